@@ -1,0 +1,33 @@
+"""From one table of patients to an honest model comparison, a report and a saved model."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from workup.api.result import Result as Result
+    from workup.api.run import run as run
+    from workup.core.errors import WorkupError as WorkupError
+    from workup.predictor.archive import load as load
+    from workup.predictor.model import Predictor as Predictor
+
+__version__ = "0.1.0"
+
+# Imported on first use, so that the command starts without the numeric libraries.
+_HOMES = {
+    "Predictor": "predictor.model",
+    "Result": "api.result",
+    "WorkupError": "core.errors",
+    "load": "predictor.archive",
+    "run": "api.run",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'workup' has no attribute {name!r}")
+    return getattr(import_module(f"workup.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,24 @@
+"""Array types, and random streams that depend on names alone."""
+
+import hashlib
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Bools = NDArray[np.bool_]
+
+RiskFunction = Callable[[Floats], Floats]
+"""From rows of raw predictors (see `Cohort.x`) to one probability per class."""
+
+
+def seed_for(*names: object) -> int:
+    """A 31-bit seed that is the same for the same names, on any machine and in any order of work."""
+    digest = hashlib.blake2b("\0".join(map(str, names)).encode(), digest_size=4).digest()
+    return int.from_bytes(digest) >> 1
+
+
+def rng_for(*names: object) -> np.random.Generator:
+    return np.random.default_rng(seed_for(*names))

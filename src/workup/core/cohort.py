@@ -1,0 +1,73 @@
+"""Patients as numbers."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from typing import Any, TypeVar, cast
+
+import numpy as np
+
+from workup.core.arrays import Bools, Floats, Ints
+from workup.core.schema import Schema
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, eq=False)
+class Cohort:
+    """Never changed in place: make another with `take`, `select` or `dataclasses.replace`."""
+
+    schema: Schema
+    x: Floats
+    """Rows by raw predictors: numbers in their own units, categories as codes, NaN for a gap."""
+    y: Ints
+    """Each row's position in `schema.classes`."""
+    groups: Ints
+    """Equal for the rows of one patient, copies included."""
+    weights: Floats | None = None
+    """How much each row counts in training; equal unless given."""
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    @property
+    def counts(self) -> Ints:
+        """Rows in each class."""
+        return np.bincount(self.y, minlength=len(self.schema.classes))
+
+    @cached_property
+    def patient(self) -> Ints:
+        """Each row's patient, numbered from 0 with none skipped."""
+        return np.unique(self.groups, return_inverse=True)[1]
+
+    @cached_property
+    def strata(self) -> Ints:
+        """Each patient's class; the rarest one where their rows differ."""
+        strata = np.zeros(self.patient.max(initial=-1) + 1, dtype=np.int64)
+        for outcome in np.argsort(-self.counts, kind="stable"):
+            strata[self.patient[self.y == outcome]] = outcome
+        return strata
+
+    @property
+    def patients(self) -> int:
+        return len(self.strata)
+
+    def take(self, rows: Ints | Bools) -> "Cohort":
+        weights = None if self.weights is None else self.weights[rows]
+        return Cohort(self.schema, self.x[rows], self.y[rows], self.groups[rows], weights)
+
+    def select(self, names: Sequence[str]) -> "Cohort":
+        """The same rows with only these predictors."""
+        kept = [self.schema.index(name) for name in names]
+        schema = replace(self.schema, columns=tuple(self.schema.columns[i] for i in kept))
+        return replace(self, schema=schema, x=self.x[:, kept])
+
+    def once(self, key: Hashable, make: Callable[[], T]) -> T:
+        """Work that several models need from these same rows, such as encoding them."""
+        made = self.__dict__.setdefault("_made", {})
+        if key not in made:
+            made[key] = make()
+        return cast(T, made[key])

@@ -1,0 +1,79 @@
+"""What a study asks of the engine, and what it gets back."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from workup.core.arrays import Bools, Floats
+from workup.core.design import Design
+from workup.core.protocols import Damage, Inspection, Recipe
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """What is wrong with the training rows, and with the held-out predictors."""
+
+    train: Damage | None = None
+    test: Damage | None = None
+
+
+CLEAN = Scenario()
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """One recipe under one scenario: a trial for each fold of the design."""
+
+    design: Design
+    recipe: Recipe
+    scenario: Scenario = CLEAN
+    inspect: Inspection | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Record:
+    """One trial: risks for its held-out rows, or the cause of there being none."""
+
+    risk: Floats = field(default_factory=lambda: np.empty((0, 0)))
+    failure: str = ""
+    fit_seconds: float = 0.0
+    predict_seconds: float = 0.0
+    notes: Mapping[str, Any] = field(default_factory=dict)
+    inspected: Mapping[str, Floats] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    """A record for each fold of a design. Every performance figure is computed from these."""
+
+    design: Design
+    records: tuple[Record, ...]
+
+    @property
+    def failure(self) -> str:
+        """Empty when every fit worked. Otherwise these predictions cannot be scored."""
+        causes = Counter(record.failure for record in self.records if record.failure)
+        if not causes:
+            return ""
+        commonest = causes.most_common(1)[0][0].rstrip(".")
+        return f"{causes.total()} of {len(self.records)} fits failed ({commonest})"
+
+    def among(self, rows: Bools) -> "Predictions":
+        """Only the predictions for some rows of the cohort, such as one subgroup."""
+        kept = [rows[fold.test] for fold in self.design.folds]
+        folds = (replace(f, test=f.test[k]) for f, k in zip(self.design.folds, kept, strict=True))
+        records = (replace(r, risk=r.risk[k]) for r, k in zip(self.records, kept, strict=True))
+        return Predictions(replace(self.design, folds=tuple(folds)), tuple(records))
+
+    def mean_risk(self) -> Floats:
+        """Each row's held-out risks, averaged over repeats; NaN for a row never held out."""
+        cohort = self.design.cohort
+        total = np.zeros((len(cohort), len(cohort.schema.classes)))
+        times = np.zeros((len(cohort), 1))
+        for fold, record in zip(self.design.folds, self.records, strict=True):
+            total[fold.test] += record.risk
+            times[fold.test] += 1
+        return total / np.where(times > 0, times, np.nan)

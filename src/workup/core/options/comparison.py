@@ -1,0 +1,68 @@
+"""Options on which models are compared, and how."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from workup.core.errors import OptionError
+from workup.core.options.base import Group
+from workup.core.options.effort import EFFORTS, Effort
+
+STUDIES = ("compare", "stress", "synthetic", "explain")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ComparisonOptions(Group):
+    models: tuple[Any, ...] = ()
+    """Names from the catalogue, separated by commas, or "all". Default: the core catalogue."""
+    studies: tuple[str, ...] = STUDIES
+    """Of compare, stress, synthetic and explain. The comparison always runs."""
+    effort: Literal["quick", "standard", "thorough"] = "standard"
+    """How many repeats and levels; thorough also tunes."""
+    folds: int | None = None
+    """Folds of cross-validation. Default: 5, or fewer when events are few."""
+    repeats: int | None = None
+    """How often the folds are drawn."""
+    holdout: float | None = None
+    """Hold out this share of the patients once, in place of cross-validation."""
+    vote: tuple[Any, ...] = ()
+    """The vote's members, with weights if they differ: lr=2,rf,gbc."""
+    voting: Literal["soft", "hard"] = "soft"
+    """Average the members' risks, or count their likeliest outcomes."""
+    set: tuple[Any, ...] = ()
+    """MODEL.SETTING=VALUE: change one setting of a model, such as rf.trees=500."""
+    tune: bool = False
+    """Search each model's settings inside the training folds."""
+    recalibrate: bool = False
+    """Correct each model's risks on inner folds of its training rows."""
+    threshold: float | None = None
+    """The risk at which one would act. Default: the outcome's frequency in the training rows."""
+    sensitivity: float | None = None
+    """Choose the threshold, on training rows, that reaches this sensitivity."""
+    prevalence: float | None = None
+    """The true frequency of the outcome, if the table is a case-control sample."""
+    seed: int = 0
+    """Seeds everything that is random."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for name in ("models", "studies", "vote"):
+            self._many(name, commas=True)
+        self._many("set")
+        self._among("studies", STUDIES)
+        self._among("effort", EFFORTS)
+        self._among("voting", ("soft", "hard"))
+        for name, least in (("folds", 2), ("repeats", 1), ("seed", 0)):
+            self._whole(name, least)
+        for name in ("holdout", "threshold", "sensitivity", "prevalence"):
+            self._share(name)
+        for one, other in (("folds", "holdout"), ("threshold", "sensitivity")):
+            if getattr(self, one) and getattr(self, other):
+                raise OptionError(f"--{one} and --{other} exclude each other.", "Give one of them.")
+
+    @property
+    def work(self) -> Effort:
+        return EFFORTS[self.effort]
+
+    @property
+    def tunes(self) -> bool:
+        return self.tune or self.work.tune

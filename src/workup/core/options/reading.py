@@ -1,0 +1,39 @@
+"""Options on how a table is read."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from workup.core.options.base import Group
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions(Group):
+    target: str = ""
+    """The column that holds the outcome."""
+    positive: tuple[Any, ...] = ()
+    """The outcome of interest; repeat it to merge values."""
+    group: str | None = None
+    """The column that tells which rows belong to one patient."""
+    group_pattern: str | None = None
+    """A regular expression for the part of that column that names the patient."""
+    sheet: str | None = None
+    """The sheet of a workbook."""
+    categorical: tuple[str, ...] = ()
+    """Read this column as categories."""
+    ordinal: tuple[Any, ...] = ()
+    """COL=a,b,c: read this column as categories in this order."""
+    drop: tuple[str, ...] = ()
+    """Leave this column out."""
+    keep: tuple[str, ...] = ()
+    """Use this column as it is, although workup would set it aside."""
+    missing: tuple[Any, ...] = ()
+    """VALUE or COL=VALUE: another way of writing "not measured"."""
+    labels: dict[str, str] = field(default_factory=dict)
+    """Names for columns in the report: --labels.sbp "Systolic pressure"."""
+    units: dict[str, str] = field(default_factory=dict)
+    """Units of columns: --units.sbp mmHg."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for name in ("positive", "categorical", "ordinal", "drop", "keep", "missing"):
+            self._many(name)

@@ -1,0 +1,119 @@
+"""The parts that the engine runs.
+
+Each is a frozen dataclass of plain values: the engine recognises equal work by their fields, and
+sends them to other processes.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol, runtime_checkable
+
+import numpy as np
+
+from workup.core.arrays import Floats
+from workup.core.cohort import Cohort
+from workup.core.errors import WorkupError
+from workup.core.schema import Schema
+
+
+@dataclass(frozen=True)
+class Job:
+    """Rows to learn from. The seed is the fold's: a learner mixes in its own name."""
+
+    train: Cohort
+    seed: int
+
+
+@dataclass(frozen=True)
+class Failure:
+    """Why one fit gave no model. The cause is printed in the report, so it quotes no patient."""
+
+    cause: str
+
+    @classmethod
+    def of(cls, error: Exception) -> "Failure":
+        if isinstance(error, WorkupError):
+            return cls(str(error))
+        return cls(f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0][:200]}")
+
+
+class Fitted(Protocol):
+    """A trained recipe. Subclass this to inherit the defaults."""
+
+    def risk(self, x: Floats) -> Floats:
+        """For rows like `Cohort.x`, one probability for each class of the schema."""
+
+    def importances(self) -> Floats | None:
+        """The model's own weight for each raw predictor, summing to 1, if it has any."""
+        return None
+
+    def notes(self) -> Mapping[str, Any]:
+        """What training found, as JSON values: tuned settings, a learning curve."""
+        return {}
+
+
+class Recipe(Protocol):
+    """How to learn from training rows."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def stacks(self) -> bool:
+        """Whether many jobs train faster together than one after another."""
+
+    def seconds(self, rows: int, columns: int) -> float:
+        """A rough cost of one fit on one core, to start long fits first."""
+
+    def fit_many(self, jobs: Sequence[Job]) -> Sequence[Fitted | Failure]:
+        """One result a job, each the same as if it were trained alone."""
+
+
+@runtime_checkable
+class Blend(Protocol):
+    """A recipe whose risks follow from those of other recipes, so it costs no fit of its own."""
+
+    @property
+    def members(self) -> Sequence[Recipe]: ...
+
+    def combine(self, risks: Sequence[Floats]) -> Floats: ...
+
+
+class Damage(Protocol):
+    """Something wrong with rows of data."""
+
+    @property
+    def kind(self) -> str:
+        """Seeds `rng`, so that every model and every level of one kind meets the same draws."""
+
+    def __call__(self, rows: Cohort, train: Cohort, rng: np.random.Generator) -> Cohort:
+        """`rows` damaged, on the scale of the clean training rows `train`."""
+
+
+class Augmenter(Protocol):
+    """Changes the rows that a model is trained on, and never those that it scores."""
+
+    def __call__(self, train: Cohort, rng: np.random.Generator) -> Cohort: ...
+
+
+class Transform(Protocol):
+    """A fitted change of columns, applied in training and in scoring."""
+
+    @property
+    def schema(self) -> Schema: ...
+
+    def __call__(self, x: Floats) -> Floats: ...
+
+
+class Step(Protocol):
+    """Learns a change of columns from training rows."""
+
+    def fit(self, train: Cohort) -> Transform: ...
+
+
+class Inspection(Protocol):
+    """Something to measure on each fitted model, where it was fitted."""
+
+    def __call__(
+        self, model: Fitted, train: Cohort, test: Cohort, rng: np.random.Generator
+    ) -> Mapping[str, Floats]: ...

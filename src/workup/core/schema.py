@@ -1,0 +1,85 @@
+"""What the columns of a cohort mean. A schema is saved with the model, so it quotes no patient."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from workup.core.arrays import Floats
+from workup.core.errors import OptionError, nearest
+
+
+@dataclass(frozen=True)
+class Column:
+    """One predictor. A category is held as the position of its value in `levels`."""
+
+    name: str
+    kind: Literal["number", "category"] = "number"
+    levels: tuple[str, ...] = ()
+    ordered: bool = False
+    low: float = -np.inf
+    high: float = np.inf
+    """The usual range of a number, rounded so that neither end is one patient's value."""
+    decimals: int | None = None
+    """How many decimals a number was recorded with; 0 for whole numbers."""
+    label: str = ""
+    unit: str = ""
+
+    @property
+    def is_category(self) -> bool:
+        return self.kind == "category"
+
+    @property
+    def title(self) -> str:
+        """The name for a reader: the user's label and unit where given."""
+        return (self.label or self.name) + (f" ({self.unit})" if self.unit else "")
+
+    def show(self, value: float) -> str:
+        """One value in the user's own terms."""
+        if np.isnan(value):
+            return "not measured"
+        if self.is_category:
+            return self.levels[int(value)]
+        rounded = value if self.decimals is None else round(value, self.decimals)
+        return np.format_float_positional(rounded, precision=6, fractional=False, trim="-")
+
+
+@dataclass(frozen=True)
+class Schema:
+    """The predictors and the outcome. With two classes, the second is the positive one."""
+
+    columns: tuple[Column, ...]
+    target: str
+    classes: tuple[str, ...]
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    @property
+    def is_binary(self) -> bool:
+        return len(self.classes) == 2
+
+    def index(self, name: str) -> int:
+        """The position of a predictor that the user named, in any letter case."""
+        names = self.names
+        if name in names:
+            return names.index(name)
+        for position, known in enumerate(names):
+            if known.casefold() == name.strip().casefold():
+                return position
+        raise OptionError(f"There is no predictor {name!r}.", hint=nearest(name, names))
+
+    def frame(self, x: Floats) -> pd.DataFrame:
+        """Rows of predictors under the user's column names and category labels."""
+        return pd.DataFrame(
+            {
+                column.name: pd.Categorical.from_codes(
+                    np.nan_to_num(values, nan=-1).astype(int), column.levels, column.ordered
+                )
+                if column.is_category
+                else values
+                for column, values in zip(self.columns, x.T, strict=True)
+            }
+        )
