@@ -15,7 +15,7 @@ RiskFunction = Callable[[Floats], Floats]
 
 
 def seed_for(*names: object) -> int:
-    """A 31-bit seed that is the same for the same names, on any machine and in any order of work."""
+    """A 31-bit seed that is the same for the same names, on any machine, in any order."""
     digest = hashlib.blake2b("\0".join(map(str, names)).encode(), digest_size=4).digest()
     return int.from_bytes(digest) >> 1
 

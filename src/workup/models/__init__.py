@@ -1,0 +1,1 @@
+"""Recipes: how to learn from training rows."""
