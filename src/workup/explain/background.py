@@ -1,0 +1,109 @@
+"""Made-up patients to compare a real one with. They are saved in the model, which is shared.
+
+Averages of similar patients alone would be too alike, and would lose rare categories and gaps. So
+the averages only decide which row gets which value: each column is cut into slices of at least
+five patients, and the slices' means are dealt to the rows in the order of their averages.
+"""
+
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+
+from workup.core.arrays import Floats, Ints, rng_for
+from workup.core.cohort import Cohort
+from workup.core.errors import DataError
+from workup.core.findings import SMALLEST_GROUP
+from workup.core.schema import Column
+from workup.explain.similar import equal_groups, one_row_each, points
+
+_ENOUGH_PATIENTS = 2000
+_ROWS = 48
+
+
+@dataclass(frozen=True, eq=False)
+class Background:
+    """Rows like `Cohort.x`. They weigh the same, and each column is spread as the cohort's is."""
+
+    rows: Floats
+    patients: int
+    """How many patients the rows summarise between them: at least five a row."""
+
+
+def summarise(cohort: Cohort, seed: int = 0, rows: int = _ROWS) -> Background:
+    """At most `rows` made-up rows. None is a real one, unless only categories tell rows apart
+    and at least five patients have that same row."""
+    x = cohort.x[one_row_each(cohort, rng_for(seed, "background"), _ENOUGH_PATIENTS)]
+    if len(x) < SMALLEST_GROUP:
+        raise DataError(
+            f"{len(x)} patients are too few to summarise.", f"Give at least {SMALLEST_GROUP}."
+        )
+    groups = equal_groups(points(cohort.schema, x)[0], min(rows, len(x) // SMALLEST_GROUP))
+    share = np.zeros((len(groups), len(x)))
+    for row, members in zip(share, groups, strict=True):
+        row[members] = 1 / len(members)
+    made = np.column_stack(
+        [
+            _categories(values, share) if column.is_category else _numbers(column, values, share)
+            for column, values in zip(cohort.schema.columns, x.T, strict=True)
+        ]
+    )
+    return Background(np.array([_unreal(row, made, cohort) for row in made]), len(x))
+
+
+def slice_means(values: Floats, count: int) -> Floats:
+    """The means of `count` consecutive slices of `values`, as equal in size as can be."""
+    edges = np.arange(count + 1) * len(values) // count
+    return np.add.reduceat(values, edges[:-1]) / np.diff(edges)
+
+
+def _numbers(column: Column, values: Floats, share: Floats) -> Floats:
+    """One column of the made-up rows. `share` is each patient's weight in each row."""
+    known = ~np.isnan(values)
+    made = np.full(len(share), np.nan)
+    count = min(round(len(share) * known.mean()), int(known.sum()) // SMALLEST_GROUP)
+    if count:
+        measured = share @ known
+        rows = np.argsort(-measured, kind="stable")[:count]
+        averages = (share @ np.where(known, values, 0))[rows] / np.maximum(measured[rows], 1e-12)
+        made[rows[np.argsort(averages, kind="stable")]] = slice_means(np.sort(values[known]), count)
+    return made if column.decimals is None else made.round(column.decimals)
+
+
+def _categories(values: Floats, share: Floats) -> Floats:
+    """Each level goes to its share of the rows: those whose patients have it most."""
+    levels, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
+    made = np.full(len(share), np.nan)
+    common = np.flatnonzero(counts >= SMALLEST_GROUP)
+    common = common[np.argsort(counts[common], kind="stable")]
+    bounds = np.round(np.cumsum(counts[common]) / max(counts[common].sum(), 1) * len(share))
+    free = np.arange(len(share))
+    for code, quota in zip(common, np.diff(bounds, prepend=0).astype(int), strict=True):
+        free = free[np.argsort(-(share[free] @ (codes == code)), kind="stable")]
+        made[free[:quota]], free = levels[code], free[quota:]
+    return made
+
+
+def _unreal(row: Floats, made: Floats, cohort: Cohort) -> Floats:
+    """`row`, changed as little as it takes where it happens to equal a patient's."""
+    if not _holders(row, cohort):
+        return row
+    numbers = ~np.isnan(row) & [not column.is_category for column in cohort.schema.columns]
+    if numbers.any():
+        return np.where(numbers, row + 1e-6 * np.maximum(np.abs(row), 1e-3), row)
+    for j, donor in product(range(len(row)), [row, *made]):
+        changed = np.where(np.arange(len(row)) == j, donor, row)
+        if not 0 < _holders(changed, cohort) < SMALLEST_GROUP:
+            return changed
+    return np.full(len(row), np.nan)
+
+
+def _holders(row: Floats, cohort: Cohort) -> int:
+    """How many patients have exactly this row."""
+    same: Ints = np.arange(len(cohort))
+    for j, value in enumerate(row):
+        theirs = cohort.x[same, j]
+        same = same[np.isnan(theirs) if np.isnan(value) else theirs == value]
+        if not len(same):
+            break
+    return len(np.unique(cohort.groups[same]))

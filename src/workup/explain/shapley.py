@@ -1,0 +1,147 @@
+"""Shapley values of the risk: how much of the way from the base risk each column accounts for.
+
+A column that is left out takes its value from a background row. Few columns are tried in every
+combination. With more, each background row is turned into the patient one column at a time, in a
+random order of its own and in the reverse order. The steps of such a walk add up to the whole
+difference, and the two directions together are exact for any effect of one or two columns.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import comb
+
+from workup.core.arrays import Floats, Ints, RiskFunction, rng_for
+from workup.explain.scoring import in_batches
+
+ALWAYS_EXACT = 8
+_BUDGET = 12_000
+_CHUNK_STEPS = 100_000
+
+
+@dataclass(frozen=True, eq=False)
+class Shapley:
+    """For each patient and class, `base + values.sum(over columns) == risk`."""
+
+    values: Floats
+    """By (patient, column, class)."""
+    error: Floats
+    """The standard error of each value: 0 if exact, NaN if one round of sampling cannot tell."""
+    base: Floats
+    """By class: the mean risk of the background."""
+    risk: Floats
+    """By (patient, class)."""
+
+    @property
+    def is_exact(self) -> bool:
+        return not self.error.any()
+
+
+def shapley(risk: RiskFunction, x: Floats, background: Floats, seed: int = 0) -> Shapley:
+    """Exact for few columns; beyond, at least two rounds of sampling, so the error is known."""
+    width = x.shape[1]
+    if width <= ALWAYS_EXACT or len(background) << width <= _BUDGET:
+        return exact(risk, x, background)
+    return sampled(risk, x, background, max(2, _BUDGET // (2 * width * len(background))), seed)
+
+
+def exact(risk: RiskFunction, x: Floats, background: Floats) -> Shapley:
+    """By definition: 2 ** columns risks for each patient and background row."""
+    width = x.shape[1]
+    subsets = (np.arange(1 << width)[:, None] >> np.arange(width) & 1).astype(bool)
+    others = subsets.sum(axis=1, keepdims=True) - subsets
+    weights = np.where(subsets, 1, -1) / (width * comb(width - 1, others))
+
+    def worth(patient: Floats) -> Floats:
+        # Subsets that differ only where a background row agrees with the patient give one row.
+        apart = _differ(patient, background) @ (1 << np.arange(width))
+        codes = (np.arange(1 << width)[:, None] & apart) * len(background) + np.arange(len(apart))
+        distinct, back = np.unique(codes, return_inverse=True)
+
+        def build(numbers: Ints) -> Floats:
+            subset, row = np.divmod(distinct[numbers], len(background))
+            return np.where(subsets[subset], patient, background[row])
+
+        return np.mean(in_batches(risk, build, len(distinct), width)[back], axis=1)  # type: ignore[no-any-return]
+
+    worths = np.array([worth(patient) for patient in x])
+    values = weights.T @ worths
+    return Shapley(values, np.zeros_like(values), worths[0, 0], worths[:, -1])
+
+
+def sampled(
+    risk: RiskFunction,
+    x: Floats,
+    background: Floats,
+    rounds: int = 1,
+    seed: int = 0,
+    players: Ints | None = None,
+) -> Shapley:
+    """`rounds` pairs of walks from each background row to each patient.
+
+    Columns with the same number in `players` change together and get one value between them.
+    """
+    players = np.arange(x.shape[1]) if players is None else players
+    count, rng = int(players.max()) + 1, rng_for(seed, "shapley")
+    starts, ends = np.asarray(risk(background), np.float64), np.asarray(risk(x), np.float64)
+    step = max(1, _CHUNK_STEPS // (2 * rounds * len(background) * count))
+    values, error = [], []
+    for first in range(0, len(x), step):
+        chunk = slice(first, first + step)
+        shape = (len(x[chunk]), len(background), rounds, 1, count)
+        forward = rng.permuted(np.broadcast_to(np.arange(count), shape), axis=-1)
+        turns = np.concatenate([forward, count - 1 - forward], axis=3)
+        path = _walk(risk, x[chunk], background, turns, players, starts, ends[chunk])
+        steps = np.take_along_axis(np.diff(path, axis=-2), turns[..., None], axis=-2).mean(axis=3)
+        values.append(steps.mean(axis=(1, 2)))
+        spread = steps.var(axis=2, ddof=1).mean(axis=1) if rounds > 1 else values[-1] * np.nan
+        error.append(np.sqrt(spread / (rounds * len(background))))
+    return Shapley(np.concatenate(values), np.concatenate(error), starts.mean(axis=0), ends)
+
+
+def _walk(
+    risk: RiskFunction,
+    x: Floats,
+    background: Floats,
+    turns: Ints,
+    players: Ints,
+    starts: Floats,
+    ends: Floats,
+) -> Floats:
+    """Risks along each walk, from its background row to its patient.
+
+    `turns` says when each player changes, by (patient, background row, round, direction, player).
+    A step that changes no value, and the last that does, need no new risk.
+    """
+    *outer, count = turns.shape
+    patient, origin = np.indices(outer).reshape(4, -1)[:2]
+    turns = turns.reshape(-1, count)
+    by_player = np.argsort(players, kind="stable")
+    apart = np.logical_or.reduceat(
+        _differ(x[:, None], background)[..., by_player],
+        np.searchsorted(players[by_player], np.arange(count)),
+        axis=-1,
+    )
+    moves = np.zeros(turns.shape, dtype=bool)
+    np.put_along_axis(moves, turns, apart[patient, origin], axis=1)
+    made = moves.cumsum(axis=1)
+    arrived = made == made[:, -1:]
+    fresh = moves & ~arrived
+    walk, turn = np.nonzero(fresh)
+    column_turns = turns.astype(np.min_scalar_type(count))[:, players]
+
+    def build(numbers: Ints) -> Floats:
+        walks = walk[numbers]
+        changed = column_turns[walks] <= turn[numbers, None].astype(column_turns.dtype)
+        return np.where(changed, x[patient[walks]], background[origin[walks]])
+
+    scored = [in_batches(risk, build, len(walk), x.shape[1])] if len(walk) else []
+    known = np.concatenate([starts, ends, *scored])
+    latest = len(starts) + len(ends) - 1 + fresh.cumsum().reshape(fresh.shape)
+    where = np.where(arrived, len(starts) + patient[:, None], latest)
+    where = np.column_stack([origin, np.where(made == 0, origin[:, None], where)])
+    return known[where].reshape(*outer, count + 1, -1)
+
+
+def _differ(one: Floats, other: Floats) -> np.ndarray:
+    return (one != other) & ~(np.isnan(one) & np.isnan(other))  # type: ignore[no-any-return]
