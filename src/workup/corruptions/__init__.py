@@ -1,0 +1,81 @@
+"""Ways in which clinical data go wrong. Each is called as `corruption(rows, train, rng)`."""
+
+from workup.core.errors import OptionError, nearest
+from workup.corruptions.base import CellCorruption, ColumnCorruption, Corruption
+from workup.corruptions.custom import Custom
+from workup.corruptions.gaps import DropColumns, Missing, MissingHigh, MissingLow
+from workup.corruptions.labels import BorderlineLabels, FlipLabels, MissedDiagnoses
+from workup.corruptions.values import (
+    Drift,
+    FalseColumns,
+    FalseValues,
+    Gain,
+    Noise,
+    Rounding,
+    UnitError,
+)
+
+__all__ = [
+    "KINDS",
+    "BorderlineLabels",
+    "CellCorruption",
+    "ColumnCorruption",
+    "Corruption",
+    "Custom",
+    "Drift",
+    "DropColumns",
+    "FalseColumns",
+    "FalseValues",
+    "FlipLabels",
+    "Gain",
+    "MissedDiagnoses",
+    "Missing",
+    "MissingHigh",
+    "MissingLow",
+    "Noise",
+    "Rounding",
+    "UnitError",
+    "resolve",
+]
+
+KINDS: dict[str, Corruption] = {
+    corruption.kind: corruption
+    for corruption in (
+        FlipLabels(),
+        MissedDiagnoses(),
+        BorderlineLabels(),
+        FalseValues(),
+        FalseColumns(),
+        Noise(),
+        Missing(),
+        MissingHigh(),
+        MissingLow(),
+        DropColumns(),
+        Drift(),
+        Gain(),
+        UnitError(),
+        Rounding(),
+    )
+}
+"""Each at level 0, on all columns."""
+
+
+def resolve(given: object) -> Corruption:
+    """From a kind, a corruption or its class, a function, or a (name, function) pair."""
+    match given:
+        case Corruption():
+            return given
+        case str() if given in KINDS:
+            return KINDS[given]
+        case str():
+            raise OptionError(f"There is no corruption {given!r}.", hint=nearest(given, KINDS))
+        case type() if issubclass(given, Corruption):
+            return given()
+        case (str(name), function) if callable(function) and not isinstance(function, Corruption):
+            return Custom(name=name, function=function)
+        case _ if callable(given):
+            return Custom(name=getattr(given, "__name__", "custom"), function=given)
+    raise OptionError(
+        f"{given!r} is not a corruption.",
+        hint="Give the name of a kind, a Corruption, or a function(rows, level, rng).",
+    )

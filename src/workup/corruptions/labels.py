@@ -1,0 +1,72 @@
+"""Outcomes that were recorded wrongly. All the rows of one patient go wrong together."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from workup.core.arrays import Floats, Ints
+from workup.core.cohort import Cohort
+from workup.core.errors import OptionError
+from workup.corruptions.base import Corruption, even_draws
+from workup.corruptions.signal import linear_risks
+
+
+class FlipLabels(Corruption):
+    """The same share of the patients of every class gets another outcome."""
+
+    kind = "flip-labels"
+    title = "Wrong labels"
+    phrase = "{percent:g}% wrong labels"
+    axis = "share of patients"
+    levels = (0.05, 0.1, 0.2, 0.3, 0.4)
+    changes_outcome = True
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.columns:
+            raise OptionError(
+                f"{self.kind} changes the outcome, not a predictor.", hint="Name no columns for it."
+            )
+
+    def turns(self, rows: Cohort, train: Cohort, rng: np.random.Generator) -> tuple[Floats, Ints]:
+        """The level at which each patient goes wrong, and each row's outcome once it has."""
+        classes = len(rows.schema.classes)
+        at = np.empty(rows.patients)
+        for outcome in range(classes):
+            members = np.flatnonzero(rows.strata == outcome)
+            at[members] = even_draws(rng, members.shape)
+        return at, (rows.y + rng.integers(1, classes, rows.patients)[rows.patient]) % classes
+
+    def damage(self, rows: Cohort, train: Cohort, rng: np.random.Generator) -> Cohort:
+        at, wrong = self.turns(rows, train, rng)
+        return replace(rows, y=np.where(at[rows.patient] < self.level, wrong, rows.y))
+
+
+class MissedDiagnoses(FlipLabels):
+    """A share of the cases is recorded as negative; with more classes, as the commonest one."""
+
+    kind = "flip-labels-one-way"
+    title = "Missed diagnoses"
+    phrase = "{percent:g}% of diagnoses missed"
+    axis = "share of cases"
+
+    def turns(self, rows: Cohort, train: Cohort, rng: np.random.Generator) -> tuple[Floats, Ints]:
+        healthy = 0 if rows.schema.is_binary else train.counts.argmax()
+        return super().turns(rows, train, rng)[0], np.full(len(rows), healthy)
+
+
+class BorderlineLabels(FlipLabels):
+    """The patients nearest a linear decision boundary get the likeliest other outcome."""
+
+    kind = "flip-labels-boundary"
+    title = "Borderline labels wrong"
+    phrase = "{percent:g}% wrong labels, all borderline"
+
+    def turns(self, rows: Cohort, train: Cohort, rng: np.random.Generator) -> tuple[Floats, Ints]:
+        risks = linear_risks(rows, train)
+        recorded = np.arange(risks.shape[1]) == rows.y[:, None]
+        others = np.where(recorded, -1.0, risks)
+        margins = np.abs(risks[recorded] - others.max(axis=1))
+        distance = np.bincount(rows.patient, margins) / np.bincount(rows.patient)
+        ranks = np.lexsort((rng.random(rows.patients), distance)).argsort()
+        return (ranks + 0.5) / rows.patients, others.argmax(axis=1)

@@ -1,0 +1,55 @@
+"""The scale of each column, from training rows alone."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from workup.core.arrays import Bools, Floats, Ints
+from workup.core.cohort import Cohort
+
+WILD = 10
+"""A value this many 5%-to-95% ranges from the median is a slip, and sets no scale."""
+
+
+@dataclass(frozen=True, eq=False)
+class Scale:
+    """One entry a column. A column with no values has a spread of 0 and gives only gaps."""
+
+    ordered: Floats
+    """Each column's values from low to high, then its gaps."""
+    measured: Ints
+    is_category: Bools
+    low: Floats
+    high: Floats
+    sd: Floats
+
+    @classmethod
+    def of(cls, train: Cohort) -> "Scale":
+        return train.once("scale of damage", lambda: cls._measure(train))
+
+    @classmethod
+    def _measure(cls, train: Cohort) -> "Scale":
+        is_category = np.array([column.is_category for column in train.schema.columns])
+        ordered = np.sort(train.x, axis=0)
+        measured = np.isfinite(ordered).sum(axis=0)
+        low, median, high = _quantiles(ordered, measured, np.array([[0.05], [0.5], [0.95]]))
+        reach = np.where((high > low) & ~is_category, WILD * (high - low), np.inf)
+        tame = np.ma.masked_where(~(np.abs(ordered - median) <= reach), ordered)
+        ends = tame.min(axis=0).filled(np.nan), tame.max(axis=0).filled(np.nan)
+        return cls(ordered, measured, is_category, *ends, tame.std(axis=0).filled(0.0))
+
+    def quantiles(self, shares: Floats) -> Floats:
+        """The training value at each share of its column; uniform shares resample the column."""
+        return _quantiles(self.ordered, self.measured, shares)
+
+    def ranks(self, x: Floats) -> Floats:
+        """The share of training values below each cell, counting half of those equal to it."""
+        below = [
+            np.searchsorted(known, values, "left") + np.searchsorted(known, values, "right")
+            for known, values in zip(self.ordered.T, x.T, strict=True)
+        ]
+        return np.asarray(np.transpose(below) / np.maximum(2 * self.measured, 1))
+
+
+def _quantiles(ordered: Floats, measured: Ints, shares: Floats) -> Floats:
+    return np.take_along_axis(ordered, (shares * measured).astype(np.int64), axis=0)
