@@ -1,0 +1,114 @@
+"""Gaussian copulas: each column keeps its distribution, and normal variables link the columns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import special
+
+from workup.core.arrays import Floats, Ints
+from workup.core.cohort import Cohort
+from workup.core.schema import Column
+from workup.synthesis.augmenters import new_patients
+from workup.synthesis.dependence import Latent
+from workup.synthesis.margins import Margin, in_steps, normal_scores
+
+CELLS_AT_ONCE = 500_000
+
+
+@dataclass(frozen=True)
+class Copula:
+    """One copula for each outcome, so that every link with the outcome is kept."""
+
+    parametric: bool = False
+
+    def draw(self, train: Cohort, counts: Ints, rng: np.random.Generator) -> Cohort:
+        y = np.repeat(np.arange(len(counts)), counts)
+        x = np.empty((len(y), train.x.shape[1]))
+        joints = train.once(self, lambda: self._fit(train))
+        for outcome, rows in enumerate(np.split(x, np.cumsum(counts)[:-1])):
+            if len(rows):
+                joints[outcome].fill(rows, rng)
+        return new_patients(train, x, y)
+
+    def _fit(self, train: Cohort) -> dict[int, "Joint"]:
+        columns = train.schema.columns
+        steps = list(map(in_steps, columns, train.x.T))
+        joints = {
+            outcome: Joint.fit(train.x[train.y == outcome], columns, steps, restore_ties=True)
+            for outcome in np.flatnonzero(train.counts).tolist()
+        }
+        return {k: joint.parametric() if self.parametric else joint for k, joint in joints.items()}
+
+
+@dataclass(frozen=True)
+class PooledCopula:
+    """The usual one: a single copula with parametric margins and the outcome as one more column.
+
+    It treats a category as a blurred number, which weakens every link with the outcome. Only the
+    total of `counts` is kept.
+    """
+
+    def draw(self, train: Cohort, counts: Ints, rng: np.random.Generator) -> Cohort:
+        rows = np.empty((counts.sum(), train.x.shape[1] + 1))
+        train.once(self, lambda: self._fit(train)).fill(rows, rng)
+        return new_patients(train, rows[:, :-1], rows[:, -1].astype(np.int64))
+
+    def _fit(self, train: Cohort) -> "Joint":
+        columns = (*train.schema.columns, Column("", "category", train.schema.classes))
+        x = np.column_stack([train.x, train.y])
+        steps = list(map(in_steps, columns, x.T))
+        return Joint.fit(x, columns, steps, restore_ties=False).parametric()
+
+
+@dataclass(frozen=True, eq=False)
+class Joint:
+    """One fitted copula: a normal variable for each column, and one more for each with gaps."""
+
+    margins: tuple[Margin, ...]
+    gaps: dict[int, float]
+    """The share not measured, by the position of each column that has gaps."""
+    latent: Latent
+
+    @classmethod
+    def fit(
+        cls, x: Floats, columns: Sequence[Column], steps: Sequence[bool], *, restore_ties: bool
+    ) -> "Joint":
+        absent = np.isnan(x)
+        gaps = {j: share for j, share in enumerate(absent.mean(axis=0).tolist()) if share > 0}
+        variables = [*x.T, *(absent[:, j].astype(float) for j in gaps)]
+        scores = np.column_stack([normal_scores(values) for values in variables])
+        margins = []
+        for j, column in enumerate(columns):
+            margin = Margin.of(x[:, j], steps[j], column.decimals)
+            if len(column.levels) > 2 and not column.ordered and not absent[:, j].all():
+                place = _places(x[:, j], np.delete(scores, j, axis=1), len(column.levels))
+                codes = np.nan_to_num(x[:, j]).astype(np.int64)
+                scores[:, j] = normal_scores(np.where(absent[:, j], np.nan, place[codes]))
+                order = np.argsort(place[margin.values.astype(np.int64)])
+                margin = replace(margin, values=margin.values[order])
+            margins.append(margin)
+        return cls(tuple(margins), gaps, Latent.fit(scores, restore_ties=restore_ties))
+
+    def parametric(self) -> "Joint":
+        return replace(self, margins=tuple(margin.parametric() for margin in self.margins))
+
+    def fill(self, x: Floats, rng: np.random.Generator) -> None:
+        """Overwrite `x` with new rows, a block at a time to keep memory flat."""
+        width = len(self.margins)
+        for block in np.array_split(x, 1 + x.size // CELLS_AT_ONCE):
+            shares = special.ndtr(self.latent.sample(len(block), rng))
+            for j, margin in enumerate(self.margins):
+                block[:, j] = margin.at(shares[j])
+            for (j, absent), share in zip(self.gaps.items(), shares[width:], strict=True):
+                block[share > 1 - absent, j] = np.nan
+
+
+def _places(codes: Floats, others: Floats, levels: int) -> Floats:
+    """An order for unordered categories: the one along which the other columns differ most."""
+    members = (codes[:, None] == np.arange(levels)).astype(float)
+    sizes = np.sqrt(np.maximum(members.sum(axis=0), 1))
+    totals = members.T @ np.nan_to_num(others) / sizes[:, None]
+    direction = np.linalg.eigh(totals @ totals.T)[1][:, -1] / sizes
+    direction *= np.sign(direction[np.abs(direction).argmax()])
+    return np.argsort(np.argsort(direction, kind="stable")).astype(float)
