@@ -35,6 +35,8 @@ class Corruption(ABC):
     levels: ClassVar[tuple[float, ...]] = (0.05, 0.1, 0.2, 0.3, 0.5)
     """The usual levels. With less effort, the middle ones are used."""
     changes_outcome: ClassVar[bool] = False
+    needs_positive: ClassVar[bool] = False
+    """Whether it matters which outcome is the positive one."""
 
     def __post_init__(self) -> None:
         low, high = self.limits

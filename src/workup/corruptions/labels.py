@@ -49,6 +49,7 @@ class MissedDiagnoses(FlipLabels):
     title = "Missed diagnoses"
     phrase = "{percent:g}% of diagnoses missed"
     axis = "share of cases"
+    needs_positive = True
 
     def turns(self, rows: Cohort, train: Cohort, rng: np.random.Generator) -> tuple[Floats, Ints]:
         healthy = 0 if rows.schema.is_binary else train.counts.argmax()

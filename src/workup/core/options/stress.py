@@ -51,7 +51,7 @@ class StressOptions(Group):
 
 
 def _numbers(given: Any) -> list[float]:
-    parts = given.split(",") if isinstance(given, str) else given
+    parts: Any = given.split(",") if isinstance(given, str) else given
     try:
         return [float(part) for part in (parts if hasattr(parts, "__iter__") else [parts])]
     except (TypeError, ValueError):

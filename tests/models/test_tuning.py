@@ -1,0 +1,193 @@
+"""Tuning: shared work gives what separate fits give, and no step sees a row that judges it."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pytest
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+
+from tests import simulate
+from workup.core.design import inner_folds
+from workup.core.errors import ModelError
+from workup.core.protocols import Failure, Fitted, Job
+from workup.models.calibration import Calibrated
+from workup.models.catalogue import FAMILIES, learner
+from workup.models.families import forests
+from workup.models.own import own_recipe
+from workup.models.tuning import Tuned, candidates, tuned, untuned
+from workup.models.tuning.paths import cut, sweeps
+from workup.models.vote import Vote
+from workup.models.wrappers import Augmented
+
+TRAIN = simulate.cohort(150)
+JOB = Job(TRAIN, seed=3)
+
+
+@pytest.mark.parametrize(
+    ("name", "grid"),
+    [
+        (
+            "rf",
+            {"trees": (50, 100, 200), "criterion": ("gini", "entropy"), "depth": (None, 10, 20)},
+        ),
+        ("xgb", {"depth": (3, 5, 7), "rate": (0.01, 0.1, 0.2), "trees": (50, 100, 200)}),
+        ("svm-rbf", {"C": (0.1, 1, 10), "gamma": (0.1, 0.5, 1)}),
+        ("svm-rbf", {"C": (0.1, 1, 10), "kernel": ("linear",)}),
+        (
+            "knn",
+            {
+                "neighbours": (3, 5, 7),
+                "weighting": ("uniform", "distance"),
+                "metric": ("manhattan", "euclidean"),
+            },
+        ),
+    ],
+)
+def test_the_spaces_cover_the_published_grids(name, grid):
+    space = [{**FAMILIES[name].defaults, **c} for c in candidates(learner(name))]
+    for wanted in candidates(learner(name), [grid]):
+        assert any(wanted.items() <= settings.items() for settings in space)
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize("name", sorted(FAMILIES.keys() - {"dummy"}))
+def test_every_candidate_of_every_family_can_be_fitted(name):
+    model = tuned(learner(name)).fit_many([Job(simulate.cohort(60), 0)])[0]
+    assert "candidates failed" not in model.notes()
+    assert model.notes()["tuned"] in candidates(learner(name))
+    np.testing.assert_allclose(model.risk(TRAIN.x).sum(axis=1), 1)
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+@pytest.mark.parametrize(
+    ("name", "grid", "within"),
+    [
+        ("lr", {"C": (0.01, 1.0, 30.0)}, 5e-3),
+        ("knn", {"neighbours": (1, 7, 500), "weighting": ("uniform", "distance")}, 1e-6),
+        *(
+            (name, {"trees": (3, 10)}, 1e-7)
+            for name in ("rf", "et", "ada", "gbc", "lightgbm", "xgb")
+        ),
+    ],
+)
+def test_a_path_gives_the_risks_of_separate_fits(name, grid, within, classes):
+    job, new = Job(simulate.cohort(90, classes), 1), simulate.cohort(40, classes, seed=5).x
+    tried = candidates(learner(name), [grid])
+    [(served, sweep)] = sweeps(learner(name), tried)
+    apart = [learner(name).using(**tried[i]).fit(job).risk(new) for i in served]
+    np.testing.assert_allclose(sweep.fit_many([job])[0].risk(new), np.hstack(apart), atol=within)
+
+
+@pytest.mark.parametrize("depth", [1, 3, 50])
+def test_a_tree_cut_short_is_the_tree_grown_short(depth):
+    job, tree = Job(simulate.cohort(600, gaps=0), 0), learner("dt").using(leaf=20)
+    deep, short = (tree.using(depth=d).fit(job) for d in (None, depth))
+    z = deep.encoder(job.train.x)
+    np.testing.assert_allclose(cut(deep.classifier, depth).proba(z), short.classifier.proba(z))
+
+
+def test_binned_forests_are_grown_again_for_each_depth(monkeypatch):
+    monkeypatch.setattr(forests, "EXACT_SPLIT_ROWS", 10)
+    forest = learner("rf").using(trees=5)
+    [(_, sweep)] = sweeps(forest, [{}, {"depth": 1}])
+    apart = [model.fit(JOB).risk(TRAIN.x) for model in (forest, forest.using(depth=1))]
+    np.testing.assert_allclose(sweep.fit_many([JOB])[0].risk(TRAIN.x), np.hstack(apart))
+
+
+def test_inner_scores_equal_grid_search():
+    train, grid = simulate.cohort(150, gaps=0).select("abcd"), (0.001, 0.1, 10.0)
+    recipe = Tuned(replace(learner("lr"), scaled=False), ({"C": grid},))
+    folds = [(fold.train, fold.test) for fold in inner_folds(train, 3, 3)]
+    search = GridSearchCV(
+        make_pipeline(FunctionTransformer(), LogisticRegression()),
+        {"logisticregression__C": grid},
+        scoring="neg_brier_score",
+        cv=folds,
+    ).fit(train.x, train.y)
+    [losses] = recipe.losses([Job(train, 3)])
+    ours = losses.mean(axis=0)[1:] / 2
+    np.testing.assert_allclose(ours, -search.cv_results_["mean_test_score"], atol=1e-4)
+
+
+def test_the_whole_recipe_is_refitted_without_the_patients_who_judge_it():
+    seen = []
+
+    def doubled(train, rng):
+        seen.append(set(train.groups))
+        return train.take(np.tile(np.arange(len(train)), 2))
+
+    noise = simulate.cohort(90, signal=0).take(np.repeat(np.arange(90), 2))
+    recipe = Tuned(Augmented(learner("knn"), doubled), ({"neighbours": (1,)},))
+    assert recipe.fit_many([Job(noise, 0)])[0].notes()["tuned"] == {}
+    *inner, whole = seen
+    assert [len(patients) for patients in inner] == [60, 60, 60]
+    assert len(whole) == 90
+
+
+def test_a_poor_default_is_left_and_the_winner_is_trained_on_all_rows():
+    poor = learner("lr").using(C=1e-5)
+    [model] = Tuned(poor, ({"C": (1e-4, 1.0)},)).fit_many([JOB])
+    assert model.notes()["tuned"] == {"C": 1.0}
+    np.testing.assert_array_equal(model.risk(TRAIN.x), poor.using(C=1.0).fit(JOB).risk(TRAIN.x))
+
+
+def test_a_calibrated_recipe_is_searched_candidate_by_candidate():
+    [losses] = Tuned(Calibrated(learner("lr")), ({"C": (0.1, 1.0)},)).losses([JOB])
+    assert losses.shape == (150, 3)
+    assert (losses.mean(axis=0) / 2 < 0.22).all()
+
+
+def test_what_the_user_set_is_not_searched():
+    assert all("trees" not in c for c in candidates(learner("rf").using(trees=500)))
+    fixed, own = learner("lr").using(C=1), own_recipe("rf", LogisticRegression())
+    assert tuned(fixed) is fixed
+    assert tuned(own) is own
+
+
+def test_tuning_a_vote_tunes_its_members_and_can_be_undone():
+    vote = Vote((learner("lr"), learner("dummy")), (1, 1))
+    assert [type(m).__name__ for m in tuned(vote).members] == ["Tuned", "Learner"]
+    assert untuned(Calibrated(tuned(vote))) == Calibrated(vote)
+
+
+@dataclass(frozen=True)
+class Guess(Fitted):
+    """A recipe that stacks its jobs, and gives everyone the same risk."""
+
+    calls: list
+    guess: float = 0.9
+    name, stacks = "guess", True
+
+    @property
+    def space(self):
+        return {"guess": (0.1, 0.45, -1, 2)}
+
+    def using(self, **settings):
+        return replace(self, **settings)
+
+    def fit_many(self, jobs):
+        self.calls.append(len(jobs))
+        if self.guess < 0:
+            raise ModelError("No.")
+        return [self if self.guess <= 1 else Failure("No.")] * len(jobs)
+
+    def risk(self, x):
+        return np.tile([1 - self.guess, self.guess], (len(x), 1))
+
+
+def test_stacked_jobs_stay_together_and_keep_their_own_winners():
+    rare = TRAIN.take((TRAIN.y == 0) | (np.arange(150) < 20))
+    calls = []
+    models = tuned(Guess(calls)).fit_many([JOB, Job(rare, 1), JOB])
+    assert [model.notes()["tuned"]["guess"] for model in models] == [0.45, 0.1, 0.45]
+    assert calls == [9] * 5 + [1, 2]
+    assert models[0].notes()["candidates failed"] == 2
+
+
+def test_too_few_events_to_search_leaves_the_defaults():
+    lone = TRAIN.take((TRAIN.y == 0) | (np.arange(150) == TRAIN.y.argmax()))
+    [model] = tuned(learner("lr")).fit_many([Job(lone, 0)])
+    assert model.notes() == {"tuned": {}, "candidates failed": 11}
