@@ -6,7 +6,6 @@ five patients, and the slices' means are dealt to the rows in the order of their
 """
 
 from dataclasses import dataclass
-from itertools import product
 
 import numpy as np
 
@@ -18,6 +17,7 @@ from workup.core.schema import Column
 from workup.explain.similar import equal_groups, one_row_each, points
 
 _ENOUGH_PATIENTS = 2000
+_FEW_VALUES = 5
 _ROWS = 48
 
 
@@ -31,8 +31,8 @@ class Background:
 
 
 def summarise(cohort: Cohort, seed: int = 0, rows: int = _ROWS) -> Background:
-    """At most `rows` made-up rows. None is a real one, unless only categories tell rows apart
-    and at least five patients have that same row."""
+    """At most `rows` made-up rows. None equals a real one, except that where columns have too
+    few values to avoid it, a row may be one that at least five patients share."""
     x = cohort.x[one_row_each(cohort, rng_for(seed, "background"), _ENOUGH_PATIENTS)]
     if len(x) < SMALLEST_GROUP:
         raise DataError(
@@ -67,7 +67,8 @@ def _numbers(column: Column, values: Floats, share: Floats) -> Floats:
         rows = np.argsort(-measured, kind="stable")[:count]
         averages = (share @ np.where(known, values, 0))[rows] / np.maximum(measured[rows], 1e-12)
         made[rows[np.argsort(averages, kind="stable")]] = slice_means(np.sort(values[known]), count)
-    return made if column.decimals is None else made.round(column.decimals)
+    is_coded = column.decimals is not None and len(np.unique(values[known])) <= _FEW_VALUES
+    return made.round(column.decimals or 0) if is_coded else made
 
 
 def _categories(values: Floats, share: Floats) -> Floats:
@@ -85,17 +86,26 @@ def _categories(values: Floats, share: Floats) -> Floats:
 
 
 def _unreal(row: Floats, made: Floats, cohort: Cohort) -> Floats:
-    """`row`, changed as little as it takes where it happens to equal a patient's."""
+    """`row`, or where it happens to equal a patient's, the same with one value of another row."""
     if not _holders(row, cohort):
         return row
-    numbers = ~np.isnan(row) & [not column.is_category for column in cohort.schema.columns]
-    if numbers.any():
-        return np.where(numbers, row + 1e-6 * np.maximum(np.abs(row), 1e-3), row)
-    for j, donor in product(range(len(row)), [row, *made]):
-        changed = np.where(np.arange(len(row)) == j, donor, row)
-        if not 0 < _holders(changed, cohort) < SMALLEST_GROUP:
+    options = [np.unique(values) for values in made.T]
+    is_coarse = max(map(len, options)) <= _FEW_VALUES
+    changes = sorted(
+        (np.nan_to_num(abs(value - row[j]) / (np.ptp(values[~np.isnan(values)]) or 1), nan=2), j, k)
+        for j, values in enumerate(options)
+        if not np.isnan(values).all()
+        for k, value in enumerate(values)
+    )
+    shared = []
+    for _, j, k in changes:
+        changed = np.where(np.arange(len(row)) == j, options[j][k], row)
+        holders = _holders(changed, cohort)
+        if not holders or (is_coarse and holders >= SMALLEST_GROUP):
             return changed
-    return np.full(len(row), np.nan)
+        if holders >= SMALLEST_GROUP:
+            shared.append(changed)
+    return shared[0] if shared else np.full(len(row), np.nan)
 
 
 def _holders(row: Floats, cohort: Cohort) -> int:
@@ -107,3 +117,20 @@ def _holders(row: Floats, cohort: Cohort) -> int:
         if not len(same):
             break
     return len(np.unique(cohort.groups[same]))
+
+
+def usual_values(column: Column, values: Floats, most: int) -> Floats:
+    """Up to `most` distinct values of one background column, in order, without gaps or extremes."""
+    known = values[~np.isnan(values)]
+    if column.is_category or not len(known):
+        return np.unique(known)
+    distinct = np.unique(as_recorded(column, np.clip(known, column.low, column.high)))
+    kept: Ints = np.unique(np.linspace(0, len(distinct) - 1, most).round().astype(int))
+    return distinct[kept]
+
+
+def as_recorded(column: Column, values: Floats) -> Floats:
+    """Rounded as the column is, or else to four digits: what a reader is told is then exact."""
+    if column.decimals is not None:
+        return values.round(column.decimals)
+    return np.array([float(f"{value:.4g}") for value in values])

@@ -1,4 +1,5 @@
-"""Score many altered rows in batches that are large enough to be fast and small enough to fit."""
+"""Score many altered rows in batches that are large enough to be fast and small enough for the
+processor's cache."""
 
 from collections.abc import Callable
 
@@ -6,12 +7,15 @@ import numpy as np
 
 from workup.core.arrays import Floats, Ints, RiskFunction
 
-_BATCH_CELLS = 2_000_000
+_BATCH_CELLS = 250_000
+_LEAST_ROWS = 500
 
 
-def in_batches(risk: RiskFunction, build: Callable[[Ints], Floats], rows: int, width: int) -> Floats:
+def in_batches(
+    risk: RiskFunction, build: Callable[[Ints], Floats], rows: int, width: int
+) -> Floats:
     """The risks of `rows` rows, which `build` makes from their numbers only when they are due."""
-    step = max(1, _BATCH_CELLS // width)
+    step = max(_LEAST_ROWS, _BATCH_CELLS // width)
     batches = (np.arange(start, min(start + step, rows)) for start in range(0, rows, step))
     return np.concatenate([risk(build(batch)) for batch in batches], dtype=np.float64)
 
@@ -25,7 +29,7 @@ def with_values(risk: RiskFunction, x: Floats, columns: Ints, values: Floats) ->
 
     def build(numbers: Ints) -> Floats:
         setting, row = np.divmod(numbers, len(x))
-        altered = x[row]
+        altered = x.take(row, axis=0)
         altered[np.arange(len(row)), columns[setting]] = values[setting, row]
         return altered
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import comb
 
-from workup.core.arrays import Floats, Ints, RiskFunction, rng_for
+from workup.core.arrays import Bools, Floats, Ints, RiskFunction, rng_for
 from workup.explain.scoring import in_batches
 
 ALWAYS_EXACT = 8
@@ -62,7 +62,7 @@ def exact(risk: RiskFunction, x: Floats, background: Floats) -> Shapley:
             subset, row = np.divmod(distinct[numbers], len(background))
             return np.where(subsets[subset], patient, background[row])
 
-        return np.mean(in_batches(risk, build, len(distinct), width)[back], axis=1)  # type: ignore[no-any-return]
+        return np.asarray(in_batches(risk, build, len(distinct), width)[back].mean(axis=1))
 
     worths = np.array([worth(patient) for patient in x])
     values = weights.T @ worths
@@ -91,8 +91,7 @@ def sampled(
         shape = (len(x[chunk]), len(background), rounds, 1, count)
         forward = rng.permuted(np.broadcast_to(np.arange(count), shape), axis=-1)
         turns = np.concatenate([forward, count - 1 - forward], axis=3)
-        path = _walk(risk, x[chunk], background, turns, players, starts, ends[chunk])
-        steps = np.take_along_axis(np.diff(path, axis=-2), turns[..., None], axis=-2).mean(axis=3)
+        steps = _walk(risk, x[chunk], background, turns, players, starts, ends[chunk]).mean(axis=3)
         values.append(steps.mean(axis=(1, 2)))
         spread = steps.var(axis=2, ddof=1).mean(axis=1) if rounds > 1 else values[-1] * np.nan
         error.append(np.sqrt(spread / (rounds * len(background))))
@@ -108,7 +107,7 @@ def _walk(
     starts: Floats,
     ends: Floats,
 ) -> Floats:
-    """Risks along each walk, from its background row to its patient.
+    """How much the risk moves as each player changes, on the way from background row to patient.
 
     `turns` says when each player changes, by (patient, background row, round, direction, player).
     A step that changes no value, and the last that does, need no new risk.
@@ -132,16 +131,22 @@ def _walk(
 
     def build(numbers: Ints) -> Floats:
         walks = walk[numbers]
-        changed = column_turns[walks] <= turn[numbers, None].astype(column_turns.dtype)
-        return np.where(changed, x[patient[walks]], background[origin[walks]])
+        now = turn[numbers, None].astype(column_turns.dtype)
+        return np.where(
+            column_turns.take(walks, axis=0) <= now,
+            x.take(patient[walks], axis=0),
+            background.take(origin[walks], axis=0),
+        )
 
     scored = [in_batches(risk, build, len(walk), x.shape[1])] if len(walk) else []
     known = np.concatenate([starts, ends, *scored])
     latest = len(starts) + len(ends) - 1 + fresh.cumsum().reshape(fresh.shape)
-    where = np.where(arrived, len(starts) + patient[:, None], latest)
-    where = np.column_stack([origin, np.where(made == 0, origin[:, None], where)])
-    return known[where].reshape(*outer, count + 1, -1)
+    after = np.where(arrived, len(starts) + patient[:, None], latest)
+    path = np.column_stack([origin, np.where(made == 0, origin[:, None], after)]).ravel()
+    own = turns + (count + 1) * np.arange(len(turns))[:, None]
+    steps = known.take(path[own + 1], axis=0) - known.take(path[own], axis=0)
+    return np.asarray(steps.reshape(*outer, count, -1))
 
 
-def _differ(one: Floats, other: Floats) -> np.ndarray:
-    return (one != other) & ~(np.isnan(one) & np.isnan(other))  # type: ignore[no-any-return]
+def _differ(one: Floats, other: Floats) -> Bools:
+    return np.asarray((one != other) & ~(np.isnan(one) & np.isnan(other)))

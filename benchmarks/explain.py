@@ -1,0 +1,145 @@
+"""Shapley values beside shap, and LIME beside lime: the same model, rows and background.
+
+An error is the root mean square distance from the true values, over their own root mean square.
+If woodelf-explainer is installed, it is timed on the forests too.
+"""
+
+import logging
+import warnings
+from functools import partial
+from importlib.util import find_spec
+
+import numpy as np
+import pandas as pd
+import shap
+from common import data_folder, ratio, timed
+from lime.lime_tabular import LimeTabularExplainer
+from sklearn.datasets import load_breast_cancer
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from workup.core.cohort import Cohort
+from workup.core.schema import Column, Schema
+from workup.explain.background import summarise
+from workup.explain.forest import forest_shapley
+from workup.explain.lime import lime
+from workup.explain.shapley import sampled
+
+PATIENTS = 20
+
+
+def error(values, truth):
+    return float(np.sqrt(np.square(values - truth).sum() / np.square(truth).sum()))
+
+
+def sample(x, count, seed):
+    return np.random.default_rng(seed).permutation(x)[:count]
+
+
+def general_explainers(risk, x, background):
+    """For each of shap's, runs at rising cost. None leaves out columns or background rows."""
+
+    def positive(rows):
+        return risk(rows)[:, 1]
+
+    kernel = shap.KernelExplainer(positive, background)
+    sampling = shap.SamplingExplainer(positive, background)
+    masker = shap.maskers.Independent(background, max_samples=len(background))
+    permutation = shap.PermutationExplainer(positive, masker, seed=0)
+    permutation(x[:1], silent=True)  # compiles
+    pair = 2 * x.shape[1] + 1
+    return {
+        "KernelExplainer": (
+            lambda n: kernel.shap_values(x, nsamples=n, l1_reg=False, silent=True),
+            [250, 500, 1000, 2000, 4000],
+        ),
+        "PermutationExplainer": (
+            lambda n: permutation(x, max_evals=n * pair, silent=True).values,
+            [2, 4, 8, 16, 32, 64],
+        ),
+        "SamplingExplainer": (
+            lambda n: sampling.shap_values(x, nsamples=n, silent=True),
+            [8000, 32000],
+        ),
+    }
+
+
+def any_model(name, risk, x):
+    """Each of shap's explainers runs at rising cost until it is as accurate as ours, or ten times
+    as slow. Its last time is then scaled to our error, as error falls with the root of cost."""
+    x, background = sample(x, PATIENTS, 1), sample(x, 100, 2)
+    truth = sampled(risk, x, background, rounds=50, seed=1).values[..., 1]
+    seconds, found = timed(lambda: sampled(risk, x, background), runs=3)
+    ours, peers = error(found.values[..., 1], truth), {}
+    for peer, (run, sizes) in general_explainers(risk, x, background).items():
+        for size in sizes:
+            theirs, values = timed(partial(run, size))
+            missed = error(values, truth)
+            print(f"  {peer} at {size}: {theirs:.3g} s, error {missed:.1%}")
+            if missed <= ours or theirs > 10 * seconds:
+                break
+        peers[peer] = theirs * (missed / ours) ** 2
+    best = min(peers, key=peers.get)
+    ratio(f"Shapley, {name}", seconds, best, peers[best], 5, f"At an error of {ours:.1%}.")
+
+
+def forest(name, x, y):
+    model = RandomForestClassifier(random_state=0).fit(x, y)
+    background = sample(x, 100, 2)
+    explainer = shap.TreeExplainer(model, background, feature_perturbation="interventional")
+    theirs, truth = timed(lambda: explainer.shap_values(x, check_additivity=False))
+    sums = explainer.expected_value + truth.sum(axis=1)
+    print(
+        f"  TreeExplainer's values miss the risk by up to {abs(sums - model.predict_proba(x)).max():.1g}"
+    )
+    routes = {
+        "exact": lambda: forest_shapley(model, x, background).values,
+        "sampled": lambda: sampled(model.predict_proba, x, background).values,
+    }
+    for route, run in routes.items():
+        seconds, values = timed(run)
+        note = f"Difference {error(values, truth):.2%}."
+        ratio(f"Forest, {name}, {route}", seconds, "TreeExplainer", theirs, 2, note)
+    if find_spec("woodelf"):
+        from woodelf import WoodelfExplainer
+
+        rows, others = (pd.DataFrame(each).add_prefix("x") for each in (x, background))
+        seconds, values = timed(
+            lambda: WoodelfExplainer(model, others).shap_values(rows, verbose=False)
+        )
+        missed = min(error(values, truth[..., k]) for k in (0, 1))
+        print(f"  woodelf: {seconds:.3g} s, difference {missed:.2%}")
+
+
+def local(name, risk, x, y, target):
+    schema = Schema(tuple(Column(f"x{j}") for j in range(x.shape[1])), "y", ("0", "1"))
+    background = summarise(Cohort(schema, x, y, np.arange(len(y)))).rows
+    explainer = LimeTabularExplainer(x, random_state=0)
+    rows = sample(x, PATIENTS, 1)
+    seconds, _ = timed(lambda: [lime(risk, schema, row, background) for row in rows], runs=3)
+    theirs, _ = timed(
+        lambda: [explainer.explain_instance(row, risk, num_features=len(row)) for row in rows], 3
+    )
+    ratio(f"LIME, {name}", seconds, "lime", theirs, target)
+
+
+def main():
+    warnings.simplefilter("ignore")
+    logging.getLogger("shap").setLevel(logging.ERROR)
+    x, y = load_breast_cancer(return_X_y=True)
+    linear = make_pipeline(StandardScaler(), LogisticRegression()).fit(x, y).predict_proba
+    boosted = HistGradientBoostingClassifier(max_iter=30, max_depth=3).fit(x, y).predict_proba
+    print(f"Shapley values for any model, and LIME: {PATIENTS} patients. Forests: all patients.")
+    any_model("logistic regression, 30 columns", linear, x)
+    any_model("boosted trees, 30 columns", boosted, x)
+    local("logistic regression", linear, x, y, 5)
+    local("random forest", RandomForestClassifier(random_state=0).fit(x, y).predict_proba, x, y, 1)
+    forest("WDBC", x, y)
+    pima = pd.read_csv(data_folder() / "pima.csv").to_numpy(float)
+    forest("Pima", pima[:, :-1], pima[:, -1])
+
+
+if __name__ == "__main__":
+    main()
