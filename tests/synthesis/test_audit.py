@@ -56,7 +56,8 @@ def test_the_interval_of_a_separation_covers_the_truth():
 def test_privacy_tells_a_copier_and_smote_from_a_copula():
     halves = Halves.of(simulate.cohort(800), seed=0)
     copier, smote, copula = (
-        halves.audit(make)[1] for make in (lambda rows, rng: rows, Only(Smote()), Only(Copula()))
+        halves.privacy(halves.made(make))
+        for make in (lambda rows, rng: rows, Only(Smote()), Only(Copula()))
     )
     assert (copier.copies, copier.distance, copier.membership.auc) == (1, 0, 1)
     assert smote.reveals_members

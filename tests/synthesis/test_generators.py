@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 from imblearn.over_sampling import SMOTE, SMOTENC
 from scipy import stats
-from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import roc_auc_score
 
 from tests import simulate
@@ -14,8 +13,10 @@ from workup.core.cohort import Cohort
 from workup.core.design import k_fold
 from workup.core.errors import ModelError, OptionError
 from workup.core.options.reading import ReadOptions
+from workup.core.protocols import Job
 from workup.core.schema import Column, Schema
 from workup.data import prepare
+from workup.models.catalogue import learner
 from workup.synthesis import augmenter_for, generator_for, resampling
 from workup.synthesis.augmenters import Added, Balanced, Only, apportion
 from workup.synthesis.bins import Bins
@@ -207,12 +208,11 @@ def test_a_forest_learns_as_much_from_the_copula_as_from_patients(shared, name, 
     options = ReadOptions(target=target, positive=positive)
     cohort = prepare(shared / "data" / f"{name}.csv", options).cohort
     losses = []
-    for fold in k_fold(cohort, 5).folds:
+    for seed, fold in enumerate(k_fold(cohort, 5, repeats=3).folds):
         train, test = cohort.take(fold.train), cohort.take(fold.test)
-        forest = RandomForestClassifier(min_samples_leaf=3, random_state=0)
         real, synthetic = (
-            roc_auc_score(test.y, forest.fit(rows.x, rows.y).predict_proba(test.x)[:, 1])
-            for rows in (train, Only(Copula())(train, np.random.default_rng(fold.index)))
+            roc_auc_score(test.y, learner("rf").fit(Job(rows, seed)).risk(test.x)[:, 1])
+            for rows in (train, Only(Copula())(train, np.random.default_rng(seed)))
         )
         losses.append(real - synthetic)
     assert np.mean(losses) < 0.015

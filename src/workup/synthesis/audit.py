@@ -7,7 +7,6 @@ import numpy as np
 from workup.core.arrays import rng_for
 from workup.core.cohort import Cohort
 from workup.core.design import holdout
-from workup.core.errors import ModelError
 from workup.core.protocols import Augmenter
 from workup.synthesis.fidelity import Fidelity
 from workup.synthesis.privacy import Privacy
@@ -32,20 +31,21 @@ class Halves:
     def __len__(self) -> int:
         return len(self.train) + len(self.held_out)
 
-    def baseline(self) -> Fidelity:
-        """What a perfect generator would reach: one half of the patients against the other."""
-        return Fidelity.between(self.held_out, self.train, self.seed)
+    def made(self, new_rows: Augmenter) -> Cohort:
+        """Synthetic rows from the training half; `new_rows` returns no real row."""
+        return new_rows(self.train, rng_for(self.seed, "audit"))
 
-    def audit(self, new_rows: Augmenter) -> tuple[Fidelity, Privacy]:
-        """`new_rows` returns no real row. It is compared with the outcomes that it makes."""
-        synthetic = new_rows(self.train, rng_for(self.seed, "audit"))
-        if not len(synthetic):
-            raise ModelError("It made no new rows.")
-        train, held_out = (r.take(np.isin(r.y, synthetic.y)) for r in (self.train, self.held_out))
-        return (
-            Fidelity.between(held_out, synthetic, self.seed),
-            Privacy.of(synthetic, train, held_out),
-        )
+    def fidelity(self, made: Cohort) -> Fidelity:
+        """Against the held-out half, so that a generator gains nothing by copying."""
+        return Fidelity.between(_with_outcomes(self.held_out, made), made, self.seed)
+
+    def privacy(self, made: Cohort) -> Privacy:
+        return Privacy.of(made, *(_with_outcomes(r, made) for r in (self.train, self.held_out)))
+
+
+def _with_outcomes(real: Cohort, made: Cohort) -> Cohort:
+    """An oversampler makes rows of some outcomes only, and is compared with those."""
+    return real.take(np.isin(real.y, made.y))
 
 
 def sampled(cohort: Cohort, rows: int, seed: int) -> Cohort:

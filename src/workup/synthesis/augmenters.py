@@ -63,7 +63,7 @@ class ClassWeights:
 def apportion(counts: Ints, total: int) -> Ints:
     """Whole numbers that sum to `total`, each within one of its share of `counts`."""
     edges = np.rint(np.cumsum(counts) * (total / counts.sum())).astype(np.int64)
-    return np.diff(edges, prepend=0)
+    return np.asarray(np.diff(edges, prepend=0))
 
 
 def joined(first: Cohort, second: Cohort) -> Cohort:

@@ -8,6 +8,7 @@ from workup.core.arrays import Floats
 from workup.synthesis.margins import FEW_VALUES, cut_points, density
 
 FEWEST_PAIRS = 5
+FEWEST_MATCHED = 20
 TERMS = 12
 
 
@@ -33,7 +34,7 @@ class Latent:
 
     def sample(self, rows: int, rng: np.random.Generator) -> Floats:
         """Variables by rows."""
-        z = self.loadings.T @ rng.standard_normal((len(self.loadings), rows))
+        z = self.loadings.T @ _matched(rng.standard_normal((len(self.loadings), rows)))
         if self.own.max() > 1e-6:
             z += self.own[:, None] * rng.standard_normal(z.shape)
         return z
@@ -50,6 +51,19 @@ def correlations(x: Floats) -> Floats:
     covariance = filled.T @ filled / pairs - mean * mean.T
     scale = np.sqrt(np.where(defined, variance * variance.T, np.inf))
     return np.asarray(np.clip(covariance / scale, -1, 1))
+
+
+def _matched(draws: Floats) -> Floats:
+    """The draws with their own means and covariances made exact, where there are enough of them.
+
+    The real rows are already a sample. Chance correlations among the draws would add the error of
+    a second one.
+    """
+    variables, rows = draws.shape
+    if rows < max(2 * variables, FEWEST_MATCHED):
+        return draws
+    centred = draws - draws.mean(axis=1, keepdims=True)
+    return np.asarray(np.linalg.inv(np.linalg.cholesky(centred @ centred.T / rows)) @ centred)
 
 
 def _measured_share(scores: Floats) -> Floats:
@@ -69,7 +83,7 @@ def _before_ties(seen: Floats, scores: Floats) -> Floats:
     for step in 0.5 ** np.arange(1, 13):
         implied = guess * np.polynomial.polynomial.polyval(guess, series, tensor=False)
         guess += step * np.sign(seen[tied] - implied)
-    matrix = seen.copy()
+    matrix: Floats = seen.copy()
     matrix[tied] = guess
     matrix[:, tied] = guess.T
     return matrix

@@ -45,6 +45,14 @@ class Fidelity:
         known = self.columns[~np.isnan(self.columns)]
         return float(known.mean()) if len(known) else np.nan
 
+    def summary(self) -> dict[str, float]:
+        return {
+            "column_distance": self.mean_distance,
+            "gap_difference": float(self.gaps.mean()),
+            "correlation_distance": self.correlations,
+            **self.detection.summary("detection"),
+        }
+
 
 def _distance(column: Column, first: Floats, second: Floats) -> float:
     sides = [np.sort(values[~np.isnan(values)]) for values in (first, second)]

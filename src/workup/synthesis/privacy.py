@@ -12,6 +12,10 @@ from workup.core.cohort import Cohort
 from workup.synthesis.separation import Separation
 from workup.synthesis.space import Space, closest, fingerprints
 
+NO_GUARANTEE = (
+    "These checks can show a leak, but cannot rule one out: synthetic rows are not anonymous data."
+)
+
 
 @dataclass(frozen=True)
 class Privacy:
@@ -41,6 +45,15 @@ class Privacy:
     @property
     def reveals_members(self) -> bool:
         return self.membership.low > 0.5
+
+    def summary(self) -> dict[str, float]:
+        return {
+            "copies": self.copies,
+            "copies_by_chance": self.copies_by_chance,
+            "distance": self.distance,
+            "distance_held_out": self.distance_held_out,
+            **self.membership.summary("membership"),
+        }
 
 
 def _exposure(points: Floats, rows: Cohort, made: Floats) -> Floats:

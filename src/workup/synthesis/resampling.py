@@ -41,8 +41,10 @@ class Smote:
             made, y = _smoten(given, train, counts, rng)
         else:
             settings = _settings(train, counts, rng, "k_neighbors")
-            categories = list(range(numbers, given.shape[1]))
-            sampler = SMOTENC(categories, **settings) if categories else SMOTE(**settings)
+            sampler = SMOTE(**settings)
+            if categories := list(range(numbers, given.shape[1])):
+                search = _DenseSearch(settings["k_neighbors"] + 1)
+                sampler = SMOTENC(categories, **settings | {"k_neighbors": search})
             made, y = _new_rows(sampler, given, train.y)
         x = np.empty_like(made)
         x[:, space.numbers] = made[:, :numbers] * space.scale + space.centre
@@ -100,7 +102,7 @@ class Undersample:
         return _chosen(RandomUnderSampler(random_state=_seed(rng)), train)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Resampler:
     """A user's object with `fit_resample`. A copy of it is fitted; the original is left alone.
 
@@ -140,6 +142,27 @@ class Resampler:
             if name.endswith("random_state") and value is None:
                 sampler.set_params(**{name: _seed(rng)})
         return sampler
+
+
+@dataclass
+class _DenseSearch:
+    """SMOTENC's neighbours, found on dense rows: on its sparse ones, time and memory run away."""
+
+    n_neighbors: int
+
+    def __sklearn_clone__(self) -> "_DenseSearch":
+        return replace(self)
+
+    def fit(self, rows: Any) -> None:
+        from sklearn.neighbors import NearestNeighbors
+
+        self.search = NearestNeighbors(n_neighbors=self.n_neighbors).fit(rows.toarray())
+
+    def kneighbors(self, rows: Any, return_distance: bool) -> Any:
+        return self.search.kneighbors(rows.toarray(), return_distance=return_distance)
+
+    def kneighbors_graph(self, rows: Any) -> Any:
+        return self.search.kneighbors_graph(rows.toarray())
 
 
 def _seed(rng: np.random.Generator) -> int:

@@ -23,6 +23,9 @@ class Separation(NamedTuple):
         error = np.sqrt(above.var(ddof=1) / len(above) + below.var(ddof=1) / len(below))
         return cls(*np.clip(above.mean() + np.array([0, -1.96, 1.96]) * error, 0, 1).tolist())
 
+    def summary(self, name: str) -> dict[str, float]:
+        return {f"{name}_{field}": value for field, value in self._asdict().items()}
+
 
 def _share_below(scores: Floats, others: Floats) -> Floats:
     others = np.sort(others)
