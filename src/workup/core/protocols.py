@@ -66,7 +66,10 @@ class Recipe(Protocol):
         """A rough cost of one fit on one core, to start long fits first."""
 
     def fit_many(self, jobs: Sequence[Job]) -> Sequence[Fitted | Failure]:
-        """One result a job, each the same as if it were trained alone."""
+        """One result a job, each the same as if it were trained alone.
+
+        It may raise instead: the engine then tries the jobs one by one, and records the cause.
+        """
 
 
 @runtime_checkable
@@ -77,6 +80,9 @@ class Blend(Protocol):
     def members(self) -> Sequence[Recipe]: ...
 
     def combine(self, risks: Sequence[Floats]) -> Floats: ...
+
+    def assemble(self, fitted: Sequence[Fitted | Failure]) -> Fitted | Failure:
+        """The blend's own model, from those of its members."""
 
 
 class Damage(Protocol):

@@ -11,7 +11,7 @@ from workup.core.schema import Schema
 
 MOST_LEVELS = 50
 """A category's rarer levels share the encoding of "none of these"."""
-SKEWED = 1.5
+SKEWED = 1.0
 """Positive values are put on a log scale when their skewness passes this."""
 
 

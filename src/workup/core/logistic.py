@@ -1,0 +1,51 @@
+"""The logistic curve, and the one-predictor regression that calibration rests on."""
+
+import numpy as np
+
+from workup.core.arrays import Floats
+
+
+def sigmoid(scores: Floats) -> Floats:
+    return np.asarray(np.exp(-np.logaddexp(0, -scores)))
+
+
+def logit(risks: Floats, edge: float = 1e-6) -> Floats:
+    """Log odds; a risk of exactly 0 or 1 is first moved `edge` inwards."""
+    inside = np.clip(risks, edge, 1 - edge)
+    return np.asarray(np.log(inside / (1 - inside)))
+
+
+def regress(terms: Floats, outcome: Floats, offset: Floats | float = 0.0) -> Floats:
+    """Maximum-likelihood coefficients of a few `terms` (rows by terms); NaN if there are none."""
+
+    def loss(coefficients: Floats) -> float:
+        scores = terms @ coefficients + offset
+        return float(np.logaddexp(0, scores).sum() - outcome @ scores)
+
+    coefficients = np.zeros(terms.shape[1])
+    current = loss(coefficients)
+    for _ in range(25):
+        fitted = sigmoid(terms @ coefficients + offset)
+        curvature = (terms.T * (fitted * (1 - fitted))) @ terms
+        if np.linalg.det(curvature) < 1e-12:
+            break
+        step = np.linalg.solve(curvature, terms.T @ (outcome - fitted))
+        if np.abs(step).max() < 1e-6:
+            return np.asarray(coefficients + step)
+        while (trial := loss(coefficients + step)) > current + 1e-9:
+            step /= 2
+        coefficients, current = coefficients + step, trial
+    return np.full(terms.shape[1], np.nan)
+
+
+def probabilities(each_against_rest: Floats) -> Floats:
+    """A probability per class, from each class's own; one column stands for the second of two."""
+    if each_against_rest.shape[1] == 1:
+        return np.hstack([1 - each_against_rest, each_against_rest])
+    kept = np.maximum(each_against_rest, 1e-12)
+    return np.asarray(kept / kept.sum(axis=1, keepdims=True))
+
+
+def indicators(y: np.ndarray, classes: int) -> Floats:
+    """The outcome as `probabilities` takes it: a column per class, or one for the second of two."""
+    return np.asarray(y[:, None] == np.arange(classes == 2, classes), dtype=np.float64)

@@ -1,0 +1,100 @@
+"""Turn scores into honest probabilities, or move probabilities to another prevalence."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from workup.core.arrays import Floats, seed_for
+from workup.core.design import inner_folds
+from workup.core.logistic import indicators, logit, probabilities, regress, sigmoid
+from workup.core.protocols import Failure, Fitted, Job
+from workup.models.wrappers import Wrapper
+
+FOLDS = 3
+LEAST_SLOPE = 0.01
+"""Calibration may flatten a model's ranking of patients, but never reverse it."""
+
+
+@dataclass(frozen=True, eq=False)
+class Line:
+    """Log odds as a straight line in a score, for each class against the rest."""
+
+    intercept: Floats
+    slope: Floats
+
+    @classmethod
+    def fit(cls, scores: Floats, outcomes: Floats) -> "Line":
+        """Platt's method: outcomes are drawn in from 0 and 1, so the line exists even where
+        the scores separate the classes."""
+        lines = []
+        for score, outcome in zip(scores.T, outcomes.T, strict=True):
+            cases, controls = outcome.sum(), (1 - outcome).sum()
+            target = np.where(outcome > 0, (cases + 1) / (cases + 2), 1 / (controls + 2))
+            line = regress(np.column_stack([np.ones(len(score)), score]), target)
+            if not line[1] > LEAST_SLOPE:
+                line = np.array([logit(target.mean()) - LEAST_SLOPE * score.mean(), LEAST_SLOPE])
+            lines.append(line)
+        intercept, slope = np.array(lines).T
+        return cls(intercept, slope)
+
+    def __call__(self, scores: Floats) -> Floats:
+        return probabilities(sigmoid(self.intercept + self.slope * scores))
+
+
+def _log_odds(risk: Floats) -> Floats:
+    return logit(risk[:, 1:] if risk.shape[1] == 2 else risk, edge=1e-4)
+
+
+@dataclass(frozen=True, eq=False)
+class Recalibrated(Fitted):
+    model: Fitted
+    line: Line
+
+    def risk(self, x: Floats) -> Floats:
+        return self.line(_log_odds(self.model.risk(x)))
+
+    def importances(self) -> Floats | None:
+        return self.model.importances()
+
+    def notes(self) -> Mapping[str, Any]:
+        return self.model.notes()
+
+
+@dataclass(frozen=True)
+class Calibrated(Wrapper):
+    """The whole recipe is refitted in inner folds, whose real held-out rows set the line."""
+
+    def seconds(self, rows: int, columns: int) -> float:
+        return FOLDS * super().seconds(rows, columns)
+
+    def fit_many(self, jobs: Sequence[Job]) -> list[Fitted | Failure]:
+        folds = [inner_folds(job.train, FOLDS, job.seed) for job in jobs]
+        inner = [
+            Job(job.train.take(fold.train), seed_for(job.seed, "calibration", fold.index))
+            for job, own in zip(jobs, folds, strict=True)
+            for fold in own
+        ]
+        fitted = iter(self.recipe.fit_many([*inner, *jobs]))
+        parts = [[next(fitted) for _ in own] for own in folds]
+        results: list[Fitted | Failure] = []
+        for job, own, models, whole in zip(jobs, folds, parts, fitted, strict=True):
+            train = job.train
+            risk = np.empty((len(train), len(train.schema.classes)))
+            for fold, model in zip(own, models, strict=True):
+                if isinstance(model, Failure):
+                    whole = model
+                else:
+                    risk[fold.test] = model.risk(train.x[fold.test])
+            if not isinstance(whole, Failure):
+                line = Line.fit(_log_odds(risk), indicators(train.y, risk.shape[1]))
+                whole = Recalibrated(whole, line)
+            results.append(whole)
+        return results
+
+
+def at_prevalence(model: Fitted, sampled: float, true: float) -> Recalibrated:
+    """A two-class model of a case-control sample, moved to where the outcome has its real rate."""
+    shift = logit(np.array([true])) - logit(np.array([sampled]))
+    return Recalibrated(model, Line(shift, np.ones(1)))

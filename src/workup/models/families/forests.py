@@ -1,0 +1,173 @@
+"""A decision tree, and averages of many."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from workup.core.arrays import Floats, Ints
+from workup.core.logistic import indicators, probabilities
+from workup.models.families.boosting import LightTrees, grow
+from workup.models.learner import Classifier, Training
+
+EXACT_SPLIT_ROWS = 5000
+"""Past this, LightGBM grows the forests on binned values, several times as fast."""
+
+
+@dataclass(frozen=True, eq=False)
+class Forest(Classifier):
+    """Trees as plain arrays, one after another, so that a saved forest outlives any library.
+
+    Tree `t` has the nodes `starts[t]` to `starts[t + 1]`; `left` and `right` count from its root.
+    """
+
+    starts: Ints
+    left: Ints
+    right: Ints
+    column: Ints
+    threshold: Floats
+    value: Floats
+    gains: Floats
+    """Trees by encoded columns: the impurity that each column removed."""
+
+    @classmethod
+    def of(cls, trees: list[Any]) -> "Forest":
+        def joined(attribute: str) -> Any:
+            return np.concatenate([getattr(tree, attribute) for tree in trees])
+
+        forest = cls(
+            np.cumsum([0, *(tree.node_count for tree in trees)]),
+            joined("children_left"),
+            joined("children_right"),
+            joined("feature"),
+            joined("threshold"),
+            joined("value")[:, :, 0],
+            np.array([tree.compute_feature_importances() for tree in trees]),
+        )
+        forest.__dict__["_trees"] = trees
+        return forest
+
+    def first(self, trees: int) -> "Forest":
+        """The forest that growing only this many trees would have given."""
+        fewer = replace(self, starts=self.starts[: trees + 1], gains=self.gains[:trees])
+        fewer.__dict__["_trees"] = self._trees[:trees]
+        return fewer
+
+    @cached_property
+    def _trees(self) -> list[Any]:
+        return list(self._rebuilt())
+
+    def _rebuilt(self) -> Iterator[Any]:
+        """scikit-learn's compiled trees, which find a row's leaf ten times as fast as NumPy."""
+        from sklearn.tree._tree import NODE_DTYPE, Tree
+
+        nodes = np.zeros(len(self.left), dtype=NODE_DTYPE)
+        nodes["left_child"], nodes["right_child"] = self.left, self.right
+        nodes["feature"], nodes["threshold"] = self.column, self.threshold
+        for own in np.split(nodes, self.starts[1:])[:-1]:
+            tree = Tree(self.gains.shape[1], np.ones(1, dtype=np.intp), 1)
+            values = np.zeros((len(own), 1, 1))
+            state = {"max_depth": len(own), "node_count": len(own), "nodes": own, "values": values}
+            tree.__setstate__(state)
+            yield tree
+
+    def proba(self, z: Floats) -> Floats:
+        rows = np.ascontiguousarray(z, dtype=np.float32)
+        total = np.zeros((len(z), self.value.shape[1]))
+        for start, tree in zip(self.starts, self._trees, strict=False):
+            total += self.value[start:].take(tree.apply(rows), axis=0)
+        return probabilities(np.clip(total / len(self._trees), 0, 1))
+
+    def weights(self) -> Floats:
+        return np.asarray(self.gains.mean(axis=0))
+
+
+def _grown(data: Training, tree: Any, count: int, *, bootstrap: bool = False) -> Forest:
+    """Least squares on the outcome's indicators is the Gini criterion.
+
+    scikit-learn's own forests spend most of their time on small tables cloning and checking.
+    """
+    from sklearn import config_context
+
+    random = np.random.RandomState(data.seed)
+    tree.random_state = random
+    z = np.asfortranarray(data.z, dtype=np.float32)
+    target = indicators(data.y, data.classes)
+    rows = len(target)
+    base = np.ones(rows) if data.weights is None else data.weights
+    trees = []
+    with config_context(skip_parameter_validation=True):
+        for _ in range(count):
+            drawn = np.bincount(random.randint(rows, size=rows), minlength=rows) if bootstrap else 1
+            trees.append(tree.fit(z, target, base * drawn, check_input=False).tree_)
+    return Forest.of(trees)
+
+
+def _binned(
+    data: Training, trees: int, depth: int | None, leaf: int, columns: float, **parameters: Any
+) -> LightTrees:
+    settings = {
+        "boosting": "rf",
+        "objective": "l2",
+        "bagging_freq": 1,
+        "num_leaves": 128,
+        "max_depth": depth or -1,
+        "min_data_in_leaf": leaf,
+        "feature_fraction_bynode": columns,
+        **parameters,
+    }
+    targets = indicators(data.y, data.classes).T.copy()
+    return LightTrees(tuple(grow(data, target, trees, **settings) for target in targets), trees)
+
+
+def _leaf(data: Training) -> int:
+    return max(3, round(np.sqrt(len(data.y)) / 10))
+
+
+def decision_tree(
+    data: Training, *, depth: int | None = 6, leaf: int | None = None, split: int = 2
+) -> Forest:
+    from sklearn.tree import DecisionTreeRegressor
+
+    leaf = leaf or max(5, round(np.sqrt(len(data.y)) / 2))
+    tree = DecisionTreeRegressor(max_depth=depth, min_samples_leaf=leaf, min_samples_split=split)
+    return _grown(data, tree, 1)
+
+
+def random_forest(
+    data: Training,
+    *,
+    trees: int = 100,
+    depth: int | None = None,
+    leaf: int | None = None,
+    split: int = 2,
+    column_share: float | None = None,
+) -> Classifier:
+    from sklearn.tree import DecisionTreeRegressor
+
+    leaf, share = leaf or _leaf(data), column_share or data.z.shape[1] ** -0.5
+    if len(data.y) > EXACT_SPLIT_ROWS:
+        return _binned(data, trees, depth, leaf, share, bagging_fraction=0.632)
+    tree = DecisionTreeRegressor(
+        max_depth=depth, min_samples_leaf=leaf, min_samples_split=split, max_features=float(share)
+    )
+    return _grown(data, tree, trees, bootstrap=True)
+
+
+def extra_trees(
+    data: Training,
+    *,
+    trees: int = 100,
+    depth: int | None = None,
+    leaf: int | None = None,
+    column_share: float | None = None,
+) -> Classifier:
+    from sklearn.tree import ExtraTreeRegressor
+
+    leaf, share = leaf or _leaf(data), column_share or min(1, 1.5 * data.z.shape[1] ** -0.5)
+    if len(data.y) > EXACT_SPLIT_ROWS:
+        return _binned(data, trees, depth, leaf, share, bagging_fraction=0.632, extra_trees=True)
+    tree = ExtraTreeRegressor(max_depth=depth, min_samples_leaf=leaf, max_features=float(share))
+    return _grown(data, tree, trees)

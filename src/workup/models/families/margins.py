@@ -1,0 +1,96 @@
+"""Families that give a score, which is then turned into a probability."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from workup.core.arrays import Floats
+from workup.core.design import inner_folds
+from workup.core.logistic import indicators
+from workup.models.calibration import FOLDS, Line
+from workup.models.families.simple import fit, own_weights
+from workup.models.learner import Classifier, Training
+
+EXACT_KERNEL_ROWS = 3000
+LANDMARKS = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Margin(Classifier):
+    estimator: Any
+    line: Line
+
+    def proba(self, z: Any) -> Floats:
+        return self.line(_scores(self.estimator, z))
+
+    def weights(self) -> Floats | None:
+        return own_weights(self.estimator)
+
+
+def _scores(estimator: Any, z: Any) -> Floats:
+    """Its decision function or, failing that, its decisions."""
+    if hasattr(estimator, "decision_function"):
+        return np.asarray(estimator.decision_function(z), dtype=np.float64).reshape(len(z), -1)
+    return indicators(estimator.predict(z), len(estimator.classes_))
+
+
+def with_probabilities(make: Callable[[], Any], data: Training, *, linear: bool = False) -> Margin:
+    """Scores of inner held-out patients set the line.
+
+    A linear model with 20 rows of its rarest class for each column hardly overfits, so its own
+    training scores serve. So must they where a class has too few patients to hold any out.
+    """
+    z, y, weights = data.z, data.y, data.weights
+    estimator = fit(make(), z, y, weights)
+    patients = np.bincount(data.cohort.strata)
+    plenty = linear and np.bincount(y).min() >= 20 * z.shape[1]
+    if plenty or (patients >= 2).sum() < data.classes:
+        scores = _scores(estimator, z)
+    else:
+        scores = np.empty((len(y), 1 if data.classes == 2 else data.classes))
+        for fold in inner_folds(data.cohort, FOLDS, data.seed):
+            rows = fold.train
+            part = fit(make(), z.take(rows, 0), y[rows], None if weights is None else weights[rows])
+            scores[fold.test] = _scores(part, z.take(fold.test, 0))
+    return Margin(estimator, Line.fit(scores, indicators(y, data.classes)))
+
+
+def ridge(data: Training, *, penalty: float | None = None) -> Margin:
+    from sklearn.linear_model import RidgeClassifier
+
+    alpha = data.z.shape[1] if penalty is None else penalty
+    return with_probabilities(lambda: RidgeClassifier(alpha), data, linear=True)
+
+
+def linear_svm(data: Training, *, C: float = 0.05) -> Margin:
+    from sklearn.svm import LinearSVC
+
+    return with_probabilities(lambda: LinearSVC(C=C, dual=False), data, linear=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Landmarks(Classifier):
+    kernel_map: Any
+    margin: Margin
+
+    def proba(self, z: Floats) -> Floats:
+        return self.margin.proba(self.kernel_map.transform(z))
+
+
+def kernel_svm(
+    data: Training, *, C: float = 1.0, gamma: float | str = "scale", kernel: str = "rbf"
+) -> Classifier:
+    from sklearn.kernel_approximation import Nystroem
+    from sklearn.linear_model import RidgeClassifier
+    from sklearn.svm import SVC
+
+    rows, columns = data.z.shape
+    if rows <= EXACT_KERNEL_ROWS:
+        return with_probabilities(lambda: SVC(C=C, gamma=gamma, kernel=kernel), data)
+    width = {"scale": 1 / (columns * data.z.var()), "auto": 1 / columns}.get(str(gamma), gamma)
+    kernel_map = Nystroem(kernel, gamma=width, n_components=LANDMARKS, random_state=data.seed)
+    mapped = replace(data, z=kernel_map.fit_transform(data.z))
+    margin = with_probabilities(lambda: RidgeClassifier(0.5 / C), mapped, linear=True)
+    return Landmarks(kernel_map, margin)

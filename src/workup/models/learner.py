@@ -1,0 +1,110 @@
+"""The plain recipe: encode the training rows, then fit one classifier to them."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Protocol, Self
+
+import numpy as np
+
+from workup.core.arrays import Floats, Ints, seed_for
+from workup.core.cohort import Cohort
+from workup.core.errors import ModelError, OptionError, nearest
+from workup.core.protocols import Fitted, Job
+from workup.models.encoding import Encoder
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    """Encoded rows. `y` numbers the classes that occur in them from 0, with none skipped."""
+
+    z: Floats
+    y: Ints
+    classes: int
+    cohort: Cohort
+    seed: int
+
+    @property
+    def weights(self) -> Floats | None:
+        return self.cohort.weights
+
+
+class Classifier(Protocol):
+    """What a family fits. Subclass this to inherit the default."""
+
+    def proba(self, z: Floats) -> Floats: ...
+
+    def weights(self) -> Floats | None:
+        """How much each encoded column counts, if the classifier can say."""
+        return None
+
+
+@dataclass(frozen=True)
+class Family:
+    """One entry of the catalogue. Its settings are the keyword parameters of `learn`."""
+
+    title: str
+    learn: Callable[..., Classifier]
+    cost: float
+    """Rough seconds to fit 1,000 rows of 10 columns."""
+    keeps_rows: bool = False
+    approximate_above: tuple[int, str] | None = None
+    """The number of rows past which the method changes, and to what."""
+
+    @property
+    def defaults(self) -> dict[str, Any]:
+        """A default of None follows the size of the table."""
+        return dict(self.learn.__kwdefaults__ or {})
+
+
+@dataclass(frozen=True, eq=False)
+class Encoded(Fitted):
+    """A classifier behind its encoder. `seen` are the classes that training held, of `classes`."""
+
+    encoder: Encoder
+    classifier: Classifier
+    seen: Ints
+    classes: int
+
+    def risk(self, x: Floats) -> Floats:
+        risk = np.zeros((len(x), self.classes))
+        risk[:, self.seen] = self.classifier.proba(self.encoder(x))
+        return risk
+
+    def importances(self) -> Floats | None:
+        weights = self.classifier.weights()
+        return None if weights is None else self.encoder.by_predictor(weights)
+
+
+@dataclass(frozen=True)
+class Learner:
+    """A family of the catalogue with some of its settings changed."""
+
+    name: str
+    family: Family
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    scaled: bool = True
+    stacks = False
+
+    def using(self, **settings: Any) -> Self:
+        for setting in settings.keys() - self.family.defaults:
+            raise OptionError(
+                f"{self.name} has no setting {setting!r}.", nearest(setting, self.family.defaults)
+            )
+        return replace(self, settings={**self.settings, **settings})
+
+    def seconds(self, rows: int, columns: int) -> float:
+        return self.family.cost * float((0.3 + 0.7 * rows / 1000) * (columns / 10) ** 0.6)
+
+    def fit_many(self, jobs: Sequence[Job]) -> list[Encoded]:
+        return [self.fit(job) for job in jobs]
+
+    def fit(self, job: Job) -> Encoded:
+        train = job.train
+        seen, y = np.unique(train.y, return_inverse=True)
+        if len(seen) < 2:
+            raise ModelError("The training rows hold one outcome only.")
+        encoder = Encoder.fit(train, scaled=self.scaled)
+        z = train.once(("encoded", self.scaled), lambda: encoder(train.x))
+        training = Training(z, y, len(seen), train, seed_for(job.seed, self.name))
+        classifier = self.family.learn(training, **self.settings)
+        return Encoded(encoder, classifier, seen, len(train.schema.classes))

@@ -1,0 +1,73 @@
+"""The vote: a weighted mean of other recipes' risks."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from workup.core.arrays import Floats
+from workup.core.protocols import Blend, Failure, Fitted, Job, Recipe
+
+
+def _tally(risks: Sequence[Floats], weights: Sequence[float], hard: bool) -> Floats:
+    if hard:
+        risks = [np.eye(risk.shape[1])[risk.argmax(axis=1)] for risk in risks]
+    total = sum(weight * risk for weight, risk in zip(weights, risks, strict=True))
+    return np.asarray(total / sum(weights))
+
+
+@dataclass(frozen=True, eq=False)
+class Voters(Fitted):
+    members: tuple[Fitted, ...]
+    weights: tuple[float, ...]
+    hard: bool
+
+    def risk(self, x: Floats) -> Floats:
+        return _tally([member.risk(x) for member in self.members], self.weights, self.hard)
+
+    def importances(self) -> Floats | None:
+        shares = [member.importances() for member in self.members]
+        known = [share for share in shares if share is not None]
+        return (
+            np.average(known, axis=0, weights=self.weights) if len(known) == len(shares) else None
+        )
+
+
+@dataclass(frozen=True)
+class Vote(Blend):
+    """A hard vote's risk is the weighted share of members that find the class likeliest."""
+
+    voters: tuple[Recipe, ...]
+    weights: tuple[float, ...]
+    hard: bool = False
+    name: str = "vote"
+    stacks = False
+
+    @property
+    def members(self) -> tuple[Recipe, ...]:
+        return self.voters
+
+    def combine(self, risks: Sequence[Floats]) -> Floats:
+        return _tally(risks, self.weights, self.hard)
+
+    def seconds(self, rows: int, columns: int) -> float:
+        return sum(member.seconds(rows, columns) for member in self.voters)
+
+    def fit_many(self, jobs: Sequence[Job]) -> list[Fitted | Failure]:
+        by_member = [member.fit_many(jobs) for member in self.voters]
+        return [self.assemble(fitted) for fitted in zip(*by_member, strict=True)]
+
+    def assemble(self, fitted: Sequence[Fitted | Failure]) -> Fitted | Failure:
+        members = []
+        for recipe, model in zip(self.voters, fitted, strict=True):
+            if isinstance(model, Failure):
+                return Failure(f"its member {recipe.name}: {model.cause}")
+            members.append(model)
+        return Voters(tuple(members), self.weights, self.hard)
+
+
+def each(recipe: Recipe, wrap: Callable[[Recipe], Recipe]) -> Recipe:
+    """`wrap(recipe)`; for a vote, the vote of its wrapped members, which still costs no fit."""
+    if isinstance(recipe, Vote):
+        return replace(recipe, voters=tuple(each(member, wrap) for member in recipe.voters))
+    return wrap(recipe)

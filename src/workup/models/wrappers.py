@@ -1,0 +1,90 @@
+"""Recipes that change the rows or the columns that another recipe learns from."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Self
+
+from workup.core.arrays import Floats, rng_for
+from workup.core.cohort import Cohort
+from workup.core.protocols import Augmenter, Failure, Fitted, Job, Recipe, Step, Transform
+
+
+@dataclass(frozen=True)
+class Wrapper:
+    """Keeps the inner recipe's name, and so its seeds: an idle wrapper changes no figure."""
+
+    recipe: Recipe
+
+    @property
+    def name(self) -> str:
+        return self.recipe.name
+
+    @property
+    def stacks(self) -> bool:
+        return self.recipe.stacks
+
+    def seconds(self, rows: int, columns: int) -> float:
+        return self.recipe.seconds(rows, columns)
+
+    def with_core(self, change: Callable[[Any], Recipe]) -> Self:
+        """The same wrappers around `change(innermost recipe)`."""
+        inner = self.recipe
+        changed = inner.with_core(change) if isinstance(inner, Wrapper) else change(inner)
+        return replace(self, recipe=changed)
+
+
+def core_of(recipe: Recipe) -> Recipe:
+    """The recipe inside all wrappers."""
+    return core_of(recipe.recipe) if isinstance(recipe, Wrapper) else recipe
+
+
+@dataclass(frozen=True)
+class Augmented(Wrapper):
+    """Trains on augmented rows. The fitted model holds no augmenter, so scoring cannot resample."""
+
+    augmenter: Augmenter
+
+    def fit_many(self, jobs: Sequence[Job]) -> Sequence[Fitted | Failure]:
+        return self.recipe.fit_many([self._augmented(job) for job in jobs])
+
+    def _augmented(self, job: Job) -> Job:
+        """Every model of a fold meets the same rows, made once."""
+        rows = job.train.once(
+            (self.augmenter, job.seed),
+            lambda: self.augmenter(job.train, rng_for(job.seed, "augment")),
+        )
+        return Job(rows, job.seed)
+
+
+@dataclass(frozen=True, eq=False)
+class AfterTransform(Fitted):
+    transform: Transform
+    model: Fitted
+
+    def risk(self, x: Floats) -> Floats:
+        return self.model.risk(self.transform(x))
+
+    def notes(self) -> Mapping[str, Any]:
+        return self.model.notes()
+
+
+@dataclass(frozen=True)
+class Transformed(Wrapper):
+    """Learns a change of columns from the training rows, and applies it to every row scored."""
+
+    step: Step
+
+    def fit_many(self, jobs: Sequence[Job]) -> list[Fitted | Failure]:
+        changes = [job.train.once(self.step, partial(self._changed, job)) for job in jobs]
+        fitted = self.recipe.fit_many(
+            [Job(rows, job.seed) for job, (_, rows) in zip(jobs, changes, strict=True)]
+        )
+        return [
+            model if isinstance(model, Failure) else AfterTransform(transform, model)
+            for (transform, _), model in zip(changes, fitted, strict=True)
+        ]
+
+    def _changed(self, job: Job) -> tuple[Transform, Cohort]:
+        transform = self.step.fit(job.train)
+        return transform, replace(job.train, schema=transform.schema, x=transform(job.train.x))
