@@ -1,0 +1,105 @@
+"""From experiments to the fits that they need, in tasks of a useful size."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+
+from workup.core.arrays import seed_for
+from workup.core.cohort import Cohort
+from workup.core.design import Design, Fold
+from workup.core.experiment import Experiment
+from workup.core.protocols import Blend, Damage, Recipe
+from workup.engine.keys import Keys, digest, software
+from workup.engine.worker import Fit, Rows, Scoring
+
+TASK_SECONDS = 1.0
+STACK_SECONDS = 60.0
+STACK_CELLS = 20_000_000
+PREDICT_SHARE = 0.05
+
+
+@dataclass(frozen=True)
+class Task:
+    """What one worker is given at a time."""
+
+    cohort: Cohort
+    fits: tuple[Fit, ...]
+
+    @property
+    def seconds(self) -> float:
+        return sum(fit.seconds * (1 + PREDICT_SHARE * len(fit.scorings)) for fit in self.fits)
+
+    @property
+    def trials(self) -> int:
+        return sum(len(fit.scorings) for fit in self.fits)
+
+
+def parts(experiment: Experiment) -> list[Experiment]:
+    """A blend's members. An inspection needs the blend's own model, so it is not taken apart."""
+    if not isinstance(experiment.recipe, Blend) or experiment.inspect:
+        return []
+    return [replace(experiment, recipe=member) for member in experiment.recipe.members]
+
+
+class Planner:
+    def __init__(self) -> None:
+        self._key = Keys()
+
+    def fit(self, design: Design, fold: Fold, recipe: Recipe, damage: Damage | None = None) -> Fit:
+        key, seed = self._key, seed_for(design.seed, fold.repeat, fold.index)
+        rows = digest(key(software()), key(design.cohort), key(fold.train), key(damage), str(seed))
+        seconds = recipe.seconds(len(fold.train), len(design.cohort.schema.columns))
+        return Fit(recipe, key(recipe), Rows(rows, fold.train, damage), seed, seconds)
+
+    def trials(self, experiment: Experiment) -> Iterator[tuple[Fit, Scoring]]:
+        key, scenario, inspect = self._key, experiment.scenario, experiment.inspect
+        for fold in experiment.design.folds:
+            fit = self.fit(experiment.design, fold, experiment.recipe, scenario.train)
+            held_out = digest(fit.rows.key, key(fold.test), key(scenario.test))
+            trial = digest(held_out, fit.recipe_key, key(inspect))
+            yield fit, Scoring(trial, Rows(held_out, fold.test, scenario.test), inspect)
+
+    def tasks(
+        self, experiments: Iterable[Experiment], done: Callable[[str], bool], workers: int = 1
+    ) -> list[Task]:
+        """The trials not yet done, longest task first.
+
+        A task holds the models of one set of training rows, or the jobs of one stacking recipe.
+        """
+        fits: dict[tuple[str, str], Fit] = {}
+        piles: dict[tuple[Cohort, str], list[Fit]] = defaultdict(list)
+        planned = set()
+        for experiment in _leaves(experiments):
+            for new, scoring in self.trials(experiment):
+                if scoring.key in planned or done(scoring.key):
+                    continue
+                planned.add(scoring.key)
+                fit = fits.setdefault((new.rows.key, new.recipe_key), new)
+                fit.scorings.append(scoring)
+                if fit is new:
+                    pile = fit.recipe_key if fit.recipe.stacks else fit.rows.key
+                    piles[experiment.design.cohort, pile].append(fit)
+        share = sum(fit.seconds for fit in fits.values()) / workers
+        tasks = [t for (cohort, _), pile in piles.items() for t in _cut(cohort, pile, share)]
+        return sorted(tasks, key=lambda task: -task.seconds)
+
+
+def _leaves(experiments: Iterable[Experiment]) -> Iterator[Experiment]:
+    for experiment in experiments:
+        members = parts(experiment)
+        yield from _leaves(members) if members else [experiment]
+
+
+def _cut(cohort: Cohort, pile: list[Fit], share: float) -> Iterator[Task]:
+    """Tasks short enough to spread over the workers and to lose little to an interruption."""
+    stacks = pile[0].recipe.stacks
+    limit = min(STACK_SECONDS, share) if stacks else min(TASK_SECONDS, share / 4)
+    most = max(1, STACK_CELLS // cohort.x.size) if stacks else len(pile)
+    taken: list[Fit] = []
+    for fit in pile:
+        taken.append(fit)
+        if len(taken) >= most or sum(each.seconds for each in taken) >= limit:
+            yield Task(cohort, tuple(taken))
+            taken = []
+    if taken:
+        yield Task(cohort, tuple(taken))

@@ -1,0 +1,139 @@
+"""The coordinator: it plans, hands out tasks, and alone writes what comes back."""
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+import numpy as np
+
+from workup.core.cohort import Cohort
+from workup.core.design import Design, Fold
+from workup.core.errors import ModelError
+from workup.core.experiment import CLEAN, Experiment, Predictions, Record
+from workup.core.protocols import Blend, Failure, Fitted, Recipe
+from workup.engine.backends import Backend, Call, Inline, Lost, Processes
+from workup.engine.cache import Cache
+from workup.engine.planning import Planner, Task, parts
+from workup.engine.progress import bar
+from workup.engine.worker import perform, train
+
+T = TypeVar("T")
+
+
+class Engine:
+    """Use it in a `with` block, which ends its workers. Figures do not depend on `jobs`.
+
+    With a `cache` folder, finished trials outlast the process. A fit that takes longer than
+    `timeout` seconds (by default, far longer than its estimate) is stopped; that takes a worker
+    process, which one job has only if `timeout` is given.
+    """
+
+    def __init__(
+        self, jobs: int | Backend = 1, cache: Path | None = None, timeout: float | None = None
+    ) -> None:
+        if isinstance(jobs, int):
+            jobs = Processes(jobs) if jobs > 1 or timeout else Inline()
+        self._backend: Backend = jobs
+        self._cache = Cache(cache) if cache else None
+        self._timeout = timeout
+        self._planner = Planner()
+        self._clean: dict[str, Record] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
+        self._backend.close()
+        self._backend = Inline()
+        if self._cache and error is None:
+            self._cache.prune()
+        self._cache = None
+
+    def run(self, experiments: Sequence[Experiment], label: str = "") -> list[Predictions]:
+        """Predictions for each experiment, in order. `label` names the progress bar.
+
+        Trials on clean data stay in memory for later calls. Others do not, so a long study
+        keeps its memory flat by running a batch at a time.
+        """
+        records: dict[str, Record] = {}
+
+        def recall(key: str) -> bool:
+            if record := self._clean.get(key) or (self._cache and self._cache.get(key)):
+                records[key] = record
+            return key in records
+
+        tasks = self._planner.tasks(experiments, recall, self._backend.workers)
+        with bar(label, sum(task.seconds for task in tasks)) as advance:
+            lost = self._perform(tasks, records, advance)
+            # Each fit of a lost task is tried alone, so that only the one at fault fails.
+            alone = [Task(task.cohort, (fit,)) for task, _ in lost for fit in task.fits]
+            for task, loss in self._perform(alone, records, advance):
+                records |= {s.key: Record(failure=loss.cause) for s in task.fits[0].scorings}
+        return [self._gather(experiment, records) for experiment in experiments]
+
+    def fit(self, recipe: Recipe, cohort: Cohort, seed: int = 0) -> Fitted:
+        """The recipe trained on every row."""
+        fold = Fold(np.arange(len(cohort)), np.arange(0), repeat=-1)
+        members = recipe.members if isinstance(recipe, Blend) else [recipe]
+        fits = [self._planner.fit(Design(cohort, (fold,), seed), fold, each) for each in members]
+        calls = [Call(train, (cohort, fit), self._patience(fit.seconds)) for fit in fits]
+        models = self._all(calls, "Fitting the final model")
+        model = recipe.assemble(models) if isinstance(recipe, Blend) else models[0]
+        if isinstance(model, Failure):
+            raise ModelError(f"{recipe.name} could not be fitted on all rows: {model.cause}")
+        return model
+
+    def call(self, functions: Sequence[Callable[[], T]], label: str = "") -> list[T]:
+        """Spread other work, such as drawing, over the same workers."""
+        results = self._all([Call(function, (), np.inf) for function in functions], label)
+        return [f() if isinstance(r, Lost) else r for f, r in zip(functions, results, strict=True)]
+
+    def _all(self, calls: Sequence[Call], label: str) -> list[Any]:
+        results = {}
+        with bar(label, len(calls)) as advance:
+            for position, result in self._backend.run(calls):
+                results[position] = result
+                advance(1)
+        return [results[position] for position in range(len(calls))]
+
+    def _patience(self, seconds: float) -> float:
+        return self._timeout or max(600, 200 * seconds)
+
+    def _perform(
+        self, tasks: Sequence[Task], records: dict[str, Record], advance: Callable[[float], None]
+    ) -> list[tuple[Task, Lost]]:
+        calls = [Call(perform, (t.cohort, t.fits), self._patience(t.seconds)) for t in tasks]
+        lost = []
+        for position, result in self._backend.run(calls) if calls else ():
+            if isinstance(result, Lost):
+                lost.append((tasks[position], result))
+                continue
+            records |= result
+            for key, record in result.items():
+                if self._cache and not record.failure:
+                    self._cache.put(key, record)
+            advance(tasks[position].seconds)
+        return lost
+
+    def _gather(self, experiment: Experiment, records: Mapping[str, Record]) -> Predictions:
+        recipe = experiment.recipe
+        if isinstance(recipe, Blend) and (members := parts(experiment)):
+            by_member = [self._gather(member, records).records for member in members]
+            own = [_blended(recipe, fold) for fold in zip(*by_member, strict=True)]
+        else:
+            keys = [scoring.key for _, scoring in self._planner.trials(experiment)]
+            own = [records[key] for key in keys]
+            if experiment.scenario == CLEAN:
+                self._clean.update(zip(keys, own, strict=True))
+        return Predictions(experiment.design, tuple(own))
+
+
+def _blended(blend: Blend, records: Sequence[Record]) -> Record:
+    for member, record in zip(blend.members, records, strict=True):
+        if record.failure:
+            return Record(failure=f"its member {member.name}: {record.failure}")
+    return Record(
+        blend.combine([record.risk for record in records]),
+        fit_seconds=sum(record.fit_seconds for record in records),
+        predict_seconds=sum(record.predict_seconds for record in records),
+    )

@@ -1,0 +1,112 @@
+"""What a worker does: damage the rows, fit, predict, and hand back records."""
+
+import time
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+
+import numpy as np
+
+from workup.core.arrays import Ints, rng_for
+from workup.core.cohort import Cohort
+from workup.core.errors import ModelError
+from workup.core.experiment import Record
+from workup.core.protocols import Damage, Failure, Fitted, Inspection, Job, Recipe
+
+
+@dataclass(frozen=True)
+class Rows:
+    """One side of a fold, and what is wrong with it."""
+
+    key: str
+    numbers: Ints
+    damage: Damage | None
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """The held-out side of one trial."""
+
+    key: str
+    rows: Rows
+    inspect: Inspection | None
+
+
+@dataclass(frozen=True)
+class Fit:
+    """One model to train, and every trial that shares it."""
+
+    recipe: Recipe
+    recipe_key: str
+    rows: Rows
+    seed: int
+    seconds: float
+    scorings: list[Scoring] = field(default_factory=list)
+
+
+def perform(cohort: Cohort, fits: Sequence[Fit]) -> dict[str, Record]:
+    """A record for every trial of these fits, by key."""
+    bench = _Bench(cohort)
+    records = {}
+    with warnings.catch_warnings(action="ignore"):
+        for _, alike in groupby(fits, key=lambda f: f.recipe_key if f.recipe.stacks else id(f)):
+            together = list(alike)
+            start = time.perf_counter()
+            models = bench.train(together)
+            seconds = (time.perf_counter() - start) / len(together)
+            for fit, model in zip(together, models, strict=True):
+                for scoring in fit.scorings:
+                    records[scoring.key] = bench.score(fit, model, scoring, seconds)
+    return records
+
+
+def train(cohort: Cohort, fit: Fit) -> Fitted | Failure:
+    with warnings.catch_warnings(action="ignore"):
+        return _Bench(cohort).train([fit])[0]
+
+
+class _Bench:
+    """Takes and damages each set of rows once, so that the models of a fold share its encoding."""
+
+    def __init__(self, cohort: Cohort) -> None:
+        self._cohort = cohort
+        self._taken: dict[str, Cohort] = {}
+
+    def train(self, fits: Sequence[Fit]) -> Sequence[Fitted | Failure]:
+        try:
+            jobs = [Job(self._rows(fit, fit.rows, "train"), fit.seed) for fit in fits]
+            return fits[0].recipe.fit_many(jobs)
+        except Exception as error:  # noqa: BLE001 - any fault of a fit becomes its record
+            if len(fits) == 1:
+                return [Failure.of(error)]
+            return [self.train([fit])[0] for fit in fits]
+
+    def score(self, fit: Fit, model: Fitted | Failure, scoring: Scoring, seconds: float) -> Record:
+        if isinstance(model, Failure):
+            return Record(failure=model.cause)
+        try:
+            test = self._rows(fit, scoring.rows, "test")
+            start = time.perf_counter()
+            risk = model.risk(test.x) if len(test) else np.empty((0, len(test.schema.classes)))
+            elapsed = time.perf_counter() - start
+            if not (np.abs(risk.sum(axis=1) - 1) < 1e-4).all():
+                raise ModelError("Its predictions were not probabilities.")
+            inspected = {}
+            if scoring.inspect:
+                train, rng = self._rows(fit, fit.rows, "train"), rng_for(fit.seed, "inspect")
+                inspected = dict(scoring.inspect(model, train, test, rng))
+            return Record(risk, "", seconds, elapsed, model.notes(), inspected)
+        except Exception as error:  # noqa: BLE001 - as above
+            return Record(failure=Failure.of(error).cause)
+
+    def _rows(self, fit: Fit, rows: Rows, side: str) -> Cohort:
+        if rows.key in self._taken:
+            return self._taken[rows.key]
+        taken = self._cohort.take(rows.numbers)
+        if rows.damage:
+            clean = taken if side == "train" else self._cohort.take(fit.rows.numbers)
+            taken = rows.damage(taken, clean, rng_for(fit.seed, side, rows.damage.kind))
+        if side == "train" or len(self._taken) * taken.x.nbytes < 2**26:
+            self._taken[rows.key] = taken
+        return taken

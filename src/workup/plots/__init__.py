@@ -1,0 +1,1 @@
+"""Figures. Each function draws frames and computes nothing."""

@@ -1,0 +1,1 @@
+"""The report: one page that needs no network, and its tables and figures as files."""

@@ -1,0 +1,72 @@
+"""What a report is made of. All text is plain: the template escapes it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+import pandas as pd
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure as Drawing
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+
+
+@dataclass(frozen=True)
+class Text:
+    text: str
+    tone: Literal["plain", "note", "warning", "code"] = "plain"
+
+
+@dataclass(frozen=True)
+class Points:
+    items: Sequence[str]
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """`data` goes to tables/NAME.csv whole. The page shows `shown` (text for a reader), or else
+    `data` with its numbers rounded. A name is ours, never a user's text."""
+
+    name: str
+    caption: str
+    data: pd.DataFrame
+    shown: pd.DataFrame | None = None
+    highlight: Sequence[int] = ()
+    """Positions of the rows to stress."""
+
+
+@dataclass(frozen=True)
+class Figure:
+    """Written to figures/NAME.svg. `draw` may run in a worker, so give a `functools.partial` of a
+    plot function and its frames. The caption says how to read the figure."""
+
+    name: str
+    title: str
+    caption: str
+    draw: Callable[[], "Drawing"]
+
+
+@dataclass(frozen=True)
+class Folded:
+    """Detail that stays closed until the reader asks, and opens for printing."""
+
+    title: str
+    blocks: Sequence["Block"]
+
+
+Block = Heading | Text | Points | Table | Figure | Folded
+
+
+@dataclass(frozen=True)
+class Section:
+    name: str
+    """Its anchor in the page."""
+    title: str
+    """A few words, for the navigation too."""
+    lead: str
+    """The answer, in a plain sentence or two."""
+    blocks: Sequence[Block]

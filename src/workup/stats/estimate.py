@@ -1,0 +1,77 @@
+"""A figure with its uncertainty."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from workup.core.arrays import Floats
+from workup.core.words import interval
+
+Z = 1.959964
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    """A value, and the same measure on each bootstrap draw of patients. NaN is "undefined".
+
+    Estimates from one `Scorer` share their draws, so `a - b` is the paired difference.
+    """
+
+    value: float
+    draws: Floats
+    at_least: tuple[float, float] = (np.inf, -np.inf)
+    """A range that the interval must cover. A bootstrap of 12 hits in 12 sees no doubt at all."""
+
+    @cached_property
+    def _ends(self) -> tuple[float, float]:
+        known = self.draws[np.isfinite(self.draws)]
+        if not np.isfinite(self.value) or len(known) < len(self.draws) / 2 or not len(known):
+            return np.nan, np.nan
+        low, high = np.quantile(known, [0.025, 0.975])
+        return (
+            float(min(low, self.value, self.at_least[0])),
+            float(max(high, self.value, self.at_least[1])),
+        )
+
+    @property
+    def low(self) -> float:
+        return self._ends[0]
+
+    @property
+    def high(self) -> float:
+        return self._ends[1]
+
+    @property
+    def error(self) -> float:
+        """The standard error."""
+        known = self.draws[np.isfinite(self.draws)]
+        return float(known.std()) if len(known) > 1 else np.nan
+
+    def __sub__(self, other: "Estimate") -> "Estimate":
+        return Estimate(self.value - other.value, self.draws - other.draws)
+
+    def __format__(self, spec: str) -> str:
+        return interval(self.value, self.low, self.high, spec or ".2f")
+
+    @classmethod
+    def of(cls, values: Floats) -> "Estimate":
+        """From a measure on the patients as they are, followed by that on each draw."""
+        return cls(float(values[0]), np.asarray(values[1:], dtype=np.float64))
+
+    @classmethod
+    def mean(cls, estimates: Sequence["Estimate"]) -> "Estimate":
+        value = np.mean([estimate.value for estimate in estimates])
+        return cls(float(value), np.mean([estimate.draws for estimate in estimates], axis=0))
+
+
+def wilson(share: float, count: float) -> tuple[float, float]:
+    """The 95% score interval of a proportion among `count` patients."""
+    if not (np.isfinite(share) and count > 0):
+        return np.inf, -np.inf
+    share = min(max(share, 0), 1)
+    middle = share + Z**2 / (2 * count)
+    half = Z * np.sqrt(share * (1 - share) / count + Z**2 / (4 * count**2))
+    low, high = np.clip(np.array([middle - half, middle + half]) / (1 + Z**2 / count), 0, 1)
+    return float(low), float(high)

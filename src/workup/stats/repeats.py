@@ -1,0 +1,60 @@
+"""Held-out predictions arranged by repeat, with the decision that follows from each."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from workup.core.arrays import Floats, Ints
+from workup.core.experiment import Predictions
+
+Threshold = float | Sequence[float] | None
+"""One for all folds, one for each, or None for the outcome's frequency in each training fold."""
+
+
+@dataclass(frozen=True, eq=False)
+class Repeat:
+    """In the order of the cohort's rows."""
+
+    rows: Ints
+    y: Ints
+    risk: Floats
+    threshold: Floats
+
+    @property
+    def decision(self) -> Ints:
+        return decide(self.risk, self.threshold)
+
+
+def decide(risk: Floats, threshold: Floats | float) -> Ints:
+    """Positive at the threshold or above; with more classes, the likeliest."""
+    if risk.shape[1] == 2:
+        return (risk[:, 1] >= threshold).astype(np.int64)
+    return np.asarray(risk.argmax(axis=1))
+
+
+def fold_thresholds(predictions: Predictions, threshold: Threshold) -> Floats:
+    design = predictions.design
+    if threshold is None:
+        return np.array([np.mean(design.cohort.y[fold.train] == 1) for fold in design.folds])
+    return np.broadcast_to(np.asarray(threshold, dtype=np.float64), len(design.folds))
+
+
+def by_repeat(predictions: Predictions, threshold: Threshold = None) -> list[Repeat]:
+    design = predictions.design
+    cuts = fold_thresholds(predictions, threshold)
+    folds = defaultdict(list)
+    for fold, record, cut in zip(design.folds, predictions.records, cuts, strict=True):
+        folds[fold.repeat].append((fold.test, record.risk, np.full(len(fold.test), cut)))
+    repeats = []
+    for pieces in folds.values():
+        rows, risk, at = (np.concatenate(piece) for piece in zip(*pieces, strict=True))
+        order = np.argsort(rows, kind="stable")
+        repeats.append(Repeat(rows[order], design.cohort.y[rows[order]], risk[order], at[order]))
+    return repeats
+
+
+def outcomes_of_interest(classes: int) -> range:
+    """The classes that are scored against the rest: the positive one of two, or else each."""
+    return range(classes == 2, classes)

@@ -1,0 +1,1 @@
+"""Each question that workup answers: what to fit, and what the predictions then say."""
