@@ -67,10 +67,11 @@ def test_a_stacked_member_equals_the_same_network_alone(make, name, classes, dev
     recipe = make(name, device, epochs=10, patience=2)
     jobs = uneven_jobs(classes)
     stacked = recipe.fit_many(jobs)
+    slack = 1e-4 if device == "cpu" else 2e-3  # A GPU picks its order of summing by size.
     for job, model in zip(jobs, stacked, strict=True):
         alone = recipe.fit_many([job])[0]
         assert model.notes()["epoch"] == alone.notes()["epoch"]
-        assert model.risk(job.train.x) == pytest.approx(alone.risk(job.train.x), abs=1e-4)
+        assert model.risk(job.train.x) == pytest.approx(alone.risk(job.train.x), abs=slack)
     assert len({model.notes()["epoch"] for model in stacked}) > 1
 
 
@@ -200,6 +201,8 @@ def test_settings_may_be_text_and_every_tuning_value_is_valid(make):
     assert typed == network("dnn1", layers=[64, 32], dropout=(0.1, 0.2), epochs=7).using(
         learning_rate=0.01
     )
+    assert typed.space == {}
+    assert list(network("cnn", dropout=0).space) == ["kernel", "learning_rate"]
     for recipe in (*map(make, NETWORKS), typed, network("dnn-small", layers=(8, 8, 8))):
         for setting, values in recipe.space.items():
             assert len({recipe.using(**{setting: value}) for value in values}) == len(values)

@@ -59,6 +59,8 @@ class Network:
     settings: Settings = field(repr=False)
     device: str = "auto"
     bert: Weights | None = None
+    chosen: tuple[str, ...] = ()
+    """The settings that the user gave, which tuning leaves alone."""
 
     @property
     def stacks(self) -> bool:
@@ -72,7 +74,7 @@ class Network:
             space["dropout"] = SPACES["dnn1"]["dropout"]
         if len(self.settings.dropout) > 1:
             space.pop("layers", None)
-        return space
+        return {setting: space[setting] for setting in space if setting not in self.chosen}
 
     @property
     def described(self) -> dict[str, Any]:
@@ -82,16 +84,19 @@ class Network:
 
     def using(self, **changes: Any) -> "Network":
         settings = changed(self.name, self.settings, changes)
-        if settings.weights and (not self.bert or "weights" in changes):
-            return replace(self, settings=settings, bert=Weights.at(settings.weights))
-        return replace(self, settings=settings)
+        found = self.bert
+        if settings.weights and (not found or "weights" in changes):
+            found = Weights.at(settings.weights)
+        chosen = tuple(sorted({*self.chosen, *changes}))
+        return replace(self, settings=settings, bert=found, chosen=chosen)
 
     def seconds(self, rows: int, columns: int) -> float:
         settings = self.settings
         stops = settings.validation and settings.patience
         epochs = min(settings.epochs, 3 * settings.patience) if stops else settings.epochs
         parameters = Shape.of(settings, 768 if self.bert else columns, 2).parameters
-        reading = 3e-4 * rows * min(settings.tokens, 6 * columns)
+        # The folds share their embeddings, so each pays a part of the cost.
+        reading = 1e-4 * rows * min(settings.tokens, 6 * columns)
         return 0.002 + reading + epochs * rows * (3e-7 + 6e-11 * parameters)
 
     def fit_many(self, jobs: Sequence[Job]) -> list[Fitted | Failure]:

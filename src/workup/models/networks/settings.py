@@ -52,9 +52,9 @@ NETWORKS = tuple(DEFAULTS)
 _DROPOUTS = (0.1, 0.2, 0.3, 0.4, 0.5)
 _STEPS = (0.0001, 0.001, 0.01)
 _DENSE = {
-    "layers": ((8,), (32, 16, 8), (256, 8), (128, 64), (256, 128, 64, 32), (512, 256, 128, 64, 32)),
-    "dropout": (0.0, *_DROPOUTS),
-    "learning_rate": _STEPS,
+    "layers": ((8,), (32, 16, 8), (256, 8), (128, 64), (256, 128, 64, 32)),
+    "dropout": (0.0, 0.3),
+    "learning_rate": (0.001, 0.01),
 }
 SPACES: dict[str, dict[str, tuple[Any, ...]]] = {
     "dnn-small": {"dropout": ((0.0, 0.0), *product(_DROPOUTS, repeat=2)), "learning_rate": _STEPS},

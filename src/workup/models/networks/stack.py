@@ -30,12 +30,8 @@ class Stack:
         # Whole vectors only: the scalar code for a remainder rounds differently.
         spans = [round_up(size, 64) for size in sizes]
         self._state = torch.zeros(4, sum(spans), device=self.device)
-        self._parts = [
-            span[:, :size].unflatten(1, shape)
-            for span, size, shape in zip(
-                torch.split(self._state, spans, 1), sizes, shapes, strict=True
-            )
-        ]
+        pieces = zip(torch.split(self._state, spans, 1), sizes, shapes, strict=True)
+        self._parts = [span[:, :size].view(4, *shape) for span, size, shape in pieces]
         self._weights = [part[0] for part in self._parts]
         self._gradients = [part[1] for part in self._parts]
 
