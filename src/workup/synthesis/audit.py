@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from workup.core.arrays import rng_for
 from workup.core.cohort import Cohort
@@ -10,6 +11,7 @@ from workup.core.design import holdout
 from workup.core.protocols import Augmenter
 from workup.synthesis.fidelity import Fidelity
 from workup.synthesis.privacy import Privacy
+from workup.synthesis.space import fingerprints
 
 MOST_ROWS = 4000
 
@@ -41,6 +43,19 @@ class Halves:
 
     def privacy(self, made: Cohort) -> Privacy:
         return Privacy.of(made, *(_with_outcomes(r, made) for r in (self.train, self.held_out)))
+
+
+@dataclass(frozen=True)
+class NewRows:
+    """What an augmenter adds: its output, less each real row once. A second copy counts as new."""
+
+    augmenter: Augmenter
+
+    def __call__(self, train: Cohort, rng: np.random.Generator) -> Cohort:
+        rows = self.augmenter(train, rng)
+        made = pd.Series(fingerprints(rows.x))
+        real = made.map(pd.Series(fingerprints(train.x)).value_counts()).fillna(0)
+        return rows.take((made.groupby(made).cumcount() >= real).to_numpy())
 
 
 def _with_outcomes(real: Cohort, made: Cohort) -> Cohort:

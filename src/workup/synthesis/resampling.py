@@ -13,6 +13,7 @@ import pandas as pd
 from workup.core.arrays import Floats, Ints
 from workup.core.cohort import Cohort
 from workup.core.errors import ModelError
+from workup.core.protocols import Failure
 from workup.synthesis.augmenters import apportion
 from workup.synthesis.margins import in_steps, rounded
 from workup.synthesis.space import Space, closest
@@ -117,11 +118,15 @@ class Resampler:
         given = _filled_numbers(train.x, space)
         given[:, ~space.numbers] = space.codes(train.x)
         frame = pd.DataFrame(given, columns=train.schema.names)
-        made, outcomes = self._seeded(rng).fit_resample(frame, train.y.copy())
+        name = f"{type(self.sampler).__name__}.fit_resample"
+        try:
+            made, outcomes = self._seeded(rng).fit_resample(frame, train.y.copy())
+        except Exception as error:  # The user's own code may raise anything.
+            raise ModelError(f"{name} raised {Failure.of(error).cause}") from error
         x, y = np.array(made, dtype=float), np.asarray(outcomes).astype(np.int64)
         if y.ndim != 1 or x.shape != (len(y), given.shape[1]) or not np.isin(y, train.y).all():
             raise ModelError(
-                f"{type(self.sampler).__name__}.fit_resample changed the columns or the outcomes.",
+                f"{name} changed the columns or the outcomes.",
                 "It must return rows with the columns and classes that it was given.",
             )
         scale = np.ones(given.shape[1])

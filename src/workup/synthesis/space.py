@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from workup.core.arrays import Bools, Floats, Ints
 from workup.core.cohort import Cohort
@@ -58,7 +59,5 @@ def closest(points: Floats, among: Floats) -> tuple[Ints, Floats]:
 
 def fingerprints(x: Floats) -> np.ndarray:
     """A number for each row, equal for rows that agree to six digits and in their gaps."""
-    import pandas as pd
-
     cells = np.nan_to_num(x.astype(np.float32) + np.float32(0), nan=np.inf, copy=False)
     return np.asarray(pd.util.hash_pandas_object(pd.DataFrame(cells, copy=False), index=False))

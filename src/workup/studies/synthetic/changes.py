@@ -1,0 +1,90 @@
+"""Paired changes from the model of real rows, and what they show."""
+
+from collections.abc import Mapping, Sequence
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from workup.core.experiment import Predictions
+from workup.core.logistic import logit, sigmoid
+from workup.stats import Estimate, Scorer
+from workup.stats.repeats import Threshold, fold_thresholds
+from workup.studies.synthetic.conditions import Condition
+
+MEASURES = ("auc", "brier", "slope", "intercept", "sensitivity", "specificity")
+HELPS, HARMS, UNCLEAR, FAILED = "helps", "harms", "no difference shown", "could not run"
+LEAST_AUC = 0.005
+LEAST_BRIER = 0.02
+"""Smaller changes get no verdict however sure they are: of AUC, and as a share of Brier's score."""
+
+
+def changes(
+    scorer: Scorer,
+    real: Mapping[str, Predictions],
+    trained: Sequence[tuple[Condition, str, Predictions]],
+    threshold: float | None,
+) -> pd.DataFrame:
+    """A row for each condition and model. `change`, `low` and `high` are about the AUC."""
+    before = {model: _measures(scorer, found, threshold) for model, found in real.items()}
+    # Two tests a row, two sides a test: all verdicts together err with a chance of 5% at most.
+    margin = NormalDist().inv_cdf(1 - 0.05 / (4 * len(trained)))
+    rows = []
+    for condition, model, found in trained:
+        after = _measures(
+            scorer, found, threshold if condition.change else _moved(found, threshold)
+        )
+        row: dict[str, Any] = {
+            "generator": condition.generator,
+            "use": condition.use,
+            "amount": condition.amount,
+            "training": condition.label,
+            "model": model,
+        }
+        for name in MEASURES:
+            change, prefix = after[name] - before[model][name], "" if name == "auc" else f"{name}_"
+            row |= {
+                name: after[name].value,
+                f"real_{name}": before[model][name].value,
+                f"{prefix}change": change.value,
+                f"{prefix}low": change.low,
+                f"{prefix}high": change.high,
+            }
+        failure = found.failure or real[model].failure
+        verdict, reason = (FAILED, failure) if failure else judge(before[model], after, margin)
+        rows.append(row | {"verdict": verdict, "reason": reason})
+    return pd.DataFrame(rows).astype({"amount": float})
+
+
+def judge(
+    before: Mapping[str, Estimate], after: Mapping[str, Estimate], margin: float
+) -> tuple[str, str]:
+    """A verdict and its reason. A change counts when it passes `margin` standard errors.
+
+    Only a higher AUC helps: what else a generator can improve, recalibration or another threshold
+    gives without it.
+    """
+    auc, brier = after["auc"] - before["auc"], after["brier"] - before["brier"]
+    worse = brier.value > max(margin * brier.error, LEAST_BRIER * before["brier"].value)
+    if abs(auc.value) > max(margin * auc.error, LEAST_AUC):
+        if auc.value < 0:
+            return HARMS, "lower AUC"
+        return HELPS, "higher AUC, but less accurate risks" if worse else "higher AUC"
+    return (HARMS, "less accurate risks") if worse else (UNCLEAR, "")
+
+
+def _measures(scorer: Scorer, found: Predictions, threshold: Threshold) -> dict[str, Estimate]:
+    return {
+        "auc": scorer.auc(found),
+        "brier": scorer.brier(found),
+        **scorer.calibration(found),
+        **scorer.decisions(found, threshold),
+    }
+
+
+def _moved(found: Predictions, threshold: float | None) -> list[float]:
+    """Rebalancing divides every patient's odds by the outcome's. Multiplying the threshold's
+    odds by them instead gives the same decisions."""
+    frequency, at = fold_thresholds(found, None), fold_thresholds(found, threshold)
+    return list(np.asarray(sigmoid(logit(at) + logit(frequency))))

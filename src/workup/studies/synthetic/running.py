@@ -1,0 +1,103 @@
+"""From a scope to experiments, and from their predictions to the result."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from workup.core.design import Design
+from workup.core.errors import WorkupError
+from workup.core.experiment import Experiment
+from workup.core.protocols import Augmenter
+from workup.stats import Scorer
+from workup.studies.context import Context
+from workup.studies.synthetic.changes import changes
+from workup.studies.synthetic.leaky import SMOTE_FIRST, SMOTE_TWICE, leaky_design
+from workup.studies.synthetic.resemblance import resemblance
+from workup.studies.synthetic.result import Synthetic
+from workup.studies.synthetic.scope import Scope, scope_of
+from workup.synthesis.catalogue import AUGMENTERS
+
+NO_NEW_ROWS = (AUGMENTERS["weights"], AUGMENTERS["undersample"])
+LEAKY_COLUMNS = ["protocol", "model", "leaky_auc", "leaky_accuracy", "real_auc", "real_accuracy"]
+
+
+def plan(context: Context) -> list[Experiment]:
+    scope = scope_of(context)
+    return [*_real(scope), *_changed(scope), *_leaky(scope, _leaky_designs(scope, []))]
+
+
+def study(context: Context) -> Synthetic:
+    scope, options = scope_of(context), context.options
+    cohort, notes = scope.design.cohort, list(scope.notes)
+    scorer = context.scorer if cohort is context.cohort else Scorer(cohort, options.seed)
+    designs = _leaky_designs(scope, notes)
+    experiments = [*_real(scope), *_changed(scope), *_leaky(scope, designs)]
+    found = iter(context.engine.run(experiments, "Testing synthetic data"))
+
+    real = {model: next(found) for model in scope.recipes}
+    trained = [(condition, model, next(found)) for condition, model in scope.pairs]
+    leaky: list[tuple[Any, ...]] = []
+    for protocol, design in designs.items():
+        own = Scorer(design.cohort, draws=1)
+        for model in scope.leading:
+            scores = [
+                measure.value
+                for by, predictions in ((own, next(found)), (scorer, real[model]))
+                for measure in (by.auc(predictions), by.decisions(predictions, 0.5)["accuracy"])
+            ]
+            leaky.append((protocol, model, *scores))
+
+    tried = {condition.generator for condition, _ in scope.pairs}
+    generators = {name: change for name, change in scope.generators.items() if name in tried}
+    likeness = resemblance(cohort, generators, options.seed)
+    return Synthetic(
+        model=context.chosen,
+        changes=changes(scorer, real, trained, options.threshold),
+        leaky=pd.DataFrame(leaky, columns=LEAKY_COLUMNS),
+        resemblance=likeness,
+        decision=_decision(context),
+        notes=(*notes, *likeness.notes),
+    )
+
+
+def _real(scope: Scope) -> list[Experiment]:
+    return [Experiment(scope.design, recipe) for recipe in scope.recipes.values()]
+
+
+def _changed(scope: Scope) -> list[Experiment]:
+    return [Experiment(scope.design, c.applied(scope.recipes[model])) for c, model in scope.pairs]
+
+
+def _leaky(scope: Scope, designs: dict[str, Design]) -> list[Experiment]:
+    return [
+        Experiment(d, scope.recipes[model]) for d in designs.values() for model in scope.leading
+    ]
+
+
+def _leaky_designs(scope: Scope, notes: list[str]) -> dict[str, Design]:
+    designs = {}
+    for protocol, augmenter in _protocols(scope):
+        try:
+            designs[protocol] = leaky_design(scope.design.cohort, augmenter, seed=scope.design.seed)
+        except WorkupError as error:
+            notes.append(f"There is no leaky score for {protocol!r}. {error.message}")
+    return designs
+
+
+def _protocols(scope: Scope) -> Iterator[tuple[str, Augmenter]]:
+    yield "real rows + SMOTE’s whole output, then split", SMOTE_TWICE
+    for condition in dict.fromkeys(condition for condition, _ in scope.pairs):
+        change = condition.change
+        customary = change == scope.generators.get(condition.generator)
+        wanted = change == SMOTE_FIRST or (scope.exhaustive and change not in NO_NEW_ROWS)
+        if customary and wanted and callable(change):
+            yield f"{condition.label}, then split", change
+
+
+def _decision(context: Context) -> str:
+    if not context.cohort.schema.is_binary:
+        return "for the likeliest outcome, averaged over the outcomes"
+    if threshold := context.options.threshold:
+        return f"at a threshold of {threshold:g}"
+    return "at a threshold equal to the outcome’s frequency in the real training rows"

@@ -1,0 +1,146 @@
+"""How much is tried: which training sets, models and rows. All that is left out gets a note."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from workup.core.design import Design, holdout
+from workup.core.protocols import Augmenter, Blend, Recipe, Step
+from workup.core.words import counted, listing
+from workup.studies.context import Context
+from workup.studies.synthetic.conditions import (
+    MOVED_THRESHOLD,
+    Condition,
+    conditions,
+    named,
+)
+from workup.synthesis.catalogue import AUGMENTERS
+from workup.synthesis.resampling import NEIGHBOURS, neighbours
+
+DEFAULTS = {
+    "quick": ("copula", "smote"),
+    "standard": (
+        *("copula", "cart", "smote", "copula-pooled"),
+        *("adasyn", "oversample", "undersample", "bins"),
+    ),
+    "thorough": tuple(AUGMENTERS),
+}
+MOST_ROWS = {"quick": 2500, "standard": 6000, "thorough": 20_000}
+FOR_EVERY_MODEL = ("copula only", "real + 100% copula", "real + smote to balance")
+WIDE = 200
+SLOW_WHEN_WIDE = ("cart", "bins")
+EVEN = 0.9
+"""Outcomes are even when the rarest is at least this frequent, as a share of the commonest."""
+FEW_MODELS = 5
+SLOW_SECONDS = 5.0
+
+
+@dataclass(frozen=True)
+class Scope:
+    design: Design
+    generators: Mapping[str, Augmenter | Step]
+    exhaustive: bool
+    """Whether each generator is tried in every way: it was asked for, or the effort is thorough."""
+    recipes: Mapping[str, Recipe]
+    leading: tuple[str, ...]
+    """The models that meet every condition, the chosen one first."""
+    pairs: tuple[tuple[Condition, str], ...]
+    notes: tuple[str, ...]
+
+
+def scope_of(context: Context) -> Scope:
+    options, notes = context.options, list[str]()
+    exhaustive = bool(options.generators) or options.effort == "thorough"
+    design = _design(context, notes)
+    generators = _generators(context, notes)
+    counts = design.cohort.counts
+    even = counts.min() >= EVEN * counts.max()
+    rising = list(generators) if exhaustive else ["copula", *["smote"] * int(even)]
+    tried = list(conditions(generators, rising, options.work.levels))
+    tried += [MOVED_THRESHOLD] * design.cohort.schema.is_binary
+    if even:
+        tried = [condition for condition in tried if not condition.rebalances]
+        notes.append("The outcomes are about equally frequent, so nothing was rebalanced.")
+
+    leading, others = _models(context, design, notes)
+    broad = [c for c in tried if exhaustive or c.label in FOR_EVERY_MODEL]
+    if others and options.effort == "quick":
+        broad = []
+    if others and len(broad) < len(tried):
+        met = f"met only {listing(repr(c.label) for c in broad)}" if broad else "were not tried"
+        notes.append(f"Models other than {listing(leading)} {met}. --effort thorough tries all.")
+    pairs = [(c, model) for c in tried for model in (leading + others if c in broad else leading)]
+    notes += _cautions(context, design, generators)
+    recipes = {model: context.plain[model] for _, model in pairs}
+    return Scope(
+        design, generators, exhaustive, recipes, tuple(leading), tuple(pairs), tuple(notes)
+    )
+
+
+def _design(context: Context, notes: list[str]) -> Design:
+    """The comparison's own folds; those of a large table are cut down to a sample of patients."""
+    design = context.design.first(context.options.work.study_repeats)
+    cohort, most = design.cohort, MOST_ROWS[context.options.effort]
+    if len(cohort) <= most:
+        return design
+    kept = holdout(cohort, most / len(cohort), seed=design.seed).folds[0].test
+    place = np.full(len(cohort), -1)
+    place[kept] = np.arange(len(kept))
+    sides = ((place[fold.train], place[fold.test]) for fold in design.folds)
+    folds = (
+        replace(fold, train=train[train >= 0], test=test[test >= 0])
+        for fold, (train, test) in zip(design.folds, sides, strict=True)
+    )
+    notes.append(
+        f"This section uses a random {len(kept):,} of the {len(cohort):,} rows, for the models "
+        "of real rows too. With all rows there is, if anything, less for synthetic ones to add."
+    )
+    return Design(cohort.take(kept), tuple(folds), design.seed)
+
+
+def _generators(context: Context, notes: list[str]) -> dict[str, Augmenter | Step]:
+    """Class weights always take part: they are the baseline for any rebalancing."""
+    options = context.options
+    if options.generators:
+        return named([*options.generators, "weights"])
+    wide = len(context.cohort.schema.columns) > WIDE
+    names = [name for name in DEFAULTS[options.effort] if not (wide and name in SLOW_WHEN_WIDE)]
+    generators = named([*names, "weights", *[options.augment] * (options.augment is not None)])
+    if untried := [name for name in AUGMENTERS if name not in generators]:
+        why = "at this effort and this many columns" if wide else "at this effort"
+        notes.append(f"Not tried {why}: {listing(untried)}. Name them in --generators.")
+    return generators
+
+
+def _models(context: Context, design: Design, notes: list[str]) -> tuple[list[str], list[str]]:
+    """The leading models and the others. A vote's members come at no cost."""
+    ranked = [name for name in context.ranking if name != "dummy"]
+    size = (len(design.folds[0].train), len(design.cohort.schema.columns))
+    if context.options.effort != "thorough" and (
+        slow := [
+            name
+            for name in ranked
+            if name != context.chosen and context.plain[name].seconds(*size) > SLOW_SECONDS
+        ]
+    ):
+        notes.append(f"Too slow to refit here: {listing(slow)}. --effort thorough tries them.")
+        ranked = [name for name in ranked if name not in slow]
+    votes = {name: r for name in ranked if isinstance(r := context.plain[name], Blend)}
+    first = [*votes, *(member.name for vote in votes.values() for member in vote.members)]
+    if len(ranked) <= FEW_MODELS or not votes:
+        first = ranked[:FEW_MODELS]
+    leading = list(dict.fromkeys([context.chosen, *(name for name in first if name in ranked)]))
+    return leading, [name for name in ranked if name not in leading]
+
+
+def _cautions(context: Context, design: Design, generators: Mapping[str, object]) -> Iterator[str]:
+    options, cohort = context.options, design.cohort
+    near = min(neighbours(np.bincount(cohort.y[fold.train])) for fold in design.folds)
+    if 0 < near < NEIGHBOURS and (users := [n for n in ("smote", "adasyn") if n in generators]):
+        yield (
+            f"The rarest outcome has so few training rows that {listing(users)} used as few as "
+            f"{counted(near, 'neighbour')} in place of {NEIGHBOURS}."
+        )
+    if options.tunes or options.recalibrate or options.augment is not None:
+        yield "The models here are not tuned or recalibrated, and --augment does not apply to them."
