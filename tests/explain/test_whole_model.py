@@ -8,7 +8,7 @@ from tests import simulate
 from workup.core.schema import Column, Schema
 from workup.explain.background import summarise
 from workup.explain.influence import influence
-from workup.explain.overview import correlated, mean_size, pooled
+from workup.explain.overview import Probe, correlated, pooled
 from workup.explain.permutation import Shuffled, importance, lost_pairs
 from workup.explain.surrogate import cluster_surrogates, surrogate
 
@@ -79,17 +79,16 @@ def test_influence_matches_leaving_each_patient_out(classes, width, visits):
     assert np.abs(influence(z, y, patients, new, c=0.3) - truth).max() < 0.05 * np.abs(truth).max()
 
 
-def test_mean_size_ranks_columns_within_its_budget():
-    rng, asked = np.random.default_rng(0), []
+def test_a_probe_ranks_columns_within_its_budget():
+    asked = []
 
     def risk(z):
         asked.append(len(z))
         return logistic(z)
 
-    x = rng.normal(size=(500, 40))
-    sizes = mean_size(risk, x, x[:48], 20_000, rng)
-    assert sum(asked) <= 20_000
-    assert sizes[0] > sizes[1] > 0 == sizes[2:].max()
+    sizes = Probe.of(simulate.cohort(500, gaps=0), 2000)(risk)
+    assert sum(asked) <= 2000
+    assert sizes[0] > 2 * sizes[1] > 0 == sizes[2:].max()
 
 
 def test_a_dot_is_the_mean_of_five_patients():

@@ -67,8 +67,7 @@ def _numbers(column: Column, values: Floats, share: Floats) -> Floats:
         rows = np.argsort(-measured, kind="stable")[:count]
         averages = (share @ np.where(known, values, 0))[rows] / np.maximum(measured[rows], 1e-12)
         made[rows[np.argsort(averages, kind="stable")]] = slice_means(np.sort(values[known]), count)
-    is_coded = column.decimals is not None and len(np.unique(values[known])) <= _FEW_VALUES
-    return made.round(column.decimals or 0) if is_coded else made
+    return made if column.decimals is None else made.round(column.decimals)
 
 
 def _categories(values: Floats, share: Floats) -> Floats:
@@ -105,7 +104,12 @@ def _unreal(row: Floats, made: Floats, cohort: Cohort) -> Floats:
             return changed
         if holders >= SMALLEST_GROUP:
             shared.append(changed)
-    return shared[0] if shared else np.full(len(row), np.nan)
+    if shared:
+        return shared[0]
+    # Nothing else is left: go half-way to the next value that could be recorded.
+    columns = cohort.schema.columns
+    halves = [0.5 / 10 ** (9 if c.decimals is None else c.decimals) for c in columns]
+    return np.where([column.is_category for column in columns], np.nan, row + halves)
 
 
 def _holders(row: Floats, cohort: Cohort) -> int:

@@ -1,33 +1,44 @@
 """Shapley values of many patients, in a form that can be shared, and at a cost that is bounded."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 from scipy.sparse.csgraph import connected_components
 
 from workup.core.arrays import Floats, RiskFunction
+from workup.core.cohort import Cohort
 from workup.core.findings import SMALLEST_GROUP
 from workup.core.schema import Column, Schema
-from workup.explain.background import slice_means
+from workup.explain.agreement import largest
+from workup.explain.background import slice_means, summarise
 from workup.explain.shapley import sampled
-from workup.explain.similar import points, ranks
+from workup.explain.similar import is_nominal, points, ranks
 
 
-def mean_size(
-    risk: RiskFunction, x: Floats, background: Floats, budget: int, rng: np.random.Generator
-) -> Floats:
-    """Each column's mean absolute Shapley value over classes and a sample of `x`.
+@dataclass(frozen=True, eq=False)
+class Probe:
+    """Made-up patients on which to rank a model's columns.
 
-    The sample, and the background rows for each of its patients, shrink to fit in `budget` risks.
+    Models that meet the same probe meet the same walks too, so their rankings differ only as they do.
     """
-    walks = max(2, budget // (2 * x.shape[1]))
-    references = int(np.clip(np.sqrt(walks / 2), 1, len(background)))
-    patients = rng.permutation(len(x))[: walks // references]
-    sizes = []
-    for some in np.array_split(patients, min(len(patients), 6)):
-        among = rng.permutation(background)[:references]
-        values = sampled(risk, x[some], among, seed=int(rng.integers(1 << 31))).values
-        sizes.append(np.abs(values).mean(axis=2))
-    return np.asarray(np.concatenate(sizes).mean(axis=0))
+
+    rows: Floats
+    background: Floats
+
+    @classmethod
+    def of(cls, cohort: Cohort, budget: int, seed: int = 0) -> "Probe":
+        """The largest that costs about `budget` risks; at least two rows against one."""
+        walks = budget // (2 * cohort.x.shape[1])
+        references = max(1, round((walks / 4) ** 0.5))
+        rows = max(2, walks // references)
+        return cls(summarise(cohort, seed, rows).rows, summarise(cohort, seed, references).rows)
+
+    def __call__(self, risk: RiskFunction) -> Floats:
+        """Each column's mean absolute Shapley value, over the rows and the classes."""
+        return np.asarray(
+            np.abs(sampled(risk, self.rows, self.background).values).mean(axis=(0, 2))
+        )
 
 
 def pooled(schema: Schema, x: Floats, values: Floats) -> pd.DataFrame:
@@ -36,22 +47,22 @@ def pooled(schema: Schema, x: Floats, values: Floats) -> pd.DataFrame:
     Each dot is the mean `contribution` of at least five patients with like values in its column.
     Its `level` is their place in that column, from 0 to 1, and NaN for gaps and for categories
     without an order. Patients are pooled anew in each column, so no dots belong together.
+    The column with the largest mean size comes first.
     """
     dots = [
-        (column.name, *dot)
-        for column, own, contributions in zip(schema.columns, x.T, values.T, strict=True)
-        for dot in _dots(column, own, contributions)
+        (schema.columns[j].name, *dot)
+        for j in largest(np.abs(values).mean(axis=0))
+        for dot in _dots(schema.columns[j], x[:, j], values[:, j])
     ]
     return pd.DataFrame(dots, columns=["predictor", "contribution", "level"])
 
 
 def _dots(column: Column, own: Floats, contributions: Floats) -> list[tuple[float, float]]:
     gaps, level = np.isnan(own), ranks(own)
-    is_nominal = column.is_category and not column.ordered and len(column.levels) > 2
     is_coded = column.is_category or len(np.unique(own[~gaps])) <= 2
     if np.ptp(level[~gaps] if not gaps.all() else 0):
         level = (level - level[~gaps].min()) / np.ptp(level[~gaps])
-    level = np.where(gaps | is_nominal, np.nan, level)
+    level = np.where(gaps | is_nominal(column), np.nan, level)
     kinds = np.where(gaps, np.inf, own if is_coded else 0)
     found, counts = np.unique(kinds, return_counts=True)
     kinds = np.where(np.isin(kinds, found[counts < SMALLEST_GROUP]), -np.inf, kinds)

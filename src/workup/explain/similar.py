@@ -4,7 +4,7 @@ import numpy as np
 
 from workup.core.arrays import Floats, Ints
 from workup.core.cohort import Cohort
-from workup.core.schema import Schema
+from workup.core.schema import Column, Schema
 
 
 def one_row_each(cohort: Cohort, rng: np.random.Generator, most: int) -> Ints:
@@ -21,12 +21,17 @@ def ranks(values: Floats) -> Floats:
     return np.where(np.isnan(values), 0.5, twice / max(2 * len(known), 1))
 
 
+def is_nominal(column: Column) -> bool:
+    """Whether a column's values cannot be put in a line."""
+    return column.is_category and not column.ordered and len(column.levels) > 2
+
+
 def points(schema: Schema, x: Floats) -> tuple[Floats, Ints]:
     """Ranks of numbers, and indicators of categories and gaps; with the column behind each."""
     parts = []
     for column, values in zip(schema.columns, x.T, strict=True):
         gaps = np.isnan(values)
-        if column.is_category and not column.ordered and len(column.levels) > 2:
+        if is_nominal(column):
             part = [0.5 * (values == level) for level in np.unique(values[~gaps])]
         else:
             part = [ranks(values)]

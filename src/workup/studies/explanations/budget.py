@@ -1,0 +1,33 @@
+"""How many risks each part may ask a model for. These, not the table's size, set the time."""
+
+from dataclasses import dataclass
+
+MOST_PREDICTORS = 30
+"""In a wider table, the other predictors get one Shapley value between them."""
+
+
+@dataclass(frozen=True)
+class Budget:
+    shapley: int
+    """Risks for the Shapley values of the saved model."""
+    references: int
+    """Background rows that each patient is compared with there."""
+    probe: int
+    """Risks to rank the predictors of one fold's model."""
+    shuffled: int
+    """Risks for one fold's permutation importance."""
+    curves: int
+    """Predictors that get curves."""
+    averaged: int
+    """Patients that partial dependence averages over."""
+    interacting: int
+    """Predictors whose pairs are tried."""
+    crossed: int
+    """Patients whose values are crossed for each pair."""
+
+
+BUDGETS = {
+    "quick": Budget(25_000, 8, 1_000, 5_000, 4, 50, 4, 25),
+    "standard": Budget(120_000, 16, 3_000, 25_000, 6, 150, 6, 40),
+    "thorough": Budget(1_500_000, 48, 30_000, 200_000, 12, 500, 10, 100),
+}

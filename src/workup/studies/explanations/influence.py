@@ -1,0 +1,68 @@
+"""Which training patients move one prediction most. This is about single patients, so it is never
+written to a file or shown in the report."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from workup.core.arrays import Floats
+from workup.core.cohort import Cohort
+from workup.core.protocols import Recipe
+from workup.data import Reading, read_patients
+from workup.engine import Engine
+from workup.explain.agreement import largest
+from workup.explain.influence import influence
+from workup.models.catalogue import FAMILIES
+from workup.models.encoding import Encoder
+from workup.predictor.explanation import outcome_of, position
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Influence:
+    reading: Reading
+    recipe: Recipe
+    """That of the saved model."""
+    seed: int
+
+    def __call__(
+        self,
+        patients: Any,
+        row: int | None = None,
+        *,
+        outcome: Any = None,
+        most: int = 10,
+        refit: bool = True,
+    ) -> pd.DataFrame:
+        """The `most` training patients who move the risk of one row of `patients` most.
+
+        `change` is logistic regression's risk with the training patient, less its risk without
+        them; it is found for everyone at once. With `refit`, the saved model's recipe is then
+        trained again without each of those listed, which gives `refitted` on the same scale.
+        """
+        cohort, schema = self.reading.cohort, self.reading.cohort.schema
+        read = read_patients(patients, schema, self.reading.profile)
+        new = read.x[[position(read, row)]]
+        risks = self._risks(cohort, new)
+        k = outcome_of(schema, outcome, risks)
+        encoder = Encoder.fit(cohort)
+        penalty = FAMILIES["lr"].defaults["C"]
+        changes = influence(encoder(cohort.x), cohort.y, cohort.patient, encoder(new)[0], penalty)
+        chosen = largest(changes[:, k], most)
+        firsts = np.unique(cohort.patient, return_index=True)[1][chosen]
+        table = pd.DataFrame(
+            {
+                "row": self.reading.rows[firsts],
+                "outcome": np.array(schema.classes)[cohort.strata[chosen]],
+                "change": changes[chosen, k],
+            }
+        )
+        if refit:
+            without = (cohort.take(cohort.patient != patient) for patient in chosen)
+            table["refitted"] = [risks[k] - self._risks(rest, new)[k] for rest in without]
+        return table.join(self.reading.ids.iloc[firsts].reset_index(drop=True), rsuffix=" (table)")
+
+    def _risks(self, training: Cohort, new: Floats) -> Floats:
+        with Engine() as engine:
+            return np.asarray(engine.fit(self.recipe, training, self.seed).risk(new)[0])
