@@ -12,8 +12,9 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _PANELS = {
-    "": "AUC\n(higher is better)",
-    "brier_": "Brier score\n(lower is better)",
+    "": "AUC",
+    "brier_": "Brier score",
+    "intercept_": "Calibration\nintercept",
     "sensitivity_": "Sensitivity",
     "specificity_": "Specificity",
 }
@@ -33,7 +34,8 @@ def changes(rows: pd.DataFrame) -> "Figure":
             ax.hlines(these.index, these[f"{prefix}low"], these[f"{prefix}high"], colour, lw=1.1)
             ax.plot(these[f"{prefix}change"], these.index, marker, color=colour, label=verdict)
         ax.set_title(title)
-        ax.locator_params(axis="x", nbins=3)
+        ax.locator_params(axis="x", nbins=2)
+        ax.tick_params(axis="x", labelsize=7.5)
         ax.tick_params(axis="y", length=0)
         ax.grid(axis="y")
     for position in rows.index[~rows.verdict.isin(_VERDICTS)]:
@@ -98,7 +100,7 @@ def violins(densities: pd.DataFrame) -> "Figure":
             middle, half = sources.index(source), scale * shape.density.to_numpy()
             left, right = middle - half * (kind != "mixed"), middle + half * (kind != "synthetic")
             shapes[kind] = ax.fill_betweenx(shape.value, left, right, color=_FILLS[kind], lw=0)
-        ax.set_title(short(str(column), 22))
+        ax.set_title(short(str(column), 18))
         ax.set_xticks(range(len(sources)), [short(s, 18) for s in sources], size=7, rotation=30)
         ax.locator_params(axis="y", nbins=4)
         ax.tick_params(axis="x", length=0)

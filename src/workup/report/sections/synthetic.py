@@ -42,7 +42,8 @@ def _changes(result: Synthetic) -> Iterator[Block]:
         f"Change from training {result.model} on real rows alone",
         f"Paired changes with 95% intervals; sensitivity and specificity are {result.decision}. "
         f"A verdict allows for all {len(result.changes)} comparisons, so it needs more than an "
-        "interval that misses zero. The Brier score is the error of the risks themselves.",
+        "interval that misses zero. A higher Brier score means less accurate risks, and a lower "
+        "intercept means higher ones.",
         partial(plots.changes, result.of_chosen),
     )
     own = result.scored[result.scored.model == result.model].set_index("training")

@@ -16,8 +16,9 @@ from workup.studies.synthetic.conditions import Condition
 MEASURES = ("auc", "brier", "slope", "intercept", "sensitivity", "specificity")
 HELPS, HARMS, UNCLEAR, FAILED = "helps", "harms", "no difference shown", "could not run"
 LEAST_AUC = 0.005
+LEAST_INTERCEPT = 0.25
 LEAST_BRIER = 0.02
-"""Smaller changes get no verdict however sure they are: of AUC, and as a share of Brier's score."""
+"""Smaller changes get no verdict however sure they are. The last is a share of the score."""
 
 
 def changes(
@@ -28,8 +29,8 @@ def changes(
 ) -> pd.DataFrame:
     """A row for each condition and model. `change`, `low` and `high` are about the AUC."""
     before = {model: _measures(scorer, found, threshold) for model, found in real.items()}
-    # Two tests a row, two sides a test: all verdicts together err with a chance of 5% at most.
-    margin = NormalDist().inv_cdf(1 - 0.05 / (4 * len(trained)))
+    # Three tests a row, two sides a test: all verdicts together err with a chance of 5% at most.
+    margin = NormalDist().inv_cdf(1 - 0.05 / (6 * len(trained)))
     rows = []
     for condition, model, found in trained:
         after = _measures(
@@ -65,13 +66,25 @@ def judge(
     Only a higher AUC helps: what else a generator can improve, recalibration or another threshold
     gives without it.
     """
-    auc, brier = after["auc"] - before["auc"], after["brier"] - before["brier"]
-    worse = brier.value > max(margin * brier.error, LEAST_BRIER * before["brier"].value)
+    auc, fault = after["auc"] - before["auc"], _fault_of_risks(before, after, margin)
     if abs(auc.value) > max(margin * auc.error, LEAST_AUC):
         if auc.value < 0:
             return HARMS, "lower AUC"
-        return HELPS, "higher AUC, but less accurate risks" if worse else "higher AUC"
-    return (HARMS, "less accurate risks") if worse else (UNCLEAR, "")
+        return HELPS, f"higher AUC, but {fault}" if fault else "higher AUC"
+    return (HARMS, fault) if fault else (UNCLEAR, "")
+
+
+def _fault_of_risks(
+    before: Mapping[str, Estimate], after: Mapping[str, Estimate], margin: float
+) -> str:
+    old, new = before["intercept"], after["intercept"]
+    further = abs(new.value) - abs(old.value)
+    if further > max(margin * (new - old).error, LEAST_INTERCEPT):
+        return "inflated risks" if new.value < 0 else "understated risks"
+    brier = after["brier"] - before["brier"]
+    if brier.value > max(margin * brier.error, LEAST_BRIER * before["brier"].value):
+        return "less accurate risks"
+    return ""
 
 
 def _measures(scorer: Scorer, found: Predictions, threshold: Threshold) -> dict[str, Estimate]:

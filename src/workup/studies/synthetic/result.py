@@ -96,7 +96,7 @@ class Synthetic:
                 f"real patients ({figure(own.real_auc.iloc[0])}) by more than chance would."
             )
         for reason, rows in added[added.verdict == HARMS].groupby("reason"):
-            yield f"It harms with {listing(map(repr, rows.training), 4)}: {reason}."
+            yield f"Training on {listing(map(repr, rows.training), 4)} harms it: {reason}."
         if len(only):
             first = only.iloc[0]
             yield (

@@ -58,6 +58,8 @@ def scope_of(context: Context) -> Scope:
     even = counts.min() >= EVEN * counts.max()
     rising = list(generators) if exhaustive else ["copula", *["smote"] * int(even)]
     tried = list(conditions(generators, rising, options.work.levels))
+    if not exhaustive:  # The pooled copula is there to be compared with ours, which one use does.
+        tried = [c for c in tried if (c.generator, c.use) != ("copula-pooled", "added")]
     tried += [MOVED_THRESHOLD] * design.cohort.schema.is_binary
     if even:
         tried = [condition for condition in tried if not condition.rebalances]

@@ -1,0 +1,209 @@
+"""The experiments with synthetic data, on cohorts whose truth is known."""
+
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from imblearn.over_sampling import SMOTE, BorderlineSMOTE
+from sklearn.metrics import roc_auc_score
+
+from tests import simulate
+from tests.contracts.test_augmenters import AWKWARD
+from workup.core.design import k_fold
+from workup.core.errors import OptionError
+from workup.core.experiment import Experiment
+from workup.core.options import Options
+from workup.engine import Engine
+from workup.models.catalogue import learner
+from workup.models.vote import Vote
+from workup.plots.style import render
+from workup.report.blocks import Figure, Points
+from workup.report.sections.synthetic import section
+from workup.stats import Estimate, Scorer
+from workup.studies import synthetic
+from workup.studies.context import Context
+from workup.studies.synthetic import scope
+from workup.studies.synthetic.changes import judge
+from workup.studies.synthetic.conditions import conditions, named
+from workup.studies.synthetic.leaky import COPULA_OWN_ROWS, SMOTE_TWICE, leaky_design
+
+
+def context(cohort, models=("lr",), folds=3, **options):
+    recipes = {name: learner(name) for name in models}
+    if len(models) == 2:
+        recipes = {"vote": Vote(tuple(recipes.values()), (1, 1)), **recipes}
+    design, scorer = k_fold(cohort, folds), Scorer(cohort, draws=300)
+    first, ranking = next(iter(recipes)), tuple(recipes)
+    return Context(
+        None, Options(**options), Engine(), design, scorer, recipes, recipes, first, ranking
+    )
+
+
+def uneven(n=600, **settings):
+    cohort = simulate.cohort(n, **settings)
+    return cohort.take((cohort.y == 0) | (np.arange(n) % 3 == 0))
+
+
+@pytest.fixture(scope="module")
+def known():
+    return context(uneven(), ("lr", "nb"))
+
+
+@pytest.fixture(scope="module")
+def result(known):
+    return synthetic.study(known)
+
+
+def test_changes_are_paired_with_the_model_of_real_rows(known, result):
+    rows = result.frame().set_index(["model", "training"]).loc["lr"]
+    [real] = known.engine.run([Experiment(known.design, learner("lr"))])
+    folds = zip(known.design.folds, real.records, strict=True)
+    auc = np.mean([roc_auc_score(known.cohort.y[f.test], r.risk[:, 1]) for f, r in folds])
+    np.testing.assert_allclose(rows.real_auc, auc, atol=1e-3)
+    np.testing.assert_allclose(rows.change, rows.auc - rows.real_auc)
+    assert ((rows.low <= rows.change) & (rows.change <= rows.high)).all()
+    assert rows.query("generator == 'copula' and use == 'added'").amount.tolist() == [0.5, 1, 2]
+    assert rows.verdict["copula only"] == "no difference shown"
+
+
+def test_rebalancing_inflates_risks_and_does_what_moving_the_threshold_does(known, result):
+    rows = result.frame().set_index(["model", "training"]).loc["lr"]
+    controls, cases = known.cohort.counts
+    moved = rows.loc["threshold moved"]
+    assert (moved.change, moved.brier_change) == (0, 0)
+    for _, row in rows.loc[["real + smote to balance", "class weights"]].iterrows():
+        assert (row.verdict, row.reason) == ("harms", "inflated risks")
+        assert row.intercept_change == pytest.approx(np.log(cases / controls), abs=0.25)
+        assert row.specificity_high < 0 < row.sensitivity_low
+    decisions = ["sensitivity_change", "specificity_change"]
+    weighted = rows.loc["class weights", decisions].tolist()
+    assert weighted == pytest.approx(moved[decisions].tolist(), abs=0.06)
+    assert result.verdict.startswith("Synthetic data was not shown to help vote")
+
+
+def test_a_real_gain_is_called_a_gain():
+    cohort = simulate.cohort(500, gaps=0)
+    u_shaped = replace(cohort, y=(np.abs(cohort.x[:, 0]) > 1).astype(int))
+    found = synthetic.study(context(u_shaped, generators="bins"))
+    assert found.verdict.startswith("Synthetic data helps lr: with 'real + binned columns'")
+    assert found.sensitive.generator.tolist() == ["bins"]
+
+
+@pytest.mark.parametrize(
+    ("auc", "error", "verdict"),
+    [
+        (0.05, 0.01, "helps"),
+        (-0.05, 0.01, "harms"),
+        (0.05, 0.02, "no difference shown"),
+        (0.002, 0.0001, "no difference shown"),
+    ],
+)
+def test_a_verdict_needs_more_than_an_interval_that_misses_zero(auc, error, verdict):
+    before = dict.fromkeys(("auc", "brier", "intercept"), Estimate(0.2, np.zeros(2)))
+    after = before | {"auc": Estimate(0.2 + auc, np.array([-error, error]))}
+    assert judge(before, after, margin=3.5)[0] == verdict
+
+
+def test_on_noise_only_the_leaky_scores_rise_above_chance():
+    found = synthetic.study(context(uneven(750, signal=0), ("knn", "et"), effort="quick"))
+    summary = found.summary()
+    assert all(abs(row["auc"] - 0.5) < 0.1 for row in summary["synthetic"])
+    assert not any(row["verdict"] == "helps" for row in summary["synthetic"])
+    assert len(summary["leaky"]) == 2
+    assert all(row["leaky_auc"] > 0.75 for row in summary["leaky"])
+    [failure] = [row for row in summary["synthetic_failures"] if row["model"] == "knn"]
+    assert "takes no weights" in failure["reason"]
+
+
+@pytest.mark.parametrize(
+    "condition", list(conditions(named(["all"]), [], 1)), ids=lambda c: c.label
+)
+def test_no_held_out_patient_can_move_anothers_risk(condition):
+    cohort = uneven(180)
+    design = k_fold(cohort, 3)
+    design = replace(design, folds=design.folds[:1])
+    others = design.folds[0].test[1:]
+    x, y = cohort.x.copy(), cohort.y.copy()
+    x[others, :4], y[others] = 50 - x[others, :4], 1 - y[others]
+    designs = (design, replace(design, cohort=replace(cohort, x=x, y=y)))
+    before, after = Engine().run([Experiment(d, condition.applied(learner("lr"))) for d in designs])
+    np.testing.assert_array_equal(before.records[0].risk[0], after.records[0].risk[0])
+
+
+def test_leaky_designs_split_rows_and_not_patients():
+    cohort = uneven(180)
+    design = leaky_design(cohort, SMOTE_TWICE, share=0.3, repeats=2)
+    assert design.cohort.patients == len(cohort) + 2 * cohort.counts.max()
+    assert [len(f.test) / len(design.cohort) for f in design.folds] == pytest.approx(
+        [0.3] * 2, 0.02
+    )
+    assert len(leaky_design(cohort, COPULA_OWN_ROWS).cohort) == len(cohort)
+
+
+def test_the_plan_is_what_is_run(known, result):
+    asked = len(synthetic.plan(known))
+    assert asked == len(known.plain) + len(result.frame()) + len(result.leaky)
+
+
+def test_users_resamplers_are_tried_under_their_own_names():
+    class Broken:
+        def fit_resample(self, x, y):
+            raise TypeError("no good")
+
+    given = ["smote", ("mine", BorderlineSMOTE()), SMOTE(), SMOTE(k_neighbors=2), Broken()]
+    found = synthetic.study(context(uneven(240), generators=given, effort="quick"))
+    ran = {"smote", "mine", "SMOTE", "SMOTE 2"}
+    assert set(found.scored.generator) == ran | {"weights", "threshold"}
+    assert set(found.resemblance.privacy.generator) == ran
+    assert "TypeError: no good" in found.summary()["synthetic_failures"][0]["reason"]
+
+
+def test_an_unknown_generator_is_refused_before_any_fit():
+    with pytest.raises(OptionError, match="Did you mean 'copula'"):
+        synthetic.plan(context(uneven(100), generators="smote,copla"))
+
+
+def test_a_large_table_is_sampled_and_says_so(monkeypatch):
+    monkeypatch.setitem(scope.MOST_ROWS, "quick", 100)
+    whole = context(replace(uneven(300), groups=np.arange(len(uneven(300))) // 2), effort="quick")
+    design = scope.scope_of(whole).design
+    for fold, original in zip(design.folds, whole.design.folds, strict=True):
+        assert set(design.cohort.groups[fold.test]) <= set(whole.cohort.groups[original.test])
+        assert len(fold.train) + len(fold.test) == len(design.cohort) < 110
+    assert any(f"a random {len(design.cohort)} of" in n for n in synthetic.study(whole).notes)
+
+
+@pytest.mark.parametrize(
+    ("case", "said"),
+    [
+        ("five cases", "as few as 2 neighbours"),
+        ("constant", "Not tried"),
+        ("wide", "Not tried"),
+        ("categories", "ADASYN needs a predictor that is a number"),
+        ("three classes", "Not tried"),
+    ],
+)
+def test_awkward_tables_run_and_say_what_could_not(case, said):
+    found = synthetic.study(context(AWKWARD[case]))
+    json.dumps(found.summary(), allow_nan=False)
+    assert set(found.frame().generator) - set(found.scored.generator) <= {"adasyn"}
+    [points] = [block for block in section(found).blocks if isinstance(block, Points)]
+    assert said in " ".join(points.items)
+
+
+def test_even_outcomes_are_not_rebalanced():
+    cohort = replace(simulate.cohort(100), y=np.arange(100) % 2)
+    found = synthetic.study(context(cohort, effort="quick"))
+    assert set(found.frame().generator) == {"copula", "smote"}
+    assert any("equally frequent" in note for note in found.notes)
+
+
+def test_violins_end_at_no_patients_value_and_every_figure_draws(known, result):
+    ends = result.resemblance.violins.groupby("column").value.agg(["min", "max"])
+    for name, (low, high) in ends.iterrows():
+        values = known.cohort.x[:, known.cohort.schema.index(name)]
+        assert min((values < low).sum(), (values > high).sum()) >= 5
+        assert not np.isin([low, high], values).any()
+    figures = [block for block in section(result).blocks if isinstance(block, Figure)]
+    assert [b"copula" in render(block.draw()) for block in figures] == [True] * 3

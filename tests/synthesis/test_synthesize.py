@@ -1,0 +1,82 @@
+"""The shareable table, as a user gets it."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests import simulate
+from workup.api.synthesize import synthesize
+from workup.core.errors import DataError, OptionError
+
+
+@pytest.fixture
+def real():
+    table = simulate.patients()
+    table.loc[::7, "bmi"] = np.nan
+    table.loc[3, "smoker"], table.loc[4, "age"], table.loc[5, "crp"] = "hookah", 103, 87.3
+    return table[["outcome", *table.columns[:-1]]]
+
+
+@pytest.mark.parametrize("generator", ["copula", "cart", "smote"])
+def test_the_file_has_the_users_columns_and_nothing_that_points_to_a_patient(
+    real, tmp_path, generator
+):
+    found = synthesize(
+        real, target="outcome", generator=generator, rows=900, out=tmp_path / "s.csv"
+    )
+    made = pd.read_csv(tmp_path / "s.csv")
+    assert list(made) == [name for name in real if name != "patient"]
+    assert len(made) == 900
+    assert made.outcome.value_counts().to_dict() == (3 * real.outcome.value_counts()).to_dict()
+    assert (
+        set(made.smoker) == set(found.table.smoker.cat.categories) == set(real.smoker) - {"hookah"}
+    )
+    assert made.age.dtype.kind == "i"
+    assert made.bmi.equals(made.bmi.round(1))
+    assert made.bmi.isna().mean() == pytest.approx(1 / 7, abs=0.04)
+    for name in ("age", "bmi", "glucose", "crp"):
+        assert (real[name] >= made[name].max()).sum() >= 5
+        assert (real[name] <= made[name].min()).sum() >= 5
+    assert made.merge(real, on=list(made.columns[1:])).empty
+    assert "hookah" not in repr(found)
+    assert "not anonymous" in repr(found)
+
+
+def test_rows_between_neighbours_come_with_a_warning(real):
+    assert "show who was in the table" in repr(
+        synthesize(real, target="outcome", generator="smote")
+    )
+
+
+def test_the_seed_decides_and_one_row_will_do(real):
+    first, again, other = (synthesize(real, target="outcome", rows=1, seed=s) for s in (1, 1, 2))
+    assert first.table.equals(again.table)
+    assert not first.table.equals(other.table)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"rows": 0}, "whole number"),
+        ({"rows": 10**12}, "memory"),
+        ({"generator": "oversample"}, "whole table"),
+        ({"generator": "cupola"}, "Did you mean 'copula'"),
+    ],
+)
+def test_bad_options_are_refused(real, options, message):
+    with pytest.raises(OptionError, match=message):
+        synthesize(real, target="outcome", **options)
+
+
+def test_the_real_table_is_never_overwritten(real, tmp_path):
+    path = tmp_path / "real.csv"
+    real.to_csv(path, index=False)
+    before = path.read_bytes()
+    with pytest.raises(OptionError):
+        synthesize(path, target="outcome", out=path)
+    assert path.read_bytes() == before
+
+
+def test_an_outcome_of_four_patients_is_refused(real):
+    with pytest.raises(DataError):
+        synthesize(real.assign(outcome=["Yes"] * 4 + ["No"] * 296), target="outcome")
