@@ -15,6 +15,8 @@ from workup.core.schema import Schema
 from workup.core.words import listing
 from workup.corruptions.signal import strongest_first
 
+PERCENT, DEVIATIONS = "{percent:g}%", "{level:g} SD"
+
 
 @dataclass(frozen=True)
 class Corruption(ABC):
@@ -27,9 +29,11 @@ class Corruption(ABC):
     level: float = 0.0
     columns: tuple[str, ...] = ()
 
-    phrase: ClassVar[str] = "level {level:g}"
-    """The damage in words; `percent` is the level times 100."""
-    axis: ClassVar[str] = "level"
+    unit: ClassVar[str] = "{level:g}"
+    """How a level is written; `percent` is the level times 100."""
+    phrase: ClassVar[str] = "{kind} at level {amount}"
+    """The damage in words."""
+    axis: ClassVar[str] = "amount of damage"
     """What the level measures."""
     limits: ClassVar[tuple[float, float]] = (0.0, 1.0)
     levels: ClassVar[tuple[float, ...]] = (0.05, 0.1, 0.2, 0.3, 0.5)
@@ -74,9 +78,13 @@ class Corruption(ABC):
         named = dict.fromkeys(map(schema.index, self.columns))
         return list(named or range(len(schema.columns)))
 
+    def amount(self, schema: Schema) -> str:
+        """Such as '10%'."""
+        return self.unit.format(level=self.level, percent=100 * self.level)
+
     def words(self, schema: Schema) -> str:
         """Such as '10% wrong labels'."""
-        return self.phrase.format(level=self.level, percent=100 * self.level) + self.where(schema)
+        return self.phrase.format(kind=self.kind, amount=self.amount(schema)) + self.where(schema)
 
     def where(self, schema: Schema) -> str:
         if not self.columns:
@@ -103,7 +111,7 @@ class ColumnCorruption(CellCorruption):
     """Damage to whole columns, one after another: in the order named, or else strongest first."""
 
     axis = "share of columns"
-    levels = (0.1, 0.2, 0.4, 0.6, 0.8)
+    levels = (0.05, 0.1, 0.25, 0.5, 0.75)
 
     def count(self, schema: Schema) -> int:
         """How many columns the level comes to; any level above 0 takes at least one."""
@@ -114,13 +122,16 @@ class ColumnCorruption(CellCorruption):
         order = self.positions(train.schema) if self.columns else strongest_first(train)
         return np.isin(np.arange(train.x.shape[1]), order[: self.count(train.schema)])
 
+    def amount(self, schema: Schema) -> str:
+        return f"{self.count(schema):,}"
+
     def words(self, schema: Schema) -> str:
         count, order = self.count(schema), self.positions(schema)
         if self.columns and count:
             which = listing((schema.columns[i].title for i in order[:count]), most=4)
         else:
-            which = f"the {count:,} strongest of {len(order):,} columns"
-        return self.phrase.format(which.replace("the 1 strongest", "the strongest"))
+            which = f"the {'' if count == 1 else f'{count:,} '}strongest of {len(order):,} columns"
+        return self.phrase.format(amount=which)
 
 
 def even_draws(rng: np.random.Generator, shape: tuple[int, ...]) -> Floats:

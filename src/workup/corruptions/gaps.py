@@ -4,7 +4,7 @@ import numpy as np
 
 from workup.core.arrays import Floats
 from workup.core.cohort import Cohort
-from workup.corruptions.base import CellCorruption, ColumnCorruption, even_draws
+from workup.corruptions.base import PERCENT, CellCorruption, ColumnCorruption, even_draws
 from workup.corruptions.scale import Scale
 
 
@@ -13,7 +13,8 @@ class Missing(CellCorruption):
 
     kind = "missing"
     title = "Missing at random"
-    phrase = "{percent:g}% of values missing"
+    unit = PERCENT
+    phrase = "{amount} of values missing"
     axis = "share of values"
 
     def chance(self, x: Floats, train: Cohort) -> Floats | float:
@@ -28,7 +29,7 @@ class MissingHigh(Missing):
 
     kind = "missing-high"
     title = "High values missing"
-    phrase = "{percent:g}% of values missing, mostly high ones"
+    phrase = "{amount} of values missing (mostly high ones)"
 
     def chance(self, x: Floats, train: Cohort) -> Floats | float:
         return self.level + min(self.level, 1 - self.level) * (2 * Scale.of(train).ranks(x) - 1)
@@ -39,7 +40,7 @@ class MissingLow(MissingHigh):
 
     kind = "missing-low"
     title = "Low values missing"
-    phrase = "{percent:g}% of values missing, mostly low ones"
+    phrase = "{amount} of values missing (mostly low ones)"
 
     def chance(self, x: Floats, train: Cohort) -> Floats | float:
         return 2 * self.level - super().chance(x, train)
@@ -50,7 +51,7 @@ class DropColumns(ColumnCorruption):
 
     kind = "drop-columns"
     title = "Lost columns"
-    phrase = "{} lost"
+    phrase = "{amount} lost"
 
     def cells(self, x: Floats, train: Cohort, rng: np.random.Generator) -> Floats:
         return np.full_like(x, np.nan)

@@ -7,7 +7,7 @@ import numpy as np
 from workup.core.arrays import Floats, Ints
 from workup.core.cohort import Cohort
 from workup.core.errors import OptionError
-from workup.corruptions.base import Corruption, even_draws
+from workup.corruptions.base import PERCENT, Corruption, even_draws
 from workup.corruptions.signal import linear_risks
 
 
@@ -16,7 +16,8 @@ class FlipLabels(Corruption):
 
     kind = "flip-labels"
     title = "Wrong labels"
-    phrase = "{percent:g}% wrong labels"
+    unit = PERCENT
+    phrase = "{amount} wrong labels"
     axis = "share of patients"
     levels = (0.05, 0.1, 0.2, 0.3, 0.4)
     changes_outcome = True
@@ -47,7 +48,7 @@ class MissedDiagnoses(FlipLabels):
 
     kind = "flip-labels-one-way"
     title = "Missed diagnoses"
-    phrase = "{percent:g}% of diagnoses missed"
+    phrase = "{amount} of diagnoses missed"
     axis = "share of cases"
     needs_positive = True
 
@@ -61,7 +62,7 @@ class BorderlineLabels(FlipLabels):
 
     kind = "flip-labels-boundary"
     title = "Borderline labels wrong"
-    phrase = "{percent:g}% wrong labels, all borderline"
+    phrase = "{amount} wrong labels (all borderline)"
 
     def turns(self, rows: Cohort, train: Cohort, rng: np.random.Generator) -> tuple[Floats, Ints]:
         risks = linear_risks(rows, train)

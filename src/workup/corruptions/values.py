@@ -8,7 +8,13 @@ import numpy as np
 from workup.core.arrays import Floats
 from workup.core.cohort import Cohort
 from workup.core.errors import OptionError
-from workup.corruptions.base import CellCorruption, ColumnCorruption, even_draws
+from workup.corruptions.base import (
+    DEVIATIONS,
+    PERCENT,
+    CellCorruption,
+    ColumnCorruption,
+    even_draws,
+)
 from workup.corruptions.scale import Scale
 
 
@@ -21,7 +27,8 @@ class FalseValues(CellCorruption):
 
     kind = "false-values"
     title = "False values"
-    phrase = "{percent:g}% false values"
+    unit = PERCENT
+    phrase = "{amount} false values"
     axis = "share of values"
 
     def cells(self, x: Floats, train: Cohort, rng: np.random.Generator) -> Floats:
@@ -37,7 +44,7 @@ class FalseColumns(ColumnCorruption):
 
     kind = "false-columns"
     title = "False columns"
-    phrase = "{} made false"
+    phrase = "{amount} made false"
 
     def cells(self, x: Floats, train: Cohort, rng: np.random.Generator) -> Floats:
         return _false(x, train, rng, self.between)
@@ -48,7 +55,8 @@ class Noise(CellCorruption):
 
     kind = "noise"
     title = "Noise"
-    phrase = "noise of {level:g} SD"
+    unit = DEVIATIONS
+    phrase = "noise of {amount}"
     axis = "noise in standard deviations"
     limits = (0.0, math.inf)
     levels = (0.1, 0.25, 0.5, 1.0, 2.0)
@@ -66,7 +74,8 @@ class Drift(CellCorruption):
 
     kind = "drift"
     title = "Drift: offset"
-    phrase = "an offset of {level:+g} SD"
+    unit = DEVIATIONS
+    phrase = "an offset of {amount}"
     axis = "offset in standard deviations"
     limits = (-math.inf, math.inf)
     levels = (0.1, 0.25, 0.5, 1.0, 2.0)
@@ -83,7 +92,8 @@ class Gain(CellCorruption):
 
     kind = "drift-gain"
     title = "Drift: gain"
-    phrase = "a gain of {percent:+g}%"
+    unit = PERCENT
+    phrase = "a gain of {amount}"
     axis = "share added to each value"
     limits = (-1.0, math.inf)
     levels = (0.02, 0.05, 0.1, 0.2, 0.5)
@@ -101,7 +111,8 @@ class UnitError(CellCorruption):
 
     kind = "unit-error"
     title = "Wrong units"
-    phrase = "{percent:g}% of values in the wrong unit"
+    unit = PERCENT
+    phrase = "{amount} of values in the wrong unit"
     axis = "share of values"
     levels = (0.01, 0.02, 0.05, 0.1, 0.3)
 
@@ -123,7 +134,8 @@ class Rounding(CellCorruption):
 
     kind = "rounding"
     title = "Rounding"
-    phrase = "rounding to steps of {level:g} SD"
+    unit = DEVIATIONS
+    phrase = "rounding to steps of {amount}"
     axis = "step in standard deviations"
     limits = (0.0, math.inf)
     levels = (0.25, 0.5, 1.0, 2.0, 3.0)
