@@ -18,6 +18,10 @@ class ReadOptions(Group):
     """A regular expression for the part of that column that names the patient."""
     sheet: str | None = None
     """The sheet of a workbook."""
+    encoding: str | None = None
+    """The encoding of a text file, such as cp1252. Default: detected."""
+    decimal: str | None = None
+    """The decimal mark, "." or ",", for numbers such as 1,234 that do not show it."""
     categorical: tuple[str, ...] = ()
     """Read this column as categories."""
     ordinal: tuple[Any, ...] = ()
@@ -37,3 +41,5 @@ class ReadOptions(Group):
         super().__post_init__()
         for name in ("positive", "categorical", "ordinal", "drop", "keep", "missing"):
             self._many(name)
+        if self.decimal is not None:
+            self._among("decimal", (".", ","))

@@ -1,0 +1,90 @@
+"""workup check: how a table is read and what is wrong with it."""
+
+import json as jsonlib
+import math
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import Parameter
+
+from workup.core.options.reading import ReadOptions
+from workup.core.words import counted, listing
+
+if TYPE_CHECKING:
+    from rich.console import Console, RenderableType
+
+    from workup.core.schema import Column
+    from workup.data import Reading
+
+_SHOWN = 60
+"""Predictors in the printed table; --json lists all."""
+
+
+def check(
+    table: Path,
+    *,
+    options: Annotated[ReadOptions | None, Parameter(name="*")] = None,
+    json: Annotated[bool, Parameter(negative=())] = False,
+) -> None:
+    """Show how a table is read and what is wrong with it. Fits nothing.
+
+    Args:
+        table: CSV, TSV, Excel, Parquet, SPSS, Stata or SAS.
+        json: Print the `data` and `findings` of summary.json.
+    """
+    from workup.api.check import check as read
+
+    reading = read(table, **vars(options or ReadOptions()))
+    if json:
+        print(jsonlib.dumps(reading.summary(), indent=2))
+        return
+    from rich.console import Console
+
+    _show(Console(markup=False, highlight=False, emoji=False), reading)
+
+
+def _show(console: "Console", reading: "Reading") -> None:
+    from rich.padding import Padding
+
+    cohort, data = reading.cohort, reading.summary()["data"]
+    size = f"{counted(len(cohort), 'row')}, {counted(cohort.patients, 'patient')}"
+    classes = (f"{label} ({count:,})" for label, count in data["classes"].items())
+    positive = f" Positive: {data['positive']}." if data["positive"] is not None else ""
+    console.print(
+        f"{reading.name}: {size}, {counted(len(data['predictors']), 'predictor')}", style="bold"
+    )
+    console.print(f"Outcome {cohort.schema.target}: {listing(classes, 20)}.{positive}\n")
+    for finding in reading.findings:
+        style = "bold yellow" if finding.level == "warning" else "bold"
+        console.print(f"{finding.level}: {finding.code}", style=style)
+        console.print(Padding(f"{finding.message} {finding.advice}".strip(), (0, 2), expand=False))
+    console.print("" if reading.findings else "The checks found nothing wrong.\n")
+    console.print(_predictors(reading))
+    if (more := len(cohort.schema.columns) - _SHOWN) > 0:
+        console.print(f"and {more:,} more; --json lists all.")
+    if reading.excluded:
+        reasons = (f"{name} ({reason})" for name, reason in reading.excluded.items())
+        console.print(f"\nNot used: {listing(reasons, 20)}.")
+    if len(odd := reading.odd_cells):
+        places = (f"row {cell.row} of {cell.column}" for cell in odd.itertuples())
+        console.print(f"\nCells to look at: {listing(places)}.")
+
+
+def _predictors(reading: "Reading") -> "RenderableType":
+    from rich.table import Table
+
+    table = Table(box=None, pad_edge=False)
+    for heading in ("Predictor", "Read as", "Gaps", "Usual values"):
+        table.add_column(heading, justify="right" if heading == "Gaps" else "left", overflow="fold")
+    for column, values in zip(
+        reading.cohort.schema.columns[:_SHOWN], reading.cohort.x.T, strict=False
+    ):
+        gaps = sum(map(math.isnan, values.tolist()))
+        table.add_row(column.name, column.kind, f"{gaps:,}", _usual(column))
+    return table
+
+
+def _usual(column: "Column") -> str:
+    if not column.is_category:
+        return f"{column.show(column.low)} to {column.show(column.high)} {column.unit}".strip()
+    return " < ".join(column.levels) if column.ordered else listing(column.levels, 6)

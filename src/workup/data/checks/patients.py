@@ -1,0 +1,150 @@
+"""Which rows are one patient's, by an identifier or a part of it."""
+
+import re
+from collections.abc import Sequence
+from shlex import quote
+
+import numpy as np
+
+from workup.core.arrays import Ints
+from workup.core.errors import OptionError
+from workup.core.findings import Finding
+from workup.data import names
+from workup.data.categories import Categories
+from workup.data.cells import Cells
+from workup.data.checks.identifiers import is_numbered
+from workup.data.spelling import GAPS, UNKNOWNS, fold
+from workup.data.variables import Variable
+
+_STEMS = (r"^(.+)[-_./ ][^-_./ ]+$", r"^(.+?)[-_./ ]", r"^(.*\d)[A-Za-z]+\d*$")
+_WITNESSES = 40
+"""Only this many other columns are compared within a patient."""
+
+
+def codes_of(variable: Variable, pattern: str | None = None) -> Ints:
+    """Equal for rows with the same identifier; -1 for rows without one."""
+    if pattern is None and variable.numbers and not variable.numbers.unreadable.any():
+        if not len(variable.distinct) or np.abs(variable.distinct).max() < 2**53:
+            return variable.codes
+    cells = variable.cells
+    if pattern is not None:
+        cells = Cells.of(_parts(variable, pattern)).take(cells.codes)
+    return Categories.of(cells, GAPS | UNKNOWNS | {"none"}).codes
+
+
+def _parts(variable: Variable, pattern: str) -> list[str]:
+    try:
+        search = re.compile(pattern).search
+    except re.error as error:
+        raise OptionError(
+            f"--group-pattern is not a regular expression: {error}.",
+            "Put the patient's part in brackets, such as '^(.+)_'.",
+        ) from error
+    parts = []
+    for cell in map(str.strip, variable.cells.distinct):
+        if not (found := search(cell)) and fold(cell) not in GAPS:
+            raise OptionError(
+                f"--group-pattern does not match {cell!r} in {variable.name!r}.",
+                "Give a pattern that matches every row.",
+            )
+        parts.append("|".join(filter(None, found.groups() or [found[0]])) if found else "")
+    return parts
+
+
+def repeats(codes: Ints) -> bool:
+    return bool(np.bincount(codes[codes >= 0], minlength=1).max() > 1)
+
+
+def tells_patients(
+    variable: Variable, is_identifier: bool, others: Sequence[Variable], y: Ints
+) -> bool:
+    """Whether rows that agree in this column are one patient's, by its name or by the rest."""
+    distinct = len(variable.distinct)
+    if distinct == variable.filled or variable.kind == "date":
+        return False
+    if is_identifier and (names.names_a_patient(variable.name) or is_numbered(variable)):
+        return True
+    if not (is_identifier or _could_be_one(variable)):
+        return False
+    witnesses = [other.codes for other in others[:_WITNESSES] if other is not variable]
+    steady = _steady(variable.codes, [y, *witnesses])
+    return steady >= (1 if is_identifier else 2)
+
+
+def _could_be_one(variable: Variable) -> bool:
+    """Many values on a few rows each, which no measurement would give."""
+    distinct = len(variable.distinct)
+    if not max(15, variable.filled / 50) <= distinct <= variable.filled / 1.1:
+        return False
+    if variable.kind == "category":
+        return not names.names_a_code(variable.name) and _is_regular(variable)
+    if not variable.is_whole or names.names_a_measure(variable.name):
+        return False
+    is_run = np.mean(np.diff(variable.distinct) == 1) > 0.9
+    return bool(is_run or variable.distinct[0] >= 1000) and _is_regular(variable)
+
+
+def _is_regular(variable: Variable) -> bool:
+    """Each value's rows lie together, or all have about as many rows."""
+    runs = np.count_nonzero(np.diff(variable.codes)) + 1
+    even = variable.counts.var() < 0.4 * (variable.counts.mean() - 1)
+    return bool(runs < 1.1 * len(variable.distinct) or even)
+
+
+def _steady(codes: Ints, columns: Sequence[Ints]) -> int:
+    """How many columns stay the same within a value of `codes`, where chance would not do it."""
+    order = np.argsort(codes, kind="stable")
+    same = (np.diff(codes[order]) == 0) & (codes[order][1:] >= 0)
+    first, second = order[:-1][same], order[1:][same]
+    steady = 0
+    for column in columns:
+        both = (column[first] >= 0) & (column[second] >= 0)
+        shares = np.bincount(column[column >= 0], minlength=1) / max((column >= 0).sum(), 1)
+        expected = both.sum() * (1 - shares @ shares)
+        steady += expected >= 7 and (column[first] != column[second])[both].sum() <= 0.05 * expected
+    return int(steady)
+
+
+def suggest_pattern(variable: Variable, others: Sequence[Variable], y: Ints) -> Finding | None:
+    """Codes such as S01_1 and S01_2, whose first part may name the patient."""
+    if variable.kind != "category":
+        return None
+    sample = variable.cells.sample()
+    for pattern in _STEMS:
+        if not all(re.search(pattern, cell) and re.search(r"\d", cell) for cell in sample):
+            continue
+        stem = re.compile(pattern).search
+        parts = [
+            found[1] if (found := stem(cell.strip())) else "" for cell in variable.cells.distinct
+        ]
+        codes = Categories.of(Cells.of(parts)).codes[variable.cells.codes]
+        count = int(codes.max()) + 1
+        witnesses = [y, *(other.codes for other in others[:_WITNESSES])]
+        if max(8, len(y) / 100) <= count < 0.9 * len(variable.distinct) and _steady(
+            codes, witnesses
+        ):
+            return Finding(
+                "possible-groups",
+                (variable.name,),
+                f"The first part of {variable.name} seems to name {count:,} patients with several "
+                "rows each. They are treated as separate patients, which would make every score "
+                "too good.",
+                f"If so, add --group {quote(variable.name)} --group-pattern {quote(pattern)}.",
+            )
+    return None
+
+
+def joined(rows: int, groupings: Sequence[Ints]) -> Ints:
+    """Patients numbered from 0 in order of appearance: rows linked by any grouping are one."""
+    root = np.arange(rows)
+    while True:
+        before = root.copy()
+        for codes in groupings:
+            known = codes >= 0
+            lowest = np.full(int(codes.max()) + 1, rows)
+            np.minimum.at(lowest, codes[known], root[known])
+            np.minimum.at(root, root[known], lowest[codes[known]])
+            root[known] = np.minimum(root[known], lowest[codes[known]])
+        root = root[root]
+        if (root == before).all():
+            return np.unique(root, return_inverse=True)[1]

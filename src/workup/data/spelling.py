@@ -1,0 +1,68 @@
+"""The many ways of writing one word, or nothing."""
+
+import re
+import unicodedata
+from datetime import date, datetime, time
+
+import numpy as np
+import pandas as pd
+
+GAPS = frozenset(
+    {"", "?", "??", "???", "-", "--", "---", "–", "—", "*", "na", "n/a", "n.a", "nan", "nat"}
+    | {"null", "(null)", "<na>", "\\n", "missing", "(blank)", "not available", "not recorded"}
+    | {"not measured", "no data", "#n/a", "#null!", "#div/0!", "#value!", "#ref!", "#num!"}
+    | {"#name?", "#nv", "k.a"}
+)
+"""Folded cells that mean "not measured" in any column."""
+
+UNKNOWNS = frozenset({"unknown", "unk", "not known", "not done", "nd", "n.d", "nr", "pending"})
+"""These are gaps among numbers and outcomes, and categories like any other elsewhere."""
+
+YES = frozenset(
+    {"yes", "y", "true", "t", "1", "positive", "pos", "+", "ja", "oui", "si", "sí", "sim", "wahr"}
+)
+NO = frozenset({"no", "n", "false", "f", "0", "negative", "neg", "nein", "non", "não", "falsch"})
+SYNONYMS = (
+    (NO, YES),
+    (frozenset({"female", "f", "woman", "women", "w"}), frozenset({"male", "m", "man", "men"})),
+)
+"""Pairs of categories, each with its spellings."""
+
+_INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f\u200b\u200e\u200f\u2060\ufeff]")
+_NUMBER = re.compile(r"[+-]?\d{1,15}(?:\.\d+|,\d{1,2})?(?:e[+-]?\d{1,2})?", re.ASCII)
+_GENOTYPE = re.compile(r"([a-hj-z])\1", re.IGNORECASE)
+
+
+def tidy(text: str) -> str:
+    """Without stray spaces and invisible characters."""
+    if not (text.isascii() and text.isprintable()):
+        text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
+    return " ".join(text.split())
+
+
+def fold(text: str) -> str:
+    """The same for any letter case, character width or closing full stop."""
+    return unicodedata.normalize("NFKC", tidy(text)).casefold().rstrip(".")
+
+
+def key(text: str) -> str:
+    """The same for all spellings of a category: 1.0 is 1, but the genotype Aa is not AA."""
+    if _GENOTYPE.fullmatch(text.strip()):
+        return text.strip()
+    folded = fold(text)
+    return as_text(float(folded.replace(",", "."))) if _NUMBER.fullmatch(folded) else folded
+
+
+def as_text(value: object) -> str:
+    """A cell of a workbook, a frame or a record, as a CSV file would hold it."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, float | np.floating):
+        return "" if np.isnan(value) else str(value + 0).removesuffix(".0")
+    if value is None or value is pd.NA or value is pd.NaT:
+        return ""
+    if isinstance(value, datetime):
+        return value.isoformat(" ").removesuffix(" 00:00:00")
+    if isinstance(value, date | time):
+        return value.isoformat()
+    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)

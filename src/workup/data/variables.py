@@ -1,0 +1,157 @@
+"""What kind of thing a column holds: numbers, categories or dates."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from workup.core.arrays import Floats, Ints
+from workup.core.findings import SMALLEST_GROUP
+from workup.data import dates
+from workup.data.categories import Categories
+from workup.data.cells import Cells, Numbers
+from workup.data.numerals import numeral
+from workup.data.profile import Rule
+from workup.data.spelling import GAPS, UNKNOWNS, fold
+from workup.data.table import Table
+
+_NO_ANSWER = re.compile(r"refus|declin|n.?t know|no answer|not (applic|asked|stated)|missing")
+
+
+@dataclass(frozen=True, eq=False)
+class Variable:
+    name: str
+    kind: Literal["number", "category", "date"]
+    cells: Cells
+    values: Floats
+    """Numbers, or positions in `levels`, or levels of `categories` until `levels` are chosen."""
+    rule: Rule
+    numbers: Numbers | None = None
+    categories: Categories | None = None
+    levels: tuple[str, ...] = ()
+    ordered: bool = False
+
+    @cached_property
+    def _tally(self) -> tuple[Floats, Ints, Ints]:
+        distinct, codes, counts = np.unique(self.values, return_inverse=True, return_counts=True)
+        if len(distinct) and np.isnan(distinct[-1]):
+            return distinct[:-1], np.where(codes == len(counts) - 1, -1, codes), counts[:-1]
+        return distinct, codes, counts
+
+    @property
+    def distinct(self) -> Floats:
+        """The different values, in order."""
+        return self._tally[0]
+
+    @property
+    def codes(self) -> Ints:
+        """Each row's position in `distinct`; -1 for a gap."""
+        return self._tally[1]
+
+    @property
+    def counts(self) -> Ints:
+        """How many rows hold each distinct value."""
+        return self._tally[2]
+
+    @cached_property
+    def filled(self) -> int:
+        return int(self.counts.sum())
+
+    @cached_property
+    def is_whole(self) -> bool:
+        return self.kind == "number" and bool((self.distinct % 1 == 0).all())
+
+    def without(self, codes: tuple[float, ...]) -> "Variable":
+        """The same, with these numbers read as gaps from now on."""
+        values = np.where(np.isin(self.values, codes), np.nan, self.values)
+        return replace(self, values=values, rule=replace(self.rule, codes=self.rule.codes + codes))
+
+    def as_category(self) -> "Variable":
+        """From the cells; but a number stays a gap where it was read as one."""
+        if self.categories:
+            return self
+        cells = self.cells
+        if self.numbers and not (self.numbers.unreadable.any() or self.numbers.bounded.any()):
+            cells = Cells(self.values)
+        return _category(self.name, cells, self.rule)
+
+    def in_days(self, mark: str) -> "Variable":
+        """A date as a number of days."""
+        rule = replace(self.rule, is_date=True, day_first=dates.day_first(self.cells))
+        return Variable(
+            self.name, "number", self.cells, dates.days(self.name, self.cells, mark), rule
+        )
+
+    def series(self, mark: str) -> pd.Series:
+        if self.kind == "date":
+            return dates.as_dates(self.in_days(mark).values).rename(self.name)
+        if not self.categories:
+            return pd.Series(self.values, name=self.name)
+        levels, ordered = self.categories.arranged(range(len(self.categories.keys)))
+        codes = np.append(np.argsort(levels), -1).astype(int)[self.categories.codes]
+        labels = [self.categories.label(level) for level in levels]
+        return pd.Series(pd.Categorical.from_codes(codes, labels, ordered), name=self.name)
+
+
+def variable(table: Table, name: str, missing: tuple[str, ...] = ()) -> Variable:
+    cells, rule = table.columns[name].without(missing), Rule(missing)
+    if cells.order or _is_labelled(cells):
+        return _category(name, cells, rule)
+    sample = cells.sample()
+    share = sum(numeral(cell) is not None for cell in sample[:12]) / max(len(sample[:12]), 1)
+    if share < 0.5 and dates.text_is_dates(cells):
+        return Variable(name, "date", cells, _category(name, cells, rule).values, rule)
+    if not share and len(sample) > 30:
+        return _category(name, cells, rule)
+    numbers = cells.numbers(table.mark, fallback=table.likely_mark)
+    rule = replace(rule, mark=numbers.mark or ".", unit=numbers.unit)
+    read = Variable(name, "number", cells, numbers.values, rule, numbers)
+    if cells.labels:
+        read = read.without(unanswered(cells))
+    if not _is_numeric(read, numbers):
+        return _category(name, cells, Rule(missing))
+    return replace(read, kind="date") if dates.numbers_are_dates(name, read.distinct) else read
+
+
+def _category(name: str, cells: Cells, rule: Rule) -> Variable:
+    categories = Categories.of(cells)
+    values = np.where(categories.codes < 0, np.nan, categories.codes)
+    return Variable(name, "category", cells, values, rule, categories=categories)
+
+
+def unanswered(cells: Cells) -> tuple[float, ...]:
+    """The numbers whose value labels say that there is no value."""
+    labels = {code: fold(label) for code, label in cells.labels.items()}
+    return tuple(
+        c for c, text in labels.items() if text in GAPS | UNKNOWNS or _NO_ANSWER.search(text)
+    )
+
+
+def _is_labelled(cells: Cells) -> bool:
+    """Labels for most values make categories; for a few, such as a scale's ends, they do not."""
+    if not cells.labels:
+        return False
+    held = np.unique(cells.raw[~np.isnan(cells.raw)])
+    return bool(np.isin(held, list(cells.labels)).sum() > 0.75 * len(held))
+
+
+def _is_numeric(read: Variable, numbers: Numbers) -> bool:
+    """Typing errors and remarks do not make a column categorical; a word that is a value does."""
+    if not read.cells.is_text:
+        return True
+    if not read.filled:
+        return not numbers.unreadable.any() and all(fold(c) != "none" for c in read.cells.sample())
+    exact = len(np.unique(read.values[~numbers.bounded])) if numbers.bounded.any() else np.inf
+    if exact < 4:
+        return False
+    if not (unreadable := int(numbers.unreadable.sum())):
+        return True
+    words = Counter(map(fold, read.cells.at(np.flatnonzero(numbers.unreadable))))
+    if len(read.distinct) >= 10:
+        return read.filled >= unreadable or len(words) <= 3
+    is_a_value = max(words.values()) >= max(SMALLEST_GROUP, 0.02 * len(read.values))
+    return not is_a_value and read.filled >= 3 * unreadable
