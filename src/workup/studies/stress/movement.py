@@ -58,12 +58,19 @@ def importance_table(predictions: Predictions, damage: Corruption | None = None)
 
 
 def correlations(cohort: Cohort) -> pd.DataFrame:
-    """Pearson's matrix of the predictors that have an order, and of a two-class outcome."""
+    """Pearson's matrix of the predictors that have an order, and of a two-class outcome.
+
+    A column in which only a few patients differ from the rest is left blank: its correlations
+    would give away their other values.
+    """
     schema = cohort.schema
     frame = pd.DataFrame(cohort.x, columns=schema.names)
     frame = frame[[c.name for c in schema.columns if c.ordered or len(c.levels) <= 2]]
     if schema.is_binary:
         frame[schema.target] = cohort.y
+    differs = frame.notna() & (frame != frame.median())
+    few = differs.groupby(cohort.patient).any().sum() < SMALLEST_GROUP
+    frame[few.index[few]] = np.nan
     return frame.corr(min_periods=SMALLEST_GROUP)
 
 

@@ -43,14 +43,14 @@ class Stress:
     """Sentences, by subject."""
 
     @property
-    def verdict(self) -> list[str]:
+    def verdict(self) -> str:
         subjects = ("overall", "cautions", "columns", "tuning")
-        return [sentence for subject in subjects for sentence in self.findings[subject]]
+        return " ".join(sentence for subject in subjects for sentence in self.findings[subject])
 
     def __repr__(self) -> str:
         own = self.tolerances[self.tolerances.model == self.chosen]
         lines = [f"  {verdict.capital(statement)}." for statement in own.statement]
-        return "\n".join([*self.verdict, "", f"The saved model ({self.chosen}):", *lines])
+        return "\n".join([self.verdict, "", f"The saved model ({self.chosen}):", *lines])
 
     def frame(self) -> pd.DataFrame:
         """One row for each kind, side, level and model. Level 0 is the clean result."""

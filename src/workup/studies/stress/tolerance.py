@@ -13,6 +13,8 @@ from workup.studies.stress.series import WHERE, Series
 
 FEWEST = 10
 """With fewer patients in the rarest class, a narrow interval on a change is luck."""
+NOTABLE = 0.05
+"""A clear fall of this much in sensitivity or specificity is told beside an AUC that holds."""
 COLUMNS = [
     *("kind", "side", "damage", "model", "holds_to", "fails_at"),
     *("holds", "fails", "tried", "statement"),
@@ -38,7 +40,8 @@ class Rule:
         for (number, model), points in curve.items():
             own = series[number]
             damages = {damage.level: damage for damage in own.damages}
-            holds, fails = (p and damages[p.level] for p in self._limits(points))
+            held, failed = self._limits(points)
+            holds, fails = (point and damages[point.level] for point in (held, failed))
             yield {
                 "kind": own.kind,
                 "side": own.side,
@@ -49,7 +52,7 @@ class Rule:
                 "holds": holds.amount(self.schema) if holds else "",
                 "fails": fails.amount(self.schema) if fails else "",
                 "tried": own.damages[-1].amount(self.schema),
-                "statement": self._statement(holds, fails, own),
+                "statement": self._statement(holds, fails, own) + _caveat(held),
             }
 
     def _limits(self, points: list[Any]) -> tuple[Any, Any]:
@@ -76,3 +79,11 @@ class Rule:
             f"cannot tell whether it keeps its AUC within {loss} "
             f"with {first.words(self.schema)} {where}"
         )
+
+
+def _caveat(point: Any) -> str:
+    for measure in ("sensitivity", "specificity") if point else ():
+        change, high = (getattr(point, f"{measure}_{end}") for end in ("change", "high"))
+        if change <= -NOTABLE and high < 0:
+            return f". Even at {point.amount}, its {measure} falls by {-change:.2f}"
+    return ""

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from workup.core.words import counted, figure, interval, listing
+from workup.core.words import figure, interval, listing
 from workup.stats import Estimate
 from workup.studies.stress.ledger import Ledger
 from workup.studies.stress.tolerance import FEWEST
@@ -26,7 +26,11 @@ def overall(tolerances: pd.DataFrame, loss: float) -> str:
         "left the answer in doubt in {}": (~holds & ~fails).sum(),
     }
     told = listing(text.format(count) for text, count in parts.items() if count)
-    return f"Of {counted(len(tolerances), 'test')} with damaged data, the saved model {told}."
+    if len(tolerances) == 1:
+        return f"The saved model: {tolerances.statement.iloc[0]}."
+    text = f"Of {len(tolerances)} tests with damaged data, the saved model {told}."
+    known = tolerances.statement[tolerances.holds != ""]
+    return text if known.empty else f"{text} It {known.iloc[0]}."
 
 
 def cautions(ledger: Ledger, trusted: bool) -> list[str]:

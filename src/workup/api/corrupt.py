@@ -1,0 +1,130 @@
+"""A damaged copy of a table, for testing other systems."""
+
+import os
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from workup.core.arrays import Floats, rng_for
+from workup.core.cohort import Cohort
+from workup.core.errors import OptionError
+from workup.core.options.reading import ReadOptions
+from workup.core.schema import Column
+from workup.corruptions import DropColumns, UnitError, resolve
+from workup.data import Reading, prepare, write_table
+
+
+def corrupt(
+    table: Any,
+    *,
+    kind: Any,
+    level: float | None = None,
+    columns: Any = (),
+    factor: float | None = None,
+    seed: int = 0,
+    out: str | os.PathLike[str] | None = None,
+    **reading: Any,
+) -> pd.DataFrame:
+    """`table` with one kind of damage; every other cell, identifiers included, is as it was.
+
+    `kind` is a name from `workup.corruptions.KINDS`, a corruption or a function. The other
+    keywords say how to read the table, as in `workup.run`. The frame's `attrs` hold the `damage`
+    in words, and how many `cells` it changed.
+    """
+    damage = resolve(kind)
+    if level is None and not damage.level:
+        raise OptionError(f"{damage.kind} needs a level.", f"Give the {damage.axis} as --level.")
+    damage = replace(
+        damage, level=damage.level if level is None else level, columns=columns or damage.columns
+    )
+    if factor is not None:
+        if not isinstance(damage, UnitError):
+            raise OptionError(f"{damage.kind} has no factor.", "Use --factor with unit-error.")
+        damage = replace(damage, factor=factor)
+    if out is not None and _same_file(table, out):
+        raise OptionError(f"{out} is the table itself.", "Give --out another name.")
+    read = prepare(table, ReadOptions(**reading), need_positive=damage.needs_positive)
+    clean = read.cohort
+    words = damage.words(clean.schema)
+    lost = damage.chosen(clean) if isinstance(damage, DropColumns) else []
+    edit = _Edit(
+        read,
+        damage(clean, clean, rng_for(seed, damage.kind)),
+        [clean.schema.names[position] for position in np.flatnonzero(lost)],
+    )
+    copy = edit.of(read.table)
+    if out is not None:
+        is_typed = Path(out).suffix.lower() == ".parquet"
+        as_written = copy if is_typed else edit.of(read.written.frame(read.written.columns))
+        write_table(as_written, out, private=True)
+    copy.attrs = {"damage": words, "cells": int(edit.changed.sum())}
+    return copy
+
+
+def _same_file(table: Any, out: str | os.PathLike[str]) -> bool:
+    return (
+        isinstance(table, str | os.PathLike)
+        and Path(table).exists()
+        and Path(out).exists()
+        and Path(table).samefile(out)
+    )
+
+
+@dataclass(frozen=True)
+class _Edit:
+    """Carries the damage to a cohort back into the user's own table."""
+
+    read: Reading
+    after: Cohort
+    dropped: list[str]
+
+    @property
+    def changed(self) -> Any:
+        old, new = _cells(self.read.cohort), _cells(self.after)
+        return (old != new) & ~(np.isnan(old) & np.isnan(new))
+
+    def of(self, table: pd.DataFrame) -> pd.DataFrame:
+        schema, rows = self.after.schema, self.read.rows - 1
+        columns = (*schema.columns, Column(schema.target, "category", schema.classes))
+        edits = zip(
+            columns, _cells(self.read.cohort), _cells(self.after), self.changed, strict=True
+        )
+        copy = table.copy()
+        for column, old, new, changed in edits:
+            if not changed.any():
+                continue
+            kind = table[column.name].dtype.kind
+            cells = table[column.name].to_numpy(dtype=object, copy=True)
+            cells[rows[changed]] = (
+                _spelled(new[changed], old, cells[rows], column)
+                if column.is_category
+                else [self._number(value, kind) for value in new[changed]]
+            )
+            copy[column.name] = pd.Series(cells.tolist(), index=table.index)
+        return copy.drop(columns=self.dropped)
+
+    def _number(self, value: float, kind: str) -> float | str | None:
+        """As the column holds its others: a whole number, a float, or text."""
+        if np.isnan(value):
+            return None
+        text = np.format_float_positional(value + 0.0, 12, fractional=False, trim="-")
+        if kind not in "if":
+            return text.replace(".", self.read.written.mark or ".")
+        return float(text) if kind == "f" or "." in text else int(text)
+
+
+def _cells(cohort: Cohort) -> Floats:
+    """Columns by rows, the outcome last."""
+    return np.vstack([cohort.x.T, cohort.y])
+
+
+def _spelled(codes: Floats, known: Floats, cells: Any, column: Column) -> Any:
+    """Each category as the table itself writes it, which may be in several merged ways."""
+    spelled, rng = np.full(len(codes), None, dtype=object), rng_for(column.name)
+    for code, level in enumerate(column.levels):
+        wanted, spellings = codes == code, cells[known == code]
+        spelled[wanted] = rng.choice(spellings, wanted.sum()) if len(spellings) else level
+    return spelled

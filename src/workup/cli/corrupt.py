@@ -1,0 +1,44 @@
+"""workup corrupt: a damaged copy of a table."""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from workup.core.options.reading import ReadOptions
+from workup.core.words import counted
+
+
+def corrupt(
+    table: Path,
+    *,
+    kind: str,
+    level: float,
+    out: Path,
+    column: Annotated[tuple[str, ...], Parameter(negative=(), consume_multiple=False)] = (),
+    factor: float | None = None,
+    seed: int = 0,
+    options: Annotated[ReadOptions | None, Parameter(name="*")] = None,
+) -> None:
+    """Write a damaged copy of a table, for testing other systems.
+
+    Args:
+        table: CSV, TSV, Excel, Parquet, SPSS, Stata or SAS.
+        kind: flip-labels, flip-labels-one-way, flip-labels-boundary, false-values, false-columns,
+            noise, missing, missing-high, missing-low, drop-columns, drift, drift-gain, unit-error
+            or rounding.
+        level: A share, such as 0.2; for noise, drift and rounding, standard deviations.
+        out: The copy: .csv, .tsv or .parquet. It still holds real patients.
+        column: Damage only this column; repeat it for more.
+        factor: What unit-error multiplies by. Default: 10.
+        seed: Another seed damages other cells.
+    """
+    from workup.api.corrupt import corrupt as damaged
+
+    reading = vars(options or ReadOptions())
+    copy = damaged(
+        table, kind=kind, level=level, columns=column, factor=factor, seed=seed, out=out, **reading
+    )
+    print(
+        f"Wrote {out} with {copy.attrs['damage']}: {counted(copy.attrs['cells'], 'cell')} changed."
+    )
