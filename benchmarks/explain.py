@@ -90,10 +90,8 @@ def forest(name, x, y):
     background = sample(x, 100, 2)
     explainer = shap.TreeExplainer(model, background, feature_perturbation="interventional")
     theirs, truth = timed(lambda: explainer.shap_values(x, check_additivity=False))
-    sums = explainer.expected_value + truth.sum(axis=1)
-    print(
-        f"  TreeExplainer's values miss the risk by up to {abs(sums - model.predict_proba(x)).max():.1g}"
-    )
+    off = abs(explainer.expected_value + truth.sum(axis=1) - model.predict_proba(x)).max()
+    print(f"  TreeExplainer's sums are off by up to {off:.1g}")
     routes = {
         "exact": lambda: forest_shapley(model, x, background).values,
         "sampled": lambda: sampled(model.predict_proba, x, background).values,

@@ -66,6 +66,14 @@ def test_whole_numbers_never_add_up_to_a_real_row(seed):
     assert set(rows[:, 1:].ravel()) == {0, 1}
 
 
+def test_avoiding_real_rows_does_not_shift_a_crowded_column():
+    x = np.random.default_rng(0).normal(60, 8, (500, 1)).round()
+    cohort = cohort_of(x, Column("age", decimals=0))
+    rows = summarise(cohort).rows
+    assert not holders(rows, cohort).any()
+    assert (rows.mean(), rows.std()) == pytest.approx((x.mean(), x.std()), abs=0.6)
+
+
 @pytest.mark.parametrize("width", [1, 3, 6, 9])
 def test_a_row_of_categories_is_nobodys_or_shared_by_five(width):
     x = np.random.default_rng(width).integers(0, 2, (300, width))

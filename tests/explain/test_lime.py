@@ -44,7 +44,7 @@ def test_a_risk_made_of_the_conditions_is_fitted_perfectly():
     found = lime(lambda x: two(0.1 + 0.5 * (x[:, 4] == 1)), COHORT.schema, np.ones(5), BACKGROUND)
     assert found.values[:, 1] == pytest.approx([0, 0, 0, 0, 0.5], abs=1e-3)
     assert found.fit == pytest.approx(1, abs=1e-4)
-    assert found.conditions[4] == "kind is y"
+    assert found.conditions[4] == "kind = y"
 
 
 def test_a_gap_that_the_background_lacks_is_explained_and_the_answer_repeats():
@@ -85,7 +85,7 @@ def test_conditions_read_in_the_columns_own_units(value, words, count):
 def test_a_column_of_mostly_ones_still_has_two_sides(value):
     others = np.array([0.0] + [1] * 9)
     text, met = condition(Column("active", decimals=0), value, others)
-    assert text == f"active is {value}"
+    assert text == f"active = {value}"
     assert list(met) == list(others == value)
 
 

@@ -19,6 +19,8 @@ from workup.explain.similar import equal_groups, one_row_each, points
 _ENOUGH_PATIENTS = 2000
 _FEW_VALUES = 5
 _ROWS = 48
+_SMALL_CHANGE = 0.05
+"""Of a column's range."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,31 +87,31 @@ def _categories(values: Floats, share: Floats) -> Floats:
 
 
 def _unreal(row: Floats, made: Floats, cohort: Cohort) -> Floats:
-    """`row`, or where it happens to equal a patient's, the same with one value of another row."""
+    """`row`, changed as little as it takes where it happens to equal a patient's."""
     if not _holders(row, cohort):
         return row
-    options = [np.unique(values) for values in made.T]
-    is_coarse = max(map(len, options)) <= _FEW_VALUES
-    changes = sorted(
-        (np.nan_to_num(abs(value - row[j]) / (np.ptp(values[~np.isnan(values)]) or 1), nan=2), j, k)
-        for j, values in enumerate(options)
-        if not np.isnan(values).all()
-        for k, value in enumerate(values)
-    )
-    shared = []
-    for _, j, k in changes:
-        changed = np.where(np.arange(len(row)) == j, options[j][k], row)
-        holders = _holders(changed, cohort)
-        if not holders or (is_coarse and holders >= SMALLEST_GROUP):
-            return changed
-        if holders >= SMALLEST_GROUP:
-            shared.append(changed)
-    if shared:
-        return shared[0]
-    # Nothing else is left: go half-way to the next value that could be recorded.
     columns = cohort.schema.columns
-    halves = [0.5 / 10 ** (9 if c.decimals is None else c.decimals) for c in columns]
-    return np.where([column.is_category for column in columns], np.nan, row + halves)
+    options = [np.unique(values[~np.isnan(values)]) for values in made.T]
+    numbers = [j for j, c in enumerate(columns) if not (c.is_category or np.isnan(row[j]))]
+    fine = [j for j in numbers if len(options[j]) > _FEW_VALUES]
+    changes = sorted(
+        (np.nan_to_num(abs(value - row[j]) / (np.ptp(options[j]) or 1), nan=1), j, value)
+        for j in fine or range(len(row))
+        for value in options[j]
+    )
+    for size, j, value in changes:
+        if fine and size > _SMALL_CHANGE:
+            break
+        changed = np.where(np.arange(len(row)) == j, value, row)
+        holders = _holders(changed, cohort)
+        if not holders or (not fine and holders >= SMALLEST_GROUP):
+            return changed
+    if not numbers:
+        return np.full(len(row), np.nan)
+    # Every row nearby is someone's: go half-way to the next value that could be recorded.
+    j = (fine or numbers)[0]
+    decimals = columns[j].decimals
+    return row + (np.arange(len(row)) == j) * 0.5 / 10.0 ** (6 if decimals is None else decimals)
 
 
 def _holders(row: Floats, cohort: Cohort) -> int:
@@ -128,13 +130,13 @@ def usual_values(column: Column, values: Floats, most: int) -> Floats:
     known = values[~np.isnan(values)]
     if column.is_category or not len(known):
         return np.unique(known)
-    distinct = np.unique(as_recorded(column, np.clip(known, column.low, column.high)))
+    distinct = np.unique(rounded(column, np.clip(known, column.low, column.high)))
     kept: Ints = np.unique(np.linspace(0, len(distinct) - 1, most).round().astype(int))
     return distinct[kept]
 
 
-def as_recorded(column: Column, values: Floats) -> Floats:
-    """Rounded as the column is, or else to four digits: what a reader is told is then exact."""
-    if column.decimals is not None:
-        return values.round(column.decimals)
-    return np.array([float(f"{value:.4g}") for value in values])
+def rounded(column: Column, values: Floats) -> Floats:
+    """To a hundredth of their range or so, and no finer than the column was recorded."""
+    spread = np.ptp(values)
+    enough = max(0, 2 - int(np.floor(np.log10(spread)))) if spread else 12
+    return values.round(enough if column.decimals is None else min(enough, column.decimals))

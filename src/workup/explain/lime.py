@@ -12,7 +12,7 @@ from scipy.linalg import solve
 
 from workup.core.arrays import Bools, Floats, Ints, RiskFunction, rng_for
 from workup.core.schema import Column, Schema
-from workup.explain.background import as_recorded
+from workup.explain.background import rounded
 from workup.explain.scoring import in_batches
 
 _RARE = 0.05
@@ -69,19 +69,19 @@ def condition(column: Column, value: float, others: Floats) -> tuple[str, Bools]
     if np.isnan(value):
         return f"{name} not measured", np.isnan(others)
     if column.is_category:
-        return f"{name} is {column.show(value)}", others == value
+        return f"{name} = {column.show(value)}", others == value
     known = np.sort(others[~np.isnan(others)])
     below_top = known[known < known.max(initial=-np.inf)]
     if not len(below_top):
-        return f"{name} is {column.show(value)}", others == value
+        return f"{name} = {column.show(value)}", others == value
     # A quartile at the greatest value would leave its bin empty, as in a column of mostly ones.
     quartiles = np.interp([0.25, 0.5, 0.75], np.linspace(0, 1, len(known)), known)
-    edges = as_recorded(column, np.minimum(quartiles, below_top[-1]))
+    edges = rounded(column, np.minimum(quartiles, below_top[-1]))
     low = edges[edges < value].max(initial=-np.inf)
     high = edges[edges >= value].min(initial=np.inf)
     met = (others > low) & (others <= high)
     if met.any() and (others[met] == value).all():
-        return f"{name} is {column.show(value)}", met
+        return f"{name} = {column.show(value)}", met
     return f"{name} {span(column, low, high)}", met
 
 

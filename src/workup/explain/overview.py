@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse.csgraph import connected_components
 
-from workup.core.arrays import Floats, RiskFunction
+from workup.core.arrays import Floats, RiskFunction, rng_for
 from workup.core.cohort import Cohort
 from workup.core.findings import SMALLEST_GROUP
 from workup.core.schema import Column, Schema
@@ -15,30 +15,35 @@ from workup.explain.background import slice_means, summarise
 from workup.explain.shapley import sampled
 from workup.explain.similar import is_nominal, points, ranks
 
+_BLOCKS = 6
+
 
 @dataclass(frozen=True, eq=False)
 class Probe:
     """Made-up patients on which to rank a model's columns.
 
-    Models that meet the same probe meet the same walks too, so their rankings differ only as they do.
+    Every model meets the same walks, so rankings differ only as far as the models do. The rows are
+    in blocks with a few background rows each, so that even a small probe meets rare values.
     """
 
-    rows: Floats
-    background: Floats
+    rows: tuple[Floats, ...]
+    backgrounds: tuple[Floats, ...]
 
     @classmethod
     def of(cls, cohort: Cohort, budget: int, seed: int = 0) -> "Probe":
         """The largest that costs about `budget` risks; at least two rows against one."""
-        walks = budget // (2 * cohort.x.shape[1])
-        references = max(1, round((walks / 4) ** 0.5))
-        rows = max(2, walks // references)
-        return cls(summarise(cohort, seed, rows).rows, summarise(cohort, seed, references).rows)
+        walks, rng = budget // (2 * cohort.x.shape[1]), rng_for(seed, "probe")
+        rows = rng.permutation(summarise(cohort, seed, max(2, walks // 2)).rows)
+        references = max(1, walks // len(rows))
+        blocks = int(np.clip(len(rows) // max(2, references), 1, _BLOCKS))
+        background = rng.permutation(summarise(cohort, seed, blocks * references).rows)
+        return cls(tuple(np.array_split(rows, blocks)), tuple(np.array_split(background, blocks)))
 
     def __call__(self, risk: RiskFunction) -> Floats:
         """Each column's mean absolute Shapley value, over the rows and the classes."""
-        return np.asarray(
-            np.abs(sampled(risk, self.rows, self.background).values).mean(axis=(0, 2))
-        )
+        blocks = zip(self.rows, self.backgrounds, strict=True)
+        values = np.concatenate([sampled(risk, *block).values for block in blocks])
+        return np.asarray(np.abs(values).mean(axis=(0, 2)))
 
 
 def pooled(schema: Schema, x: Floats, values: Floats) -> pd.DataFrame:

@@ -108,7 +108,7 @@ def rank_grid(rankings: pd.DataFrame, schema: Schema, most: int = 12) -> "Figure
     )
     for cell in rankings.itertuples():
         moves = f"  ({cell.highest} to {cell.lowest})" * (cell.highest < cell.lowest)
-        text = f"{cell.rank}{moves}" if cell.share else "unused"
+        text = f"{cell.rank}{moves}" if cell.share else "–"
         axes.text(
             labels.index(cell.label), names.index(cell.predictor), text, ha="center", va="center"
         )

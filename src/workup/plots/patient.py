@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from workup.core.schema import Column, Schema
-from workup.core.words import counted, figure as written
+from workup.core.words import counted
+from workup.core.words import figure as written
 from workup.plots.style import BLUE, GREY, INK, ORANGE, panels, short, styled
 
 if TYPE_CHECKING:
@@ -78,7 +79,7 @@ def value_axis(axes: "Axes", column: Column, values: np.ndarray) -> None:
     axes.yaxis.set_major_formatter(as_percent)
     axes.grid(axis="y")
     if column.is_category:
-        labels = [short(column.show(value), 14) for value in values]
+        labels = [short(column.show(value), 18) for value in values]
         slant = {"rotation": 40, "ha": "right"} if len("  ".join(labels)) > 30 else {}
         axes.set_xticks(values, labels, **slant)
         axes.margins(x=0.2)

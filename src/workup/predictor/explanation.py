@@ -22,7 +22,6 @@ from workup.plots.patient import local_weights, percent, points, waterfall, what
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
     from workup.predictor.model import Predictor
 
 METHODS = ("shap", "lime")
@@ -81,6 +80,12 @@ class Explanation:
     def agreement(self) -> Agreement:
         """Between the Shapley values and LIME."""
         return agreement(self._values("shap"), self._values("lime"))
+
+    @property
+    def who(self) -> str:
+        """The row and its identifiers."""
+        named = [f"{name} {cell}" for name, cell in self.identifiers.items()]
+        return ", ".join([f"Row {self.row}" if self.row else "One patient", *named])
 
     @property
     def subject(self) -> str:

@@ -59,7 +59,8 @@ def _importance(result: Explanations) -> Iterator[Block]:
     if result.correlated:
         yield Text(
             "These predictors are strongly correlated (rank correlation of 0.7 or more), so they "
-            "share credit. Each looks less important than the set is, and their order can be chance."
+            "share credit. Each looks less important than the set is, and their order can "
+            "be chance."
         )
         yield Points([listing(result.titles(names)) for names in result.correlated[:_ROWS]])
     yield Folded("The figures, and the models' own importances", list(_importance_tables(result)))
@@ -203,14 +204,15 @@ def _rankings(result: Explanations) -> Iterator[Block]:
     yield Figure(
         "rankings",
         "Rankings side by side",
-        "Each predictor's rank by mean Shapley size, with its highest and lowest rank over the folds "
-        "in brackets. Darker is more important. Every model meets the same made-up patients, so "
-        "close ranks can differ from those above.",
+        "Each predictor's rank by mean Shapley size, with its highest and lowest rank over the "
+        "folds in brackets. Darker is more important; a dash is no effect. Every model meets the "
+        "same few made-up patients, so close ranks can differ from those above.",
         partial(rank_grid, result.rankings, result.schema),
     )
     table = result.stability
     shown = {
         "Model": table.label,
+        "Folds": table.folds,
         "Between its folds": map(
             _agrees, table.between_folds, table.shared_between_folds, table.leading
         ),

@@ -15,7 +15,9 @@ class Budget:
     probe: int
     """Risks to rank the predictors of one fold's model."""
     shuffled: int
-    """Risks for one fold's permutation importance."""
+    """Risks for permutation importance, over all folds."""
+    trained: int
+    """Rows to train each ranked model on, over all folds; at least two folds are taken."""
     curves: int
     """Predictors that get curves."""
     averaged: int
@@ -27,7 +29,7 @@ class Budget:
 
 
 BUDGETS = {
-    "quick": Budget(25_000, 8, 1_000, 5_000, 4, 50, 4, 25),
-    "standard": Budget(120_000, 16, 3_000, 25_000, 6, 150, 6, 40),
-    "thorough": Budget(1_500_000, 48, 30_000, 200_000, 12, 500, 10, 100),
+    "quick": Budget(25_000, 8, 1_500, 20_000, 2_000, 3, 50, 4, 25),
+    "standard": Budget(120_000, 16, 4_000, 120_000, 30_000, 6, 150, 6, 40),
+    "thorough": Budget(1_500_000, 48, 30_000, 2_000_000, 500_000, 12, 500, 10, 100),
 }

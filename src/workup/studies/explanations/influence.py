@@ -18,6 +18,8 @@ from workup.models.catalogue import FAMILIES
 from workup.models.encoding import Encoder
 from workup.predictor.explanation import outcome_of, position
 
+_DRAWS = 5
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Influence:
@@ -40,6 +42,7 @@ class Influence:
         `change` is logistic regression's risk with the training patient, less its risk without
         them; it is found for everyone at once. With `refit`, the saved model's recipe is then
         trained again without each of those listed, which gives `refitted` on the same scale.
+        `chance` is how far two fits differ by their random draws alone, as those of forests do.
         """
         cohort, schema = self.reading.cohort, self.reading.cohort.schema
         read = read_patients(patients, schema, self.reading.profile)
@@ -61,8 +64,11 @@ class Influence:
         if refit:
             without = (cohort.take(cohort.patient != patient) for patient in chosen)
             table["refitted"] = [risks[k] - self._risks(rest, new)[k] for rest in without]
-        return table.join(self.reading.ids.iloc[firsts].reset_index(drop=True), rsuffix=" (table)")
+            again = [self._risks(cohort, new, draw)[k] for draw in range(1, _DRAWS)]
+            table["chance"] = np.sqrt(2) * np.std([risks[k], *again], ddof=1)
+        ids = self.reading.ids.iloc[firsts].reset_index(drop=True)
+        return table.join(ids.rename(columns={name: f"{name} (table)" for name in table}))
 
-    def _risks(self, training: Cohort, new: Floats) -> Floats:
+    def _risks(self, training: Cohort, new: Floats, draw: int = 0) -> Floats:
         with Engine() as engine:
-            return np.asarray(engine.fit(self.recipe, training, self.seed).risk(new)[0])
+            return np.asarray(engine.fit(self.recipe, training, self.seed + draw).risk(new)[0])

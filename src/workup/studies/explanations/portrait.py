@@ -153,8 +153,12 @@ class Portrait:
         chosen = {f"high risk of {outcome}": (high[k], k) for k, outcome in self.outcomes.items()}
         if schema.is_binary:
             chosen = {"high risk": (high[1], 1), "low risk": (low[1], 1)}
+        # Each example costs four walks for each row that it is compared with.
+        affordable = max(2, self.budget.shapley // 4 // (4 * len(schema.columns)))
+        is_wide = len(schema.columns) > MOST_PREDICTORS and affordable < len(rows)
+        background = summarise(self.cohort, self.seed, affordable).rows if is_wide else rows
         return {
-            name: Explanation(self.model, schema, rows[row], self.background, k)
+            name: Explanation(self.model, schema, rows[row], background, k)
             for name, (row, k) in chosen.items()
         }
 

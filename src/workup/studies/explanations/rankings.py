@@ -58,11 +58,16 @@ def experiments(context: Context) -> list[Experiment]:
     """One for each entrant. Only the saved model needs the held-out rows."""
     budget = BUDGETS[context.options.effort]
     design = context.design.first(context.options.work.study_repeats)
-    unscored = replace(design, folds=tuple(replace(f, test=f.test[:0]) for f in design.folds))
+    few = design.folds[: max(2, budget.trained // len(design.folds[0].train))]
+    # The saved model takes more folds while it can afford to shuffle their held-out rows.
+    affordable = budget.shuffled // context.cohort.x[design.folds[0].test].size
+    scored = replace(design, folds=design.folds[: max(len(few), affordable)])
+    unscored = replace(design, folds=tuple(replace(fold, test=fold.test[:0]) for fold in few))
     probe = Probe.of(context.cohort, budget.probe, design.seed)
     saved, *others = entrants(context)
+    shuffled = Reliance(probe, budget.shuffled // len(scored.folds))
     return [
-        Experiment(design, saved.recipe, inspect=Reliance(probe, budget.shuffled)),
+        Experiment(scored, saved.recipe, inspect=shuffled),
         *(Experiment(unscored, other.recipe, inspect=Reliance(probe)) for other in others),
     ]
 
@@ -114,9 +119,10 @@ def stability(sizes: dict[Entrant, Floats]) -> pd.DataFrame:
         is_compared = against in means and against != entrant.role
         reference = [agreement(means[against], means[entrant.role])] if is_compared else []
         leading = agreement(by_fold[0], by_fold[0]).leading
-        records.append((entrant.role, entrant.label, leading, *_mean(folds), *_mean(reference)))
+        known = (entrant.role, entrant.label, len(by_fold), leading)
+        records.append((*known, *_mean(folds), *_mean(reference)))
     measures = ["between_folds", "shared_between_folds", "with_reference", "shared_with_reference"]
-    return pd.DataFrame(records, columns=["role", "label", "leading", *measures])
+    return pd.DataFrame(records, columns=["role", "label", "folds", "leading", *measures])
 
 
 def _mean(found: list[Agreement]) -> Floats:

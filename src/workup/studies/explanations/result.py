@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri
 
 from workup.core.errors import OptionError, nearest
 from workup.core.schema import Schema
@@ -79,7 +80,10 @@ class Explanations:
             return "The model gives every patient the same risk, so there is nothing to explain."
         leading = table[table.shapley >= table.shapley.iloc[0] / 5].head(3)
         said = [f"The model leans most on {listing(self.titles(leading.predictor))}."]
-        helping = table[table.low > 0].sort_values("fall", ascending=False)
+        # Among many predictors some clear their interval by chance, so a claim needs a wider one.
+        widened = ndtri(1 - 0.025 / len(self.schema.columns)) / ndtri(0.975)
+        helping = table[table.fall > widened * (table.fall - table.low)]
+        helping = helping.sort_values("fall", ascending=False)
         if len(helping):
             names = listing(self.titles(helping.predictor), 5)
             said.append(f"For held-out patients, AUC clearly falls on shuffling {names}.")
