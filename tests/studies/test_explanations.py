@@ -9,6 +9,7 @@ from tests import simulate
 from workup.core.design import holdout, k_fold
 from workup.core.errors import OptionError
 from workup.core.options import Options
+from workup.core.protocols import Job
 from workup.data import prepare
 from workup.engine import Engine
 from workup.models.catalogue import learner
@@ -117,14 +118,26 @@ def test_examples_are_made_up_and_differ_in_risk(result):
     assert not any((real == example.patient).all(axis=1).any() for example in (high, low))
 
 
-def test_influence_names_the_patient_who_contradicts_a_neighbour():
-    table = simulate.patients(200)
-    table.loc[40, ["age", "glucose", "bmi", "outcome"]] = 42, 148, 21, "No"
-    found = study(context(table)).influence(table, 41, most=3)
-    assert found.loc[0, ["row", "patient", "outcome"]].tolist() == [41, "P0-00040", "No"]
-    assert found.change[0] < 0
-    assert found.refitted.to_numpy() == pytest.approx(found.change, rel=0.2)
+def test_influence_names_the_patients_that_refitting_would():
+    table = simulate.patients(120)
+    ready = context(table)
+    result, cohort = study(ready), ready.cohort
+    found = result.influence(table, 3, most=4)
+
+    def risk(rows):
+        return RECIPES["lr"].fit(Job(cohort.take(rows), 0)).risk(cohort.x[2:3])[0, 1]
+
+    truth = risk(cohort.groups >= 0) - np.array([risk(np.arange(120) != i) for i in range(120)])
+    assert found.row[0] == np.abs(truth).argmax() + 1
+    assert found.patient.tolist() == table.patient[found.row - 1].tolist()
+    assert found.refitted.to_numpy() == pytest.approx(truth[found.row - 1], abs=1e-9)
+    assert found.change.to_numpy() == pytest.approx(found.refitted, rel=0.15)
     assert (found.chance < 1e-9).all()
+
+
+def test_risks_follow_the_given_prevalence():
+    found = study(context(simulate.patients(120), prevalence=0.02))
+    assert found.examples["high risk"].base < 0.05
 
 
 def test_on_noise_no_predictor_is_said_to_help():

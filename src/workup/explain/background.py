@@ -111,7 +111,8 @@ def _unreal(row: Floats, made: Floats, cohort: Cohort) -> Floats:
     # Every row nearby is someone's: go half-way to the next value that could be recorded.
     j = (fine or numbers)[0]
     decimals = columns[j].decimals
-    return row + (np.arange(len(row)) == j) * 0.5 / 10.0 ** (6 if decimals is None else decimals)
+    half = 0.5 / 10.0 ** (6 if decimals is None else decimals)
+    return np.where(np.arange(len(row)) == j, row + half, row)
 
 
 def _holders(row: Floats, cohort: Cohort) -> int:

@@ -46,4 +46,5 @@ def ale(risk: RiskFunction, x: Floats, column: int, grid: Floats) -> Floats:
     steps = np.zeros((len(grid), low.shape[1]))
     np.add.at(steps, bins + 1, (high - low) / np.bincount(bins)[bins, None])
     curve = steps.cumsum(axis=0)
-    return np.subtract(curve, [np.interp(values, grid, each).mean() for each in curve.T])
+    curve -= [np.interp(values, grid, each).mean() for each in curve.T]
+    return curve

@@ -44,7 +44,8 @@ def lost_pairs(
         risks = with_values(risk, x, np.arange(width), rng.permuted(x.T, axis=1))
         for k in range(clean.shape[1]):
             lost[..., k] += _right(clean[None, :, k], y == k) - _right(risks[..., k], y == k)
-    return np.swapaxes(lost / shuffles, 0, 1)
+    lost /= shuffles
+    return lost.transpose(1, 0, 2)
 
 
 def _right(risks: Floats, is_case: Bools) -> Floats:

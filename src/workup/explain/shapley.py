@@ -132,11 +132,10 @@ def _walk(
     def build(numbers: Ints) -> Floats:
         walks = walk[numbers]
         now = turn[numbers, None].astype(column_turns.dtype)
-        return np.where(
-            column_turns.take(walks, axis=0) <= now,
-            x.take(patient[walks], axis=0),
-            background.take(origin[walks], axis=0),
-        )
+        changed: Bools = column_turns.take(walks, axis=0) <= now
+        towards: Floats = x.take(patient[walks], axis=0)
+        away: Floats = background.take(origin[walks], axis=0)
+        return np.where(changed, towards, away)
 
     scored = [in_batches(risk, build, len(walk), x.shape[1])] if len(walk) else []
     known = np.concatenate([starts, ends, *scored])

@@ -22,6 +22,7 @@ from workup.plots.patient import local_weights, percent, points, waterfall, what
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
     from workup.predictor.model import Predictor
 
 METHODS = ("shap", "lime")
@@ -239,7 +240,6 @@ def explain(
     row: int | None = None,
     method: str = "shap",
     outcome: Any = None,
-    *,
     sheet: str | None = None,
 ) -> Explanation:
     """Explain one row of a table, counting from 1; by default the first.

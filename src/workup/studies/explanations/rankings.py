@@ -126,5 +126,5 @@ def stability(sizes: dict[Entrant, Floats]) -> pd.DataFrame:
 
 
 def _mean(found: list[Agreement]) -> Floats:
-    pairs = [(one.correlation, one.shared) for one in found]
+    pairs = [(one.correlation, float(one.shared)) for one in found]
     return np.asarray(np.mean(pairs or [(np.nan, np.nan)], axis=0))

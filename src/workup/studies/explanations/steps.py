@@ -4,7 +4,8 @@ import pandas as pd
 
 from workup.core.arrays import Floats
 from workup.core.experiment import Experiment, Predictions
-from workup.core.protocols import Blend
+from workup.core.protocols import Blend, Fitted
+from workup.models.calibration import AtPrevalence
 from workup.models.vote import Voters
 from workup.studies.context import Context
 from workup.studies.explanations import rankings
@@ -23,7 +24,7 @@ def study(context: Context) -> Explanations:
     entrants = rankings.entrants(context)
     found = dict(zip(entrants, context.engine.run(plan(context), "Explaining"), strict=True))
     sizes = {e: rankings.measured(p, "shapley") for e, p in found.items() if not p.failure}
-    portrait = Portrait(context.final.risk, cohort, BUDGETS[context.options.effort], seed)
+    portrait = Portrait(_saved(context).risk, cohort, BUDGETS[context.options.effort], seed)
     return Explanations(
         model=context.chosen,
         schema=cohort.schema,
@@ -42,6 +43,13 @@ def study(context: Context) -> Explanations:
         failures={entrant.label: p.failure for entrant, p in found.items() if p.failure},
         influence=Influence(context.reading, context.recipes[context.chosen], seed),
     )
+
+
+def _saved(context: Context) -> Fitted:
+    """The final model with its risks as it is saved, so that report and `workup explain` agree."""
+    if not (prevalence := context.options.prevalence):
+        return context.final
+    return AtPrevalence(context.final, float(context.cohort.y.mean()), prevalence)
 
 
 def _own_importances(context: Context, found: dict[rankings.Entrant, Predictions]) -> pd.DataFrame:

@@ -1,0 +1,102 @@
+"""workup explain: why one patient has the risk that they have."""
+
+import json as jsonlib
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from cyclopts import Parameter
+
+from workup.core.errors import OptionError
+from workup.core.words import counted, listing
+from workup.files import write
+
+if TYPE_CHECKING:
+    from workup.predictor.explanation import Explanation
+
+_SHOWN = 15
+_PLOTS = (".svg", ".png", ".pdf")
+_FORMS = (".html", *_PLOTS, ".csv", ".json")
+
+
+def explain(
+    model: Path,
+    table: Path,
+    *,
+    row: int | None = None,
+    method: Literal["shap", "lime"] = "shap",
+    outcome: str | None = None,
+    sheet: str | None = None,
+    json: Annotated[bool, Parameter(negative=())] = False,
+    out: Path | None = None,
+) -> None:
+    """Show which values raise and lower one patient's risk.
+
+    Args:
+        model: A saved model, such as model.workup.
+        table: The patients, in any form that `predict` reads.
+        row: The patient's row, counting from 1 without the header. Default: the first.
+        method: Shapley values, which add up to the risk, or LIME's local linear model.
+        outcome: Whose risk to explain. Default: the positive outcome, or the likeliest of several.
+        sheet: The sheet of a workbook.
+        json: Print JSON in place of text.
+        out: Also write a page (.html), the plot (.svg, .png, .pdf) or the figures (.csv, .json).
+    """
+    if out is not None:
+        _check(out, model, table)
+    from workup.predictor.archive import load
+
+    found = load(model).explain(table, row, method, outcome, sheet=sheet)
+    if out is not None:
+        write(out, _content(found, out.suffix.lower()), private=True)
+    if json:
+        print(_json(found))
+    else:
+        _show(found)
+
+
+def _check(out: Path, *inputs: Path) -> None:
+    if out.suffix.lower() not in _FORMS:
+        raise OptionError(
+            f"workup cannot tell what to write to {out}.", f"It writes {listing(_FORMS)}."
+        )
+    if out.exists() and any(given.exists() and out.samefile(given) for given in inputs):
+        raise OptionError(f"{out} is one of the files being read.", "Give --out another name.")
+
+
+def _json(found: "Explanation") -> str:
+    return jsonlib.dumps(found.summary(), indent=2)
+
+
+def _content(found: "Explanation", form: str) -> str | bytes:
+    from workup.data import csv_bytes
+    from workup.plots.style import render
+    from workup.report.sections.patient import page
+
+    if form in _PLOTS:
+        return render(found.plot(), form[1:])
+    if form == ".html":
+        return page(found)
+    return csv_bytes(found.frame()) if form == ".csv" else _json(found)
+
+
+def _show(found: "Explanation") -> None:
+    from rich.console import Console
+    from rich.table import Table
+
+    from workup.plots.patient import points
+    from workup.predictor.explanation import NOT_CAUSES
+
+    console = Console(markup=False, highlight=False, emoji=False)
+    console.print(found.who, style="bold")
+    console.print(f"{found.sentence}\n")
+    if found.warnings:
+        console.print(f"Warning: {found.warnings}\n", style="yellow")
+    table, rows = Table(box=None, pad_edge=False), found.frame()
+    table.add_column("Predictor", overflow="fold")
+    table.add_column("Points of risk", justify="right")
+    for line in rows.head(_SHOWN).itertuples():
+        table.add_row(line.condition, points(line.contribution))
+    if len(rest := rows.contribution[_SHOWN:]):
+        table.add_row(counted(len(rest), "other predictor"), points(rest.sum()))
+    console.print(table)
+    console.print(f"\n{found.quality} {found.comparison}\n{NOT_CAUSES}")

@@ -1,0 +1,42 @@
+"""A page on one patient. It holds their values, so it is no part of the shared report."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from workup.plots.patient import points
+from workup.predictor.explanation import NOT_CAUSES, Explanation
+from workup.report.blocks import Figure, Folded, Section, Table
+from workup.report.cover import Cover
+from workup.report.page import lay_out
+
+
+def page(found: Explanation) -> str:
+    """Both methods, whichever was asked for, and the what-if curves."""
+    shapley, lime = (
+        found if found.method == m else replace(found, method=m) for m in ("shap", "lime")
+    )
+    curves = Figure(
+        "what-if",
+        "The risk as one value changes",
+        "Some of these combinations may never occur in a real patient.",
+        found.plot_what_if,
+    )
+    sections = [
+        _method(shapley, "Shapley values", "From the average risk to this patient's"),
+        Section("what-if", "What if", "How the model would answer for a like patient.", [curves]),
+        _method(lime, "LIME", "The risk with each condition, less the risk without it"),
+    ]
+    sentences = [found.sentence, found.warnings, found.comparison, NOT_CAUSES]
+    cover = Cover(found.who, f"Why this risk of {found.subject}", list(filter(None, sentences)))
+    return lay_out(cover, sections).html
+
+
+def _method(found: Explanation, title: str, what: str) -> Section:
+    table = found.frame()
+    shown = pd.DataFrame({"Predictor": table.condition, "Points": table.contribution.map(points)})
+    blocks = [
+        Figure(found.method, what, "Bars to the right raise the risk.", found.plot),
+        Folded("Every predictor", [Table(found.method, "From the largest.", table, shown)]),
+    ]
+    return Section(found.method, title, found.quality, blocks)
