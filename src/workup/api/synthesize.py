@@ -25,6 +25,8 @@ from workup.synthesis.release import Release
 from workup.synthesis.space import fingerprints
 
 MOST_CELLS = 500_000_000
+CHANGED_VALUES = ("zeros-as-missing", "detection-limit")
+"""The findings of the reader that show in the synthetic table."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -52,7 +54,7 @@ class Synthesis:
             f"furthest are {listing(named)}.",
             f"  Mean difference between correlations: {figure(fidelity.correlations)}.",
             "  A classifier tells synthetic from real rows with AUC "
-            f"{interval(*fidelity.detection)}; 0.50 is not at all.",
+            f"{interval(*fidelity.detection)}; 0.50 or less is not at all.",
             "",
             "Privacy, of a table made in the same way from half of the patients",
             *(f"  {line}" for line in _privacy_lines(privacy)),
@@ -155,6 +157,7 @@ def _notes(read: Reading, made: Cohort, generator: str) -> list[str]:
         if shared
         else "None is a copy of a real row.",
     ]
+    notes += [f.message for f in read.findings if f.code in CHANGED_VALUES]
     if read.excluded:
         notes.append(
             f"Left out: {listing(f'{name} ({why})' for name, why in read.excluded.items())}."
@@ -182,6 +185,8 @@ def _privacy_lines(privacy: Privacy | None) -> list[str]:
     ]
     if privacy.reveals_members:
         lines.append(
-            "Warning: that is better than guessing, so these rows show who was in the table."
+            "Warning: that clearly beats guessing, so these rows show who was in the table."
         )
+    elif privacy.membership.low > 0.5:
+        lines.append("That is better than guessing, though it may be only slightly so.")
     return lines

@@ -12,6 +12,8 @@ from workup.core.cohort import Cohort
 from workup.synthesis.separation import Separation
 from workup.synthesis.space import Space, closest, fingerprints
 
+CLEAR_LEAK = 0.55
+"""A membership AUC that is surely above this is a leak. Any fit gives a little over 0.5."""
 NO_GUARANTEE = (
     "These checks can show a leak, but cannot rule one out: synthetic rows are not anonymous data."
 )
@@ -44,7 +46,7 @@ class Privacy:
 
     @property
     def reveals_members(self) -> bool:
-        return self.membership.low > 0.5
+        return self.membership.low > CLEAR_LEAK
 
     def summary(self) -> dict[str, float]:
         return {

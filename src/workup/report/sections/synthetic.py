@@ -11,7 +11,7 @@ from workup.report.blocks import Block, Figure, Folded, Heading, Points, Section
 from workup.studies.synthetic import Synthetic
 from workup.studies.synthetic.changes import FAILED, HARMS, HELPS
 from workup.studies.synthetic.resemblance import Resemblance
-from workup.synthesis.privacy import NO_GUARANTEE
+from workup.synthesis.privacy import CLEAR_LEAK, NO_GUARANTEE
 
 
 def section(result: Synthetic) -> Section:
@@ -177,9 +177,9 @@ def _privacy(found: Resemblance) -> Iterator[Block]:
     if rows.empty:
         return
     yield Heading("What they give away")
-    revealing = listing(rows.generator[rows.membership_low > 0.5])
-    who = f"Rows from {revealing} reveal" if revealing else "No generator was shown to reveal"
-    yield Text(f"{who}, better than guessing, who was in the training rows. {NO_GUARANTEE}")
+    revealing = listing(rows.generator[rows.membership_low > CLEAR_LEAK])
+    who = f"Rows from {revealing} clearly reveal" if revealing else "No generator clearly reveals"
+    yield Text(f"{who} who was in the training rows. {NO_GUARANTEE}")
     shown = pd.DataFrame(
         {
             "Rows from": rows.generator,

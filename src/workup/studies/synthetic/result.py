@@ -92,7 +92,7 @@ class Synthetic:
             )
         else:
             yield (
-                f"Synthetic data was not shown to help {self.model}: nothing raised its AUC on "
+                f"Synthetic data was not shown to help {self.model}: no generator raised its AUC on "
                 f"real patients ({figure(own.real_auc.iloc[0])}) by more than chance would."
             )
         for reason, rows in added[added.verdict == HARMS].groupby("reason"):

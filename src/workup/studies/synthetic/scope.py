@@ -96,7 +96,7 @@ def _design(context: Context, notes: list[str]) -> Design:
     )
     notes.append(
         f"This section uses a random {len(kept):,} of the {len(cohort):,} rows, for the models "
-        "of real rows too. With all rows there is, if anything, less for synthetic ones to add."
+        "of real rows too, so its figures describe a table of that size."
     )
     return Design(cohort.take(kept), tuple(folds), design.seed)
 

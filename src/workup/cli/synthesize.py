@@ -1,0 +1,33 @@
+"""workup synthesize: a synthetic table to share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from workup.core.options.reading import ReadOptions
+
+
+def synthesize(
+    table: Path,
+    *,
+    out: Path,
+    generator: str = "copula",
+    rows: int | None = None,
+    seed: int = 0,
+    options: Annotated[ReadOptions | None, Parameter(name="*")] = None,
+) -> None:
+    """Write a synthetic table to share, and print its fidelity and privacy.
+
+    Args:
+        table: The real patients.
+        out: The file to write: .csv, .tsv or .parquet.
+        generator: copula, copula-parametric, copula-pooled, cart or smote.
+        rows: How many rows to make. Default: as many as the table has.
+        seed: The same seed gives the same rows.
+    """
+    from workup.api.synthesize import synthesize as make
+
+    reading = vars(options or ReadOptions())
+    made = make(table, generator=generator, rows=rows, seed=seed, out=out, **reading)
+    print(f"Wrote {out}.\n{made}")
