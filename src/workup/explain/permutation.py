@@ -44,8 +44,7 @@ def lost_pairs(
         risks = with_values(risk, x, np.arange(width), rng.permuted(x.T, axis=1))
         for k in range(clean.shape[1]):
             lost[..., k] += _right(clean[None, :, k], y == k) - _right(risks[..., k], y == k)
-    lost /= shuffles
-    return lost.transpose(1, 0, 2)
+    return np.asarray(lost.transpose(1, 0, 2) / shuffles)
 
 
 def _right(risks: Floats, is_case: Bools) -> Floats:

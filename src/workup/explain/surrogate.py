@@ -117,7 +117,7 @@ def _rule(path: list[tuple[_Question, bool]], members: Floats) -> str:
     parts = []
     for index, column in {question.index: question.column for question, _ in path}.items():
         said = [(question.value, yes) for question, yes in path if question.index == index]
-        has_gaps = bool(np.isnan(members[:, index]).any())
+        has_gaps = int(np.isnan(members[:, index]).sum()) >= SMALLEST_GROUP
         parts.append(f"{column.title} {_answers(column, said, has_gaps)}")
     return "; ".join(parts) or "all"
 
@@ -129,13 +129,14 @@ def _answers(column: Column, said: list[tuple[float, bool]], has_gaps: bool) -> 
     no = [value for value, answer in said if not answer and not np.isnan(value)]
     if not yes and not no:
         return "measured"
+    rest = [level for code, level in enumerate(column.levels) if code not in no]
     if not column.is_category:
         words = span(column, max(yes, default=-np.inf), min(no, default=np.inf))
-        return words + (", or not measured" if has_gaps else "")
-    rest = [level for code, level in enumerate(column.levels) if code not in no]
-    if yes or (len(rest) == 1 and not has_gaps):
-        return f"is {column.show(yes[0]) if yes else rest[0]}"
-    return f"is not {' or '.join(map(column.show, no))}"
+    elif yes or len(rest) == 1:
+        words = f"is {column.show(yes[0]) if yes else rest[0]}"
+    else:
+        return f"is not {' or '.join(map(column.show, no))}"
+    return words + (", or not measured" if has_gaps else "")
 
 
 def _who(schema: Schema, x: Floats, members: Bools) -> str:

@@ -1,7 +1,7 @@
 """What a whole model leans on. No mark stands for one real patient."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -69,8 +69,8 @@ def importance_bars(table: pd.DataFrame, schema: Schema, most: int = 12) -> "Fig
 def effect_curves(curves: pd.DataFrame, schema: Schema, subject: str) -> "Figure":
     """Partial dependence, ICE and ALE, in a panel for each predictor."""
     predictors = list(curves.groupby("predictor", sort=False))
-    figure, each = panels(len(predictors), columns=3, height=2.1, sharey=True)
-    looks = {
+    figure, each = panels(len(predictors), columns=3, height=2.3, sharey=True)
+    looks: dict[str, dict[str, Any]] = {
         "ICE": {"color": PALE, "linewidth": 0.8, "label": "One made-up patient (ICE)"},
         "partial dependence": {"color": BLUE, "label": "Average (partial dependence)"},
         "ALE": {"color": ORANGE, "linestyle": "--", "label": "Local effects (ALE)"},
@@ -86,7 +86,7 @@ def effect_curves(curves: pd.DataFrame, schema: Schema, subject: str) -> "Figure
                 handles[curve] = drawn[0]
         value_axis(axes, column, own.value.unique())
     figure.legend(handles=list(handles.values()), loc="outside lower center", ncols=3)
-    figure.supylabel(f"Risk of {short(subject, 24)}", fontsize="medium")
+    figure.supylabel(f"Risk of {short(subject, 44 if len(each) > 3 else 24)}", fontsize="medium")
     return figure
 
 

@@ -57,7 +57,7 @@ def local_weights(table: pd.DataFrame, subject: str, most: int = 10) -> "Figure"
 def what_if_curves(table: pd.DataFrame, schema: Schema, subject: str) -> "Figure":
     """A panel for each predictor, with the patient's own value marked."""
     curves = list(table.groupby("predictor", sort=False))
-    figure, each = panels(len(curves), columns=3, height=2.0, sharey=True)
+    figure, each = panels(len(curves), columns=3, height=2.2, sharey=True)
     for axes, (name, curve) in zip(each, curves, strict=True):
         column, known = schema.columns[schema.index(name)], curve.dropna(subset="value")
         axes.plot(known.value, known.risk, "o" if column.is_category else "-", color=BLUE)
@@ -68,7 +68,7 @@ def what_if_curves(table: pd.DataFrame, schema: Schema, subject: str) -> "Figure
         else:
             axes.plot(own.value, own.risk, "D", color=ORANGE, markersize=6)
         value_axis(axes, column, known.value.to_numpy())
-    figure.supylabel(f"Risk of {short(subject, 24)}", fontsize="medium")
+    figure.supylabel(f"Risk of {short(subject, 44 if len(each) > 3 else 24)}", fontsize="medium")
     figure.supxlabel("The diamond is this patient; all else stays as it is", fontsize="medium")
     return figure
 
@@ -80,8 +80,10 @@ def value_axis(axes: "Axes", column: Column, values: np.ndarray) -> None:
     axes.grid(axis="y")
     if column.is_category:
         labels = [short(column.show(value), 18) for value in values]
-        slant = {"rotation": 40, "ha": "right"} if len("  ".join(labels)) > 30 else {}
-        axes.set_xticks(values, labels, **slant)
+        is_crowded = len("  ".join(labels)) > 30
+        axes.set_xticks(
+            values, labels, rotation=35 * is_crowded, ha="right" if is_crowded else "center"
+        )
         axes.margins(x=0.2)
     else:
         axes.locator_params(axis="x", nbins=5, integer=column.decimals == 0)
@@ -96,6 +98,8 @@ def percent(risk: float) -> str:
 
 def points(change: float) -> str:
     """A change of risk in percentage points."""
+    if abs(change) < 0.0005:
+        return "0.0"
     return written(100 * change, "+.0f" if abs(change) >= 0.095 else "+.1f")
 
 
@@ -115,7 +119,7 @@ def _leading(table: pd.DataFrame, most: int) -> tuple[list[str], np.ndarray]:
 def _bars(axes: "Axes", labels: list[str], values: np.ndarray, starts: np.ndarray) -> None:
     rows = np.arange(len(values))
     axes.barh(rows, values, 0.62, left=starts, color=np.where(values > 0, ORANGE, BLUE))
-    for row, value, end in zip(rows, values, starts + values, strict=True):
+    for row, (value, end) in enumerate(zip(values, starts + values, strict=True)):
         _beside(axes, points(value), end, row, -1 if value < 0 else 1)
     axes.set_yticks(rows, [short(label, 48) for label in labels])
     axes.tick_params(axis="y", length=0)

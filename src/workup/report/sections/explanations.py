@@ -58,9 +58,9 @@ def _importance(result: Explanations) -> Iterator[Block]:
         )
     if result.correlated:
         yield Text(
-            "These predictors are strongly correlated (rank correlation of 0.7 or more), so they "
-            "share credit. Each looks less important than the set is, and their order can "
-            "be chance."
+            "These predictors are strongly correlated (0.7 or more by rank), in their values or in "
+            "their gaps, so they share credit. Each looks less important than the set is, and "
+            "their order can be chance."
         )
         yield Points([listing(result.titles(names)) for names in result.correlated[:_ROWS]])
     yield Folded("The figures, and the models' own importances", list(_importance_tables(result)))

@@ -6,7 +6,7 @@ import pandas as pd
 
 from workup.plots.patient import points
 from workup.predictor.explanation import NOT_CAUSES, Explanation
-from workup.report.blocks import Figure, Folded, Section, Table
+from workup.report.blocks import Block, Figure, Folded, Section, Table
 from workup.report.cover import Cover
 from workup.report.page import lay_out
 
@@ -24,7 +24,7 @@ def page(found: Explanation) -> str:
     )
     sections = [
         _method(shapley, "Shapley values", "From the average risk to this patient's"),
-        Section("what-if", "What if", "How the model would answer for a like patient.", [curves]),
+        Section("what-if", "What if", "The risk if one value were different.", [curves]),
         _method(lime, "LIME", "The risk with each condition, less the risk without it"),
     ]
     sentences = [found.sentence, found.warnings, found.comparison, NOT_CAUSES]
@@ -35,7 +35,7 @@ def page(found: Explanation) -> str:
 def _method(found: Explanation, title: str, what: str) -> Section:
     table = found.frame()
     shown = pd.DataFrame({"Predictor": table.condition, "Points": table.contribution.map(points)})
-    blocks = [
+    blocks: list[Block] = [
         Figure(found.method, what, "Bars to the right raise the risk.", found.plot),
         Folded("Every predictor", [Table(found.method, "From the largest.", table, shown)]),
     ]
