@@ -4,8 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from workup.api.check import check as check
+    from workup.api.corrupt import corrupt as corrupt
+    from workup.api.reproduce import reproduce as reproduce
     from workup.api.result import Result as Result
     from workup.api.run import run as run
+    from workup.api.synthesize import synthesize as synthesize
     from workup.core.errors import WorkupError as WorkupError
     from workup.predictor.archive import load as load
     from workup.predictor.model import Predictor as Predictor
@@ -17,8 +21,12 @@ _HOMES = {
     "Predictor": "predictor.model",
     "Result": "api.result",
     "WorkupError": "core.errors",
+    "check": "api.check",
+    "corrupt": "api.corrupt",
     "load": "predictor.archive",
+    "reproduce": "api.reproduce",
     "run": "api.run",
+    "synthesize": "api.synthesize",
 }
 __all__ = list(_HOMES)
 

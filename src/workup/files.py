@@ -1,40 +1,100 @@
-"""Write a file whole or not at all."""
+"""Write a file whole or not at all, and never over one that is somebody else's."""
 
+import hashlib
 import os
 import secrets
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
 from workup.core.errors import OutputError
 
+AnyPath = str | os.PathLike[str]
+LEDGER = ".workup-written"
+"""In each folder of outputs: a line for each file written there, which hashes name and content."""
+
 
 @contextmanager
-def atomic(path: str | os.PathLike[str], *, private: bool = False) -> Iterator[BinaryIO]:
+def atomic(
+    path: AnyPath, *, private: bool = False, before: Callable[[Path], None] | None = None
+) -> Iterator[BinaryIO]:
     """A binary stream that takes the place of `path` only if the block finishes.
 
-    A private file is readable by its owner alone, from its first byte on.
+    A private file is readable by its owner alone, from its first byte on. `before` sees the
+    finished draft.
     """
     path = Path(path)
     draft = path.parent / f".{path.name}.{secrets.token_hex(4)}.part"
     mode = 0o600 if private else 0o666
-    try:
+    with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as stream:
                 yield stream
+            if before:
+                before(draft)
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)
+
+
+def output(path: AnyPath, *, private: bool = False) -> AbstractContextManager[BinaryIO]:
+    """`atomic`, for a path that came from `--out`: it replaces only what workup wrote."""
+    target = Path(path)
+    spare(target)
+
+    def enter_in_ledger(draft: Path) -> None:
+        ledger = target.parent / LEDGER
+        ledger.touch(0o600 if private else 0o666)
+        with ledger.open("a") as lines:
+            lines.write(f"{_mark(target.name, draft)}\n")
+
+    return atomic(target, private=private, before=enter_in_ledger)
+
+
+def write(path: AnyPath, content: str | bytes, *, private: bool = False) -> None:
+    """`output` in one step; text is written as UTF-8."""
+    with output(path, private=private) as stream:
+        stream.write(content.encode() if isinstance(content, str) else content)
+
+
+def spare(path: AnyPath, *inputs: object) -> None:
+    """Refuse an output that would replace an input, or a file that is not as workup left it."""
+    path = Path(path)
+    with writing(path):
+        if not path.exists():
+            return
+        given = [Path(source) for source in inputs if isinstance(source, str | os.PathLike)]
+        if any(source.exists() and source.samefile(path) for source in given):
+            raise OutputError(f"{path} is an input of this command.", "Choose another --out.")
+        if not (is_ours(path) or (path.is_file() and path.stat().st_size == 0)):
+            raise OutputError(
+                f"{path} exists, and workup did not write it (or it has been changed since).",
+                hint="Move it away, or choose another --out.",
+            )
+
+
+def is_ours(path: Path) -> bool:
+    ledger = path.parent / LEDGER
+    known = path.is_file() and ledger.is_file()
+    return known and _mark(path.name, path).encode() in ledger.read_bytes()
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Turns the system's refusal into a message."""
+    try:
+        yield
+    except BrokenPipeError:
+        raise
     except OSError as error:
         raise OutputError(
             f"Could not write {path}: {error.strerror}.",
-            hint="Check that the disk has room and that the folder can be written to.",
+            hint="Check that the disk has room, and that this is a place you can write to.",
         ) from error
 
 
-def write(path: str | os.PathLike[str], content: str | bytes, *, private: bool = False) -> None:
-    """Replace `path` with `content`; text is written as UTF-8."""
-    with atomic(path, private=private) as stream:
-        stream.write(content.encode() if isinstance(content, str) else content)
+def _mark(name: str, content: Path) -> str:
+    with content.open("rb") as stream:
+        return hashlib.file_digest(stream, lambda: hashlib.sha256(os.fsencode(name))).hexdigest()

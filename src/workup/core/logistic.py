@@ -15,21 +15,29 @@ def logit(risks: Floats, edge: float = 1e-6) -> Floats:
     return np.asarray(np.log(inside / (1 - inside)))
 
 
-def regress(terms: Floats, outcome: Floats, offset: Floats | float = 0.0) -> Floats:
+def shifted(risks: Floats, sampled: float, true: float) -> Floats:
+    """Risks from a sample where the outcome has one frequency, for a place where it has another."""
+    weighted = risks * true / sampled
+    return np.asarray(weighted / (weighted + (1 - risks) * (1 - true) / (1 - sampled)))
+
+
+def regress(
+    terms: Floats, outcome: Floats, offset: Floats | float = 0.0, weights: Floats | float = 1.0
+) -> Floats:
     """Maximum-likelihood coefficients of a few `terms` (rows by terms); NaN if there are none."""
 
     def loss(coefficients: Floats) -> float:
         scores = terms @ coefficients + offset
-        return float(np.logaddexp(0, scores).sum() - outcome @ scores)
+        return float(np.sum(weights * (np.logaddexp(0, scores) - outcome * scores)))
 
     coefficients = np.zeros(terms.shape[1])
     current = loss(coefficients)
     for _ in range(25):
         fitted = sigmoid(terms @ coefficients + offset)
-        curvature = (terms.T * (fitted * (1 - fitted))) @ terms
+        curvature = (terms.T * (weights * fitted * (1 - fitted))) @ terms
         if np.linalg.det(curvature) < 1e-12:
             break
-        step = np.linalg.solve(curvature, terms.T @ (outcome - fitted))
+        step = np.linalg.solve(curvature, terms.T @ (weights * (outcome - fitted)))
         if np.abs(step).max() < 1e-6:
             return np.asarray(coefficients + step)
         while (trial := loss(coefficients + step)) > current + 1e-9:

@@ -8,7 +8,7 @@ import numpy as np
 
 from workup.core.arrays import Floats, seed_for
 from workup.core.design import inner_folds
-from workup.core.logistic import indicators, logit, probabilities, regress, sigmoid
+from workup.core.logistic import indicators, logit, probabilities, regress, shifted, sigmoid
 from workup.core.protocols import Failure, Fitted, Job
 from workup.models.wrappers import Wrapper
 
@@ -94,7 +94,16 @@ class Calibrated(Wrapper):
         return results
 
 
-def at_prevalence(model: Fitted, sampled: float, true: float) -> Recalibrated:
+@dataclass(frozen=True, eq=False)
+class AtPrevalence(Fitted):
     """A two-class model of a case-control sample, moved to where the outcome has its real rate."""
-    shift = logit(np.array([true])) - logit(np.array([sampled]))
-    return Recalibrated(model, Line(shift, np.ones(1)))
+
+    model: Fitted
+    sampled: float
+    true: float
+
+    def risk(self, x: Floats) -> Floats:
+        return probabilities(shifted(self.model.risk(x)[:, 1:], self.sampled, self.true))
+
+    def importances(self) -> Floats | None:
+        return self.model.importances()

@@ -127,7 +127,7 @@ def _learn(cohort: Cohort, scaled: bool) -> Encoder:
         )
 
     # A typing error must not set the scale: stop one spread beyond the bulk of the values.
-    bottom, top = quantile(0.01), quantile(0.99)
+    bottom, top = quantile(0.02), quantile(0.98)
     spread = np.where(top > bottom, top - bottom, np.inf)
     low = np.where(number, np.maximum(quantile(0), bottom - spread), 0)
     high = np.where(number, np.minimum(quantile(1), top + spread), 1)

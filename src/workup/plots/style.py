@@ -1,4 +1,4 @@
-"""One look for every figure: readable in print and by the colour-blind, with users' text as text."""
+"""One look for every figure: readable in print and by the colour-blind; users' text stays text."""
 
 import io
 import warnings

@@ -1,23 +1,33 @@
 """Curves of one outcome against the rest, as frames. None shows a single patient."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
-from workup.core.arrays import Floats
+from workup.core.arrays import Bools, Floats
 from workup.core.experiment import Predictions
 from workup.core.findings import SMALLEST_GROUP
+from workup.core.logistic import shifted
 from workup.stats import pooled
 from workup.stats.estimate import Estimate, wilson
-from workup.stats.repeats import by_repeat
+from workup.stats.repeats import Repeat, by_repeat
 from workup.stats.scorer import Scorer
 
 GRID = np.linspace(0, 1, 101)
 
 
-def _hits_and_alarms(risk: Floats, case: np.ndarray) -> tuple[Floats, Floats]:
+def _hits_and_alarms(risk: Floats, case: Bools, weights: Any = 1.0) -> tuple[Floats, Floats]:
     """Cases and controls at or above each distinct risk, from the highest down."""
     rank = np.unique(-risk, return_inverse=True)[1]
-    return np.cumsum(np.bincount(rank, case)), np.cumsum(np.bincount(rank, ~case))
+    return np.cumsum(np.bincount(rank, case * weights)), np.cumsum(
+        np.bincount(rank, ~case * weights)
+    )
+
+
+def _of(weights: Any, repeat: Repeat) -> Floats:
+    """`weights` is one for each row of the cohort, where rows do not count alike."""
+    return np.ones(len(repeat.rows)) if weights is None else np.asarray(weights[repeat.rows], float)
 
 
 def roc(predictions: Predictions, outcome: int = 1) -> pd.DataFrame:
@@ -33,16 +43,20 @@ def roc(predictions: Predictions, outcome: int = 1) -> pd.DataFrame:
     return pd.DataFrame({"false_positive_rate": [0, *GRID], "sensitivity": [0, *sensitivity]})
 
 
-def precision_recall(predictions: Predictions, outcome: int = 1) -> pd.DataFrame:
+def precision_recall(
+    predictions: Predictions, outcome: int = 1, weights: Any = None
+) -> pd.DataFrame:
     curves = []
     for repeat in by_repeat(predictions):
-        hits, alarms = _hits_and_alarms(repeat.risk[:, outcome], repeat.y == outcome)
+        hits, alarms = _hits_and_alarms(
+            repeat.risk[:, outcome], repeat.y == outcome, _of(weights, repeat)
+        )
         first = np.searchsorted(hits, GRID[1:] * hits[-1] - 1e-9)
         curves.append((hits / (hits + alarms))[first])
     return pd.DataFrame({"sensitivity": GRID[1:], "ppv": np.mean(curves, axis=0)})
 
 
-def calibration(predictions: Predictions, outcome: int = 1) -> pd.DataFrame:
+def calibration(predictions: Predictions, outcome: int = 1, weights: Any = None) -> pd.DataFrame:
     """Observed against predicted risk in up to ten groups of equal size, averaged over repeats."""
     patient = predictions.design.cohort.patient
     repeats = by_repeat(predictions)
@@ -51,14 +65,19 @@ def calibration(predictions: Predictions, outcome: int = 1) -> pd.DataFrame:
     means = []
     for repeat in repeats:
         risk, case = repeat.risk[:, outcome], repeat.y == outcome
-        # Tied risks stay together: cutting them by row order would follow a table sorted by outcome.
-        order = np.argsort(risk)
+        # Tied risks stay together: row order would cut them by outcome in a sorted table.
         level = np.unique(risk, return_inverse=True)[1]
-        rate = (np.bincount(level, case) / np.bincount(level))[level]
-        means.append([(risk[g].mean(), rate[g].mean()) for g in np.array_split(order, groups)])
+        share = (np.bincount(level, case) / np.bincount(level))[level]
+        weight = _of(weights, repeat)
+        bands = np.array_split(np.argsort(risk), groups)
+        means.append([(np.average(risk[b], weights=weight[b]), share[b].mean()) for b in bands])
     predicted, observed = np.mean(means, axis=0).T
     scored = len(np.unique(patient[np.concatenate([repeat.rows for repeat in repeats])]))
     low, high = np.array([wilson(share, scored / groups) for share in observed]).T
+    if weights is not None:
+        cases = predictions.design.cohort.y == outcome
+        rates = float(cases.mean()), float(np.average(cases, weights=weights))
+        observed, low, high = shifted(np.array([observed, low, high]), *rates)
     return pd.DataFrame({"predicted": predicted, "observed": observed, "low": low, "high": high})
 
 
@@ -70,7 +89,8 @@ def decision_curve(scorer: Scorer, predictions: Predictions, outcome: int = 1) -
         case, weights = (repeat.y == outcome) * 1.0, scorer.weights[repeat.rows]
         treated = (repeat.risk[:, [outcome]] >= at) * 1.0
         model.append(pooled.net_benefit(treated, case, at, weights))
-        everyone.append(case.mean() - (1 - case.mean()) * at / (1 - at))
+        rate = np.average(case, weights=weights[:, 0])
+        everyone.append(rate - (1 - rate) * at / (1 - at))
     estimates = [Estimate.of(values) for values in np.mean(model, axis=0)]
     return pd.DataFrame(
         {

@@ -20,8 +20,9 @@ def calibration(risk: Floats, outcome: Floats, weights: Weights) -> tuple[Floats
     Each draw takes one Newton step from the fit to all rows, in place of a fit of its own.
     """
     score, ones = logit(risk), np.ones(len(risk))
-    line = regress(np.column_stack([ones, score]), outcome)
-    shift = regress(ones[:, None], outcome, offset=score)[0]
+    own = weights[:, 0].astype(np.float64)
+    line = regress(np.column_stack([ones, score]), outcome, weights=own)
+    shift = regress(ones[:, None], outcome, score, own)[0]
     with np.errstate(invalid="ignore"):
         on_line, shifted = sigmoid(line[0] + line[1] * score), sigmoid(shift + score)
     miss, spread = outcome - on_line, on_line * (1 - on_line)

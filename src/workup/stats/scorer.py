@@ -34,12 +34,21 @@ MEASURES = {
 class Scorer:
     """Draws patients with replacement, within outcome; every model is scored on the same draws.
 
+    Each draw also weighs the outcomes by a frequency of its own, since the sample's is uncertain
+    too. A known `prevalence` takes its place: every measure is then for that population.
+
     Repeats of cross-validation are not extra patients: a drawn patient brings all their rows, in
     every repeat. Predictions with a failed fit score as undefined. With more than two classes a
     measure is the mean of each class against the rest, unless `outcome` names one.
     """
 
-    def __init__(self, cohort: Cohort, seed: int = 0, draws: int | None = None) -> None:
+    def __init__(
+        self,
+        cohort: Cohort,
+        seed: int = 0,
+        draws: int | None = None,
+        prevalence: float | None = None,
+    ) -> None:
         self.cohort = cohort
         self.draws = draws or int(np.clip(5_000_000 // len(cohort), 200, 1000))
         rng = rng_for(seed, "bootstrap")
@@ -51,7 +60,16 @@ class Scorer:
                 np.bincount(rng.integers(size, size=size), minlength=size) for _ in times.T[1:]
             ]
             times[members, 1:] = np.array(drawn, dtype=np.float32).T
-        self.weights = times[cohort.patient]
+        if prevalence is None:
+            sizes = np.bincount(cohort.strata)
+            shares = rng.dirichlet(sizes + 1e-9, self.draws).T * cohort.patients
+            times[:, 1:] *= (shares / np.maximum(sizes, 1)[:, None]).astype(np.float32)[
+                cohort.strata
+            ]
+            self.weights = times[cohort.patient]
+        else:
+            factors = np.array([1 - prevalence, prevalence]) * len(cohort) / cohort.counts
+            self.weights = times[cohort.patient] * factors.astype(np.float32)[cohort.y, None]
         """Rows by draws, after a first column of ones: the patients as they are."""
 
     @property
@@ -114,8 +132,8 @@ class Scorer:
         estimates = {name: Estimate.of(np.mean(each, axis=0)) for name, each in values.items()}
         if self.cohort.schema.is_binary:
             scored = np.unique(np.concatenate([repeat.rows for repeat in repeats]))
-            table = np.mean(counts, axis=0)[:, :, 0]
-            table *= self._patients(scored) / max(table.sum(), 1)
+            table = sum(np.bincount(2 * r.y + r.decision, minlength=4) for r in repeats)
+            table = np.reshape(table, (2, 2)) * self._patients(scored) / max(np.sum(table), 1)
             (controls, cases), (cleared, flagged) = table.sum(axis=1), table.sum(axis=0)
             among = {"sensitivity": cases, "specificity": controls, "ppv": flagged, "npv": cleared}
             for name, patients in {**among, "accuracy": table.sum()}.items():

@@ -7,7 +7,7 @@ from workup.core.errors import OptionError
 from workup.core.options.base import Group
 from workup.core.options.effort import EFFORTS, Effort
 
-STUDIES = ("compare", "stress", "synthetic", "explain")
+STUDIES = ("compare", "stability", "stress", "synthetic", "explain")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -15,7 +15,7 @@ class ComparisonOptions(Group):
     models: tuple[Any, ...] = ()
     """Names from the catalogue, separated by commas, or "all". Default: the core catalogue."""
     studies: tuple[str, ...] = STUDIES
-    """Of compare, stress, synthetic and explain. The comparison always runs."""
+    """Of compare, stability, stress, synthetic and explain. Default: all; compare always runs."""
     effort: Literal["quick", "standard", "thorough"] = "standard"
     """How many repeats and levels; thorough also tunes."""
     folds: int | None = None

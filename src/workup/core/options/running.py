@@ -17,6 +17,8 @@ class RunningOptions(Group):
     """The address of a Dask scheduler that runs the fits."""
     device: str = "auto"
     """Where the networks train: auto, cpu, cuda, cuda:N or mps."""
+    timeout: int | None = None
+    """Stop a fit after this many seconds. Default: 10 minutes, more for large tables."""
     config: Path | None = None
     """A TOML file of options. Those given beside it win."""
     dry_run: bool = False
@@ -25,3 +27,4 @@ class RunningOptions(Group):
     def __post_init__(self) -> None:
         super().__post_init__()
         self._whole("jobs", 1)
+        self._whole("timeout", 1)

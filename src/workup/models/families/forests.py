@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from workup.core.arrays import Floats, Ints
+from workup.core.errors import ModelError
 from workup.core.logistic import indicators, probabilities
 from workup.models.families.boosting import LightTrees, grow
 from workup.models.learner import Classifier, Training
@@ -37,13 +38,14 @@ class Forest(Classifier):
         def joined(attribute: str) -> Any:
             return np.concatenate([getattr(tree, attribute) for tree in trees])
 
+        values = joined("value").reshape(-1, trees[0].value[0].size)
         forest = cls(
             np.cumsum([0, *(tree.node_count for tree in trees)]),
             joined("children_left"),
             joined("children_right"),
             joined("feature"),
             joined("threshold"),
-            joined("value")[:, :, 0],
+            values[:, 1:] if values.shape[1] == 2 else values,
             np.array([tree.compute_feature_importances() for tree in trees]),
         )
         forest.__dict__["_trees"] = trees
@@ -67,6 +69,7 @@ class Forest(Classifier):
         nodes["left_child"], nodes["right_child"] = self.left, self.right
         nodes["feature"], nodes["threshold"] = self.column, self.threshold
         for own in np.split(nodes, self.starts[1:])[:-1]:
+            _check(own, self.gains.shape[1])
             tree = Tree(self.gains.shape[1], np.ones(1, dtype=np.intp), 1)
             values = np.zeros((len(own), 1, 1))
             state = {"max_depth": len(own), "node_count": len(own), "nodes": own, "values": values}
@@ -84,17 +87,25 @@ class Forest(Classifier):
         return np.asarray(self.gains.mean(axis=0))
 
 
-def _grown(data: Training, tree: Any, count: int, *, bootstrap: bool = False) -> Forest:
-    """Least squares on the outcome's indicators is the Gini criterion.
+def _check(nodes: Any, columns: int) -> None:
+    """The compiled code checks no bounds, and these arrays may come from a file."""
+    at = np.flatnonzero(nodes["left_child"] != -1)
+    children = np.array([nodes["left_child"][at], nodes["right_child"][at]])
+    used = nodes["feature"][at]
+    sound = (children > at) & (children < len(nodes)) & (used >= 0) & (used < columns)
+    if not (len(nodes) and sound.all()):
+        raise ModelError("A tree of this model is damaged.")
 
-    scikit-learn's own forests spend most of their time on small tables cloning and checking.
-    """
+
+def _grown(data: Training, tree: Any, count: int, *, bootstrap: bool = False) -> Forest:
+    """scikit-learn's own forests spend most of their time on small tables cloning and checking."""
     from sklearn import config_context
+    from sklearn.base import is_classifier
 
     random = np.random.RandomState(data.seed)
     tree.random_state = random
     z = np.asfortranarray(data.z, dtype=np.float32)
-    target = indicators(data.y, data.classes)
+    target = data.y if is_classifier(tree) else indicators(data.y, data.classes)
     rows = len(target)
     base = np.ones(rows) if data.weights is None else data.weights
     trees = []
@@ -122,17 +133,31 @@ def _binned(
     return LightTrees(tuple(grow(data, target, trees, **settings) for target in targets), trees)
 
 
+def _tree(criterion: str, **settings: Any) -> Any:
+    """Least squares on the outcome's indicators is the Gini criterion, with less to check."""
+    from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+    if criterion not in ("gini", "entropy"):
+        raise ModelError(f"A tree's criterion is gini or entropy, not {criterion!r}.")
+    if criterion == "gini":
+        return DecisionTreeRegressor(**settings)
+    return DecisionTreeClassifier(criterion=criterion, **settings)
+
+
 def _leaf(data: Training) -> int:
     return max(3, round(np.sqrt(len(data.y)) / 10))
 
 
 def decision_tree(
-    data: Training, *, depth: int | None = 6, leaf: int | None = None, split: int = 2
+    data: Training,
+    *,
+    depth: int | None = 6,
+    leaf: int | None = None,
+    split: int = 2,
+    criterion: str = "gini",
 ) -> Forest:
-    from sklearn.tree import DecisionTreeRegressor
-
     leaf = leaf or max(5, round(np.sqrt(len(data.y)) / 2))
-    tree = DecisionTreeRegressor(max_depth=depth, min_samples_leaf=leaf, min_samples_split=split)
+    tree = _tree(criterion, max_depth=depth, min_samples_leaf=leaf, min_samples_split=split)
     return _grown(data, tree, 1)
 
 
@@ -144,14 +169,17 @@ def random_forest(
     leaf: int | None = None,
     split: int = 2,
     column_share: float | None = None,
+    criterion: str = "gini",
 ) -> Classifier:
-    from sklearn.tree import DecisionTreeRegressor
-
     leaf, share = leaf or _leaf(data), column_share or data.z.shape[1] ** -0.5
     if len(data.y) > EXACT_SPLIT_ROWS:
         return _binned(data, trees, depth, leaf, share, bagging_fraction=0.632)
-    tree = DecisionTreeRegressor(
-        max_depth=depth, min_samples_leaf=leaf, min_samples_split=split, max_features=float(share)
+    tree = _tree(
+        criterion,
+        max_depth=depth,
+        min_samples_leaf=leaf,
+        min_samples_split=split,
+        max_features=float(share),
     )
     return _grown(data, tree, trees, bootstrap=True)
 

@@ -1,0 +1,72 @@
+"""The folder of results."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from workup.core.errors import OutputError
+from workup.files import AnyPath, is_ours, spare, write, writing
+
+MAIN_FILES = ("report.html", "summary.json", "model.workup", "config.toml")
+PRIVATE = "private"
+SUBFOLDERS = ("tables", "figures", PRIVATE)
+
+
+class Folder:
+    def __init__(self, path: Path, config: Path | None) -> None:
+        self.path = path
+        own = path / "config.toml"
+        # The file that this run was started from may have been edited, and repeats it already.
+        self._kept = {own} if config and own.exists() and own.samefile(config) else set()
+
+    @property
+    def cache(self) -> Path:
+        return self.path / PRIVATE / "cache"
+
+    def check(self, names: tuple[str, ...], *inputs: object) -> None:
+        for path in {self.path / name for name in names} - self._kept:
+            spare(path, *inputs)
+
+    def fill(self, files: Mapping[str, bytes]) -> None:
+        """Write them all, then remove what an earlier run left in the subfolders."""
+        self.check(tuple(files))
+        paths = {self.path / name: content for name, content in files.items()}
+        for path, content in paths.items():
+            if path not in self._kept:
+                write(path, content, private=path.parent.name == PRIVATE)
+        for name in SUBFOLDERS:
+            for path in set((self.path / name).glob("*")) - paths.keys():
+                if is_ours(path):
+                    path.unlink()
+
+
+@contextmanager
+def claim(
+    out: AnyPath,
+    *inputs: object,
+    names: tuple[str, ...] = MAIN_FILES,
+    config: AnyPath | None = None,
+) -> Iterator[Folder]:
+    """The folder, for this run alone. `names` are checked now, before any work is done."""
+    folder = Folder(Path(out), Path(config) if config else None)
+    if folder.path.exists() and not folder.path.is_dir():
+        raise OutputError(f"{out} is a file, and --out names a folder.", "Choose another --out.")
+    folder.check(names, *inputs)
+    with writing(folder.path):
+        folder.path.mkdir(parents=True, exist_ok=True)
+        for private in (folder.path / PRIVATE, folder.cache):
+            private.mkdir(mode=0o700, exist_ok=True)
+            private.chmod(0o700)
+        lock = FileLock(folder.path / PRIVATE / ".lock", mode=0o600)
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            raise OutputError(
+                f"Another run is writing to {out}.", "Wait for it, or choose another --out."
+            ) from None
+    try:
+        yield folder
+    finally:
+        lock.release()

@@ -1,0 +1,139 @@
+"""What a run gives back."""
+
+import json
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from html import escape
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from workup.core.findings import Finding
+from workup.data import Reading, csv_bytes
+from workup.files import AnyPath, atomic
+from workup.predictor.archive import pack
+from workup.predictor.model import Predictor
+from workup.report.blocks import Section
+from workup.report.cover import Cover
+from workup.report.page import Page, Spread, lay_out
+from workup.report.sections import comparison as models_section
+from workup.report.sections import networks, performance
+from workup.studies.comparison import Comparison, verdict
+
+FORMAT = 1
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result:
+    reading: Reading
+    findings: tuple[Finding, ...]
+    comparison: Comparison
+    model: Predictor
+    studies: Mapping[str, Any]
+    """The results of the other studies that ran, by the name of their package."""
+
+    @property
+    def stress(self) -> Any:
+        return self.studies.get("stress")
+
+    @property
+    def synthetic(self) -> Any:
+        return self.studies.get("synthetic")
+
+    @property
+    def explanations(self) -> Any:
+        return self.studies.get("explanations")
+
+    @cached_property
+    def predictions(self) -> pd.DataFrame:
+        """Every held-out prediction, with its row's number in the table and its identifiers."""
+        frame = self.comparison.predictions()
+        position = frame.pop("position").to_numpy()
+        frame.insert(1, "row", self.reading.rows[position])
+        for place, (name, cells) in enumerate(self.reading.ids.items(), start=2):
+            frame.insert(place, f"input_{name}" if name in frame else name, cells.array[position])
+        return frame
+
+    def summary(self) -> dict[str, Any]:
+        """What summary.json holds. A figure that is undefined is None."""
+        summary = {"format": FORMAT, **self.reading.summary()}
+        summary["findings"] = [vars(finding) for finding in self.findings]
+        summary |= {**self.comparison.summary(), "stress": [], "synthetic": []}
+        for result in self.studies.values():
+            summary |= result.summary()
+        return {key: plain(value) for key, value in summary.items()}
+
+    def report(self, path: AnyPath = "report.html") -> None:
+        html = self.page().html
+        with atomic(path) as stream:
+            stream.write(html.encode())
+
+    def page(self, spread: Spread | None = None) -> Page:
+        comparison, schema = self.comparison, self.model.schema
+        further = [
+            import_module(f"workup.report.sections.{name}").section(result)
+            for name, result in self.studies.items()
+        ]
+        notes = {n: [r.notes for r in e.held_out.records] for n, e in comparison.entries.items()}
+        sections: list[Section | None] = [
+            models_section.section(comparison),
+            performance.section(comparison),
+            networks.section(notes),
+            *further,
+        ]
+        outcome = f"{schema.target} = {schema.classes[1]}" if schema.is_binary else schema.target
+        cover = Cover(
+            f"Predicting {outcome}",
+            f"{self.reading.name}: {self.sentences[0]}",
+            self.sentences[1:],
+            comparison.headline,
+            self.findings,
+            {section.name: section.lead for section in further},
+        )
+        return lay_out(cover, [section for section in sections if section], spread)
+
+    def files(self, spread: Spread | None = None) -> dict[str, bytes]:
+        """Everything that a run writes but config.toml, by path within its folder."""
+        private = {"predictions": self.predictions, "odd-cells": self.reading.odd_cells}
+        if self.stress:
+            private["suspect-outcomes"] = self.stress.suspects
+        summary = json.dumps(self.summary(), indent=2, ensure_ascii=False, allow_nan=False)
+        return {
+            **{f"private/{name}.csv": csv_bytes(f) for name, f in private.items() if len(f)},
+            **self.page(spread).files(),
+            "model.workup": pack(self.model),
+            "summary.json": f"{summary}\n".encode(),
+        }
+
+    @cached_property
+    def sentences(self) -> list[str]:
+        """What was predicted, how well, how sure that is, and with which model."""
+        parts = [verdict.question, verdict.performance, verdict.certainty, verdict.choice]
+        if self.comparison.shows_signal:
+            parts.append(verdict.in_practice)
+        return [part(self.comparison) for part in parts]
+
+    def __repr__(self) -> str:
+        return "\n".join([*self.sentences, *(f"- {f.message}" for f in self.findings)])
+
+    def _repr_html_(self) -> str:
+        question, headline, *rest = map(escape, self.sentences)
+        findings = "".join(f"<li>{escape(finding.message)}</li>" for finding in self.findings)
+        return (
+            f"<p>{question}</p><p><b>{headline}</b></p><p>{' '.join(rest)}</p><ul>{findings}</ul>"
+        )
+
+
+def plain(value: Any) -> Any:
+    """As JSON holds it."""
+    if isinstance(value, Mapping):
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | np.ndarray):
+        return [plain(item) for item in value]
+    if isinstance(value, np.generic):
+        value = value.item()
+    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -1,0 +1,42 @@
+"""The `workup` command. Each subcommand imports the numeric libraries only when it runs."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+from cyclopts import App, CycloptsError, Parameter
+
+from workup import __version__
+from workup.core.errors import WorkupError
+
+COMMANDS = ("demo", "check", "run", "predict", "explain", "corrupt", "synthesize", "reproduce")
+
+app = App(
+    name="workup",
+    help="From one table of patients to an honest model comparison, a report and a saved model.",
+    version=__version__,
+    default_parameter=Parameter(negative=(), show_default=False),
+    help_format="plaintext",
+    result_action="return_none",
+    suppress_keyboard_interrupt=False,
+)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Returns the exit status: 0 when done, 2 when the input or an option is at fault."""
+    try:
+        app(arguments, exit_on_error=False, print_error=False)
+        sys.stdout.flush()
+    except (WorkupError, CycloptsError) as error:
+        print(f"workup: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("workup: stopped. The same command goes on from the finished fits.", file=sys.stderr)
+        return 130
+    except BrokenPipeError:  # The reader, such as `head`, has all that it wants.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    return 0
+
+
+for position, name in enumerate(COMMANDS):
+    app.command(f"workup.cli.{name}:{name}", name=name, sort_key=position)

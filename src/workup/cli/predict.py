@@ -1,0 +1,50 @@
+"""`workup predict`."""
+
+import shutil
+import sys
+from pathlib import Path
+from tempfile import SpooledTemporaryFile
+
+
+def predict(
+    model: Path,
+    table: Path,
+    /,
+    *,
+    out: Path | None = None,
+    sheet: str | None = None,
+    trust: tuple[str, ...] = (),
+) -> None:
+    """Score new patients with a saved model, as CSV.
+
+    Parameters
+    ----------
+    model
+        The model.workup of a run.
+    table
+        The new patients.
+    out
+        The file to write. Default: standard output.
+    sheet
+        The sheet of a workbook.
+    trust
+        A type of your own estimator that may be loaded; repeat it for several.
+    """
+    from workup.data import csv_bytes
+    from workup.files import output, spare
+    from workup.predictor.archive import load
+
+    if out:
+        spare(out, model, table)
+    blocks = load(model, trust).predict_blocks(table, sheet=sheet)
+    rows = unscored = 0
+    # A refusal may come with the last block, and must come before any row is shown.
+    with output(out, private=True) if out else SpooledTemporaryFile(2**28) as stream:
+        for position, block in enumerate(blocks):
+            stream.write(csv_bytes(block, header=position == 0))
+            rows, unscored = rows + len(block), unscored + block["decision"].isna().sum()
+        if not out:
+            stream.seek(0)
+            shutil.copyfileobj(stream, sys.stdout.buffer)
+    if unscored:
+        print(f"{unscored:,} of {rows:,} rows have no risk: see their warnings.", file=sys.stderr)

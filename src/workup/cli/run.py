@@ -1,0 +1,67 @@
+"""`workup run`."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from cyclopts import Parameter
+
+from workup.core.options import Options
+
+
+class Flags(Options):
+    """Remembers which options were typed, since only those win over a config file."""
+
+    typed: dict[str, Any]
+
+    def __new__(cls, **typed: Any) -> Self:
+        flags = super().__new__(cls)
+        object.__setattr__(flags, "typed", typed)
+        return flags
+
+
+def run(
+    table: Path | None = None, /, *, flags: Annotated[Flags | None, Parameter(name="*")] = None
+) -> None:
+    """Compare models on a table, and write a report and a saved model.
+
+    Parameters
+    ----------
+    table
+        A row for each patient: CSV, Excel, Parquet, SPSS, Stata or SAS.
+    """
+    from workup.api.config import resolve
+
+    source, options = resolve(table, flags.typed if flags else {})
+    name = Path(source).name.removesuffix(".gz")
+    run_and_tell(source, replace(options, out=options.out or Path(f"workup-{Path(name).stem}")))
+
+
+def run_and_tell(table: Any, options: Options) -> None:
+    from rich.console import Console
+    from rich.padding import Padding
+
+    from workup.api.plan import Plan
+    from workup.api.run import execute
+
+    result = execute(table, options)
+    console = Console(markup=False, highlight=False, emoji=False)
+    console.width = min(console.width, 100)
+    console.soft_wrap = not console.is_terminal
+    if isinstance(result, Plan):
+        console.print(repr(result))
+        return
+    question, headline, *rest = result.sentences
+    console.print(f"\n{question}\n")
+    console.print(headline, style="bold" if result.comparison.shows_signal else "bold yellow")
+    console.print("", *rest, sep="\n")
+    for level, heading in (("warning", "To worry about:"), ("note", "Also:")):
+        if found := [finding for finding in result.findings if finding.level == level]:
+            console.print(f"\n{heading}", style="bold")
+        for finding in found:
+            text = f"- {finding.message} {finding.advice}".strip()
+            console.print(Padding.indent(text, 2) if console.is_terminal else f"  {text}")
+    out = Path(options.out or ".")
+    console.print(
+        f"\nReport: {out / 'report.html'}\nModel:  {out / 'model.workup'}", soft_wrap=True
+    )

@@ -1,0 +1,1 @@
+"""The saved model: scoring new patients, and the file that holds it."""

@@ -1,0 +1,116 @@
+"""The model file: a zip archive with a manifest. docs/model.md describes the format."""
+
+import io
+import json
+import warnings
+import zipfile
+from collections.abc import Collection, Iterable
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+
+from workup import __version__
+from workup.core.arrays import Floats, rng_for
+from workup.core.errors import ModelError, WorkupError
+from workup.files import AnyPath
+from workup.predictor.codec import Reader, Writer
+from workup.predictor.model import Predictor
+
+FORMAT = 1
+PROBES = 24
+TOLERANCE = 1e-5
+MOST_BYTES = 2**31
+
+
+def pack(model: Predictor) -> bytes:
+    """The file's content, which has been read back once to prove that it opens."""
+    write, stream, probes = Writer(), io.BytesIO(), _probe_rows(model)
+    manifest = {
+        "format": FORMAT,
+        "workup": __version__,
+        "model": model.name,
+        "target": model.schema.target,
+        "classes": model.schema.classes,
+        "predictors": model.schema.names,
+        "libraries": model.card.get("libraries", {}),
+    }
+    try:
+        content = write({"model": model, "probes": probes, "risks": model.risk(probes)})
+        documents = {
+            "manifest.json": json.dumps(manifest, indent=2),
+            "model.json": json.dumps(content),
+        }
+        with zipfile.ZipFile(stream, "w") as archive:
+            for name, data in (*documents.items(), *write.files.items()):
+                archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED)
+        _unpack(stream, "The model", trusted=None)
+    except Exception as error:
+        raise ModelError(
+            f"The model {model.name!r} cannot be saved ({error}).",
+            hint="Its classes and functions must be importable by name: no lambda, no local class.",
+        ) from error
+    return stream.getvalue()
+
+
+def load(path: AnyPath, trusted: Iterable[str | type] = ()) -> Predictor:
+    """Open a saved model, and check that it still gives the risks that it gave when saved.
+
+    `trusted` names the types of a user's own estimator that may be loaded.
+    """
+    given = [trusted] if isinstance(trusted, str | type) else trusted
+    names = {t if isinstance(t, str) else f"{t.__module__}.{t.__name__}" for t in given}
+    if not Path(path).is_file():
+        raise ModelError(f"There is no file {path}.", "Give the model.workup that a run wrote.")
+    try:
+        with Path(path).open("rb") as stream:
+            return _unpack(stream, str(path), names)
+    except WorkupError:
+        raise
+    except ImportError as error:
+        raise ModelError(
+            f"{path} needs the module {error.name}, which is not installed.",
+            hint="Install it, or put it on PYTHONPATH.",
+        ) from error
+    except Exception as error:  # Damage can surface as any error of any library that reads a part.
+        raise ModelError(
+            f"{path} is damaged, or is not a workup model ({error}).",
+            hint="Copy it again from where it was made, or repeat the run.",
+        ) from error
+
+
+def _unpack(stream: BinaryIO, name: str, trusted: Collection[str] | None) -> Predictor:
+    with zipfile.ZipFile(stream) as archive, warnings.catch_warnings(action="ignore"):
+        if sum(member.file_size for member in archive.infolist()) > MOST_BYTES:
+            raise ValueError("it unpacks to more than 2 GiB")
+        manifest = json.loads(archive.read("manifest.json"))
+        if manifest["format"] != FORMAT:
+            raise ModelError(
+                f"{name} has format {manifest['format']}, and this workup reads format {FORMAT}.",
+                hint="Upgrade workup.",
+            )
+        content = Reader(archive.read, trusted)(json.loads(archive.read("model.json")))
+        model: Predictor = content["model"]
+        moved = np.abs(model.risk(content["probes"]) - content["risks"]).max()
+    if not moved <= TOLERANCE:
+        made_with = ", ".join(f"{lib} {version}" for lib, version in manifest["libraries"].items())
+        raise ModelError(
+            f"{name} no longer gives the risks that it gave when saved: one moved by {moved:.2g}.",
+            hint=f"Install the libraries that it was made with ({made_with}), or repeat the run.",
+        )
+    return model
+
+
+def _probe_rows(model: Predictor) -> Floats:
+    """Made-up rows across each column's range, some with gaps."""
+    rng = rng_for("probes")
+    summaries = model.background.rows
+    rows = summaries[rng.integers(len(summaries), size=PROBES)]
+    for values, column in zip(rows[PROBES // 3 :].T, model.schema.columns, strict=True):
+        if column.is_category:
+            values[:] = rng.integers(len(column.levels), size=len(values))
+        elif np.isfinite(column.high - column.low):
+            values[:] = rng.uniform(column.low, column.high, len(values))
+    gaps = rng.random(rows.shape) < 0.1
+    rows[gaps & np.isnan(summaries).any(axis=0)] = np.nan
+    return rows

@@ -1,0 +1,109 @@
+"""A trained model with all that it takes to score new patients safely."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from workup.core.arrays import Floats
+from workup.core.protocols import Fitted
+from workup.core.schema import Schema
+from workup.data import Patients, Profile, read_patients, stream_patients
+from workup.explain.background import Background
+from workup.files import AnyPath, atomic
+from workup.stats.repeats import decide
+
+if TYPE_CHECKING:
+    from workup.predictor.explanation import Explanation
+
+
+@dataclass(frozen=True, eq=False)
+class RiskRange:
+    """How far a risk moves when the model is refitted on other patients, by level of risk."""
+
+    risk: Floats
+    low: Floats
+    high: Floats
+
+    def __call__(self, risk: Floats) -> tuple[Floats, Floats]:
+        below = np.interp(risk, self.risk, self.risk - self.low)
+        above = np.interp(risk, self.risk, self.high - self.risk)
+        return np.clip(risk - below, 0, risk), np.clip(risk + above, risk, 1)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Predictor:
+    name: str
+    schema: Schema
+    profile: Profile
+    fitted: Fitted
+    threshold: float
+    """With two classes, the risk from which the decision is the positive outcome."""
+    background: Background
+    card: Mapping[str, Any]
+    """What the model is, what it was validated on, and how it did."""
+    range: RiskRange | None = None
+
+    def __repr__(self) -> str:
+        return f"<workup model {self.name!r} of {self.schema.target!r}>"
+
+    def risk(self, x: Floats) -> Floats:
+        """One probability per class, for rows that have already been read."""
+        return self.fitted.risk(x)
+
+    def predict(self, patients: Any, *, sheet: str | None = None) -> pd.DataFrame:
+        """For each row of a file or frame, in order: identifiers, risk, decision, warnings."""
+        frame = self.scores(read_patients(patients, self.schema, self.profile, sheet=sheet))
+        if isinstance(patients, pd.DataFrame) and len(patients) == len(frame):
+            frame.index = patients.index
+        return frame
+
+    def predict_blocks(self, patients: Any, *, sheet: str | None = None) -> Iterator[pd.DataFrame]:
+        """`predict` a block of rows at a time, for a file too large to hold."""
+        return map(self.scores, stream_patients(patients, self.schema, self.profile, sheet=sheet))
+
+    def scores(self, patients: Patients) -> pd.DataFrame:
+        """With more than two classes, the range is that of the likeliest class's risk."""
+        classes, scorable = self.schema.classes, patients.scorable
+        risk = np.full((len(scorable), len(classes)), np.nan)
+        if scorable.any():
+            risk[scorable] = self.risk(patients.x[scorable])
+        if self.schema.is_binary:
+            risks, main = {"risk": risk[:, 1]}, risk[:, 1]
+        else:
+            risks = {f"risk_{label}": risk[:, k] for k, label in enumerate(classes)}
+            main = risk.max(axis=1)
+        low, high = self.range(main) if self.range else (main * np.nan, main * np.nan)
+        decision = np.array(classes, dtype=object)[decide(risk, self.threshold)]
+        own = {
+            **risks,
+            "risk_low": low,
+            "risk_high": high,
+            "decision": np.where(scorable, decision, np.array(None)),
+            "warnings": patients.warnings,
+        }
+        ids = {f"input_{n}" if n in own else n: cells.array for n, cells in patients.ids.items()}
+        return pd.DataFrame({**ids, **own})
+
+    def explain(
+        self,
+        patients: Any,
+        row: int | None = None,
+        method: str = "shap",
+        outcome: Any = None,
+        *,
+        sheet: str | None = None,
+    ) -> "Explanation":
+        """Why one patient has their risk. `row` counts from 1."""
+        from workup.predictor.explanation import explain
+
+        return explain(self, patients, row, method, outcome, sheet)
+
+    def save(self, path: AnyPath) -> None:
+        from workup.predictor.archive import pack
+
+        content = pack(self)
+        with atomic(path) as stream:
+            stream.write(content)

@@ -1,0 +1,170 @@
+"""How the saved model does on held-out patients."""
+
+from collections.abc import Mapping
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from workup.plots import comparison as plots
+from workup.report.blocks import Block, Figure, Folded, Section, Table, Text
+from workup.stats import curves
+from workup.stats.repeats import outcomes_of_interest
+from workup.stats.scorer import MEASURES
+from workup.studies.comparison import Comparison, verdict
+
+MEANINGS = {
+    "auc": "Ranks a patient with the outcome above one without; before allowing for the choice.",
+    "average_precision": "PPV averaged over all thresholds; chance gives the outcome's frequency.",
+    "brier": "Mean squared error of the risks; lower is better.",
+    "slope": "1 is ideal. Below 1 the risks are too extreme, above 1 too cautious.",
+    "intercept": "0 is ideal. Below 0 the risks are too high on average, above 0 too low.",
+    "net_benefit": "Cases found per patient, less false alarms at the threshold's odds.",
+    "sensitivity": "Of those with the outcome, the share found.",
+    "specificity": "Of those without it, the share cleared.",
+    "ppv": "Of those flagged, the share with the outcome.",
+    "npv": "Of those cleared, the share without it.",
+    "accuracy": "The share of right decisions; it flatters when one outcome is rare.",
+    "balanced_accuracy": "The share of right decisions, with every outcome counting alike.",
+    "f1": "The harmonic mean of sensitivity and PPV.",
+    "mcc": "The correlation of decision and outcome.",
+    "kappa": "Agreement beyond chance.",
+}
+
+
+def section(comparison: Comparison) -> Section:
+    blocks: list[Block] = [
+        Text(_threshold_rule(comparison), "note"),
+        *_curves(comparison),
+        _confusion(comparison),
+        _measures(comparison),
+    ]
+    if not comparison.design.cohort.schema.is_binary:
+        blocks.append(_by_class(comparison))
+    return Section("performance", "How good it is", verdict.in_practice(comparison), blocks)
+
+
+def _threshold_rule(comparison: Comparison) -> str:
+    options = comparison.options
+    if not comparison.design.cohort.schema.is_binary:
+        return "Each outcome is scored against all the others, and a measure is their mean."
+    if options.threshold:
+        rule = "The threshold is the one that you gave."
+    elif options.sensitivity:
+        rule = (
+            f"In each fold the threshold was set to find {options.sensitivity:.0%} of the cases "
+            "among that fold's training patients, by cross-validation within them."
+        )
+    else:
+        rule = (
+            "The threshold is the outcome's frequency, which weighs sensitivity and specificity "
+            "alike. The right one depends on what a miss and a false alarm cost: give it with "
+            "--threshold, or ask for a --sensitivity."
+        )
+    if options.prevalence:
+        rule += f" Risks and measures are for a prevalence of {options.prevalence * 100:.3g}%."
+    return rule
+
+
+def _curves(comparison: Comparison) -> list[Block]:
+    cohort, chosen, scorer = comparison.design.cohort, comparison.chosen, comparison.scorer
+    classes, binary = cohort.schema.classes, cohort.schema.is_binary
+    weights = scorer.weights[:, 0] if comparison.options.prevalence else None
+    outcomes = {classes[k]: k for k in outcomes_of_interest(len(classes))}
+    if binary:
+        lines = {name: (comparison.entries[name].held_out, 1) for name in _few(comparison)}
+    else:
+        lines = {label: (chosen.held_out, k) for label, k in outcomes.items()}
+    own = dict(list(lines.items())[: len(outcomes)])
+    roc = {label: curves.roc(*line) for label, line in lines.items()}
+    precision = {label: curves.precision_recall(*line, weights) for label, line in lines.items()}
+    calibration = {label: curves.calibration(*line, weights) for label, line in own.items()}
+    risks = {label: curves.risk_by_outcome(chosen.held_out, k) for label, k in outcomes.items()}
+    benefit = {c: curves.decision_curve(scorer, chosen.held_out, k) for c, k in outcomes.items()}
+    threshold = comparison.threshold if binary else None
+    prevalence = float(np.average(cohort.y == 1, weights=weights)) if binary else None
+    return [
+        Figure(
+            "discrimination",
+            "Does it tell patients apart?",
+            "Higher is better in both. The pale lines are what guessing gives.",
+            partial(plots.discrimination, roc, precision, prevalence),
+        ),
+        Figure(
+            "calibration",
+            "Can its risks be taken at face value?",
+            "Patients are grouped by predicted risk, with 95% intervals. Points on the diagonal "
+            "mean that a risk of 30% comes true 30 times in 100. The less the two groups overlap "
+            "in risk, the better the model tells them apart.",
+            partial(plots.calibration, calibration, risks, threshold),
+        ),
+        Figure(
+            "decision-curve",
+            "Would acting on it help?",
+            "The model helps at thresholds where its line, with its 95% band, lies above both "
+            "acting on everyone and acting on no one.",
+            partial(plots.decisions, benefit, threshold),
+        ),
+        Folded(
+            "The numbers behind these curves",
+            [
+                Table("calibration", "Calibration by group.", _stacked(calibration)),
+                Table("roc", "The ROC curves.", _stacked(roc)),
+                Table("precision-recall", "Precision and recall.", _stacked(precision)),
+                Table("decision-curve", "Net benefit by threshold.", _stacked(benefit)),
+                Table("risk-by-outcome", "Shares by band of risk.", _stacked(risks)),
+            ],
+        ),
+    ]
+
+
+def _few(comparison: Comparison) -> list[str]:
+    """The saved model, logistic regression and the best of the rest."""
+    names = [comparison.chosen.name, "lr", *comparison.ranking]
+    return [name for name in dict.fromkeys(names) if name in comparison.ranking][:3]
+
+
+def _stacked(frames: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    return pd.concat(frames, names=["curve"]).reset_index(level=0).reset_index(drop=True)
+
+
+def _confusion(comparison: Comparison) -> Figure:
+    classes = comparison.design.cohort.schema.classes
+    entries = [comparison.entries[name] for name in _few(comparison)]
+    counts = {
+        entry.name: comparison.scorer.confusion(entry.held_out, entry.threshold)
+        for entry in entries[: 3 if len(classes) == 2 else 2 if len(classes) <= 4 else 1]
+    }
+    return Figure(
+        "confusion",
+        "Its decisions against the outcomes",
+        "Percentages add up along each row. In brackets are rows of the table, averaged over "
+        "the repeats.",
+        partial(plots.confusion, counts, classes),
+    )
+
+
+def _measures(comparison: Comparison) -> Table:
+    measures = dict(comparison.chosen.measures)
+    if not comparison.design.cohort.schema.is_binary:
+        del measures["net_benefit"]
+    data = pd.DataFrame(
+        [(name, e.value, e.low, e.high) for name, e in measures.items()],
+        columns=["measure", "value", "low", "high"],
+    )
+    shown = pd.DataFrame(
+        [(MEASURES[name], f"{e:.3f}", MEANINGS[name]) for name, e in measures.items()],
+        columns=["Measure", "Value (95% interval)", "What it says"],
+    )
+    return Table("saved-model", f"Every measure of {comparison.chosen.name}.", data, shown)
+
+
+def _by_class(comparison: Comparison) -> Table:
+    scorer, held_out = comparison.scorer, comparison.chosen.held_out
+    rows, shown = [], []
+    for k, label in enumerate(comparison.design.cohort.schema.classes):
+        found = {"auc": scorer.auc(held_out, k), **scorer.calibration(held_out, k)}
+        rows += [(label, name, e.value, e.low, e.high) for name, e in found.items()]
+        shown.append({"Outcome": label, **{MEASURES[n]: format(e) for n, e in found.items()}})
+    data = pd.DataFrame(rows, columns=["outcome", "measure", "value", "low", "high"])
+    return Table("by-outcome", "Each outcome against the rest.", data, pd.DataFrame(shown))

@@ -1,0 +1,180 @@
+"""What the comparison found."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from workup.core.design import Design
+from workup.core.experiment import Predictions
+from workup.core.options import Options
+from workup.core.protocols import Recipe
+from workup.plots import comparison as plots
+from workup.stats import Estimate, Scorer
+from workup.stats.repeats import Threshold, by_repeat
+from workup.stats.selection import Selection
+from workup.studies.recipes import title
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """One compared model."""
+
+    recipe: Recipe
+    held_out: Predictions
+    training: Predictions
+    threshold: Threshold
+    scorer: Scorer
+
+    @property
+    def name(self) -> str:
+        return self.recipe.name
+
+    @property
+    def title(self) -> str:
+        return title(self.recipe)
+
+    @property
+    def failure(self) -> str:
+        return self.held_out.failure
+
+    @cached_property
+    def auc(self) -> Estimate:
+        return self.scorer.auc(self.held_out)
+
+    @cached_property
+    def measures(self) -> dict[str, Estimate]:
+        return self.scorer.measures(self.held_out, self.threshold)
+
+    def fit(self, exact: Scorer) -> dict[str, float]:
+        """Training beside held-out performance, and the mean seconds of a fold."""
+        if self.failure or self.training.failure:
+            return {}
+        threshold = self.threshold
+        if isinstance(threshold, tuple):
+            threshold = threshold[: len(self.training.records)]
+        weights = self.scorer.weights[:, 0]
+        training = by_repeat(self.training, threshold)[0]
+        records = self.held_out.records
+        return {
+            "training_auc": exact.auc(self.training).value,
+            "training_error": float(
+                np.average(training.decision != training.y, weights=weights[training.rows])
+            ),
+            "held_out_error": 1 - self.measures["accuracy"].value,
+            "fit_seconds": float(np.mean([record.fit_seconds for record in records])),
+            "predict_seconds": float(np.mean([record.predict_seconds for record in records])),
+        }
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison:
+    design: Design
+    scorer: Scorer
+    entries: Mapping[str, Entry]
+    """From the highest AUC down; models that failed come last."""
+    selection: Selection
+    threshold: float
+    """The saved model's."""
+    options: Options
+    with_columns: Mapping[tuple[str, ...], Estimate]
+    without_columns: Mapping[tuple[str, ...], Estimate]
+
+    @property
+    def chosen(self) -> Entry:
+        return self.entries[self.selection.model]
+
+    @property
+    def headline(self) -> Estimate:
+        """The AUC to quote: it pays for having chosen among the models."""
+        return self.selection.auc
+
+    @property
+    def shows_signal(self) -> bool:
+        return self.headline.low > 0.5
+
+    @property
+    def ranking(self) -> tuple[str, ...]:
+        return tuple(name for name, entry in self.entries.items() if not entry.failure)
+
+    @cached_property
+    def ties(self) -> tuple[str, ...]:
+        """The other models whose paired difference in AUC does not show them to be worse."""
+        return tuple(
+            name
+            for name, entry in self.entries.items()
+            if entry is not self.chosen and (entry.auc - self.chosen.auc).high >= 0
+        )
+
+    def frame(self) -> pd.DataFrame:
+        """A row a model: every measure with its interval. `low` and `high` bound the AUC."""
+        return pd.DataFrame(self._rows)
+
+    def plot(self) -> "Figure":
+        return plots.models(
+            self.frame(), self.headline.value, self.headline.low, self.headline.high
+        )
+
+    def summary(self) -> dict[str, Any]:
+        headline = {
+            "model": self.chosen.name,
+            **_ends("auc", self.headline),
+            "signal": self.shows_signal,
+            "ties": list(self.ties),
+            "threshold": self.threshold if self.design.cohort.schema.is_binary else None,
+        }
+        other_columns = [
+            {"columns": list(columns), "use": use, **_ends("auc", auc)}
+            for use, aucs in (("with", self.with_columns), ("without", self.without_columns))
+            for columns, auc in aucs.items()
+        ]
+        # Times differ from run to run, and the summary does not: they are in tables/models.csv.
+        models = [{k: v for k, v in row.items() if "seconds" not in k} for row in self._rows]
+        return {"headline": headline, "models": models, "other_columns": other_columns}
+
+    def predictions(self) -> pd.DataFrame:
+        """Every held-out prediction. `position` is the row's place in the cohort."""
+        cohort = self.design.cohort
+        classes = cohort.schema.classes
+        risks = (
+            {1: "risk"} if len(classes) == 2 else {k: f"risk_{c}" for k, c in enumerate(classes)}
+        )
+        folds = self.design.folds
+        sizes = [len(fold.test) for fold in folds]
+        rows = np.concatenate([fold.test for fold in folds])
+        shared = {
+            "repeat": np.repeat([fold.repeat + 1 for fold in folds], sizes),
+            "fold": np.repeat([fold.index + 1 for fold in folds], sizes),
+            "position": rows,
+            "outcome": pd.Categorical.from_codes(cohort.y[rows], classes),
+        }
+        frames = []
+        for name in self.ranking:
+            risk = np.concatenate([record.risk for record in self.entries[name].held_out.records])
+            columns = {column: risk[:, k] for k, column in risks.items()}
+            frames.append(pd.DataFrame({"model": name, **shared, **columns}))
+        return pd.concat(frames, ignore_index=True)
+
+    @cached_property
+    def _rows(self) -> list[dict[str, Any]]:
+        exact = Scorer(self.design.cohort, draws=1)
+        rows = []
+        for name, entry in self.entries.items():
+            row: dict[str, Any] = {"model": name, "title": entry.title}
+            for measure, estimate in entry.measures.items():
+                row |= _ends(measure, estimate)
+            row |= _ends("auc_difference", entry.auc - self.chosen.auc)
+            row |= {"chosen": entry is self.chosen, "tied": name in self.ties}
+            rows.append({**row, **entry.fit(exact), "failure": entry.failure})
+        return rows
+
+
+def _ends(measure: str, estimate: Estimate) -> dict[str, float]:
+    prefix = "" if measure == "auc" else f"{measure}_"
+    return {measure: estimate.value, f"{prefix}low": estimate.low, f"{prefix}high": estimate.high}

@@ -1,0 +1,159 @@
+"""The comparison in plain sentences."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from workup.core.findings import Finding
+from workup.core.words import counted, listing
+from workup.models.learner import Learner
+from workup.studies.comparison.result import Comparison
+from workup.studies.comparison.scheme import describe
+from workup.studies.recipes import keeps_rows
+
+WIDE_INTERVAL = 0.2
+
+
+def question(comparison: Comparison) -> str:
+    cohort = comparison.design.cohort
+    schema = cohort.schema
+    source = f"from {counted(len(schema.columns), 'predictor')} in "
+    source += counted(cohort.patients, "patient")
+    if len(cohort) != cohort.patients:
+        source += f" ({counted(len(cohort), 'row')})"
+    if not schema.is_binary:
+        return f"The models predict {schema.target} ({listing(schema.classes)}) {source}."
+    events = int((cohort.strata == 1).sum())
+    return (
+        f"The models predict whether {schema.target} is {schema.classes[1]}, {source}. "
+        f"It was for {events:,} of them ({events / cohort.patients:.0%})."
+    )
+
+
+def performance(comparison: Comparison) -> str:
+    auc = comparison.headline
+    figures = f"AUC {auc.value:.2f} (95% interval {auc.low:.2f} to {auc.high:.2f})"
+    if not comparison.shows_signal:
+        return (
+            f"No signal was shown: {figures}, which a coin toss (0.50) could have given. "
+            "Do not use the saved model for patients."
+        )
+    return (
+        f"Expect {figures} on new patients like these. Of two patients, one with "
+        f"{'the' if comparison.design.cohort.schema.is_binary else 'a given'} outcome and one "
+        f"without, the model gives the higher risk to the right one {_times_in_100(auc.value)}."
+    )
+
+
+def _times_in_100(share: float) -> str:
+    return f"{share * 100:.0f} times in 100" if share < 0.995 else "more than 99 times in 100"
+
+
+def certainty(comparison: Comparison) -> str:
+    scored = len(comparison.selection.shares)
+    paid = f", and allows for having chosen among {scored} models" if scored > 1 else ""
+    return (
+        "That figure comes from patients whom the model had not seen "
+        f"({describe(comparison.design)}){paid}. Another hospital or a later year may give less."
+    )
+
+
+def choice(comparison: Comparison) -> str:
+    chosen, ties = comparison.chosen, comparison.ties
+    text = f"The saved model is {chosen.name} ({chosen.title[0].lower()}{chosen.title[1:]})."
+    if not ties:
+        return text + (" Every other model did worse." if len(comparison.ranking) > 1 else "")
+    text += f" These cannot be told from it: {listing(ties, most=30)}."
+    plain = [name for name in ties if comparison.entries[name].title == "Logistic regression"]
+    if plain and comparison.shows_signal:
+        text += " Plain logistic regression is among them, and is easier to publish and to check."
+    return text
+
+
+def per_hundred(comparison: Comparison) -> dict[str, int] | None:
+    """What acting at the threshold does to 100 patients. Each pair adds up."""
+    if not comparison.design.cohort.schema.is_binary:
+        return None
+    chosen = comparison.chosen
+    counts = comparison.scorer.confusion(chosen.held_out, chosen.threshold)
+    rate = counts[1].sum() / counts.sum()
+    out_of = 100 if 0.1 <= rate <= 0.9 else 1000 if rate >= 0.005 else 100_000
+    cases = round(rate * out_of)
+    found = round(cases * chosen.measures["sensitivity"].value)
+    cleared = round((out_of - cases) * chosen.measures["specificity"].value)
+    return {
+        "patients": out_of,
+        "cases": cases,
+        "found": found,
+        "missed": cases - found,
+        "false_alarms": out_of - cases - cleared,
+        "cleared": cleared,
+    }
+
+
+def in_practice(comparison: Comparison) -> str:
+    count = per_hundred(comparison)
+    if count is None:
+        accuracy = comparison.chosen.measures["accuracy"]
+        return f"The likeliest outcome was the right one for {accuracy:.0%} of the patients."
+    return (
+        f"Acting from a risk of {comparison.threshold * 100:.3g}%: of {count['patients']:,} "
+        f"patients, {count['cases']:,} have the outcome. The model finds {count['found']:,} of "
+        f"them, misses {count['missed']:,}, and raises "
+        f"{counted(count['false_alarms'], 'false alarm')}."
+    )
+
+
+def findings(comparison: Comparison) -> Iterator[Finding]:
+    """What the fits themselves revealed."""
+    auc, chosen = comparison.headline, comparison.chosen
+    if not comparison.shows_signal:
+        message = "No signal was shown: the interval of the AUC reaches down to chance (0.50)."
+        advice = (
+            "Either these predictors say little about the outcome, or the patients are too few."
+        )
+        yield Finding("no-signal", (), message, advice)
+    elif auc.high - auc.low > WIDE_INTERVAL:
+        message = f"The AUC is uncertain: anything from {auc.low:.2f} to {auc.high:.2f} fits."
+        yield Finding("wide-interval", (), message, "Quote the interval. More patients narrow it.")
+    yield from _other_columns(comparison)
+    slope = chosen.measures["slope"]
+    if comparison.shows_signal and (slope.high < 0.8 or slope.low > 1.25):
+        fault = "too extreme" if slope.value < 1 else "too cautious"
+        message = (
+            f"The saved model's risks are {fault}: calibration slope {slope}, where 1 is ideal."
+        )
+        advice = (
+            "" if comparison.options.recalibrate else "--recalibrate corrects this in the folds."
+        )
+        yield Finding("miscalibrated", (), message, advice)
+    if keeps_rows(chosen.recipe):
+        message = f"The saved model, {chosen.name}, holds the rows of training patients."
+        yield Finding("model-holds-rows", (), message, "Guard model.workup as you do the table.")
+    for entry in comparison.entries.values():
+        if entry.failure:
+            yield Finding("model-failed", (), f"{entry.name} is unranked: {entry.failure}.")
+    yield from _approximations(comparison)
+
+
+def _other_columns(comparison: Comparison) -> Iterator[Finding]:
+    own = comparison.chosen.auc.value
+    for columns, auc in comparison.with_columns.items():
+        message = f"With {listing(columns)} the AUC would be {auc}, against {own:.2f} without."
+        advice = "That score is real only if this is known at the moment of predicting."
+        yield Finding("score-with-column", columns, message, advice)
+    for columns, auc in comparison.without_columns.items():
+        message = f"Without {listing(columns)} the AUC is {auc}, against {own:.2f} with it."
+        advice = "If it is not known at the moment of predicting, leave it out with --drop."
+        yield Finding("score-without-column", columns, message, advice)
+
+
+def _approximations(comparison: Comparison) -> Iterator[Finding]:
+    rows = max(len(fold.train) for fold in comparison.design.folds)
+    methods = defaultdict(list)
+    for name, entry in comparison.entries.items():
+        limit = entry.recipe.family.approximate_above if isinstance(entry.recipe, Learner) else None
+        if limit and rows > limit[0]:
+            methods[limit[1]].append(name)
+    for method, names in methods.items():
+        message = f"On a table this large, {listing(names)} used {method}. No row was left out."
+        yield Finding("approximated", (), message, level="note")
