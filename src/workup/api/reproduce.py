@@ -1,0 +1,86 @@
+"""Run a published paper by its own protocol, and again without a leak."""
+
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from workup.api.folder import claim
+from workup.core.errors import OptionError, nearest
+from workup.core.options import Options
+from workup.data import csv_bytes
+from workup.engine import Engine
+from workup.files import AnyPath
+from workup.report.page import Spread, lay_out
+from workup.report.sections.papers import cover, section, shown
+from workup.studies import papers
+from workup.studies.papers import PAPERS, Reproduction
+from workup.studies.papers.declaration import DEPTHS, Bench
+from workup.studies.papers.sources import SOURCES
+
+ALL = "all"
+
+
+@dataclass(frozen=True, repr=False)
+class Reproductions:
+    papers: dict[str, Reproduction]
+
+    def frame(self) -> pd.DataFrame:
+        """What results.csv holds."""
+        frames = [each.rows.assign(paper=name) for name, each in self.papers.items()]
+        return pd.concat(frames, ignore_index=True)
+
+    def files(self, spread: Spread | None = None) -> dict[str, bytes]:
+        each = list(self.papers.values())
+        page = lay_out(cover(each), [section(paper) for paper in each], spread)
+        return {"results.csv": csv_bytes(self.frame().round(6)), **page.files()}
+
+    def __repr__(self) -> str:
+        return "\n\n".join(map(_told, self.papers.values()))
+
+
+def _told(result: Reproduction) -> str:
+    means = result.headline.assign(as_published_low=float("nan"), printed_as="", note="")
+    table = shown(means).drop(columns="Splits below", errors="ignore")
+    claims = [f"  {'Holds' if c.holds else 'Not shown'}: {c.finding}" for c in result.claims]
+    heading = f"{result.paper.name}: {result.paper.title}"
+    return "\n".join([heading, "", table.to_string(index=False), "", *claims, *result.omissions])
+
+
+def reproduce(
+    paper: str,
+    *,
+    data: AnyPath | None = None,
+    effort: Any = "standard",
+    out: AnyPath | None = None,
+    seed: int = 0,
+    jobs: int | None = None,
+    device: str = "auto",
+) -> Reproductions:
+    """Reproduce one of `PAPERS`, or "all". Nothing is written unless `out` names a folder.
+
+    The tables come from the folder `data`, or else are downloaded once and kept.
+    """
+    from joblib import cpu_count
+
+    if paper not in (*PAPERS, ALL):
+        raise OptionError(f"There is no paper {paper!r}.", nearest(str(paper), [*PAPERS, ALL]))
+    options = Options(effort=effort, seed=seed, jobs=jobs, device=device)
+    chosen = [each for name, each in PAPERS.items() if paper in (name, ALL)]
+    needed = dict.fromkeys(name for each in chosen for name in each.datasets)
+    tables = {name: SOURCES[name].load(Path(data) if data else None) for name in needed}
+    bench = Bench(tables, DEPTHS[options.effort], options.seed, options.device)
+    with ExitStack() as stack:
+        names = ("report.html", "results.csv")
+        folder = stack.enter_context(claim(out, names=names)) if out else None
+        engine = Engine(options.jobs or cpu_count(), folder.cache if folder else None)
+        stack.enter_context(engine)
+        result = Reproductions(
+            {each.name: papers.reproduce(each, bench, engine) for each in chosen}
+        )
+        if folder:
+            folder.fill(result.files(partial(engine.call, label="Drawing the report")))
+    return result

@@ -1,0 +1,60 @@
+"""Four published papers, each run by its own protocol and again without a leak."""
+
+import re
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from workup.core.words import counted
+from workup.engine import Engine
+from workup.studies.papers import (
+    cervical_ensemble,
+    corrupted_features,
+    male_fertility,
+    synthetic_data,
+)
+from workup.studies.papers.declaration import Bench, Claim, Exhibit, Paper
+from workup.studies.papers.results import Results
+
+PAPERS = {
+    module.PAPER.name: module.PAPER
+    for module in (synthetic_data, corrupted_features, cervical_ensemble, male_fertility)
+}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Reproduction:
+    paper: Paper
+    effort: str
+    rows: pd.DataFrame
+    headline: pd.DataFrame
+    claims: tuple[Claim, ...]
+    exhibits: tuple[Exhibit, ...]
+
+    @property
+    def verdict(self) -> str:
+        held = sum(claim.holds for claim in self.claims)
+        verb = "holds" if held == 1 else "hold"
+        return f"Of the {len(self.claims)} findings that we checked, {held} {verb} without a leak."
+
+    @property
+    def omissions(self) -> list[str]:
+        """What was not run or could not be fitted, and why."""
+        causes = self.rows.not_run[self.rows.not_run != ""].value_counts()
+        return [f"{counted(count, 'row')} not run. {cause}" for cause, count in causes.items()]
+
+
+def reproduce(paper: Paper, bench: Bench, engine: Engine) -> Reproduction:
+    results = Results(paper, bench, engine)
+    exhibits = (
+        replace(exhibit, name=re.sub(r"\W+", "-", f"{paper.name} {exhibit.name}".lower()))
+        for exhibit in paper.exhibits(results)
+    )
+    return Reproduction(
+        paper,
+        bench.depth.name,
+        results.frame(),
+        results.frame(paper.headline),
+        tuple(paper.verdict(results)),
+        tuple(exhibits),
+    )

@@ -1,0 +1,76 @@
+"""The measures that the papers print, under the names of what they really are."""
+
+import numpy as np
+
+from workup.core.arrays import Floats, Ints
+from workup.core.experiment import Predictions
+from workup.stats import Estimate, Scorer, pooled, ranking
+from workup.stats.repeats import by_repeat, decide
+from workup.stats.scorer import MEASURES
+
+LIKELIEST = float(np.nextafter(0.5, 1))
+"""Every paper decides for the likelier class, and a tie is negative."""
+
+TITLES = {
+    **MEASURES,
+    "f1_negative": "F1 of the negative class",
+    "mean_predictive_value": "Mean of PPV and NPV",
+    "kappa_eq8": "Kappa by equation 8",
+    "kappa_eq8_negative": "Kappa by equation 8, negative class",
+    "accuracy_sd": "SD of accuracy over folds",
+    "training_accuracy": "Training accuracy",
+    "fit_seconds": "Seconds to train",
+    "predict_seconds": "Seconds to score",
+}
+
+
+def from_counts(counts: Floats) -> dict[str, Floats]:
+    """Counts are true class by decided class by anything."""
+    usual = pooled.decision_measures(counts)
+    swapped = counts[::-1, ::-1]
+    return usual | {
+        "f1_negative": pooled.decision_measures(swapped)["f1"],
+        "mean_predictive_value": (usual["ppv"] + usual["npv"]) / 2,
+        "kappa_eq8": _kappa_eq8(counts),
+        "kappa_eq8_negative": _kappa_eq8(swapped),
+    }
+
+
+def _kappa_eq8(counts: Floats) -> Floats:
+    """The synthetic-data paper's chance agreement has the wrong margin in its first product."""
+    (tn, fp), (fn, tp) = counts / counts.sum(axis=(0, 1))
+    chance = (tp + fp) * (tn + fn) + (fn + tp) * (fp + tp)
+    return ranking.ratio(tp + tn - chance, 1 - chance)
+
+
+def by_split(predictions: Predictions, by_fold: bool) -> dict[str, Floats]:
+    """Each measure on each of the protocol's splits."""
+    design, records = predictions.design, predictions.records
+    counts, pairs = [], []
+    for fold, record in zip(design.folds, records, strict=True):
+        y, ones = design.cohort.y[fold.test], np.ones((len(fold.test), 1), dtype=np.float32)
+        counts.append(pooled.confusion(y, decide(record.risk, LIKELIEST), 2, ones))
+        pairs.append(ranking.pairs(record.risk[:, 1], y == 1, ones))
+    split: Ints = np.array([fold.repeat for fold in design.folds])
+    if by_fold:
+        split = np.arange(len(split))
+    member = (split[:, None] == np.unique(split)).astype(np.float64)
+    share = member / member.sum(axis=0)
+    by_folds = np.concatenate(counts, axis=-1)
+    accuracy = from_counts(by_folds)["accuracy"]
+    return from_counts(by_folds @ member) | {
+        "auc": ranking.ratio(*(np.concatenate(pairs, axis=-1) @ member)),
+        "accuracy_sd": np.sqrt(np.maximum(accuracy**2 @ share - (accuracy @ share) ** 2, 0)),
+        "fit_seconds": [record.fit_seconds for record in records] @ share,
+        "predict_seconds": [record.predict_seconds for record in records] @ share,
+    }
+
+
+def with_intervals(scorer: Scorer, predictions: Predictions) -> dict[str, Estimate]:
+    """Each measure that has an interval, over all the held-out patients."""
+    repeats = [
+        from_counts(pooled.confusion(r.y, r.decision, 2, scorer.weights[r.rows]))
+        for r in by_repeat(predictions, LIKELIEST)
+    ]
+    unusual = {name: Estimate.of(np.mean([r[name] for r in repeats], 0)) for name in repeats[0]}
+    return unusual | scorer.decisions(predictions, LIKELIEST) | {"auc": scorer.auc(predictions)}
