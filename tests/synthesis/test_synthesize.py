@@ -6,7 +6,8 @@ import pytest
 
 from tests import simulate
 from workup.api.synthesize import synthesize
-from workup.core.errors import DataError, OptionError
+from workup.cli import main
+from workup.core.errors import DataError, OptionError, WorkupError
 
 
 @pytest.fixture
@@ -29,7 +30,9 @@ def test_the_file_has_the_users_columns_and_nothing_that_points_to_a_patient(
     assert len(made) == 900
     assert made.outcome.value_counts().to_dict() == (3 * real.outcome.value_counts()).to_dict()
     assert (
-        set(made.smoker) == set(found.table.smoker.cat.categories) == set(real.smoker) - {"hookah"}
+        set(made.smoker.dropna())
+        == set(found.table.smoker.cat.categories)
+        == set(real.smoker) - {"hookah"}
     )
     assert made.age.dtype.kind == "i"
     assert made.bmi.equals(made.bmi.round(1))
@@ -72,7 +75,7 @@ def test_the_real_table_is_never_overwritten(real, tmp_path):
     path = tmp_path / "real.csv"
     real.to_csv(path, index=False)
     before = path.read_bytes()
-    with pytest.raises(OptionError):
+    with pytest.raises(WorkupError):
         synthesize(path, target="outcome", out=path)
     assert path.read_bytes() == before
 
@@ -80,3 +83,15 @@ def test_the_real_table_is_never_overwritten(real, tmp_path):
 def test_an_outcome_of_four_patients_is_refused(real):
     with pytest.raises(DataError):
         synthesize(real.assign(outcome=["Yes"] * 4 + ["No"] * 296), target="outcome")
+
+
+def test_the_command_writes_the_table_and_prints_its_checks(real, tmp_path, capsys):
+    real.to_csv(tmp_path / "real.csv", index=False)
+    command = ["synthesize", str(tmp_path / "real.csv"), "--target", "outcome", "--drop", "crp"]
+    assert main([*command, "--rows", "50", "--out", str(tmp_path / "made.parquet")]) == 0
+    assert pd.read_parquet(tmp_path / "made.parquet").shape == (50, 6)
+    assert b"hookah" not in (tmp_path / "made.parquet").read_bytes()
+    printed = capsys.readouterr().out
+    assert all(word in printed for word in ("Fidelity", "Privacy", "patient (identifier)"))
+    assert main([*command, "--generator", "gan", "--out", str(tmp_path / "no.csv")]) == 2
+    assert not (tmp_path / "no.csv").exists()

@@ -3,7 +3,6 @@
 import os
 from dataclasses import dataclass
 from numbers import Integral
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,6 +15,7 @@ from workup.core.findings import SMALLEST_GROUP
 from workup.core.options.reading import ReadOptions
 from workup.core.words import counted, figure, interval, listing
 from workup.data import Reading, prepare, write_table
+from workup.files import spare
 from workup.synthesis import generator_for
 from workup.synthesis.audit import MOST_ROWS, Halves, sampled
 from workup.synthesis.disclosure import blunted
@@ -81,8 +81,8 @@ def synthesize(
     maker = generator_for(generator)
     if rows is not None and not (isinstance(rows, Integral) and rows > 0):
         raise OptionError(f"--rows is {rows!r}.", "Give a whole number from 1 up.")
-    if out is not None and _same_file(table, out):
-        raise OptionError(f"{out} is the table itself.", "Give --out another name.")
+    if out is not None:
+        spare(out, table)
     read = prepare(table, ReadOptions(**reading), need_positive=False)
     real = read.cohort
     _check(real, rows or len(real))
@@ -104,15 +104,6 @@ def synthesize(
         {"column": real.schema.names, "distance": fidelity.columns, "gap_difference": fidelity.gaps}
     )
     return Synthesis(frame, fidelity, privacy, columns, tuple(notes))
-
-
-def _same_file(table: Any, out: str | os.PathLike[str]) -> bool:
-    return (
-        isinstance(table, str | os.PathLike)
-        and Path(table).exists()
-        and Path(out).exists()
-        and Path(table).samefile(out)
-    )
 
 
 def _check(real: Cohort, rows: int) -> None:

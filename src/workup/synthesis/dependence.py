@@ -93,7 +93,7 @@ def _hermite_weights(scores: Floats) -> Floats:
     """A column's scores, standardised, as a series of Hermite polynomials in a normal variable."""
     levels, counts = np.unique(scores[~np.isnan(scores)], return_counts=True)
     if len(levels) < 2 or (len(levels) > FEW_VALUES and counts.max() < 0.1 * counts.sum()):
-        return np.eye(TERMS)[0]
+        return np.eye(1, TERMS).ravel()
     cuts = cut_points(counts)
     polynomials = np.polynomial.hermite_e.hermevander(cuts, TERMS - 1)
     weights = (np.diff(levels) * density(cuts)) @ polynomials

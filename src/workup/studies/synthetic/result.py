@@ -92,8 +92,8 @@ class Synthetic:
             )
         else:
             yield (
-                f"Synthetic data was not shown to help {self.model}: no generator raised its AUC on "
-                f"real patients ({figure(own.real_auc.iloc[0])}) by more than chance would."
+                f"Synthetic data was not shown to help {self.model}: no generator raised its AUC "
+                f"on real patients ({figure(own.real_auc.iloc[0])}) by more than chance would."
             )
         for reason, rows in added[added.verdict == HARMS].groupby("reason"):
             yield f"Training on {listing(map(repr, rows.training), 4)} harms it: {reason}."
