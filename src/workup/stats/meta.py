@@ -1,0 +1,36 @@
+"""One figure from several sites, which may truly differ."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from workup.core.arrays import Floats
+
+
+@dataclass(frozen=True)
+class Pooled:
+    value: float
+    low: float
+    high: float
+    next_low: float
+    next_high: float
+    """Where a new site's own value would lie; NaN for fewer than three sites."""
+    i2: float
+    """The share of the spread between sites that chance does not explain."""
+
+
+def random_effects(values: Floats, errors: Floats) -> Pooled:
+    """DerSimonian and Laird's estimate. Its 95% interval is Hartung and Knapp's, which suits few
+    sites, but never narrower than the sites' own errors allow."""
+    from scipy.special import stdtrit
+
+    free, own = len(values) - 1, 1 / errors**2
+    q = float(np.sum(own * (values - np.average(values, weights=own)) ** 2))
+    between = max(0.0, (q - free) / (own.sum() - np.sum(own**2) / own.sum()))
+    weights = 1 / (errors**2 + between)
+    mean = float(np.average(values, weights=weights))
+    variance = max(1.0, np.sum(weights * (values - mean) ** 2) / free) / weights.sum()
+    half = float(stdtrit(free, 0.975) * np.sqrt(variance))
+    reach = float(stdtrit(free - 1, 0.975) * np.sqrt(variance + between)) if free > 1 else np.nan
+    i2 = 1 - free / q if q > free else 0.0
+    return Pooled(mean, mean - half, mean + half, mean - reach, mean + reach, i2)
