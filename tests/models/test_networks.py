@@ -2,19 +2,23 @@ import pickle
 import shutil
 import subprocess
 import sys
+import zipfile
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from tests.simulate import cohort
+import workup
+from tests.simulate import cohort, patients
 from workup.core.arrays import seed_for
 from workup.core.errors import ModelError, OptionError
 from workup.core.protocols import Failure, Job
 from workup.models.encoding import Encoder
 from workup.models.networks import NETWORKS, devices, network, text
 from workup.models.networks.member import Member
+from workup.report.sections.networks import section
 
 torch = pytest.importorskip("torch")
 
@@ -343,3 +347,28 @@ def test_absent_or_broken_weights_are_refused_with_the_cure(bert, tmp_path, monk
     text._published.cache_clear()
     with pytest.raises(ModelError, match=r"could not be downloaded.*bert\.weights=FOLDER"):
         network("bert")
+
+
+@pytest.mark.parametrize("name", ["cnn", "bert"])
+def test_a_network_is_compared_reported_saved_and_loaded(name, bert, tmp_path):
+    table = patients(120)
+    settings = [f"{name}.epochs=3", *([f"bert.weights={bert}"] if name == "bert" else [])]
+    options = {"studies": ["compare"], "effort": "quick", "folds": 2, "jobs": 1, "out": tmp_path}
+    result = workup.run(table, "outcome", models=[name], set=settings, **options)
+    loaded = workup.load(tmp_path / "model.workup")
+    assert list(loaded.predict(table).risk) == pytest.approx(list(result.model.predict(table).risk))
+    curves = pd.read_csv(tmp_path / "tables" / "learning-curves.csv")
+    assert len(curves) == 2 * 3 * 4
+    with zipfile.ZipFile(tmp_path / "model.workup") as archive:
+        shared = [archive.read(member) for member in archive.namelist()]
+    shared += [(tmp_path / file).read_bytes() for file in ("report.html", "summary.json")]
+    assert not any(b"secret-project" in content for content in shared)
+
+
+def test_the_section_is_absent_without_networks_and_warns_of_rows_cut_short(make):
+    assert section({"lr": [{}, {"tuned": {}}]}) is None
+    notes = fit(make("bert", epochs=1, tokens=8), cohort(30)).notes()
+    found = section({"lr": [{}], "bert": [notes]})
+    said = " ".join(getattr(block, "text", "") for block in found.blocks)
+    assert "bert read only the start of 100% of the rows" in said
+    assert "--set bert.epochs" in said

@@ -44,12 +44,8 @@ def cover(results: Sequence[Reproduction]) -> Cover:
             "Where a paper leaves a step unstated, we inferred it. Those steps are listed with "
             "each verdict.",
         ),
-        answers={result.paper.name: _answer(result) for result in results},
+        answers={result.paper.name: result.verdict for result in results},
     )
-
-
-def _answer(result: Reproduction) -> str:
-    return " ".join([result.verdict, *(c.finding for c in result.claims if c.holds)])
 
 
 def section(result: Reproduction) -> Section:
@@ -58,7 +54,7 @@ def section(result: Reproduction) -> Section:
     blocks = [
         Text(f"“{paper.title}”. Data: {credits}. Effort: {result.effort}."),
         *(Text(omission, "note") for omission in result.omissions),
-        Table(f"{paper.name}-headline", _READING, result.headline, shown(result.headline)),
+        _table(f"{paper.name}-headline", _READING, result.headline),
         _figure(f"{paper.name}-headline", "The headline figures", result.headline),
         Heading("Every figure"),
         *_tables(result),
@@ -67,6 +63,11 @@ def section(result: Reproduction) -> Section:
         *_verdict(result),
     ]
     return Section(paper.name, paper.name.replace("-", " ").capitalize(), result.verdict, blocks)
+
+
+def _table(name: str, caption: str, rows: pd.DataFrame) -> Table:
+    notes = [f"* {note}" for note in rows.note.unique() if note]
+    return Table(name, " ".join([caption, *notes]), rows, shown(rows))
 
 
 def shown(rows: pd.DataFrame) -> pd.DataFrame:
@@ -83,17 +84,18 @@ def _cells(row: Any, with_dataset: bool) -> dict[str, str]:
     def ours(value: float, low: float, high: float) -> str:
         return interval(value, low, high, spec) if np.isfinite(value) else absent
 
-    printed = f"Printed as {row.printed_as}." if row.printed_as else ""
     return {
         "Table": row.dataset * with_dataset,
         "Condition": row.condition,
         "Model": row.model,
         "Measure": TITLES.get(row.metric, row.metric[0].upper() + row.metric[1:]),
-        "Published": figure(row.published, spec) if np.isfinite(row.published) else "",
+        "Published": figure(row.published, spec) + "*" * bool(row.note)
+        if np.isfinite(row.published)
+        else "",
         "As published": ours(row.as_published, row.as_published_low, row.as_published_high),
         "Splits below": f"{row.splits_below_published:.0%}".replace("nan%", ""),
         "Leak-free": ours(row.leak_free, row.leak_free_low, row.leak_free_high),
-        "Note": f"{printed} {row.note}".strip(),
+        "Printed as": row.printed_as,
     }
 
 
@@ -134,7 +136,7 @@ def _tables(result: Reproduction) -> Iterator[Block]:
             own, caption = rows[rows.condition.isin(some)], f"{source}, continued."
             if part == 1:
                 caption = f"{source}. Each measure goes by the name of what it really is."
-            blocks.append(Table(f"{name}-{part}", caption, own, shown(own)))
+            blocks.append(_table(f"{name}-{part}", caption, own))
         yield Folded("What the paper does not print" if source == OURS else source, blocks)
 
 

@@ -33,9 +33,12 @@ class Reproduction:
 
     @property
     def verdict(self) -> str:
-        held = sum(claim.holds for claim in self.claims)
-        verb = "holds" if held == 1 else "hold"
-        return f"Of the {len(self.claims)} findings that we checked, {held} {verb} without a leak."
+        main, *others = self.claims
+        return (
+            f"Its main finding {'holds' if main.holds else 'is not borne out'}: "
+            f"{main.finding[0].lower()}{main.finding[1:]} This run supports "
+            f"{sum(claim.holds for claim in others)} of the {len(others)} others that we checked."
+        )
 
     @property
     def omissions(self) -> list[str]:

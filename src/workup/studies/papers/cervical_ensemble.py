@@ -75,6 +75,11 @@ def verdict(results: Results) -> Iterator[Claim]:
         f"Accuracy: {accuracy}. AUC: {auc}. The paper has one split of about 18 women, in "
         "which one woman is 0.056 of accuracy.",
     )
+    yield Claim(
+        all(row(model).stands for model in MEMBERS),
+        "Its members are about as accurate as reported.",
+        " ".join(f"For {model}: {row(model)}." for model in MEMBERS),
+    )
     best = max(MEMBERS, key=lambda model: np.nan_to_num(row(model).leak_free.value))
     lead = accuracy.leak_free - row(best).leak_free
     yield Claim(

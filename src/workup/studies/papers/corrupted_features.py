@@ -1,5 +1,6 @@
 """Seven models on the Wisconsin table as its columns and its outcomes are spoilt."""
 
+from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
@@ -11,6 +12,7 @@ from workup.core.cohort import Cohort
 from workup.core.design import k_fold
 from workup.core.experiment import CLEAN, Predictions, Scenario
 from workup.core.protocols import Recipe
+from workup.core.words import listing
 from workup.corruptions import FalseValues, FlipLabels, Noise
 from workup.models.catalogue import learner
 from workup.models.networks.settings import SPACES
@@ -166,6 +168,17 @@ def verdict(results: Results) -> Iterator[Claim]:
         "Slight noise in those columns does little harm.",
         f"With noise of {NOISE_SD} SD in all six, the forest's accuracy changes by {noise:+.3f}.",
     )
+    sets = [*GROUPS["sets 1 to 8"], *GROUPS["sets n2 to n7"]]
+    scores = np.array([[row(name, model).leak_free.value for model in MODELS] for name in sets])
+    wins = Counter(MODELS[place] for place in np.nanargmax(scores, axis=1))
+    if np.isfinite(row("set 1", "cnn").leak_free.value):
+        yield Claim(
+            2 * wins["cnn"] > len(sets),
+            "The CNN is the most accurate model on most sets.",
+            f"Of the {len(sets)} sets with true outcomes, "
+            f"{listing(f'{model} leads in {count}' for model, count in wins.most_common())}. With "
+            f"six false columns its accuracy is: {row('set 7', 'cnn')}.",
+        )
     blind = row("set 7", "knn").leak_free - row("set 1", "knn").leak_free
     yield Claim(
         abs(blind.value) < 0.01,

@@ -136,3 +136,4 @@ class Paper:
     """Rows that no single arm gives."""
     exhibits: Callable[["Results"], Iterable[Exhibit]]
     verdict: Callable[["Results"], Iterable[Claim]]
+    """Its main finding first."""

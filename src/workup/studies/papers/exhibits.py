@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from workup.core.arrays import Floats
 from workup.core.cohort import Cohort
 from workup.core.experiment import Predictions
 from workup.core.findings import SMALLEST_GROUP
@@ -84,7 +85,7 @@ def histograms(table: Cohort) -> Exhibit:
         (name, table.schema.classes[outcome], *bar)
         for name, values in zip(table.schema.names, table.x.T, strict=True)
         for outcome in (0, 1)
-        for bar in _bars(values[table.y == outcome])
+        for bar in _bars(values[table.y == outcome], int(values.min()), int(values.max()))
     ]
     frame = pd.DataFrame(records, columns=["column", "outcome", "from", "to", "patients"])
     caption = "Neighbouring scores are joined until a bar holds at least five patients."
@@ -93,13 +94,12 @@ def histograms(table: Cohort) -> Exhibit:
     )
 
 
-def _bars(scores: np.ndarray) -> Iterator[tuple[float, float, int]]:
-    """Ranges of whole-number scores, each with its count."""
-    counts, start, held = np.bincount(scores.astype(int)), int(scores.min()), 0
-    for score in range(start, len(counts)):
+def _bars(scores: Floats, start: int, last: int) -> Iterator[tuple[float, float, int]]:
+    """Ranges that cover a scale of whole numbers, each with its count."""
+    counts, held = np.bincount(scores.astype(int), minlength=last + 1), 0
+    for score in range(start, last + 1):
         held += counts[score]
-        rest = counts[score + 1 :].sum()
-        if not rest or min(held, rest) >= SMALLEST_GROUP:
+        if score == last or min(held, counts[score + 1 :].sum()) >= SMALLEST_GROUP:
             yield start - 0.5, score + 0.5, held
             start, held = score + 1, 0
 

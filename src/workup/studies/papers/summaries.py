@@ -44,4 +44,4 @@ def across(key: Key, rows: Sequence[Row], reduce: Callable[..., Any]) -> Row:
     row = Row(
         key, reduce([row.splits for row in ran], axis=0), Estimate.of(reduce(estimates, axis=0))
     )
-    return replace(row, note=f"Without {', '.join(absent)}.") if absent else row
+    return replace(row, note=f"Ours are without {', '.join(absent)}.") if absent else row

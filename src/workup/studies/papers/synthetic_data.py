@@ -162,15 +162,8 @@ def verdict(results: Results) -> Iterator[Claim]:
             f"changes by {change:+.3f}. {why}",
         )
 
-    wisconsin, pima = row("original", "rf", dataset="wdbc"), row("original", "gbc")
-    yield Claim(wisconsin.stands, "A forest tells the tumours apart.", f"Accuracy: {wisconsin}.")
-    yield Claim(
-        pima.stands,
-        "Gradient boosting diagnoses diabetes as well as reported.",
-        f"Accuracy: {pima}. The paper reports the best of 14 models on one split.",
-    )
     yield helps(
-        "Adding SMOTE's output",
+        "Adding SMOTE's output to the table",
         "original plus smote",
         "et",
         "That output holds the original rows, so the protocol scores patients whom it has trained "
@@ -182,6 +175,16 @@ def verdict(results: Results) -> Iterator[Claim]:
         "synthetic features",
         "ada",
         "Our run of the protocol first fills zeros by outcome, which the paper does not report.",
+    )
+    wisconsin, pima = row("original", "rf", dataset="wdbc"), row("original", "gbc")
+    yield Claim(
+        wisconsin.stands, "A forest tells malignant from benign tumours.", f"Accuracy: {wisconsin}."
+    )
+    yield Claim(
+        pima.stands,
+        "Gradient boosting diagnoses diabetes as well as reported.",
+        f"Accuracy: {pima}. The paper reports the best of 14 models on one split; in our run "
+        f"the best of each split averages {row('original', BEST).as_published:.3f}.",
     )
     yield Claim(
         gain("copula", "rf").high < 0,

@@ -1,0 +1,207 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.stats import chi2_contingency
+from sklearn import metrics
+
+from tests.simulate import cohort
+from tests.studies.test_papers_sources import made_up
+from workup.core.design import Design, Fold
+from workup.core.experiment import Experiment, Predictions, Record
+from workup.engine import Engine
+from workup.models.catalogue import learner
+from workup.models.networks import devices
+from workup.models.wrappers import Augmented
+from workup.report.sections.papers import section, shown
+from workup.stats import Scorer
+from workup.studies.papers import PAPERS, corrupted_features, exhibits, male_fertility, reproduce
+from workup.studies.papers.association import cramers_v, v_matrix
+from workup.studies.papers.declaration import DEPTHS, Bench, Depth, NotRun
+from workup.studies.papers.learners import as_shipped
+from workup.studies.papers.measures import by_split, from_counts, with_intervals
+from workup.studies.papers.protocols import changed_first, folds, once, shuffled
+from workup.studies.papers.results import Key, Row, published
+from workup.studies.papers.sources import SOURCES
+from workup.studies.papers.summaries import across
+from workup.studies.papers.synthetic_data import TWICE
+
+TINY = Depth("quick", splits=2, repeats=1, bert=False, tunes=False)
+
+
+@pytest.fixture(scope="module")
+def tables(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("tables")
+    for name, source in SOURCES.items():
+        made_up(name).to_csv(folder / source.file, index=False)
+    loaded = {name: source.load(folder) for name, source in SOURCES.items()}
+    return {n: t.take(np.arange(0, len(t), 1 + len(t) // 150)) for n, t in loaded.items()}
+
+
+class Hasty(Engine):
+    """Stands one cheap model in for all, so that a whole declaration can be walked through."""
+
+    cheap = learner("dt")
+
+    def run(self, experiments, label=""):
+        return super().run([replace(each, recipe=self.cheap) for each in experiments])
+
+    def fit(self, recipe, cohort, seed=0):
+        return super().fit(self.cheap, cohort, seed)
+
+
+@pytest.mark.parametrize("name", PAPERS)
+def test_every_published_value_has_our_figure_or_the_reason_for_none(name, tables, monkeypatch):
+    monkeypatch.setattr(devices, "find_spec", lambda module: None)
+    result = reproduce(PAPERS[name], Bench(tables, TINY), Hasty())
+    rows = result.rows.set_index(list(Key._fields))
+    printed = rows.loc[list(published(name))]
+    assert printed.published.tolist() == [row["published"] for row in published(name).values()]
+    unexplained = printed[printed.as_published.isna() & (printed.not_run == "")]
+    assert set(unexplained.index.get_level_values("metric")) <= {"mcc", "ppv", "sensitivity", "auc"}
+    assert len(unexplained) < 0.05 * len(printed)
+
+    networks = result.rows[result.rows.model.isin(["dnn-small", "dnn1", "dnn2", "cnn"])]
+    networks = networks[~networks.condition.str.endswith("tuned")]
+    if len(networks):
+        assert networks.not_run.str.contains("workup[deep]", regex=False).all()
+        assert set(shown(networks)["As published"]) == {"not run"}
+    assert section(result).lead.startswith("Its main finding")
+    assert len({exhibit.name for exhibit in result.exhibits}) == len(result.exhibits)
+    for exhibit in result.exhibits[-2:]:
+        assert not exhibit.draw or exhibit.draw().axes
+
+
+@pytest.mark.parametrize("name", PAPERS)
+def test_leak_free_figures_score_each_real_patient_and_no_other(name, tables):
+    for arm in PAPERS[name].arms(Bench(tables, TINY)):
+        design, real = arm.leak_free.design, tables[arm.dataset]
+        if "shuffled" not in arm.condition:
+            assert design.cohort.y.tolist() == real.y.tolist()
+            assert design.cohort.x[:, 0].tolist() == real.x[:, 0].tolist()
+
+
+def test_the_leaky_protocol_scores_on_noise_and_its_twin_does_not():
+    noise, forest = cohort(300, signal=0, gaps=0), as_shipped("et").using(trees=15)
+    leaky = Experiment(changed_first(noise, TWICE, folds(5), 2, 0), forest)
+    honest = Experiment(changed_first(noise, shuffled, folds(5), 8, 0), Augmented(forest, TWICE))
+    leaked, held_out = Engine().run([leaky, honest])
+    assert by_split(leaked, False)["auc"].min() > 0.9
+    auc = with_intervals(Scorer(held_out.design.cohort), held_out)["auc"]
+    assert auc.value == pytest.approx(0.5, abs=0.05)
+
+
+def test_each_repeat_of_a_protocol_keeps_to_its_own_table():
+    table = cohort(100, gaps=0)
+    design = changed_first(table, None, folds(10, 0.3), 3, 0)
+    for fold in design.folds:
+        rows = np.sort([*fold.train, *fold.test])
+        assert rows.tolist() == list(range(70 * fold.repeat, 70 * fold.repeat + 70))
+    splits = changed_first(table, None, once(0.3), 20, 0)
+    assert {len(fold.test) for fold in splits.folds} == {30}
+    assert len({splits.cohort.y[fold.test].sum() for fold in splits.folds}) > 3
+
+
+def test_measures_of_each_split_match_scikit_learn():
+    table, rng = cohort(120), np.random.default_rng(0)
+    tests = np.array_split(np.arange(120), 3)
+    risks = [np.clip(0.3 * table.y[rows] + 0.7 * rng.random(40), 0, 1) for rows in tests]
+    design = Design(table, tuple(Fold(rows, rows, 0, k) for k, rows in enumerate(tests)))
+    predictions = Predictions(design, tuple(Record(np.column_stack([1 - r, r])) for r in risks))
+    ours = by_split(predictions, by_fold=True)
+    for k, (rows, risk) in enumerate(zip(tests, risks, strict=True)):
+        given = table.y[rows], risk > 0.5
+        assert ours["auc"][k] == pytest.approx(metrics.roc_auc_score(given[0], risk))
+        assert ours["f1_negative"][k] == pytest.approx(metrics.f1_score(*given, pos_label=0))
+        mean_precision = metrics.precision_score(*given, average="macro")
+        assert ours["mean_predictive_value"][k] == pytest.approx(mean_precision)
+    assert by_split(predictions, False)["accuracy_sd"] == pytest.approx([ours["accuracy"].std()])
+
+
+@pytest.mark.parametrize(
+    ("model", "counts"), [("rf", [[38, 2], [1, 16]]), ("cnn", [[35, 1], [0, 21]])]
+)
+def test_our_names_for_the_printed_measures_give_the_printed_values(model, counts):
+    ours = from_counts(np.array(counts, dtype=float)[..., None])
+    printed = published("corrupted-features")
+    for key in [key for key in printed if key[1:3] == ("set 1", model) and key.metric in ours]:
+        assert ours[key.metric][0] == pytest.approx(printed[key]["published"], abs=6e-4)
+
+
+def test_equation_8_gives_the_printed_kappa():
+    printed = {
+        key.metric: row["published"]
+        for key, row in published("synthetic-data").items()
+        if key[:3] == ("pima", "original", "dnn1")
+    }
+    false_alarms, misses = 1 / printed["specificity"] - 1, 1 / printed["npv"] - 1
+    found = 2 * printed["balanced_accuracy"] - printed["specificity"]
+    counts = np.array([[1, false_alarms], [misses, misses * found / (1 - found)]])[..., None]
+    ours = from_counts(counts)
+    assert ours["kappa_eq8_negative"][0] == pytest.approx(printed["kappa_eq8_negative"], abs=0.005)
+
+
+def test_a_row_says_where_the_published_value_falls():
+    key = Key("", "", "", "")
+    row = Row(key, np.array([0.8, 0.9, 53 / 57, 1, np.nan]), published=0.93)
+    assert (row.below, row.record()["splits"]) == (0.625, 4)
+    rows = [Row(key, np.array(splits)) for splits in ([0.5, 0.9], [0.7, 0.8])]
+    assert across(key, rows, np.min).splits.tolist() == [0.5, 0.8]
+
+
+def test_the_sets_are_spoilt_cumulatively(tables):
+    sets = corrupted_features.tables(Bench(tables, TINY))
+    for k in range(2, 8):
+        for name in (f"set {k}", f"set n{k}"):
+            changed = (sets[name].x != sets["set 1"].x).any(axis=0)
+            assert changed.tolist() == [False] * (11 - k) + [True] * (k - 1)
+        assert (sets[f"set {k}"].x[:, 11 - k :] == sets["set 7"].x[:, 11 - k :]).all()
+    assert 0 < sets["set 7"].x[:, 4:].min() < sets["set 7"].x[:, 4:].max() < 1
+    assert len(sets["set 8"].schema.columns) == 4
+
+
+def test_quick_leaves_out_bert_and_tuning_and_thorough_tunes(tables):
+    def arms(depth):
+        return list(corrupted_features.arms(Bench(tables, depth)))
+
+    pytest.importorskip("torch")
+    for arm in arms(DEPTHS["quick"]):
+        left_out = arm.model == "bert" or "tuned" in arm.condition
+        assert isinstance(arm.leak_free.recipe, NotRun) == left_out
+    thorough = arms(replace(TINY, tunes=True))
+    runs = [arm.protocol for arm in thorough if arm.condition == "set 8, tuned"]
+    one_fold = replace(runs[0].design, folds=runs[0].design.folds[:1])
+    quick = [run for run in runs if getattr(run.recipe, "name", "") in ("knn", "svm-rbf", "cnn")]
+    done = Engine().run([replace(run, design=one_fold).experiment for run in quick])
+    assert ["tuned" in each.records[0].notes for each in done] == [True] * 3
+
+
+def test_cramers_v_is_corrected_for_bias():
+    rng = np.random.default_rng(0)
+    one, other = rng.integers(8, size=(2, 72))
+    assert cramers_v(one, one) == pytest.approx(1)
+    assert cramers_v(one, np.ones(72)) == 0
+    assert np.mean([cramers_v(one, rng.permutation(other)) for _ in range(50)]) < 0.08
+    one = rng.integers(3, size=50_000)
+    other = (one + (rng.random(50_000) < 0.3)) % 3
+    chi2 = chi2_contingency(metrics.confusion_matrix(one, other)).statistic
+    assert cramers_v(one, other) == pytest.approx(np.sqrt(chi2 / 100_000), abs=1e-3)
+
+
+def test_no_bar_of_a_histogram_holds_fewer_than_five_patients(tables):
+    bars = exhibits.histograms(tables["cervical"]).frame
+    assert bars.patients.min() >= 5
+    assert (bars.groupby("column").patients.sum() == 72).all()
+
+
+def test_the_real_tables_give_the_papers_own_descriptions(shared):
+    tables = {name: SOURCES[name].load(shared / "data") for name in ("cervical", "fertility")}
+    v = v_matrix(tables["cervical"]).ca_cervix
+    assert list(v.index[v == 0]) == ["attitude_consistency", "attitude_spontaneity"]
+    for key, row in published("cervical-ensemble").items():
+        if key.metric.startswith("V of"):
+            assert v[key.metric.split()[2]] == pytest.approx(row["published"], abs=0.005)
+    rows = reproduce(male_fertility.PAPER, Bench(tables, TINY), Hasty()).rows
+    described = rows[rows.source.isin(["Table 2", "Table 3", "Table 4"])]
+    differing = described[~np.isclose(described.published, described.as_published, atol=1e-5)]
+    assert list(differing.metric) == ["minimum of alcohol"]
