@@ -49,10 +49,10 @@ def lost_pairs(
 
 def _right(risks: Floats, is_case: Bools) -> Floats:
     """For each row, how many rows of the other kind it is rightly ordered with; a tie is half."""
-    below = rankdata(risks.round(12), axis=1)
+    below: Floats = rankdata(risks.round(12), axis=1)
     for kind in (is_case, ~is_case):
         below[:, kind] -= rankdata(risks[:, kind].round(12), axis=1)
-    return np.where(is_case, below, is_case.sum() - below)
+    return np.where(is_case, below, int(is_case.sum()) - below)
 
 
 def importance(folds: Sequence[Shuffled]) -> Importance:
