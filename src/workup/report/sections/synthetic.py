@@ -39,7 +39,7 @@ def _changes(result: Synthetic) -> Iterator[Block]:
     )
     yield Figure(
         "synthetic-changes",
-        f"Change from training {result.model} on real rows alone",
+        f"Change from training on real rows alone, for {result.model}",
         f"Paired changes with 95% intervals; sensitivity and specificity are {result.decision}. "
         f"A verdict allows for all {len(result.changes)} comparisons, so it needs more than an "
         "interval that misses zero. A higher Brier score means less accurate risks, and a lower "
@@ -124,8 +124,8 @@ def _leaky(result: Synthetic) -> Iterator[Block]:
         }
     )
     caption = (
-        "The highest-scoring model under each protocol, beside the same model trained and scored "
-        "on real patients. Accuracy is for the likeliest outcome."
+        "The highest-scoring model under each protocol, in three folds, beside the same model "
+        "trained and scored on real patients. Accuracy is for the likeliest outcome."
     )
     yield Table("synthetic-leaky", caption, result.leaky, shown)
 
@@ -159,7 +159,8 @@ def _fidelity(found: Resemblance) -> Iterator[Block]:
     caption = (
         "The first row sets one half of the patients against the other: a perfect generator would "
         "match it. Distances are means, and 0 is equal. An AUC of 0.50 says that a classifier "
-        "cannot tell the rows from real ones."
+        "cannot tell the rows from real ones. A generator that makes only the rarer outcome is "
+        "compared with those patients alone, so chance gives it larger distances."
     )
     yield Table("synthetic-fidelity", caption, rows, shown)
     wide = found.columns.pivot(index="column", columns="generator", values="distance")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from workup.core.words import figure, interval, listing
+from workup.core.words import interval, listing
 from workup.plots import synthetic as plots
 from workup.studies.synthetic.changes import FAILED, HARMS, HELPS
 from workup.studies.synthetic.resemblance import Resemblance
@@ -82,18 +82,19 @@ class Synthetic:
         own = self.scored[self.scored.model == self.model]
         own = own[~own.generator.isin(BASELINES)]
         added, only = own[own.use == "added"], own[own.use == "only"]
+        model = f"the chosen model ({self.model})"
         if own.empty:
-            yield f"No synthetic training set was scored for {self.model}."
+            yield f"No synthetic training set was scored for {model}."
         elif len(helping := own[own.verdict == HELPS]):
             best = helping.loc[helping.change.idxmax()]
             yield (
-                f"Synthetic data helps {self.model}: with {best.training!r}, its AUC on real "
+                f"Synthetic data helps {model}: with {best.training!r}, its AUC on real "
                 f"patients changed by {interval(best.change, best.low, best.high, '+.3f')}."
             )
         else:
             yield (
-                f"Synthetic data was not shown to help {self.model}: no generator raised its AUC "
-                f"on real patients ({figure(own.real_auc.iloc[0])}) by more than chance would."
+                f"Synthetic data was not shown to help {model}: no generator raised its AUC "
+                "on real patients by more than chance would."
             )
         for reason, rows in added[added.verdict == HARMS].groupby("reason"):
             yield f"Training on {listing(map(repr, rows.training), 4)} harms it: {reason}."

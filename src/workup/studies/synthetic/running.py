@@ -19,6 +19,8 @@ from workup.studies.synthetic.scope import Scope, scope_of
 from workup.synthesis.catalogue import AUGMENTERS
 
 NO_NEW_ROWS = (AUGMENTERS["weights"], AUGMENTERS["undersample"])
+LEAKY_FOLDS = 3
+"""Close to the 70/30 split that is usual in papers."""
 LEAKY_COLUMNS = ["protocol", "model", "leaky_auc", "leaky_accuracy", "real_auc", "real_accuracy"]
 
 
@@ -76,10 +78,10 @@ def _leaky(scope: Scope, designs: dict[str, Design]) -> list[Experiment]:
 
 
 def _leaky_designs(scope: Scope, notes: list[str]) -> dict[str, Design]:
-    designs = {}
+    designs, cohort, seed = {}, scope.design.cohort, scope.design.seed
     for protocol, augmenter in _protocols(scope):
         try:
-            designs[protocol] = leaky_design(scope.design.cohort, augmenter, seed=scope.design.seed)
+            designs[protocol] = leaky_design(cohort, augmenter, folds=LEAKY_FOLDS, seed=seed)
         except WorkupError as error:
             notes.append(f"There is no leaky score for {protocol!r}. {error.message}")
     return designs
