@@ -12,12 +12,13 @@ from workup.core.arrays import Ints
 from workup.core.findings import SMALLEST_GROUP
 from workup.data.cells import Cells
 from workup.data.numerals import numeral
-from workup.data.spelling import GAPS, SYNONYMS, UNKNOWNS, as_text, fold, key, tidy
+from workup.data.spelling import GAPS, NO, SYNONYMS, UNKNOWNS, YES, as_text, fold, key, tidy
 
 _SCALES = [
     scale.split(",")
     for scale in (
-        "none,no,absent,normal,trace,minimal,slight,mild,moderate,marked,severe,very severe,critical",
+        "none,no,absent,normal,trace,minimal,slight,mild,moderate,marked,severe,very severe,"
+        "critical",
         "none,very low,low,below normal,normal,medium,intermediate,moderate,borderline,"
         "above normal,high,well above normal,very high",
         "never,rarely,seldom,occasionally,sometimes,often,frequently,usually,very often,always",
@@ -107,8 +108,9 @@ class Categories:
         if ranks:
             ranked = sorted(zip(ranks, levels, strict=True))
             return [level for _, level in ranked], bool(order) or len(levels) > 2
-        no = self.synonyms.get("no")
-        return sorted(levels, key=lambda level: (level != no, _natural(self.keys[level]))), False
+        is_answer = set(keys) <= NO | YES | {"-"}
+        places = [(is_answer and word in YES, _natural(word)) for word in keys]
+        return [level for _, level in sorted(zip(places, levels, strict=True))], False
 
 
 def patients_by_code(codes: Ints, patient: Ints) -> Ints:

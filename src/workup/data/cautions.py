@@ -49,7 +49,7 @@ def by_row(block: Block, schema: Schema, profile: Profile) -> tuple[list[str], B
         (block.strange, "{name} is {value!r}, {what}, so it counts as not measured."),
         (outside, "{name} is {value}, outside the range seen in training (usually {usual})."),
     ):
-        for j in np.flatnonzero(mask.any(axis=0)):
+        for j in np.flatnonzero(mask.any(axis=0)).tolist():
             rows, column = np.flatnonzero(mask[:, j]), columns[j]
             what = (
                 "a category that the model does not know" if column.is_category else "not a number"

@@ -5,12 +5,13 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from workup.core.arrays import Bools, Floats, Ints
 from workup.data.numerals import decimal_mark, numeral
@@ -19,8 +20,8 @@ from workup.data.spelling import GAPS, UNKNOWNS, as_text, fold, key
 LARGEST = 1e30
 """Models compute in single precision, so anything larger counts as unreadable."""
 
-_PLAIN = r"^-?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?$"
-_THOUSANDS_POINT = r"^-?[1-9]\d{0,2}\.\d{3}$"
+_PLAIN = {".": r"^-?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?$", ",": r"^-?\d+,\d+$"}
+_EITHER = r"^-?[1-9]\d{0,2}[.,]\d{3}$"
 _STATA_GAP = re.compile(r"\.[a-z]")
 
 
@@ -70,8 +71,10 @@ class Cells:
         if self.is_text:
             encoded = self.raw.dictionary_encode()
             return encoded.indices.to_numpy(), encoded.dictionary
-        distinct, codes = np.unique(self.raw, return_inverse=True)
-        return codes, distinct
+        codes, distinct = factorize(self.raw)
+        return np.where(codes < 0, len(distinct), codes), np.append(
+            distinct, [np.nan] * bool((codes < 0).any())
+        )
 
     @property
     def codes(self) -> Ints:
@@ -140,7 +143,7 @@ class Cells:
         rest = np.flatnonzero(np.isnan(values))
         texts = self._encoded[1].take(rest).to_pylist() if len(rest) else []
         found = [numeral(text) for text in texts]
-        own = decimal_mark(found) or own
+        own = own or decimal_mark(found)
         if unit is None:
             units: Counter[str] = Counter()
             for position, number in zip(rest, found, strict=True):
@@ -160,6 +163,18 @@ class Cells:
         return Numbers(values[rows], unreadable[rows], bounded[rows], unit, used, guessed)
 
 
+def factorize(values: NDArray[Any]) -> tuple[Ints, NDArray[Any]]:
+    """Each value's position among the sorted distinct ones (-1 for NaN), and those.
+
+    Hashing keeps the time in step with the rows; sorting is quicker for a few.
+    """
+    if len(values) > 2000:
+        return cast(tuple[Ints, NDArray[Any]], pd.factorize(values, sort=True))
+    known = values == values
+    distinct = np.unique(values[known])
+    return np.where(known, np.searchsorted(distinct, values), -1), distinct
+
+
 def is_gap_among_numbers(text: str) -> bool:
     folded = fold(text)
     return (
@@ -171,14 +186,20 @@ def is_gap_among_numbers(text: str) -> bool:
 
 
 def _plain(text: Any, *, points_may_group: bool) -> tuple[Floats, str]:
-    """The values of the cells that need no interpreting, and "." if any has a decimal point."""
-    if len(text) < 4:  # Arrow would spend longer compiling its patterns than Python does reading.
-        return np.full(len(text), np.nan), ""
-    plain = pc.match_substring_regex(text, _PLAIN)
-    if points_may_group:
-        plain = pc.and_not(plain, pc.match_substring_regex(text, _THOUSANDS_POINT))
-    chosen = text.filter(plain)
+    """The values of the cells that can be read only one way, and the decimal mark of most."""
     values = np.full(len(text), np.nan)
-    values[plain.to_numpy(zero_copy_only=False)] = chosen.cast(pa.float64()).to_numpy()
+    if len(text) < 4:  # Arrow would spend longer compiling its patterns than Python does reading.
+        return values, ""
+    text, votes = pc.ascii_trim_whitespace(text), {"": 0}
+    for mark, pattern in _PLAIN.items():
+        plain = pc.match_substring_regex(text, pattern)
+        if mark == "," or points_may_group:
+            plain = pc.and_not(plain, pc.match_substring_regex(text, _EITHER))
+        chosen = text.filter(plain)
+        found = (pc.replace_substring(chosen, ",", ".") if mark == "," else chosen).cast("float64")
+        values[plain.to_numpy(zero_copy_only=False)] = found.to_numpy()
+        votes[mark] = int(np.count_nonzero(np.modf(found.to_numpy())[0]))
+        if len(chosen) == len(text):
+            break
     values[np.abs(values) > LARGEST] = np.nan
-    return values, "." if np.any(values % 1 > 0) else ""
+    return values, max(votes, key=votes.__getitem__)

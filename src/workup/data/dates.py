@@ -15,7 +15,8 @@ _CLOCK = r"\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)? ?(?:[ap]m)? ?(?:z|utc|[+-]\d\d:?\d\d
 _DAY_AND_MONTH = re.compile(r"\s*(\d{1,2})([-/.])(\d{1,2})\2(?:\d{4}|\d\d)(?!\d)")
 _DATE = re.compile(
     rf"(?:{_DAY_AND_MONTH.pattern}|\d{{4}}[-/.]\d{{1,2}}[-/.]\d{{1,2}}|(?:19|20)\d\d[-/][01]\d"
-    rf"|[01]?\d/(?:19|20)\d\d|\d{{4}}年\d+月\d+日|(?:\w+day,? )?(?:\d{{1,2}}(?:st|nd|rd|th|\.)?[ -]?)?"
+    rf"|[01]?\d/(?:19|20)\d\d|\d{{4}}年\d+月\d+日"
+    r"|(?:\w+day,? )?(?:\d{1,2}(?:st|nd|rd|th|\.)?[ -]?)?"
     rf"{_MONTH}[ -]?(?:\d{{1,2}}(?:st|nd|rd|th)?,? )?\d{{2,4}})(?:[ t:]{_CLOCK})?|{_CLOCK}",
     re.IGNORECASE,
 )
@@ -88,7 +89,6 @@ def _from_numbers(values: Floats) -> Floats:
     if not len(known) or np.median(known) < 1e6:
         return values - _SPREADSHEET_EPOCH
     if np.median(known) < 1e8:
-        return _since_epoch(
-            pd.to_datetime(pd.Series(values), format="%Y%m%d", errors="coerce", utc=True)
-        )
+        text = Cells(values).text()
+        return _since_epoch(pd.to_datetime(text, format="%Y%m%d", errors="coerce", utc=True))
     return values / (86400 if np.median(known) < 1e11 else 86400_000)

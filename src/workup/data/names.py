@@ -8,10 +8,8 @@ def _set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-_PERSON = _set(
-    "patient pat pt subject subj participant person individual respondent member child mother "
-    "donor paciente proband case record study chart volunteer"
-)
+_PATIENT = _set("patient subject subj participant person individual respondent paciente proband")
+_PERSON = _PATIENT | _set("pat pt member child mother donor case record study chart volunteer")
 _THING = _set(
     "row index idx serial sample specimen encounter admission accession episode hospital medical "
     "registry registration file folder insurance health card unique research unnamed obs sl sr s"
@@ -30,11 +28,14 @@ _PROSE = _set("note notes comment comments remark remarks text description narra
 _DATE = _set("date dob dod dt datum fecha datetime timestamp birthdate birthday")
 _TIME = _set("time t days day weeks week wks months month mo mos years year yrs yr duration length")
 _FOLLOW_UP = _set("followup fu fup survival surv os pfs dfs rfs efs dss tte censoring observation")
-_FOLLOW_UP_PARTS = _set("overall total of in to at last up age period disease progression free")
-_EVENT = _set(
-    "event death dead died deceased censor censored censoring relapse recurrence progression "
-    "failure outcome status mortality survival survived vital alive followup contact"
+_FOLLOW_UP_PARTS = _set(
+    "overall total of in on or to until at first last age period disease free study"
 )
+_DEATH = _set(
+    "event death dead died deceased censor censored censoring relapse recurrence progression "
+    "mortality survival survived alive"
+)
+_EVENT = _DEATH | _set("failure outcome status vital followup contact")
 _VITAL = _set(
     "glucose pressure bp sbp dbp systolic diastolic trestbps bmi weight height chol cholesterol "
     "hdl ldl triglycerides insulin skin pulse hr creatinine hemoglobin haemoglobin hb hgb hemo "
@@ -72,18 +73,25 @@ def _has(name: str, vocabulary: frozenset[str]) -> bool:
     return not vocabulary.isdisjoint(words(name))
 
 
+def may_name_a_record(name: str) -> bool:
+    """Also bare words such as `case` and `sample`, which could be something else."""
+    said = set(words(name))
+    return names_a_record(name) or (said <= _PERSON | _THING | _NUMBER and not said <= {"0", "s"})
+
+
 def names_a_record(name: str) -> bool:
     """A number or code given to a person, a visit, a sample or anything else."""
     said = words(name)
     if said and (said[0] in _ANY_ID or said[-1] in _ANY_ID or _has(name, _PERSON_ID)):
         return True
-    return bool(said) and set(said) <= _PERSON | _THING | _NUMBER and said not in (("0",), ("s",))
+    is_numbered = _has(name, _NUMBER) and _has(name, _PERSON | _THING)
+    return set(said) <= _PERSON | _THING | _NUMBER and (is_numbered or _has(name, _PATIENT))
 
 
-def names_a_patient(name: str) -> bool:
-    """Rows that agree in such a column are one patient's."""
-    said = set(words(name))
-    return names_a_record(name) and (said <= _ANY_ID or not said.isdisjoint(_PERSON | _PERSON_ID))
+def names_a_patient(name: str, *, surely: bool = False) -> bool:
+    """Rows that agree in such a column are one patient's. A `study_id` is not so `surely`."""
+    people = _PERSON_ID | (_PATIENT if surely else _PERSON)
+    return names_a_record(name) and (set(words(name)) <= _ANY_ID or _has(name, people))
 
 
 def names_a_person(name: str) -> bool:
@@ -91,7 +99,7 @@ def names_a_person(name: str) -> bool:
 
 
 def names_a_contact(name: str) -> bool:
-    return _has(name, _CONTACT) and not _has(name, _AMOUNT - {"number", "num"})
+    return _has(name, _CONTACT)
 
 
 def names_a_code(name: str) -> bool:
@@ -120,8 +128,8 @@ def names_a_vital(name: str) -> bool:
     return _has(name, _VITAL) and not _has(name, _AMOUNT - {"count"})
 
 
-def names_an_event(name: str) -> bool:
-    return _has(name, _EVENT)
+def names_an_event(name: str, *, surely: bool = False) -> bool:
+    return _has(name, _DEATH if surely else _EVENT)
 
 
 def names_a_time(name: str) -> bool:
@@ -136,14 +144,9 @@ def names_follow_up(name: str, target: str) -> bool:
     """`fu_days`, `overall survival (months)`, `time_to_death`; not `time_to_surgery`."""
     said = set(words(name))
     ends = _EVENT | set(words(target))
-    if not said <= _TIME | _FOLLOW_UP | _FOLLOW_UP_PARTS | ends | {
-        "until",
-        "first",
-        "or",
-        "on",
-        "study",
-    }:
+    if not said <= _TIME | _FOLLOW_UP | _FOLLOW_UP_PARTS | ends:
         return False
-    return bool(said & _FOLLOW_UP or (said & _TIME and said & (_EVENT | {"study"}))) or bool(
-        said & _TIME and said & ends and said & {"to", "until"}
+    until_the_end = said & (_DEATH | {"study", "contact"}) or (
+        said & ends and said & {"to", "until"}
     )
+    return bool(said & _FOLLOW_UP or (said & _TIME and until_the_end))

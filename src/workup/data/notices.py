@@ -23,8 +23,9 @@ _WORDING: dict[str, tuple[Literal["warning", "note"], str, str]] = {
     ),
     "follow-up-time": (
         "warning",
-        "Set aside as follow-up time, which is not known when one predicts: {columns}. Patients "
-        "who left early are censored: they count as free of the event, though they may have had it.",
+        "Set aside as follow-up time, which is not known when one predicts: {columns}. The outcome "
+        "is subject to censoring: patients who left early count as free of the event, though they "
+        "may have had it since.",
         "Define the outcome at a fixed horizon, or use survival analysis. If it is known at the "
         "start, add --keep {first}.",
     ),
@@ -64,6 +65,11 @@ _WORDING: dict[str, tuple[Literal["warning", "note"], str, str]] = {
         "warning",
         "Values far beyond all others are in {columns}. They were left as they are.",
         f"Mend or empty them; {_LISTED}",
+    ),
+    "mixed-units": (
+        "warning",
+        "Values fall into two groups far apart, as if in two units, in {columns}.",
+        "If so, convert them to one unit.",
     ),
     "unreadable-cells": (
         "warning",

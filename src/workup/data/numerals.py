@@ -14,7 +14,7 @@ UNIT = (
 _NUMERAL = re.compile(
     r"(?P<bound>[<>]=?|[≤≥])?\s*(?P<open>\()?(?P<sign>[-+−–])?\s*[$€£]?\s*"
     r"(?P<digits>\d{1,3}(?:[ '’]\d{3})+(?:[.,]\d+)?|[\d.,]*\d)(?P<power>e[-+]?\d{1,3})?"
-    rf"(?P<minus>-)?(?(open)\))\s*(?:[$€£]|(?P<unit>{UNIT}))?"
+    rf"(?P<minus>-)?(?P<plus> ?\+)?(?(open)\))\s*(?:[$€£]|(?P<unit>{UNIT}))?"
 )
 _FORMS = {
     ".": re.compile(r"(?:\d*|[1-9]\d{0,2}(?:,\d{2,3})*,\d{3})(?:\.\d+)?"),
@@ -25,7 +25,7 @@ _FORMS = {
 class Numeral(NamedTuple):
     point: float
     comma: float
-    """Its value if the decimal mark is a point, and if it is a comma. Only 1,234 and 1.234 differ."""
+    """Its value with either decimal mark. They differ only for the likes of 1,234 and 1.234."""
     mark: str
     """The decimal mark that it gives evidence of, if any."""
     bounded: bool
@@ -33,7 +33,7 @@ class Numeral(NamedTuple):
 
 
 def numeral(text: str) -> Numeral | None:
-    """`<x` counts as half of x, and `>x` as x."""
+    """`<x` counts as half of x, and `>x` and `x+` as x."""
     if not (found := _NUMERAL.fullmatch(fold(text))):
         return None
     digits = re.sub("[ '’]", "", found["digits"])
@@ -52,7 +52,7 @@ def numeral(text: str) -> Numeral | None:
         scale * readings.get(".", value),
         scale * readings.get(",", value),
         mark if len(readings) == 1 else "",
-        bool(found["bound"]),
+        bool(found["bound"] or found["plus"]),
         found["unit"] or "",
     )
 

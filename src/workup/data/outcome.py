@@ -14,7 +14,7 @@ from workup.data.cells import Cells
 from workup.data.choices import Choices
 from workup.data.numerals import numeral
 from workup.data.profile import Rule
-from workup.data.spelling import GAPS, UNKNOWNS, key
+from workup.data.spelling import GAPS, NO, UNKNOWNS, YES, key
 
 MOST_NUMBERS = 10
 """An outcome of more different numbers than this is a measurement."""
@@ -133,7 +133,8 @@ def _merged(values: _Values, choices: Choices) -> tuple[list[list[int]], int, bo
         for part in [given] if key(given) in known else given.split(","):
             if key(part) not in known:
                 raise OptionError(
-                    f"No patient has the outcome {part!r}: {values.target!r} holds {values.counts()}.",
+                    f"No patient has the outcome {part!r}: {values.target!r} holds "
+                    f"{values.counts()}.",
                     nearest(part, (values.label([level]) for level in values.levels)),
                 )
             positive.add(known[key(part)])
@@ -170,8 +171,8 @@ def _unmerged(values: _Values) -> tuple[list[list[int]], int, bool]:
         largest = sorted(values.levels, key=lambda level: -values.patients[level])[:2]
         levels = [level for level in values.levels if level in largest]
     keys = [values.categories.keys[level] for level in levels]
-    answers = [values.categories.synonyms.get(word) for word in ("no", "yes")]
-    is_clear = len(levels) > 2 or levels == answers or keys in (["-1", "1"], ["0", "1"])
+    is_answer = keys[0] in NO | {"-", "-1"} and keys[1] in YES and keys != ["n", "t"]
+    is_clear = len(levels) > 2 or is_answer
     if not is_clear:
         levels.sort(key=lambda level: -values.patients[level])
     return [[level] for level in levels], -1, is_clear
@@ -181,7 +182,7 @@ def findings(outcome: Outcome, target: str, absent: int) -> list[Finding]:
     """`absent` rows have no outcome."""
     found = []
     if absent:
-        message = f"Left out {counted(absent, 'row')} with no outcome in {target}."
+        message = f"Left out {counted(absent, 'row')} in which {target} is missing."
         advice = "If the outcome is missing for a reason, those who remain may not be typical."
         found.append(Finding("missing-outcome", (target,), message, advice))
     if rare := int(outcome.rare.sum()):

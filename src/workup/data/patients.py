@@ -149,7 +149,7 @@ def _identifiers(table: Table, used: set[str | None], profile: Profile) -> tuple
         if name not in used
         and (
             name in known
-            or names.names_a_record(name)
+            or names.may_name_a_record(name)
             or names.names_a_person(name)
             or (len(table) >= 10 and judge(variable(table, name)) == "identifier")
         )

@@ -104,6 +104,8 @@ def describe(
     if v.name not in notices.excluded:
         wild = (v.values < limits.least) | (v.values > limits.most)
         notices.flag(v.name, "wild-values", wild, "far beyond the other values")
+        if ranges.has_two_scales(v.distinct, v.counts):
+            notices.note(v.name, "mixed-units")
     values = np.sort(one_a_patient(v, patient))
     sound = ranges.within(values, limits.least, limits.most)
     decimals = ranges.decimals(v.distinct)

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from workup.core.arrays import Floats
+from workup.core.arrays import Floats, Ints
 from workup.core.findings import SMALLEST_GROUP
 from workup.data.names import names_a_vital, names_an_amount
 from workup.data.profile import Range
@@ -43,6 +43,15 @@ def within(values: Floats, least: float, most: float) -> Floats:
     return values[np.searchsorted(values, least) : np.searchsorted(values, most, "right")]
 
 
+def has_two_scales(distinct: Floats, counts: Ints) -> bool:
+    """Two sizeable clusters of positive values, with a threefold gap between them."""
+    if len(distinct) < 20 or distinct[0] <= 0:
+        return False
+    below = np.cumsum(counts)[7:-8] / counts.sum()
+    gaps = distinct[8:-7] > 3 * distinct[7:-8]
+    return bool((gaps & (below > 0.05) & (below < 0.95)).any())
+
+
 def decimals(distinct: Floats) -> int | None:
     some = distinct[:: 1 + len(distinct) // 2000]
     scaled = some * 10.0 ** np.arange(7)[:, None]
@@ -79,7 +88,7 @@ def _plausible(name: str, values: Floats, slack: float) -> tuple[float, float]:
         return 0.0, 10 ** math.ceil(math.log10(10 * values[-1] or 1))
     _, centre, top = _ends(positive)
     skew = top / centre
-    factor = max(10 if low == 0 else min(max(skew**3, 2), 10), skew)
+    factor = max(10 if low == 0 else min(max(skew**3, 2), 10), skew**1.25)
     most = max(top * factor**slack, 3 * positive[-SMALLEST_GROUP] * (skew > 3))
     shoulder = low - 1.5 * slack * (values[len(values) // 5] - low)
     if skew > 4 or names_an_amount(name) or len(np.unique(values[:: 1 + len(values) // 500])) < 10:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta
 
 import numpy as np
 import pandas as pd
@@ -63,6 +63,8 @@ def as_text(value: object) -> str:
         return ""
     if isinstance(value, datetime):
         return value.isoformat(" ").removesuffix(" 00:00:00")
+    if isinstance(value, timedelta):
+        return as_text(value / timedelta(days=1))
     if isinstance(value, date | time):
         return value.isoformat()
     return value.decode(errors="replace") if isinstance(value, bytes) else str(value)

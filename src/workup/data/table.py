@@ -114,4 +114,4 @@ class Table:
 
 def squash(name: str) -> str:
     """`Visit Date`, `visit.date` and `visit_date` are one name; `CD4+` and `CD4-` are two."""
-    return re.sub(r"[\s_.]+|-(?=\w)", "", fold(name))
+    return re.sub(r"^#|[\s_.]+|-(?=\w)", "", fold(name))

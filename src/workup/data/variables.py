@@ -13,7 +13,7 @@ from workup.core.arrays import Floats, Ints
 from workup.core.findings import SMALLEST_GROUP
 from workup.data import dates
 from workup.data.categories import Categories
-from workup.data.cells import Cells, Numbers
+from workup.data.cells import Cells, Numbers, factorize
 from workup.data.numerals import numeral
 from workup.data.profile import Rule
 from workup.data.spelling import GAPS, UNKNOWNS, fold
@@ -37,10 +37,8 @@ class Variable:
 
     @cached_property
     def _tally(self) -> tuple[Floats, Ints, Ints]:
-        distinct, codes, counts = np.unique(self.values, return_inverse=True, return_counts=True)
-        if len(distinct) and np.isnan(distinct[-1]):
-            return distinct[:-1], np.where(codes == len(counts) - 1, -1, codes), counts[:-1]
-        return distinct, codes, counts
+        codes, distinct = factorize(self.values)
+        return distinct, codes, np.bincount(codes + 1, minlength=1)[1:]
 
     @property
     def distinct(self) -> Floats:

@@ -10,7 +10,7 @@ from workup.core.errors import OutputError
 from workup.files import atomic
 
 # A spreadsheet evaluates a cell that starts with one of these, unless it is a plain number.
-_FORMULA = r"(?:[\t\r]|\s*[=+\-@＝＋－＠])"  # noqa: RUF001
+_FORMULA = r"(?:\t|\s*[=+\-@＝＋－＠])"  # noqa: RUF001
 _NUMBER = r"\s*(?:[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d+)?|[+-])\s*"
 _SEPARATORS = {".csv": ",", ".txt": ",", ".tsv": "\t", ".tab": "\t", "": ","}
 
@@ -46,7 +46,8 @@ def write_table(
 
 
 def _defused(cells: pd.Series) -> pd.Series:
-    text = cells.astype("string")
+    # A bare carriage return would be written without quotes, and start a new row.
+    text = cells.astype("string").str.replace("\r\n?", "\n", regex=True)
     risky = text.str.match(_FORMULA, na=False)
     if not risky.any():
         return text

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -106,6 +107,15 @@ class Evidence:
         if self.variable.kind == "category":
             counts = counts[np.argsort(counts[:, 1] / np.maximum(counts.sum(axis=1), 1))]
         return Ranking.of(counts[:, 0], counts[:, 1])
+
+    @cached_property
+    def steps(self) -> list[Ranking]:
+        """Each class against the next, in the order in which the column puts them."""
+        counts = self.measured
+        if counts.shape[1] == 2:
+            return [self.ranking]
+        order = np.argsort(np.arange(len(counts)) @ counts / np.maximum(counts.sum(axis=0), 1))
+        return [Ranking.of(counts[:, a], counts[:, b]) for a, b in pairwise(order)]
 
 
 def log_choose(n: int, k: int) -> float:

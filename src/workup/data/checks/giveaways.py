@@ -6,13 +6,12 @@ chance would allow any column of a table this wide.
 
 import math
 from collections.abc import Sequence
-from itertools import pairwise
 
 import numpy as np
 
 from workup.core.arrays import Ints
 from workup.data import names
-from workup.data.checks.evidence import Evidence, Ranking, Split
+from workup.data.checks.evidence import Evidence, Split
 
 CHANCE = 0.002
 """Of each test's flagging some column of a table that has no signal."""
@@ -33,15 +32,18 @@ def find(columns: Sequence[Evidence]) -> tuple[dict[str, str], list[str]]:
             found[column.variable.name] = "by its values"
         elif column.variable.kind == "number" and _by_order(column, bar):
             ranked.append(column)
-    if ranked and ranked[0].counts.shape[1] == 2 and ranked[0].counts.sum(axis=0).min() < 100:
-        # In a small table, the best of several strong measurements can look perfect by luck.
-        rivals = sum(c.ranking.misordered < 0.05 and len(c.counts) > 10 for c in columns)
-        if rivals >= 4:
-            return found, [column.variable.name for column in ranked]
     separating = [column.variable.name for column in ranked]
-    if len(ranked) >= 10 or (len(ranked) >= 2 and len(ranked) > len(columns) / 2):
+    if ranked and _have_company(ranked, columns):
         return found, separating
     return found | dict.fromkeys(separating, "by its values"), []
+
+
+def _have_company(ranked: Sequence[Evidence], columns: Sequence[Evidence]) -> bool:
+    if len(ranked) >= max(2, min(10, len(columns) / 2)):
+        return True
+    # In a small table, the best of several strong measurements can look perfect by luck.
+    strong = sum(len(c.counts) > 10 and max(r.misordered for r in c.steps) < 0.06 for c in columns)
+    return bool(ranked[0].counts.sum(axis=0).min() < 60 and strong > min(len(ranked), 3))
 
 
 def _by_gaps(counts: Ints, bar: float) -> bool:
@@ -119,14 +121,8 @@ def _sorts_all_classes(counts: Ints, bar: float) -> bool:
 
 def _by_order(column: Evidence, bar: float) -> bool:
     """Fewer than 1 pair of patients in 100 is in the wrong order, and surely under 2."""
-    counts = column.measured
-    if counts.shape[1] == 2:
-        rankings = [column.ranking]
-    else:
-        order = np.argsort(np.arange(len(counts)) @ counts / np.maximum(counts.sum(axis=0), 1))
-        rankings = [Ranking.of(counts[:, a], counts[:, b]) for a, b in pairwise(order)]
-    return min(r.log_chance for r in rankings) < bar and all(
-        r.misordered <= 0.01 and r.misordered + 1.5 * r.error <= 0.02 for r in rankings
+    return min(r.log_chance for r in column.steps) < bar and all(
+        r.misordered <= 0.01 and r.misordered + 1.5 * r.error <= 0.02 for r in column.steps
     )
 
 
@@ -140,14 +136,13 @@ def is_follow_up(column: Evidence, target: str) -> bool:
     if not names.names_a_time(variable.name):
         return False
     is_time = names.words(variable.name) == ("time",)
+    if is_time and names.names_an_event(target, surely=True):
+        return True
     if counts.shape[1] > 2:
-        return is_time and names.names_an_event(target)
-    if names.names_only_a_time(variable.name):
-        of_an_event = names.names_an_event(target)
-        if (is_time and (of_an_event or abs(column.ranking.z) > 3)) or (
-            of_an_event and column.ranking.z < -3
-        ):
-            return True
+        return False
+    is_vague = names.names_only_a_time(variable.name) and names.names_an_event(target)
+    if (is_time and abs(column.ranking.z) > 3) or (is_vague and column.ranking.z < -3):
+        return True
     # Those without the event were all followed to the same last day.
     at_the_end = np.sort(counts[-1] / np.maximum(counts.sum(axis=0), 1))
     return bool(len(counts) >= 10 and at_the_end[1] >= 0.5 and at_the_end[0] <= 0.05)
@@ -164,7 +159,7 @@ def dominant(columns: Sequence[Evidence]) -> tuple[str, ...]:
 
 
 def _strength(column: Evidence, columns: int) -> float:
-    """2 AUC - 1, averaged over classes, and less where a column has gaps. 0 if chance explains it."""
+    """2 AUC - 1, averaged over classes and less for gaps; 0 if chance explains it."""
     counts = column.measured
     sides = [column]
     if counts.shape[1] > 2:

@@ -27,16 +27,23 @@ def judge(variable: Variable) -> str | None:
 
 def _by_name(variable: Variable) -> bool:
     name, distinct = variable.name, len(variable.distinct)
+    is_text = variable.kind == "category"
     if distinct < SMALLEST_GROUP:
         return False
     if names.names_a_person(name) or names.names_a_contact(name):
-        return True
-    if not names.names_a_record(name):
-        return False
-    if not (variable.is_whole or variable.kind == "category"):
+        return is_text or bool(variable.distinct[0] >= 100)
+    if not (variable.is_whole or is_text):
         return names.names_a_patient(name) and names.words(name)[-1] == "id"
-    # `ward_id` has a few values, which are categories.
-    return names.names_a_patient(name) or distinct > min(100, variable.filled / SMALLEST_GROUP)
+    if names.names_a_record(name):
+        # `ward_id` has a few values, which are categories.
+        return is_a_patient(variable) or distinct > min(100, variable.filled / SMALLEST_GROUP)
+    return names.may_name_a_record(name) and distinct > 0.9 * variable.filled
+
+
+def is_a_patient(variable: Variable) -> bool:
+    """By its name; a name that could mean something else needs many values too."""
+    many = len(variable.distinct) >= max(15, variable.filled / 20)
+    return names.names_a_patient(variable.name, surely=not many)
 
 
 def _is_prose(variable: Variable) -> bool:
@@ -48,7 +55,8 @@ def _is_prose(variable: Variable) -> bool:
         return False
     if names.names_prose(variable.name):
         return bool(length >= 3 or _mostly_rare(variable))
-    return bool(length >= 4 and _mostly_rare(variable))
+    is_pairs = all(re.fullmatch(r"\d{2,3} ?/ ?\d{2,3}", cell) for cell in sample)  # 120/80
+    return bool((length >= 4 or is_pairs) and _mostly_rare(variable))
 
 
 def _mostly_rare(variable: Variable) -> bool:
@@ -61,7 +69,7 @@ def _is_label(variable: Variable) -> bool:
     distinct = len(variable.distinct)
     if _mostly_rare(variable) and distinct > variable.filled / 3:
         return True
-    if distinct < max(20, variable.filled / 20):
+    if distinct < max(20, variable.filled / 6):
         return False
     return is_numbered(variable) or looks_like_names(variable)
 
@@ -95,7 +103,7 @@ def _is_serial(variable: Variable) -> bool:
     if collisions >= 7 and variable.filled - n <= collisions / 8:
         return True
     in_order = max(np.mean(steps > 0), np.mean(steps < 0)) > 0.95
-    return bool(n >= 20 and in_order and (distinct[0] >= 1e5 or _is_even(distinct)))
+    return bool(n >= 20 and in_order and (distinct[0] >= 1e5 or is_even(distinct)))
 
 
 def _is_long_code(variable: Variable) -> bool:
@@ -109,10 +117,10 @@ def _is_long_code(variable: Variable) -> bool:
     ):
         return False
     spans_all = low < 2e5 and high > 9e5
-    return bool(low >= 1e8 or ((low >= 1e6 or spans_all) and _is_even(variable.distinct)))
+    return bool(low >= 1e8 or ((low >= 1e6 or spans_all) and is_even(variable.distinct)))
 
 
-def _is_even(distinct: Floats) -> bool:
+def is_even(distinct: Floats) -> bool:
     """Spread evenly from end to end, with no thin tails."""
     position = (distinct - distinct[0]) / (distinct[-1] - distinct[0])
     apart = np.abs(position - np.linspace(0, 1, len(distinct))).max()

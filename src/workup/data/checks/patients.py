@@ -12,20 +12,20 @@ from workup.core.findings import Finding
 from workup.data import names
 from workup.data.categories import Categories
 from workup.data.cells import Cells
-from workup.data.checks.identifiers import is_numbered
+from workup.data.checks.identifiers import is_a_patient, is_even, is_numbered, looks_like_names
 from workup.data.spelling import GAPS, UNKNOWNS, fold
 from workup.data.variables import Variable
 
 _STEMS = (r"^(.+)[-_./ ][^-_./ ]+$", r"^(.+?)[-_./ ]", r"^(.*\d)[A-Za-z]+\d*$")
-_WITNESSES = 40
+_WITNESSES = 30
 """Only this many other columns are compared within a patient."""
 
 
 def codes_of(variable: Variable, pattern: str | None = None) -> Ints:
     """Equal for rows with the same identifier; -1 for rows without one."""
-    if pattern is None and variable.numbers and not variable.numbers.unreadable.any():
-        if not len(variable.distinct) or np.abs(variable.distinct).max() < 2**53:
-            return variable.codes
+    is_exact = variable.numbers and not variable.numbers.unreadable.any()
+    if pattern is None and is_exact and np.abs(variable.distinct).max(initial=0) < 2**53:
+        return variable.codes
     cells = variable.cells
     if pattern is not None:
         cells = Cells.of(_parts(variable, pattern)).take(cells.codes)
@@ -62,13 +62,19 @@ def tells_patients(
     distinct = len(variable.distinct)
     if distinct == variable.filled or variable.kind == "date":
         return False
-    if is_identifier and (names.names_a_patient(variable.name) or is_numbered(variable)):
+    if is_identifier and (is_a_patient(variable) or is_numbered(variable)):
         return True
     if not (is_identifier or _could_be_one(variable)):
         return False
     witnesses = [other.codes for other in others[:_WITNESSES] if other is not variable]
-    steady = _steady(variable.codes, [y, *witnesses])
-    return steady >= (1 if is_identifier else 2)
+    if is_identifier:
+        return _steady(variable.codes, [y, *witnesses]) > 0
+    # A column worked out from this one, such as a band or a year of birth, is no witness.
+    order = np.argsort(variable.codes)
+    unrelated = [c for c in (y, *witnesses) if np.count_nonzero(np.diff(c[order])) > 2 * c.max()]
+    # If nothing varies, the rows are copies, and any finely measured column would seem to tell.
+    varies = _steady(variable.codes, witnesses) < len(witnesses) or _is_run(variable)
+    return varies and _steady(variable.codes, unrelated) >= 2
 
 
 def _could_be_one(variable: Variable) -> bool:
@@ -77,11 +83,15 @@ def _could_be_one(variable: Variable) -> bool:
     if not max(15, variable.filled / 50) <= distinct <= variable.filled / 1.1:
         return False
     if variable.kind == "category":
-        return not names.names_a_code(variable.name) and _is_regular(variable)
+        is_label = is_numbered(variable) or looks_like_names(variable) or _is_regular(variable)
+        return is_label and not names.names_a_code(variable.name)
     if not variable.is_whole or names.names_a_measure(variable.name):
         return False
-    is_run = np.mean(np.diff(variable.distinct) == 1) > 0.9
-    return bool(is_run or variable.distinct[0] >= 1000) and _is_regular(variable)
+    return _is_run(variable) or bool(variable.distinct[0] >= 1000 and is_even(variable.distinct))
+
+
+def _is_run(variable: Variable) -> bool:
+    return bool(np.mean(np.diff(variable.distinct) == 1) > 0.9)
 
 
 def _is_regular(variable: Variable) -> bool:

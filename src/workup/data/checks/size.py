@@ -25,8 +25,9 @@ def findings(cohort: Cohort) -> list[Finding]:
     found = []
     if cohort.patients < 100 or rarest < max(50, 5 * len(schema.columns)):
         message = (
-            f"The table is too small for a dependable model: {counted(cohort.patients, 'patient')}, "
-            f"{rarest:,} of them in the rarest class, for {counted(len(schema.columns), 'predictor')}."
+            "The table is too small for a dependable model: "
+            f"{counted(cohort.patients, 'patient')}, {rarest:,} of them in the rarest class, for "
+            f"{counted(len(schema.columns), 'predictor')}."
         )
         advice = "Expect wide intervals, and read the result as exploratory."
         found.append(Finding("small-sample", (), message, advice))

@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import chain, filterfalse, islice
 from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
@@ -24,8 +24,9 @@ from workup.data.table import Table
 _CHUNK = 2**22
 _UNPACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh9": bz2.open, b"\xfd7zXZ": lzma.open}
 _ENCODINGS = [
-    *("utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1250", "cp1251"),
-    *("cp1253", "cp1254", "cp1256", "gb18030", "big5", "cp932", "cp949", "mac_roman"),
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "cp1250"),
+    *("cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "gb18030", "cp932", "cp949"),
+    "mac-roman",
 ]
 _RESAVE = "Save the table as CSV in UTF-8, or as an Excel workbook."
 
@@ -74,14 +75,16 @@ def _unpacked(path: Path, start: bytes) -> Iterator[Any]:
 
 
 def _survey(stream: Any) -> tuple[int, bytes]:
-    """Hold the file to the limits. Gives its number of lines, and those that show its encoding."""
+    """Hold the file to the limits. Gives its number of lines, and some that show its encoding."""
     size, lines, sample = 0, 0, b""
     while chunk := stream.read(_CHUNK):
         if not size and b"\0" in chunk[:16]:  # Two or four bytes a character: keep them aligned.
             sample = chunk[: 2**16]
         elif len(sample) < 2**14 and not chunk.isascii():
             chunk += stream.readline(_CHUNK)
-            sample += b"\n".join([line for line in chunk.splitlines() if not line.isascii()][:500])
+            telling = islice(filterfalse(bytes.isascii, chunk.splitlines()), 500)
+            different = {line.translate(None, bytes(range(128))): line for line in telling}
+            sample += b"\n".join([*different.values(), b""])
         ends = chunk.count(b"\n") or chunk.count(b"\r")
         if len(chunk) >= _CHUNK and not ends:
             raise DataError(
@@ -94,12 +97,12 @@ def _survey(stream: Any) -> tuple[int, bytes]:
 
 
 def _encoding(sample: bytes, path: Path) -> str:
-    from charset_normalizer import from_bytes
+    import chardet
 
-    best = from_bytes(sample or b" ", threshold=1.0, cp_isolation=_ENCODINGS).best()
-    if best is None:
+    found = chardet.detect(sample, include_encodings=_ENCODINGS, compat_names=False)["encoding"]
+    if found is None:
         raise DataError(f"{path.name} is not a kind of table that workup reads.", _RESAVE)
-    return best.encoding
+    return found
 
 
 def _head(text: io.TextIOWrapper) -> list[str]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from workup.core.findings import Finding
 from workup.core.words import counted
 from workup.data.cells import is_gap_among_numbers
-from workup.data.names import names_a_record
+from workup.data.names import may_name_a_record
 from workup.data.numerals import UNIT, numeral
 from workup.data.spelling import fold
 from workup.data.table import squash
@@ -41,6 +41,7 @@ class _Body:
             {j: fold(row[j]) for j in columns if j < len(row) and not is_gap_among_numbers(row[j])}
             for row in rows
         ]
+        self.dashes = [{j for j in columns if row[j : j + 1] == ["-"]} for row in rows]
         self.seen = {j: Counter(row[j] for row in self.rows if j in row) for j in columns}
         self.numeric, self.categorical = set(), set()
         later = self.rows[len(rows) // 2 :]
@@ -74,6 +75,8 @@ class _Body:
 
     def is_units(self, position: int) -> bool:
         """A second header, of units or of long labels."""
+        if not self.rows[position]:
+            return self.dashes[position] == self.numeric and 0 < len(self.numeric) < self.used
         fits, words, _ = self.votes(position)
         units = any(_UNIT.fullmatch(cell) for cell in self.rows[position].values())
         labels = words == len(self.numeric) > 1 and len(self.rows) > 10
@@ -147,7 +150,7 @@ def _has_row_names(header: Row, rows: Sequence[Row]) -> bool:
         {len(row) for row in rows} == {len(header) + 1}
         and any(row[-1].strip() for row in rows)
         and len({row[0] for row in rows}) == len(rows) > 5
-        and not names_a_record(header[0])
+        and not may_name_a_record(header[0])
     )
 
 

@@ -1,0 +1,67 @@
+"""Tables out, and the check command."""
+
+import io
+import json
+import re
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from tests.simulate import patients
+from workup.api.check import check
+from workup.cli.check import check as command
+from workup.core.errors import OptionError, OutputError
+from workup.core.options.reading import ReadOptions
+from workup.data import csv_bytes, write_table
+
+
+def test_formulas_stay_text_and_numbers_stay_numbers():
+    cells = ["=1+1", "+cmd", "-a", "@SUM(A1)", " =2", "\t=3", "-3.5", "a=b", "x\n=4"]
+    frame = pd.DataFrame({"=name": cells, "kind": pd.Categorical(cells), "change": -1.5})
+    back = pd.read_csv(io.BytesIO(csv_bytes(frame)))
+    assert list(back) == ["'=name", "kind", "change"]
+    assert back.kind.tolist() == back["'=name"].tolist() == [f"'{c}" for c in cells[:6]] + cells[6:]
+    assert (back.change == -1.5).all()
+    assert csv_bytes(pd.DataFrame({"a": ["x\r=4"]}), header=False) == b'"x\n=4"\n'
+
+
+@pytest.mark.parametrize("suffix", ["csv", "tsv", "csv.gz", "parquet"])
+def test_what_is_written_reads_back(suffix, tmp_path):
+    write_table(patients(), path := tmp_path / f"out.{suffix}")
+    pd.testing.assert_frame_equal(
+        check(path, target="outcome").table, patients(), check_dtype=False
+    )
+
+
+def test_an_unknown_kind_of_file_is_refused_and_nothing_is_left(tmp_path):
+    with pytest.raises(OutputError, match="parquet"):
+        write_table(patients(), tmp_path / "out.doc")
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_command_prints_users_text_as_it_is(tmp_path, capsys):
+    table = patients().rename(columns={"bmi": "[/bold]:smile:", "patient": "<script>{0}"})
+    table.to_csv(path := tmp_path / "table.csv", index=False)
+    command(path, options=ReadOptions(target="outcome"))
+    printed = capsys.readouterr().out
+    assert "[/bold]:smile:" in printed
+    assert "<script>{0}" in printed
+    command(path, options=ReadOptions(target="outcome"), json=True)
+    summary = json.loads(capsys.readouterr().out)
+    assert list(summary) == ["data", "findings"]
+    assert (summary["data"]["events"], summary["data"]["positive"]) == (120, "Yes")
+
+
+def test_an_unknown_keyword_gets_the_nearest():
+    with pytest.raises(OptionError, match="Did you mean 'target'"):
+        check(patients(), taget="outcome")
+
+
+def test_every_finding_has_a_paragraph_in_the_docs():
+    root = Path(__file__).parents[2]
+    source = "".join(path.read_text("utf-8") for path in (root / "src/workup/data").rglob("*.py"))
+    found = re.findall(r'Finding\(\s*"([a-z-]+)"|"([a-z-]+)": \(\s*"(?:warning|note)"', source)
+    docs = (root / "docs/checks.md").read_text("utf-8")
+    assert len(found) > 25
+    assert [code for code in map("".join, found) if f"### `{code}`" not in docs] == []
