@@ -158,6 +158,14 @@ def test_a_header_of_numbers_is_a_header(header, tmp_path):
     np.testing.assert_array_equal(reading.cohort.x[:, 0], TABLE.age)
 
 
+@pytest.mark.parametrize("last", ["total,71,0", "Max,71,1", "average,,1"])
+def test_a_last_patient_is_not_taken_for_totals(last, tmp_path):
+    rows = [f"partial,{30 + n},{n % 2}" for n in range(20)]
+    text = "\n".join(["surgery,age,outcome", *rows, last])
+    assert len(read(saved(tmp_path, text)).cohort) == 21
+    assert read(saved(tmp_path, text + "\nSum,861,11")).flow == {"read": 21}
+
+
 def test_repeated_and_empty_names_are_made_distinct(tmp_path):
     text = TEXT.replace("patient,age,sex,bmi,glucose,crp", "patient, age ,,lab,lab,lab_2", 1)
     names = read(saved(tmp_path, text)).cohort.schema.names

@@ -75,6 +75,11 @@ def test_a_row_is_read_the_same_alone_as_a_record_or_as_a_file(model, tmp_path):
             )
 
 
+def test_a_lone_empty_patient_is_a_row(model, tmp_path):
+    pd.DataFrame([dict.fromkeys(NEW)]).to_csv(path := tmp_path / "one.csv", index=False)
+    assert score(model, path).scorable.tolist() == [False]
+
+
 @pytest.mark.parametrize(
     ("name", "factor"),
     [("glucose", 1 / 18), ("weight", 2.2), ("crp", 0.1), ("crp", 10), ("age", 12)],

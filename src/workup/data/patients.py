@@ -34,6 +34,8 @@ class Patients:
     profile: Profile
     written: Table
     identifiers: tuple[str, ...]
+    strange: Bools
+    """The cells of `x` for which the input holds something, but no number or known category."""
 
     def __len__(self) -> int:
         return len(self.x)
@@ -101,7 +103,9 @@ def _read(tables: Iterator[Table], schema: Schema, profile: Profile) -> Iterator
         if identifiers is None:
             identifiers = _identifiers(table, {*found, table.match(schema.target)}, profile)
         warnings, scorable = cautions.by_row(block, schema, profile)
-        yield Patients(block.x, warnings, scorable, schema, profile, table, identifiers)
+        yield Patients(
+            block.x, warnings, scorable, schema, profile, table, identifiers, block.strange
+        )
         table = following
 
 

@@ -22,45 +22,42 @@ Hashes = NDArray[np.uint64]
 
 def find(variables: Sequence[Variable]) -> Ints:
     """Equal for the copies of one row; -1 for the other rows."""
-    rng = rng_for("copies")
-    salts = [rng.integers(2**64, size=len(v.distinct) + 1, dtype=np.uint64) for v in variables]
-    hashes = np.zeros(len(variables[0].values), dtype=np.uint64)
-    for variable, salt in zip(variables, salts, strict=True):
-        hashes += salt[variable.codes]
-    none = np.full(len(hashes), -1)
+    variables = sorted(variables, key=_collision)
+    hashes = sum(map(_hashed, variables), np.zeros(len(variables[0].values), dtype=np.uint64))
     pattern = pd.factorize(hashes)[0]
-    sizes = np.bincount(pattern)
-    example = np.empty(len(sizes), dtype=np.int64)
+    repeats = np.bincount(pattern) > 1
+    if not repeats.any():
+        return np.full(len(pattern), -1)
+    example = np.empty(len(repeats), dtype=np.int64)
     example[pattern] = np.arange(len(pattern))
-    if len(example) == len(hashes):
-        return none
-    log_chance, filled = np.zeros((2, len(example)))
-    for variable in variables:
-        log_chance += np.log(_shares(variable)[variable.codes[example]])
-        filled += variable.codes[example] >= 0
-    alone = np.exp(log_chance) * len(hashes)
-    varied = sorted(zip(variables, salts, strict=True), key=lambda pair: _collision(pair[0]))
-    near = np.array(
-        [_twins(hashes[example], v, salt[v.codes[example]]) for v, salt in varied[:_PROBES]]
-    )
+    # How many twins chance would give each pattern: by its values, and by its near misses.
+    alone = len(pattern) * np.exp(sum(np.log(_shares(v)[v.codes[example]]) for v in variables))
+    near = np.array([_twins(v, (hashes - _hashed(v))[example]) for v in variables[:_PROBES]])
     repeating = 1 - np.exp(-np.vstack([alone, near, near.sum(axis=0) / 3]) / 2)
-    # Without a finely measured column, a few matches are never more than a coincidence.
-    floor = 2.0 * (_collision(varied[0][0]) > 0.1)
-    # Common patterns, such as rows of zeros, can hide the copies among the rest.
+    filled = np.sum([v.codes[example] >= 0 for v in variables], axis=0)
     telling = filled >= max(np.median(filled) / 2, 1)
+    # Without a finely measured column, a few matches are never more than a coincidence.
+    floor = 2.0 * (_collision(variables[0]) > 0.1)
+    # Common patterns, such as rows of zeros, can hide the copies among the rest.
     for most in (np.inf, 0.05, 0.001):
         chosen = telling & (alone < most) & (near.sum(axis=0) < 2 * most)
         expected = repeating[:, chosen].sum(axis=1).max() + floor
-        if _beyond_chance(int((sizes[chosen] > 1).sum()), expected):
+        if _beyond_chance(int(repeats[chosen].sum()), expected):
             return np.where(chosen[pattern], pattern, -1)
-    return none
+    return np.full(len(pattern), -1)
 
 
-def _twins(hashes: Hashes, variable: Variable, parts: Hashes) -> Floats:
-    """How many exact matches each pattern should have, going by its misses in this column."""
-    rest = pd.factorize(hashes - parts)[0]
+def _hashed(variable: Variable) -> Hashes:
+    """A random number for each value. A row's hash is the sum over its columns."""
+    rng = rng_for("copies", variable.name)
+    return rng.integers(2**64, size=len(variable.distinct) + 1, dtype=np.uint64)[variable.codes]
+
+
+def _twins(variable: Variable, others: Hashes) -> Floats:
+    """From the patterns that differ in this column only; `others` hashes the other columns."""
+    rest = pd.factorize(others)[0]
     collision = min(_collision(variable), 0.6)
-    return (np.bincount(rest)[rest] - 1) * (collision / (1 - collision))
+    return np.asarray((np.bincount(rest)[rest] - 1) * collision / (1 - collision), dtype=float)
 
 
 def _beyond_chance(repeated: int, expected: float) -> bool:

@@ -26,7 +26,7 @@ def blocks(rows: Iterable[Row], count: int, expected: Sequence[str]) -> Iterator
     if not head:
         raise DataError("The table is empty.", "Check that the export finished.")
     within_limits(columns=len(head[0]))
-    head += islice(rows, min(HEAD_ROWS, block_rows(len(head[0]) * 10)))
+    head += islice(rows, HEAD_ROWS)
     within_limits(rows=count - HEAD_ROWS, columns=max(map(len, head)))
     filled = max(k for k, row in enumerate(head) if not is_blank(row)) + 1
     layout = find_layout(head[:filled], expected)
@@ -60,9 +60,15 @@ class _Cutter:
             if len(more) == size and (ready := last - _FOOTER_ROWS) > 0:
                 yield self._even(held[:ready])
                 del held[:ready]
-        while held and (is_blank(held[-1]) or (len(self.header) > 1 and is_footer(held[-1]))):
-            self.skipped += not is_blank(held.pop())
+        if self.rows or not all(map(is_blank, held)):
+            self._trim(held)
         yield self._even(held)
+
+    def _trim(self, rows: list[Row]) -> None:
+        while rows and (
+            is_blank(rows[-1]) or (len(self.header) > 1 and is_footer(rows[-1], rows[-200:-1]))
+        ):
+            self.skipped += not is_blank(rows.pop())
 
     def _even(self, rows: list[Row]) -> list[Row]:
         width = len(self.header)

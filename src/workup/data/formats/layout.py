@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 
 from workup.core.findings import Finding
 from workup.core.words import counted
@@ -78,7 +79,7 @@ class _Body:
         if not self.rows[position]:
             return self.dashes[position] == self.numeric and 0 < len(self.numeric) < self.used
         fits, words, _ = self.votes(position)
-        units = any(_UNIT.fullmatch(cell) for cell in self.rows[position].values())
+        units = any(_UNIT.fullmatch(self.rows[position].get(j, "")) for j in self.numeric)
         labels = words == len(self.numeric) > 1 and len(self.rows) > 10
         return not fits and words > 0 and (units or labels)
 
@@ -158,10 +159,24 @@ def is_blank(row: Row) -> bool:
     return not "".join(row).strip()
 
 
-def is_footer(row: Row) -> bool:
+def is_footer(row: Row, above: Sequence[Row]) -> bool:
     """A row of totals, or a remark by itself in the first cell."""
-    first = fold(next(cell for cell in row if cell.strip()))
-    others = [cell for cell in row if cell.strip()][1:]
-    if _TOTAL.fullmatch(first):
-        return all(numeral(cell) or is_gap_among_numbers(cell) for cell in others)
-    return not others and bool(row[0].strip()) and bool(_REMARK.match(first) or not first)
+    (place, first), *others = ((j, fold(cell)) for j, cell in enumerate(row) if cell.strip())
+    if not _TOTAL.fullmatch(first):
+        return not others and place == 0 and bool(_REMARK.match(first) or not first)
+    # "Total" can be a kind of surgery, and "average" a state of health.
+    columns = list(zip_longest(*(r for r in above if not is_blank(r)), fillvalue=""))
+    if len(columns) <= place or first in map(fold, columns[place]):
+        return False
+    return all(numeral(cell) or is_gap_among_numbers(cell) for _, cell in others) and any(
+        map(_stands_out, row[place + 1 :], columns[place + 1 :])
+    )
+
+
+def _stands_out(cell: str, above: Sequence[str]) -> bool:
+    """Empty below words, or a number that could be the sum of those above, or the mean of counts."""
+    numbers = [found.point for found in map(numeral, above) if found]
+    if not (found := numeral(cell)):
+        return not cell.strip() and not numbers and any(above)
+    is_mean = found.point % 1 > 0 and not any(number % 1 for number in numbers)
+    return len(numbers) > 2 and (is_mean or found.point >= 0.99 * sum(numbers) > max(numbers))
