@@ -1,0 +1,66 @@
+"""`workup serve`."""
+
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from workup.core.errors import OptionError
+
+_EXTRA = {"fastapi", "pydantic", "starlette", "uvicorn"}
+
+
+def serve(
+    model: Path,
+    /,
+    *,
+    port: int = 8000,
+    host: str = "127.0.0.1",
+    token: Annotated[str | None, Parameter(env_var="WORKUP_TOKEN")] = None,
+    name: tuple[str, ...] = (),
+    trust: tuple[str, ...] = (),
+) -> None:
+    """Put a saved model behind a page and a JSON API.
+
+    Parameters
+    ----------
+    model
+        The model.workup of a run.
+    port
+        Default: 8000. 0 takes a free one.
+    host
+        The address to listen on. Default: 127.0.0.1, this machine only. Others need a token.
+    token
+        A secret that every request must carry. Prefer the variable, which other users cannot see.
+    name
+        A further host name by which the server is reached, such as a proxy's. It needs a token.
+    trust
+        A type of your own estimator that may be loaded; repeat it for several.
+    """
+    try:
+        from workup.serve import Access, create_app, form, listen, run
+    except ModuleNotFoundError as error:
+        if error.name not in _EXTRA:
+            raise
+        raise OptionError(
+            f"workup serve needs {error.name}, which is not installed.",
+            'Install the extra: pip install "workup[serve]"',
+        ) from error
+    from workup.predictor.archive import load
+
+    access = Access(host, token, name)
+    predictor = load(model, trust)
+    app = create_app(predictor, access)
+    listener, address = listen(host, port)
+    cautions = [form.notice(predictor)]
+    if token:
+        cautions.append("A browser will ask for the token as the password, with any user name.")
+    if not access.is_local:
+        cautions.append("Plain HTTP can be read on its way: use an HTTPS proxy for real patients.")
+    with listener, suppress(KeyboardInterrupt):
+        print(f"Open {address} in a browser. Ctrl-C stops the server.", flush=True)
+        for caution in filter(None, cautions):
+            print(caution, file=sys.stderr)
+        run(app, listener)

@@ -1,0 +1,167 @@
+"""The routes: the API for programs, and the page with what it asks for."""
+
+import asyncio
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from importlib.resources import files
+from pathlib import PurePath
+from typing import Annotated, Any, TypeVar
+
+from fastapi import APIRouter, Depends, FastAPI, Query, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import HTMLResponse
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from workup import __version__
+from workup.data import csv_bytes
+from workup.predictor.model import Predictor
+from workup.serve import form, messages, records, tables, views
+from workup.serve.access import Access
+from workup.serve.guard import Guard
+from workup.serve.messages import ExplainRequest, PageRequest, PredictRequest
+from workup.serve.replies import Refusal, refuse, reply
+
+T = TypeVar("T")
+
+_TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+_FILE = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
+_EXAMPLE = 'Send {"patients": [{"column": value}]} with Content-Type: application/json.'
+
+
+class Lane:
+    """One job at a time, away from the event loop. More threads would only take more memory."""
+
+    def __init__(self) -> None:
+        self._thread = ThreadPoolExecutor(1)
+
+    async def __call__(self, work: Callable[..., T], *arguments: Any) -> T:
+        return await asyncio.get_running_loop().run_in_executor(self._thread, work, *arguments)
+
+
+def create_app(model: Predictor, access: Access | None = None) -> FastAPI:
+    app = FastAPI(
+        title=f"workup: {model.schema.target}",
+        description=f"{form.notice(model)} For research: this is not a medical device.".strip(),
+        version=__version__,
+        docs_url=None,  # Both viewers load their scripts from the network.
+        redoc_url=None,
+        redirect_slashes=False,
+        # Telemetry records rejected input and the messages of errors.
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+        exception_handlers={HTTPException: _refused, RequestValidationError: _malformed},
+    )
+    quick, slow = Lane(), Lane()  # A prediction never waits for an explanation or a table.
+    refusals: dict[int | str, Any] = {"4XX": {"model": messages.Refused, "description": "Refused"}}
+    app.include_router(_api(model, quick, slow), responses=refusals)
+    app.include_router(_page(model, quick, slow), include_in_schema=False)
+    app.add_middleware(Guard, access=access or Access())
+    messages.specialise(app.openapi(), model)
+    return app
+
+
+async def _upload(
+    request: Request,
+    extension: Annotated[str, Query(pattern="^[A-Za-z0-9]{1,12}$")] = "csv",
+    sheet: str | None = None,
+) -> tables.Upload:
+    if request.headers.get("content-type", "").startswith("multipart/"):
+        cure = "Send the file itself as the body, as with curl --data-binary @FILE."
+        raise Refusal(f"The Content-Type is that of a form. {cure}", "Content-Type", 415)
+    try:
+        return tables.Upload(await request.body(), extension, sheet)
+    except ClientDisconnect as error:
+        raise Refusal("The body was cut short.", "body", 400) from error
+
+
+Uploaded = Annotated[tables.Upload, Depends(_upload)]
+
+
+def _api(model: Predictor, quick: Lane, slow: Lane) -> APIRouter:
+    router = APIRouter()
+    notice = {"notice": text} if (text := form.notice(model)) else {}
+
+    @router.post("/predict", response_model=messages.Predictions)
+    async def predict(asked: PredictRequest) -> Response:
+        """Each patient's risk, in order: the rows of `workup predict`."""
+        found = await quick(records.predictions, model, asked.patients)
+        return reply({"predictions": found, **notice})
+
+    @router.post("/explain", response_model=messages.Explanations)
+    async def explain(asked: ExplainRequest) -> Response:
+        """Why each patient has their risk: what `workup explain --json` prints."""
+        found = await slow(records.explanations, model, asked.patients, asked.method, asked.outcome)
+        return reply({"explanations": found, **notice})
+
+    @router.post(
+        "/predict/table",
+        response_class=Response,
+        responses={200: {"content": {"text/csv": {}}}},
+        openapi_extra={"requestBody": {"required": True, "content": _FILE}},
+    )
+    async def predict_table(upload: Uploaded) -> Response:
+        """From the bytes of any file that `workup predict` reads, to the CSV that it writes."""
+        content = await slow(lambda: csv_bytes(tables.scores(model, upload)))
+        return Response(content, media_type="text/csv")
+
+    @router.get("/model")
+    async def about() -> Response:
+        """What the model predicts, from which columns, and what it was validated on."""
+        schema = model.schema
+        threshold = model.threshold if schema.is_binary else None
+        named = {"target": schema.target, "classes": schema.classes, "predictors": schema.names}
+        return reply({"model": model.name, **named, "threshold": threshold, **model.card, **notice})
+
+    return router
+
+
+def _page(model: Predictor, quick: Lane, slow: Lane) -> APIRouter:
+    router, html, package = APIRouter(), form.page(model), files("workup")
+    assets = {file.name: file.read_bytes() for file in (package / "serve/static").iterdir()}
+    assets["report.css"] = (package / "report/templates/page.css").read_bytes()
+
+    @router.get("/")
+    async def page() -> Response:
+        return HTMLResponse(html)
+
+    @router.get("/static/{name}")
+    async def asset(name: str) -> Response:
+        if name not in assets:
+            raise HTTPException(404)
+        return Response(assets[name], media_type=_TYPES[PurePath(name).suffix])
+
+    @router.post("/page/risk")
+    async def risk(asked: PageRequest) -> Response:
+        return reply(await quick(views.risk, model, asked))
+
+    @router.post("/page/reasons")
+    async def reasons(asked: PageRequest) -> Response:
+        return reply(await slow(views.reasons, model, asked))
+
+    @router.post("/page/curve")
+    async def curve(asked: PageRequest) -> Response:
+        return reply(await slow(views.curve, model, asked))
+
+    @router.post("/page/table")
+    async def table(upload: Uploaded) -> Response:
+        return reply(await slow(views.table, model, upload))
+
+    @router.post("/page/table/row")
+    async def table_row(upload: Uploaded, row: Annotated[int, Query(ge=1)]) -> Response:
+        return reply(await slow(views.table_row, model, upload, row))
+
+    return router
+
+
+async def _refused(_: Request, error: HTTPException) -> Response:
+    field = error.field if isinstance(error, Refusal) else None
+    return refuse(error.detail, field, error.status_code, error.headers)
+
+
+async def _malformed(request: Request, error: RequestValidationError) -> Response:
+    """The first fault only, and without the input that FastAPI would send back."""
+    fault = error.errors()[0]
+    path, message = fault["loc"][1:], fault["msg"].removeprefix("Value error, ")
+    if fault["type"] == "json_invalid" or not path:
+        return refuse(f"The body is not a JSON object. {_EXAMPLE}", "body", 422)
+    return await _refused(request, Refusal.at(path, f"{message}."))

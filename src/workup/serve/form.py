@@ -1,0 +1,110 @@
+"""The page before any patient is entered: the form, and what is known of the model."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from workup import __version__
+from workup.core.arrays import Floats
+from workup.core.schema import Column
+from workup.core.words import figure
+from workup.data import Profile, csv_bytes
+from workup.predictor.explanation import NOT_CAUSES
+from workup.predictor.model import Predictor
+from workup.serve.guard import MOST_TABLE_BYTES
+
+NO_SIGNAL = (
+    "This model showed no signal: a coin toss could have done as well. "
+    "Do not use its risks for any patient."
+)
+
+
+@dataclass(frozen=True)
+class Field:
+    column: Column
+    kind: str
+    """Number, date or category."""
+    options: dict[str, str]
+    """For a category, what is sent and what is shown."""
+    hint: str
+    example: Any
+
+
+def notice(model: Predictor) -> str:
+    """What must be said wherever this model's risks are given."""
+    return "" if model.card["low"] > 0.5 else NO_SIGNAL
+
+
+def page(model: Predictor) -> str:
+    templates = Environment(
+        loader=PackageLoader("workup.serve"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters["figure"] = figure
+    card = model.card
+    return templates.get_template("page.html").render(
+        schema=model.schema,
+        fields=_fields(model),
+        card=card,
+        evidence=[text for key, text in card.items() if isinstance(text, str) and key != "title"],
+        notice=notice(model),
+        not_causes=NOT_CAUSES,
+        blank=csv_bytes(pd.DataFrame(columns=model.schema.names)).decode(),
+        most_bytes=MOST_TABLE_BYTES,
+        version=__version__,
+    )
+
+
+def usual(column: Column) -> str:
+    if not np.isfinite(column.high - column.low):
+        return ""
+    return f"usually {column.show(column.low)} to {column.show(column.high)}"
+
+
+def example(model: Predictor) -> dict[str, Any]:
+    """The made-up row of the model's background that is most complete, then most ordinary."""
+    rows = model.background.rows
+    risks = model.risk(rows)
+    apart = np.abs(risks - risks.mean(axis=0)).sum(axis=1)
+    return record(model, rows[np.lexsort((apart, np.isnan(rows).sum(axis=1)))[0]])
+
+
+def record(model: Predictor, row: Floats) -> dict[str, Any]:
+    """A row that has been read, written so that it is read the same again."""
+    written: dict[str, Any] = {}
+    for j, (column, value) in enumerate(zip(model.schema.columns, row.tolist(), strict=True)):
+        if np.isnan(value) or (_is_tick(model.profile, j) and not value):
+            written[column.name] = None
+        elif model.profile.rules[j].is_date:
+            written[column.name] = day(value)
+        else:
+            written[column.name] = column.show(value) if column.is_category else value
+    return written
+
+
+def day(value: float) -> str:
+    """A date, which a model holds as days since 1970."""
+    return str(np.datetime64(int(value // 1), "D"))
+
+
+def _is_tick(profile: Profile, position: int) -> bool:
+    """Whether an empty cell is the column's first category, and so no gap."""
+    return "" in profile.rules[position].spellings
+
+
+def _fields(model: Predictor) -> list[Field]:
+    fields, made_up = [], example(model)
+    for j, column in enumerate(model.schema.columns):
+        kind = "date" if model.profile.rules[j].is_date else column.kind
+        is_tick = _is_tick(model.profile, j)
+        options = {"": column.levels[0] if is_tick else "not measured"}
+        options |= {level: level for level in column.levels[is_tick:]}
+        hint = usual(column) if kind == "number" else ""
+        fields.append(Field(column, kind, options, hint, made_up[column.name]))
+    return fields

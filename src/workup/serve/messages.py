@@ -1,0 +1,124 @@
+"""The shapes of the API's requests and replies, and their description in OpenAPI."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+
+from workup.core.schema import Column
+from workup.predictor.model import Predictor
+from workup.serve import form, records
+
+MOST_PATIENTS = 10_000
+MOST_EXPLAINED = 100
+MOST_CHARACTERS = 10_000
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, list | dict):
+        raise ValueError("Give a number, a text or null")
+    if isinstance(value, str) and len(value) > MOST_CHARACTERS:
+        raise ValueError(f"Give at most {MOST_CHARACTERS:,} characters")
+    return value
+
+
+Record = dict[str, Annotated[Any, AfterValidator(_cell)]]
+
+
+class _Request(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class PredictRequest(_Request):
+    patients: list[Record] = Field(min_length=1, max_length=MOST_PATIENTS, fail_fast=True)
+
+
+class ExplainRequest(_Request):
+    patients: list[Record] = Field(min_length=1, max_length=MOST_EXPLAINED, fail_fast=True)
+    method: Literal["shap", "lime"] = "shap"
+    outcome: str | None = Field(
+        None,
+        coerce_numbers_to_str=True,
+        description="Whose risk to explain. Default: the positive outcome, or the likeliest.",
+    )
+
+
+class PageRequest(_Request):
+    patient: Record
+    outcome: str | None = None
+    predictor: str = ""
+
+
+class Refused(BaseModel):
+    detail: str = Field(description="The cause, and its cure.")
+    field: str | None = Field(description="Where the fault is, such as patients[0].age.")
+
+
+class _Reply(BaseModel):
+    notice: str = Field("", description="Present only where the model showed no signal.")
+
+
+class Prediction(BaseModel):
+    """A row of `workup predict`, with the request's identifier columns as text."""
+
+    model_config = ConfigDict(extra="allow")
+
+    risk_low: float | None = Field(description="Null where instability was not measured.")
+    risk_high: float | None
+    decision: str | None = Field(description="Null, like the risk, where it cannot be scored.")
+    warnings: str
+
+
+class Predictions(_Reply):
+    predictions: list[Prediction]
+
+
+class Explanation(BaseModel):
+    """What `workup explain --json` prints."""
+
+    model_config = ConfigDict(extra="allow")
+
+    risk: float
+    base: float = Field(description="The average risk, or LIME's intercept.")
+    contributions: dict[str, float] = Field(description="By column, from the largest in size.")
+    outcome: str
+    method: str
+    sentence: str
+    warnings: str
+
+
+class Explanations(_Reply):
+    explanations: list[Explanation]
+
+
+def specialise(document: dict[str, Any], model: Predictor) -> None:
+    """Put this model's own columns and risks into an OpenAPI document."""
+    schema, schemas = model.schema, document["components"]["schemas"]
+    example = form.example(model)
+    schemas["Patient"] = {
+        "type": "object",
+        "description": "Null is a value that was not measured. Identifiers are sent back.",
+        "properties": {
+            column.name: _column(column, rule.is_date)
+            for column, rule in zip(schema.columns, model.profile.rules, strict=True)
+        },
+        "required": schema.names,
+        "examples": [example],
+    }
+    patient = {"$ref": "#/components/schemas/Patient"}
+    for request in (PredictRequest, ExplainRequest):
+        schemas[request.__name__]["properties"]["patients"]["items"] = patient
+    labels = schema.classes[1:] if schema.is_binary else schema.classes
+    names = records.risk_names(model, model.predict([example]))
+    for name, label in zip(names, labels, strict=True):
+        schemas["Prediction"]["properties"][name] = {
+            "type": ["number", "null"],
+            "description": f"The probability that {schema.target} is {label}.",
+        }
+
+
+def _column(column: Column, is_date: bool) -> dict[str, Any]:
+    if column.is_category:
+        return {"title": column.title, "enum": [*column.levels, None]}
+    if is_date:
+        return {"title": column.title, "type": ["string", "null"], "format": "date"}
+    return {"title": column.title, "type": ["number", "null"], "description": form.usual(column)}

@@ -1,0 +1,34 @@
+"""The socket and the process."""
+
+import socket
+import warnings
+
+import uvicorn
+from fastapi import FastAPI
+
+from workup.core.errors import OptionError
+
+
+def listen(host: str, port: int) -> tuple[socket.socket, str]:
+    """A listening socket, and the address of its page. Port 0 takes a free one."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family)
+    except (OSError, OverflowError) as error:
+        raise OptionError(
+            f"workup cannot listen on {host}, port {port}: {error}.",
+            "Choose another --port (0 takes a free one), or check --host.",
+        ) from error
+    # Connections inherit this. Without it, a reply's body waits 40 ms behind its headers.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    name = f"[{host}]" if family == socket.AF_INET6 else host
+    return listener, f"http://{name}:{listener.getsockname()[1]}/"
+
+
+def run(app: FastAPI, listener: socket.socket) -> None:
+    """Until interrupted. Addresses of requests and libraries' warnings may quote a patient."""
+    config = uvicorn.Config(
+        app, access_log=False, log_level="warning", server_header=False, ws="none", lifespan="off"
+    )
+    with warnings.catch_warnings(action="ignore"):
+        uvicorn.Server(config).run([listener])

@@ -1,0 +1,62 @@
+"""Patients sent as a file, in any form that `workup predict` reads."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pandas as pd
+
+from workup.core.errors import DataError
+from workup.data import Patients, stream_patients
+from workup.predictor.model import Predictor
+from workup.serve.records import blaming
+
+MOST_ROWS = 200_000
+
+
+@dataclass(frozen=True, repr=False)
+class Upload:
+    content: bytes
+    extension: str
+    """Without the dot. A file's name is never sent, as it may be a patient's."""
+    sheet: str | None
+
+
+def scores(model: Predictor, upload: Upload) -> pd.DataFrame:
+    with blocks(model, upload) as read:
+        return pd.concat(map(model.scores, read), ignore_index=True)
+
+
+@contextmanager
+def blocks(model: Predictor, upload: Upload) -> Iterator[Iterator[Patients]]:
+    with blaming("body"), _as_file(upload) as path:
+        yield _bounded(stream_patients(path, model.schema, model.profile, sheet=upload.sheet))
+
+
+def _bounded(read: Iterator[Patients]) -> Iterator[Patients]:
+    rows = 0
+    for block in read:
+        if (rows := rows + len(block)) > MOST_ROWS:
+            raise DataError(
+                f"The table has more than {MOST_ROWS:,} rows, which is the server's limit.",
+                "Split it, or use workup predict.",
+            )
+        yield block
+
+
+@contextmanager
+def _as_file(upload: Upload) -> Iterator[Path]:
+    """The readers take a path. On Linux it leads to memory, so not even a crash leaves a copy."""
+    with ExitStack() as stack:
+        folder = stack.enter_context(TemporaryDirectory(prefix="workup-"))
+        path = Path(folder, f"upload.{upload.extension}")
+        if sys.platform == "linux":
+            memory = os.memfd_create("upload")
+            stack.callback(os.close, memory)
+            path.symlink_to(f"/proc/self/fd/{memory}")
+        path.write_bytes(upload.content)
+        yield path
