@@ -88,13 +88,11 @@ def looks_like_names(variable: Variable) -> bool:
 def _is_serial(variable: Variable) -> bool:
     """Whole numbers that were handed out, where measured ones would collide and cluster."""
     distinct, n = variable.distinct, len(variable.distinct)
-    if n < 10 or not variable.is_whole or distinct[0] < 0:
+    if n < 10 or not variable.is_whole or distinct[0] < 0 or names.names_a_measure(variable.name):
         return False
     steps = np.diff(variable.values[variable.codes >= 0])
     if n > 0.9 * variable.filled and np.mean(steps == 1) > 0.98:
         return True
-    if names.names_a_measure(variable.name):
-        return False
     if n >= 20 and _is_long_code(variable):
         return True
     if n < 0.9 * variable.filled:

@@ -174,7 +174,7 @@ def is_footer(row: Row, above: Sequence[Row]) -> bool:
 
 
 def _stands_out(cell: str, above: Sequence[str]) -> bool:
-    """Empty below words, or a number that could be the sum of those above, or the mean of counts."""
+    """Empty below words, or what could be the sum of those above, or the mean of counts."""
     numbers = [found.point for found in map(numeral, above) if found]
     if not (found := numeral(cell)):
         return not cell.strip() and not numbers and any(above)
