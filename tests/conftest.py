@@ -1,6 +1,11 @@
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
+
+import workup
+from tests import simulate
+from workup.cli import main
 
 
 @pytest.fixture(scope="session")
@@ -10,3 +15,26 @@ def shared():
     if not (folder / "data").is_dir():
         pytest.skip("the public tables are absent")
     return folder
+
+
+@pytest.fixture(scope="session")
+def finished(tmp_path_factory):
+    """A quick run of every study on simulated patients, with its table and its folder."""
+    home = tmp_path_factory.mktemp("finished")
+    table = home / "patients.csv"
+    simulate.patients().to_csv(table, index=False)
+    options = {"models": "vote,lr,dt,dummy", "effort": "quick", "jobs": 1}
+    result = workup.run(table, "outcome", out=home / "results", **options)
+    return SimpleNamespace(table=table, folder=home / "results", result=result)
+
+
+@pytest.fixture
+def command(capsysbinary):
+    """Runs the command line in this process."""
+
+    def run(*arguments):
+        status = main([str(argument) for argument in arguments])
+        out, err = capsysbinary.readouterr()
+        return SimpleNamespace(status=status, out=out.decode(), err=err.decode())
+
+    return run

@@ -88,7 +88,7 @@ class Result:
         outcome = f"{schema.target} = {schema.classes[1]}" if schema.is_binary else schema.target
         cover = Cover(
             f"Predicting {outcome}",
-            f"{self.reading.name}: {self.sentences[0]}",
+            f"{self.sentences[0]} Table: {self.reading.name}.",
             self.sentences[1:],
             comparison.headline,
             self.findings,

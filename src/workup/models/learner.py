@@ -12,6 +12,8 @@ from workup.core.errors import ModelError, OptionError, nearest
 from workup.core.protocols import Fitted, Job
 from workup.models.encoding import Encoder
 
+MAY_BE_ZERO = ("penalty", "shrinkage", "smoothing")
+
 
 @dataclass(frozen=True, eq=False)
 class Training:
@@ -90,6 +92,9 @@ class Learner:
             raise OptionError(
                 f"{self.name} has no setting {setting!r}.", nearest(setting, self.family.defaults)
             )
+        for setting, value in settings.items():
+            if isinstance(value, int | float) and not value > 0 and setting not in MAY_BE_ZERO:
+                raise OptionError(f"{self.name}.{setting} is {value}.", "Give a number above 0.")
         return replace(self, settings={**self.settings, **settings})
 
     def seconds(self, rows: int, columns: int) -> float:
@@ -99,6 +104,8 @@ class Learner:
         return [self.fit(job) for job in jobs]
 
     def fit(self, job: Job) -> Encoded:
+        from sklearn import config_context
+
         train = job.train
         seen, y = np.unique(train.y, return_inverse=True)
         if len(seen) < 2:
@@ -106,5 +113,6 @@ class Learner:
         encoder = Encoder.fit(train, scaled=self.scaled)
         z = train.once(("encoded", self.scaled), lambda: encoder(train.x))
         training = Training(z, y, len(seen), train, seed_for(job.seed, self.name))
-        classifier = self.family.learn(training, **self.settings)
+        with config_context(assume_finite=True, skip_parameter_validation=not self.settings):
+            classifier = self.family.learn(training, **self.settings)
         return Encoded(encoder, classifier, seen, len(train.schema.classes))

@@ -1,7 +1,7 @@
 """The models side by side, and the saved model's curves."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -52,28 +52,31 @@ def models(frame: pd.DataFrame, headline: float, low: float, high: float) -> "Fi
         axes.tick_params(axis="y", length=0)
     left.set_yticks(places, [short(name, 24) for name in frame.model])
     left.set(ylim=(len(frame) - 0.4, -0.6), title="AUC on held-out patients")
+    right.locator_params(axis="x", nbins=6)
     right.set(title="Difference from the saved model")
     figure.legend(loc="outside lower center", ncols=3)
     return figure
 
 
-def _lines(axes: "Axes", curves: Curves, x: str, y: str, *, marks: bool = False) -> None:
+def _lines(
+    axes: "Axes", curves: Curves, x: str, y: str, legend: Any, *, marks: bool = False
+) -> None:
     lines = []
     for position, curve in enumerate(curves.values()):
         look = series(position) | ({} if marks else {"marker": ""})
         lines += axes.plot(curve[x], curve[y], zorder=9 - position, clip_on=not marks, **look)
-    axes.legend(lines, [short(label, 26) for label in curves], loc="best")
+    axes.legend(lines, [short(label, 26) for label in curves], loc=legend)
 
 
 @styled
 def discrimination(roc: Curves, precision_recall: Curves, prevalence: float | None) -> "Figure":
     figure, (left, right) = panels(2, 2, height=3.3)
     left.plot([0, 1], [0, 1], color=PALE)
-    _lines(left, roc, "false_positive_rate", "sensitivity")
+    _lines(left, roc, "false_positive_rate", "sensitivity", "lower right")
     left.set(title="ROC curve", xlabel="1 − specificity", ylabel="Sensitivity")
     if prevalence is not None:
         right.axhline(prevalence, color=PALE)
-    _lines(right, precision_recall, "sensitivity", "ppv")
+    _lines(right, precision_recall, "sensitivity", "ppv", "best")
     right.set(title="Precision and recall", xlabel="Sensitivity (recall)", ylabel="PPV (precision)")
     for axes in (left, right):
         axes.set(xlim=(-0.01, 1.01), ylim=(0, 1.01))
@@ -105,7 +108,7 @@ def _percent(share: float, _: object) -> str:
 def calibration_curves(axes: "Axes", curves: Curves) -> None:
     top = min(1.0, 1.05 * max(max(c.high.max(), c.predicted.max()) for c in curves.values()))
     axes.plot([0, 1], [0, 1], color=PALE)
-    _lines(axes, curves, "predicted", "observed", marks=True)
+    _lines(axes, curves, "predicted", "observed", "upper left", marks=True)
     for position, curve in enumerate(curves.values()):
         axes.vlines(curve.predicted, curve.low, curve.high, series(position)["color"], lw=0.7)
     axes.set(xlim=(0, top), ylim=(0, top), title="Calibration")

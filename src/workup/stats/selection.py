@@ -20,6 +20,11 @@ class Selection:
     """How often each model was chosen."""
 
 
+def margin(rivals: int) -> float:
+    """The standard errors by which chance lets one of so many rivals differ, one time in twenty."""
+    return NormalDist().inv_cdf(1 - 0.025 / max(rivals, 1))
+
+
 def select(
     scorer: Scorer,
     predictions: Mapping[str, Predictions],
@@ -34,7 +39,7 @@ def select(
     scores = np.array([[aucs[name].value, *aucs[name].draws] for name in names])
     if default is not None and len(names) > 1:
         errors = np.array([[(aucs[name] - aucs[default]).error] for name in names])
-        margins = NormalDist().inv_cdf(1 - 0.025 / (len(names) - 1)) * errors
+        margins = margin(len(names) - 1) * errors
         incumbent = names.index(default)
         clear = scores - scores[incumbent] > margins
         clear[incumbent] = ~clear.any(axis=0)

@@ -13,6 +13,8 @@ from workup.core.logistic import indicators, probabilities
 from workup.models.families.boosting import LightTrees, grow
 from workup.models.learner import Classifier, Training
 
+ROW_SHARE = 0.632
+"""Of the rows, for each tree of a random forest: as many as a bootstrap holds, with no weights."""
 EXACT_SPLIT_ROWS = 5000
 """Past this, LightGBM grows the forests on binned values, several times as fast."""
 
@@ -97,7 +99,7 @@ def _check(nodes: Any, columns: int) -> None:
         raise ModelError("A tree of this model is damaged.")
 
 
-def _grown(data: Training, tree: Any, count: int, *, bootstrap: bool = False) -> Forest:
+def _grown(data: Training, tree: Any, count: int, share: float = 1.0) -> Forest:
     """scikit-learn's own forests spend most of their time on small tables cloning and checking."""
     from sklearn import config_context
     from sklearn.base import is_classifier
@@ -107,12 +109,21 @@ def _grown(data: Training, tree: Any, count: int, *, bootstrap: bool = False) ->
     z = np.asfortranarray(data.z, dtype=np.float32)
     target = data.y if is_classifier(tree) else indicators(data.y, data.classes)
     rows = len(target)
-    base = np.ones(rows) if data.weights is None else data.weights
-    trees = []
+
+    one_of_each = np.unique(data.y, return_index=True)[1]
+
+    def grow_one() -> Any:
+        some: Any = slice(None)
+        if share < 1:
+            some = random.permutation(rows)[: round(share * rows)]
+            if target.ndim == 1 and len(np.unique(target[some])) < data.classes:
+                some = np.union1d(some, one_of_each)  # A classifier's leaves list only what it saw.
+        weights = None if data.weights is None else data.weights[some]
+        return tree.fit(z[some], target[some], weights, check_input=False).tree_
+
+    trees = [grow_one()]
     with config_context(skip_parameter_validation=True):
-        for _ in range(count):
-            drawn = np.bincount(random.randint(rows, size=rows), minlength=rows) if bootstrap else 1
-            trees.append(tree.fit(z, target, base * drawn, check_input=False).tree_)
+        trees += [grow_one() for _ in range(count - 1)]
     return Forest.of(trees)
 
 
@@ -123,6 +134,7 @@ def _binned(
         "boosting": "rf",
         "objective": "l2",
         "bagging_freq": 1,
+        "bagging_fraction": ROW_SHARE,
         "num_leaves": 128,
         "max_depth": depth or -1,
         "min_data_in_leaf": leaf,
@@ -173,7 +185,7 @@ def random_forest(
 ) -> Classifier:
     leaf, share = leaf or _leaf(data), column_share or data.z.shape[1] ** -0.5
     if len(data.y) > EXACT_SPLIT_ROWS:
-        return _binned(data, trees, depth, leaf, share, bagging_fraction=0.632)
+        return _binned(data, trees, depth, leaf, share)
     tree = _tree(
         criterion,
         max_depth=depth,
@@ -181,7 +193,7 @@ def random_forest(
         min_samples_split=split,
         max_features=float(share),
     )
-    return _grown(data, tree, trees, bootstrap=True)
+    return _grown(data, tree, trees, ROW_SHARE)
 
 
 def extra_trees(
@@ -194,8 +206,8 @@ def extra_trees(
 ) -> Classifier:
     from sklearn.tree import ExtraTreeRegressor
 
-    leaf, share = leaf or _leaf(data), column_share or min(1, 1.5 * data.z.shape[1] ** -0.5)
+    leaf, share = leaf or _leaf(data), column_share or data.z.shape[1] ** -0.5
     if len(data.y) > EXACT_SPLIT_ROWS:
-        return _binned(data, trees, depth, leaf, share, bagging_fraction=0.632, extra_trees=True)
+        return _binned(data, trees, depth, leaf, share, extra_trees=True)
     tree = ExtraTreeRegressor(max_depth=depth, min_samples_leaf=leaf, max_features=float(share))
     return _grown(data, tree, trees)

@@ -39,13 +39,13 @@ def _scores(estimator: Any, z: Any) -> Floats:
 def with_probabilities(make: Callable[[], Any], data: Training, *, linear: bool = False) -> Margin:
     """Scores of inner held-out patients set the line.
 
-    A linear model with 20 rows of its rarest class for each column hardly overfits, so its own
+    A linear model with 10 rows of its rarest class for each column hardly overfits, so its own
     training scores serve. So must they where a class has too few patients to hold any out.
     """
     z, y, weights = data.z, data.y, data.weights
     estimator = fit(make(), z, y, weights)
     patients = np.bincount(data.cohort.strata)
-    plenty = linear and np.bincount(y).min() >= 20 * z.shape[1]
+    plenty = linear and np.bincount(y).min() >= 10 * z.shape[1]
     if plenty or (patients >= 2).sum() < data.classes:
         scores = _scores(estimator, z)
     else:

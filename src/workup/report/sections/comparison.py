@@ -25,7 +25,8 @@ def section(comparison: Comparison) -> Section:
             "The models side by side",
             "Lines are 95% intervals. The band is the headline, which allows for having chosen "
             "among the models and so is wider. Every model met the same patients, so a difference "
-            "is surer than the overlap on the left suggests.",
+            "is surer than the overlap on the left suggests. A model counts as worse only if it "
+            "is behind by more than chance would give to one of so many.",
             partial(plots.models, frame, headline.value, headline.low, headline.high),
         ),
         _measures(

@@ -15,7 +15,7 @@ from workup.core.protocols import Recipe
 from workup.plots import comparison as plots
 from workup.stats import Estimate, Scorer
 from workup.stats.repeats import Threshold, by_repeat
-from workup.stats.selection import Selection
+from workup.stats.selection import Selection, margin
 from workup.studies.recipes import title
 
 if TYPE_CHECKING:
@@ -105,12 +105,11 @@ class Comparison:
 
     @cached_property
     def ties(self) -> tuple[str, ...]:
-        """The other models whose paired difference in AUC does not show them to be worse."""
-        return tuple(
-            name
-            for name, entry in self.entries.items()
-            if entry is not self.chosen and (entry.auc - self.chosen.auc).high >= 0
-        )
+        """The other models that are not behind in AUC by more than chance, among so many."""
+        errors = margin(len(self.ranking) - 1)
+        gaps = {name: self.entries[name].auc - self.chosen.auc for name in self.ranking}
+        del gaps[self.chosen.name]
+        return tuple(name for name, gap in gaps.items() if gap.value + errors * gap.error >= 0)
 
     def frame(self) -> pd.DataFrame:
         """A row a model: every measure with its interval. `low` and `high` bound the AUC."""

@@ -4,11 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from workup.core.findings import Finding
+from workup.core.protocols import Recipe
 from workup.core.words import counted, listing
 from workup.models.learner import Learner
+from workup.models.vote import Vote
 from workup.studies.comparison.result import Comparison
 from workup.studies.comparison.scheme import describe
-from workup.studies.recipes import keeps_rows
+from workup.studies.recipes import keeps_rows, title
 
 WIDE_INTERVAL = 0.2
 
@@ -57,9 +59,17 @@ def certainty(comparison: Comparison) -> str:
     )
 
 
+def _in_words(recipe: Recipe) -> str:
+    if isinstance(recipe, Vote):
+        kind = "a majority vote" if recipe.hard else "an average"
+        return f"{kind} of {listing(map(_in_words, recipe.members))}"
+    name = title(recipe)
+    return name[0].lower() + name[1:] if name[1:].islower() else name
+
+
 def choice(comparison: Comparison) -> str:
     chosen, ties = comparison.chosen, comparison.ties
-    text = f"The saved model is {chosen.name} ({chosen.title[0].lower()}{chosen.title[1:]})."
+    text = f"The saved model, {chosen.name}, is {_in_words(chosen.recipe)}."
     if not ties:
         return text + (" Every other model did worse." if len(comparison.ranking) > 1 else "")
     text += f" These cannot be told from it: {listing(ties, most=30)}."

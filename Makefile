@@ -1,0 +1,26 @@
+PYTHON ?= python3
+BIN = .venv/bin
+INSTALL = $(BIN)/python -m pip install --quiet --constraint constraints.txt
+
+.PHONY: demo test bench
+
+demo: .venv/core
+	$(BIN)/workup demo
+
+test: .venv/dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --quiet --numprocesses auto --dist loadfile
+
+.venv/core: pyproject.toml constraints.txt
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(INSTALL) --editable .
+	touch $@
+
+# dcurves, a test oracle, works with pandas 3, but its dependency lifelines declares that it does not.
+.venv/dev: .venv/core
+	$(INSTALL) --editable '.[dev]'
+	$(INSTALL) --no-deps dcurves lifelines autograd autograd-gamma
+	touch $@

@@ -1,0 +1,164 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.compose import make_column_transformer
+from sklearn.linear_model import LinearRegression, LogisticRegression, Perceptron
+from sklearn.metrics import roc_auc_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+
+import workup
+from tests.simulate import patients
+
+TABLE, FUTURE = patients(), patients(4000, seed=1)
+
+
+def run(table=TABLE, **options):
+    quick = {"studies": ["compare"], "effort": "quick", "jobs": 1, "models": ["lr"]}
+    return workup.run(table, target="outcome", **(quick | options))
+
+
+def codes(result):
+    return {finding.code for finding in result.findings}
+
+
+def test_the_summary_has_the_documented_shape(finished):
+    summary = json.loads((finished.folder / "summary.json").read_bytes())
+    assert summary == finished.result.summary()
+    assert summary["data"]["excluded"] == {"patient": "identifier"}
+    assert (summary["format"], summary["data"]["positive"]) == (1, "Yes")
+    assert summary["headline"]["model"] == "vote"
+    assert summary["headline"]["ties"] == ["lr"]
+    by_name = {model["model"]: model for model in summary["models"]}
+    assert by_name["dummy"]["auc"] == pytest.approx(0.5)
+    assert by_name["dummy"]["slope"] is None
+    assert by_name["dt"]["training_auc"] > by_name["dt"]["auc"] + 0.03
+    assert {"kind", "side", "level", "model", "auc", "change", "low"} <= summary["stress"][0].keys()
+    assert {"generator", "use", "model", "auc", "change", "high"} <= summary["synthetic"][0].keys()
+
+
+def test_the_headline_holds_the_saved_models_true_auc(finished):
+    risk = finished.result.model.predict(FUTURE).risk.dropna()
+    true = roc_auc_score(FUTURE.outcome[risk.index] == "Yes", risk)
+    assert finished.result.comparison.headline.low < true < finished.result.comparison.headline.high
+
+
+def test_every_part_has_a_frame_and_a_plot(finished):
+    result = finished.result
+    for part in (result.comparison, result.stress, result.synthetic, result.explanations):
+        assert len(part.frame())
+        assert part.plot().axes
+    assert "AUC" in repr(result)
+    assert "AUC" in result._repr_html_()
+    lr = result.predictions.query("model == 'lr'").sort_values("row")
+    assert list(lr.patient) == list(TABLE.patient)
+    assert list(lr.outcome) == list(TABLE.outcome)
+
+
+def test_own_classifiers_and_pipelines(tmp_path):
+    by_name = make_column_transformer(
+        (StandardScaler(), ["glucose"]), (OneHotEncoder(), ["smoker"])
+    )
+    models = {
+        "raw": make_pipeline(by_name, LogisticRegression()),
+        "encoded": make_pipeline(StandardScaler(), LogisticRegression()),
+        "scores only": Perceptron(),
+        "baseline": "lr",
+    }
+    assert (run(models=models).comparison.frame().auc > 0.7).all()
+    model = run(models={"raw": models["raw"]}).model
+    model.save(tmp_path / "raw.workup")
+    assert workup.load(tmp_path / "raw.workup").predict(TABLE).equals(model.predict(TABLE))
+    with pytest.raises(workup.WorkupError, match="not a scikit-learn classifier"):
+        run(models={"wrong": LinearRegression()})
+
+
+def test_a_failed_model_is_unranked_and_named():
+    result = run(models={"broken": LogisticRegression(C=-1), "lr": "lr"})
+    assert [model["auc"] is None for model in result.summary()["models"]] == [False, True]
+    assert any("broken is unranked: 5 of 5 fits failed" in f.message for f in result.findings)
+    assert "broken" in result.page().html
+
+
+def test_a_model_that_holds_rows_is_saved_only_when_named():
+    from workup.core.options import Options
+    from workup.studies.recipes import lineup
+
+    assert not {"knn", "svm-rbf", "dummy"} & set(lineup(Options()).savable)
+    assert "model-holds-rows" in codes(run(models=["knn"]))
+
+
+def test_vote_members_weights_and_settings():
+    result = run(models="vote,lr,dt", vote="lr=3,dt", set=["dt.depth=1"])
+    risk = result.predictions.pivot(index="row", columns="model", values="risk")
+    assert list(risk.vote) == pytest.approx(list(0.75 * risk.lr + 0.25 * risk.dt))
+    assert risk.dt.nunique() <= 2 * 5
+
+
+def test_three_classes():
+    grade = pd.qcut(TABLE.glucose + np.random.default_rng(0).normal(0, 15, 300), 3, list("ABC"))
+    result = run(TABLE.assign(outcome=grade))
+    scored = result.model.predict(TABLE)
+    risks = scored[["risk_A", "risk_B", "risk_C"]]
+    assert list(risks.sum(axis=1)) == pytest.approx([1] * 300)
+    assert list(scored.decision) == list(risks.idxmax(axis=1).str[-1])
+    assert "by-outcome" in result.page().tables
+
+
+def test_six_events_run_with_fewer_folds():
+    few = pd.concat([TABLE.query("outcome == 'Yes'")[:6], TABLE.query("outcome == 'No'")[:74]])
+    result = run(few, models=None)
+    assert "fewer-folds" in codes(result)
+    assert len(result.comparison.ranking) == 18
+
+
+def test_a_giveaway_is_scored_apart():
+    result = run(TABLE.assign(treated=TABLE.outcome))
+    (other,) = result.summary()["other_columns"]
+    assert (other["columns"], other["use"]) == (["treated"], "with")
+    assert other["auc"] > 0.99
+    assert result.comparison.headline.value < 0.9
+
+
+def test_the_decision_follows_the_threshold():
+    scored = run(threshold=0.2).model.predict(TABLE)
+    assert list(scored.decision == "Yes") == list(scored.risk >= 0.2)
+
+
+def test_a_target_sensitivity_is_reached_on_new_patients():
+    result = run(patients(800), sensitivity=0.95)
+    decided = result.model.predict(FUTURE.query("outcome == 'Yes'")).decision
+    assert (decided == "Yes").mean() == pytest.approx(0.95, abs=0.025)
+    assert result.comparison.chosen.measures["sensitivity"].value == pytest.approx(0.95, abs=0.025)
+
+
+def test_a_case_control_sample_gives_the_populations_risks():
+    cases, controls = FUTURE.query("outcome == 'Yes'"), FUTURE.query("outcome == 'No'")
+    population = pd.concat([cases[400:500], controls[400:2300]])
+    result = run(pd.concat([cases[:400], controls[:400]]), prevalence=0.05)
+    scored = result.model.predict(population)
+    assert scored.risk.mean() == pytest.approx(0.05, abs=0.007)
+    measures = result.comparison.chosen.measures
+    ppv = (population.outcome[scored.decision == "Yes"] == "Yes").mean()
+    assert measures["ppv"].value == pytest.approx(ppv, abs=0.03)
+    assert measures["intercept"].value == pytest.approx(0, abs=0.1)
+    curve = result.page().tables["calibration"]
+    assert list(curve.observed[:8]) == pytest.approx(list(curve.predicted[:8]), abs=0.05)
+
+
+@pytest.mark.parametrize(
+    "options", [{"augment": "smote"}, {"augment": "bins"}, {"tune": True}], ids=str
+)
+def test_wrapped_recipes_are_saved_with_honest_risks(options, tmp_path):
+    model = run(**options).model
+    model.save(tmp_path / "model.workup")
+    risk = workup.load(tmp_path / "model.workup").predict(TABLE).risk
+    assert risk.equals(model.predict(TABLE).risk)
+    assert risk.mean() == pytest.approx((TABLE.outcome == "Yes").mean(), abs=0.02)
+
+
+def test_an_unknown_keyword_gets_the_nearest():
+    with pytest.raises(workup.WorkupError, match="Did you mean 'folds'"):
+        run(fold=3)

@@ -1,0 +1,102 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.special import expit
+from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
+from sklearn.metrics import brier_score_loss, roc_auc_score
+
+from tests.simulate import cohort
+from workup.core.errors import ModelError, OptionError
+from workup.core.protocols import Job
+from workup.models.calibration import Calibrated, Line
+from workup.models.catalogue import learner
+from workup.models.encoding import Encoder
+from workup.models.own import own_recipe
+from workup.models.vote import Vote
+
+TRAIN, NEW = cohort(400), cohort(3000, seed=1)
+
+
+def risks(recipe, train=TRAIN):
+    return recipe.fit_many([Job(train, 0)])[0].risk(NEW.x)[:, 1]
+
+
+@pytest.mark.parametrize(
+    ("name", "oracle"), [("rf", RandomForestClassifier), ("et", ExtraTreesClassifier)]
+)
+def test_forests_agree_with_scikit_learns(name, oracle):
+    theirs = risks(own_recipe("theirs", oracle(min_samples_leaf=3)))
+    assert np.corrcoef(risks(learner(name)), theirs)[0, 1] > 0.97
+
+
+@pytest.mark.parametrize("name", ["rf", "et", "svm-rbf", "mlp"])
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+def test_methods_for_large_tables_come_close_to_the_true_model(name):
+    large = cohort(5500, seed=2)
+    best = roc_auc_score(NEW.y, risks(learner("lr"), large))
+    risk = risks(learner(name), large)
+    assert roc_auc_score(NEW.y, risk) > best - 0.015
+    assert risk.mean() == pytest.approx(NEW.y.mean(), abs=0.02)
+
+
+@pytest.mark.parametrize("name", ["rf", "et", "gbc", "ada", "xgb", "lightgbm"])
+def test_the_first_trees_are_the_smaller_model(name):
+    whole = learner(name).using(trees=20).fit(Job(TRAIN, 0))
+    cut = replace(whole, classifier=whole.classifier.first(5))
+    assert cut.risk(NEW.x)[:, 1] == pytest.approx(risks(learner(name).using(trees=5)))
+
+
+def test_votes_weigh_their_members():
+    members = tuple(map(learner, ("lr", "nb", "dt")))
+    each = np.array([risks(member) for member in members])
+    assert risks(Vote(members, (2, 1, 1))) == pytest.approx([0.5, 0.25, 0.25] @ each)
+    assert risks(Vote(members, (1, 1, 1), hard=True)) == pytest.approx((each > 0.5).mean(axis=0))
+
+
+def test_recalibration_mends_an_overconfident_model():
+    plain = learner("nb").using(smoothing=0)
+    copies = replace(TRAIN.schema, columns=TRAIN.schema.columns[:1] * 5)
+    train, x = replace(TRAIN, schema=copies, x=TRAIN.x[:, [0] * 5]), NEW.x[:, [0] * 5]
+    before, after = (
+        brier_score_loss(NEW.y, recipe.fit_many([Job(train, 0)])[0].risk(x)[:, 1])
+        for recipe in (plain, Calibrated(plain))
+    )
+    assert after < before - 0.02
+
+
+def test_a_calibration_line_is_found_and_never_reversed():
+    rng = np.random.default_rng(0)
+    score = rng.normal(size=(20_000, 1))
+    outcome = (rng.random(score.shape) < expit(0.5 * score - 1)) * 1.0
+    line = Line.fit(score, outcome)
+    assert [*line.intercept, *line.slope] == pytest.approx([-1, 0.5], abs=0.05)
+    assert Line.fit(-score, outcome).slope > 0
+
+
+def test_weights_are_used_or_refused():
+    weighted = replace(TRAIN, weights=np.where(TRAIN.y == 1, 5.0, 1.0))
+    for name in ("lr", "rf", "gbc", "ada", "xgb"):
+        assert risks(learner(name), weighted).mean() > risks(learner(name)).mean() + 0.05
+    with pytest.raises(ModelError, match="no weights"):
+        risks(learner("knn"), weighted)
+
+
+def test_settings_are_checked():
+    with pytest.raises(OptionError, match="Did you mean 'trees'"):
+        learner("rf").using(tres=5)
+    with pytest.raises(OptionError, match="above 0"):
+        learner("rf").using(trees=0)
+
+
+def test_a_typing_error_does_not_set_the_scale():
+    x = TRAIN.x.copy()
+    x[:3, 0] = 1e6
+    clean, wild = Encoder.fit(TRAIN)(NEW.x)[:, 0], Encoder.fit(replace(TRAIN, x=x))(NEW.x)[:, 0]
+    assert wild.std() == pytest.approx(clean.std(), rel=0.2)
+
+
+def test_an_encoder_holds_no_patients_value():
+    encoder = Encoder.fit(TRAIN)
+    held = np.concatenate([encoder.low, encoder.high, encoder.fill])
+    assert not np.isin(held, TRAIN.x[:, :4]).any()

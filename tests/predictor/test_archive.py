@@ -1,0 +1,107 @@
+import io
+import json
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import LogisticRegression
+
+import workup
+from tests.simulate import patients
+from workup.predictor.archive import FORMAT
+
+GOLDEN = Path(__file__).parent / "golden"
+
+
+class Homemade(LogisticRegression):
+    pass
+
+
+def rewritten(source, target, change):
+    with zipfile.ZipFile(source) as old, zipfile.ZipFile(target, "w") as new:
+        for name in old.namelist():
+            new.writestr(name, change(name, old.read(name)))
+    return target
+
+
+def test_loaded_equals_in_memory(finished):
+    new = patients(50, seed=3)
+    loaded = workup.load(finished.folder / "model.workup")
+    assert loaded.predict(new).equals(finished.result.model.predict(new))
+
+
+def test_the_default_model_holds_only_json_arrays_and_trees(finished):
+    with zipfile.ZipFile(finished.folder / "model.workup") as archive:
+        assert {Path(name).suffix for name in archive.namelist()} == {".json", ".npy", ".lightgbm"}
+
+
+@pytest.mark.parametrize("path", sorted(GOLDEN.glob("*.workup")), ids=lambda path: path.stem)
+def test_models_saved_by_earlier_releases_open_whole(path):
+    """Never remake these files: a change that fails here needs a migration."""
+    model, expected = workup.load(path), pd.read_csv(path.with_suffix(".csv"))
+    scored = model.predict(GOLDEN / "new.csv")
+    numbers = expected.select_dtypes("number").columns
+    pd.testing.assert_frame_equal(scored[numbers], expected[numbers], atol=1e-5)
+    assert list(scored.decision.fillna("")) == list(expected.decision.fillna(""))
+    assert model.explain(GOLDEN / "new.csv", row=1).summary()["contributions"]
+
+
+def test_the_current_format_has_a_golden_model():
+    assert list(GOLDEN.glob(f"format-{FORMAT}-*.workup"))
+
+
+def test_risks_that_have_moved_are_refused(finished, monkeypatch):
+    monkeypatch.setattr(
+        "workup.models.families.simple.sigmoid", lambda s: 1 / (1 + np.exp(-1.01 * s))
+    )
+    with pytest.raises(workup.WorkupError, match=r"no longer gives the risks.*numpy \d"):
+        workup.load(finished.folder / "model.workup")
+
+
+def test_a_damaged_file_is_refused_or_unharmed(finished, tmp_path):
+    whole = (finished.folder / "model.workup").read_bytes()
+    path = tmp_path / "damaged.workup"
+    for place in np.random.default_rng(0).integers(len(whole) // 2, size=10):
+        path.write_bytes(whole[:place] + bytes(64) + whole[place + 64 :])
+        with pytest.raises(workup.WorkupError, match="damaged"):
+            workup.load(path)
+
+
+def test_a_newer_format_asks_for_an_upgrade(finished, tmp_path):
+    def newer(name, content):
+        return json.dumps({"format": FORMAT + 1}) if name == "manifest.json" else content
+
+    with pytest.raises(workup.WorkupError, match="Upgrade workup"):
+        workup.load(rewritten(finished.folder / "model.workup", tmp_path / "new", newer))
+
+
+def test_a_file_can_name_only_parts_of_a_model(finished, tmp_path):
+    def foreign(name, content):
+        return content.replace(b"workup.core.schema.Column", b"fractions.Fraction")
+
+    with pytest.raises(workup.WorkupError, match="no part of a model"):
+        workup.load(rewritten(finished.folder / "model.workup", tmp_path / "odd", foreign))
+
+
+def test_a_tree_that_points_outside_itself_is_refused(finished, tmp_path):
+    def astray(name, content):
+        array = np.load(io.BytesIO(content)) if name.endswith(".npy") else np.zeros(0)
+        if array.dtype.kind == "i" and array.size > 1000:
+            np.save(stream := io.BytesIO(), np.where(array > 0, 10**6, array))
+            return stream.getvalue()
+        return content
+
+    with pytest.raises(workup.WorkupError, match="damaged"):
+        workup.load(rewritten(finished.folder / "model.workup", tmp_path / "odd", astray))
+
+
+def test_own_types_load_only_when_trusted(tmp_path):
+    options = {"models": {"mine": Homemade()}, "studies": "compare", "effort": "quick", "jobs": 1}
+    model = workup.run(patients(), "outcome", **options).model
+    model.save(tmp_path / "own.workup")
+    with pytest.raises(workup.WorkupError, match=r"--trust \S+Homemade"):
+        workup.load(tmp_path / "own.workup")
+    loaded = workup.load(tmp_path / "own.workup", trusted=[Homemade])
+    assert loaded.predict(patients(5)).equals(model.predict(patients(5)))

@@ -1,0 +1,118 @@
+"""Promises about a whole run."""
+
+import json
+import os
+import re
+import signal
+import subprocess
+import sys
+import time
+import zipfile
+
+import numpy as np
+import psutil
+import pytest
+
+import workup
+from tests.simulate import patients
+
+QUICK = {"studies": "compare", "effort": "quick"}
+
+
+def test_noise_scores_chance_and_is_not_called_signal():
+    runs = []
+    for seed in range(30):
+        table = patients(100, seed)
+        table["outcome"] = np.random.default_rng(seed).permutation(table.outcome)
+        runs.append(workup.run(table, "outcome", models="lr,nb,dt,qda,knn", jobs=1, **QUICK))
+    assert np.mean([run.comparison.headline.value for run in runs]) == pytest.approx(0.5, abs=0.03)
+    silent = [run for run in runs if run.findings[0].code == "no-signal"]
+    assert len(silent) >= 28
+    assert silent[0].sentences[1].startswith("No signal was shown")
+
+
+def test_figures_do_not_depend_on_jobs():
+    one, two = (workup.run(patients(90), "outcome", jobs=jobs, **QUICK) for jobs in (1, 2))
+    assert one.summary() == two.summary()
+    assert one.predictions.equals(two.predictions)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs signals")
+@pytest.mark.parametrize("stop", ["SIGINT", "SIGKILL"])
+def test_a_stopped_run_leaves_no_worker_and_resumes_to_the_same_figures(tmp_path, stop):
+    table, out = tmp_path / "table.csv", tmp_path / "out"
+    patients(150).to_csv(table, index=False)
+    options = {"models": "rf,lr", "studies": "compare", "repeats": 8}
+    flags = [f"--{name}={value}" for name, value in options.items()]
+    process = psutil.Popen(
+        [
+            sys.executable,
+            "-m",
+            "workup",
+            "run",
+            table,
+            "--target=outcome",
+            "--jobs=2",
+            *flags,
+            "--out",
+            out,
+        ],
+        stderr=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
+    )
+    cache = out / "private" / "cache"
+    while process.poll() is None and not any(cache.glob("*.npz")):
+        time.sleep(0.01)
+    workers = process.children(recursive=True)
+    process.send_signal(getattr(signal, stop))
+    assert b"Traceback" not in process.communicate(timeout=60)[1]
+    assert len(workers) >= 2
+    alive = psutil.wait_procs(workers, timeout=3)[1]
+    assert all(worker.status() == psutil.STATUS_ZOMBIE for worker in alive)
+    assert not (out / "summary.json").exists()
+
+    kept = {path: path.stat().st_mtime_ns for path in cache.glob("*.npz")}
+    resumed = workup.run(table, "outcome", jobs=1, out=out, **options)
+    assert kept == {path: path.stat().st_mtime_ns for path in kept}
+    assert resumed.summary() == workup.run(table, "outcome", jobs=1, **options).summary()
+
+
+def test_nothing_shareable_holds_a_patients_values(tmp_path):
+    table = patients(200)
+    table["name"] = [f"Zq{i}x Planted{i}" for i in range(200)]
+    table["crp"] += np.random.default_rng(0).random(200).round(7)
+    table.loc[0, ["bmi", "glucose", "smoker"]] = [51.234567, 19, "snuffonly"]
+    table.loc[1, "bmi"] = 9.876543
+    workup.run(table, "outcome", models="vote,lr", effort="quick", jobs=1, out=tmp_path)
+
+    shared = [p for p in tmp_path.rglob("*") if p.is_file() and "private" not in p.parts[-3:-1]]
+    with zipfile.ZipFile(tmp_path / "model.workup") as model:
+        contents = [model.read(name) for name in model.namelist()]
+    everything = b"".join([*contents, *(path.read_bytes() for path in shared)])
+    assert len(shared) > 30
+    for word in ("Planted", "P0-00", "snuffonly", "51.2345", "9.87654"):
+        assert word.encode() not in everything
+    for value in (*table.crp, 51.234567, 9.876543):
+        assert np.float64(value).tobytes() not in everything
+    assert not {*re.findall(rb"\d+\.\d{7}\b", everything)} & {b"%.7f" % v for v in table.crp}
+    assert "P0-00" in (tmp_path / "private" / "predictions.csv").read_text()
+    if os.name == "posix":
+        assert all(not p.stat().st_mode & 0o077 for p in tmp_path.glob("private/**/*"))
+        assert not (tmp_path / "private").stat().st_mode & 0o077
+
+
+def test_users_text_stays_text(tmp_path):
+    names = {"age": "<script>alert(1)</script>", "bmi": "=1+1", "glucose": r"$\x$", "crp": "../x"}
+    table = patients(150).rename(columns=names).replace({"current": "@now<b>", "Yes": "=ill"})
+    out = tmp_path / "out"
+    workup.run(table, "outcome", positive="=ill", models="lr", effort="quick", jobs=1, out=out)
+    html = (out / "report.html").read_text(encoding="utf-8")
+    assert "&lt;script&gt;" in html
+    assert "<script" not in html
+    figures = "".join(path.read_text(encoding="utf-8") for path in out.glob("figures/*.svg"))
+    assert r"$\x$" in figures
+    assert "<script" not in figures
+    for path in out.rglob("*.csv"):
+        assert not re.search(r'(^|,)"?[=@]', path.read_text(encoding="utf-8"), re.MULTILINE), path
+    assert list(tmp_path.iterdir()) == [out]
+    assert "=1+1" in json.loads((out / "summary.json").read_bytes())["data"]["predictors"]
