@@ -1,0 +1,198 @@
+"""A saved model on another table of patients whose outcomes are known."""
+
+import json
+from collections.abc import Iterable
+from contextlib import nullcontext
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from workup.api.folder import claim
+from workup.api.result import FORMAT, plain
+from workup.core.cohort import Cohort
+from workup.core.errors import OptionError, OutputError
+from workup.core.findings import Finding
+from workup.core.options import Options
+from workup.data import csv_bytes
+from workup.files import AnyPath, atomic
+from workup.predictor.archive import load
+from workup.predictor.model import Predictor
+from workup.report.cover import Cover
+from workup.report.page import Page, lay_out
+from workup.report.sections import validation as sections
+from workup.studies.evidence.groups import Groups, subgroupings
+from workup.studies.evidence.outside import Outside, Reader
+from workup.studies.evidence.validation import Validation, external
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Validated:
+    model: Predictor
+    outside: Outside
+    validation: Validation
+    subgroups: tuple[Groups, ...]
+
+    @property
+    def verdict(self) -> str:
+        return self.validation.verdict
+
+    @cached_property
+    def findings(self) -> tuple[Finding, ...]:
+        validation = self.validation
+        found = list(validation.findings())
+        if validation.change == "lower" or validation.faults or not validation.auc.low > 0.5:
+            found.insert(0, validation.result)
+        found += [f for groups in self.subgroups for f in groups.findings("subgroup-differs")]
+        if self.outside.overlap is None:
+            suspect = validation.change == "higher"
+            message = "It was not checked whether the model was trained on any of these patients"
+            message += ", and an AUC above the expected one suggests so." if suspect else "."
+            advice = "Give the training table with --training."
+            found.append(
+                Finding("overlap-unchecked", (), message, advice, "warning" if suspect else "note")
+            )
+        return tuple(sorted(found, key=lambda finding: finding.level == "note"))
+
+    @cached_property
+    def predictions(self) -> pd.DataFrame:
+        """Every row of the table, with its risk and outcome, and whether it counted. Private."""
+        outside = self.outside
+        scores = self.model.scores(outside.patients)
+        own = {
+            "row": np.arange(1, len(scores) + 1),
+            "outcome": pd.Categorical.from_codes(outside.known.y, self.model.schema.classes),
+            "in_training": outside.overlap,
+            "counted": outside.scored,
+        }
+        scores = scores.rename(columns={name: f"input_{name}" for name in own})
+        return scores.assign(**own)[["row", *scores, "outcome", "in_training", "counted"]]
+
+    def frame(self) -> pd.DataFrame:
+        return self.validation.frame()
+
+    def plot(self) -> "Figure":
+        return self.validation.plot()
+
+    def summary(self) -> dict[str, Any]:
+        """What summary.json holds. A figure that is undefined is None."""
+        schema, auc, own = self.model.schema, self.validation.auc, self.validation.summary()
+        outcome = {
+            "target": schema.target,
+            "positive": schema.classes[1] if schema.is_binary else None,
+        }
+        summary = {
+            "format": FORMAT,
+            "data": {**outcome, **{name: own[name] for name in ("rows", "patients", "events")}},
+            "findings": [vars(finding) for finding in self.findings],
+            "headline": {
+                "model": self.model.name,
+                "auc": auc.value,
+                "low": auc.low,
+                "high": auc.high,
+            },
+            "external": own,
+            "subgroups": [row for g in self.subgroups for row in g.frame().to_dict("records")],
+        }
+        return {key: plain(value) for key, value in summary.items()}
+
+    def page(self) -> Page:
+        schema, validation = self.model.schema, self.validation
+        outcome = f"{schema.target} = {schema.classes[1]}" if schema.is_binary else schema.target
+        cover = Cover(
+            f"Validating a model of {outcome}",
+            f"The saved model {self.model.name}, used as it is on another table.",
+            validation.sentences,
+            validation.auc,
+            self.findings,
+        )
+        parts = [sections.section(validation)]
+        if self.subgroups:
+            parts.append(sections.subgroups(self.subgroups, validation.auc.value))
+        return lay_out(cover, parts)
+
+    def report(self, path: AnyPath = "report.html") -> None:
+        html = self.page().html
+        with atomic(path) as stream:
+            stream.write(html.encode())
+
+    def files(self) -> dict[str, bytes]:
+        summary = json.dumps(self.summary(), indent=2, ensure_ascii=False, allow_nan=False)
+        return {
+            "private/predictions.csv": csv_bytes(self.predictions),
+            **self.page().files(),
+            "summary.json": f"{summary}\n".encode(),
+        }
+
+    def __repr__(self) -> str:
+        return "\n".join([*self.validation.sentences, *(f"- {f.message}" for f in self.findings)])
+
+
+def validate(
+    model: Predictor | AnyPath,
+    table: Any,
+    *,
+    training: Any = None,
+    out: AnyPath | None = None,
+    trusted: Iterable[str | type] = (),
+    sheet: str | None = None,
+    **options: Any,
+) -> Validated:
+    """Score a model (or its file) on a table or frame that has the outcome.
+
+    `training` is the table that it was made from: rows that overlap it are found and left out.
+    `options` are group, group_pattern, subgroup, prevalence and seed, as for `workup.run`. Nothing
+    is written unless `out` names a folder.
+    """
+    for name in options.keys() - {"group", "group_pattern", "subgroup", "prevalence", "seed"}:
+        raise OptionError(f"validate has no option {name!r}.", "See workup validate --help.")
+    chosen = Options(**{name: value for name, value in options.items() if value is not None})
+    predictor = model if isinstance(model, Predictor) else load(model, trusted)
+    if out is not None:
+        _refuse_a_run(Path(out))
+    names = ("report.html", "summary.json")
+    with (
+        nullcontext() if out is None else claim(out, model, table, training, names=names) as folder
+    ):
+        result = _validate(predictor, table, training, sheet, chosen)
+        if folder:
+            folder.fill(result.files())
+    return result
+
+
+def _refuse_a_run(folder: Path) -> None:
+    """Its report and tables are workup's own, so they would be replaced without a word."""
+    if any((folder / name).exists() for name in ("config.toml", "results.csv")):
+        raise OutputError(f"{folder} holds the results of a run.", "Choose another --out.")
+
+
+def _validate(
+    model: Predictor, table: Any, training: Any, sheet: str | None, options: Options
+) -> Validated:
+    if options.prevalence and not model.schema.is_binary:
+        raise OptionError("--prevalence needs a model of two outcomes.", "Leave it out.")
+    if options.group_pattern and options.group is None:
+        raise OptionError("--group-pattern needs a column to look in.", "Add --group COL.")
+    grouping = options.group, options.group_pattern
+    if options.group is None:
+        grouping = model.card.get("group"), model.card.get("group_pattern")
+    reader = Reader(model.schema, model.profile, *grouping)
+    patients, new = reader.read(table, "The new table", sheet)
+    if options.group is not None:
+        patients.written.find(options.group)
+    known = None if training is None else reader.read(training, "--training")[1]
+    outside = reader.outside(patients, new, known)
+    before = known and Cohort(model.schema, known.x, known.y, known.groups).take(known.y >= 0)
+    result = external(model, outside, before, options.seed, options.prevalence)
+    columns = (patients.values(str(name))[outside.scored] for name in options.subgroup)
+    groups = (
+        Groups(grouping, result.predictions, result.scorer, model.threshold)
+        for grouping in subgroupings(columns, result.cohort)
+    )
+    return Validated(model, outside, result, tuple(groups))

@@ -1,0 +1,213 @@
+"""The model on other patients: another table, the latest, each site, each subgroup."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import pandas as pd
+
+from workup.core.words import figure, interval, listing
+from workup.plots import comparison as curve_plots
+from workup.plots import evidence as plots
+from workup.report.blocks import Block, Figure, Folded, Points, Section, Table, Text
+from workup.report.sections.performance import MEANINGS
+from workup.stats import curves
+from workup.stats.scorer import MEASURES
+from workup.studies.evidence.baseline import Baseline
+from workup.studies.evidence.groups import TO_TELL, Groups, Sites
+from workup.studies.evidence.validation import Validation
+
+TITLES = {"external": "On another table", "temporal": "On the latest patients"}
+SHIFTS_SHOWN = 40
+
+
+def section(validation: Validation) -> Section:
+    name = validation.name
+    flow = pd.DataFrame(validation.flow.items(), columns=["stage", "rows"])
+    blocks: list[Block] = [
+        Points(validation.sentences[1:]),
+        Text(_method(validation), "note"),
+        *_curves(validation),
+        _measures(validation),
+        Text(_on_shift(validation)),
+        Folded("Each predictor beside training", [_shift(validation)]),
+        Folded("Which rows were scored", [Table(f"{name}-flow", "Rows.", flow[flow.rows > 0])]),
+    ]
+    return Section(name, TITLES[name], validation.headline, blocks)
+
+
+def _method(validation: Validation) -> str:
+    details = validation.details
+    if validation.name == "external":
+        rate = f"a prevalence of {validation.prevalence:.3g}" if validation.prevalence else ""
+        return (
+            "The saved model and its threshold were used as they are. Calibration and net benefit "
+            f"are for {rate or 'the outcome’s frequency in this table'}."
+        )
+    start = f" from about {details['from']}" if details["from"] else ""
+    return (
+        f"The saved model’s method was trained on the {details['training_patients']:,} earlier "
+        f"patients by {details['column']}, and scored on those{start or ' after them'}. The method "
+        "was chosen, and the saved model trained, on all patients."
+    )
+
+
+def _curves(validation: Validation) -> list[Block]:
+    name, predictions, outcomes = validation.name, validation.predictions, validation.outcomes
+    calibration = validation.calibration
+    risks = {label: curves.risk_by_outcome(predictions, k) for label, k in outcomes.items()}
+    roc = {label: curves.roc(predictions, k) for label, k in outcomes.items()}
+    ppv = {
+        c: curves.precision_recall(predictions, k, validation.weights) for c, k in outcomes.items()
+    }
+    benefit = {
+        c: curves.decision_curve(validation.scorer, predictions, k) for c, k in outcomes.items()
+    }
+    tables = [
+        Table(f"{name}-{part}", caption, pd.concat(frames, names=["outcome"]).reset_index(level=0))
+        for part, caption, frames in (
+            ("calibration", "Calibration by group.", calibration),
+            ("decision-curve", "Net benefit by threshold.", benefit),
+            ("roc", "The ROC curve.", roc),
+        )
+    ]
+    return [
+        Figure(
+            f"{name}-calibration",
+            "Do its risks hold for these patients?",
+            "Patients are grouped by predicted risk, with 95% intervals. Points under the diagonal "
+            "mean that the risks are too high.",
+            partial(curve_plots.calibration, calibration, risks, validation.cut),
+        ),
+        Figure(
+            f"{name}-decision-curve",
+            "Would acting on it help them?",
+            "It helps where its line, with its 95% band, lies above both other lines.",
+            partial(curve_plots.decisions, benefit, validation.cut),
+        ),
+        Folded(
+            "ROC curve, and the numbers behind the curves",
+            [
+                Figure(
+                    f"{name}-discrimination",
+                    "Does it tell these patients apart?",
+                    "Higher is better in both.",
+                    partial(curve_plots.discrimination, roc, ppv, None),
+                ),
+                *tables,
+            ],
+        ),
+    ]
+
+
+def _measures(validation: Validation) -> Table:
+    meanings = MEANINGS | {"auc": "Ranks a patient with the outcome above one without."}
+    shown = pd.DataFrame(
+        [(MEASURES[name], f"{e:.3f}", meanings[name]) for name, e in validation.measures.items()],
+        columns=["Measure", "Value (95% interval)", "What it says"],
+    )
+    return Table(validation.name, f"Every measure on {validation.whom}.", validation.frame(), shown)
+
+
+def _on_shift(validation: Validation) -> str:
+    if shifted := validation.shifted:
+        return f"These predictors differ from training: {listing(shifted, 12)}."
+    return "No predictor differs notably from training."
+
+
+def _shift(validation: Validation) -> Table:
+    data = validation.shift
+    few = data.head(SHIFTS_SHOWN)
+
+    def values(name: str) -> list[str]:
+        pairs = zip(few[name], few.what, strict=True)
+        return [figure(v, ".4g" if what == "mean" else ".0%") for v, what in pairs]
+
+    shown = {
+        "Predictor": few.column,
+        "Compared by": few.what,
+        "Training": values("training"),
+        "Here": values("new"),
+        "Standardised difference": [figure(value, "+.2f") for value in few.difference],
+    }
+    caption = "The largest differences first; marked where above 0.25 and beyond chance."
+    if validation.training_patients > len(validation.training):
+        caption += " Training figures are approximate: they come from the model’s own summary."
+    marked = few.index[few.shifted].tolist()
+    return Table(f"{validation.name}-shift", caption, data, pd.DataFrame(shown), marked)
+
+
+def sites(result: Sites) -> Section:
+    frame, pooled = result.frame(), result.pooled
+    lines, blocks = frame, [Text(result.verdict)]
+    if pooled:
+        row = {"group": "Pooled", "auc": pooled.value, "low": pooled.low, "high": pooled.high}
+        lines = pd.concat([frame, pd.DataFrame([row | {"reading": "pooled"}])], ignore_index=True)
+        spread = f"Of the spread in AUC between sites, {pooled.i2:.0%} is beyond chance (I²)."
+        if pooled.next_low < pooled.next_high:
+            spread += f" A new site could see anything from {pooled.next_low:.2f} to "
+            spread += f"{pooled.next_high:.2f} (95% prediction interval)."
+        blocks.append(Text(spread))
+    drawing = Figure(
+        "sites",
+        "Each site, scored by a model that never saw it",
+        "Lines are 95% intervals. The dashes are the AUC with the sites mixed, and perfect "
+        "calibration; an intercept below 0 means that the risks are too high. The pooled AUC "
+        "comes from a random-effects meta-analysis.",
+        partial(plots.forest, lines, result.expected.value),
+    )
+    table = _groups("sites", frame.drop(columns="column"), "Site")
+    return Section("sites", "At each site", result.headline, [*blocks, drawing, table])
+
+
+def subgroups(results: Sequence[Groups], overall: float) -> Section:
+    frame = pd.concat([result.frame() for result in results], ignore_index=True)
+    lines = frame.assign(group=frame.column + ": " + frame.group)
+    blocks = [
+        Figure(
+            "subgroups",
+            "The model within each group",
+            "Lines are 95% intervals. The dashes are the overall AUC, and perfect calibration; an "
+            "intercept below 0 means that the risks are too high. Within bands of a strong "
+            "predictor the AUC is bound to be lower than overall.",
+            partial(plots.forest, lines, overall),
+        ),
+        _groups("subgroups", frame, "Group", lines.group),
+    ]
+    lead = " ".join(result.verdict for result in results)
+    return Section("subgroups", "For whom", lead, blocks)
+
+
+def _groups(name: str, data: pd.DataFrame, head: str, labels: pd.Series | None = None) -> Table:
+    shown = pd.DataFrame({head: data.group if labels is None else labels})
+    for count in ("patients", "events"):
+        shown[count.title()] = ["hidden" if pd.isna(n) else f"{n:,.0f}" for n in data[count]]
+    for measure in ("auc", "intercept", "slope", "sensitivity", "specificity"):
+        prefix = "" if measure == "auc" else f"{measure}_"
+        ends = zip(data[measure], data[f"{prefix}low"], data[f"{prefix}high"], strict=True)
+        title = MEASURES[measure].removeprefix("Calibration ")
+        shown[title[0].upper() + title[1:]] = [interval(*e).replace("undefined", "") for e in ends]
+    shown["Reading"] = data.reading
+    caption = (
+        f"A group is too small to tell with fewer than {TO_TELL} patients of some outcome, and "
+        "has no figures with fewer than five."
+    )
+    return Table(name, caption, data, shown)
+
+
+def baseline(result: Baseline) -> Section:
+    shown = pd.DataFrame(
+        [
+            (MEASURES[name], f"{e['model']:.3f}", f"{e['score']:.3f}", f"{e['difference']:+.3f}")
+            for name, e in result.measures.items()
+        ],
+        columns=["Measure", "Model", "Existing score", "Paired difference"],
+    )
+    note = (
+        "The score was turned into a risk within each fold’s training rows, so it competes at its "
+        "best. A lower Brier score is better."
+    )
+    if result.score.turned:
+        note += f" A higher {result.score.column} means a lower risk."
+    caption = "Both on the held-out patients who have the score, with 95% intervals."
+    blocks: list[Block] = [Table("baseline", caption, result.frame(), shown), Text(note, "note")]
+    return Section("baseline", "Against the score", result.verdict, blocks)

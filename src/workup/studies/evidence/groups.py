@@ -1,0 +1,264 @@
+"""Performance within each site, or each subgroup."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from workup.core.arrays import Bools, Ints
+from workup.core.cohort import Cohort
+from workup.core.errors import OptionError
+from workup.core.experiment import Predictions
+from workup.core.findings import SMALLEST_GROUP, Finding
+from workup.core.logistic import logit, sigmoid
+from workup.core.words import interval, listing
+from workup.stats import Estimate, Scorer, masking
+from workup.stats.estimate import Z
+from workup.stats.meta import Pooled, critical, random_effects
+from workup.stats.repeats import Threshold, outcomes_of_interest
+from workup.studies.evidence.validation import ends, offset
+
+MOST_GROUPS = 30
+FEW_VALUES = 6
+TO_TELL = 20
+"""Patients with each outcome, below which a group's figures say next to nothing."""
+NOTABLE = 0.03
+GAP, REST = "not recorded", "smaller groups"
+MEASURES = ("auc", "slope", "intercept", "sensitivity", "specificity")
+
+
+@dataclass(frozen=True, eq=False)
+class Grouping:
+    column: str
+    labels: tuple[str, ...]
+    codes: Ints
+    """Each row's position in `labels`; -1 for the few that are in no group."""
+
+    @classmethod
+    def of(cls, values: pd.Series, cohort: Cohort, flag: str, *, bands: bool) -> "Grouping":
+        """Groups of fewer than five patients are joined, and so are any past the largest thirty."""
+        groups = _banded(values) if bands and _is_continuous(values) else _named(values)
+        codes, labels = groups.codes.astype(np.int64), list(groups.categories)
+        sizes = patients_by(codes, len(labels), cohort)
+        largest = np.argsort(-sizes, kind="stable")[:MOST_GROUPS]
+        kept = np.sort(largest[sizes[largest] >= SMALLEST_GROUP])
+        members = {labels[code]: codes == code for code in kept}
+        if bands:
+            members |= {REST: (codes >= 0) & ~np.isin(codes, kept), GAP: codes < 0}
+        members = {
+            label: rows
+            for label, rows in members.items()
+            if len(np.unique(cohort.patient[rows])) >= SMALLEST_GROUP
+        }
+        if len(members) < 2 or not len(kept):
+            raise OptionError(
+                f"{flag} {values.name} does not give two groups of at least five patients.",
+                "Name a column that many patients share, such as sex or hospital.",
+            )
+        codes = np.select(list(members.values()), list(range(len(members))), -1)
+        return cls(str(values.name), tuple(members), codes)
+
+    def counts(self, cohort: Cohort) -> Ints:
+        """Patients: groups by classes."""
+        classes = len(cohort.schema.classes)
+        cells = np.where(self.codes < 0, -1, self.codes * classes + cohort.strata[cohort.patient])
+        return patients_by(cells, len(self.labels) * classes, cohort).reshape(-1, classes)
+
+
+def subgroupings(columns: Iterable[pd.Series], cohort: Cohort) -> tuple[Grouping, ...]:
+    named = {column.name: column for column in columns}
+    if cohort.schema.target in named:
+        raise OptionError("--subgroup names the outcome.", "Name a column such as sex or age.")
+    return tuple(Grouping.of(each, cohort, "--subgroup", bands=True) for each in named.values())
+
+
+def patients_by(codes: Ints, size: int, cohort: Cohort) -> Ints:
+    pairs = np.unique((codes * cohort.patients + cohort.patient)[codes >= 0])
+    return np.bincount(pairs // cohort.patients, minlength=size)
+
+
+def _is_continuous(values: pd.Series) -> bool:
+    return not isinstance(values.dtype, pd.CategoricalDtype) and values.nunique() > FEW_VALUES
+
+
+def _named(values: pd.Series) -> pd.Categorical:
+    groups = pd.Categorical(values)
+    return groups.rename_categories(lambda v: f"{v:.12g}" if isinstance(v, float) else str(v))
+
+
+def _banded(values: pd.Series) -> pd.Categorical:
+    """Thirds, cut at round numbers or at the start of a month."""
+    known = values.dropna()
+    if known.dtype.kind == "M":
+        cuts = sorted({cut.to_period("M").start_time for cut in known.quantile([1 / 3, 2 / 3])})
+        names, words = [f"{cut:%Y-%m}" for cut in cuts], ("before {}", "{} to before {}", "from {}")
+    else:
+        thirds = known.quantile([1 / 3, 2 / 3]).round(masking.decimals_for(known.to_numpy()) - 1)
+        cuts = sorted({cut for cut in thirds if cut > known.min()})
+        if not cuts:  # Most patients share the lowest value.
+            lowest = f"{known.min():.12g}"
+            above = np.where(values.isna(), -1, values > known.min())
+            return pd.Categorical.from_codes(above, [lowest, f"over {lowest}"])
+        names, words = (
+            [f"{cut:.12g}" for cut in cuts],
+            ("under {}", "{} to under {}", "{} and over"),
+        )
+    between = [words[1].format(*pair) for pair in pairwise(names)]
+    codes = np.where(values.isna(), -1, sum(values >= cut for cut in cuts))
+    labels = [words[0].format(names[0]), *between, words[2].format(names[-1])]
+    return pd.Categorical.from_codes(codes, labels)
+
+
+@dataclass(frozen=True, eq=False)
+class Groups:
+    """Held-out predictions, scored within each group."""
+
+    grouping: Grouping
+    predictions: Predictions
+    scorer: Scorer
+    threshold: Threshold
+
+    @cached_property
+    def counts(self) -> Ints:
+        scored = np.concatenate([fold.test for fold in self.predictions.design.folds])
+        codes = np.full(len(self.grouping.codes), -1)
+        codes[scored] = self.grouping.codes[scored]
+        return Grouping("", self.grouping.labels, codes).counts(self.predictions.design.cohort)
+
+    @cached_property
+    def measures(self) -> dict[int, dict[str, Estimate]]:
+        """For each group that has at least five patients with each outcome."""
+        found = {}
+        for code in np.flatnonzero(self.counts.min(axis=1) >= SMALLEST_GROUP).tolist():
+            own = self._among(self.grouping.codes == code)
+            every = self.scorer.calibration(own) | self.scorer.decisions(own, self.threshold)
+            every["auc"] = self.scorer.auc(own)
+            found[code] = {name: every[name] for name in MEASURES}
+        return found
+
+    @cached_property
+    def faults(self) -> dict[int, list[str]]:
+        """How each group that is large enough to tell differs, allowing for their number."""
+        able = [code for code in self.measures if self.counts[code].min() >= TO_TELL]
+        return {code: list(self._faults(code, len(able))) for code in able}
+
+    def _faults(self, code: int, groups: int) -> Iterator[str]:
+        auc = self.measures[code]["auc"]
+        others = [own["auc"] for other, own in self.measures.items() if other != code]
+        weights = [self.counts[other].min() for other in self.measures if other != code]
+        if others:
+            values = np.average([[e.value, *e.draws] for e in others], axis=0, weights=weights)
+            gap = auc - Estimate.of(values)
+            if -gap.value > max(NOTABLE, critical(groups) * gap.error):
+                yield f"a lower AUC ({auc.value:.2f} against {values[0]:.2f} in the others)"
+        classes = self.predictions.design.cohort.schema.classes
+        outcomes = outcomes_of_interest(len(classes))
+        for k in outcomes:
+            intercept = self.measures[code]["intercept"]
+            if len(outcomes) > 1:
+                own = self._among(self.grouping.codes == code)
+                intercept = self.scorer.calibration(own, k)["intercept"]
+            if way := offset(intercept, groups * len(outcomes)):
+                yield f"risks{f' of {classes[k]}' * (len(outcomes) > 1)} that are too {way}"
+
+    def _among(self, rows: Bools) -> Predictions:
+        return self.predictions.among(rows)
+
+    @property
+    def differing(self) -> str:
+        labels = self.grouping.labels
+        said = [f"{labels[c]} has {listing(faults)}" for c, faults in self.faults.items() if faults]
+        return "; ".join(said[:5]) + ("; and others differ too" if len(said) > 5 else "")
+
+    @property
+    def verdict(self) -> str:
+        column, labels = self.grouping.column, self.grouping.labels
+        small = [label for code, label in enumerate(labels) if code not in self.faults]
+        if not self.faults:
+            return f"By {column}, every group is too small to tell."
+        text = f"By {column}, {self.differing or 'no group was shown to fare worse'}."
+        return text + (f" Too small to tell: {listing(small)}." if small else "")
+
+    def findings(self, code: str) -> Iterator[Finding]:
+        if self.differing:
+            message = f"By {self.grouping.column}, {self.differing}."
+            advice = "The overall figures do not hold for these patients."
+            yield Finding(code, (self.grouping.column,), message, advice)
+
+    def frame(self) -> pd.DataFrame:
+        """`events` is of the positive outcome, or the rarest; it is hidden where it is small."""
+        cohort = self.predictions.design.cohort
+        event = 1 if cohort.schema.is_binary else int(cohort.counts.argmin())
+        hidden = masking.hidden_rows(self.counts)
+        few = masking.hidden_rows(self.counts.sum(axis=1, keepdims=True))
+        blank = dict.fromkeys(MEASURES, self.scorer.undefined)
+        rows = [
+            {
+                "column": self.grouping.column,
+                "group": label,
+                "patients": np.nan if few[code] else self.counts[code].sum(),
+                "events": np.nan if hidden[code] else self.counts[code, event],
+                **ends(self.measures.get(code, blank)),
+                "reading": listing(self.faults.get(code, ["too small to tell"])),
+            }
+            for code, label in enumerate(self.grouping.labels)
+        ]
+        return pd.DataFrame(rows)
+
+
+@dataclass(frozen=True, eq=False)
+class Sites(Groups):
+    """Each site, scored by a model that was trained on the others."""
+
+    expected: Estimate
+
+    @cached_property
+    def counts(self) -> Ints:
+        return self.grouping.counts(self.predictions.design.cohort)
+
+    @cached_property
+    def pooled(self) -> Pooled | None:
+        """The sites' AUCs, pooled as log odds with random effects."""
+        aucs = [own["auc"] for own in self.measures.values()]
+        if len(aucs) < 2:
+            return None
+        values = np.array([[auc.value, auc.low] for auc in aucs]).clip(0.005, 0.995)
+        errors = np.array([auc.error for auc in aucs]) / (values[:, 0] * (1 - values[:, 0]))
+        # Where every pair is in order a bootstrap sees no doubt, but the interval does.
+        errors = np.where(errors > 0, errors, np.maximum(-np.diff(logit(values))[:, 0] / Z, 0.5))
+        *odds, i2 = vars(random_effects(logit(values[:, 0]), errors)).values()
+        with np.errstate(invalid="ignore"):
+            return Pooled(*sigmoid(np.array(odds)).tolist(), i2)
+
+    @property
+    def headline(self) -> str:
+        pooled = self.pooled
+        values = [own["auc"].value for own in self.measures.values()]
+        if pooled is None:
+            return f"The one site large enough to be left out had an AUC of {values[0]:.2f}."
+        return (
+            f"With each of {len(values)} sites left out in turn, the AUC ran from "
+            f"{min(values):.2f} to {max(values):.2f}; pooled, it is "
+            f"{interval(pooled.value, pooled.low, pooled.high)}, against "
+            f"{self.expected.value:.2f} with the sites mixed."
+        )
+
+    def findings(self, code: str) -> Iterator[Finding]:
+        lower = self.pooled is not None and self.pooled.value < self.expected.low
+        advice = "Expect the lower figure at a new site." if lower else ""
+        column = (self.grouping.column,)
+        yield Finding(
+            "site-validation", column, self.headline, advice, "warning" if lower else "note"
+        )
+        yield from super().findings(code)
+
+    def summary(self) -> dict[str, Any]:
+        return {
+            "sites": self.frame().to_dict("records"),
+            "pooled": self.pooled and vars(self.pooled),
+            "verdict": f"{self.headline} {self.verdict}",
+        }

@@ -1,0 +1,143 @@
+"""How far a patient's risk moves when the model is refitted on a bootstrap sample of patients.
+
+A refit scores only the patients that it did not draw. A forest knows those that it drew, and would
+move their risks further than it moves a new patient's.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from workup.core.arrays import Floats, Ints, rng_for
+from workup.core.cohort import Cohort
+from workup.core.design import Fold
+from workup.core.experiment import Experiment, Predictions
+from workup.core.findings import SMALLEST_GROUP
+from workup.predictor.model import RiskRange
+from workup.stats import masking
+from workup.stats.repeats import decide
+from workup.studies.comparison import thresholds
+from workup.studies.context import Context
+
+FEWEST_REFITS = 10
+SECONDS_A_REFIT = 1.0
+"""A slower recipe gets fewer refits. The range pools many patients, so a large table needs few."""
+MOST_WATCHED = 3000
+REPEAT = -1000
+EDGES = np.array([0.01, 0.03, 0.06, *np.arange(1, 10) / 10, 0.94, 0.97, 0.99])
+BAND = 20
+"""The fewest patients in a band of risk, if there are so many."""
+GRID = np.sin(np.linspace(0, np.pi / 2, 41)) ** 2
+
+
+@dataclass(frozen=True, eq=False)
+class Instability:
+    refits: int
+    failed: int
+    bands: pd.DataFrame
+    """`patients` near each `risk`, and the `low` and `high` that hold 95% of their refits."""
+    shift: float
+    """The mean distance of a refit's risk from the patient's mean."""
+    disagreement: float
+    """How often two refits give one patient different decisions."""
+
+    @property
+    def range(self) -> RiskRange:
+        """Between and beyond the bands, on a scale where a risk's spread hardly depends on it."""
+        risk, low, high = (_even(self.bands[name].to_numpy()) for name in ("risk", "low", "high"))
+        at = _even(GRID)
+        return RiskRange(GRID, *(_risk(at + np.interp(at, risk, e - risk)) for e in (low, high)))
+
+    def verdict(self, risk: float) -> str:
+        (low,), (high,) = self.range(np.array([risk]))
+        spec = ".1%" if risk < 0.1 else ".0%"
+        return (
+            f"With other patients to learn from, a risk of {risk:{spec}} could have been anything "
+            f"from {low:{spec}} to {high:{spec}}, and two such models would disagree on the "
+            f"decision for {self.disagreement:.0%} of patients."
+        )
+
+    def summary(self) -> dict[str, Any]:
+        return vars(self) | {"bands": self.bands.to_dict("records")}
+
+
+def plan(context: Context) -> list[Experiment]:
+    cohort, options, recipe = context.cohort, context.options, context.recipes[context.chosen]
+    affordable = options.work.refits * SECONDS_A_REFIT / max(recipe.seconds(*cohort.x.shape), 1e-9)
+    refits = int(min(options.work.refits, max(FEWEST_REFITS, affordable)))
+    watched = np.sort(rng_for(options.seed, "watched").permutation(len(cohort))[:MOST_WATCHED])
+    folds = tuple(_bootstrap(cohort, watched, options.seed, index) for index in range(refits))
+    return [Experiment(replace(context.design, folds=folds), recipe)]
+
+
+def study(context: Context, threshold: float) -> Instability | None:
+    """None where most refits fail, or hardly a patient is left out twice."""
+    [ran] = context.engine.run(plan(context), "Refitting for instability")
+    good = [place for place, record in enumerate(ran.records) if not record.failure]
+    if 2 * len(good) <= len(ran.records):
+        return None
+    design = replace(ran.design, folds=tuple(ran.design.folds[place] for place in good))
+    kept = Predictions(design, tuple(ran.records[place] for place in good))
+    kept = thresholds.at_prevalence(kept, context.options.prevalence)
+    return measure(kept, threshold, len(ran.records) - len(good))
+
+
+def measure(refits: Predictions, threshold: float, failed: int = 0) -> Instability | None:
+    """With more than two classes, it follows the risk of each patient's likeliest."""
+    cohort = refits.design.cohort
+    rows = np.concatenate([fold.test for fold in refits.design.folds])
+    twice = np.bincount(rows)[rows] > 1
+    risks = np.concatenate([record.risk for record in refits.records])[twice]
+    rows = rows[twice]
+    if len(np.unique(cohort.patient[rows])) < SMALLEST_GROUP:
+        return None
+    followed = 1 if cohort.schema.is_binary else refits.mean_risk()[rows].argmax(axis=1)
+    risk = risks[np.arange(len(rows)), followed]
+    _, row, times = np.unique(rows, return_inverse=True, return_counts=True)
+    centre = (np.bincount(row, _even(risk)) / times)[row]
+    # A mean of few refits leans towards each of them.
+    apart = (_even(risk) - centre) * np.sqrt(times / (times - 1))[row]
+    votes = np.zeros((len(times), risks.shape[1]))
+    np.add.at(votes, (row, decide(risks, threshold)), 1)
+    return Instability(
+        len(refits.records),
+        failed,
+        _bands(centre, apart, cohort.patient[rows]),
+        float(np.mean(np.abs(_risk(centre + apart) - _risk(centre)))),
+        float(1 - np.mean((votes * (votes - 1)).sum(axis=1) / (times * (times - 1)))),
+    )
+
+
+def _bands(centre: Floats, apart: Floats, patient: Ints) -> pd.DataFrame:
+    narrow = np.searchsorted(EDGES, _risk(centre))
+    first = np.unique(patient, return_index=True)[1]
+    edges = masking.merged(np.bincount(narrow[first], minlength=len(EDGES) + 1), BAND)
+    band = np.searchsorted(edges, narrow, "right")
+    rows = []
+    for own in (band == each for each in np.unique(band[first])):
+        low, high = np.quantile(apart[own], [0.025, 0.975])
+        ends = _risk(centre[own].mean() + np.array([0, min(low, 0), max(high, 0)]))
+        rows.append((int(own[first].sum()), *ends))
+    return pd.DataFrame(rows, columns=["patients", "risk", "low", "high"])
+
+
+def _bootstrap(cohort: Cohort, watched: Ints, seed: int, index: int) -> Fold:
+    """A drawn patient brings all their rows. A draw without two of each class is made again."""
+    rng, sizes = rng_for(seed, "refit", index), np.bincount(cohort.strata)
+    while True:
+        drawn = rng.integers(cohort.patients, size=cohort.patients)
+        times = np.bincount(drawn, minlength=cohort.patients)
+        present = np.bincount(cohort.strata[times > 0], minlength=len(sizes))
+        if (present >= np.minimum(sizes, 2)).all():
+            train = np.repeat(np.arange(len(cohort)), times[cohort.patient])
+            return Fold(train, watched[times[cohort.patient[watched]] == 0], REPEAT, index)
+
+
+def _even(risk: Floats) -> Floats:
+    return np.asarray(np.arcsin(np.sqrt(np.clip(risk, 0, 1))))
+
+
+def _risk(even: Floats) -> Floats:
+    return np.asarray(np.sin(np.clip(even, 0, np.pi / 2)) ** 2)

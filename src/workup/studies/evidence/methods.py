@@ -1,0 +1,309 @@
+"""A methods section, written from what ran. An empty string is something that did not."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from workup import __version__
+from workup.core.options import Options
+from workup.core.protocols import Fitted, Recipe
+from workup.core.words import counted, listing
+from workup.models.calibration import Calibrated
+from workup.models.learner import Learner
+from workup.models.own import OnRawColumns
+from workup.models.tuning.search import Tuned
+from workup.models.vote import Vote, Voters
+from workup.models.wrappers import Wrapper
+from workup.studies.comparison import scheme
+from workup.studies.evidence.result import Evidence
+from workup.studies.recipes import title
+from workup.synthesis.catalogue import name_of
+
+FURTHER = {
+    "stress": "Robustness was examined by corrupting the training rows or the held-out predictors.",
+    "synthetic": "Synthetic data were made from training rows only, and judged on real patients.",
+    "explain": "Predictions were explained by Shapley values and permutation importance.",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Methods:
+    evidence: Evidence
+
+    @property
+    def options(self) -> Options:
+        return self.evidence.context.options
+
+    @property
+    def paragraphs(self) -> list[str]:
+        further = [text for name, text in FURTHER.items() if name in self.options.studies]
+        parts = [
+            [self.patients, self.candidates, self.size, self.gaps, self.encoding, self.screening],
+            [self.models, self.imbalance, self.recalibration, self.splits, self.choice],
+            [self.measures, self.output, self.stability],
+            [self.elsewhere, self.sites, self.subgroups, self.baseline, *further, self.software],
+        ]
+        return [" ".join(filter(None, sentences)) for sentences in parts]
+
+    @property
+    def patients(self) -> str:
+        reading, flow = self.evidence.context.reading, self.evidence.cohort.flow
+        cohort, schema = reading.cohort, reading.cohort.schema
+        left_out = [f"{s.rows:,} ({s.detail})" for s in flow[flow.stage == "left out"].itertuples()]
+        text = f"Of {reading.flow['read']:,} rows, {listing(left_out)} were left out. " * bool(
+            left_out
+        )
+        text += f"We analysed {counted(cohort.patients, 'patient')}"
+        text += f" ({len(cohort):,} rows)" * (cohort.patients < len(cohort))
+        sizes = dict(zip(schema.classes, np.bincount(cohort.strata), strict=True))
+        if schema.is_binary:
+            events = sizes[schema.classes[1]]
+            share = f"{events:,} ({events / cohort.patients:.1%})"
+            return (
+                f"{text}, of whom {share} had the outcome ({schema.target} = {schema.classes[1]})."
+            )
+        counts = listing((f"{label} in {size:,}" for label, size in sizes.items()), 20)
+        return f"{text}; the outcome, {schema.target}, was {counts}."
+
+    @property
+    def candidates(self) -> str:
+        reading = self.evidence.context.reading
+        text = f"There were {counted(len(reading.cohort.schema.columns), 'candidate predictor')}."
+        aside = [f"{name} ({why.replace('-', ' ')})" for name, why in reading.excluded.items()]
+        return text + f" Before any split, we set aside {listing(aside)}." * bool(aside)
+
+    @property
+    def size(self) -> str:
+        size = self.evidence.size
+        return (
+            f"By the criteria of Riley et al., {counted(size.parameters, 'parameter')} and a "
+            f"Cox-Snell R² of {size.riley['r2']:.2f} "
+            f"({'assumed' if size.riley['r2_assumed'] else 'estimated after the analysis'}) call "
+            f"for at least {size.riley['needed']:,} patients."
+        )
+
+    @property
+    def gaps(self) -> str:
+        reading = self.evidence.context.reading
+        if not (share := np.isnan(reading.cohort.x).mean()):
+            return "No predictor value was missing."
+        rules = zip(reading.cohort.schema.names, reading.profile.rules, strict=True)
+        coded = [name for name, rule in rules if rule.codes]
+        text = f"Codes for “not measured” in {listing(coded)} were read as missing. " * bool(coded)
+        return text + (
+            f"{'Under 0.1%' if share < 0.001 else f'In all, {share:.1%}'} of the predictor values "
+            "were missing. Each was filled from the training rows, with the median of a number or "
+            "the shares of a category, and an indicator was added where five or more were missing."
+        )
+
+    @property
+    def encoding(self) -> str:
+        own = [n for n, r in self.evidence.context.plain.items() if isinstance(r, OnRawColumns)]
+        return (
+            "Categories were coded as indicators, or as ranks if ordered. Numbers were held within "
+            "limits, log-transformed where positive and skewed, and standardised, all as learned "
+            "from the training rows."
+        ) + f" Our own pipelines ({listing(own)}) prepared their predictors themselves." * bool(own)
+
+    @property
+    def screening(self) -> str:
+        if (keep := self.options.screen) is None:
+            return ""
+        if keep >= 1:
+            kept = (
+                f"the {counted(int(keep), 'predictor')} with the highest bias-corrected Cramér’s V"
+            )
+        else:
+            kept = f"the predictors with a bias-corrected Cramér’s V above {keep:g}"
+        return f"Within each set of training rows, we kept {kept} for the outcome."
+
+    @property
+    def models(self) -> str:
+        entries = self.evidence.comparison.entries
+        names = listing((f"{entry.title} ({name})" for name, entry in entries.items()), 40)
+        text = f"We compared {len(entries)} models: " if len(entries) > 1 else "We fitted "
+        text += f"{names}."
+        if failed := [name for name, entry in entries.items() if entry.failure]:
+            text += f" Of these, {listing(failed)} could not be fitted in every fold."
+        if tuned := self._wrapped_in(Tuned):
+            return f"{text} We tuned {listing(tuned, 40)} by Brier score in inner folds."
+        return f"{text} Their settings were fixed beforehand."
+
+    @property
+    def imbalance(self) -> str:
+        if self.options.augment is None:
+            return "The classes were neither resampled nor weighted."
+        return f"Training rows alone were augmented by {name_of(self.options.augment)}."
+
+    @property
+    def recalibration(self) -> str:
+        sentences = []
+        if self._wrapped_in(Calibrated):
+            sentences.append("Risks were recalibrated by a logistic line fitted in inner folds.")
+        if prevalence := self.options.prevalence:
+            sentences.append(f"Risks were moved to a true prevalence of {prevalence * 100:.3g}%.")
+        return " ".join(sentences)
+
+    @property
+    def splits(self) -> str:
+        design = self.evidence.comparison.design
+        return (
+            f"Internal validation used {scheme.describe(design)}, stratified by outcome. All rows "
+            "of a patient stayed on one side of every split, and every fitted step was repeated "
+            "within each split."
+        )
+
+    @property
+    def choice(self) -> str:
+        comparison = self.evidence.comparison
+        final = f"The final model, {comparison.chosen.name}, was trained on all patients."
+        names = list(comparison.selection.shares)
+        if len(names) < 2:
+            return final
+        votes = [name for name in names if isinstance(comparison.entries[name].recipe, Vote)]
+        rule = "The model with the highest AUC was chosen"
+        if votes:
+            rule = f"We chose {votes[0]} unless another model’s AUC was higher beyond chance"
+        return (
+            f"{rule}, and the reported AUC was corrected for that choice by bootstrap "
+            f"bias-corrected cross-validation (Tsamardinos et al. 2018). {final}"
+        )
+
+    @property
+    def measures(self) -> str:
+        comparison = self.evidence.comparison
+        text = (
+            "We assessed discrimination by the AUC, from pairs of patients within a fold; "
+            "calibration by a plot, slope and intercept; overall accuracy by the Brier score; and "
+            "clinical usefulness by net benefit. The 95% intervals come from "
+            f"{comparison.scorer.draws:,} bootstrap samples of patients, the same for every model."
+        )
+        binary = comparison.design.cohort.schema.is_binary
+        return text if binary else f"{text} Each outcome was scored against the rest."
+
+    @property
+    def output(self) -> str:
+        comparison, options = self.evidence.comparison, self.options
+        if not comparison.design.cohort.schema.is_binary:
+            return "The model gives a risk for each outcome, and its decision is the likeliest."
+        why = "the frequency of the outcome"
+        if options.threshold:
+            why = "as we specified"
+        elif options.sensitivity:
+            why = f"set within the training rows for a sensitivity of {options.sensitivity:.0%}"
+        return (
+            "The model gives a risk, and a positive decision from a risk of "
+            f"{comparison.threshold * 100:.3g}% ({why})."
+        )
+
+    @property
+    def stability(self) -> str:
+        learning, instability = self.evidence.learning, self.evidence.instability
+        text = "A learning curve was drawn by halving the training patients. " * bool(learning)
+        if instability:
+            text += f"Instability was measured by {instability.refits} bootstrap refits."
+        return text.strip()
+
+    @property
+    def elsewhere(self) -> str:
+        external, temporal, text = self.evidence.external, self.evidence.temporal, ""
+        if external:
+            text = f"The final model was scored, unchanged, on {external.cohort.patients:,} "
+            text += "patients of another table" + (
+                ". " if external.is_independent else ", which overlaps the training table. "
+            )
+        if temporal:
+            text += (
+                f"For temporal validation it was refitted on the earliest "
+                f"{temporal.training_patients:,} patients by {self.options.time}, then scored "
+                f"on the latest {temporal.cohort.patients:,}."
+            )
+        return text.strip()
+
+    @property
+    def sites(self) -> str:
+        if not (sites := self.evidence.sites):
+            return ""
+        pooled = ", and their AUCs were pooled as log odds with random effects" * bool(sites.pooled)
+        return (
+            f"In internal-external cross-validation, {counted(len(sites.measures), 'site')} "
+            f"({sites.grouping.column}) were left out in turn{pooled}."
+        )
+
+    @property
+    def subgroups(self) -> str:
+        columns = listing(groups.grouping.column for groups in self.evidence.subgroups)
+        return columns and f"Discrimination and calibration were also assessed by {columns}."
+
+    @property
+    def baseline(self) -> str:
+        baseline = self.evidence.baseline
+        return (
+            f"The model was compared with {baseline.score.column} by paired differences."
+            if baseline
+            else ""
+        )
+
+    @property
+    def software(self) -> str:
+        versions = self.evidence.provenance
+        return (
+            f"The analysis used workup {__version__}, with Python {versions['python']} and "
+            f"scikit-learn {versions['scikit-learn']}."
+        )
+
+    @property
+    def settings(self) -> pd.DataFrame:
+        """Before any tuning; `tuned` is what tuning changed in the saved model."""
+        context = self.evidence.context
+        recipes = {
+            r.name: r for recipe in context.plain.values() for r in (recipe, *_members(recipe))
+        }
+        rows = [(name, title(r), _listed(_settings(r))) for name, r in recipes.items()]
+        frame = pd.DataFrame(rows, columns=["model", "method", "settings"])
+        if self.options.tunes and context.model:
+            tuned = dict(_tuned(context.plain[context.chosen], context.model))
+            frame["tuned"] = [_listed(tuned.get(name, {})) for name in recipes]
+        return frame
+
+    def _wrapped_in(self, kind: type) -> list[str]:
+        found = {}
+        for recipe in self.evidence.context.recipes.values():
+            for inner in _members(recipe) or (recipe,):
+                while isinstance(inner, Wrapper) and not isinstance(inner, kind):
+                    inner = inner.recipe
+                found[inner.name] = isinstance(inner, kind)
+        return [name for name, is_wrapped in found.items() if is_wrapped]
+
+
+def _members(recipe: Recipe) -> tuple[Recipe, ...]:
+    return recipe.members if isinstance(recipe, Vote) else ()
+
+
+def _settings(recipe: Recipe) -> dict[str, Any]:
+    if isinstance(recipe, Vote):
+        return {
+            f"weight of {m.name}": w for m, w in zip(recipe.members, recipe.weights, strict=True)
+        }
+    if isinstance(recipe, Learner):
+        return recipe.family.defaults | dict(recipe.settings)
+    return dict(getattr(recipe, "described", {}))
+
+
+def _listed(settings: dict[str, Any]) -> str:
+    """A user's own object could hold anything, so only its type is named."""
+
+    def shown(value: Any) -> str:
+        plain = isinstance(value, str | int | float | tuple | list)
+        return "automatic" if value is None else str(value) if plain else type(value).__name__
+
+    return ", ".join(f"{name} = {shown(value)}" for name, value in settings.items())
+
+
+def _tuned(recipe: Recipe, model: Fitted) -> Iterator[tuple[str, dict[str, Any]]]:
+    models = model.members if isinstance(model, Voters) else (model,)
+    for member, fitted in zip(_members(recipe) or (recipe,), models, strict=True):
+        yield member.name, dict(fitted.notes().get("tuned", {}))

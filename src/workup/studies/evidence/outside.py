@@ -1,0 +1,213 @@
+"""Another table of patients with outcomes, and its rows that the model has met before."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from workup.core.arrays import Bools, Floats, Ints
+from workup.core.cohort import Cohort
+from workup.core.errors import DataError, OptionError, WorkupError
+from workup.core.findings import SMALLEST_GROUP, Finding
+from workup.core.schema import Schema
+from workup.core.words import counted, listing
+from workup.data import Patients, Profile, read_patients
+
+MANY_MATCHES = 20
+FINE = 20
+"""Distinct values of one column, past which rows that agree throughout are taken for copies."""
+
+
+@dataclass(frozen=True, eq=False)
+class Known:
+    """The rows of one table, as far as they are needed to recognise them in another."""
+
+    x: Floats
+    y: Ints
+    keys: pd.Series | None
+    """Each row's identifier, under the name of its column."""
+    groups: Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Outside:
+    patients: Patients
+    known: Known
+    overlap: Bools | None
+    """The rows that are in the training table too; None where that table was not given."""
+    notes: tuple[Finding, ...]
+
+    @property
+    def usable(self) -> Bools:
+        return np.asarray(self.patients.scorable & (self.known.y >= 0))
+
+    @property
+    def is_independent(self) -> bool:
+        """Whether enough patients are left once those of the training table are taken out."""
+        return self.overlap is None or not self._short(self.usable & ~self.overlap)
+
+    @property
+    def scored(self) -> Bools:
+        leave_out = self.overlap is not None and self.is_independent
+        return (
+            self.usable & ~self.overlap if leave_out and self.overlap is not None else self.usable
+        )
+
+    @property
+    def flow(self) -> dict[str, int]:
+        absent = self.known.y < 0
+        return {
+            "read": len(absent),
+            "no outcome": int(absent.sum()),
+            "could not be scored": int((~absent & ~self.usable).sum()),
+            "also in training": int((self.usable & ~self.scored).sum()),
+            "scored": int(self.scored.sum()),
+        }
+
+    def cohort(self, rows: Bools) -> Cohort:
+        known = self.known
+        return Cohort(self.patients.schema, known.x[rows], known.y[rows], known.groups[rows])
+
+    def require_enough(self) -> None:
+        if short := self._short(self.usable):
+            raise DataError(
+                f"Too few patients to validate on: {short}, and each outcome needs at least "
+                f"{SMALLEST_GROUP}. {self.usable.sum():,} of {len(self.usable):,} rows have an "
+                "outcome and can be scored.",
+                "Add patients; a precise validation needs about 100 with each outcome.",
+            )
+
+    def _short(self, rows: Bools) -> str:
+        classes = self.patients.schema.classes
+        sizes = np.bincount(self.cohort(rows).strata, minlength=len(classes))
+        pairs = zip(classes, sizes, strict=True)
+        return listing(f"{n} with {label!r}" for label, n in pairs if n < SMALLEST_GROUP)
+
+
+@dataclass(frozen=True)
+class Reader:
+    """Reads tables by a model's rules. `group` and `pattern` tell whose each row is."""
+
+    schema: Schema
+    profile: Profile
+    group: str | None = None
+    pattern: str | None = None
+
+    def read(self, source: Any, role: str, sheet: str | None = None) -> tuple[Patients, Known]:
+        """`role` names the table in a refusal."""
+        try:
+            patients = read_patients(source, self.schema, self.profile, sheet=sheet)
+            y = patients.outcome()
+        except WorkupError as error:
+            raise type(error)(f"{role}: {error.message}", error.hint) from error
+        keys = self.keys(patients.written)
+        return patients, Known(patients.x, y, keys, _groups(patients.x, y, keys))
+
+    def outside(self, patients: Patients, known: Known, training: Known | None) -> Outside:
+        overlap, notes = (None, []) if training is None else _overlap(known, training)
+        outside = Outside(patients, known, overlap, tuple(notes))
+        outside.require_enough()
+        return outside
+
+    def keys(self, written: Any) -> pd.Series | None:
+        """The named column, or else the identifier of training that joins the most rows."""
+        if self.group and (name := written.match(self.group)):
+            return _tidy(written.frame([name])[name], self.pattern)
+        names = filter(None, map(written.match, self.profile.identifiers))
+        columns = [_tidy(cells, None) for _, cells in written.frame(names).items()]
+        personal = [keys for keys in columns if keys.nunique() >= len(keys) / 20]
+        return min(personal, key=pd.Series.nunique, default=None)
+
+
+def _tidy(cells: pd.Series, pattern: str | None) -> pd.Series:
+    text = cells.astype("string").fillna("").str.strip()
+    if pattern:
+        try:
+            found = text.map(re.compile(pattern).search)
+        except re.error as error:
+            raise OptionError(
+                f"--group-pattern is not a regular expression: {error}.",
+                "Put the patient's part in brackets, such as '^(.+)_'.",
+            ) from error
+        parts = ["|".join(filter(None, m.groups() or [m[0]])) if m else None for m in found]
+        text = pd.Series(parts, text.index, "string", text.name).fillna(text)
+    text = text.str.casefold()
+    return text.mask(text.isin(["", "na", "n/a", "nan", "none", "unknown", "?", "-"])).astype(
+        object
+    )
+
+
+def _contents(x: Floats, y: Ints) -> np.ndarray:
+    """Equal for rows that agree throughout, though one table kept more digits than the other."""
+    values = np.column_stack([x, y]).astype(np.float32) + np.float32(0)
+    filled = np.ascontiguousarray(np.nan_to_num(values, nan=-np.pi))
+    return filled.view(f"V{filled[0].nbytes}").ravel()
+
+
+def _groups(x: Floats, y: Ints, keys: pd.Series | None) -> Ints:
+    """One patient's rows share an identifier, or without repeated identifiers are copies."""
+    own = np.arange(len(x))
+    if keys is not None and keys.dropna().duplicated().any():
+        codes = pd.factorize(keys)[0]
+        return np.where(codes < 0, len(x) + own, codes)
+    if x.shape[1] >= SMALLEST_GROUP and pd.DataFrame(x[:, :50]).nunique().max() >= FINE:
+        return np.unique(_contents(x, y), return_inverse=True)[1]
+    return own
+
+
+def _overlap(new: Known, training: Known) -> tuple[Bools, list[Finding]]:
+    """Rows with a training row's values or identifier, unless that is a coincidence."""
+    overlap, notes = np.zeros(len(new.y), dtype=bool), []
+    for matches, is_real, message in (*_same_values(new, training), *_same_keys(new, training)):
+        if is_real:
+            overlap |= matches
+        elif matches.any():
+            text = message.format(rows=counted(int(matches.sum()), "row"))
+            notes.append(Finding("chance-overlap", (), text, level="note"))
+    return np.isin(new.groups, new.groups[overlap]), notes
+
+
+def _same_values(new: Known, training: Known) -> Iterator[tuple[Bools, bool, str]]:
+    """A stranger matches as often as one training patient matches another."""
+    theirs = _contents(training.x, training.y)
+    first = np.unique(training.groups, return_index=True)[1]
+    sizes = np.unique(theirs[first], return_counts=True)[1]
+    chance = sizes[sizes > 1].sum() / len(first)
+    matches = np.isin(_contents(new.x, new.y), theirs)
+    error = np.sqrt(chance * (1 - chance) * (1 / len(matches) + 2 / len(first)))
+    # A whole table that repeats another, row for row, is no coincidence however plain its rows.
+    is_real = matches.mean() > chance + 3 * error or np.array_equal(_contents(new.x, new.y), theirs)
+    message = (
+        "{rows} agree with a training row in every column. With so few possible values that is "
+        "expected by chance, so they were kept."
+    )
+    yield matches, bool(is_real), message
+
+
+def _same_keys(new: Known, training: Known) -> Iterator[tuple[Bools, bool, str]]:
+    """Two hospitals may both count from 1. Then a row is no more like its namesake than others."""
+    if new.keys is None or training.keys is None:
+        return
+    place = {key: row for row, key in enumerate(training.keys) if isinstance(key, str)}
+    namesake = np.array([place.get(key, -1) for key in new.keys])
+    matches = namesake >= 0
+    rows = np.flatnonzero(matches)
+    rows = rows[np.unique(namesake[rows], return_index=True)[1]]
+    is_real = len(rows) < MANY_MATCHES
+    if not is_real:
+        ours, theirs = (_scores(x) for x in (new.x[rows], training.x[namesake[rows]]))
+        likeness = (ours * theirs).sum(axis=1)
+        is_real = likeness.mean() > 3 * likeness.std() / np.sqrt(len(rows))
+    message = (
+        "{rows} share an identifier with a training row, but are no more like it than strangers "
+        "are. They were taken for other patients, and kept."
+    )
+    yield matches, bool(is_real), message
+
+
+def _scores(x: Floats) -> Floats:
+    ranks = pd.DataFrame(x).rank()
+    return np.asarray(((ranks - ranks.mean()) / ranks.std()).fillna(0))

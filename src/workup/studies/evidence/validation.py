@@ -1,0 +1,312 @@
+"""A model on patients from elsewhere or from later, beside what was expected of it."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from workup.core.arrays import Bools, Floats
+from workup.core.cohort import Cohort
+from workup.core.design import Design, Fold
+from workup.core.experiment import Predictions, Record
+from workup.core.findings import Finding
+from workup.core.words import counted, listing
+from workup.plots import comparison as plots
+from workup.predictor.model import Predictor
+from workup.stats import Estimate, Scorer, curves
+from workup.stats.estimate import Z
+from workup.stats.meta import critical
+from workup.stats.repeats import outcomes_of_interest
+from workup.studies.evidence.outside import Outside
+from workup.studies.evidence.shift import shifts
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+PRECISE = 100
+"""Patients with each outcome that a validation should have."""
+OFFSET = 0.2
+"""A calibration intercept that matters: the odds are out by a fifth."""
+
+Expected = tuple[float, float, float]
+"""The AUC from development, and its interval."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Validation:
+    name: str
+    """`external` or `temporal`."""
+    whom: str
+    """Such as "the external table", to follow "On"."""
+    predictions: Predictions
+    """One fold, of a cohort that holds the scored rows alone."""
+    threshold: float
+    expected: Expected
+    training: Floats
+    training_patients: int
+    """Training rows to compare with, real or made up, and the patients that they stand for."""
+    flow: Mapping[str, int]
+    seed: int = 0
+    prevalence: float | None = None
+    notes: tuple[Finding, ...] = ()
+    is_independent: bool = True
+    details: Mapping[str, Any] = field(default_factory=dict)
+    """Further entries of the summary."""
+
+    @property
+    def cohort(self) -> Cohort:
+        return self.predictions.design.cohort
+
+    @cached_property
+    def scorer(self) -> Scorer:
+        return Scorer(self.cohort, self.seed, prevalence=self.prevalence)
+
+    @cached_property
+    def measures(self) -> dict[str, Estimate]:
+        measures = self.scorer.measures(self.predictions, self.threshold)
+        if not self.cohort.schema.is_binary:
+            del measures["net_benefit"]
+        return measures
+
+    @property
+    def auc(self) -> Estimate:
+        return self.measures["auc"]
+
+    @property
+    def outcomes(self) -> dict[str, int]:
+        classes = self.cohort.schema.classes
+        return {classes[k]: k for k in outcomes_of_interest(len(classes))}
+
+    @property
+    def weights(self) -> Floats:
+        return self.scorer.weights[:, 0].astype(np.float64)
+
+    @cached_property
+    def shift(self) -> pd.DataFrame:
+        sizes = self.training_patients, self.cohort.patients
+        return shifts(self.cohort.schema, self.training, self.cohort.x, sizes)
+
+    @property
+    def shifted(self) -> tuple[str, ...]:
+        return tuple(self.shift.column[self.shift.shifted].unique())
+
+    @cached_property
+    def calibration(self) -> dict[str, pd.DataFrame]:
+        weights = self.weights if self.prevalence else None
+        return {
+            c: curves.calibration(self.predictions, k, weights) for c, k in self.outcomes.items()
+        }
+
+    @property
+    def change(self) -> str:
+        """`lower`, `higher` or `similar`, allowing for the doubt in both figures."""
+        value, low, high = self.expected
+        doubt = Z * np.hypot(self.auc.error, (high - low) / (2 * Z))
+        difference = self.auc.value - value
+        return "similar" if not abs(difference) > doubt else "lower" if difference < 0 else "higher"
+
+    @cached_property
+    def faults(self) -> list[str]:
+        """What is wrong with the risks, beyond chance."""
+        found = []
+        for label, k in self.outcomes.items():
+            line = self.scorer.calibration(self.predictions, k)
+            of = "" if len(self.outcomes) == 1 else f" of {label}"
+            if way := offset(line["intercept"], len(self.outcomes)):
+                risk = np.average(self.predictions.records[0].risk[:, k], weights=self.weights)
+                rate = np.average(self.cohort.y == k, weights=self.weights)
+                found.append(
+                    f"its risks{of} are too {way} ({risk:.1%} on average, where {rate:.1%} had it)"
+                )
+            if (slope := line["slope"]).high < 0.9 or slope.low > 1.15:
+                way = "extreme" if slope.value < 1 else "cautious"
+                found.append(f"its risks{of} are too {way} (calibration slope {slope.value:.2f})")
+        return found
+
+    @property
+    def headline(self) -> str:
+        auc, expected = self.auc, f"the {self.expected[0]:.2f} expected"
+        figures = f"the AUC is {auc.value:.2f} (95% interval {auc.low:.2f} to {auc.high:.2f})"
+        if not self.is_independent:
+            return f"This is no validation, as the model was trained on these patients: {figures}."
+        how = "in line with" if self.change == "similar" else f"{self.change} than"
+        chance = "" if auc.low > 0.5 else " A coin toss could have given that."
+        patients = counted(self.cohort.patients, "patient")
+        return f"On {self.whom} ({patients}) {figures}, {how} {expected}.{chance}"
+
+    @property
+    def on_calibration(self) -> str:
+        if self.faults:
+            return f"The model is miscalibrated there: {listing(self.faults)}."
+        slope, intercept = self.measures["slope"], self.measures["intercept"]
+        return f"No miscalibration was shown: slope {slope}, intercept {intercept}."
+
+    @property
+    def on_benefit(self) -> str:
+        if not self.cohort.schema.is_binary:
+            return f"The likeliest outcome was right for {self.measures['accuracy']:.0%} of them."
+        treats_all = Record(np.tile([0.0, 1.0], (len(self.cohort), 1)))
+        everyone = self.scorer.net_benefit(
+            replace(self.predictions, records=(treats_all,)), self.threshold
+        )
+        benefit = self.measures["net_benefit"]
+        gain, rival = (
+            (benefit - everyone, "everyone") if everyone.value > 0 else (benefit, "no one")
+        )
+        how = (
+            "better than"
+            if gain.low > 0
+            else "worse than"
+            if gain.high < 0
+            else "not shown to beat"
+        )
+        return (
+            f"Acting from a risk of {self.threshold * 100:.3g}% has a net benefit of "
+            f"{benefit:.3f}, which is {how} acting on {rival}."
+        )
+
+    @property
+    def sentences(self) -> list[str]:
+        return [self.headline, self.on_calibration, self.on_benefit]
+
+    @property
+    def verdict(self) -> str:
+        return " ".join(self.sentences)
+
+    @property
+    def result(self) -> Finding:
+        """The verdict, for a first screen that is about something else."""
+        holds = self.is_independent and self.change != "lower" and self.auc.low > 0.5
+        message = f"{self.headline} {self.on_calibration}" if self.faults else self.headline
+        advice = "Recalibrate it before its risks are used there." if self.faults else ""
+        level: Any = "note" if holds and not self.faults else "warning"
+        return Finding(f"{self.name}-validation", (), message, advice, level)
+
+    def findings(self) -> Iterator[Finding]:
+        """What bears on the verdict."""
+        yield from self.notes
+        if (fewest := int(np.bincount(self.cohort.strata).min())) < PRECISE:
+            message = f"Among {self.whom} only {fewest} have the rarest outcome."
+            advice = f"A precise validation needs about {PRECISE}: mind the intervals."
+            yield Finding("small-validation", (), message, advice, "note")
+        if self.shifted:
+            message = f"Among {self.whom} these differ from training: {listing(self.shifted)}."
+            advice = "Check that they were measured and coded alike."
+            yield Finding("shifted-columns", self.shifted, message, advice, "note")
+
+    def frame(self) -> pd.DataFrame:
+        rows = [(name, e.value, e.low, e.high) for name, e in self.measures.items()]
+        return pd.DataFrame(rows, columns=["measure", "value", "low", "high"])
+
+    def plot(self) -> "Figure":
+        risks = {c: curves.risk_by_outcome(self.predictions, k) for c, k in self.outcomes.items()}
+        return plots.calibration(self.calibration, risks, self.cut)
+
+    @property
+    def cut(self) -> float | None:
+        return self.threshold if self.cohort.schema.is_binary else None
+
+    def summary(self) -> dict[str, Any]:
+        cohort = self.cohort
+        return {
+            "rows": len(cohort),
+            "patients": cohort.patients,
+            "events": int(cohort.counts[1]) if cohort.schema.is_binary else None,
+            "flow": dict(self.flow),
+            "threshold": self.cut,
+            **ends(self.measures),
+            "expected_auc": self.expected[0],
+            "against_expected": self.change,
+            "shifted": list(self.shifted),
+            **self.details,
+            "verdict": self.verdict,
+        }
+
+
+def ends(measures: Mapping[str, Estimate]) -> dict[str, float]:
+    """Each value with its interval, named as in the table of models."""
+    row = {}
+    for name, estimate in measures.items():
+        prefix = "" if name == "auc" else f"{name}_"
+        row |= {name: estimate.value, f"{prefix}low": estimate.low, f"{prefix}high": estimate.high}
+    return row
+
+
+def offset(intercept: Estimate, comparisons: int) -> str:
+    """`high` or `low` where the risks are so on average, beyond chance and by enough to matter."""
+    if abs(intercept.value) > max(OFFSET, critical(comparisons) * intercept.error):
+        return "high" if intercept.value < 0 else "low"
+    return ""
+
+
+def as_predictions(cohort: Cohort, risk: Floats) -> Predictions:
+    every = np.arange(len(cohort))
+    return Predictions(Design(cohort, (Fold(every, every),)), (Record(risk),))
+
+
+def external(
+    model: Predictor,
+    outside: Outside,
+    training: Cohort | None,
+    seed: int = 0,
+    prevalence: float | None = None,
+) -> Validation:
+    """Without `training`, the made-up rows of the model stand for it."""
+
+    def scored(rows: Bools) -> Predictions:
+        cohort = outside.cohort(rows)
+        return as_predictions(cohort, model.risk(cohort.x))
+
+    overlap = None if outside.overlap is None else int((outside.overlap & outside.usable).sum())
+    with_them = None
+    if overlap and outside.is_independent:
+        every = scored(outside.usable)
+        with_them = Scorer(every.design.cohort, draws=1).auc(every).value
+    return Validation(
+        "external",
+        "the new patients",
+        scored(outside.scored),
+        model.threshold,
+        (model.card["auc"], *(_known(model.card[end]) for end in ("low", "high"))),
+        model.background.rows if training is None else training.x,
+        model.background.patients if training is None else training.patients,
+        outside.flow,
+        seed,
+        prevalence,
+        (*_about(outside, overlap, with_them), *outside.notes),
+        outside.is_independent,
+        {"overlap": overlap, "auc_with_overlap": with_them},
+    )
+
+
+def _known(value: float | None) -> Any:
+    return np.nan if value is None else value
+
+
+def _about(outside: Outside, overlap: int | None, with_them: float | None) -> Iterator[Finding]:
+    flow = outside.flow
+    if overlap:
+        message = f"{overlap:,} of the {flow['read']:,} new rows overlap the training table."
+        if with_them is None:
+            advice = "Too few others are left, so all were scored. Validate on other patients."
+        else:
+            advice = f"They were left out; with them the AUC would be {with_them:.2f}."
+        yield Finding("overlap", (), message, advice)
+    if unscored := flow["could not be scored"]:
+        message = (
+            f"{counted(unscored, 'new row')} had an implausible value or none, and got no risk."
+        )
+        advice = "They are left out of the figures. workup predict says why for each."
+        yield Finding(
+            "unscored-rows",
+            (),
+            message,
+            advice,
+            "warning" if unscored > 0.05 * flow["read"] else "note",
+        )
+    if absent := flow["no outcome"]:
+        message = f"Left out for want of an outcome: {counted(absent, 'new row')}."
+        yield Finding("no-outcome", (), message, level="note")
