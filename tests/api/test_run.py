@@ -98,12 +98,14 @@ def test_vote_members_weights_and_settings():
 
 
 def test_three_classes():
-    grade = pd.qcut(TABLE.glucose + np.random.default_rng(0).normal(0, 15, 300), 3, list("ABC"))
+    grade = pd.qcut(
+        TABLE.glucose + np.random.default_rng(0).normal(0, 15, 300), 3, ["low", "mid", "high"]
+    )
     result = run(TABLE.assign(outcome=grade))
     scored = result.model.predict(TABLE)
-    risks = scored[["risk_A", "risk_B", "risk_C"]]
+    risks = scored[["risk_of_low", "risk_of_mid", "risk_of_high"]]
     assert list(risks.sum(axis=1)) == pytest.approx([1] * 300)
-    assert list(scored.decision) == list(risks.idxmax(axis=1).str[-1])
+    assert list(scored.decision) == list(risks.idxmax(axis=1).str.removeprefix("risk_of_"))
     assert "by-outcome" in result.page().tables
 
 

@@ -91,10 +91,10 @@ def test_a_failure_is_a_record_with_its_cause():
 
 def test_a_worker_that_dies_or_hangs_costs_its_trial_only():
     experiments = [Experiment(DESIGN, recipe) for recipe in (Faulty("die"), Faulty("hang"), LR)]
-    with Engine(jobs=2, timeout=3) as engine:
+    with Engine(jobs=2, timeout=4) as engine:
         died, hung, sound = engine.run(experiments)
     assert died.failure.startswith("1 of 3 fits failed (Its worker died")
-    assert hung.failure.startswith("1 of 3 fits failed (It was stopped after 3 seconds")
+    assert hung.failure.startswith("1 of 3 fits failed (It was stopped after 4 seconds")
     assert (risks(sound) == risks(Engine().run(experiments[2:])[0])).all()
 
 

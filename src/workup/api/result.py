@@ -68,11 +68,11 @@ class Result:
         return {key: plain(value) for key, value in summary.items()}
 
     def report(self, path: AnyPath = "report.html") -> None:
-        html = self.page().html
+        html = self.page(alone=True).html
         with atomic(path) as stream:
             stream.write(html.encode())
 
-    def page(self, spread: Spread | None = None) -> Page:
+    def page(self, spread: Spread | None = None, *, alone: bool = False) -> Page:
         comparison, schema = self.comparison, self.model.schema
         further = [
             import_module(f"workup.report.sections.{name}").section(result)
@@ -94,7 +94,7 @@ class Result:
             self.findings,
             {section.name: section.lead for section in further},
         )
-        return lay_out(cover, [section for section in sections if section], spread)
+        return lay_out(cover, [section for section in sections if section], spread, alone=alone)
 
     def files(self, spread: Spread | None = None) -> dict[str, bytes]:
         """Everything that a run writes but config.toml, by path within its folder."""

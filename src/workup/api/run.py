@@ -46,7 +46,7 @@ def execute(table: Any, options: Options) -> Result | Plan:
     from joblib import cpu_count
 
     models = lineup(options)
-    reading = prepare(table, options)
+    reading = prepare(table, options, aside=options.aside)
     design, findings = comparison.draw_folds(reading.cohort, options)
     first = models.default or models.savable[0]
     context = Context(
@@ -121,7 +121,9 @@ def _predictor(context: Context, compared: Comparison, findings: tuple[Finding, 
         "question": verdict.question(compared),
         "performance": verdict.performance(compared),
         "certainty": verdict.certainty(compared),
+        "practice": verdict.in_practice(compared),
         "patients": cohort.patients,
+        "signal": compared.shows_signal,
         "auc": headline.value,
         "low": headline.low,
         "high": headline.high,

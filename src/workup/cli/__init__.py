@@ -9,7 +9,17 @@ from cyclopts import App, CycloptsError, Parameter
 from workup import __version__
 from workup.core.errors import WorkupError
 
-COMMANDS = ("demo", "check", "run", "predict", "explain", "corrupt", "synthesize", "reproduce")
+COMMANDS = (
+    "demo",
+    "check",
+    "run",
+    "predict",
+    "explain",
+    "corrupt",
+    "synthesize",
+    "reproduce",
+    "serve",
+)
 
 app = App(
     name="workup",

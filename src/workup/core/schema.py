@@ -61,6 +61,14 @@ class Schema:
     def is_binary(self) -> bool:
         return len(self.classes) == 2
 
+    @property
+    def risk_columns(self) -> dict[int, str]:
+        """Each class's column in an output. `risk_low` and `risk_high` are kept for the range."""
+        if self.is_binary:
+            return {1: "risk"}
+        prefix = "risk_of_" if {"low", "high"} & set(self.classes) else "risk_"
+        return {k: prefix + label for k, label in enumerate(self.classes)}
+
     def index(self, name: str) -> int:
         """The position of a predictor that the user named, in any letter case."""
         names = self.names

@@ -55,66 +55,80 @@ class Inline:
         pass
 
 
-class Processes:
-    """A joblib (loky) executor for each worker, so that a death is known to be one call's."""
+class _Worker:
+    """A joblib (loky) executor of one process, so that a death is known to be one call's."""
 
-    def __init__(self, workers: int) -> None:
-        self.workers = workers
-        self._executors = [self._start() for _ in range(workers)]
+    def __init__(self) -> None:
+        self._start()
 
-    @staticmethod
-    def _start() -> Any:
+    def _start(self) -> None:
         from joblib.externals.loky import ProcessPoolExecutor
 
-        executor = ProcessPoolExecutor(
+        self._executor = ProcessPoolExecutor(
             1, initializer=_serve, initargs=(os.getpid(),), env=ONE_THREAD
         )
-        executor.submit(_load_learners)
-        return executor
+        self._ready = self._executor.submit(_load_learners)
+
+    def begin(self, call: Call) -> Future[Any]:
+        self._timeout, self._began = call.timeout, time.monotonic()
+        try:
+            self._future: Future[Any] = self._executor.submit(call.function, *call.arguments)
+        except BrokenExecutor:  # It died while idle.
+            self._restart()
+            self._future = self._executor.submit(call.function, *call.arguments)
+        return self._future
+
+    def is_over(self) -> bool:
+        if not self._ready.done():  # Starting up is not the call's time.
+            self._began = time.monotonic()
+        return self._future.done() or time.monotonic() - self._began > self._timeout
+
+    def result(self) -> Any:
+        if not self._future.done():
+            self._restart()
+            return Lost(f"It was stopped after {self._timeout:.0f} seconds.")
+        if isinstance(self._future.exception(), BrokenExecutor):
+            self._restart()
+            return Lost("Its worker died, perhaps for lack of memory.")
+        return self._future.result()
+
+    def _restart(self) -> None:
+        self.close()
+        self._start()
+
+    def close(self) -> None:
+        self._executor.shutdown(kill_workers=True)
+
+
+class Processes:
+    def __init__(self, workers: int) -> None:
+        self.workers = workers
+        self._all = [_Worker() for _ in range(workers)]
 
     def run(self, calls: Sequence[Call]) -> Iterator[tuple[int, Any]]:
         waiting = deque(enumerate(calls))
-        running: dict[Future[Any], tuple[int, int, float]] = {}
+        running: dict[Future[Any], tuple[int, _Worker]] = {}
 
-        def feed(worker: int) -> None:
-            if not waiting:
-                return
-            position, call = waiting.popleft()
-            try:
-                future = self._executors[worker].submit(call.function, *call.arguments)
-            except BrokenExecutor:
-                future = self._replace(worker).submit(call.function, *call.arguments)
-            running[future] = (position, worker, time.monotonic() + call.timeout)
+        def feed(worker: _Worker) -> None:
+            if waiting:
+                position, call = waiting.popleft()
+                running[worker.begin(call)] = position, worker
 
-        for worker in range(self.workers):
+        for worker in self._all:
             feed(worker)
         while running:
             wait(running, timeout=0.5, return_when=FIRST_COMPLETED)
             finished = []
-            for future, (position, worker, deadline) in list(running.items()):
-                if future.done() or time.monotonic() > deadline:
+            for future, (position, worker) in list(running.items()):
+                if worker.is_over():
                     del running[future]
-                    finished.append((position, self._result(future, worker, calls[position])))
+                    finished.append((position, worker.result()))
                     feed(worker)
             yield from finished
 
-    def _result(self, future: Future[Any], worker: int, call: Call) -> Any:
-        if not future.done():
-            self._replace(worker)
-            return Lost(f"It was stopped after {call.timeout:.0f} seconds.")
-        if isinstance(future.exception(), BrokenExecutor):
-            self._replace(worker)
-            return Lost("Its worker died, perhaps for lack of memory.")
-        return future.result()
-
-    def _replace(self, worker: int) -> Any:
-        self._executors[worker].shutdown(kill_workers=True)
-        self._executors[worker] = self._start()
-        return self._executors[worker]
-
     def close(self) -> None:
-        for executor in self._executors:
-            executor.shutdown(kill_workers=True)
+        for worker in self._all:
+            worker.close()
 
 
 def _load_learners() -> None:
@@ -124,7 +138,10 @@ def _load_learners() -> None:
 def _serve(coordinator: int) -> None:
     """Leave Ctrl-C to the coordinator, and never outlive it."""
     import psutil
+    from joblib.externals.loky import process_executor
 
+    # loky takes a worker that loads PyTorch for one that leaks, and retires it.
+    process_executor._MAX_MEMORY_LEAK_SIZE = float("inf")
     parent = psutil.Process(coordinator)
 
     def watch() -> None:

@@ -96,7 +96,7 @@ class Reader:
             case "npy":
                 return np.load(io.BytesIO(content), allow_pickle=False)
             case "lightgbm":
-                return library("lightgbm").Booster({"num_threads": 1}, model_str=content.decode())
+                return library("lightgbm").Booster(model_str=content.decode())
             case "xgboost":
                 return library("xgboost").Booster({"nthread": 1}, model_file=bytearray(content))
         import skops.io

@@ -70,11 +70,8 @@ class Predictor:
         risk = np.full((len(scorable), len(classes)), np.nan)
         if scorable.any():
             risk[scorable] = self.risk(patients.x[scorable])
-        if self.schema.is_binary:
-            risks, main = {"risk": risk[:, 1]}, risk[:, 1]
-        else:
-            risks = {f"risk_{label}": risk[:, k] for k, label in enumerate(classes)}
-            main = risk.max(axis=1)
+        risks = {column: risk[:, k] for k, column in self.schema.risk_columns.items()}
+        main = risk[:, 1] if self.schema.is_binary else risk.max(axis=1)
         low, high = self.range(main) if self.range else (main * np.nan, main * np.nan)
         decision = np.array(classes, dtype=object)[decide(risk, self.threshold)]
         own = {

@@ -37,8 +37,11 @@ class Page:
         }
 
 
-def lay_out(cover: Cover, sections: Sequence[Section], spread: Spread | None = None) -> Page:
-    """`spread` runs the drawing elsewhere, such as `Engine.call`."""
+def lay_out(
+    cover: Cover, sections: Sequence[Section], spread: Spread | None = None, *, alone: bool = False
+) -> Page:
+    """`spread` runs the drawing elsewhere, such as `Engine.call`. A page that stands `alone`
+    points to no files."""
     blocks = [block for section in sections for block in _flat(section.blocks)]
     drawings = {b.name: partial(_svg, b.draw) for b in blocks if isinstance(b, Figure)}
     drawn = spread(list(drawings.values())) if spread else [draw() for draw in drawings.values()]
@@ -57,6 +60,7 @@ def lay_out(cover: Cover, sections: Sequence[Section], spread: Spread | None = N
         titles={section.name: section.title for section in sections},
         images={name: b64encode(svg).decode() for name, svg in figures.items()},
         version=__version__,
+        alone=alone,
     )
     return Page(html, {b.name: b.data for b in blocks if isinstance(b, Table)}, figures)
 

@@ -16,6 +16,7 @@ from workup.models.catalogue import CORE, FAMILIES, VOTE, VOTERS, learner
 from workup.models.learner import Learner
 from workup.models.networks import NETWORKS, network
 from workup.models.own import own_recipe
+from workup.models.screening import Screen
 from workup.models.tuning import tuned
 from workup.models.vote import Vote, each
 from workup.models.wrappers import Augmented, Transformed
@@ -64,7 +65,7 @@ def title(recipe: Recipe) -> str:
         return f"{'Hard' if recipe.hard else 'Soft'} vote of {members}"
     if isinstance(recipe, Learner):
         return recipe.family.title
-    return "Neural network" if recipe.stacks else "Own pipeline"
+    return "A neural network" if recipe.stacks else "Your own pipeline"
 
 
 def _wanted(models: tuple[Any, ...]) -> tuple[dict[str, Any], set[str]]:
@@ -154,14 +155,14 @@ def _parsed(value: Any) -> Any:
 def _wrappers(options: Options) -> list[Callable[[Recipe], Recipe]]:
     """From the innermost out: tuning and calibration redo all the rest in their inner folds."""
     wrappers: list[Callable[[Recipe], Recipe]] = []
-    recalibrate = options.recalibrate
     if options.augment is not None:
-        change = augmenter_for(options.augment)
-        if callable(change):
-            wrappers.append(partial(Augmented, augmenter=change))
-            recalibrate = True  # Made-up rows distort the risks.
-        else:
-            wrappers.append(partial(Transformed, step=change))
+        change: Any = augmenter_for(options.augment)
+        wrapper = Augmented if callable(change) else Transformed
+        wrappers.append(lambda recipe: wrapper(recipe, change))
+    if options.screen is not None:
+        wrappers.append(partial(Transformed, step=Screen(options.screen)))
     if options.tunes:
         wrappers.append(tuned)
-    return [*wrappers, Calibrated] if recalibrate else wrappers
+    if options.recalibrate or options.augment is not None:  # Made-up rows distort the risks.
+        wrappers.append(Calibrated)
+    return wrappers

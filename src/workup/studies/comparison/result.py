@@ -141,9 +141,7 @@ class Comparison:
         """Every held-out prediction. `position` is the row's place in the cohort."""
         cohort = self.design.cohort
         classes = cohort.schema.classes
-        risks = (
-            {1: "risk"} if len(classes) == 2 else {k: f"risk_{c}" for k, c in enumerate(classes)}
-        )
+        risks = cohort.schema.risk_columns
         folds = self.design.folds
         sizes = [len(fold.test) for fold in folds]
         rows = np.concatenate([fold.test for fold in folds])

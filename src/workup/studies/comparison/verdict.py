@@ -64,6 +64,8 @@ def _in_words(recipe: Recipe) -> str:
         kind = "a majority vote" if recipe.hard else "an average"
         return f"{kind} of {listing(map(_in_words, recipe.members))}"
     name = title(recipe)
+    if name.endswith(("classifier", "discriminant", "machine", "tree", "forest", "perceptron")):
+        name = f"A {name.lower()}"
     return name[0].lower() + name[1:] if name[1:].islower() else name
 
 
