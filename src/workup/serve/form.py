@@ -20,6 +20,8 @@ NO_SIGNAL = (
     "This model showed no signal: a coin toss could have done as well. "
     "Do not use its risks for any patient."
 )
+_NOT_SENTENCES = {"title", "group", "group_pattern"}
+"""Any other text in a model's card is a sentence on its validation."""
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,7 @@ class Field:
 
 def notice(model: Predictor) -> str:
     """What must be said wherever this model's risks are given."""
-    return "" if model.card["low"] > 0.5 else NO_SIGNAL
+    return "" if model.card["signal"] else NO_SIGNAL
 
 
 def page(model: Predictor) -> str:
@@ -52,7 +54,7 @@ def page(model: Predictor) -> str:
         schema=model.schema,
         fields=_fields(model),
         card=card,
-        evidence=[text for key, text in card.items() if isinstance(text, str) and key != "title"],
+        evidence=[s for key, s in card.items() if isinstance(s, str) and key not in _NOT_SENTENCES],
         notice=notice(model),
         not_causes=NOT_CAUSES,
         blank=csv_bytes(pd.DataFrame(columns=model.schema.names)).decode(),

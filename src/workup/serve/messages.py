@@ -6,7 +6,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from workup.core.schema import Column
 from workup.predictor.model import Predictor
-from workup.serve import form, records
+from workup.serve import form
 
 MOST_PATIENTS = 10_000
 MOST_EXPLAINED = 100
@@ -93,7 +93,6 @@ class Explanations(_Reply):
 def specialise(document: dict[str, Any], model: Predictor) -> None:
     """Put this model's own columns and risks into an OpenAPI document."""
     schema, schemas = model.schema, document["components"]["schemas"]
-    example = form.example(model)
     schemas["Patient"] = {
         "type": "object",
         "description": "Null is a value that was not measured. Identifiers are sent back.",
@@ -102,17 +101,15 @@ def specialise(document: dict[str, Any], model: Predictor) -> None:
             for column, rule in zip(schema.columns, model.profile.rules, strict=True)
         },
         "required": schema.names,
-        "examples": [example],
+        "examples": [form.example(model)],
     }
     patient = {"$ref": "#/components/schemas/Patient"}
     for request in (PredictRequest, ExplainRequest):
         schemas[request.__name__]["properties"]["patients"]["items"] = patient
-    labels = schema.classes[1:] if schema.is_binary else schema.classes
-    names = records.risk_names(model, model.predict([example]))
-    for name, label in zip(names, labels, strict=True):
+    for k, name in schema.risk_columns.items():
         schemas["Prediction"]["properties"][name] = {
             "type": ["number", "null"],
-            "description": f"The probability that {schema.target} is {label}.",
+            "description": f"The probability that {schema.target} is {schema.classes[k]}.",
         }
 
 

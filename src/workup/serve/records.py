@@ -1,6 +1,6 @@
 """Patients sent as JSON. They go the way of the command line's, so the numbers are the same."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -59,12 +59,6 @@ def rows(frame: pd.DataFrame) -> list[dict[str, Any]]:
     """With None for every gap."""
     names, cells = list(frame.columns), frame.to_numpy(dtype=object, na_value=None).tolist()
     return [dict(zip(names, row, strict=True)) for row in cells]
-
-
-def risk_names(model: Predictor, columns: Iterable[str]) -> list[str]:
-    """Among the columns of a prediction, those before its range, decision and warnings."""
-    count = 1 if model.schema.is_binary else len(model.schema.classes)
-    return list(columns)[-4 - count : -4]
 
 
 @contextmanager

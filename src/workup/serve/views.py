@@ -48,7 +48,8 @@ def curve(model: Predictor, asked: PageRequest) -> View:
 
 def table(model: Predictor, upload: tables.Upload) -> View:
     frame = tables.scores(model, upload)
-    identifiers = list(frame.columns[: frame.columns.get_loc(records.risk_names(model, frame)[0])])
+    first_risk = next(iter(model.schema.risk_columns.values()))
+    identifiers = list(frame.columns[: frame.columns.get_loc(first_risk)])
     decisions, scored = frame.decision.value_counts(), frame.decision.notna()
     tally = [
         (f"decided {model.schema.target} = {label}", decisions.get(label, 0))
@@ -115,7 +116,7 @@ def _scored(model: Predictor, row: dict[str, Any]) -> View:
     schema, decision = model.schema, row["decision"]
     if decision is None:
         return {"risk": None, "warnings": row["warnings"]}
-    risks = [row[name] for name in records.risk_names(model, row)]
+    risks = [row[name] for name in schema.risk_columns.values()]
     low, high, main = row["risk_low"], row["risk_high"], max(risks)
     view = {
         "outcome": schema.classes[1] if schema.is_binary else decision,
