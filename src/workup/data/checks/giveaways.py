@@ -87,9 +87,10 @@ def _by_levels(column: Evidence, bar: float) -> bool:
 
 def _restates(split: Split) -> bool:
     """Agrees with the outcome in about 19 of 20 patients of either class."""
-    mostly_right = (
-        split.hits > split.strays and split.others - split.strays > split.cases - split.hits
-    )
+    # A good test can catch every one of a few cases by luck, but not without false alarms.
+    odds = 1 if min(split.cases, split.others) >= 50 else 4
+    misses, clear = split.cases - split.hits, split.others - split.strays
+    mostly_right = split.hits > odds * split.strays and clear > odds * misses
     return split.cover - split.spill >= 0.89 and mostly_right
 
 
