@@ -7,7 +7,7 @@ import pytest
 from tests import simulate
 from workup.api.corrupt import corrupt
 from workup.cli.corrupt import corrupt as command
-from workup.core.errors import OptionError
+from workup.core.errors import OptionError, OutputError
 from workup.core.options.reading import ReadOptions
 from workup.corruptions import KINDS
 
@@ -80,7 +80,7 @@ def test_a_bad_request_writes_nothing(source, options, message):
 
 
 def test_the_table_itself_is_never_overwritten(source):
-    with pytest.raises(OptionError, match="itself"):
+    with pytest.raises(OutputError, match="is an input"):
         corrupt(source, target="outcome", kind="noise", level=1, out=source)
     assert pd.read_csv(source).equals(TABLE)
 

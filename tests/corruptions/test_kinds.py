@@ -42,6 +42,13 @@ def test_unnamed_columns_go_strongest_first():
     assert c.DropColumns(0.6).words(ROWS.schema) == "the 3 strongest of 5 columns lost"
 
 
+def test_wild_values_do_not_make_a_column_strong():
+    x = ROWS.x.copy()
+    x[:, 3] = np.where((ROWS.y == 1) & (np.arange(5000) < 400), 1e4, x[:, 3])
+    x[-1, 3] = 30
+    assert _strength(replace(ROWS, x=x))[3] < 10
+
+
 def test_strength_is_the_classical_statistic_less_its_degrees_of_freedom():
     table = stats.contingency.crosstab(ROWS.x[:, 4], ROWS.y).count
     strength = _strength(ROWS)

@@ -266,7 +266,9 @@ def test_a_large_table_is_sampled_and_the_report_says_so():
 
 
 def test_three_classes_of_categories_alone_can_be_reported():
-    table = pd.DataFrame({"smoker": TABLE.smoker, "outcome": pd.qcut(TABLE.age, 3, list("abc"))})
+    table = pd.DataFrame(
+        {"smoker": TABLE.smoker, "outcome": TABLE.groupby("smoker").cumcount() % 3}
+    )
     result = run(table, effort="quick")
     assert "cannot be told from chance" in result.verdict
     assert all(render(b.draw()) for b in blocks(section(result).blocks) if isinstance(b, Figure))

@@ -15,6 +15,7 @@ from workup.core.options.reading import ReadOptions
 from workup.core.schema import Column
 from workup.corruptions import DropColumns, UnitError, resolve
 from workup.data import Reading, prepare, write_table
+from workup.files import spare
 
 
 def corrupt(
@@ -44,12 +45,12 @@ def corrupt(
         if not isinstance(damage, UnitError):
             raise OptionError(f"{damage.kind} has no factor.", "Use --factor with unit-error.")
         damage = replace(damage, factor=factor)
-    if out is not None and _same_file(table, out):
-        raise OptionError(f"{out} is the table itself.", "Give --out another name.")
+    if out is not None:
+        spare(out, table)
     read = prepare(table, ReadOptions(**reading), need_positive=damage.needs_positive)
     clean = read.cohort
     words = damage.words(clean.schema)
-    lost = damage.chosen(clean) if isinstance(damage, DropColumns) else []
+    lost = damage.chosen(clean) if isinstance(damage, DropColumns) else False
     edit = _Edit(
         read,
         damage(clean, clean, rng_for(seed, damage.kind)),
@@ -62,15 +63,6 @@ def corrupt(
         write_table(as_written, out, private=True)
     copy.attrs = {"damage": words, "cells": int(edit.changed.sum())}
     return copy
-
-
-def _same_file(table: Any, out: str | os.PathLike[str]) -> bool:
-    return (
-        isinstance(table, str | os.PathLike)
-        and Path(table).exists()
-        and Path(out).exists()
-        and Path(table).samefile(out)
-    )
 
 
 @dataclass(frozen=True)
@@ -110,7 +102,7 @@ class _Edit:
         """As the column holds its others: a whole number, a float, or text."""
         if np.isnan(value):
             return None
-        text = np.format_float_positional(value + 0.0, 12, fractional=False, trim="-")
+        text = np.format_float_positional(value + 0.0, 8, fractional=False, trim="-")
         if kind not in "if":
             return text.replace(".", self.read.written.mark or ".")
         return float(text) if kind == "f" or "." in text else int(text)

@@ -21,6 +21,7 @@ class Scale:
     is_category: Bools
     low: Floats
     high: Floats
+    mean: Floats
     sd: Floats
 
     @classmethod
@@ -35,8 +36,12 @@ class Scale:
         low, median, high = _quantiles(ordered, measured, np.array([[0.05], [0.5], [0.95]]))
         reach = np.where((high > low) & ~is_category, WILD * (high - low), np.inf)
         tame = np.ma.masked_where(~(np.abs(ordered - median) <= reach), ordered)
-        ends = tame.min(axis=0).filled(np.nan), tame.max(axis=0).filled(np.nan)
-        return cls(ordered, measured, is_category, *ends, tame.std(axis=0).filled(0.0))
+        low, high, mean = (of(axis=0).filled(np.nan) for of in (tame.min, tame.max, tame.mean))
+        return cls(ordered, measured, is_category, low, high, mean, tame.std(axis=0).filled(0.0))
+
+    def tamed(self, x: Floats) -> Floats:
+        """`x` with gaps for the values outside the training range, wild ones included."""
+        return np.where((self.low <= x) & (x <= self.high), x, np.nan)
 
     def quantiles(self, shares: Floats) -> Floats:
         """The training value at each share of its column; uniform shares resample the column."""

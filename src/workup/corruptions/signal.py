@@ -38,12 +38,12 @@ def _strength(train: Cohort) -> Floats:
 
 
 def _standardised(x: Floats, train: Cohort) -> tuple[Floats, Ints]:
-    """Centred columns with gaps at 0, one for each category; and the column each came from."""
+    """Centred columns, one for each category, with gaps and wild values at 0; and their sources."""
     scale = Scale.of(train)
     numbers = np.flatnonzero(~scale.is_category)
-    tame, known = (np.clip(v, scale.low, scale.high)[:, numbers] for v in (x, train.x))
-    centre = np.nansum(known, axis=0) / np.maximum(scale.measured[numbers], 1)
-    blocks = [(tame - centre) / np.where(scale.sd > 0, scale.sd, np.inf)[numbers]]
+    blocks = [
+        ((scale.tamed(x) - scale.mean) / np.where(scale.sd > 0, scale.sd, np.inf))[:, numbers]
+    ]
     source = [numbers]
     for i in np.flatnonzero(scale.is_category):
         codes, counts = np.unique(scale.ordered[: scale.measured[i], i], return_counts=True)

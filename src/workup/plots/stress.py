@@ -129,7 +129,7 @@ def importances(table: pd.DataFrame, names: list[str]) -> "Figure":
             ax.text(
                 steps.index(cell.false) + 0.5,
                 names.index(cell.column) + 0.53,
-                f"{'× ' * cell.damaged}{cell.importance:.0%}",
+                f"{'× ' * cell.damaged}{cell.importance:.{2 * (top < 0.1)}%}",
                 color=ORANGE if cell.damaged and cell.importance < top / 2 else INK,
                 weight="bold" if cell.important else "normal",
                 size=7.5,

@@ -14,6 +14,9 @@ from workup.models.learner import Classifier, Encoded, Learner
 from workup.models.tuning.spaces import Settings
 from workup.models.wrappers import Wrapper
 
+SWEEP_COST = 3
+"""In plain fits, roughly: the largest candidate is grown, and all of them are scored."""
+
 Risks = Callable[[Floats], list[Floats]]
 """From raw rows to their risks under each of several settings."""
 
@@ -42,6 +45,9 @@ class Sweep(Wrapper):
     recipe: Learner
     path: Path
     variants: tuple[Settings, ...]
+
+    def seconds(self, rows: int, columns: int) -> float:
+        return SWEEP_COST * super().seconds(rows, columns)
 
     def fit_many(self, jobs: Sequence[Job]) -> list[Several]:
         return [Several(self.path.fit(self.recipe, job, self.variants)) for job in jobs]

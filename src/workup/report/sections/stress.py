@@ -53,7 +53,8 @@ def _tolerances(result: Stress) -> Iterator[Block]:
     yield Text(
         "Damage to the training rows asks how clean the records must be to build the model, which "
         "is trained again on them. Damage to new patients asks what the finished model can take in "
-        "use. Held-out outcomes are never damaged. SD is a column’s standard deviation."
+        "use. Held-out outcomes are never damaged. SD is a column’s standard deviation; the "
+        "strongest columns are those most related to the outcome on their own."
     )
     yield Table(
         "stress-tolerances",

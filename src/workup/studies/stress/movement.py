@@ -13,6 +13,7 @@ from workup.core.experiment import Predictions
 from workup.core.findings import SMALLEST_GROUP
 from workup.core.protocols import Fitted
 from workup.corruptions import CellCorruption, Corruption
+from workup.corruptions.scale import Scale
 
 SHOWN = 12
 """Columns in the figures."""
@@ -60,11 +61,11 @@ def importance_table(predictions: Predictions, damage: Corruption | None = None)
 def correlations(cohort: Cohort) -> pd.DataFrame:
     """Pearson's matrix of the predictors that have an order, and of a two-class outcome.
 
-    A column in which only a few patients differ from the rest is left blank: its correlations
-    would give away their other values.
+    Wild values are left out. A column in which only a few patients differ from the rest is blank:
+    its correlations would give away their other values.
     """
     schema = cohort.schema
-    frame = pd.DataFrame(cohort.x, columns=schema.names)
+    frame = pd.DataFrame(Scale.of(cohort).tamed(cohort.x), columns=schema.names)
     frame = frame[[c.name for c in schema.columns if c.ordered or len(c.levels) <= 2]]
     if schema.is_binary:
         frame[schema.target] = cohort.y

@@ -61,10 +61,11 @@ class Stress:
         return plots.curves(self.curves, measure, self.tolerance)
 
     def summary(self) -> dict[str, Any]:
-        points = ["kind", "side", "level", "damage", "model", "auc", "change", "low", "high"]
+        points = ["kind", "side", "level", "model", "auc", "change", "low", "high"]
+        own = self.tolerances[self.tolerances.model == self.chosen]
         tables = {
             "stress": self.curves[points],
-            "tolerances": self.tolerances.drop(columns=["holds", "fails", "tried"]),
+            "tolerances": own.drop(columns=["holds", "fails", "tried"]),
             "robustness": self.ranking,
             "single_columns": self.columns,
             "stress_tuning": self.tuning.drop(columns=["series", "amount"], errors="ignore"),

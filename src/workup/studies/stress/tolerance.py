@@ -60,7 +60,7 @@ class Rule:
         held = list(takewhile(lambda p: self.trusted and p.low >= -self.loss, points))
         if len(held) < len(points):  # An offset that holds upwards may fail downwards.
             held = [p for p in held if abs(p.level) < abs(points[len(held)].level)]
-        failed = (p for p in points if p.high < -self.loss or p.failure)
+        failed = (p for p in points if p.high < -self.loss)
         return held[-1] if held else None, next(failed, None)
 
     def _statement(self, holds: Corruption | None, fails: Corruption | None, series: Series) -> str:

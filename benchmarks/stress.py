@@ -1,0 +1,104 @@
+"""The stress tests beside a loop of scikit-learn pipelines, and their memory as scenarios grow."""
+
+import time
+import tracemalloc
+from functools import partial
+
+import numpy as np
+from common import data_folder, ratio, timed
+from sklearn.ensemble import (
+    ExtraTreesClassifier,
+    GradientBoostingClassifier,
+    RandomForestClassifier,
+)
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from workup.core.arrays import rng_for
+from workup.core.design import k_fold
+from workup.core.options import Options
+from workup.data import prepare
+from workup.engine import Engine
+from workup.models.catalogue import VOTERS, learner
+from workup.models.vote import Vote
+from workup.stats import Scorer
+from workup.studies import stress
+from workup.studies.context import Context
+from workup.studies.stress.planning import Plan
+
+PEERS = {
+    "lr": partial(LogisticRegression, C=0.3),
+    "rf": partial(RandomForestClassifier, min_samples_leaf=3),
+    "et": partial(ExtraTreesClassifier, min_samples_leaf=3),
+    "gbc": partial(
+        GradientBoostingClassifier,
+        n_estimators=150,
+        learning_rate=0.04,
+        subsample=0.7,
+        max_features=0.5,
+    ),
+    "knn": partial(KNeighborsClassifier, 24),
+    "nb": GaussianNB,
+}
+
+
+def context(table, recipes, **options):
+    options = Options(**options)
+    reading = prepare(data_folder() / table, options)
+    design, scorer, names = k_fold(reading.cohort, 5), Scorer(reading.cohort), tuple(recipes)
+    return Context(reading, options, Engine(), design, scorer, recipes, recipes, names[0], names)
+
+
+def loop(plan):
+    """The vote's mean AUC over the grid, and the time spent fitting on clean rows a second time."""
+    cohort, aucs, refitting = plan.design.cohort, [], 0.0
+    for case in (case for case in plan.cases if case.series or not case.damage):
+        on_train, on_test = case.scenario.train, case.scenario.test
+        for fold in plan.design.folds:
+            clean, test, rng = cohort.take(fold.train), cohort.take(fold.test), rng_for(fold.index)
+            train = on_train(clean, clean, rng) if on_train else clean
+            test = on_test(test, clean, rng) if on_test else test
+            risks = {}
+            for name, make in PEERS.items():
+                model = make_pipeline(SimpleImputer(strategy="median"), StandardScaler(), make())
+                start = time.process_time()
+                model.fit(train.x, train.y)
+                refitting += (time.process_time() - start) * bool(on_test and not on_train)
+                risks[name] = model.predict_proba(test.x)[:, 1]
+            risks["vote"] = np.mean([risks[name] for name in VOTERS], axis=0)
+            scores = {name: roc_auc_score(test.y, risk) for name, risk in risks.items()}
+            aucs += [scores["vote"]] if case.damage else []
+    return np.mean(aucs), refitting
+
+
+def speed():
+    recipes = {name: learner(name) for name in PEERS}
+    vote = Vote(tuple(recipes[name] for name in VOTERS), (1,) * len(VOTERS))
+    pima = context("pima.csv", {"vote": vote, **recipes}, target="Outcome")
+    ours, result = timed(lambda: stress.study(pima))
+    theirs, (auc, refitting) = timed(lambda: loop(Plan(pima)))
+    own = result.ranking.set_index("model").auc["vote"]
+    note = f"Mean AUC under damage {own:.3f} and {auc:.3f}. Only workup gives intervals."
+    ratio("Stress tests, Pima", ours, "a plain loop", theirs, 3, note)
+    ratio("Stress tests, Pima", ours, "a loop that keeps its clean fits", theirs - refitting, 1)
+
+
+def memory():
+    for count in (120, 480):
+        levels = np.linspace(0.01, 2, count).tolist()
+        options = {"stress_kinds": "noise", "stress_sides": "test", "stress_levels": levels}
+        cardio = context("cardio_train.csv", {"lr": learner("lr")}, target="cardio", **options)
+        tracemalloc.start()
+        stress.study(cardio)
+        print(f"Peak memory, {count} scenarios: {tracemalloc.get_traced_memory()[1] / 1e6:.0f} MB")
+        tracemalloc.stop()
+
+
+if __name__ == "__main__":
+    speed()
+    memory()
