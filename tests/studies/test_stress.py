@@ -297,7 +297,7 @@ def test_a_default_forest_on_the_breast_cancer_means_matches_known_accuracies():
         (Scenario(FlipLabels(0.2)), 0.900, 0.02),
         (Scenario(FlipLabels(0.4)), 0.678, 0.05),
     ]
-    design = k_fold(own.cohort, 5)
+    design = k_fold(own.cohort, 5, repeats=2)
     found = own.engine.run([Experiment(design, own.recipes["rf"], case[0]) for case in known])
     for predictions, (_, accuracy, within) in zip(found, known, strict=True):
         measured = own.scorer.decisions(predictions, 0.5)["accuracy"].value
