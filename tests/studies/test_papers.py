@@ -2,7 +2,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from scipy.stats import chi2_contingency
 from sklearn import metrics
 
 from tests.simulate import cohort
@@ -15,8 +14,8 @@ from workup.models.networks import devices
 from workup.models.wrappers import Augmented
 from workup.report.sections.papers import section, shown
 from workup.stats import Scorer
-from workup.studies.papers import PAPERS, corrupted_features, exhibits, male_fertility, reproduce
-from workup.studies.papers.association import cramers_v, v_matrix
+from workup.stats.association import v_matrix
+from workup.studies.papers import PAPERS, corrupted_features, male_fertility, reproduce
 from workup.studies.papers.declaration import DEPTHS, Bench, Depth, NotRun
 from workup.studies.papers.learners import as_shipped
 from workup.studies.papers.measures import by_split, from_counts, with_intervals
@@ -176,27 +175,9 @@ def test_quick_leaves_out_bert_and_tuning_and_thorough_tunes(tables):
     assert ["tuned" in each.records[0].notes for each in done] == [True] * 3
 
 
-def test_cramers_v_is_corrected_for_bias():
-    rng = np.random.default_rng(0)
-    one, other = rng.integers(8, size=(2, 72))
-    assert cramers_v(one, one) == pytest.approx(1)
-    assert cramers_v(one, np.ones(72)) == 0
-    assert np.mean([cramers_v(one, rng.permutation(other)) for _ in range(50)]) < 0.08
-    one = rng.integers(3, size=50_000)
-    other = (one + (rng.random(50_000) < 0.3)) % 3
-    chi2 = chi2_contingency(metrics.confusion_matrix(one, other)).statistic
-    assert cramers_v(one, other) == pytest.approx(np.sqrt(chi2 / 100_000), abs=1e-3)
-
-
-def test_no_bar_of_a_histogram_holds_fewer_than_five_patients(tables):
-    bars = exhibits.histograms(tables["cervical"]).frame
-    assert bars.patients.min() >= 5
-    assert (bars.groupby("column").patients.sum() == 72).all()
-
-
 def test_the_real_tables_give_the_papers_own_descriptions(shared):
     tables = {name: SOURCES[name].load(shared / "data") for name in ("cervical", "fertility")}
-    v = v_matrix(tables["cervical"]).ca_cervix
+    v = v_matrix(tables["cervical"], banded=False).ca_cervix
     assert list(v.index[v == 0]) == ["attitude_consistency", "attitude_spontaneity"]
     for key, row in published("cervical-ensemble").items():
         if key.metric.startswith("V of"):

@@ -5,19 +5,21 @@ from functools import partial
 
 import numpy as np
 
+from workup.core.association import with_outcome
 from workup.core.design import k_fold
 from workup.core.protocols import Recipe
 from workup.core.words import listing
+from workup.models.screening import Screen
 from workup.models.vote import Vote, each
 from workup.models.wrappers import Transformed
 from workup.studies.papers import exhibits
-from workup.studies.papers.association import Associated, v_matrix
 from workup.studies.papers.declaration import Arm, Bench, Claim, Exhibit, Paper, Run
 from workup.studies.papers.learners import as_shipped
 from workup.studies.papers.protocols import changed_first, once
 from workup.studies.papers.results import Results, Row, fact
 
 ALL, SCREENED = "all columns", "associated columns"
+ASSOCIATED = Screen(0, banded=False)
 MEMBERS = ("lr", "dt", "mlp")
 ALSO = ("training_accuracy", "sensitivity", "specificity", "ppv", "npv", "f1")
 
@@ -34,14 +36,12 @@ def models() -> dict[str, Recipe]:
 def arms(bench: Bench) -> Iterator[Arm]:
     table, depth = bench.tables["cervical"], bench.depth
     real = k_fold(table, 5, 3 * depth.repeats, bench.seed)
-    screened = table.select(Associated().fit(table).schema.names)
+    screened = table.select(ASSOCIATED.fit(table).schema.names)
     for condition, columns in ((ALL, table), (SCREENED, screened)):
         splits = changed_first(columns, None, once(0.25), 3 * depth.splits, bench.seed)
         for model, recipe in models().items():
             inside = (
-                recipe
-                if condition == ALL
-                else each(recipe, partial(Transformed, step=Associated()))
+                recipe if condition == ALL else each(recipe, partial(Transformed, step=ASSOCIATED))
             )
             yield Arm(
                 "cervical", condition, model, Run(splits, recipe), Run(real, inside), also=ALSO
@@ -51,7 +51,7 @@ def arms(bench: Bench) -> Iterator[Arm]:
 def facts(results: Results) -> Iterator[Row]:
     table = results.bench.tables["cervical"]
     yield fact("cervical", "whole table", "", "cases", table.y.sum())
-    for name, v in v_matrix(table)[table.schema.target][:-1].items():
+    for name, v in zip(table.schema.names, with_outcome(table, banded=False), strict=True):
         yield fact("cervical", "whole table", "", f"V of {name} with the outcome", v)
 
 
@@ -59,7 +59,7 @@ def show(results: Results) -> Iterator[Exhibit]:
     table = results.bench.tables["cervical"]
     topics = ("behavior", "intention", "empowerment")
     yield exhibits.histograms(table.select([n for n in table.schema.names if n.startswith(topics)]))
-    yield exhibits.matrix("cramers-v", "Cramér's V, corrected for bias", v_matrix(table))
+    yield exhibits.associations("whole table", table, banded=False)
     yield from exhibits.confusion(results, results.outcomes["cervical", ALL, "vote"])
     yield from exhibits.explained(results.portrait("vote", models()["vote"], table))
 

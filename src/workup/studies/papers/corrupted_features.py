@@ -146,7 +146,7 @@ def facts(results: Results) -> Iterator[Row]:
 def show(results: Results) -> Iterator[Exhibit]:
     sets, first = tables(results.bench), GROUPS["sets 1 to 8"]
     for name in first:
-        yield exhibits.pearson(name, sets[name])
+        yield exhibits.associations(name, sets[name])
     yield exhibits.importances(_inspected(results), FALSE)
     yield from exhibits.learning({n: results.outcomes["wdbc", n, "dnn-small"] for n in first})
 

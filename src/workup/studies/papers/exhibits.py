@@ -7,20 +7,22 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from workup.core.arrays import Floats
 from workup.core.cohort import Cohort
 from workup.core.experiment import Predictions
-from workup.core.findings import SMALLEST_GROUP
+from workup.core.options.reading import ReadOptions
 from workup.core.protocols import Recipe
 from workup.corruptions import Corruption
+from workup.data import prepare
 from workup.models.networks.curves import learning_curves
-from workup.plots import explanations, networks, papers, patient, synthetic
+from workup.plots import cohort, explanations, networks, papers, patient, synthetic
 from workup.predictor.explanation import Explanation
+from workup.stats.association import correlations, v_matrix
+from workup.studies.evidence.description import Description
 from workup.studies.explanations.portrait import Portrait
 from workup.studies.papers.declaration import Exhibit
 from workup.studies.papers.measures import LIKELIEST
 from workup.studies.papers.results import Outcome, Results
-from workup.studies.stress.movement import correlations, importance_table
+from workup.studies.stress.movement import importance_table
 from workup.studies.synthetic.resemblance import resemblance
 from workup.synthesis import augmenter_for
 
@@ -38,14 +40,15 @@ def violins(dataset: str, table: Cohort, seed: int) -> Exhibit:
     )
 
 
-def matrix(name: str, title: str, values: pd.DataFrame) -> Exhibit:
-    caption = "Between the predictors, and in the last row with the outcome."
-    frame = values.reset_index(names="column")
-    return Exhibit(name, title, caption, frame, partial(papers.matrix, values))
-
-
-def pearson(condition: str, table: Cohort) -> Exhibit:
-    return matrix(f"pearson-{condition}", f"Pearson correlations: {condition}", correlations(table))
+def associations(condition: str, table: Cohort, *, banded: bool = True) -> Exhibit:
+    pearson, v = correlations(table), v_matrix(table, banded=banded)
+    return Exhibit(
+        f"associations-{condition}",
+        f"Associations: {condition}",
+        "Between the predictors, and in the last row with the outcome.",
+        pd.concat({"pearson": pearson, "v": v}, names=["measure", "column"]).reset_index(),
+        partial(cohort.matrices, pearson, v),
+    )
 
 
 def importances(
@@ -81,34 +84,20 @@ def learning(outcomes: Mapping[str, Outcome]) -> Iterator[Exhibit]:
 
 
 def histograms(table: Cohort) -> Exhibit:
-    records = [
-        (name, table.schema.classes[outcome], *bar)
-        for name, values in zip(table.schema.names, table.x.T, strict=True)
-        for outcome in (0, 1)
-        for bar in _bars(values[table.y == outcome], int(values.min()), int(values.max()))
-    ]
-    frame = pd.DataFrame(records, columns=["column", "outcome", "from", "to", "patients"])
+    schema = table.schema
+    frame = schema.frame(table.x).assign(**{schema.target: table.y})
+    reading = prepare(frame, ReadOptions(target=schema.target, keep=tuple(schema.names)))
+    bars = Description(reading).histograms
     caption = "Neighbouring scores are joined until a bar holds at least five patients."
-    return Exhibit(
-        "histograms", "Scores by outcome", caption, frame, partial(papers.histograms, frame)
-    )
-
-
-def _bars(scores: Floats, start: int, last: int) -> Iterator[tuple[float, float, int]]:
-    """Ranges that cover a scale of whole numbers, each with its count."""
-    counts, held = np.bincount(scores.astype(int), minlength=last + 1), 0
-    for score in range(start, last + 1):
-        held += counts[score]
-        if score == last or min(held, counts[score + 1 :].sum()) >= SMALLEST_GROUP:
-            yield start - 0.5, score + 0.5, held
-            start, held = score + 1, 0
+    draw = partial(cohort.histograms, bars, schema.target)
+    return Exhibit("histograms", "Scores by outcome", caption, bars, draw)
 
 
 def confusion(results: Results, outcome: Outcome) -> Iterator[Exhibit]:
     if held_out := outcome.leak_free:
-        cohort = held_out.design.cohort
-        counts = results.scorer(cohort).confusion(held_out, LIKELIEST)
-        classes = cohort.schema.classes
+        table = held_out.design.cohort
+        counts = results.scorer(table).confusion(held_out, LIKELIEST)
+        classes = table.schema.classes
         frame = pd.DataFrame(
             (name, classes[true], classes[decided], share)
             for name, axis in (("true outcome", 1), ("decision", 0), ("all patients", None))

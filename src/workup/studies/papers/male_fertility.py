@@ -92,7 +92,7 @@ def facts(results: Results) -> Iterator[Row]:
 
 
 def show(results: Results) -> Iterator[Exhibit]:
-    yield exhibits.pearson("whole table", results.bench.tables["fertility"])
+    yield exhibits.associations("whole table", results.bench.tables["fertility"])
     for (condition, model), portrait in _portraits(results).items():
         yield exhibits.shapley_summary(f"{model}, {condition}", portrait)
 

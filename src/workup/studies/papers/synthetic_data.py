@@ -11,6 +11,7 @@ from workup.core.protocols import Augmenter, Recipe
 from workup.models.tuning import Tuned
 from workup.models.wrappers import Augmented, Transformed
 from workup.stats import Estimate
+from workup.stats.sample_size import for_proportion
 from workup.studies.papers import exhibits
 from workup.studies.papers.declaration import Arm, Bench, Claim, Exhibit, NotRun, Paper, Run
 from workup.studies.papers.learners import as_shipped
@@ -130,8 +131,9 @@ def facts(results: Results) -> Iterator[Row]:
     for c in CONDITIONS:
         if c.compared:
             yield from best_of(results, c.dataset, c.name, MODELS, BEST)
-    needed = np.ceil(1.96**2 * 0.8 * 0.2 / 0.05**2)
-    yield fact("pima", "accuracy 0.80 within 0.05", "", "patients needed", needed)
+    yield fact(
+        "pima", "accuracy 0.80 within 0.05", "", "patients needed", for_proportion(0.8, 0.05)
+    )
 
 
 def show(results: Results) -> Iterator[Exhibit]:
