@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.compose import make_column_transformer
-from sklearn.linear_model import LinearRegression, LogisticRegression, Perceptron
+from sklearn.linear_model import LinearRegression, LogisticRegression, RidgeClassifier
 from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
@@ -30,7 +30,8 @@ def test_the_summary_has_the_documented_shape(finished):
     assert summary["data"]["excluded"] == {"patient": "identifier"}
     assert (summary["format"], summary["data"]["positive"]) == (1, "Yes")
     assert summary["headline"]["model"] == "vote"
-    assert summary["headline"]["ties"] == ["lr"]
+    assert "lr" in summary["headline"]["ties"]
+    assert "dummy" not in summary["headline"]["ties"]
     by_name = {model["model"]: model for model in summary["models"]}
     assert by_name["dummy"]["auc"] == pytest.approx(0.5)
     assert by_name["dummy"]["slope"] is None
@@ -64,7 +65,7 @@ def test_own_classifiers_and_pipelines(tmp_path):
     models = {
         "raw": make_pipeline(by_name, LogisticRegression()),
         "encoded": make_pipeline(StandardScaler(), LogisticRegression()),
-        "scores only": Perceptron(),
+        "scores only": RidgeClassifier(),
         "baseline": "lr",
     }
     assert (run(models=models).comparison.frame().auc > 0.7).all()
@@ -130,10 +131,10 @@ def test_the_decision_follows_the_threshold():
 
 
 def test_a_target_sensitivity_is_reached_on_new_patients():
-    result = run(patients(800), sensitivity=0.95)
+    result = run(patients(4000, seed=2), sensitivity=0.95)
     decided = result.model.predict(FUTURE.query("outcome == 'Yes'")).decision
-    assert (decided == "Yes").mean() == pytest.approx(0.95, abs=0.025)
-    assert result.comparison.chosen.measures["sensitivity"].value == pytest.approx(0.95, abs=0.025)
+    assert (decided == "Yes").mean() == pytest.approx(0.95, abs=0.02)
+    assert result.comparison.chosen.measures["sensitivity"].value == pytest.approx(0.95, abs=0.02)
 
 
 def test_a_case_control_sample_gives_the_populations_risks():

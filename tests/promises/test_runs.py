@@ -72,6 +72,7 @@ def test_a_stopped_run_leaves_no_worker_and_resumes_to_the_same_figures(tmp_path
     assert not (out / "summary.json").exists()
 
     kept = {path: path.stat().st_mtime_ns for path in cache.glob("*.npz")}
+    assert kept
     resumed = workup.run(table, "outcome", jobs=1, out=out, **options)
     assert kept == {path: path.stat().st_mtime_ns for path in kept}
     assert resumed.summary() == workup.run(table, "outcome", jobs=1, **options).summary()

@@ -21,8 +21,9 @@ from workup.report.blocks import Section
 from workup.report.cover import Cover
 from workup.report.page import Page, Spread, lay_out
 from workup.report.sections import comparison as models_section
-from workup.report.sections import networks, performance
+from workup.report.sections import evidence, networks, performance
 from workup.studies.comparison import Comparison, verdict
+from workup.studies.evidence import Evidence
 
 FORMAT = 1
 
@@ -32,6 +33,7 @@ class Result:
     reading: Reading
     findings: tuple[Finding, ...]
     comparison: Comparison
+    evidence: Evidence
     model: Predictor
     studies: Mapping[str, Any]
     """The results of the other studies that ran, by the name of their package."""
@@ -63,7 +65,7 @@ class Result:
         summary = {"format": FORMAT, **self.reading.summary()}
         summary["findings"] = [vars(finding) for finding in self.findings]
         summary |= {**self.comparison.summary(), "stress": [], "synthetic": []}
-        for result in self.studies.values():
+        for result in (*self.studies.values(), self.evidence):
             summary |= result.summary()
         return {key: plain(value) for key, value in summary.items()}
 
@@ -78,12 +80,15 @@ class Result:
             import_module(f"workup.report.sections.{name}").section(result)
             for name, result in self.studies.items()
         ]
+        validity, for_the_paper = evidence.sections(self.evidence, self.studies, self.findings)
         notes = {n: [r.notes for r in e.held_out.records] for n, e in comparison.entries.items()}
         sections: list[Section | None] = [
             models_section.section(comparison),
             performance.section(comparison),
+            *validity,
             networks.section(notes),
             *further,
+            *for_the_paper,
         ]
         outcome = f"{schema.target} = {schema.classes[1]}" if schema.is_binary else schema.target
         cover = Cover(
@@ -92,7 +97,7 @@ class Result:
             self.sentences[1:],
             comparison.headline,
             self.findings,
-            {section.name: section.lead for section in further},
+            {section.name: section.lead for section in (*validity, *further)},
         )
         return lay_out(cover, [section for section in sections if section], spread, alone=alone)
 

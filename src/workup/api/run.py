@@ -23,7 +23,7 @@ from workup.explain.background import summarise
 from workup.models.calibration import AtPrevalence
 from workup.predictor.model import Predictor
 from workup.stats import Scorer
-from workup.studies import comparison
+from workup.studies import comparison, evidence
 from workup.studies.comparison import Comparison, scheme, thresholds, verdict
 from workup.studies.context import Context
 from workup.studies.recipes import Lineup, lineup
@@ -68,7 +68,10 @@ def execute(table: Any, options: Options) -> Result | Plan:
     plan = Plan.of(
         f"{counted(len(models.recipes), 'model')} on {counted(reading.cohort.patients, 'patient')},"
         f" by {scheme.describe(design)}.",
-        {name: study.plan(context) for name, study in {"compare": comparison, **studies}.items()},
+        {
+            name: study.plan(context)
+            for name, study in {"compare": comparison, "evidence": evidence, **studies}.items()
+        },
         options.jobs or cpu_count(),
     )
     if options.dry_run:
@@ -76,10 +79,13 @@ def execute(table: Any, options: Options) -> Result | Plan:
     short = options.jobs is None and sum(plan.seconds.values()) < SHORT_SECONDS
     with ExitStack() as stack:
         folder = options.out and stack.enter_context(
-            claim(options.out, table, config=options.config)
+            claim(options.out, table, options.external, config=options.config)
         )
         engine = Engine(
-            1 if short else plan.jobs, folder.cache if folder else None, options.timeout
+            1 if short else plan.jobs,
+            folder.cache if folder else None,
+            options.timeout,
+            options.scheduler,
         )
         context = replace(context, engine=stack.enter_context(engine))
         result = _analyse(context, models, studies, findings)
@@ -103,15 +109,19 @@ def _analyse(
         thresholds=cuts or None,
         model=context.engine.fit(context.recipes[chosen.name], context.cohort, options.seed),
     )
+    model = _predictor(context, compared)
+    shown = evidence.study(context, compared, model)
     results = {name: study.study(context) for name, study in studies.items()}
-    found = (*context.reading.findings, *findings, *verdict.findings(compared))
+    found = (*context.reading.findings, *findings, *verdict.findings(compared), *shown.findings)
     ordered = tuple(sorted(found, key=lambda finding: finding.code != "no-signal"))
-    return Result(
-        context.reading, ordered, compared, _predictor(context, compared, ordered), results
-    )
+    card = {**model.card, "warnings": [f.message for f in ordered if f.level == "warning"]}
+    if shown.external:
+        card["external"] = shown.external.headline
+    model = replace(model, card=card, range=shown.range)
+    return Result(context.reading, ordered, compared, shown, model, results)
 
 
-def _predictor(context: Context, compared: Comparison, findings: tuple[Finding, ...]) -> Predictor:
+def _predictor(context: Context, compared: Comparison) -> Predictor:
     cohort, options, fitted = context.cohort, context.options, context.final
     if options.prevalence:
         fitted = AtPrevalence(fitted, float(np.mean(cohort.y)), options.prevalence)
@@ -128,7 +138,7 @@ def _predictor(context: Context, compared: Comparison, findings: tuple[Finding, 
         "low": headline.low,
         "high": headline.high,
         "prevalence": options.prevalence,
-        "warnings": [finding.message for finding in findings if finding.level == "warning"],
+        "grouping": {"group": options.group, "group_pattern": options.group_pattern},
         "libraries": {name: version for name, version in software().items() if name != "workup"},
     }
     return Predictor(

@@ -28,6 +28,10 @@ class ModelError(WorkupError):
     """A model cannot be fitted, saved or loaded."""
 
 
+class ClusterError(WorkupError):
+    """The cluster cannot be reached, or cannot be trusted to give the same figures."""
+
+
 class OutputError(WorkupError):
     """A result cannot be written."""
 

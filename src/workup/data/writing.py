@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from workup.core.errors import OutputError
-from workup.files import atomic
+from workup.files import output
 
 # A spreadsheet evaluates a cell that starts with one of these, unless it is a plain number.
 _FORMULA = r"(?:\t|\s*[=+\-@＝＋－＠])"  # noqa: RUF001
@@ -36,7 +36,7 @@ def write_table(
         raise OutputError(
             f"workup cannot write a {suffix} file.", "End the name in .csv, .tsv or .parquet."
         )
-    with atomic(path, private=private) as stream:
+    with output(path, private=private) as stream:
         if suffix == ".parquet":
             mixed = {name: "string" for name, dtype in frame.dtypes.items() if dtype == "object"}
             frame.astype(mixed).to_parquet(stream, index=False)

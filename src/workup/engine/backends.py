@@ -29,6 +29,10 @@ class Call:
 class Lost(Failure):
     """The call's worker died or hung."""
 
+    @classmethod
+    def after(cls, seconds: float) -> "Lost":
+        return cls(f"It was stopped after {seconds:.0f} seconds.")
+
 
 class Backend(Protocol):
     @property
@@ -46,7 +50,7 @@ class Inline:
     def run(self, calls: Sequence[Call]) -> Iterator[tuple[int, Any]]:
         from threadpoolctl import threadpool_limits
 
-        _load_learners()  # The limit reaches only libraries that are already loaded.
+        load_learners()  # The limit reaches only libraries that are already loaded.
         with threadpool_limits(1):
             for position, call in enumerate(calls):
                 yield position, call.function(*call.arguments)
@@ -67,7 +71,7 @@ class _Worker:
         self._executor = ProcessPoolExecutor(
             1, initializer=_serve, initargs=(os.getpid(),), env=ONE_THREAD
         )
-        self._ready = self._executor.submit(_load_learners)
+        self._ready = self._executor.submit(load_learners)
 
     def begin(self, call: Call) -> Future[Any]:
         self._timeout, self._began = call.timeout, time.monotonic()
@@ -86,7 +90,7 @@ class _Worker:
     def result(self) -> Any:
         if not self._future.done():
             self._restart()
-            return Lost(f"It was stopped after {self._timeout:.0f} seconds.")
+            return Lost.after(self._timeout)
         if isinstance(self._future.exception(), BrokenExecutor):
             self._restart()
             return Lost("Its worker died, perhaps for lack of memory.")
@@ -131,7 +135,7 @@ class Processes:
             worker.close()
 
 
-def _load_learners() -> None:
+def load_learners() -> None:
     import_module("sklearn.linear_model")
 
 

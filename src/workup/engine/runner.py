@@ -13,6 +13,7 @@ from workup.core.experiment import CLEAN, Experiment, Predictions, Record
 from workup.core.protocols import Blend, Failure, Fitted, Recipe
 from workup.engine.backends import Backend, Call, Inline, Lost, Processes
 from workup.engine.cache import Cache
+from workup.engine.cluster import Cluster
 from workup.engine.planning import Planner, Task, parts
 from workup.engine.progress import bar
 from workup.engine.worker import perform, train
@@ -25,15 +26,22 @@ class Engine:
 
     With a `cache` folder, finished trials outlast the process. A fit that takes longer than
     `timeout` seconds (by default, far longer than its estimate) is stopped; that takes a worker
-    process, which one job has only if `timeout` is given.
+    process, which one job has only if `timeout` is given. With a Dask `scheduler`, its
+    workers take the place of `jobs`.
     """
 
     def __init__(
-        self, jobs: int | Backend = 1, cache: Path | None = None, timeout: float | None = None
+        self,
+        jobs: int = 1,
+        cache: Path | None = None,
+        timeout: float | None = None,
+        scheduler: Any = None,
     ) -> None:
-        if isinstance(jobs, int):
-            jobs = Processes(jobs) if jobs > 1 or timeout else Inline()
-        self._backend: Backend = jobs
+        self._backend: Backend = Inline()
+        if scheduler is not None:
+            self._backend = Cluster(scheduler)
+        elif jobs > 1 or timeout:
+            self._backend = Processes(jobs)
         self._cache = Cache(cache) if cache else None
         self._timeout = timeout
         self._planner = Planner()

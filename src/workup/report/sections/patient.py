@@ -29,7 +29,7 @@ def page(found: Explanation) -> str:
     ]
     sentences = [found.sentence, found.warnings, found.comparison, NOT_CAUSES]
     cover = Cover(found.who, f"Why this risk of {found.subject}", list(filter(None, sentences)))
-    return lay_out(cover, sections).html
+    return lay_out(cover, sections, alone=True).html
 
 
 def _method(found: Explanation, title: str, what: str) -> Section:

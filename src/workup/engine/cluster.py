@@ -1,0 +1,157 @@
+"""The same calls on a Dask cluster. Workers need no shared disk: all travels in messages."""
+
+import pickle
+import threading
+import time
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import CancelledError, Future
+from importlib.util import find_spec
+from typing import Any
+
+from workup.core.cohort import Cohort
+from workup.core.errors import ClusterError
+from workup.engine.backends import Call, Lost, load_learners
+from workup.engine.keys import software
+
+CONNECT_SECONDS = 10
+IDLE_SECONDS = 600
+"""How long to wait while the cluster has no worker, as when jobs queue."""
+
+
+class Cluster:
+    """`scheduler` is an address, or a `dask.distributed.Client`, which is left open."""
+
+    def __init__(self, scheduler: Any) -> None:
+        if not find_spec("distributed"):
+            raise ClusterError(
+                "--scheduler needs Dask.", 'Install the extra: pip install ".[cluster]".'
+            )
+        self._own = isinstance(scheduler, str)
+        self._client = _connect(scheduler) if self._own else scheduler
+        self._sent: dict[Cohort, Any] = {}
+        try:
+            self._check()
+        except ClusterError:
+            self.close()
+            raise
+
+    @property
+    def workers(self) -> int:
+        return max(1, sum(self._threads().values()))
+
+    def run(self, calls: Sequence[Call]) -> Iterator[tuple[int, Any]]:
+        from distributed import KilledWorker, wait
+
+        running = {self._submit(call, position): position for position, call in enumerate(calls)}
+        last_staffed = time.monotonic()
+        while running:
+            try:
+                with self._client.as_current():
+                    done = wait(list(running), 2, return_when="FIRST_COMPLETED").done
+                for future in done:
+                    died = isinstance(future.exception(), KilledWorker)
+                    result = Lost("Its workers died.") if died else future.result()
+                    yield running.pop(future), result
+            except TimeoutError:
+                if self._threads():
+                    last_staffed = time.monotonic()
+                elif time.monotonic() - last_staffed > IDLE_SECONDS:
+                    raise _gone(f"The cluster has had no worker for {IDLE_SECONDS} s.") from None
+            except (CancelledError, OSError) as error:
+                raise _gone("The connection to the scheduler was lost.") from error
+
+    def close(self) -> None:
+        self._sent.clear()
+        if self._own:
+            self._client.close()
+
+    def _threads(self) -> dict[str, int]:
+        try:
+            if self._client.status == "running":
+                return dict(self._client.nthreads())
+        except OSError:
+            pass
+        raise _gone("The connection to the scheduler was lost.")
+
+    def _check(self) -> None:
+        for worker, found in self._client.run(_installed(), on_error="return").items():
+            _compare(software(), found if isinstance(found, dict) else {"workup": "none"}, worker)
+
+    def _submit(self, call: Call, position: int) -> Any:
+        """A cohort goes once, as a task: unlike scattered data, that outlives any worker."""
+        import cloudpickle
+
+        cohorts = [argument for argument in call.arguments[:1] if isinstance(argument, Cohort)]
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            for cohort in set(cohorts) - self._sent.keys():
+                self._sent[cohort] = self._client.submit(
+                    pickle.loads, pickle.dumps(cohort), pure=False
+                )
+            rest = cloudpickle.dumps((call.function, call.arguments[len(cohorts) :]))
+            shared = [self._sent[cohort] for cohort in cohorts]
+            return self._client.submit(
+                _call, software(), rest, call.timeout, *shared, pure=False, priority=-position
+            )
+
+
+def _connect(address: str) -> Any:
+    from distributed import Client
+
+    try:
+        return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError, TypeError, RuntimeError) as error:
+        raise ClusterError(
+            f"No Dask scheduler could be reached at {address}: {error}",
+            hint="Check that `dask scheduler` runs there, and give its address as tcp://HOST:PORT.",
+        ) from error
+
+
+def _gone(cause: str) -> ClusterError:
+    return ClusterError(cause, "Once it is back, the same command goes on from the finished fits.")
+
+
+def _installed() -> Any:
+    """A local function travels by value, so a worker without workup can still be asked."""
+
+    def installed() -> dict[str, str]:
+        from workup.engine.keys import software
+
+        return software()
+
+    return installed
+
+
+def _compare(ours: Mapping[str, str], theirs: Mapping[str, str], worker: str) -> None:
+    differing = [f"{n} {theirs[n]} (here {v})" for n, v in ours.items() if theirs.get(n, v) != v]
+    if differing:
+        raise ClusterError(
+            f"The worker {worker} has other versions, which could move the figures: "
+            f"{', '.join(differing)}.",
+            hint="Install the same workup and libraries on every machine, and restart the workers.",
+        )
+
+
+def _call(expected: Mapping[str, str], rest: bytes, timeout: float, *cohorts: Cohort) -> Any:
+    """Runs on a worker, which may have joined since the check."""
+    from distributed import get_worker
+    from threadpoolctl import threadpool_limits
+
+    _compare(expected, software(), get_worker().address)
+    function, arguments = pickle.loads(rest)
+    load_learners()
+    outcome: Future[Any] = Future()
+
+    def work() -> None:
+        threadpool_limits(1)
+        try:
+            outcome.set_result(function(*cohorts, *arguments))
+        except BaseException as error:  # noqa: BLE001 - raised again by outcome.result()
+            outcome.set_exception(error)
+
+    # A thread cannot be killed, but one that hangs can be left behind.
+    thread = threading.Thread(target=work, daemon=True)
+    thread.start()
+    thread.join(min(timeout, threading.TIMEOUT_MAX))
+    return outcome.result() if outcome.done() else Lost.after(timeout)

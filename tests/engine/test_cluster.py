@@ -1,0 +1,118 @@
+"""Against a real scheduler and two workers on loopback."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+from types import SimpleNamespace
+
+import psutil
+import pytest
+from distributed import Client
+
+import workup
+from tests.engine.test_engine import DESIGN, LR, Faulty
+from tests.simulate import patients
+from workup.core.experiment import Experiment
+from workup.engine import Engine, cluster
+
+OPTIONS = {"models": "vote,lr,nb", "studies": "compare", "repeats": 4}
+TABLE = patients(120)
+
+
+@pytest.fixture(scope="module")
+def dask(tmp_path_factory):
+    def start(*arguments):
+        return psutil.Popen(
+            [
+                sys.executable,
+                "-m",
+                "dask",
+                *arguments,
+                "--host=127.0.0.1",
+                "--no-dashboard",
+                "--dashboard-address=127.0.0.1:0",
+            ],
+            cwd=tmp_path_factory.mktemp("dask"),
+            env={
+                **os.environ,
+                "PYTHONPATH": os.pathsep.join([str(Path(__file__).parents[2]), *sys.path]),
+            },
+            stderr=subprocess.DEVNULL,
+        )
+
+    file = tmp_path_factory.mktemp("scheduler") / "address.json"
+    processes = [start("scheduler", "--port=0", f"--scheduler-file={file}")]
+    processes += [
+        start("worker", f"--scheduler-file={file}", "--nthreads=1", "--no-nanny") for _ in "ab"
+    ]
+    try:
+        with Client(scheduler_file=str(file), timeout=60, set_as_default=False) as client:
+            client.wait_for_workers(2, timeout=60)
+            address = json.loads(file.read_text())["address"]
+            yield SimpleNamespace(client=client, address=address, workers=processes[1:])
+    finally:
+        for process in processes:
+            if process.poll() is None:
+                process.kill()
+            process.wait()
+
+
+@pytest.fixture(scope="module")
+def local():
+    return workup.run(TABLE, "outcome", jobs=1, **OPTIONS)
+
+
+def test_a_client_gives_the_same_figures_and_the_cohort_travels_once(dask, local, monkeypatch):
+    sent, submit = [], dask.client.submit
+    monkeypatch.setattr(
+        dask.client, "submit", lambda f, *a, **k: sent.append(f) or submit(f, *a, **k)
+    )
+    assert (
+        workup.run(TABLE, "outcome", scheduler=dask.client, **OPTIONS).summary() == local.summary()
+    )
+    assert [function.__name__ for function in sent].count("loads") == 1
+    assert len(sent) > 20
+    assert dask.client.status == "running"
+
+
+def test_other_versions_are_refused(dask, monkeypatch):
+    ours = {**cluster.software(), "numpy": "0.1"}
+    monkeypatch.setattr(cluster, "software", lambda: ours)
+    with pytest.raises(workup.WorkupError, match=r"other versions.*numpy \S+ \(here 0.1\)"):
+        Engine(scheduler=dask.address)
+
+
+def test_a_fit_that_hangs_costs_its_trial_only(dask):
+    with Engine(scheduler=dask.client, timeout=2) as engine:
+        hung, sound = engine.run([Experiment(DESIGN, Faulty("hang")), Experiment(DESIGN, LR)])
+    assert hung.failure.startswith("1 of 3 fits failed (It was stopped")
+    assert not sound.failure
+
+
+def test_losing_a_worker_midway_changes_no_figure(dask, local, tmp_path):
+    cache, finished_before = tmp_path / "private" / "cache", []
+
+    def kill():
+        while not any(cache.glob("*.npz")):
+            time.sleep(0.01)
+        dask.workers[0].kill()
+        finished_before.append(len(list(cache.glob("*.npz"))))
+
+    threading.Thread(target=kill, daemon=True).start()
+    result = workup.run(TABLE, "outcome", scheduler=dask.address, out=tmp_path, **OPTIONS)
+    assert finished_before[0] < len(list(cache.glob("*.npz"))) / 2
+    assert len(dask.client.nthreads()) == 1
+    assert result.summary() == local.summary()
+
+
+def test_an_unreachable_scheduler_gets_a_message(monkeypatch):
+    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.5)
+    with socket.socket() as deaf:  # Ours, and not listening.
+        deaf.bind(("127.0.0.1", 0))
+        with pytest.raises(workup.WorkupError, match="No Dask scheduler could be reached"):
+            Engine(scheduler=f"tcp://127.0.0.1:{deaf.getsockname()[1]}")
