@@ -131,7 +131,9 @@ class Validated:
         }
 
     def __repr__(self) -> str:
-        return "\n".join([*self.validation.sentences, *(f"- {f.message}" for f in self.findings)])
+        found = [f for f in self.findings if f != self.validation.result]
+        lines = [f"- {finding.message} {finding.advice}".strip() for finding in found]
+        return "\n".join([*self.validation.sentences, *lines])
 
 
 def validate(
@@ -181,14 +183,18 @@ def _validate(
         raise OptionError("--group-pattern needs a column to look in.", "Add --group COL.")
     grouping = options.group, options.group_pattern
     if options.group is None:
-        grouping = model.card.get("group"), model.card.get("group_pattern")
+        grouping = tuple(
+            model.card.get("grouping", {}).get(key) for key in ("group", "group_pattern")
+        )
     reader = Reader(model.schema, model.profile, *grouping)
     patients, new = reader.read(table, "The new table", sheet)
     if options.group is not None:
         patients.written.find(options.group)
     known = None if training is None else reader.read(training, "--training")[1]
     outside = reader.outside(patients, new, known)
-    before = known and Cohort(model.schema, known.x, known.y, known.groups).take(known.y >= 0)
+    before = None
+    if known:
+        before = Cohort(model.schema, known.x, known.y, known.groups).take(known.y >= 0)
     result = external(model, outside, before, options.seed, options.prevalence)
     columns = (patients.values(str(name))[outside.scored] for name in options.subgroup)
     groups = (

@@ -57,7 +57,4 @@ def validate(
         group_pattern=group_pattern,
         prevalence=prevalence,
     )
-    print(*result.validation.sentences, sep="\n")
-    if found := [f for f in result.findings if f != result.validation.result]:
-        print("", *(f"- {f.message} {f.advice}".strip() for f in found), sep="\n")
-    print(f"\nReport: {out / 'report.html'}")
+    print(f"{result!r}\n\nReport: {out / 'report.html'}")

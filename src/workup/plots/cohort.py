@@ -48,7 +48,7 @@ def flow(steps: pd.DataFrame, target: str) -> "Figure":
 
 
 @styled
-def histograms(bars: pd.DataFrame) -> "Figure":
+def histograms(bars: pd.DataFrame, target: str) -> "Figure":
     """A bar's area is its `share` of the outcome's patients."""
     count, outcomes = bars.column.nunique(), list(bars.outcome.unique())
     figure, each = panels(count, 3 if count in (5, 6, 9) else 4, height=1.45 if count > 4 else 2)
@@ -56,16 +56,18 @@ def histograms(bars: pd.DataFrame) -> "Figure":
     for axes, (name, own) in zip(each, bars.groupby("column", sort=False), strict=True):
         for outcome, bar in own.groupby("outcome", sort=False):
             edges, place = [bar["from"].iloc[0], *bar["to"]], outcomes.index(outcome)
-            look = series(place - 1) | {"color": series(place)["color"], "linewidth": 1.3}
+            look: Any = series(place - 1) | {"color": series(place)["color"], "linewidth": 1.3}
             del look["marker"]
             look = look if place else {"color": BLUE, "alpha": 0.3, "fill": True}
-            drawn[short(outcome, 24)] = axes.stairs(bar.share / np.diff(edges), edges, **look)
+            drawn[f"{short(target, 20)} = {short(outcome, 20)}"] = axes.stairs(
+                bar.share / np.diff(edges), edges, **look
+            )
         axes.set_title(short(str(name), 22), size=8)
         axes.locator_params(axis="x", nbins=4)
         axes.tick_params(labelsize=7.5)
         axes.yaxis.set_visible(False)
         axes.spines["left"].set_visible(False)
-    figure.legend(drawn.values(), drawn, loc="outside lower center", ncols=min(len(drawn), 4))
+    figure.legend(drawn.values(), drawn, loc="outside lower center", ncols=min(len(drawn), 3))
     return figure
 
 

@@ -1,6 +1,6 @@
 """Performance by group, the learning curve, and instability."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -30,7 +30,7 @@ def forest(groups: pd.DataFrame, overall: float) -> "Figure":
     places = np.arange(len(groups))
     reading = groups.reading if "reading" in groups else pd.Series("", groups.index)
     plain, small, pooled = (reading == text for text in ("", "too small to tell", "pooled"))
-    kinds = (
+    kinds: Any = (
         (plain, {"color": BLUE, "marker": "o"}, None),
         (small, {"color": GREY, "marker": "o", "mfc": "white"}, "too small to tell"),
         (~plain & ~small & ~pooled, {"color": ORANGE, "marker": "s"}, "fares worse"),
@@ -49,6 +49,16 @@ def forest(groups: pd.DataFrame, overall: float) -> "Figure":
         axes.locator_params(axis="x", nbins=5)
         axes.tick_params(axis="y", length=0)
         axes.grid(axis="x")
+    for place in places[groups.auc.isna()]:
+        each[0].text(
+            0.03,
+            place,
+            "too few to show",
+            color=GREY,
+            va="center",
+            size=7.5,
+            transform=each[0].get_yaxis_transform(),
+        )
     each[0].set_yticks(places, [short(name, 34) for name in groups.group])
     each[0].set_ylim(len(groups) - 0.4, -0.6)
     if not (plain | pooled).all():

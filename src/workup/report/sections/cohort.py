@@ -78,7 +78,7 @@ def _figures(description: Description) -> Iterator[Block]:
             "Numbers by outcome",
             "Each outcome has the same area. A bar of fewer than five patients is merged with its "
             f"neighbour, and the end bars hold all beyond them.{some}",
-            partial(plots.histograms, bars),
+            partial(plots.histograms, bars, description.patients.schema.target),
         )
     yield Figure(
         "associations",
@@ -96,7 +96,7 @@ def _figures(description: Description) -> Iterator[Block]:
         )
     ]
     if len(bars):
-        tables.append(Table("histograms", "The bars of the histograms.", bars))
+        tables.append(Table("histograms", "The first bars of the histograms.", bars, bars.head(10)))
     yield Folded("The numbers behind these figures", tables)
 
 

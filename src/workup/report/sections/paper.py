@@ -9,7 +9,7 @@ import pandas as pd
 
 from workup.core.findings import Finding
 from workup.core.words import interval
-from workup.report.blocks import Block, Folded, Heading, Section, Table, Text
+from workup.report.blocks import Block, Folded, Heading, Points, Section, Table, Text
 from workup.studies.evidence import Evidence, tripod
 from workup.studies.evidence.methods import Methods
 
@@ -30,7 +30,7 @@ def logistic(evidence: Evidence) -> Section:
             f"This is {equation.name}, trained on all patients, and not the saved model: its "
             f"held-out AUC was {aucs[0]:.3f}, against {aucs[1]:.3f} for {comparison.chosen.name}."
         )
-    odds = [_odds_ratios(evidence), *(Text(text, "note") for text in ratios.cautions())]
+    odds: list[Block] = [_odds_ratios(evidence), *(Text(t, "note") for t in ratios.cautions())]
     blocks: list[Block] = [
         *(odds if len(ratios.frame) <= 25 else [Folded("Odds ratios", odds)]),
         Folded("The full equation", list(_equation(evidence))),
@@ -84,7 +84,7 @@ def _equation(evidence: Evidence) -> Iterator[Block]:
 def section(evidence: Evidence, studies: Mapping[str, Any], findings: Sequence[Finding]) -> Section:
     methods = Methods(evidence)
     items = tripod.checklist(methods, studies, findings)
-    counts = items.status.value_counts()
+    counts, yours = items.status.value_counts(), items.status == "yours"
     versions = pd.DataFrame(evidence.provenance.items(), columns=["name", "value"])
     blocks: list[Block] = [
         Heading("Methods"),
@@ -97,8 +97,10 @@ def section(evidence: Evidence, studies: Mapping[str, Any], findings: Sequence[F
                     "The items of TRIPOD+AI (Collins et al., BMJ 2024;385:e078378), in our own "
                     "words. Submit the journal’s copy of the checklist.",
                     items,
-                    items.rename(columns=str.capitalize),
-                )
+                    items[~yours].rename(columns=str.capitalize),
+                ),
+                Text("Only you can answer these:"),
+                Points([f"{row.item}. {row.asks}." for row in items[yours].itertuples()]),
             ],
         ),
         Folded(

@@ -52,6 +52,7 @@ def _stability(evidence: Evidence) -> list[Block]:
         tables.append(Table("instability", "The range of refitted risks, by level of risk.", bands))
     title = "Would other patients, or more of them, change the model?"
     return [
+        *([Text(evidence.on_instability)] if instability else []),
         Figure("stability", title, " ".join(captions), partial(plots.stability, curve, bands)),
         Folded("The numbers behind this figure", tables),
     ]

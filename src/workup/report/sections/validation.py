@@ -13,7 +13,7 @@ from workup.report.sections.performance import MEANINGS
 from workup.stats import curves
 from workup.stats.scorer import MEASURES
 from workup.studies.evidence.baseline import Baseline
-from workup.studies.evidence.groups import TO_TELL, Groups, Sites
+from workup.studies.evidence.groups import TO_TELL, TOO_SMALL, Groups, Sites
 from workup.studies.evidence.validation import Validation
 
 TITLES = {"external": "On another table", "temporal": "On the latest patients"}
@@ -138,7 +138,8 @@ def _shift(validation: Validation) -> Table:
 
 def sites(result: Sites) -> Section:
     frame, pooled = result.frame(), result.pooled
-    lines, blocks = frame, [Text(result.verdict)]
+    lines = frame
+    blocks: list[Block] = [Text(result.verdict)]
     if pooled:
         row = {"group": "Pooled", "auc": pooled.value, "low": pooled.low, "high": pooled.high}
         lines = pd.concat([frame, pd.DataFrame([row | {"reading": "pooled"}])], ignore_index=True)
@@ -162,7 +163,7 @@ def sites(result: Sites) -> Section:
 def subgroups(results: Sequence[Groups], overall: float) -> Section:
     frame = pd.concat([result.frame() for result in results], ignore_index=True)
     lines = frame.assign(group=frame.column + ": " + frame.group)
-    blocks = [
+    blocks: list[Block] = [
         Figure(
             "subgroups",
             "The model within each group",
@@ -186,12 +187,13 @@ def _groups(name: str, data: pd.DataFrame, head: str, labels: pd.Series | None =
         ends = zip(data[measure], data[f"{prefix}low"], data[f"{prefix}high"], strict=True)
         title = MEASURES[measure].removeprefix("Calibration ")
         shown[title[0].upper() + title[1:]] = [interval(*e).replace("undefined", "") for e in ends]
-    shown["Reading"] = data.reading
+    small = data.reading == TOO_SMALL
+    shown[head] = shown[head].where(~small, shown[head] + " †")
     caption = (
-        f"A group is too small to tell with fewer than {TO_TELL} patients of some outcome, and "
-        "has no figures with fewer than five."
+        f"Marked groups fare worse. † Too small to tell: fewer than {TO_TELL} patients have some "
+        "outcome. With fewer than five there are no figures."
     )
-    return Table(name, caption, data, shown)
+    return Table(name, caption, data, shown, data.index[~small & (data.reading != "")].tolist())
 
 
 def baseline(result: Baseline) -> Section:

@@ -13,7 +13,7 @@ from workup.core.cohort import Cohort
 from workup.core.errors import OptionError
 from workup.core.experiment import Predictions, Record
 from workup.core.findings import SMALLEST_GROUP, Finding
-from workup.core.logistic import logit
+from workup.core.logistic import indicators, logit
 from workup.core.words import counted
 from workup.models.calibration import Line
 from workup.stats import Estimate
@@ -95,7 +95,7 @@ class Baseline:
         design, values = self.comparison.design, self.score.values[:, None]
         known = ~np.isnan(self.score.values)
         folds = tuple(replace(f, train=f.train[known[f.train]]) for f in design.folds)
-        lines = [Line.fit(values[f.train], design.cohort.y[f.train, None] * 1.0) for f in folds]
+        lines = [Line.fit(values[f.train], indicators(design.cohort.y[f.train], 2)) for f in folds]
         filled = np.nan_to_num(values)
         records = (Record(line(filled[f.test])) for line, f in zip(lines, folds, strict=True))
         risks = Predictions(replace(design, folds=folds), tuple(records))
@@ -103,7 +103,10 @@ class Baseline:
 
     @property
     def patients(self) -> int:
-        return self.comparison.design.cohort.take(~np.isnan(self.score.values)).patients
+        """Those who were held out, and have the score."""
+        design = self.comparison.design
+        rows = np.concatenate([fold.test for fold in design.folds])
+        return len(np.unique(design.cohort.patient[rows[~np.isnan(self.score.values[rows])]]))
 
     @property
     def gain(self) -> Estimate:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -149,10 +148,18 @@ def _numbers(column: Column, values: Floats, y: Ints, classes: int) -> Iterator[
         return f"{group.mean():.{fine}f} ({group.std(ddof=1):.{fine}f})"
 
     for name, summary in (("median (quartiles)", median), ("mean (SD)", mean)):
-        cells: list[Any] = [summary(g) if len(g) >= SMALLEST_GROUP else "hidden" for g in groups]
+        cells = [summary(g) if len(g) >= SMALLEST_GROUP else "hidden" for g in groups]
         if any(masking.is_small(len(group)) for group in groups):
             cells[0] = "hidden"  # With the other outcomes' figures, it would give the few away.
+        if summary is mean and any(map(_rests_on_few, groups)):
+            cells = ["hidden" if _rests_on_few(groups[0]) else cells[0], *["hidden"] * classes]
         yield name, *(cell.replace("-", "−") for cell in cells)
+
+
+def _rests_on_few(values: Floats) -> bool:
+    """Where nearly all share one value, a mean gives away those of the rest."""
+    usual = int(np.unique(values, return_counts=True)[1].max(initial=0))
+    return usual >= SMALLEST_GROUP and bool(masking.is_small(len(values) - usual))
 
 
 def _edges(column: Column, values: Floats) -> Floats:

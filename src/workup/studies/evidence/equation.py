@@ -129,7 +129,8 @@ class Equation:
             yield f"score = {self._recalibrated('score', 0)}  # recalibration"
         if self.offset:
             yield f"score = score + ({_shown(self.offset)})  # to the true prevalence"
-        yield f"risk = 1 / (1 + exp(-score))  # of {self.schema.classes[1]}"
+        schema = self.schema
+        yield f"risk = 1 / (1 + exp(-score))  # that {schema.target} is {schema.classes[1]}"
 
     def _more_classes(self) -> Iterator[str]:
         labels = dict(enumerate(self.schema.classes, start=1))
@@ -143,7 +144,7 @@ class Equation:
             parts = [f"p{k}" for k in labels]
             yield f"total = {' + '.join(parts)}"
         for (k, label), part in zip(labels.items(), parts, strict=True):
-            yield f"risk{k} = {part} / total  # of {label}"
+            yield f"risk{k} = {part} / total  # that {self.schema.target} is {label}"
 
 
 def _shown(value: float) -> str:

@@ -27,6 +27,7 @@ FEW_VALUES = 6
 TO_TELL = 20
 """Patients with each outcome, below which a group's figures say next to nothing."""
 NOTABLE = 0.03
+TOO_SMALL = "too small to tell"
 GAP, REST = "not recorded", "smaller groups"
 MEASURES = ("auc", "slope", "intercept", "sensitivity", "specificity")
 
@@ -142,15 +143,19 @@ class Groups:
 
     @cached_property
     def faults(self) -> dict[int, list[str]]:
-        """How each group that is large enough to tell differs, allowing for their number."""
-        able = [code for code in self.measures if self.counts[code].min() >= TO_TELL]
-        return {code: list(self._faults(code, len(able))) for code in able}
+        """How each group fares worse, allowing for their number. One that is absent is too small
+        to tell: it shows no fault, but could hide one."""
+        found = {code: list(self._faults(code, len(self.measures))) for code in self.measures}
+        return {c: faults for c, faults in found.items() if faults or self._is_large(c)}
+
+    def _is_large(self, code: int) -> bool:
+        return bool(self.counts[code].min() >= TO_TELL)
 
     def _faults(self, code: int, groups: int) -> Iterator[str]:
         auc = self.measures[code]["auc"]
         others = [own["auc"] for other, own in self.measures.items() if other != code]
         weights = [self.counts[other].min() for other in self.measures if other != code]
-        if others:
+        if others and self._is_large(code):
             values = np.average([[e.value, *e.draws] for e in others], axis=0, weights=weights)
             gap = auc - Estimate.of(values)
             if -gap.value > max(NOTABLE, critical(groups) * gap.error):
@@ -203,7 +208,7 @@ class Groups:
                 "patients": np.nan if few[code] else self.counts[code].sum(),
                 "events": np.nan if hidden[code] else self.counts[code, event],
                 **ends(self.measures.get(code, blank)),
-                "reading": listing(self.faults.get(code, ["too small to tell"])),
+                "reading": listing(self.faults.get(code, [TOO_SMALL])),
             }
             for code, label in enumerate(self.grouping.labels)
         ]
@@ -232,7 +237,7 @@ class Sites(Groups):
         errors = np.where(errors > 0, errors, np.maximum(-np.diff(logit(values))[:, 0] / Z, 0.5))
         *odds, i2 = vars(random_effects(logit(values[:, 0]), errors)).values()
         with np.errstate(invalid="ignore"):
-            return Pooled(*sigmoid(np.array(odds)).tolist(), i2)
+            return Pooled(*np.append(sigmoid(np.array(odds)), i2).tolist())
 
     @property
     def headline(self) -> str:

@@ -28,7 +28,7 @@ MOST_WATCHED = 3000
 REPEAT = -1000
 EDGES = np.array([0.01, 0.03, 0.06, *np.arange(1, 10) / 10, 0.94, 0.97, 0.99])
 BAND = 20
-"""The fewest patients in a band of risk, if there are so many."""
+"""The fewest patients in a band of risk, in a cohort of a hundred or more."""
 GRID = np.sin(np.linspace(0, np.pi / 2, 41)) ** 2
 
 
@@ -113,7 +113,8 @@ def measure(refits: Predictions, threshold: float, failed: int = 0) -> Instabili
 def _bands(centre: Floats, apart: Floats, patient: Ints) -> pd.DataFrame:
     narrow = np.searchsorted(EDGES, _risk(centre))
     first = np.unique(patient, return_index=True)[1]
-    edges = masking.merged(np.bincount(narrow[first], minlength=len(EDGES) + 1), BAND)
+    least = int(np.clip(len(first) // 5, SMALLEST_GROUP, BAND))
+    edges = masking.merged(np.bincount(narrow[first], minlength=len(EDGES) + 1), least)
     band = np.searchsorted(edges, narrow, "right")
     rows = []
     for own in (band == each for each in np.unique(band[first])):

@@ -43,14 +43,15 @@ class LearningCurve:
     @property
     def verdict(self) -> str:
         *_, half, whole = self.aucs
+        little = " a little" if self.gain.value < WORTHWHILE else ""
         answer = {
             "flat": "More patients of the same kind would add little to the AUC",
-            "rising": "More patients would probably help",
+            "rising": f"More patients would probably raise the AUC{little}",
             "unclear": "It cannot be told whether more patients would raise the AUC",
         }
         return (
             f"{answer[self.trend]}: going from {half:,} to {whole:,} training patients changed it "
-            f"by {self.gain:+.3f}."
+            f"by {self.gain:{'+.3f' if self.gain.error > 0.001 else '+.4f'}}."
         )
 
     def frame(self) -> pd.DataFrame:

@@ -123,7 +123,7 @@ class Methods:
     @property
     def models(self) -> str:
         entries = self.evidence.comparison.entries
-        names = listing((f"{entry.title} ({name})" for name, entry in entries.items()), 40)
+        names = "; ".join(f"{_in_words(entry.recipe)} ({name})" for name, entry in entries.items())
         text = f"We compared {len(entries)} models: " if len(entries) > 1 else "We fitted "
         text += f"{names}."
         if failed := [name for name, entry in entries.items() if entry.failure]:
@@ -277,6 +277,14 @@ class Methods:
                     inner = inner.recipe
                 found[inner.name] = isinstance(inner, kind)
         return [name for name, is_wrapped in found.items() if is_wrapped]
+
+
+def _in_words(recipe: Recipe) -> str:
+    if isinstance(recipe, Vote):
+        kind = "hard" if recipe.hard else "soft"
+        return f"a {kind} vote of {listing(map(_in_words, recipe.members))}"
+    name = title(recipe)
+    return name.lower().replace("bayes", "Bayes") if " " in name else name
 
 
 def _members(recipe: Recipe) -> tuple[Recipe, ...]:

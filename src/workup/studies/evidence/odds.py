@@ -18,8 +18,8 @@ from workup.studies.evidence.equation import Equation
 
 MOST_TERMS = 200
 EVENTS_A_TERM = 10
-SEPARATES = "separates the outcomes: no finite estimate"
-REPEATS = "follows from other terms"
+SEPARATES = "none: separation"
+REPEATS = "none: follows from other terms"
 RARE = "fewer than five patients"
 
 
@@ -131,7 +131,12 @@ class OddsRatios:
         if self.frame.unpenalised.isna().all():
             yield "The predictors separate the outcomes completely: no refit or interval exists."
         elif separating.any():
-            yield "A term that separates the outcomes has no finite odds ratio, and no interval."
+            yield (
+                "Separation: some terms, alone or together, pick out patients who all had the same "
+                "outcome. They have no finite odds ratio without a penalty."
+            )
+        if (self.frame.remark == REPEATS).any():
+            yield "A term that follows from others is not refitted, and those carry its effect."
         if self.events < EVENTS_A_TERM * len(self.contrasts):
             yield f"With {among}, the refit exaggerates its odds ratios."
         if whole.patients < len(whole):

@@ -1,7 +1,7 @@
 """Another table of patients with outcomes, and its rows that the model has met before."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,6 +20,9 @@ MANY_MATCHES = 20
 FINE = 20
 """Distinct values of one column, past which rows that agree throughout are taken for copies."""
 
+Match = tuple[Bools, bool, str]
+"""The new rows that match, whether that is more than chance, and what to say if it is not."""
+
 
 @dataclass(frozen=True, eq=False)
 class Known:
@@ -27,8 +30,8 @@ class Known:
 
     x: Floats
     y: Ints
-    keys: pd.Series | None
-    """Each row's identifier, under the name of its column."""
+    keys: Mapping[str, pd.Series]
+    """Each row's identifiers, by column."""
     groups: Ints
 
 
@@ -51,10 +54,9 @@ class Outside:
 
     @property
     def scored(self) -> Bools:
-        leave_out = self.overlap is not None and self.is_independent
-        return (
-            self.usable & ~self.overlap if leave_out and self.overlap is not None else self.usable
-        )
+        if self.overlap is None or not self.is_independent:
+            return self.usable
+        return self.usable & ~self.overlap
 
     @property
     def flow(self) -> dict[str, int]:
@@ -112,14 +114,13 @@ class Reader:
         outside.require_enough()
         return outside
 
-    def keys(self, written: Any) -> pd.Series | None:
-        """The named column, or else the identifier of training that joins the most rows."""
+    def keys(self, written: Any) -> dict[str, pd.Series]:
+        """The named column, or else those identifiers of training that could name a patient."""
         if self.group and (name := written.match(self.group)):
-            return _tidy(written.frame([name])[name], self.pattern)
-        names = filter(None, map(written.match, self.profile.identifiers))
-        columns = [_tidy(cells, None) for _, cells in written.frame(names).items()]
-        personal = [keys for keys in columns if keys.nunique() >= len(keys) / 20]
-        return min(personal, key=pd.Series.nunique, default=None)
+            return {self.group: _tidy(written.frame([name])[name], self.pattern)}
+        found = {known: written.match(known) for known in self.profile.identifiers}
+        keys = {known: _tidy(written.frame([n])[n], None) for known, n in found.items() if n}
+        return {name: own for name, own in keys.items() if own.nunique() >= len(own) / 20}
 
 
 def _tidy(cells: pd.Series, pattern: str | None) -> pd.Series:
@@ -147,9 +148,9 @@ def _contents(x: Floats, y: Ints) -> np.ndarray:
     return filled.view(f"V{filled[0].nbytes}").ravel()
 
 
-def _groups(x: Floats, y: Ints, keys: pd.Series | None) -> Ints:
+def _groups(x: Floats, y: Ints, identifiers: Mapping[str, pd.Series]) -> Ints:
     """One patient's rows share an identifier, or without repeated identifiers are copies."""
-    own = np.arange(len(x))
+    own, keys = np.arange(len(x)), min(identifiers.values(), key=pd.Series.nunique, default=None)
     if keys is not None and keys.dropna().duplicated().any():
         codes = pd.factorize(keys)[0]
         return np.where(codes < 0, len(x) + own, codes)
@@ -161,7 +162,8 @@ def _groups(x: Floats, y: Ints, keys: pd.Series | None) -> Ints:
 def _overlap(new: Known, training: Known) -> tuple[Bools, list[Finding]]:
     """Rows with a training row's values or identifier, unless that is a coincidence."""
     overlap, notes = np.zeros(len(new.y), dtype=bool), []
-    for matches, is_real, message in (*_same_values(new, training), *_same_keys(new, training)):
+    by_key = [_same_keys(new, training, name) for name in new.keys if name in training.keys]
+    for matches, is_real, message in (_same_values(new, training), *by_key):
         if is_real:
             overlap |= matches
         elif matches.any():
@@ -170,7 +172,7 @@ def _overlap(new: Known, training: Known) -> tuple[Bools, list[Finding]]:
     return np.isin(new.groups, new.groups[overlap]), notes
 
 
-def _same_values(new: Known, training: Known) -> Iterator[tuple[Bools, bool, str]]:
+def _same_values(new: Known, training: Known) -> Match:
     """A stranger matches as often as one training patient matches another."""
     theirs = _contents(training.x, training.y)
     first = np.unique(training.groups, return_index=True)[1]
@@ -184,15 +186,13 @@ def _same_values(new: Known, training: Known) -> Iterator[tuple[Bools, bool, str
         "{rows} agree with a training row in every column. With so few possible values that is "
         "expected by chance, so they were kept."
     )
-    yield matches, bool(is_real), message
+    return matches, bool(is_real), message
 
 
-def _same_keys(new: Known, training: Known) -> Iterator[tuple[Bools, bool, str]]:
+def _same_keys(new: Known, training: Known, column: str) -> Match:
     """Two hospitals may both count from 1. Then a row is no more like its namesake than others."""
-    if new.keys is None or training.keys is None:
-        return
-    place = {key: row for row, key in enumerate(training.keys) if isinstance(key, str)}
-    namesake = np.array([place.get(key, -1) for key in new.keys])
+    place = {key: row for row, key in enumerate(training.keys[column]) if isinstance(key, str)}
+    namesake = np.array([place.get(key, -1) for key in new.keys[column]])
     matches = namesake >= 0
     rows = np.flatnonzero(matches)
     rows = rows[np.unique(namesake[rows], return_index=True)[1]]
@@ -205,7 +205,7 @@ def _same_keys(new: Known, training: Known) -> Iterator[tuple[Bools, bool, str]]
         "{rows} share an identifier with a training row, but are no more like it than strangers "
         "are. They were taken for other patients, and kept."
     )
-    yield matches, bool(is_real), message
+    return matches, bool(is_real), message
 
 
 def _scores(x: Floats) -> Floats:

@@ -95,8 +95,8 @@ class Evidence:
 
     @property
     def verdict(self) -> str:
-        parts = self.size.verdict, self.learning and self.learning.verdict, self.on_instability
-        return " ".join(part for part in parts if part)
+        """Whether the patients were enough."""
+        return self.size.verdict + (f" {self.learning.verdict}" if self.learning else "")
 
     @property
     def provenance(self) -> dict[str, str]:
@@ -194,7 +194,13 @@ def plan(context: Context) -> list[Experiment]:
 def study(context: Context, comparison: Comparison, predictor: Predictor) -> Evidence:
     request, chosen, scorer = _Request.of(context), comparison.chosen, comparison.scorer
     stability = "stability" in context.options.studies
-    sites = None
+    external = temporal = sites = None
+    if request.outside:
+        external = validation.external(
+            predictor, request.outside, context.cohort, context.options.seed
+        )
+    if request.latest:
+        temporal = _temporal(context, request.latest, comparison.headline)
     if request.sites:
         held_out, cuts = splits.held_out(context, request.sites[1], "Leaving each site out")
         sites = Sites(request.sites[0], held_out, scorer, cuts, comparison.headline)
@@ -203,12 +209,11 @@ def study(context: Context, comparison: Comparison, predictor: Predictor) -> Evi
         comparison,
         learning.study(context) if stability else None,
         instability.study(context, comparison.threshold) if stability else None,
-        request.outside
-        and validation.external(predictor, request.outside, context.cohort, context.options.seed),
-        request.latest and _temporal(context, request.latest, comparison.headline),
+        external,
+        temporal,
         sites,
         tuple(Groups(g, chosen.held_out, scorer, chosen.threshold) for g in request.subgroups),
-        request.score and Baseline(request.score, comparison),
+        Baseline(request.score, comparison) if request.score else None,
     )
 
 
@@ -228,7 +233,6 @@ def _temporal(context: Context, latest: splits.Latest, expected: Estimate) -> Va
     }
     return Validation(
         "temporal",
-        "the latest patients",
         validation.as_predictions(cohort.take(fold.test), held_out.records[0].risk),
         cut,
         (expected.value, expected.low, expected.high),

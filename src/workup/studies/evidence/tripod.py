@@ -125,7 +125,11 @@ def _drafts(
             *read,
         ],
         "9a": [methods.candidates, methods.screening],
-        "10": [methods.size, evidence.verdict],
+        "10": [
+            methods.size,
+            evidence.learning.verdict if evidence.learning else "",
+            evidence.on_instability,
+        ],
         "12d": [methods.sites or no_sites],
         "12f": ["The model was not adjusted after testing.", methods.recalibration],
         "14": [methods.subgroups or "Performance was not examined by subgroup."],

@@ -39,8 +39,6 @@ Expected = tuple[float, float, float]
 class Validation:
     name: str
     """`external` or `temporal`."""
-    whom: str
-    """Such as "the external table", to follow "On"."""
     predictions: Predictions
     """One fold, of a cohort that holds the scored rows alone."""
     threshold: float
@@ -59,6 +57,13 @@ class Validation:
     @property
     def cohort(self) -> Cohort:
         return self.predictions.design.cohort
+
+    @property
+    def whom(self) -> str:
+        count = f"{self.cohort.patients:,}"
+        return (
+            f"the latest {count} patients" if self.name == "temporal" else f"{count} new patients"
+        )
 
     @cached_property
     def scorer(self) -> Scorer:
@@ -134,8 +139,7 @@ class Validation:
             return f"This is no validation, as the model was trained on these patients: {figures}."
         how = "in line with" if self.change == "similar" else f"{self.change} than"
         chance = "" if auc.low > 0.5 else " A coin toss could have given that."
-        patients = counted(self.cohort.patients, "patient")
-        return f"On {self.whom} ({patients}) {figures}, {how} {expected}.{chance}"
+        return f"On {self.whom} {figures}, {how} {expected}.{chance}"
 
     @property
     def on_calibration(self) -> str:
@@ -189,11 +193,11 @@ class Validation:
         """What bears on the verdict."""
         yield from self.notes
         if (fewest := int(np.bincount(self.cohort.strata).min())) < PRECISE:
-            message = f"Among {self.whom} only {fewest} have the rarest outcome."
+            message = f"Of {self.whom}, only {fewest} have the rarest outcome."
             advice = f"A precise validation needs about {PRECISE}: mind the intervals."
             yield Finding("small-validation", (), message, advice, "note")
         if self.shifted:
-            message = f"Among {self.whom} these differ from training: {listing(self.shifted)}."
+            message = f"In {self.whom}, these differ from training: {listing(self.shifted)}."
             advice = "Check that they were measured and coded alike."
             yield Finding("shifted-columns", self.shifted, message, advice, "note")
 
@@ -228,7 +232,7 @@ class Validation:
 
 def ends(measures: Mapping[str, Estimate]) -> dict[str, float]:
     """Each value with its interval, named as in the table of models."""
-    row = {}
+    row: dict[str, float] = {}
     for name, estimate in measures.items():
         prefix = "" if name == "auc" else f"{name}_"
         row |= {name: estimate.value, f"{prefix}low": estimate.low, f"{prefix}high": estimate.high}
@@ -265,9 +269,15 @@ def external(
     if overlap and outside.is_independent:
         every = scored(outside.usable)
         with_them = Scorer(every.design.cohort, draws=1).auc(every).value
+    notes = [*_about(outside, overlap, with_them), *outside.notes]
+    if (assumed := model.card.get("prevalence")) and not prevalence:
+        message = (
+            f"The risks are for a prevalence of {assumed * 100:.3g}%; the new table kept its own."
+        )
+        advice = "If that is a case-control sample too, use workup validate with --prevalence."
+        notes.append(Finding("validation-prevalence", (), message, advice, "note"))
     return Validation(
         "external",
-        "the new patients",
         scored(outside.scored),
         model.threshold,
         (model.card["auc"], *(_known(model.card[end]) for end in ("low", "high"))),
@@ -276,7 +286,7 @@ def external(
         outside.flow,
         seed,
         prevalence,
-        (*_about(outside, overlap, with_them), *outside.notes),
+        tuple(notes),
         outside.is_independent,
         {"overlap": overlap, "auc_with_overlap": with_them},
     )
