@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from workup.api.result import Result as Result
     from workup.api.run import run as run
     from workup.api.synthesize import synthesize as synthesize
+    from workup.api.validate import validate as validate
     from workup.core.errors import WorkupError as WorkupError
     from workup.predictor.archive import load as load
     from workup.predictor.model import Predictor as Predictor
@@ -27,6 +28,7 @@ _HOMES = {
     "reproduce": "api.reproduce",
     "run": "api.run",
     "synthesize": "api.synthesize",
+    "validate": "api.validate",
 }
 __all__ = list(_HOMES)
 

@@ -15,6 +15,7 @@ COMMANDS = (
     "run",
     "predict",
     "explain",
+    "validate",
     "corrupt",
     "synthesize",
     "reproduce",

@@ -1,5 +1,6 @@
 """The models side by side."""
 
+from collections import Counter
 from functools import partial
 
 import pandas as pd
@@ -49,6 +50,8 @@ def section(comparison: Comparison) -> Section:
         ),
         Folded("Training beside held-out error, and times", [_fit(frame)]),
     ]
+    if comparison.options.tunes:
+        blocks.append(Folded("The settings that tuning chose", [_tuned(comparison)]))
     return Section("models", "Which model", verdict.choice(comparison), blocks)
 
 
@@ -71,6 +74,21 @@ def _measures(
     columns = ["model", *(f"{m}{end}" for m in measures for end in ("", "_low", "_high"))]
     data = comparison.frame()[columns] if whole is None else whole
     return Table(name, caption, data, shown, [entries.index(comparison.chosen)])
+
+
+def _tuned(comparison: Comparison) -> Table:
+    rows = []
+    for name, entry in comparison.entries.items():
+        chosen = [r.notes["tuned"] for r in entry.held_out.records if "tuned" in r.notes]
+        texts = Counter(", ".join(f"{k}={v}" for k, v in each.items()) for each in chosen)
+        rows += [(name, text or "the defaults", folds) for text, folds in texts.most_common(3)]
+    caption = (
+        "Each fold searched within its own training rows, and kept the defaults unless other "
+        "settings were clearly better. Shown are each model's three commonest choices."
+    )
+    return Table(
+        "models-tuned", caption, pd.DataFrame(rows, columns=["Model", "Settings", "Folds"])
+    )
 
 
 def _fit(frame: pd.DataFrame) -> Table:
