@@ -5,7 +5,7 @@ import socket
 import subprocess
 import sys
 
-import httpx
+import httpx2
 import pytest
 
 from tests.serve import models
@@ -135,7 +135,9 @@ def test_the_command_serves_logs_no_value_and_stops(saved, tmp_path, monkeypatch
         try:
             address = server.stdout.readline().split()[1]
             assert address.startswith("http://127.0.0.1:")
-            with httpx.Client(base_url=address, headers=BEARER, trust_env=False, timeout=60) as web:
+            with httpx2.Client(
+                base_url=address, headers=BEARER, trust_env=False, timeout=60
+            ) as web:
                 replies = [
                     web.post("/predict", json={"patients": [PATIENT | {"patient": SECRET}]}),
                     web.post("/explain", json={"patients": [PATIENT | {"age": SECRET}]}),

@@ -1,7 +1,6 @@
 """Patients sent as a file, in any form that `workup predict` reads."""
 
 import os
-import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -54,7 +53,7 @@ def _as_file(upload: Upload) -> Iterator[Path]:
     with ExitStack() as stack:
         folder = stack.enter_context(TemporaryDirectory(prefix="workup-"))
         path = Path(folder, f"upload.{upload.extension}")
-        if sys.platform == "linux":
+        if hasattr(os, "memfd_create"):
             memory = os.memfd_create("upload")
             stack.callback(os.close, memory)
             path.symlink_to(f"/proc/self/fd/{memory}")

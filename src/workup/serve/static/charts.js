@@ -4,7 +4,8 @@ import { fill, html, svg, wrapping } from "./dom.js";
 
 const share = (fraction) => `${100 * fraction}%`;
 const label = (risk) => `${+(100 * risk).toPrecision(3)}%`;
-const strip = (height, ...marks) => svg("svg", { width: "100%", height, "aria-hidden": true }, marks);
+const strip = (height, ...marks) =>
+  svg("svg", { width: "100%", height, "aria-hidden": true }, marks);
 const upright = (x, y1, y2, kind) => svg("line", { x1: x, x2: x, y1, y2, class: kind });
 const diamond = (x, y) =>
   svg("svg", { x, y }, svg("path", { d: "M0-6.5 6.5 0 0 6.5-6.5 0z", class: "own" }));
@@ -67,7 +68,12 @@ export function waterfall({ base, risk, steps }, most) {
   const width = Math.max(Math.max(...stops) - low, 0.01);
   const at = (value) => share((value - low) / width);
   const stop = (name, { value, text }, y1, y2) =>
-    row(name, strip(30, upright(at(value), y1, y2, "link"), diamond(at(value), 15)), text, "chosen");
+    row(
+      name,
+      strip(30, upright(at(value), y1, y2, "link"), diamond(at(value), 15)),
+      text,
+      "chosen",
+    );
   const rows = steps.map((step, k) => {
     const bar = svg("rect", {
       x: at(Math.min(stops[k], stops[k + 1])),
@@ -135,7 +141,10 @@ export function curve({ title, points }, end, threshold) {
   const drawing = svg(
     "svg",
     { viewBox: `0 0 ${WIDTH} 126`, "aria-hidden": true, onpointermove: follow },
-    [0, end / 2, end].map((risk) => [level(risk, "grid"), text(label(risk), LEFT - 5, y(risk) + 3, "end")]),
+    [0, end / 2, end].map((risk) => [
+      level(risk, "grid"),
+      text(label(risk), LEFT - 5, y(risk) + 3, "end"),
+    ]),
     threshold && level(threshold, "threshold"),
     svg("polyline", { points: known.map((p) => `${x(p.x)},${y(p.value)}`).join(" ") }),
     own.x !== null && diamond(x(own.x), y(own.value)),

@@ -4,7 +4,8 @@ import { byId, fill, wrapping } from "./dom.js";
 
 export const inputs = [...byId("fields").querySelectorAll("[data-name]")];
 
-for (const label of byId("fields").querySelectorAll("label")) fill(label, wrapping(label.textContent));
+for (const label of byId("fields").querySelectorAll("label"))
+  fill(label, wrapping(label.textContent));
 
 function value(input) {
   const text = input.value.trim();

@@ -37,11 +37,11 @@ async function calculate({ reveal = false } = {}) {
     byId("reasons").hidden = !view.risk;
     busy(view.risk && "reasons");
     if (reveal) showResult();
-    // One explanation at a time: a wide model's takes seconds, and is skipped if out of date by then.
+    // One at a time: a wide model's explanation takes seconds, and is skipped once out of date.
     if (view.risk) queue = queue.then(() => mine === turn && explain(asked, view.threshold, mine));
   } catch (error) {
     const input = fail(error, mine);
-    if (reveal && mine === turn) (input ? input.focus() : showResult());
+    if (reveal && mine === turn) input ? input.focus() : showResult();
   }
 }
 
@@ -55,7 +55,9 @@ function showResult() {
 function fail(error, mine) {
   if (mine !== turn) return null;
   const input = form.blame(error.field);
-  const message = input ? error.message.replace(error.field, input.labels[0].textContent) : error.message;
+  const message = input
+    ? error.message.replace(error.field, input.labels[0].textContent)
+    : error.message;
   fill(byId("risk"), problem({ message }));
   byId("reasons").hidden = true;
   busy();
@@ -98,15 +100,23 @@ function drawReasons(view, most) {
       "p",
       { class: "note" },
       `Steps are in percentage points. ${view.quality} `,
-      all > STEPS + 1 && html("button", { class: "link", onclick }, most === STEPS ? wider : "Show fewer"),
+      all > STEPS + 1 &&
+        html("button", { class: "link", onclick }, most === STEPS ? wider : "Show fewer"),
     ),
   );
 }
 
 function drawCurves(curves, threshold) {
-  const end = axisEnd(threshold ?? 0, ...curves.flatMap(({ points }) => points.map((p) => p.value)));
-  const drawn = (each) => (each.category ? bars(each.points, end, threshold) : curve(each, end, threshold));
-  fill(byId("curves"), curves.map((each) => html("figure", {}, html("h4", {}, wrapping(each.title)), drawn(each))));
+  const end = axisEnd(
+    threshold ?? 0,
+    ...curves.flatMap(({ points }) => points.map((p) => p.value)),
+  );
+  const drawn = (each) =>
+    each.category ? bars(each.points, end, threshold) : curve(each, end, threshold);
+  fill(
+    byId("curves"),
+    curves.map((each) => html("figure", {}, html("h4", {}, wrapping(each.title)), drawn(each))),
+  );
 }
 
 function name(who) {
@@ -138,7 +148,9 @@ byId("fields").addEventListener("input", () => {
   outdate();
   timer = setTimeout(calculate, PAUSE);
 });
-byId("example").addEventListener("click", () => open({ who: "A made-up patient", values: form.example() }));
+byId("example").addEventListener("click", () =>
+  open({ who: "A made-up patient", values: form.example() }),
+);
 byId("clear").addEventListener("click", () => {
   outdate();
   live = false;

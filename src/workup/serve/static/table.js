@@ -48,11 +48,19 @@ function scores(view, name, openRow) {
     event.preventDefault();
     openRow(number.valueAsNumber);
   };
-  const download = { type: "button", class: "main", onclick: () => save(`${name}-risks.csv`, view.csv) };
+  const download = {
+    type: "button",
+    class: "main",
+    onclick: () => save(`${name}-risks.csv`, view.csv),
+  };
   const head = ["Row", ...view.identifiers, "Risk", "Decision", "Warnings"];
   return [
     document.querySelector(".alarm")?.cloneNode(true),
-    html("ul", { class: "tally" }, view.tally.map((each) => html("li", {}, html("b", {}, each.count), each.label))),
+    html(
+      "ul",
+      { class: "tally" },
+      view.tally.map((each) => html("li", {}, html("b", {}, each.count), each.label)),
+    ),
     html(
       "form",
       { class: "line", onsubmit },
@@ -66,17 +74,37 @@ function scores(view, name, openRow) {
       html(
         "table",
         {},
-        html("thead", {}, html("tr", {}, head.map((title) => html("th", { scope: "col" }, title)))),
-        html("tbody", {}, view.rows.map((row, k) => line(row, k + 1, openRow))),
+        html(
+          "thead",
+          {},
+          html(
+            "tr",
+            {},
+            head.map((title) => html("th", { scope: "col" }, title)),
+          ),
+        ),
+        html(
+          "tbody",
+          {},
+          view.rows.map((row, k) => line(row, k + 1, openRow)),
+        ),
       ),
     ),
     view.count > view.rows.length &&
-      html("p", { class: "note" }, `These are the first ${view.rows.length} rows. The download has all.`),
+      html(
+        "p",
+        { class: "note" },
+        `These are the first ${view.rows.length} rows. The download has all.`,
+      ),
   ];
 }
 
 function line(row, number, openRow) {
-  const opener = { class: "link", "aria-label": `Open row ${number}`, onclick: () => openRow(number) };
+  const opener = {
+    class: "link",
+    "aria-label": `Open row ${number}`,
+    onclick: () => openRow(number),
+  };
   const cells = [
     html("button", opener, `${number}`),
     ...row.identifiers,
@@ -84,5 +112,9 @@ function line(row, number, openRow) {
     row.decision,
     row.warnings,
   ];
-  return html("tr", { class: row.above ? "marked" : false }, cells.map((cell) => html("td", {}, cell)));
+  return html(
+    "tr",
+    { class: row.above ? "marked" : false },
+    cells.map((cell) => html("td", {}, cell)),
+  );
 }
