@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterable
-from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -156,14 +155,10 @@ def validate(
         raise OptionError(f"validate has no option {name!r}.", "See workup validate --help.")
     chosen = Options(**{name: value for name, value in options.items() if value is not None})
     predictor = model if isinstance(model, Predictor) else load(model, trusted)
+    result = _validate(predictor, table, training, sheet, chosen)
     if out is not None:
         _refuse_a_run(Path(out))
-    names = ("report.html", "summary.json")
-    with (
-        nullcontext() if out is None else claim(out, model, table, training, names=names) as folder
-    ):
-        result = _validate(predictor, table, training, sheet, chosen)
-        if folder:
+        with claim(out, model, table, training, names=("report.html", "summary.json")) as folder:
             folder.fill(result.files())
     return result
 

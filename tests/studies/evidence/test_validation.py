@@ -233,7 +233,7 @@ def test_the_gain_over_a_score_is_paired_whichever_way_the_score_runs(training):
     assert auc["score"].value == pytest.approx(roc_auc_score(held.outcome == "Yes", held.score))
     assert auc["difference"].error < np.hypot(auc["model"].error, auc["score"].error)
     assert down.baseline.gain.value == pytest.approx(up.baseline.gain.value)
-    assert "The model beats score" in up.baseline.verdict
+    assert "The model beats score" in studied(table, baseline="score").baseline.verdict
     assert up.baseline.patients == len(held)
 
 
@@ -242,3 +242,12 @@ def test_the_four_heart_sites(shared):
     sites = studied(path, target="HeartDisease", positive=[1, 2, 3, 4], site="dataset").sites
     assert len(sites.measures) == 4
     assert sites.pooled.value < sites.expected.value
+
+
+def test_miscalibration_is_a_subgroups_only_if_the_others_are_free_of_it(model):
+    new = simulate.patients(1000, seed=1)
+    everyone = new.assign(glucose=new.glucose + 15)
+    women = new.assign(glucose=new.glucose + 20 * (new.sex == "female"))
+    shared, own = (validate(model, t, subgroup="sex").subgroups[0] for t in (everyone, women))
+    assert not shared.differing
+    assert own.differing == "female has risks that are too high"

@@ -156,8 +156,8 @@ def sites(result: Sites) -> Section:
         "comes from a random-effects meta-analysis.",
         partial(plots.forest, lines, result.expected.value),
     )
-    table = _groups("sites", frame.drop(columns="column"), "Site")
-    return Section("sites", "At each site", result.headline, [*blocks, drawing, table])
+    tables = _groups("sites", frame, frame.group)
+    return Section("sites", "At each site", result.headline, [*blocks, drawing, *tables])
 
 
 def subgroups(results: Sequence[Groups], overall: float) -> Section:
@@ -172,28 +172,47 @@ def subgroups(results: Sequence[Groups], overall: float) -> Section:
             "predictor the AUC is bound to be lower than overall.",
             partial(plots.forest, lines, overall),
         ),
-        _groups("subgroups", frame, "Group", lines.group),
+        *_groups("subgroups", frame, lines.group),
     ]
     lead = " ".join(result.verdict for result in results)
     return Section("subgroups", "For whom", lead, blocks)
 
 
-def _groups(name: str, data: pd.DataFrame, head: str, labels: pd.Series | None = None) -> Table:
-    shown = pd.DataFrame({head: data.group if labels is None else labels})
-    for count in ("patients", "events"):
-        shown[count.title()] = ["hidden" if pd.isna(n) else f"{n:,.0f}" for n in data[count]]
-    for measure in ("auc", "intercept", "slope", "sensitivity", "specificity"):
-        prefix = "" if measure == "auc" else f"{measure}_"
-        ends = zip(data[measure], data[f"{prefix}low"], data[f"{prefix}high"], strict=True)
-        title = MEASURES[measure].removeprefix("Calibration ")
-        shown[title[0].upper() + title[1:]] = [interval(*e).replace("undefined", "") for e in ends]
+def _groups(name: str, data: pd.DataFrame, labels: pd.Series) -> list[Block]:
     small = data.reading == TOO_SMALL
-    shown[head] = shown[head].where(~small, shown[head] + " †")
+    marked = data.index[~small & (data.reading != "")].tolist()
+    head = {"Group": labels.where(~small, labels + " †")}
+    for count in ("patients", "events"):
+        head[count.title()] = ["hidden" if pd.isna(n) else f"{n:,.0f}" for n in data[count]]
+
+    def shown(*measures: str) -> pd.DataFrame:
+        return pd.DataFrame(head | {MEASURES[each]: _intervals(data, each) for each in measures})
+
     caption = (
         f"Marked groups fare worse. † Too small to tell: fewer than {TO_TELL} patients have some "
         "outcome. With fewer than five there are no figures."
     )
-    return Table(name, caption, data, shown, data.index[~small & (data.reading != "")].tolist())
+    decisions = data.filter(regex="^(column|group|sensitivity|specificity)")
+    return [
+        Table(name, caption, data, shown("auc", "intercept", "slope"), marked),
+        Folded(
+            "Its decisions in each group",
+            [
+                Table(
+                    f"{name}-decisions",
+                    "With 95% intervals.",
+                    decisions,
+                    shown("sensitivity", "specificity"),
+                )
+            ],
+        ),
+    ]
+
+
+def _intervals(data: pd.DataFrame, measure: str) -> list[str]:
+    prefix = "" if measure == "auc" else f"{measure}_"
+    ends = zip(data[measure], data[f"{prefix}low"], data[f"{prefix}high"], strict=True)
+    return ["" if pd.isna(value) else interval(value, low, high) for value, low, high in ends]
 
 
 def baseline(result: Baseline) -> Section:

@@ -135,7 +135,7 @@ class Groups:
         """For each group that has at least five patients with each outcome."""
         found = {}
         for code in np.flatnonzero(self.counts.min(axis=1) >= SMALLEST_GROUP).tolist():
-            own = self._among(self.grouping.codes == code)
+            own = self.predictions.among(self.grouping.codes == code)
             every = self.scorer.calibration(own) | self.scorer.decisions(own, self.threshold)
             every["auc"] = self.scorer.auc(own)
             found[code] = {name: every[name] for name in MEASURES}
@@ -163,15 +163,19 @@ class Groups:
         classes = self.predictions.design.cohort.schema.classes
         outcomes = outcomes_of_interest(len(classes))
         for k in outcomes:
-            intercept = self.measures[code]["intercept"]
-            if len(outcomes) > 1:
-                own = self._among(self.grouping.codes == code)
-                intercept = self.scorer.calibration(own, k)["intercept"]
-            if way := offset(intercept, groups * len(outcomes)):
+            if way := self._offset(code, k, groups * len(outcomes)):
                 yield f"risks{f' of {classes[k]}' * (len(outcomes) > 1)} that are too {way}"
 
-    def _among(self, rows: Bools) -> Predictions:
-        return self.predictions.among(rows)
+    def _offset(self, code: int, outcome: int, comparisons: int) -> str:
+        """A fault that all patients share is not this group's."""
+        own = self._intercept(self.grouping.codes == code, outcome)
+        if not (way := offset(own, comparisons)):
+            return ""
+        others = self._intercept(self.grouping.codes != code, outcome)
+        return way if offset(own - others, comparisons) == way else ""
+
+    def _intercept(self, rows: Bools, outcome: int) -> Estimate:
+        return self.scorer.calibration(self.predictions.among(rows), outcome)["intercept"]
 
     @property
     def differing(self) -> str:
@@ -224,6 +228,9 @@ class Sites(Groups):
     @cached_property
     def counts(self) -> Ints:
         return self.grouping.counts(self.predictions.design.cohort)
+
+    def _offset(self, code: int, outcome: int, comparisons: int) -> str:
+        return offset(self._intercept(self.grouping.codes == code, outcome), comparisons)
 
     @cached_property
     def pooled(self) -> Pooled | None:

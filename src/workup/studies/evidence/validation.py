@@ -144,7 +144,7 @@ class Validation:
     @property
     def on_calibration(self) -> str:
         if self.faults:
-            return f"The model is miscalibrated there: {listing(self.faults)}."
+            return f"The model is miscalibrated there: {'; '.join(self.faults)}."
         slope, intercept = self.measures["slope"], self.measures["intercept"]
         return f"No miscalibration was shown: slope {slope}, intercept {intercept}."
 
