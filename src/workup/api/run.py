@@ -101,12 +101,11 @@ def _analyse(
     options, design = context.options, context.design
     compared = comparison.study(context, models)
     chosen = compared.chosen
-    cuts = chosen.threshold and thresholds.as_sampled(chosen.threshold, design, options.prevalence)
     context = replace(
         context,
         chosen=chosen.name,
         ranking=compared.ranking,
-        thresholds=cuts or None,
+        thresholds=thresholds.as_sampled(chosen.threshold, design, options.prevalence),
         model=context.engine.fit(context.recipes[chosen.name], context.cohort, options.seed),
     )
     model = _predictor(context, compared)

@@ -31,7 +31,7 @@ def software() -> dict[str, str]:
     source = hashlib.sha256()
     for path in sorted(Path(__file__).parents[1].rglob("*.py")):
         source.update(path.read_bytes().replace(b"\r\n", b"\n"))
-    found = {name: next(metadata.distributions(name=name), None) for name in LIBRARIES}
+    found = {name: next(iter(metadata.distributions(name=name)), None) for name in LIBRARIES}
     return {"workup": source.hexdigest()[:12], **{n: d.version for n, d in found.items() if d}}
 
 

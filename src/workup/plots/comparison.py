@@ -25,7 +25,7 @@ def models(frame: pd.DataFrame, headline: float, low: float, high: float) -> "Fi
     left.axvspan(low, high, color=BLUE, alpha=0.08, linewidth=0)
     left.axvline(headline, color=BLUE, linewidth=0.8)
     right.axvline(0, color=GREY, linewidth=0.8)
-    kinds = (
+    kinds: tuple[tuple[str, Any, dict[str, Any]], ...] = (
         ("saved", frame.chosen, {"color": ORANGE, "marker": "D"}),
         ("cannot be told from it", frame.tied, {"color": BLUE, "marker": "o"}),
         ("worse", ~frame.chosen & ~frame.tied, {"color": GREY, "marker": "o", "mfc": "white"}),
@@ -63,7 +63,7 @@ def _lines(
 ) -> None:
     lines = []
     for position, curve in enumerate(curves.values()):
-        look = series(position) | ({} if marks else {"marker": ""})
+        look: dict[str, Any] = series(position) | ({} if marks else {"marker": ""})
         lines += axes.plot(curve[x], curve[y], zorder=9 - position, clip_on=not marks, **look)
     axes.legend(lines, [short(label, 26) for label in curves], loc=legend)
 

@@ -37,12 +37,12 @@ def pack(model: Predictor) -> bytes:
     }
     try:
         content = write({"model": model, "probes": probes, "risks": model.risk(probes)})
-        documents = {
+        documents: dict[str, str | bytes] = {
             "manifest.json": json.dumps(manifest, indent=2),
             "model.json": json.dumps(content),
         }
         with zipfile.ZipFile(stream, "w") as archive:
-            for name, data in (*documents.items(), *write.files.items()):
+            for name, data in (documents | write.files).items():
                 archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED)
         _unpack(stream, "The model", trusted=None)
     except Exception as error:

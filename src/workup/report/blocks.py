@@ -37,6 +37,8 @@ class Table:
     shown: pd.DataFrame | None = None
     highlight: Sequence[int] = ()
     """Positions of the rows to stress."""
+    on_page: bool = True
+    """Off for the long numbers behind a figure, which only its file holds."""
 
 
 @dataclass(frozen=True)

@@ -87,7 +87,7 @@ def decision_curve(scorer: Scorer, predictions: Predictions, outcome: int = 1) -
     model, everyone = [], []
     for repeat in by_repeat(predictions):
         case, weights = (repeat.y == outcome) * 1.0, scorer.weights[repeat.rows]
-        treated = (repeat.risk[:, [outcome]] >= at) * 1.0
+        treated = repeat.risk[:, [outcome]] >= at
         model.append(pooled.net_benefit(treated, case, at, weights))
         rate = np.average(case, weights=weights[:, 0])
         everyone.append(rate - (1 - rate) * at / (1 - at))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from workup.core.arrays import Floats, Ints
+from workup.core.arrays import Bools, Floats, Ints
 from workup.core.logistic import logit, regress, sigmoid
 from workup.stats.ranking import Weights, ratio
 
@@ -65,7 +65,7 @@ def decision_measures(counts: Floats) -> dict[str, Floats]:
     }
 
 
-def net_benefit(treated: Floats, outcome: Floats, threshold: Floats, weights: Weights) -> Floats:
+def net_benefit(treated: Bools, outcome: Floats, threshold: Floats, weights: Weights) -> Floats:
     """True positives less false ones at the threshold's odds, per patient: thresholds by draws."""
     gain = treated * (outcome[:, None] - (1 - outcome[:, None]) * threshold / (1 - threshold))
     return ratio(totals(gain, weights), weights.sum(axis=0, dtype=np.float64))

@@ -147,7 +147,7 @@ class Scorer:
         values = []
         for r in self._repeats(predictions, threshold):
             at = r.threshold[:, None]
-            treated = (r.risk[:, [outcome]] >= at) * 1.0
+            treated = r.risk[:, [outcome]] >= at
             values += [pooled.net_benefit(treated, (r.y == outcome) * 1.0, at, self._of(r.rows))[0]]
         return Estimate.of(np.mean(values, axis=0))
 

@@ -109,10 +109,14 @@ def _curves(comparison: Comparison) -> list[Block]:
             "The numbers behind these curves",
             [
                 Table("calibration", "Calibration by group.", _stacked(calibration)),
-                Table("roc", "The ROC curves.", _stacked(roc)),
-                Table("precision-recall", "Precision and recall.", _stacked(precision)),
-                Table("decision-curve", "Net benefit by threshold.", _stacked(benefit)),
-                Table("risk-by-outcome", "Shares by band of risk.", _stacked(risks)),
+                Table("roc", "The ROC curves.", _stacked(roc), on_page=False),
+                Table(
+                    "precision-recall", "Precision and recall.", _stacked(precision), on_page=False
+                ),
+                Table(
+                    "decision-curve", "Net benefit by threshold.", _stacked(benefit), on_page=False
+                ),
+                Table("risk-by-outcome", "Shares by band of risk.", _stacked(risks), on_page=False),
             ],
         ),
     ]

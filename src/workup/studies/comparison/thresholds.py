@@ -1,6 +1,5 @@
 """The risk at which one acts: the user's, or one chosen on training rows only."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,6 +8,7 @@ from workup.core.arrays import Floats, seed_for
 from workup.core.design import Design, Fold, inner_folds
 from workup.core.experiment import Predictions, Record
 from workup.core.logistic import probabilities, shifted
+from workup.stats.repeats import Threshold
 
 INNER_FOLDS = 4
 
@@ -60,9 +60,11 @@ def at_prevalence(predictions: Predictions, prevalence: float | None) -> Predict
 
 
 def as_sampled(
-    thresholds: float | Sequence[float], design: Design, prevalence: float | None
-) -> tuple[float, ...]:
+    thresholds: Threshold, design: Design, prevalence: float | None
+) -> tuple[float, ...] | None:
     """The same decisions, for risks that have not been moved to the true prevalence."""
+    if thresholds is None:
+        return None
     cuts = np.broadcast_to(thresholds, len(design.folds))
     if prevalence is not None:
         rates = training_rates(design)

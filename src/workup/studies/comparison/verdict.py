@@ -23,10 +23,10 @@ def question(comparison: Comparison) -> str:
     if len(cohort) != cohort.patients:
         source += f" ({counted(len(cohort), 'row')})"
     if not schema.is_binary:
-        return f"The models predict {schema.target} ({listing(schema.classes)}) {source}."
+        return f"The model predicts {schema.target} ({listing(schema.classes)}) {source}."
     events = int((cohort.strata == 1).sum())
     return (
-        f"The models predict whether {schema.target} is {schema.classes[1]}, {source}. "
+        f"The model predicts whether {schema.target} is {schema.classes[1]}, {source}. "
         f"It was for {events:,} of them ({events / cohort.patients:.0%})."
     )
 
