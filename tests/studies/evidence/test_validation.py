@@ -251,3 +251,16 @@ def test_miscalibration_is_a_subgroups_only_if_the_others_are_free_of_it(model):
     shared, own = (validate(model, t, subgroup="sex").subgroups[0] for t in (everyone, women))
     assert not shared.differing
     assert own.differing == "female has risks that are too high"
+
+
+def test_a_score_or_a_time_may_be_a_category_in_a_given_order(training):
+    band = pd.cut(training.glucose, [0, 105, 125, 999], labels=False)
+    table = training.assign(grade=np.array(["green", "amber", "red"])[band])
+    table["wave"] = np.repeat(["pilot", "main", "extension"], 200)
+    orders = ["grade=green,amber,red", "wave=pilot,main,extension"]
+    named = studied(table, baseline="grade", time="wave", ordinal=orders)
+    numbered = studied(training.assign(grade=band), baseline="grade")
+    assert named.baseline.summary()["auc"] == pytest.approx(numbered.baseline.summary()["auc"])
+    assert named.temporal.details["from"] == "extension"
+    with pytest.raises(OptionError, match="does not list 'red'"):
+        planned(table, baseline="grade", ordinal="grade=green,amber")
