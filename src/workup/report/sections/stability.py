@@ -46,8 +46,8 @@ def _stability(evidence: Evidence) -> list[Block]:
         captions.append(
             f"Instability comes from {instability.refits} refits{failed} on bootstrap samples of "
             "patients, each scored on those that it left out. The risk_low and risk_high of a "
-            "prediction are read from this summary by level of risk, so a patient with unusual "
-            "values may be less sure than they say."
+            "prediction are read from this summary by level of risk. They are no interval for a "
+            "patient’s true risk: an error that every refit shares lies outside them."
         )
         tables.append(Table("instability", "The range of refitted risks, by level of risk.", bands))
     title = "Would other patients, or more of them, change the model?"
