@@ -100,3 +100,5 @@ def test_an_encoder_holds_no_patients_value():
     encoder = Encoder.fit(TRAIN)
     held = np.concatenate([encoder.low, encoder.high, encoder.fill])
     assert not np.isin(held, TRAIN.x[:, :4]).any()
+    visits = Encoder.fit(TRAIN.take(np.tile(np.arange(len(TRAIN)), 6)))
+    assert list(visits.high) == pytest.approx(list(encoder.high))

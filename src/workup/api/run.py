@@ -8,6 +8,7 @@ from types import ModuleType
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from workup.api.config import as_toml, resolve
 from workup.api.folder import claim
@@ -78,6 +79,7 @@ def execute(table: Any, options: Options) -> Result | Plan:
         return plan
     short = options.jobs is None and sum(plan.seconds.values()) < SHORT_SECONDS
     with ExitStack() as stack:
+        stack.enter_context(threadpool_limits(1))  # The cores are the workers'.
         folder = options.out and stack.enter_context(
             claim(options.out, table, options.external, config=options.config)
         )
@@ -109,8 +111,10 @@ def _analyse(
         model=context.engine.fit(context.recipes[chosen.name], context.cohort, options.seed),
     )
     model = _predictor(context, compared)
-    shown = evidence.study(context, compared, model)
-    results = {name: study.study(context) for name, study in studies.items()}
+    steps = {name: partial(study.study, context) for name, study in studies.items()}
+    steps["evidence"] = partial(evidence.study, context, compared, model)
+    results = context.engine.side_by_side(steps)
+    shown = results.pop("evidence")
     found = (*context.reading.findings, *findings, *verdict.findings(compared), *shown.findings)
     ordered = tuple(sorted(found, key=lambda finding: finding.code != "no-signal"))
     card = {**model.card, "warnings": [f.message for f in ordered if f.level == "warning"]}

@@ -19,7 +19,10 @@ def counted(count: int, noun: str, plural: str = "") -> str:
 
 def figure(value: float, spec: str = ".2f") -> str:
     """A measure as text. One that cannot be computed is never shown as 0."""
-    return format(value, spec).replace("-", "−") if math.isfinite(value) else "undefined"
+    if not math.isfinite(value):
+        return "undefined"
+    text = format(value, spec)
+    return text.replace("-", "−") if text.strip("-0.%") else format(0.0, spec)
 
 
 def interval(value: float, low: float, high: float, spec: str = ".2f") -> str:
@@ -27,3 +30,17 @@ def interval(value: float, low: float, high: float, spec: str = ".2f") -> str:
     if not (math.isfinite(value) and math.isfinite(low) and math.isfinite(high)):
         return figure(value, spec)
     return f"{figure(value, spec)} ({figure(low, spec)} to {figure(high, spec)})"
+
+
+def percent(risk: float) -> str:
+    """A risk is never shown as impossible or certain."""
+    if not 0.001 <= risk <= 0.999:
+        return "under 0.1%" if risk < 0.5 else "over 99.9%"
+    return f"{risk:.0%}" if 0.095 <= risk <= 0.99 else f"{risk:.1%}"
+
+
+def points(change: float) -> str:
+    """A change of risk in percentage points."""
+    if abs(change) < 0.0005:
+        return "0.0"
+    return figure(100 * change, "+.0f" if abs(change) >= 0.095 else "+.1f")

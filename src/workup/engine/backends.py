@@ -4,9 +4,14 @@ import os
 import signal
 import threading
 import time
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from concurrent.futures import (
+    BrokenExecutor,
+    CancelledError,
+    ThreadPoolExecutor,
+    as_completed,
+    wait,
+)
 from dataclasses import dataclass
 from importlib import import_module
 from typing import Any, Protocol
@@ -63,6 +68,8 @@ class _Worker:
     """A joblib (loky) executor of one process, so that a death is known to be one call's."""
 
     def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._closed = False
         self._start()
 
     def _start(self) -> None:
@@ -73,66 +80,53 @@ class _Worker:
         )
         self._ready = self._executor.submit(load_learners)
 
-    def begin(self, call: Call) -> Future[Any]:
-        self._timeout, self._began = call.timeout, time.monotonic()
+    def call(self, call: Call) -> Any:
         try:
-            self._future: Future[Any] = self._executor.submit(call.function, *call.arguments)
-        except BrokenExecutor:  # It died while idle.
-            self._restart()
-            self._future = self._executor.submit(call.function, *call.arguments)
-        return self._future
-
-    def is_over(self) -> bool:
-        if not self._ready.done():  # Starting up is not the call's time.
-            self._began = time.monotonic()
-        return self._future.done() or time.monotonic() - self._began > self._timeout
-
-    def result(self) -> Any:
-        if not self._future.done():
-            self._restart()
-            return Lost.after(self._timeout)
-        if isinstance(self._future.exception(), BrokenExecutor):
-            self._restart()
-            return Lost("Its worker died, perhaps for lack of memory.")
-        return self._future.result()
-
-    def _restart(self) -> None:
-        self.close()
-        self._start()
+            self._ready.result()  # Starting up is not the call's time.
+            future = self._executor.submit(call.function, *call.arguments)
+            if wait([future], min(call.timeout, threading.TIMEOUT_MAX)).done:
+                return future.result()
+            loss = Lost.after(call.timeout)
+        except BrokenExecutor:
+            loss = Lost("Its worker died, perhaps for lack of memory.")
+        with self._lock:
+            if self._closed:
+                raise CancelledError
+            self._executor.shutdown(kill_workers=True)
+            self._start()
+        return loss
 
     def close(self) -> None:
-        self._executor.shutdown(kill_workers=True)
+        with self._lock:
+            self._closed = True
+            self._executor.shutdown(kill_workers=True)
 
 
 class Processes:
+    """A thread attends each worker, and takes the next call from one queue."""
+
     def __init__(self, workers: int) -> None:
         self.workers = workers
         self._all = [_Worker() for _ in range(workers)]
+        self._idle = list(self._all)
+        self._threads = ThreadPoolExecutor(workers)
 
     def run(self, calls: Sequence[Call]) -> Iterator[tuple[int, Any]]:
-        waiting = deque(enumerate(calls))
-        running: dict[Future[Any], tuple[int, _Worker]] = {}
+        running = {self._threads.submit(self._attend, call): n for n, call in enumerate(calls)}
+        for future in as_completed(running):
+            yield running.pop(future), future.result()
 
-        def feed(worker: _Worker) -> None:
-            if waiting:
-                position, call = waiting.popleft()
-                running[worker.begin(call)] = position, worker
-
-        for worker in self._all:
-            feed(worker)
-        while running:
-            wait(running, timeout=0.5, return_when=FIRST_COMPLETED)
-            finished = []
-            for future, (position, worker) in list(running.items()):
-                if worker.is_over():
-                    del running[future]
-                    finished.append((position, worker.result()))
-                    feed(worker)
-            yield from finished
+    def _attend(self, call: Call) -> Any:
+        worker = self._idle.pop()
+        try:
+            return worker.call(call)
+        finally:
+            self._idle.append(worker)
 
     def close(self) -> None:
         for worker in self._all:
             worker.close()
+        self._threads.shutdown()
 
 
 def load_learners() -> None:

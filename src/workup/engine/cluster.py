@@ -29,6 +29,8 @@ class Cluster:
             )
         self._own = isinstance(scheduler, str)
         self._client = _connect(scheduler) if self._own else scheduler
+        self._closed = False
+        self._sending = threading.Lock()
         self._sent: dict[Cohort, Any] = {}
         try:
             self._check()
@@ -46,6 +48,9 @@ class Cluster:
         running = {self._submit(call, position): position for position, call in enumerate(calls)}
         last_staffed = time.monotonic()
         while running:
+            if self._closed:
+                self._client.cancel(list(running))
+                raise CancelledError
             try:
                 with self._client.as_current():
                     done = wait(list(running), 2, return_when="FIRST_COMPLETED").done
@@ -62,6 +67,7 @@ class Cluster:
                 raise _gone("The connection to the scheduler was lost.") from error
 
     def close(self) -> None:
+        self._closed = True
         self._sent.clear()
         if self._own:
             self._client.close()
@@ -83,7 +89,7 @@ class Cluster:
         import cloudpickle
 
         cohorts = [argument for argument in call.arguments[:1] if isinstance(argument, Cohort)]
-        with warnings.catch_warnings():
+        with self._sending, warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
             for cohort in set(cohorts) - self._sent.keys():
                 self._sent[cohort] = self._client.submit(

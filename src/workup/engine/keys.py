@@ -53,7 +53,7 @@ class Keys:
         if value is None or isinstance(value, str | int | float | bytes | np.generic | Path):
             return repr(value)
         if id(value) not in self._known:
-            self._known[id(value)] = (value, self._hash(value))
+            self._known.setdefault(id(value), (value, self._hash(value)))
         return self._known[id(value)][1]
 
     def _hash(self, value: object) -> str:

@@ -1,20 +1,41 @@
-"""A progress bar on standard error, where a person is watching."""
+"""Progress bars on standard error, where a person is watching."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from functools import partial
 
 
-@contextmanager
-def bar(label: str, total: float) -> Iterator[Callable[[float], None]]:
-    """Yields the function that advances it. An empty label shows nothing."""
-    from rich.console import Console
-    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+class Bars:
+    """One bar a label. More work under the same label lengthens its bar."""
 
-    console = Console(stderr=True)
-    shown = bool(label and total) and (console.is_terminal or console.is_jupyter)
-    columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn()
-    with Progress(
-        *columns, TimeElapsedColumn(), console=console, disable=not shown, refresh_per_second=4
-    ) as progress:
-        task = progress.add_task(f"{label:<28}", total=total)
-        yield lambda amount: progress.advance(task, amount)
+    def __init__(self) -> None:
+        from rich import progress
+        from rich.console import Console
+
+        console = Console(stderr=True)
+        self._progress = progress.Progress(
+            progress.TextColumn("{task.description}", markup=False),
+            progress.BarColumn(),
+            progress.TaskProgressColumn(),
+            progress.TimeElapsedColumn(),
+            console=console,
+            disable=not (console.is_terminal or console.is_jupyter),
+            refresh_per_second=4,
+            transient=True,
+            redirect_stdout=False,
+        )
+
+    def add(self, label: str, amount: float) -> Callable[[float], None]:
+        """The function that advances the bar. An empty label shows nothing."""
+        if not (label and amount) or self._progress.disable:
+            return lambda _: None
+        self._progress.start()
+        for task in self._progress.tasks:
+            if task.description == label:
+                self._progress.update(task.id, total=(task.total or 0) + amount)
+                return partial(self._progress.advance, task.id)
+        return partial(self._progress.advance, self._progress.add_task(label, total=amount))
+
+    def close(self) -> None:
+        if not self._progress.disable:
+            self._progress.stop()
+            self._progress.disable = True

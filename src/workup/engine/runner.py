@@ -1,6 +1,7 @@
 """The coordinator: it plans, hands out tasks, and alone writes what comes back."""
 
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -15,7 +16,7 @@ from workup.engine.backends import Backend, Call, Inline, Lost, Processes
 from workup.engine.cache import Cache
 from workup.engine.cluster import Cluster
 from workup.engine.planning import Planner, Task, parts
-from workup.engine.progress import bar
+from workup.engine.progress import Bars
 from workup.engine.worker import perform, train
 
 T = TypeVar("T")
@@ -45,17 +46,19 @@ class Engine:
         self._cache = Cache(cache) if cache else None
         self._timeout = timeout
         self._planner = Planner()
+        self._bars = Bars()
         self._clean: dict[str, Record] = {}
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
+        self._bars.close()
         self._backend.close()
-        self._backend = Inline()
-        if self._cache and error is None:
-            self._cache.prune()
-        self._cache = None
+        if error is None:  # Results may still ask for a few fits.
+            if self._cache:
+                self._cache.prune()
+            self._backend, self._cache = Inline(), None
 
     def run(self, experiments: Sequence[Experiment], label: str = "") -> list[Predictions]:
         """Predictions for each experiment, in order. `label` names the progress bar.
@@ -71,12 +74,12 @@ class Engine:
             return key in records
 
         tasks = self._planner.tasks(experiments, recall, self._backend.workers)
-        with bar(label, sum(task.seconds for task in tasks)) as advance:
-            lost = self._perform(tasks, records, advance)
-            # Each fit of a lost task is tried alone, so that only the one at fault fails.
-            alone = [Task(task.cohort, (fit,)) for task, _ in lost for fit in task.fits]
-            for task, loss in self._perform(alone, records, advance):
-                records |= {s.key: Record(failure=loss.cause) for s in task.fits[0].scorings}
+        advance = self._bars.add(label, sum(task.seconds for task in tasks))
+        lost = self._perform(tasks, records, advance)
+        # Each fit of a lost task is tried alone, so that only the one at fault fails.
+        alone = [Task(task.cohort, (fit,)) for task, _ in lost for fit in task.fits]
+        for task, loss in self._perform(alone, records, advance):
+            records |= {s.key: Record(failure=loss.cause) for s in task.fits[0].scorings}
         return [self._gather(experiment, records) for experiment in experiments]
 
     def fit(self, recipe: Recipe, cohort: Cohort, seed: int = 0) -> Fitted:
@@ -96,12 +99,23 @@ class Engine:
         results = self._all([Call(function, (), np.inf) for function in functions], label)
         return [f() if isinstance(r, Lost) else r for f, r in zip(functions, results, strict=True)]
 
+    def side_by_side(self, steps: Mapping[str, Callable[[], T]]) -> dict[str, T]:
+        """Steps that use this engine. Workers fit for one while another reads its predictions."""
+        if isinstance(self._backend, Inline):
+            return {name: step() for name, step in steps.items()}
+        threads = ThreadPoolExecutor(len(steps) or 1)
+        futures = {name: threads.submit(step) for name, step in steps.items()}
+        threads.shutdown(wait=False)
+        for future in as_completed(futures.values()):
+            future.result()  # The first error ends the run, and closing the engine ends the rest.
+        return {name: future.result() for name, future in futures.items()}
+
     def _all(self, calls: Sequence[Call], label: str) -> list[Any]:
         results = {}
-        with bar(label, len(calls)) as advance:
-            for position, result in self._backend.run(calls):
-                results[position] = result
-                advance(1)
+        advance = self._bars.add(label, len(calls))
+        for position, result in self._backend.run(calls):
+            results[position] = result
+            advance(1)
         return [results[position] for position in range(len(calls))]
 
     def _patience(self, seconds: float) -> float:

@@ -1,5 +1,6 @@
 """From raw predictors to a full matrix of numbers, learned from training rows alone."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -103,21 +104,29 @@ def _layout(cohort: Cohort) -> tuple[Ints, Floats, Bools]:
     return source.astype(np.int64), level, np.arange(len(entries)) >= values
 
 
+def _quantiles(z: Floats) -> Callable[[float], Floats]:
+    """Each column's quantiles, as the mean of five neighbouring values; 0 for an empty column."""
+    count = (~np.isnan(z)).sum(axis=0)
+    ordered = np.nan_to_num(np.sort(z, axis=0))
+
+    def quantile(share: float) -> Floats:
+        first = np.round(share * np.maximum(count - SMALLEST_GROUP, 0)).astype(int)
+        five = np.minimum(first + np.arange(SMALLEST_GROUP)[:, None], np.maximum(count - 1, 0))
+        return np.asarray(np.take_along_axis(ordered, five, axis=0).mean(axis=0))
+
+    return quantile
+
+
 def _learn(cohort: Cohort, scaled: bool) -> Encoder:
     source, level, gap = _layout(cohort)
     z = _expand(cohort.x, source, level, gap)
     number = np.isnan(level) & ~gap
     measured = ~np.isnan(z)
     count = measured.sum(axis=0)
-    ordered = np.nan_to_num(np.sort(z, axis=0))
+    quantile = _quantiles(z)
 
     def mean(values: Floats) -> Floats:
         return np.asarray(values.sum(axis=0, where=measured) / np.maximum(count, 1))
-
-    def quantile(share: float) -> Floats:
-        first = np.round(share * np.maximum(count - SMALLEST_GROUP, 0)).astype(int)
-        five = np.minimum(first + np.arange(SMALLEST_GROUP)[:, None], np.maximum(count - 1, 0))
-        return np.asarray(np.take_along_axis(ordered, five, axis=0).mean(axis=0))
 
     fill = np.where(number, quantile(0.5), mean(z))
     zeros, ones = np.zeros(len(source)), np.ones(len(source))
@@ -129,8 +138,13 @@ def _learn(cohort: Cohort, scaled: bool) -> Encoder:
     # A typing error must not set the scale: stop one spread beyond the bulk of the values.
     bottom, top = quantile(0.02), quantile(0.98)
     spread = np.where(top > bottom, top - bottom, np.inf)
-    low = np.where(number, np.maximum(quantile(0), bottom - spread), 0)
-    high = np.where(number, np.minimum(quantile(1), top + spread), 1)
+    lowest = highest = quantile
+    if cohort.patients < len(cohort):
+        order = np.argsort(cohort.patient, kind="stable")
+        starts = np.flatnonzero(np.diff(cohort.patient[order], prepend=-1))
+        lowest, highest = (_quantiles(end.reduceat(z[order], starts)) for end in (np.fmin, np.fmax))
+    low = np.where(number, np.maximum(lowest(0), bottom - spread), 0)
+    high = np.where(number, np.minimum(highest(1), top + spread), 1)
     z = np.clip(z, low, high)
     two_valued = ((z == low) | (z == high) | ~measured).all(axis=0)
     apart = z - mean(z)

@@ -1,7 +1,7 @@
 """A figure with its uncertainty."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -20,7 +20,7 @@ class Estimate:
     """
 
     value: float
-    draws: Floats
+    draws: Floats = field(repr=False)
     at_least: tuple[float, float] = (np.inf, -np.inf)
     """A range that the interval must cover. A bootstrap of 12 hits in 12 sees no doubt at all."""
 
