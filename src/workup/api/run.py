@@ -7,7 +7,6 @@ from importlib import import_module
 from types import ModuleType
 from typing import Any
 
-import numpy as np
 from threadpoolctl import threadpool_limits
 
 from workup.api.config import as_toml, resolve
@@ -21,7 +20,6 @@ from workup.data import prepare
 from workup.engine import Engine
 from workup.engine.keys import software
 from workup.explain.background import summarise
-from workup.models.calibration import AtPrevalence
 from workup.predictor.model import Predictor
 from workup.stats import Scorer
 from workup.studies import comparison, evidence
@@ -107,6 +105,7 @@ def _analyse(
         context,
         chosen=chosen.name,
         ranking=compared.ranking,
+        signal=compared.shows_signal,
         thresholds=thresholds.as_sampled(chosen.threshold, design, options.prevalence),
         model=context.engine.fit(context.recipes[chosen.name], context.cohort, options.seed),
     )
@@ -125,9 +124,7 @@ def _analyse(
 
 
 def _predictor(context: Context, compared: Comparison) -> Predictor:
-    cohort, options, fitted = context.cohort, context.options, context.final
-    if options.prevalence:
-        fitted = AtPrevalence(fitted, float(np.mean(cohort.y)), options.prevalence)
+    cohort, options = context.cohort, context.options
     headline = compared.headline
     card = {
         "title": compared.chosen.title,
@@ -148,7 +145,7 @@ def _predictor(context: Context, compared: Comparison) -> Predictor:
         context.chosen,
         cohort.schema,
         context.reading.profile,
-        fitted,
+        context.saved,
         compared.threshold,
         summarise(cohort, options.seed),
         plain(card),

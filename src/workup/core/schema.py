@@ -25,6 +25,8 @@ class Column:
     """How many decimals a number was recorded with; 0 for whole numbers."""
     label: str = ""
     unit: str = ""
+    is_date: bool = False
+    """A number that counts days since 1970."""
 
     @property
     def is_category(self) -> bool:
@@ -41,6 +43,8 @@ class Column:
             return "not measured"
         if self.is_category:
             return self.levels[int(value)]
+        if self.is_date:
+            return str(np.datetime64(int(value // 1), "D"))
         rounded = value if self.decimals is None else round(value, self.decimals)
         return np.format_float_positional(rounded, precision=6, fractional=False, trim="-")
 

@@ -9,6 +9,7 @@ from workup.core.options import Options
 from workup.core.protocols import Fitted, Recipe
 from workup.data import Reading
 from workup.engine import Engine
+from workup.models.calibration import AtPrevalence
 from workup.stats import Scorer
 
 
@@ -34,6 +35,8 @@ class Context:
     thresholds: tuple[float, ...] | None = None
     """The chosen model's threshold in each fold of `design`; None for the default."""
     model: Fitted | None = None
+    signal: bool = True
+    """Whether the comparison showed any."""
 
     @property
     def cohort(self) -> Cohort:
@@ -45,6 +48,13 @@ class Context:
         if self.model is None:
             raise RuntimeError("There is no final model while planning.")
         return self.model
+
+    @property
+    def saved(self) -> Fitted:
+        """`final` as it is saved: at the true prevalence, if one was given."""
+        if self.options.prevalence:
+            return AtPrevalence(self.final, float(self.cohort.y.mean()), self.options.prevalence)
+        return self.final
 
     def threshold(self, design: Design) -> tuple[float, ...] | None:
         """`thresholds` for `design.first(n)`, as the scorer takes them."""
