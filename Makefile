@@ -14,6 +14,19 @@ test: .venv/dev
 	$(BIN)/lint-imports
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --quiet --numprocesses auto --dist loadfile
 
+# Needs WORKUP_DATA: see docs/performance.md. The peers live in environments of their own.
+BENCHMARKS ?= comparison whole_run commands reading stress tuning synthesis explain networks serve accuracy intervals
+bench: .venv/dev .venv-pycaret/ready .venv-sdv/ready
+	for name in $(BENCHMARKS); do \
+	  PYCARET_PYTHON=$(CURDIR)/.venv-pycaret/bin/python SDV_PYTHON=$(CURDIR)/.venv-sdv/bin/python \
+	  $(BIN)/python benchmarks/$$name.py || exit; \
+	done
+
+.venv-%/ready: benchmarks/peers/%.txt
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet --requirement $<
+	touch $@
+
 .venv/core: pyproject.toml constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	$(INSTALL) --editable .

@@ -30,7 +30,7 @@ EXAMPLES = [
 @pytest.mark.parametrize(("language", "code"), EXAMPLES)
 def test_an_example_runs(language, code, finished, command, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("joblib.cpu_count", lambda: 1)
+    monkeypatch.setattr("workup.api.run.cpu_count", lambda: 1)
     shutil.copy(finished.table, "patients.csv")
     shutil.copytree(finished.folder, "results", ignore=shutil.ignore_patterns("cache"))
     patients(20, seed=9).drop(columns="outcome").to_csv("new.csv", index=False)

@@ -65,6 +65,11 @@ def risks(predictions):
     return np.concatenate([record.risk for record in predictions.records])
 
 
+def cached(folder, experiment):
+    with Engine() as engine, engine.caching(folder):
+        return engine.run([experiment])[0]
+
+
 def test_votes_and_held_out_damage_cost_no_fit(fits):
     vote, engine = Vote((LR, DT), (1, 1)), Engine()
     scenarios = [Scenario(), Scenario(test=Jitter(1)), Scenario(test=Jitter(2))]
@@ -101,7 +106,7 @@ def test_a_worker_that_dies_or_hangs_costs_its_trial_only():
 def test_the_cache_is_used_mended_and_never_stale(tmp_path, fits):
     def run(design=DESIGN, recipe=LR):
         fits.clear()
-        return risks(Engine(cache=tmp_path).run([Experiment(design, recipe)])[0])
+        return risks(cached(tmp_path, Experiment(design, recipe)))
 
     first = run()
     assert (run() == first).all()
@@ -117,15 +122,15 @@ def test_the_cache_is_used_mended_and_never_stale(tmp_path, fits):
     x[0, 0] += 1e-9
     other_data = replace(DESIGN, cohort=replace(DESIGN.cohort, x=x))
     for changed in ((other_data, LR), (replace(DESIGN, seed=1), LR), (DESIGN, LR.using(C=1))):
+        run()
         run(*changed)
         assert len(fits) == 3
 
 
 def test_new_versions_make_new_keys(tmp_path, fits, monkeypatch):
-    Engine(cache=tmp_path).run([Experiment(DESIGN, LR)])
+    cached(tmp_path, Experiment(DESIGN, LR))
     monkeypatch.setattr("workup.engine.planning.software", lambda: {"numpy": "99"})
-    with Engine(cache=tmp_path) as engine:
-        engine.run([Experiment(DESIGN, LR)])
+    cached(tmp_path, Experiment(DESIGN, LR))
     assert len(fits) == 6
     assert len(list(tmp_path.glob("*.npz"))) == 3
 

@@ -76,8 +76,9 @@ def reproduce(
     with ExitStack() as stack:
         names = ("report.html", "results.csv")
         folder = stack.enter_context(claim(out, names=names)) if out else None
-        engine = Engine(options.jobs or cpu_count(), folder.cache if folder else None)
-        stack.enter_context(engine)
+        engine = stack.enter_context(Engine(options.jobs or cpu_count()))
+        if folder:
+            stack.enter_context(engine.caching(folder.cache))
         result = Reproductions(
             {each.name: papers.reproduce(each, bench, engine) for each in chosen}
         )

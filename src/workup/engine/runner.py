@@ -1,7 +1,8 @@
 """The coordinator: it plans, hands out tasks, and alone writes what comes back."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -25,25 +26,18 @@ T = TypeVar("T")
 class Engine:
     """Use it in a `with` block, which ends its workers. Figures do not depend on `jobs`.
 
-    With a `cache` folder, finished trials outlast the process. A fit that takes longer than
-    `timeout` seconds (by default, far longer than its estimate) is stopped; that takes a worker
-    process, which one job has only if `timeout` is given. With a Dask `scheduler`, its
-    workers take the place of `jobs`.
+    A fit that takes longer than `timeout` seconds (by default, far longer than its estimate) is
+    stopped; that takes a worker process, which one job has only if `timeout` is given. With a Dask
+    `scheduler`, its workers take the place of `jobs`.
     """
 
-    def __init__(
-        self,
-        jobs: int = 1,
-        cache: Path | None = None,
-        timeout: float | None = None,
-        scheduler: Any = None,
-    ) -> None:
+    def __init__(self, jobs: int = 1, timeout: float | None = None, scheduler: Any = None) -> None:
         self._backend: Backend = Inline()
         if scheduler is not None:
             self._backend = Cluster(scheduler)
         elif jobs > 1 or timeout:
             self._backend = Processes(jobs)
-        self._cache = Cache(cache) if cache else None
+        self._cache: Cache | None = None
         self._timeout = timeout
         self._planner = Planner()
         self._bars = Bars()
@@ -56,9 +50,17 @@ class Engine:
         self._bars.close()
         self._backend.close()
         if error is None:  # Results may still ask for a few fits.
-            if self._cache:
-                self._cache.prune()
-            self._backend, self._cache = Inline(), None
+            self._backend = Inline()
+
+    @contextmanager
+    def caching(self, folder: Path) -> Iterator[None]:
+        """Finished trials go to `folder` and outlast the process. A whole block prunes the rest."""
+        self._cache = cache = Cache(folder)
+        try:
+            yield
+        finally:
+            self._cache = None
+        cache.prune()
 
     def run(self, experiments: Sequence[Experiment], label: str = "") -> list[Predictions]:
         """Predictions for each experiment, in order. `label` names the progress bar.
