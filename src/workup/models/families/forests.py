@@ -130,6 +130,7 @@ def _grown(data: Training, tree: Any, count: int, share: float = 1.0) -> Forest:
 def _binned(
     data: Training, trees: int, depth: int | None, leaf: int, columns: float, **parameters: Any
 ) -> LightTrees:
+    """With few leaves, and nodes that stop at a useless draw, each split needs more columns."""
     settings = {
         "boosting": "rf",
         "objective": "l2",
@@ -185,7 +186,7 @@ def random_forest(
 ) -> Classifier:
     leaf, share = leaf or _leaf(data), column_share or data.z.shape[1] ** -0.5
     if len(data.y) > EXACT_SPLIT_ROWS:
-        return _binned(data, trees, depth, leaf, share)
+        return _binned(data, trees, depth, leaf, column_share or max(share, 0.4))
     tree = _tree(
         criterion,
         max_depth=depth,
@@ -208,6 +209,6 @@ def extra_trees(
 
     leaf, share = leaf or _leaf(data), column_share or data.z.shape[1] ** -0.5
     if len(data.y) > EXACT_SPLIT_ROWS:
-        return _binned(data, trees, depth, leaf, share, extra_trees=True)
+        return _binned(data, trees, depth, leaf, column_share or 0.8, extra_trees=True)
     tree = ExtraTreeRegressor(max_depth=depth, min_samples_leaf=leaf, max_features=float(share))
     return _grown(data, tree, trees)
