@@ -8,7 +8,7 @@ import pytest
 from sklearn.datasets import load_breast_cancer, load_iris, load_wine
 from sklearn.metrics import roc_auc_score
 
-from tests.data.helpers import codes, column, read
+from tests.data.helpers import codes, column, read, score
 from tests.simulate import patients
 from workup.core.options.reading import ReadOptions
 from workup.data import prepare
@@ -35,6 +35,7 @@ SET_ASIDE = {
         "record": np.argsort(np.argsort(ILL, kind="stable")) + 1001,
         "k": RNG.permutation(N),
         "q": np.sort(unique(1, 5000)),
+        "n1": pd.Series(ILL).groupby(ILL).cumcount() + 1,
         "MRN": unique(1, 10**6),
         "PatientID": unique(1, 10**4),
         "ref2": unique(10**7, 10**8),
@@ -66,6 +67,10 @@ SET_ASIDE = {
         name: np.where(ILL, RNG.integers(1, 300, N), RNG.integers(100, 700, N))
         for name in ("time", "futime", "Follow-up (days)", "os_months", "days_to_death", "TTE")
     }
+    | dict.fromkeys(
+        ("TIMEDTH", "fuyrs", "dfs_m", "time_at_risk", "Überlebenszeit", "tiempo_seguimiento"),
+        np.where(ILL, 1, 200) + np.arange(N),
+    )
     | {"observed_days": np.where(ILL, RNG.integers(1, 365, N), 365)},
     "constant": {"same": 7, "all_but_two": np.where(np.arange(N) < 2, "b", "a")},
     "nearly-empty": {"sparse": np.where(np.arange(N) % 15, np.nan, RNG.normal(size=N))},
@@ -105,6 +110,11 @@ HONEST = {
     "trend": RNG.integers(-1, 4, N),
     "z": RNG.normal(size=N).round(1),
     "enzyme": RNG.lognormal(5, 1.2, N).round(),
+    "bypass_min": np.where(RNG.random(N) < 0.2, 0, RNG.normal(100, 15, N).round()),
+    "survival_score": RNG.normal(50 - 10 * ILL, 10),
+    "years_at_risk_before": RNG.exponential(5 + 4 * ILL),
+    "inos": RNG.exponential(5 + 4 * ILL),
+    "gleason": RNG.choice([6, 7, 9], N),
 }
 
 
@@ -191,6 +201,34 @@ def test_codes_are_read_as_gaps_unless_kept(name, code, count, anonymous):
     assert np.isnan(column(reading, name)[1]).sum() == count
     assert codes(reading)["missing-codes" if code else "zeros-as-missing"].columns == (name,)
     assert not np.isnan(column(read(table, keep=name), name)[1]).any()
+
+
+@pytest.mark.parametrize(
+    ("real", "written"),
+    [([1, 2], [7, 9]), ([1, 2, 3, 4, 5], [8, 9]), (range(9), [-1]), (["no", "yes"], [-99, 999])],
+)
+def test_codes_beside_a_short_scale_or_words(real, written):
+    cells = [*np.resize(written, 20).tolist(), *np.resize(real, N - 20).tolist()]
+    reading = read(table := TABLE.assign(v=cells))
+    np.testing.assert_array_equal(np.isnan(column(reading, "v")[1]), np.arange(N) < 20)
+    assert score(reading, table[:1]).warnings == ["Not measured: v."]
+
+
+@pytest.mark.parametrize("excuse", ["Don't know", "Lost to follow-up", "unbekannt", "999"])
+@pytest.mark.parametrize("options", [{}, {"positive": "Yes"}])
+def test_an_excuse_is_neither_a_class_nor_a_negative(excuse, options):
+    reading = read(TABLE.assign(outcome=TABLE.outcome.mask(TABLE.index < 30, excuse)), **options)
+    assert (reading.cohort.schema.classes, reading.flow["no outcome"]) == (("No", "Yes"), 30)
+
+
+def test_a_specific_test_with_a_few_positives_stays():
+    ill = np.arange(N) < 22
+    assert read(TABLE.assign(outcome=ill, test=np.arange(N) < 10)).excluded == {}
+
+
+def test_one_giveaway_does_not_shelter_another():
+    table = TABLE.assign(a=ILL * 10 + np.arange(N) % 9, b=ILL + np.arange(N) / 999)[:100]
+    assert set(read(table).excluded) == {"a", "b"}
 
 
 def test_wild_values_are_listed_and_do_not_move_the_ranges():

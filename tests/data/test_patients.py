@@ -101,6 +101,7 @@ def test_a_sicker_or_older_population_is_not_refused(model):
         (NEW.rename(columns={"glucose": "glucos"}), "Did you mean 'glucos'"),
         (pd.concat([NEW, NEW.bmi + 1], axis=1), "two columns named 'bmi'"),
         (NEW.assign(side=NEW.side - 1), "coded differently"),
+        (NEW.assign(sex=NEW.side), "'sex' seems to be coded differently"),
         (NEW.assign(bmi=NEW.smoker), "held numbers"),
         (NEW[:0], "no rows"),
     ],
@@ -108,6 +109,14 @@ def test_a_sicker_or_older_population_is_not_refused(model):
 def test_refusals(model, table, cause):
     with pytest.raises(DataError, match=cause):
         score(model, table)
+
+
+def test_one_height_in_inches_gets_no_risk_and_the_names_own_unit_is_read():
+    height = np.random.default_rng(0).normal(170, 9, 300).round()
+    model = read(clinic(300, 0).assign(height_cm=height))
+    new = score(model, NEW[:3].assign(height_cm=["71", "135 cm", "70 in"]))
+    assert new.scorable.tolist() == [False, True, True]
+    np.testing.assert_array_equal(new.x[:, -1], [71, 135, np.nan])
 
 
 def test_codes_and_spellings_of_training_apply():

@@ -27,7 +27,7 @@ _SCALES = [
         "underweight,normal,overweight,obese",
         "small,medium,large",
         "0,i,ia,ib,ic,ii,iia,iib,iic,iii,iiia,iiib,iiic,iv,iva,ivb,ivc,v,vi",
-        "negative,neg,nil,0,trace,+,1+,++,2+,+++,3+,++++,4+",
+        "-,negative,neg,nil,0,trace,+,1+,++,2+,+++,3+,++++,4+",
     )
 ]
 _RANK = re.compile(r"^(?:stage|grade|class|nyha|asa) ?")

@@ -1,5 +1,6 @@
 """What is wrong with new patients: with one row, or with a column of the whole file."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,7 +14,7 @@ from workup.core.words import listing
 from workup.data import novelty
 from workup.data.cells import Cells
 from workup.data.profile import Profile, Range
-from workup.data.spelling import as_text, tidy
+from workup.data.spelling import SYNONYMS, as_text, key, tidy
 
 _ANYTHING = Range(-np.inf, np.inf, -np.inf, np.inf, (-np.inf, 0, np.inf))
 _RATIO = 1.8
@@ -56,7 +57,7 @@ def by_row(block: Block, schema: Schema, profile: Profile) -> tuple[list[str], B
             )
             words = {"name": column.name, "what": what, "usual": _span(column.low, column.high)}
             for row, cell in zip(rows.tolist(), block.cells[j].at(rows), strict=True):
-                said[row].append(sentence.format(value=tidy(cell)[:60], **words))
+                said[row].append(sentence.format(value=_short(cell), **words))
     for row in np.flatnonzero(novelty.unlike(profile.shape, x) & scorable).tolist():
         said[row].append("Taken together, these values are unlike any patient's in training.")
     warnings = _gaps(gaps & ~block.strange & ~empty[:, None], schema.names)
@@ -64,6 +65,12 @@ def by_row(block: Block, schema: Schema, profile: Profile) -> tuple[list[str], B
         more = [f"There are {len(sentences) - 8:,} more warnings."] * (len(sentences) > 8)
         warnings[row] = " ".join([*sentences[:8], *more, warnings[row]]).strip()
     return warnings, scorable
+
+
+def _short(cell: str) -> str:
+    """Without the long tail of digits that a calculation leaves."""
+    text = tidy(cell)[:60]
+    return f"{float(text):.6g}" if re.fullmatch(r"-?\d+\.\d{7,}", text) else text
 
 
 def _gaps(gaps: Bools, names: list[str]) -> list[str]:
@@ -143,11 +150,15 @@ def _other_coding(column: Column, values: Floats, strange: Bools) -> str:
     if count < 5:
         return ""
     if not column.is_category and count > 0.8 * filled:
-        return f"{column.name!r} held numbers in training, but holds other text here."
-    is_coded = len(column.levels) == 2 and all(
-        level.lstrip("-").isdigit() for level in column.levels
+        return f"{column.name!r} held numbers in training, but holds text or units here."
+    words = set(map(key, column.levels))
+    is_coded = len(words) == 2 and all(word.lstrip("-").isdigit() for word in words)
+    is_shifted = (
+        is_coded and count >= 0.1 * filled and len(np.unique(values[~np.isnan(values)])) < 2
     )
-    if is_coded and count >= 0.1 * filled and len(np.unique(values[~np.isnan(values)])) < 2:
+    # There can be a new hospital, but a pair such as yes and no or a scale has no new values.
+    is_closed = column.ordered or any(words <= first | second for first, second in SYNONYMS)
+    if is_shifted or (is_closed and count > 0.8 * filled):
         return (
             f"{column.name!r} seems to be coded differently: training had {listing(column.levels)}."
         )

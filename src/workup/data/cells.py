@@ -153,7 +153,10 @@ class Cells:
         unreadable, bounded = np.zeros((2, len(values)), dtype=bool)
         used = own or mark or fallback
         for position, text, number in zip(rest, texts, found, strict=True):
-            if number and number.unit in ("", unit) and abs(number.point) <= LARGEST:
+            # Among plain numbers, H and L flag a result as high or low: not hours and litres.
+            is_flag = unit in ("", "h", "l") and text.rstrip().endswith(("H", "L"))
+            allowed = ("", unit, "h", "l") if is_flag else ("", unit)
+            if number and number.unit in allowed and abs(number.point) <= LARGEST:
                 values[position] = number.comma if used == "," else number.point
                 bounded[position] = number.bounded
             else:

@@ -22,19 +22,33 @@ _NAME = _set(
     "name surname forename firstname lastname fullname initials nom nombre vorname nachname"
 )
 _NAME_PARTS = _set("first last full given family middle maiden of s") | _PERSON
-_CONTACT = _set("address street phone telephone mobile email mail postcode postal zip zipcode")
+_CONTACT = _set("address street phone telephone mobile email mail postcode postal zip zipcode plz")
+_SITE = _set("site centre center hospital clinic institution zentrum klinik centro")
 _CODE = _set("code icd icd9 icd10 cpt drg snomed atc")
 _PROSE = _set("note notes comment comments remark remarks text description narrative summary")
 _DATE = _set("date dob dod dt datum fecha datetime timestamp birthdate birthday")
-_TIME = _set("time t days day weeks week wks months month mo mos years year yrs yr duration length")
-_FOLLOW_UP = _set("followup fu fup survival surv os pfs dfs rfs efs dss tte censoring observation")
+_TIME = _set(
+    "time t days day weeks week wks months month mths mth mo mos years year yrs yr duration length "
+    "len zeit dauer tage wochen monate jahre tiempo tempo dias días meses años anos temps durée "
+    "jours mois ans giorni mesi anni dagen maanden"
+)
+_FOLLOW_UP = _set(
+    "followup followed fu fup lenfol survival surv os pfs dfs rfs efs dss dmfs tte censoring "
+    "observation stime ftime pyears pyrs permth"
+)
+_FOLLOW_UP_ABROAD = re.compile(
+    r"(nach)?beobachtung|(ü|ue|u)berleben|seguim[ie]+nto|suivi|survie|sobrevid|supervivencia"
+    r"|sopravvivenza|overleving|выживаем|наблюдени|随访|生存(时间|期)|追跡期間|観察期間|추적"
+)
 _FOLLOW_UP_PARTS = _set(
-    "overall total of in on or to until at first last age period disease free study"
+    "overall total of in on or to until at first last age period disease free study d m y int exm  "
+    "de del di du bis zum hasta la"
 )
 _DEATH = _set(
     "event death dead died deceased censor censored censoring relapse recurrence progression "
-    "mortality survival survived alive"
+    "mortality survival survived alive dth tod rezidiv muerte óbito obito décès deces"
 )
+_NOT_A_WAIT = _set("score predicted expected probability prior previous before since per")
 _EVENT = _DEATH | _set("failure outcome status vital followup contact")
 _VITAL = _set(
     "glucose pressure bp sbp dbp systolic diastolic trestbps bmi weight height chol cholesterol "
@@ -44,7 +58,9 @@ _VITAL = _set(
 _AMOUNT = _TIME | _set(
     "dose dosage units count counts number num n pack packs cigarettes cigs drinks alcohol smoking "
     "hours minutes score change delta diff difference loss gain cost costs charges income amount "
-    "volume size per visits stay intake use pregnancies children parity"
+    "volume size per visits stay intake use pregnancies children parity packyears mins hrs "
+    "urine bleeding transfusion flow peep stenosis points barthel nihss "
+    "exposure activity exercise distance dosis menge anzahl puntos"
 )
 _MEASURE = (
     _VITAL
@@ -65,8 +81,14 @@ def words(name: str) -> tuple[str, ...]:
 
 
 def _parts(word: str) -> tuple[str, ...]:
-    joined = _JOINED_ID.fullmatch(word) or re.fullmatch(r"(fu|s|surv|rfs|os|pfs)(time)", word)
+    joined = _JOINED_ID.fullmatch(word)
     return joined.groups() if joined else (word,)
+
+
+def _split(word: str, known: frozenset[str]) -> tuple[str, ...]:
+    """`futime` and `timedth` are two known words each."""
+    cuts = ((word[:k], word[k:]) for k in range(2, len(word) - 1) if word not in known)
+    return next((cut for cut in cuts if known.issuperset(cut) and _TIME.intersection(cut)), (word,))
 
 
 def _has(name: str, vocabulary: frozenset[str]) -> bool:
@@ -102,6 +124,10 @@ def names_a_contact(name: str) -> bool:
     return _has(name, _CONTACT)
 
 
+def names_a_site(name: str) -> bool:
+    return _has(name, _SITE)
+
+
 def names_a_code(name: str) -> bool:
     return _has(name, _CODE)
 
@@ -120,7 +146,7 @@ def names_a_measure(name: str) -> bool:
 
 def names_an_amount(name: str) -> bool:
     """Something of which a patient can have none."""
-    return _has(name, _AMOUNT)
+    return _has(name, _AMOUNT) or ("min" in words(name) and not _has(name, _VITAL))
 
 
 def names_a_vital(name: str) -> bool:
@@ -140,13 +166,30 @@ def names_only_a_time(name: str) -> bool:
     return names_a_time(name) and set(words(name)) <= _TIME | {"in"}
 
 
+@lru_cache(maxsize=4)
+def _follow_up_words(target: str) -> tuple[frozenset[str], frozenset[str]]:
+    """Those for what ends it, and all that its name may hold."""
+    ends = _EVENT | set(words(target))
+    return ends, _TIME | _FOLLOW_UP | _FOLLOW_UP_PARTS | ends
+
+
 def names_follow_up(name: str, target: str) -> bool:
     """`fu_days`, `overall survival (months)`, `time_to_death`; not `time_to_surgery`."""
-    said = set(words(name))
-    ends = _EVENT | set(words(target))
-    if not said <= _TIME | _FOLLOW_UP | _FOLLOW_UP_PARTS | ends:
+    ends, known = _follow_up_words(target)
+    plain = ("followup" if _FOLLOW_UP_ABROAD.match(word) else word for word in words(name))
+    said = {part for word in plain for part in _split(word, known)}
+    if not said <= known:
         return False
     until_the_end = said & (_DEATH | {"study", "contact"}) or (
-        said & ends and said & {"to", "until"}
+        said & ends and said & {"to", "until", "time"}
     )
     return bool(said & _FOLLOW_UP or (said & _TIME and until_the_end))
+
+
+def hints_at_follow_up(name: str) -> bool:
+    """`days_observed` or `time_at_risk`, which is follow-up if it goes with the outcome."""
+    is_watched = _has(
+        name, _FOLLOW_UP | _set("css ttp obs observed risk person seen censor censored")
+    )
+    is_abroad = bool(_FOLLOW_UP_ABROAD.search(name.casefold()))
+    return (is_abroad or (is_watched and names_a_time(name))) and not _has(name, _NOT_A_WAIT)

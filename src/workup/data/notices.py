@@ -103,7 +103,7 @@ _WORDING: dict[str, tuple[Literal["warning", "note"], str, str]] = {
         "Set aside as nearly empty: {columns}.",
         "To use it, add --keep {first}.",
     ),
-    "empty": ("note", "Set aside as empty: {columns}.", ""),
+    "empty": ("note", "Set aside as empty in every row that has an outcome: {columns}.", ""),
     "constant": ("note", "Set aside as the same for all, or all but a few: {columns}.", ""),
 }
 

@@ -9,12 +9,21 @@ from workup.data.spelling import fold
 
 UNIT = (
     r"%|°\s?[cf]?|kg|g|mg|mcg|μg|lbs?|cm|mm|m|in|ml|l|fl|pg|mm\s?hg|kpa|bpm|iu|ms|s|sec|mins?|h|hrs?"
-    r"|hours?|days?|weeks?|months?|y|yrs?|years?|[a-zμ]{0,5}(?:/[a-zμ]{1,4}[23]?)+"
+    r"|hours?|days?|weeks?|months?|y|yrs?|years?|yo|jahre|años|ans|u|cc|cm[23]|m2|cm\s?h2o|mmol|meq|gy"
+    r"|(?:[a-zμ]{0,6}|[x×*]\s?10[\^*e]?\d\d?)(?:\s?/\s?(?:1[.,]73\s?|24\s?)?[a-zμ]{1,4}\^?[23]?)+"
 )
+_FLAG = r"\s*(?:[*!↑↓]+|[(\[](?:h|l|n|high|low|normal)[)\]])|\s+(?:hh?|ll?|high|low)"
+"""How a laboratory marks a result beyond its reference range."""
+_TWO_PARTS = (
+    (re.compile(r"([1-4]\d) ?\+ ?([0-6])"), 7, "weeks"),
+    (re.compile(r"([1-7]) ?(?:['’]|ft) ?(1[01]|\d) ?(?:[\"”]|''|in)?"), 12, "ft"),
+)
+"""Weeks and days of gestation, and feet and inches: each with its parts to a unit."""
 _NUMERAL = re.compile(
-    r"(?P<bound>[<>]=?|[≤≥])?\s*(?P<open>\()?(?P<sign>[-+−–])?\s*[$€£]?\s*"
+    r"[~≈]?(?P<bound>[<>]=?|[≤≥])?\s*(?P<open>\()?(?P<sign>[-+−–])?\s*[$€£]?\s*"
     r"(?P<digits>\d{1,3}(?:[ '’]\d{3})+(?:[.,]\d+)?|[\d.,]*\d)(?P<power>e[-+]?\d{1,3})?"
-    rf"(?P<minus>-)?(?P<plus> ?\+)?(?(open)\))\s*(?:[$€£]|(?P<unit>{UNIT}))?"
+    rf"(?P<minus>-)?(?P<plus> ?\+| (?:or|and) (?:older|over|more))?(?(open)\))"
+    rf"\s*(?:[$€£]|(?P<unit>{UNIT}))?(?:{_FLAG})?"
 )
 _FORMS = {
     ".": re.compile(r"(?:\d*|[1-9]\d{0,2}(?:,\d{2,3})*,\d{3})(?:\.\d+)?"),
@@ -34,8 +43,10 @@ class Numeral(NamedTuple):
 
 def numeral(text: str) -> Numeral | None:
     """`<x` counts as half of x, and `>x` and `x+` as x."""
-    if not (found := _NUMERAL.fullmatch(fold(text))):
-        return None
+    # Exports write '12 or ="12" to keep a spreadsheet from changing the number.
+    folded = fold(text).lstrip("'=").strip('"').replace("·", ".")
+    if not (found := _NUMERAL.fullmatch(folded)):
+        return _in_two_parts(folded)
     digits = re.sub("[ '’]", "", found["digits"])
     readings = {
         mark: float(digits.replace(other, "").replace(mark, ".") + (found["power"] or ""))
@@ -55,6 +66,20 @@ def numeral(text: str) -> Numeral | None:
         bool(found["bound"] or found["plus"]),
         found["unit"] or "",
     )
+
+
+def _in_two_parts(text: str) -> Numeral | None:
+    for pattern, parts, unit in _TWO_PARTS:
+        if found := pattern.fullmatch(text):
+            value = round(int(found[1]) + int(found[2]) / parts, 2)
+            return Numeral(value, value, "", False, unit)
+    return None
+
+
+def unit_in(name: str) -> str:
+    """The unit that ends a name such as `weight_kg` or `Glucose (mg/dL)`, or else per cent."""
+    found = re.search(rf"[ _(\[]({UNIT})[)\]]?$", fold(name))
+    return found[1] if found else "%"
 
 
 def decimal_mark(numerals: Iterable[Numeral | None]) -> str:

@@ -14,7 +14,7 @@ from workup.data.cells import Cells
 from workup.data.choices import Choices
 from workup.data.numerals import numeral
 from workup.data.profile import Rule
-from workup.data.spelling import GAPS, NO, UNKNOWNS, YES, key
+from workup.data.spelling import GAPS, NO, NO_ANSWER, UNKNOWNS, YES, key
 
 MOST_NUMBERS = 10
 """An outcome of more different numbers than this is a measurement."""
@@ -87,16 +87,18 @@ def read_outcome(cells: Cells, choices: Choices, patient: Ints, need_positive: b
 
 
 def _missing(cells: Cells, choices: Choices) -> tuple[str, ...]:
-    """What the user named, unless it is one of two outcomes; and a code beside small numbers."""
+    """What the user named, unless it is one of two outcomes; and codes or excuses beside those."""
     keys = set(map(key, cells.distinct[:200])) - GAPS - UNKNOWNS
     missing = set(choices.missing.get(choices.target, ()))
     if len(keys - missing - choices.missing.get(None, set())) > 1:
         missing |= choices.missing.get(None, set())
-    rest = keys - missing - _CODES - {"none"}
-    if len(rest) > 1 and rest <= {"-1", "0", "1", "2", "3", "4", "5"}:
-        missing |= keys & (_CODES | {"none"})
-    elif rest in ({"yes", "no"}, {"true", "false"}):
-        missing |= keys & {"none"}
+    excuses = set(filter(NO_ANSWER.search, keys))
+    rest = keys - missing - _CODES - excuses - {"none"}
+    is_answer = rest & YES and rest & NO and rest <= YES | NO
+    if is_answer or (len(rest) > 1 and rest <= {"-1", "0", "1", "2", "3", "4", "5"}):
+        missing |= keys - rest
+    elif len(rest) == 2 and not any(map(numeral, rest)):
+        missing |= keys - rest - {"none"}
     return tuple(sorted(missing - set(map(key, choices.positive))))
 
 

@@ -17,6 +17,7 @@ from workup.data.categories import look_up
 from workup.data.cells import Cells, is_gap_among_numbers
 from workup.data.checks.identifiers import judge
 from workup.data.formats import Source
+from workup.data.numerals import unit_in
 from workup.data.profile import Profile, Rule
 from workup.data.spelling import UNKNOWNS, as_text, fold
 from workup.data.table import Table
@@ -180,7 +181,7 @@ def _number(cells: Cells, column: Column, rule: Rule, table: Table) -> tuple[Flo
         values = dates.days(column.name, cells, table.mark, rule.day_first)
         gaps = np.array([is_gap_among_numbers(cell) for cell in cells.distinct])[cells.codes]
         return values, np.isnan(values) & ~gaps
-    unit = rule.unit or fold(column.unit)
+    unit = rule.unit or fold(column.unit) or unit_in(column.name)
     numbers = cells.numbers(table.mark, unit=unit, fallback=rule.mark)
     if numbers.guessed and rule.range:
         # Only training can say what 1,234 means here.

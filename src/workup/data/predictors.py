@@ -20,7 +20,7 @@ from workup.data.spelling import GAPS, NO, YES, as_text, key
 from workup.data.variables import Variable
 
 MOST_LEVELS = 100
-_TICKS = YES | {"x", "✓", "✔", "checked", "present"}
+_TICKS = YES | {"x", "✓", "✔", "present"}
 
 
 def interpret(v: Variable, mark: str, choices: Choices, notices: Notices) -> Variable:
@@ -31,18 +31,17 @@ def interpret(v: Variable, mark: str, choices: Choices, notices: Notices) -> Var
         return v.as_category()
     if v.kind == "date":
         return v.in_days(mark)
-    if not v.numbers:
-        return v
-    notices.flag(v.name, "unreadable-cells", v.numbers.unreadable, "not a number")
-    notices.flag(v.name, "detection-limit", v.numbers.bounded)
-    if v.numbers.guessed:
-        notices.note(v.name, "ambiguous-numbers", f"decimal mark taken as {v.rule.mark!r}")
+    if v.numbers:
+        notices.flag(v.name, "unreadable-cells", v.numbers.unreadable, "not a number")
+        notices.flag(v.name, "detection-limit", v.numbers.bounded)
+        if v.numbers.guessed:
+            notices.note(v.name, "ambiguous-numbers", f"decimal mark taken as {v.rule.mark!r}")
     if is_kept:
         return v
     if found := codes.sentinels(v):
         notices.note(v.name, "missing-codes", ", ".join(map(as_text, found)))
         v = v.without(found)
-    if codes.zeros_are_gaps(v):
+    if v.numbers and codes.zeros_are_gaps(v):
         notices.flag(v.name, "zeros-as-missing", v.values == 0)
         v = v.without((0.0,))
     return v

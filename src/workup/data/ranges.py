@@ -93,7 +93,9 @@ def _plausible(name: str, values: Floats, slack: float) -> tuple[float, float]:
     shoulder = low - 1.5 * slack * (values[len(values) // 5] - low)
     if skew > 4 or names_an_amount(name) or len(np.unique(values[:: 1 + len(values) // 500])) < 10:
         return min(shoulder, 0.0), most
-    return low / 4**slack if names_a_vital(name) else min(low / 4**slack, shoulder), most
+    # What varies little, such as height, cannot fall as far as a quarter.
+    floor = low * min(max((low / middle) ** 5, 0.25), 0.55) ** slack if middle else 0.0
+    return floor if names_a_vital(name) else min(floor, shoulder), most
 
 
 def _outward(low: float, high: float, finest: float = 0.0) -> tuple[float, float]:

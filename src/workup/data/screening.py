@@ -41,7 +41,10 @@ def screen(table: Table, y: Ints, choices: Choices) -> Screening:
         interpret(v, table.mark, choices, notices) for v in notices.remaining(variables.values())
     ]
     variables |= {v.name: v for v in read if not v.rule.is_date}
-    patient = _join(len(y), groupings, read, notices)
+    patient = _join(y, groupings, read, notices)
+    if read and choices.group is None and all(f.code == "repeated-rows" for f in notices.others):
+        patient, findings = patients.unnamed(read, y, patient)
+        notices.others += findings
     settled = [settle(v, patient, choices, notices) for v in read]
     _set_aside_unmeasured(settled, patient, notices)
     telling = _weigh(notices.remaining(settled), y, patient, choices.target, notices)
@@ -65,10 +68,12 @@ def _identify(
             continue
         elif choices.is_category(v.name):
             reason = None
-        elif reason in (None, "identifier") and patients.tells_patients(v, bool(reason), others, y):
-            reason = "identifier"
+        elif reason != "free-text" and patients.tells_patients(
+            v, reason == "identifier", others, y
+        ):
+            reason = reason or "identifier"
             if choices.group is None:
-                groupings[v.name] = patients.codes_of(v)
+                groupings[v.name] = patients.within_sites(patients.codes_of(v), others, y)
         if v.name in choices.drop and reason != "identifier":
             notices.excluded[v.name] = "dropped"
         elif reason:
@@ -81,9 +86,10 @@ def _identify(
 
 
 def _join(
-    rows: int, groupings: dict[str, Ints], predictors: list[Variable], notices: Notices
+    y: Ints, groupings: dict[str, Ints], predictors: list[Variable], notices: Notices
 ) -> Ints:
     """Each row's patient, by identifiers and by copies."""
+    rows = len(y)
     patient = patients.joined(rows, list(groupings.values()))
     if (count := int(patient.max()) + 1) < rows:
         message = (
@@ -94,10 +100,10 @@ def _join(
         notices.others.append(Finding("repeated-patients", tuple(groupings), message, advice))
     if not predictors:
         return patient
-    found = copies.find(predictors)
+    found = patients.joined(rows, copies.find(predictors, y))
     patient = patients.joined(rows, [patient, found])
     if patient.max() + 1 < count:
-        extra = int(np.count_nonzero(found >= 0)) - len(np.unique(found[found >= 0]))
+        extra = rows - int(found.max()) - 1
         message = (
             f"Found {counted(extra, 'repeated row')}, more than chance explains. Copies stay in "
             "one fold and count once in intervals."

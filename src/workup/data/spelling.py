@@ -15,16 +15,46 @@ GAPS = frozenset(
 )
 """Folded cells that mean "not measured" in any column."""
 
-UNKNOWNS = frozenset({"unknown", "unk", "not known", "not done", "nd", "n.d", "nr", "pending"})
+UNKNOWNS = frozenset(
+    {"unknown", "unk", "not known", "not done", "nd", "n.d", "nr", "pending", "unbekannt", "n.b"}
+    | {"inconnu", "desconocido", "desconhecido", "sconosciuto", "onbekend", "неизвестно", "不详"}
+)
 """These are gaps among numbers and outcomes, and categories like any other elsewhere."""
 
-YES = frozenset(
-    {"yes", "y", "true", "t", "1", "positive", "pos", "+", "ja", "oui", "si", "sí", "sim", "wahr"}
+NO_ANSWER = re.compile(
+    r"\brefus(ed|al)|declined to|n.?t know|not sure|no answer|\bmissing|lost to follow"
+    r"|not (applic|asked|stated|assessed|evalu)|^ltfu$|^declined$"
 )
-NO = frozenset({"no", "n", "false", "f", "0", "negative", "neg", "nein", "non", "não", "falsch"})
+"""In a value label or an outcome: that there is no value."""
+
+YES = frozenset(
+    {"yes", "y", "true", "t", "1", "positive", "pos", "+", "checked", "ja", "oui", "si", "sí", "sì"}
+    | {"sim", "tak", "evet", "да", "是", "wahr", "vrai", "verdadero", "vero", "positiv", "positivo"}
+)
+NO = frozenset(
+    {
+        "no",
+        "n",
+        "false",
+        "f",
+        "0",
+        "negative",
+        "neg",
+        "unchecked",
+        "nein",
+        "nee",
+        "nej",
+        "non",
+        "não",
+    }
+    | {"nie", "hay\u0131r", "нет", "否", "falsch", "faux", "falso", "negativ", "negativo"}
+)
 SYNONYMS = (
     (NO, YES),
-    (frozenset({"female", "f", "woman", "women", "w"}), frozenset({"male", "m", "man", "men"})),
+    (
+        frozenset({"female", "f", "woman", "women", "w", "weiblich", "femme", "femenino"}),
+        frozenset({"male", "m", "man", "men", "männlich", "homme", "masculino"}),
+    ),
 )
 """Pairs of categories, each with its spellings."""
 

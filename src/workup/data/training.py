@@ -109,7 +109,8 @@ def _require_enough(outcome: Outcome, screening: Screening, refuse: bool) -> lis
             f"No usable predictor is left. Set aside: {reasons}."
             if reasons
             else "The table has no predictor: its only column is the outcome.",
-            "Add columns that were measured before the outcome, or restore one with --keep COL.",
+            "Put what was measured before the outcome on the same row as the outcome, or restore "
+            "a column with --keep COL.",
         )
     return found
 

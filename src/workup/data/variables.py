@@ -16,10 +16,10 @@ from workup.data.categories import Categories
 from workup.data.cells import Cells, Numbers, factorize
 from workup.data.numerals import numeral
 from workup.data.profile import Rule
-from workup.data.spelling import GAPS, UNKNOWNS, fold
+from workup.data.spelling import GAPS, NO_ANSWER, UNKNOWNS, as_text, fold
 from workup.data.table import Table
 
-_NO_ANSWER = re.compile(r"refus|declin|n.?t know|no answer|not (applic|asked|stated)|missing")
+_PLAIN = re.compile(r"-?\d+\.?\d*")
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,8 +65,11 @@ class Variable:
 
     def without(self, codes: tuple[float, ...]) -> "Variable":
         """The same, with these numbers read as gaps from now on."""
+        rule = replace(self.rule, codes=self.rule.codes + codes)
+        if self.categories:
+            return _category(self.name, self.cells.without(tuple(map(as_text, codes))), rule)
         values = np.where(np.isin(self.values, codes), np.nan, self.values)
-        return replace(self, values=values, rule=replace(self.rule, codes=self.rule.codes + codes))
+        return replace(self, values=values, rule=rule)
 
     def as_category(self) -> "Variable":
         """From the cells; but a number stays a gap where it was read as one."""
@@ -99,11 +102,11 @@ def variable(table: Table, name: str, missing: tuple[str, ...] = ()) -> Variable
     cells, rule = table.columns[name].without(missing), Rule(missing)
     if cells.order or _is_labelled(cells):
         return _category(name, cells, rule)
-    sample = cells.sample()
-    share = sum(numeral(cell) is not None for cell in sample[:12]) / max(len(sample[:12]), 1)
+    few = cells.sample(8)
+    share = sum(bool(_PLAIN.fullmatch(cell) or numeral(cell)) for cell in few) / max(len(few), 1)
     if share < 0.5 and dates.text_is_dates(cells):
         return Variable(name, "date", cells, _category(name, cells, rule).values, rule)
-    if not share and len(sample) > 30:
+    if not share and len(cells.sample()) > 30:
         return _category(name, cells, rule)
     numbers = cells.numbers(table.mark, fallback=table.likely_mark)
     rule = replace(rule, mark=numbers.mark or ".", unit=numbers.unit)
@@ -125,7 +128,7 @@ def unanswered(cells: Cells) -> tuple[float, ...]:
     """The numbers whose value labels say that there is no value."""
     labels = {code: fold(label) for code, label in cells.labels.items()}
     return tuple(
-        c for c, text in labels.items() if text in GAPS | UNKNOWNS or _NO_ANSWER.search(text)
+        c for c, text in labels.items() if text in GAPS | UNKNOWNS or NO_ANSWER.search(text)
     )
 
 

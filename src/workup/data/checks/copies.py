@@ -1,7 +1,8 @@
 """Rows that are copies of each other, as against rows that agree by chance.
 
 Where rows agree by chance, many more pairs differ in just one column. Those near misses say how
-many exact matches to expect, however the columns depend on each other.
+many exact matches to expect, however the columns depend on each other. Where that is too many
+to tell, as among a few signs, copies still show in how many patterns occur once, twice and so on.
 """
 
 import math
@@ -17,17 +18,43 @@ from workup.data.variables import Variable
 _EXCESS = 3
 """Matches are copies only if they are this many times as common as chance would make them."""
 _PROBES = 40
+_MOST_COPIES = 12
 Hashes = NDArray[np.uint64]
 
 
-def find(variables: Sequence[Variable]) -> Ints:
-    """Equal for the copies of one row; -1 for the other rows."""
+def find(variables: Sequence[Variable], y: Ints) -> list[Ints]:
+    """Groupings of the rows, each equal for the copies of one row and -1 for other rows."""
     variables = sorted(variables, key=_collision)
-    hashes = sum(map(_hashed, variables), np.zeros(len(variables[0].values), dtype=np.uint64))
+    hashes = sum(map(_hashed, variables), np.zeros(len(y), dtype=np.uint64))
     pattern = pd.factorize(hashes)[0]
-    repeats = np.bincount(pattern) > 1
-    if not repeats.any():
+    if pattern.max() + 1 == len(y):
+        return []
+    by_class = [_by_counts(np.where(y == k, pattern, -1)) for k in range(y.max() + 1)]
+    return [_by_near_misses(variables, hashes, pattern), *by_class]
+
+
+def _by_counts(pattern: Ints) -> Ints:
+    """By chance, k! times the number of patterns seen k times is log-convex in k.
+
+    That holds for any mixture of Poisson counts. Copying makes a peak.
+    """
+    known = pattern >= 0
+    counts = np.bincount(pattern[known])
+    seen = np.bincount(counts, minlength=_MOST_COPIES + 2)[: _MOST_COPIES + 2]
+    low, high = (np.maximum(np.sqrt(seen + 1) + step, 0) ** 2 for step in (-1.2, 1.0))
+    k = np.arange(2, _MOST_COPIES + 1)
+    if not (low[k] ** 2 > high[k - 1] * high[k + 1] * (k + 1) / k).any():
         return np.full(len(pattern), -1)
+    if (times := np.gcd.reduce(counts)) > 1:
+        turn = pd.Series(pattern).groupby(pattern).cumcount().to_numpy()
+        turn = turn % (counts[pattern] // times).clip(1)
+        return np.where(known, pd.factorize(pattern * len(pattern) + turn)[0], -1)
+    # A very common pattern is many patients' anyway, and its copies tell a model nothing new.
+    return np.where(known & (counts[pattern.clip(0)] <= _MOST_COPIES), pattern, -1)
+
+
+def _by_near_misses(variables: Sequence[Variable], hashes: Hashes, pattern: Ints) -> Ints:
+    repeats = np.bincount(pattern) > 1
     example = np.empty(len(repeats), dtype=np.int64)
     example[pattern] = np.arange(len(pattern))
     # How many twins chance would give each pattern: by its values, and by its near misses.

@@ -33,7 +33,7 @@ def find(columns: Sequence[Evidence]) -> tuple[dict[str, str], list[str]]:
         elif column.variable.kind == "number" and _by_order(column, bar):
             ranked.append(column)
     separating = [column.variable.name for column in ranked]
-    if ranked and _have_company(ranked, columns):
+    if ranked and _have_company(ranked, [c for c in columns if c.variable.name not in found]):
         return found, separating
     return found | dict.fromkeys(separating, "by its values"), []
 
@@ -99,7 +99,9 @@ def _implies(split: Split) -> bool:
     is_rarer = split.cases <= split.others
     if split.cover >= 0.8:
         return split.spill <= 0.005 and split.others >= 50
-    return is_rarer and split.cover >= 0.4 and split.spill <= 0.002 and split.others >= 150
+    # A specific test can raise no false alarm by luck, unless it is often positive or often put.
+    is_sure = split.others >= (150 if split.hits >= 15 or split.cover >= 0.65 else 600)
+    return is_rarer and split.cover >= 0.4 and split.spill <= 0.002 and is_sure
 
 
 def _sorts_all_classes(counts: Ints, bar: float) -> bool:
@@ -134,6 +136,8 @@ def is_follow_up(column: Evidence, target: str) -> bool:
         return False
     if names.names_follow_up(variable.name, target):
         return True
+    if names.hints_at_follow_up(variable.name):
+        return max(abs(ranking.z) for ranking in column.steps) > 3
     if not names.names_a_time(variable.name):
         return False
     is_time = names.words(variable.name) == ("time",)

@@ -91,7 +91,7 @@ def _is_serial(variable: Variable) -> bool:
     if n < 10 or not variable.is_whole or distinct[0] < 0 or names.names_a_measure(variable.name):
         return False
     steps = np.diff(variable.values[variable.codes >= 0])
-    if n > 0.9 * variable.filled and np.mean(steps == 1) > 0.98:
+    if (n > 0.9 * variable.filled and np.mean(steps == 1) > 0.98) or _restarts(variable):
         return True
     if n >= 20 and _is_long_code(variable):
         return True
@@ -102,6 +102,13 @@ def _is_serial(variable: Variable) -> bool:
         return True
     in_order = max(np.mean(steps > 0), np.mean(steps < 0)) > 0.95
     return bool(n >= 20 and in_order and (distinct[0] >= 1e5 or is_even(distinct)))
+
+
+def _restarts(variable: Variable) -> bool:
+    """Counted from 1 in each class or site, so that no number is rarer than a higher one."""
+    distinct, counts = variable.distinct, variable.counts
+    is_count = len(distinct) >= 30 and distinct[0] <= 1 and distinct[-1] <= 1.05 * len(distinct)
+    return bool(is_count and counts.max() <= 10 and np.mean(np.diff(counts) > 0) < 0.04)
 
 
 def _is_long_code(variable: Variable) -> bool:

@@ -28,6 +28,8 @@ _ENCODINGS = [
     *("cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "gb18030", "cp932", "cp949"),
     "mac-roman",
 ]
+_WRAPPED = re.compile(r'"(?=.*[,;\t])(?:[^"]|"")*+"\s*|\s*')
+"""A spreadsheet that took each line for one cell saves it in quotation marks."""
 _RESAVE = "Save the table as CSV in UTF-8, or as an Excel workbook."
 
 
@@ -44,9 +46,12 @@ def blocks(
             raise OptionError(f"There is no encoding {encoding!r}.", "Try cp1252.") from error
         try:
             head = [line.lstrip("\ufeff") for line in _head(text)]
-            dialect = _dialect(head, path)
-            rest = map(str.strip, chain(head, text)) if dialect["delimiter"] == " " else None
-            reader = csv.reader(rest or chain(head, text), strict=True, **dialect)
+            rest: Iterator[str] = text
+            if all(map(_WRAPPED.fullmatch, head)):
+                head, rest = list(map(_unwrapped, head)), map(_unwrapped, text)
+            dialect, rest = _dialect(head, path), chain(head, rest)
+            rest = map(str.strip, rest) if dialect["delimiter"] == " " else rest
+            reader = csv.reader(rest, strict=True, **dialect)
             for block in grid.blocks(reader, lines, expected):
                 yield replace(block, likely_mark="," if dialect["delimiter"] == ";" else ".")
         except csv.Error as error:
@@ -107,6 +112,10 @@ def _encoding(sample: bytes, path: Path) -> str:
 
 def _head(text: io.TextIOWrapper) -> list[str]:
     return list(islice(text, 30)) + text.readlines(2**15)
+
+
+def _unwrapped(line: str) -> str:
+    return line.strip().removeprefix('"').removesuffix('"').replace('""', '"') + "\n"
 
 
 def _dialect(head: list[str], path: Path) -> dict[str, Any]:

@@ -20,7 +20,10 @@ Row = list[str]
 _COLUMNS = 60
 """Only this many columns at either end are looked at."""
 _UNIT = re.compile(rf"[(\[]?(?:{UNIT})[)\]]?")
-_TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|mean|average|median|sd|count|min|max):?")
+_TOTAL = re.compile(
+    r"(grand )?(totals?|totale|sum|summe|suma|somme|gesamt|итого|合计|mean|average|avg|mittelwert"
+    r"|media|média|moyenne|median|sd|std|count|min|max):?"
+)
 _REMARK = re.compile(r"[#*†]|```|\x1a|\(\d+ rows?|(source|notes?|exported|generated)\b|(\S+ ){4}")
 
 
@@ -160,10 +163,14 @@ def is_blank(row: Row) -> bool:
 
 
 def is_footer(row: Row, above: Sequence[Row]) -> bool:
-    """A row of totals, or a remark by itself in the first cell."""
+    """A row of totals, or a remark: in the first cell, or cut into several by its commas."""
     (place, first), *others = ((j, fold(cell)) for j, cell in enumerate(row) if cell.strip())
     if not _TOTAL.fullmatch(first):
-        return not others and place == 0 and bool(_REMARK.match(first) or not first)
+        if place or not others:
+            return place == 0 and bool(_REMARK.match(first) or not first)
+        is_uneven = bool(above) and len(row) != Counter(map(len, above)).most_common(1)[0][0]
+        is_prose = _REMARK.match(fold(",".join(row)))
+        return is_uneven and bool(is_prose) and not any(map(numeral, row))
     # "Total" can be a kind of surgery, and "average" a state of health.
     columns = list(zip_longest(*(r for r in above if not is_blank(r)), fillvalue=""))
     if len(columns) <= place or first in map(fold, columns[place]):

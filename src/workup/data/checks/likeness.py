@@ -1,0 +1,178 @@
+"""Whether rows are as alike as one patient's are, and which rows those are if nothing names them.
+
+Rows with the same identifier resemble each other, and rows with the next identifier do not. Rows
+with the same measurement resemble those with the next just as much, so that is the yardstick.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from workup.core.arrays import Bools, Floats, Ints, rng_for
+
+Points = NDArray[np.float32]
+
+_LEAST_PAIRS = 10
+_MOST_PAIRS = 2000
+_PROBES = 100
+_FAR = 20
+"""Rows this far apart in a file are seldom one patient's."""
+_NEIGHBOURS = 12
+_MOST_ROWS = 20_000
+"""Each row is compared with every other only in tables up to this long."""
+
+
+class Visits(NamedTuple):
+    patient: Ints
+    fixed: list[int]
+    """The columns in which a patient's rows agree, if those are what tells."""
+
+
+def alike(key: Ints, columns: Sequence[Ints]) -> int:
+    """How many columns are far closer within a value of `key` than from one value to the next."""
+    pairs, same = _pairs(key)
+    return sum(_is_closer(column, pairs[same], pairs[~same]) for column in columns)
+
+
+def neighbours_are_alike(columns: Sequence[Ints]) -> bool:
+    """In most columns, each row is like the next but not like those further down."""
+    apart = np.clip(len(columns[0]) // 20, 6, _FAR)
+    rows = np.arange(max(len(columns[0]) - apart, 0))
+    near, far = (np.column_stack([rows, rows + step]) for step in (1, apart))
+    closer = sum(_is_closer(column, near, far) and not _is_sorted(column) for column in columns)
+    return closer >= max(3, len(columns) / 2)
+
+
+def _is_sorted(codes: Ints) -> bool:
+    """Within classes or sites, perhaps: most steps go one way."""
+    steps = np.sign(np.diff(codes))
+    return bool(abs(steps.sum()) > 0.4 * np.abs(steps).sum())
+
+
+def visits(columns: Sequence[Ints], y: Ints) -> Visits | None:
+    """Patients who cannot be told apart become one, which errs on the safe side."""
+    if len(y) < 2 * _FAR:
+        return None
+    points = np.array([_ranks(column) for column in columns], dtype=np.float32)
+    # A side or the number of the visit would keep a patient's rows apart.
+    fine = points[list(map(_is_fine, columns))]
+    return (
+        _by_runs(columns)
+        or _by_fixed(columns, points, y, points)
+        or (_by_fixed(columns, points, y, fine) if 0 < len(fine) < len(points) else None)
+        or _by_distance(fine)
+    )
+
+
+def _by_runs(columns: Sequence[Ints]) -> Visits | None:
+    """A patient's rows follow each other, and age, sex and the like change only between them."""
+    near, far = (np.array([np.mean(c[k:] != c[:-k]) for c in columns]) for k in (1, _FAR))
+    rate = np.where(far > 0.2, near / far.clip(0.2), 1)
+    fixed = np.flatnonzero(rate < min(1.25 * rate.min(), 0.8)).tolist()
+    if len(fixed) < 2 or np.prod(1 - far[fixed]) > 0.05 or not neighbours_are_alike(columns):
+        return None
+    breaks = np.any([np.diff(columns[j]) != 0 for j in fixed], axis=0)
+    is_together = breaks.mean() < 1.1 * rate[fixed].mean()
+    return Visits(np.append(0, np.cumsum(breaks)), fixed) if is_together else None
+
+
+def _by_fixed(columns: Sequence[Ints], points: Points, y: Ints, space: Points) -> Visits | None:
+    """Rows closest in `space` agree in some columns, and any that do are alike in the others."""
+    rows = np.arange(len(y))
+    probes = _some(rows, _PROBES)
+    nearest, distances = _nearest(space, probes, rows)
+    agree = (points[:, probes] == points[:, nearest])[:, distances <= np.median(distances)]
+    fixed = np.flatnonzero(agree.mean(axis=1) >= 0.8).tolist()
+    if not any(_is_fine(columns[j]) for j in fixed):
+        return None
+    key = np.zeros(len(y), dtype=np.int64)
+    for j in fixed:
+        key = pd.factorize(key * (columns[j].max() + 2) + columns[j] + 1)[0]
+    if not max(15, len(y) / 50) <= key.max() + 1 <= len(y) - _LEAST_PAIRS:
+        return None
+    pairs, same = _pairs(key)
+    pairs = _some(pairs[same], 2 * _PROBES)
+    yardstick = np.column_stack([pairs[:, 0], _nearest(points[fixed], pairs[:, 0], key)[0]])
+    others = [column for j, column in enumerate(columns) if j not in fixed]
+    closer = sum(_is_closer(column, pairs, yardstick) for column in (y, *others))
+    return Visits(key, fixed) if closer >= max(2, len(others) / 3) else None
+
+
+def _by_distance(points: Points) -> Visits | None:
+    """Rows lie in tight knots, which chance does not make among several fine measurements."""
+    rows = np.arange(points.shape[1])
+    if len(rows) > _MOST_ROWS or len(points) < 4:
+        return None
+    if np.mean(_knots(points, _some(rows, _PROBES)) >= 0) < 0.3:
+        return None
+    first = _knots(points, rows)
+    is_many = len(np.unique(first)) > _LEAST_PAIRS  # A few knots are small classes, far apart.
+    return Visits(np.where(first < 0, rows, first), []) if is_many else None
+
+
+def _knots(points: Points, rows: Ints) -> Ints:
+    """For each of `rows`, the first of the rows that are far closer to it than the rest; or -1."""
+    first = np.full(len(rows), -1)
+    for k, squared in enumerate(_distances(points, rows)):
+        closest = np.argpartition(squared, _NEIGHBOURS)[: _NEIGHBOURS + 1]
+        closest = closest[np.argsort(squared[closest])]
+        jumps = np.flatnonzero(squared[closest[2:]] > 2.5**2 * squared[closest[1:-1]])
+        if len(jumps):
+            first[k] = closest[: jumps[-1] + 2].min()
+    return first
+
+
+def _nearest(points: Points, rows: Ints, key: Ints) -> tuple[Ints, Floats]:
+    """For each of `rows`, the closest row with another key, and its squared distance."""
+    nearest, distances = np.empty(len(rows), dtype=np.int64), np.empty(len(rows))
+    for k, squared in enumerate(_distances(points, rows)):
+        squared[key == key[rows[k]]] = np.inf
+        nearest[k], distances[k] = squared.argmin(), squared.min()
+    return nearest, distances
+
+
+def _distances(points: Points, rows: Ints) -> Iterator[Points]:
+    """Squared, from each of `rows` to all. Ties are broken at random, not by the file's order."""
+    lengths = np.square(points).sum(axis=0)
+    blurred = lengths + (1 + rng_for("ties").random(len(lengths), dtype=np.float32)) * 1e-5
+    return (blurred - 2 * points[:, row] @ points + lengths[row] for row in rows)
+
+
+def _pairs(key: Ints) -> tuple[Ints, Bools]:
+    """Neighbouring rows in the order of `key`, never of the file, and whether they agree in it."""
+    rows = rng_for("likeness").permutation(np.flatnonzero(key >= 0))
+    rows = rows[np.argsort(key[rows], kind="stable")]
+    return np.column_stack([rows[:-1], rows[1:]]), np.diff(key[rows]) == 0
+
+
+def _is_fine(codes: Ints) -> bool:
+    """Many values, of which none is very common."""
+    return bool(codes.max() >= 15 and np.bincount(codes + 1).max() <= 0.3 * len(codes))
+
+
+def _some(rows: Ints, most: int) -> Ints:
+    return rows[:: 1 + len(rows) // most]
+
+
+def _ranks(codes: Ints) -> Floats:
+    """From -0.5 to 0.5, with gaps in the middle."""
+    counts = np.bincount(codes + 1)[1:]
+    return np.append((np.cumsum(counts) - counts / 2) / max(counts.sum(), 1) - 0.5, 0.0)[codes]
+
+
+def _is_closer(codes: Ints, pairs: Ints, yardstick: Ints) -> bool:
+    """Whether `pairs` of rows differ far less in a column than the pairs of `yardstick` do."""
+    some = [_some(each, _MOST_PAIRS) for each in (pairs, yardstick)]
+    some = [each[(codes[each] >= 0).all(axis=1)] for each in some]
+    if min(map(len, some)) < _LEAST_PAIRS:
+        return False
+    ranks = _ranks(codes)
+    near, far = (np.abs(np.diff(ranks[each], axis=1)) for each in some)
+    # A column worked out from the key hardly moves from one value to the next either.
+    if far.mean() <= 0.4 * ranks.std() or near.mean() > 0.65 * far.mean():
+        return False
+    error = far.std() * np.sqrt(1 / len(near) + 1 / len(far))
+    return bool(far.mean() - near.mean() > 3.5 * error)
