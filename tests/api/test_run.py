@@ -165,3 +165,30 @@ def test_wrapped_recipes_are_saved_with_honest_risks(options, tmp_path):
 def test_an_unknown_keyword_gets_the_nearest():
     with pytest.raises(workup.WorkupError, match="Did you mean 'folds'"):
         run(fold=3)
+
+
+def test_a_hard_vote_decides_by_majority():
+    scored = run(models="vote", vote="lr,nb,dt", voting="hard").model.predict(TABLE)
+    assert set((3 * scored.risk).round(9)) == {0, 1, 2, 3}
+    assert list(scored.decision == "Yes") == list(scored.risk > 0.5)
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    [{"tune": "no"}, {"out": 3}, {"config": 3}, {"set": 3}, {"effort": ["quick"]}, {"vote": "nb"}],
+    ids=str,
+)
+def test_a_wrong_keyword_is_refused(wrong):
+    with pytest.raises(workup.WorkupError):
+        run(**wrong)
+
+
+def test_the_config_always_describes_its_folder(tmp_path):
+    TABLE.to_csv(tmp_path / "t.csv", index=False)
+    out, config = tmp_path / "out", tmp_path / "out" / "config.toml"
+    first = run(tmp_path / "t.csv", models={"a": "lr"}, seed=np.int64(3), folds=3, out=out)
+    assert workup.run(config=config, jobs=1).summary() == first.summary()
+    second = workup.run(config=config, holdout=0.3, jobs=1, out=out)
+    config.write_text(f"# my note\n{config.read_text()}")
+    assert workup.run(config=config, jobs=1, out=out).summary() == second.summary()
+    assert "my note" in config.read_text()

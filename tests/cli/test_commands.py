@@ -24,7 +24,8 @@ def _table_at_hand(tmp_path, monkeypatch):
 
 def refused(done, *words):
     assert (done.status, done.out) == (2, "")
-    assert done.err.count("workup:") == 1
+    assert done.err.startswith("workup: ")
+    assert done.err.count("\nworkup: ") == 0
     for word in words:
         assert word in done.err
 
@@ -63,7 +64,7 @@ def test_an_unusable_outcome_is_refused(command, outcome, words):
         ("run table.csv --target outcome --out table.csv", "names a folder"),
         ("run table.csv --target outcome --unheard-of", "--unheard-of"),
         ("predict table.csv table.csv", "not a workup model"),
-        ("predict absent.workup table.csv", "no file absent.workup"),
+        ("predict absent.workup table.csv", "Could not open absent.workup"),
     ],
 )
 def test_a_fault_gets_one_message(command, arguments, word):

@@ -14,6 +14,8 @@ from workup.data import prepare
 from workup.engine import Engine
 from workup.engine.keys import software
 from workup.explain.background import summarise
+from workup.models.own import estimators_in
+from workup.predictor.archive import check_savable
 from workup.predictor.model import Predictor
 from workup.stats import Scorer
 from workup.studies import comparison, evidence
@@ -29,6 +31,9 @@ class Analysis:
 
     def __init__(self, table: Any, options: Options) -> None:
         self._models = models = lineup(options)
+        for name in models.savable if options.out else ():
+            for estimator in estimators_in(models.plain[name]):
+                check_savable(name, estimator)
         reading = prepare(table, options, aside=options.aside)
         design, self._findings = comparison.draw_folds(reading.cohort, options)
         first = models.default or models.savable[0]

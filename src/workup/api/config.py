@@ -11,6 +11,7 @@ import tomli_w
 
 from workup.core.errors import OptionError, nearest
 from workup.core.options import Options
+from workup.core.options.comparison import EXCLUSIVE
 from workup.core.options.running import RunningOptions
 
 PATHS = ("table", "external", "out")
@@ -19,8 +20,11 @@ PATHS = ("table", "external", "out")
 
 def resolve(table: Any, given: Mapping[str, Any]) -> tuple[Any, Options]:
     """The table and the options; what was given wins over the file that `config` names."""
-    given = {name: value for name, value in given.items() if value is not None}
-    stored = _read(Path(given["config"])) if "config" in given else {}
+    given = {name: _python(value) for name, value in given.items() if value is not None}
+    stored = _read(Path(str(given["config"]))) if "config" in given else {}
+    for pair in EXCLUSIVE:
+        if given.keys() & pair:
+            stored = {name: value for name, value in stored.items() if name not in pair}
     in_file = stored.pop("table", None)
     known = [field.name for field in fields(Options)]
     for name in {*stored, *given} - {*known}:
@@ -29,6 +33,19 @@ def resolve(table: Any, given: Mapping[str, Any]) -> tuple[Any, Options]:
     if table is None and in_file is None:
         raise OptionError("No table was given.", "Name it first: workup run TABLE --target COL.")
     return in_file if table is None else table, options
+
+
+def _python(value: Any) -> Any:
+    """NumPy's scalars as Python's, which a file can hold."""
+    return value.item() if getattr(value, "shape", None) == () else value
+
+
+def repeats(path: Path, text: str) -> bool:
+    """Whether the file at `path`, however it is laid out, says what `as_toml` gave as `text`."""
+    try:
+        return as_toml(*resolve(None, {"config": path}), path.parent) == text
+    except OptionError:
+        return False
 
 
 def _read(path: Path) -> dict[str, Any]:

@@ -15,11 +15,11 @@ SUBFOLDERS = ("tables", "figures", PRIVATE)
 
 
 class Folder:
-    def __init__(self, path: Path, config: Path | None) -> None:
+    """`kept` names files that are there already and stay as they are."""
+
+    def __init__(self, path: Path, kept: tuple[str, ...]) -> None:
         self.path = path
-        own = path / "config.toml"
-        # The file that this run was started from may have been edited, and repeats it already.
-        self._kept = {own} if config and own.exists() and own.samefile(config) else set()
+        self._kept = {path / name for name in kept}
 
     @property
     def cache(self) -> Path:
@@ -47,14 +47,16 @@ def claim(
     out: AnyPath,
     *inputs: object,
     names: tuple[str, ...] = MAIN_FILES,
-    config: AnyPath | None = None,
+    kept: tuple[str, ...] = (),
 ) -> Iterator[Folder]:
     """The folder, for this run alone. `names` are checked now, before any work is done."""
-    folder = Folder(Path(out), Path(config) if config else None)
-    if folder.path.exists() and not folder.path.is_dir():
-        raise OutputError(f"{out} is a file, and --out names a folder.", "Choose another --out.")
-    folder.check(names, *inputs)
+    folder = Folder(Path(out), kept)
     with writing(folder.path):
+        if folder.path.exists() and not folder.path.is_dir():
+            raise OutputError(
+                f"{out} is a file, and --out names a folder.", "Choose another --out."
+            )
+        folder.check(names, *inputs)
         folder.path.mkdir(parents=True, exist_ok=True)
         for private in (folder.path / PRIVATE, folder.cache):
             private.mkdir(mode=0o700, exist_ok=True)

@@ -2,12 +2,13 @@
 
 from contextlib import ExitStack
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from joblib import cpu_count
 from threadpoolctl import threadpool_limits
 
-from workup.api.config import as_toml, resolve
+from workup.api.config import as_toml, repeats, resolve
 from workup.api.folder import claim
 from workup.core.options import Options
 from workup.engine import Engine
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from workup.api.plan import Plan
     from workup.api.result import Result
 
+CONFIG = "config.toml"
 SHORT_SECONDS = 2.0
 """Work that is over before worker processes would have started."""
 
@@ -49,9 +51,11 @@ def execute(table: Any, options: Options) -> "Result | Plan":
         stack.enter_context(threadpool_limits(1))  # The cores are the workers'.
         if not options.out:
             return analysis.run(engine)
-        with claim(options.out, table, options.external, config=options.config) as folder:
+        config = as_toml(table, options, Path(options.out))
+        kept = (CONFIG,) if repeats(Path(options.out, CONFIG), config) else ()  # Perhaps edited.
+        with claim(options.out, table, options.external, kept=kept) as folder:
             with engine.caching(folder.cache):
                 result = analysis.run(engine)
                 files = result.files(partial(engine.call, label="Drawing the report"))
-            folder.fill({"config.toml": as_toml(table, options, folder.path).encode(), **files})
+            folder.fill({CONFIG: config.encode(), **files})
         return result

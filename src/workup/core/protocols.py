@@ -4,6 +4,7 @@ Each is a frozen dataclass of plain values: the engine recognises equal work by 
 sends them to other processes.
 """
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, runtime_checkable
@@ -31,10 +32,12 @@ class Failure:
     cause: str
 
     @classmethod
-    def of(cls, error: Exception) -> "Failure":
+    def of(cls, error: BaseException) -> "Failure":
         if isinstance(error, WorkupError):
             return cls(str(error))
-        return cls(f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0][:200]}")
+        # Another library's message may quote a patient's value.
+        text = re.sub(r"(?<![A-Za-z\d])\d[\d.]*", "…", str(error).strip().partition("\n")[0])
+        return cls(f"{type(error).__name__}: {text[:200]}")
 
 
 class Fitted(Protocol):

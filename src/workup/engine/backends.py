@@ -14,6 +14,7 @@ from concurrent.futures import (
 )
 from dataclasses import dataclass
 from importlib import import_module
+from pickle import PicklingError
 from typing import Any, Protocol
 
 from workup.core.protocols import Failure
@@ -87,6 +88,8 @@ class _Worker:
             if wait([future], min(call.timeout, threading.TIMEOUT_MAX)).done:
                 return future.result()
             loss = Lost.after(call.timeout)
+        except PicklingError:
+            return Lost("It could not be sent to a worker process; --jobs 1 needs none.")
         except BrokenExecutor:
             loss = Lost("Its worker died, perhaps for lack of memory.")
         with self._lock:

@@ -15,7 +15,7 @@ class Cache:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._stored = {path.stem for path in folder.glob("*.npz")}
+        self._stored = {path.stem for path in folder.glob("[0-9a-f]" * 32 + ".npz")}
         self._used: set[str] = set()
 
     def get(self, key: str) -> Record | None:

@@ -20,14 +20,16 @@ IDLE_SECONDS = 600
 
 
 class Cluster:
-    """`scheduler` is an address, or a `dask.distributed.Client`, which is left open."""
+    """`scheduler` is an address, a Dask cluster, or a `Client`, which is left open."""
 
     def __init__(self, scheduler: Any) -> None:
         if not find_spec("distributed"):
             raise ClusterError(
                 "--scheduler needs Dask.", 'Install the extra: pip install ".[cluster]".'
             )
-        self._own = isinstance(scheduler, str)
+        from distributed import Client
+
+        self._own = not isinstance(scheduler, Client)
         self._client = _connect(scheduler) if self._own else scheduler
         self._closed = False
         self._sending = threading.Lock()
@@ -81,6 +83,7 @@ class Cluster:
         raise _gone("The connection to the scheduler was lost.")
 
     def _check(self) -> None:
+        self._threads()
         for worker, found in self._client.run(_installed(), on_error="return").items():
             _compare(software(), found if isinstance(found, dict) else {"workup": "none"}, worker)
 
@@ -102,7 +105,7 @@ class Cluster:
             )
 
 
-def _connect(address: str) -> Any:
+def _connect(address: Any) -> Any:
     from distributed import Client
 
     try:

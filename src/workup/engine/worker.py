@@ -77,7 +77,7 @@ class _Bench:
         try:
             jobs = [Job(self._rows(fit, fit.rows, "train"), fit.seed) for fit in fits]
             return fits[0].recipe.fit_many(jobs)
-        except Exception as error:  # noqa: BLE001 - any fault of a fit becomes its record
+        except (Exception, SystemExit) as error:  # noqa: BLE001 - any fault of a fit becomes its record
             if len(fits) == 1:
                 return [Failure.of(error)]
             return [self.train([fit])[0] for fit in fits]
@@ -97,7 +97,7 @@ class _Bench:
                 train, rng = self._rows(fit, fit.rows, "train"), rng_for(fit.seed, "inspect")
                 inspected = dict(scoring.inspect(model, train, test, rng))
             return Record(risk, "", seconds, elapsed, model.notes(), inspected)
-        except Exception as error:  # noqa: BLE001 - as above
+        except (Exception, SystemExit) as error:  # noqa: BLE001 - as above
             return Record(failure=Failure.of(error).cause)
 
     def _rows(self, fit: Fit, rows: Rows, side: str) -> Cohort:

@@ -2,19 +2,25 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from workup.core.arrays import Floats, Ints, seed_for
+from workup.core.design import inner_folds
 from workup.core.errors import OptionError
-from workup.core.protocols import Fitted, Job, Recipe
+from workup.core.protocols import Blend, Fitted, Job, Recipe
 from workup.core.schema import Schema
 from workup.models.families.margins import with_probabilities
 from workup.models.families.simple import Estimator, fit
 from workup.models.learner import Classifier, Family, Learner, Training
 
 COST = 0.2
+WHAT_IT_GETS = (
+    "Your own model is given standardised, unnamed columns and outcomes numbered from 0. "
+    "Start it with a ColumnTransformer to get your own columns."
+)
 READS_COLUMNS = {
     "ColumnTransformer",
     "OneHotEncoder",
@@ -35,23 +41,61 @@ def own_recipe(name: str, estimator: Any, *, scaled: bool = True) -> Recipe:
             f"The model {name!r} is not a scikit-learn classifier.",
             hint="Give a name from the catalogue, or an instance such as LogisticRegression().",
         )
-    if READS_COLUMNS & {type(part).__name__ for part in estimator.get_params().values()}:
+    parts = {type(part).__name__ for part in (estimator, *estimator.get_params().values())}
+    if "FrozenEstimator" in parts:
+        raise OptionError(
+            f"The model {name!r} holds a step that is already fitted, so it may have seen the "
+            "held-out patients.",
+            hint="Give it unfitted, or put its risks in a column and name that with --baseline.",
+        )
+    if _picks_by_position(estimator):
+        raise OptionError(
+            f"The model {name!r} picks columns by position, which shift as columns are set aside.",
+            hint="Give its ColumnTransformer the columns' names.",
+        )
+    if parts & READS_COLUMNS:
         return OnRawColumns(name, estimator)
-    family = Family(type(estimator).__name__, _learn, COST)
+    family = Family(f"Your own {type(estimator).__name__}", _learn, COST)
     return Learner(name, family, {"estimator": estimator}, scaled)
 
 
+def estimators_in(recipe: Recipe) -> list[Any]:
+    """The user's own estimators in a recipe without wrappers."""
+    if isinstance(recipe, Blend):
+        return [estimator for member in recipe.members for estimator in estimators_in(member)]
+    if isinstance(recipe, Learner) and recipe.family.learn is _learn:
+        return [recipe.settings["estimator"]]
+    return [recipe.estimator] if isinstance(recipe, OnRawColumns) else []
+
+
+def _picks_by_position(estimator: Any) -> bool:
+    first = getattr(estimator, "steps", [(None, None)])[0][1]
+    picks = [columns for _, _, columns in getattr(first, "transformers", ())]
+    items = [
+        item for p in picks for item in ((p.start, p.stop) if isinstance(p, slice) else np.ravel(p))
+    ]
+    return any(isinstance(item, int | np.integer | np.bool_) for item in items)
+
+
 def _learn(data: Training, *, estimator: Any = None) -> Classifier:
+    if not hasattr(estimator, "predict_proba"):
+        return with_probabilities(partial(_seeded, estimator, data.seed), data)
+    model, cohort = _seeded(estimator, data.seed), data.cohort
+    if "cv" in model.get_params(deep=False) and cohort.patients < len(cohort):
+        count = model.cv if isinstance(model.cv, int) else getattr(model.cv, "n_splits", 5)
+        model.set_params(cv=[(f.train, f.test) for f in inner_folds(cohort, count, data.seed)])
+    return Estimator(fit(model, data.z, data.y, data.weights))
+
+
+def _seeded(estimator: Any, seed: int) -> Any:
+    """An unfitted copy, in which every step and splitter that has no seed gets this one."""
     from sklearn.base import clone
 
-    def fresh() -> Any:
-        copy = clone(estimator)
-        unseeded = [k for k, v in copy.get_params().items() if "random_state" in k and v is None]
-        return copy.set_params(**dict.fromkeys(unseeded, data.seed))
-
-    if hasattr(estimator, "predict_proba"):
-        return Estimator(fit(fresh(), data.z, data.y, data.weights))
-    return with_probabilities(fresh, data)
+    copy = clone(estimator)
+    for part in (copy, *copy.get_params().values()):
+        if getattr(part, "random_state", 0) is None:
+            part.random_state = seed
+    return copy
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from workup.core.arrays import Floats
-from workup.plots.style import BLUE, GREY, INK, ORANGE, PALE, panels, series, short, styled
+from workup.plots.style import BLUE, GREEN, GREY, INK, ORANGE, PALE, panels, series, short, styled
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -25,10 +25,12 @@ def models(frame: pd.DataFrame, headline: float, low: float, high: float) -> "Fi
     left.axvspan(low, high, color=BLUE, alpha=0.08, linewidth=0)
     left.axvline(headline, color=BLUE, linewidth=0.8)
     right.axvline(0, color=GREY, linewidth=0.8)
+    apart, ahead = ~frame.chosen & ~frame.tied, frame.auc_difference > 0
     kinds: tuple[tuple[str, Any, dict[str, Any]], ...] = (
         ("saved", frame.chosen, {"color": ORANGE, "marker": "D"}),
         ("cannot be told from it", frame.tied, {"color": BLUE, "marker": "o"}),
-        ("worse", ~frame.chosen & ~frame.tied, {"color": GREY, "marker": "o", "mfc": "white"}),
+        ("better, not saved", apart & ahead, {"color": GREEN, "marker": "s"}),
+        ("worse", apart & ~ahead, {"color": GREY, "marker": "o", "mfc": "white"}),
     )
     sides = ((left, "auc", ""), (right, "auc_difference", "auc_difference_"))
     for label, rows, look in kinds:
@@ -54,7 +56,7 @@ def models(frame: pd.DataFrame, headline: float, low: float, high: float) -> "Fi
     left.set(ylim=(len(frame) - 0.4, -0.6), title="AUC on held-out patients")
     right.locator_params(axis="x", nbins=6)
     right.set(title="Difference from the saved model")
-    figure.legend(loc="outside lower center", ncols=3)
+    figure.legend(loc="outside lower center", ncols=4)
     return figure
 
 

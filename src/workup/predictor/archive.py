@@ -1,4 +1,4 @@
-"""The model file: a zip archive with a manifest. docs/model.md describes the format."""
+"""The model file: a zip archive with a manifest. docs/models.md describes the format."""
 
 import io
 import json
@@ -6,7 +6,7 @@ import warnings
 import zipfile
 from collections.abc import Collection, Iterable
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -46,11 +46,25 @@ def pack(model: Predictor) -> bytes:
                 archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED)
         _unpack(stream, "The model", trusted=None)
     except Exception as error:
-        raise ModelError(
-            f"The model {model.name!r} cannot be saved ({error}).",
-            hint="Its classes and functions must be importable by name: no lambda, no local class.",
-        ) from error
+        raise _unsavable(model.name, error) from error
     return stream.getvalue()
+
+
+def check_savable(name: str, estimator: object) -> None:
+    """Before any fitting: whether a user's estimator comes back from a file."""
+    write = Writer()
+    try:
+        stored = write(estimator)
+        Reader(write.files.__getitem__, None)(stored)
+    except Exception as error:
+        raise _unsavable(name, error) from error
+
+
+def _unsavable(name: str, error: Exception) -> ModelError:
+    return ModelError(
+        f"The model {name!r} cannot be saved ({getattr(error, 'message', error)}).",
+        hint="Its classes and functions must be importable by name: no lambda, no local class.",
+    )
 
 
 def load(path: AnyPath, trusted: Iterable[str | type] = ()) -> Predictor:
@@ -58,12 +72,15 @@ def load(path: AnyPath, trusted: Iterable[str | type] = ()) -> Predictor:
 
     `trusted` names the types of a user's own estimator that may be loaded.
     """
-    given = [trusted] if isinstance(trusted, str | type) else trusted
-    names = {t if isinstance(t, str) else f"{t.__module__}.{t.__name__}" for t in given}
-    if not Path(path).is_file():
-        raise ModelError(f"There is no file {path}.", "Give the model.workup that a run wrote.")
+    given: Any = trusted if isinstance(trusted, list | tuple | set) else [trusted]
+    names = {f"{t.__module__}.{t.__name__}" if hasattr(t, "__name__") else str(t) for t in given}
     try:
-        with Path(path).open("rb") as stream:
+        stream = Path(path).open("rb")  # noqa: SIM115
+    except (OSError, TypeError) as error:
+        cause = f"Could not open {path}: {getattr(error, 'strerror', 'it is not a path')}."
+        raise ModelError(cause, "Give the model.workup that a run wrote.") from error
+    try:
+        with stream:
             return _unpack(stream, str(path), names)
     except WorkupError:
         raise

@@ -110,7 +110,13 @@ class Reader:
                 hint="Loading them can run their code. If you trust the file, add "
                 f"{' '.join(f'--trust {name}' for name in unknown)} (Python: trusted={unknown}).",
             )
-        return skops.io.loads(content, trusted=needed)
+        try:
+            return skops.io.loads(content, trusted=needed)
+        except AttributeError as error:
+            raise ModelError(
+                f"A class or function of this model cannot be found: {error}.",
+                hint="Define it before loading, or keep it in a module that can be imported.",
+            ) from error
 
 
 def _part(name: str) -> Any:

@@ -42,6 +42,8 @@ def lineup(options: Options) -> Lineup:
     plain = {name: make(name) for name in wanted}
     for name in make.unused:
         raise OptionError(f"--set names {name!r}, which is not run.", nearest(name, plain))
+    if (options.vote or options.voting == "hard") and VOTE not in wanted.values():
+        raise OptionError("The vote is set, but it is not among --models.", "Add vote to them.")
     recipes = dict(plain)
     for wrap in _wrappers(options):
         recipes = {name: each(recipe, wrap) for name, recipe in recipes.items()}
@@ -78,7 +80,7 @@ def _wanted(models: tuple[Any, ...]) -> tuple[dict[str, Any], set[str]]:
             continue
         if isinstance(model, str):
             model = (model.lower(), model.lower())
-        name, what = model if isinstance(model, tuple) else (type(model).__name__, model)
+        name, what = model if isinstance(model, tuple | list) else (type(model).__name__, model)
         if wanted.setdefault(str(name), what) is not what and not isinstance(what, str):
             raise OptionError(f"Two models are called {name!r}.", "Give a dict that names each.")
         by_name.add(str(name))
@@ -120,8 +122,15 @@ class _Maker:
         return Vote(tuple(map(self, weights)), tuple(weights.values()), hard, name)
 
 
+def _pair(given: Any) -> tuple[str, Any]:
+    """From NAME=VALUE, or from an item of a mapping."""
+    is_pair = isinstance(given, tuple | list) and len(given) == 2
+    name, value = given if is_pair else str(given).partition("=")[::2]
+    return str(name), value
+
+
 def _voter(given: Any) -> tuple[str, float]:
-    name, weight = given.partition("=")[::2] if isinstance(given, str) else given
+    name, weight = _pair(given)
     value = _parsed(weight) if weight != "" else 1
     if not (isinstance(value, int | float) and 0 < value < float("inf")):
         raise OptionError(f"{name}'s weight in the vote is {weight!r}.", "Give a number above 0.")
@@ -131,7 +140,7 @@ def _voter(given: Any) -> tuple[str, float]:
 def _settings(given: tuple[Any, ...]) -> dict[str, dict[str, Any]]:
     settings: dict[str, dict[str, Any]] = defaultdict(dict)
     for item in given:
-        key, value = item.partition("=")[::2] if isinstance(item, str) else item
+        key, value = _pair(item)
         if isinstance(value, Mapping):
             settings[key] |= value
             continue

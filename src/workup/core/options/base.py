@@ -34,6 +34,11 @@ class Group:
             if value not in known:
                 raise OptionError(f"{flag(name)} cannot be {value!r}.", nearest(str(value), known))
 
+    def _typed(self, kind: Any, wanted: str, *names: str) -> None:
+        for name in names:
+            if not isinstance(value := getattr(self, name), kind):
+                raise OptionError(f"{flag(name)} is {value!r}.", f"Give {wanted}.")
+
     def _whole(self, name: str, least: int) -> None:
         value = getattr(self, name)
         if value is not None and not (isinstance(value, Integral) and int(value) >= least):

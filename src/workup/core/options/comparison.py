@@ -8,6 +8,7 @@ from workup.core.options.base import Group
 from workup.core.options.effort import EFFORTS, Effort
 
 STUDIES = ("compare", "stability", "stress", "synthetic", "explain")
+EXCLUSIVE = (("folds", "holdout"), ("threshold", "sensitivity"))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,6 +49,8 @@ class ComparisonOptions(Group):
         for name in ("models", "studies", "vote"):
             self._many(name, commas=True)
         self._many("set")
+        self._typed(bool, "true or false", "tune", "recalibrate")
+        self._typed(str, "one word", "effort", "voting")
         self._among("studies", STUDIES)
         self._among("effort", EFFORTS)
         self._among("voting", ("soft", "hard"))
@@ -55,7 +58,11 @@ class ComparisonOptions(Group):
             self._whole(name, least)
         for name in ("holdout", "threshold", "sensitivity", "prevalence"):
             self._share(name)
-        for one, other in (("folds", "holdout"), ("threshold", "sensitivity")):
+        if self.voting == "hard" and self.prevalence:
+            raise OptionError(
+                "A hard vote gives no risks for --prevalence to move.", "Use a soft one."
+            )
+        for one, other in EXCLUSIVE:
             if getattr(self, one) and getattr(self, other):
                 raise OptionError(f"--{one} and --{other} exclude each other.", "Give one of them.")
 

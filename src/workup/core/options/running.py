@@ -1,6 +1,7 @@
 """Options on where the work is done. None of them changes a figure."""
 
 from dataclasses import dataclass
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -26,5 +27,7 @@ class RunningOptions(Group):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        self._typed(bool, "true or false", "dry_run")
+        self._typed(str | PathLike | None, "a path", "out")
         self._whole("jobs", 1)
         self._whole("timeout", 1)

@@ -10,7 +10,7 @@ from workup.plots import comparison as plots
 from workup.report.blocks import Block, Figure, Folded, Section, Table, Text
 from workup.stats import curves
 from workup.stats.repeats import outcomes_of_interest
-from workup.stats.scorer import MEASURES
+from workup.stats.scorer import MEASURES, Scorer
 from workup.studies.comparison import Comparison, verdict
 
 MEANINGS = {
@@ -55,6 +55,8 @@ def _threshold_rule(comparison: Comparison) -> str:
             f"In each fold the threshold was set to find {options.sensitivity:.0%} of the cases "
             "among that fold's training patients, by cross-validation within them."
         )
+    elif getattr(comparison.chosen.recipe, "hard", False):
+        rule = "The risk is the share of the votes, and half of them or more decide."
     else:
         rule = (
             "The threshold is the outcome's frequency, which weighs sensitivity and specificity "
@@ -135,8 +137,9 @@ def _stacked(frames: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
 def _confusion(comparison: Comparison) -> Figure:
     classes = comparison.design.cohort.schema.classes
     entries = [comparison.entries[name] for name in _few(comparison)]
+    unweighted = Scorer(comparison.design.cohort, draws=1)
     counts = {
-        entry.name: comparison.scorer.confusion(entry.held_out, entry.threshold)
+        entry.name: unweighted.confusion(entry.held_out, entry.threshold)
         for entry in entries[: 3 if len(classes) == 2 else 2 if len(classes) <= 4 else 1]
     }
     return Figure(

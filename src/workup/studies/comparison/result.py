@@ -104,12 +104,23 @@ class Comparison:
         return tuple(name for name, entry in self.entries.items() if not entry.failure)
 
     @cached_property
-    def ties(self) -> tuple[str, ...]:
-        """The other models that are not behind in AUC by more than chance, among so many."""
+    def _standing(self) -> dict[str, int]:
+        """Each other model's AUC against the chosen one's: 1 or -1 past chance among so many."""
         errors = margin(len(self.ranking) - 1)
         gaps = {name: self.entries[name].auc - self.chosen.auc for name in self.ranking}
         del gaps[self.chosen.name]
-        return tuple(name for name, gap in gaps.items() if gap.value + errors * gap.error >= 0)
+        return {
+            n: int(np.sign(g.value)) * (abs(g.value) > errors * g.error) for n, g in gaps.items()
+        }
+
+    @property
+    def ties(self) -> tuple[str, ...]:
+        return tuple(name for name, standing in self._standing.items() if standing == 0)
+
+    @property
+    def better(self) -> tuple[str, ...]:
+        """Models that are clearly ahead, but may not be saved."""
+        return tuple(name for name, standing in self._standing.items() if standing > 0)
 
     def frame(self) -> pd.DataFrame:
         """A row a model: every measure with its interval. `low` and `high` bound the AUC."""

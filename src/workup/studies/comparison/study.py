@@ -7,7 +7,10 @@ import numpy as np
 from workup.core.cohort import Cohort
 from workup.core.errors import ModelError
 from workup.core.experiment import Experiment, Predictions
+from workup.core.options import Options
 from workup.core.protocols import Recipe
+from workup.models.own import WHAT_IT_GETS, estimators_in
+from workup.models.vote import Vote
 from workup.stats import Estimate, Scorer
 from workup.stats.repeats import Threshold
 from workup.stats.selection import select
@@ -40,7 +43,10 @@ def study(context: Context, lineup: Lineup) -> Comparison:
     candidates = [entries[name] for name in lineup.savable if np.isfinite(entries[name].auc.value)]
     if not candidates:
         causes = "; ".join(f"{name}: {entries[name].failure}" for name in lineup.savable[:3])
-        raise ModelError(f"No model could be scored. {causes}.", "Try other --models.")
+        own = any(estimators_in(entries[name].recipe) for name in lineup.savable)
+        raise ModelError(
+            f"No model could be scored. {causes}.", WHAT_IT_GETS if own else "Try other --models."
+        )
     names = [entry.name for entry in candidates]
     selection = select(
         scorer,
@@ -70,7 +76,7 @@ def _entry(
     inner: Predictions | None = None,
 ) -> Entry:
     options = context.options
-    threshold: Threshold = options.threshold or options.prevalence
+    threshold: Threshold = _fixed_threshold(options, recipe)
     if inner and inner.failure:
         held_out = inner
     elif inner and options.sensitivity:
@@ -78,11 +84,18 @@ def _entry(
     return Entry(recipe, held_out, training, threshold, scorer)
 
 
+def _fixed_threshold(options: Options, recipe: Recipe) -> float | None:
+    """A hard vote's risk is a share of votes, so by default half of them decide."""
+    if options.threshold is None and isinstance(recipe, Vote) and recipe.hard:
+        return 0.5
+    return options.threshold or options.prevalence
+
+
 def _saved_threshold(context: Context, chosen: Entry) -> float:
     options = context.options
     if options.sensitivity:
         return thresholds.reaching(options.sensitivity, chosen.held_out)
-    return options.threshold or options.prevalence or float(np.mean(context.cohort.y == 1))
+    return _fixed_threshold(options, chosen.recipe) or float(np.mean(context.cohort.y == 1))
 
 
 def _with_other_columns(

@@ -7,6 +7,7 @@ from workup.core.findings import Finding
 from workup.core.protocols import Recipe
 from workup.core.words import counted, listing
 from workup.models.learner import Learner
+from workup.models.own import estimators_in
 from workup.models.vote import Vote
 from workup.studies.comparison.result import Comparison
 from workup.studies.comparison.scheme import describe
@@ -66,14 +67,20 @@ def _in_words(recipe: Recipe) -> str:
     name = title(recipe)
     if name.endswith(("classifier", "discriminant", "machine", "tree", "forest", "perceptron")):
         name = f"A {name.lower()}"
-    return name[0].lower() + name[1:] if name[1:].islower() else name
+    return name[0].lower() + name[1:] if name[1:].islower() or name.startswith("Your") else name
 
 
 def choice(comparison: Comparison) -> str:
     chosen, ties = comparison.chosen, comparison.ties
     text = f"The saved model, {chosen.name}, is {_in_words(chosen.recipe)}."
+    if better := comparison.better:
+        text += (
+            f" {listing(better)} did better, but a model that holds patients' rows is saved only "
+            "when it is named in --models."
+        )
     if not ties:
-        return text + (" Every other model did worse." if len(comparison.ranking) > 1 else "")
+        alone = better or len(comparison.ranking) == 1
+        return text if alone else f"{text} Every other model did worse."
     text += f" These cannot be told from it: {listing(ties, most=30)}."
     plain = [name for name in ties if comparison.entries[name].title == "Logistic regression"]
     if plain and comparison.shows_signal:
@@ -104,12 +111,14 @@ def per_hundred(comparison: Comparison) -> dict[str, int] | None:
 
 def in_practice(comparison: Comparison) -> str:
     count = per_hundred(comparison)
+    cohort = comparison.design.cohort
+    unit = "patients" if len(cohort) == cohort.patients else "rows"
     if count is None:
         accuracy = comparison.chosen.measures["accuracy"]
-        return f"The likeliest outcome was the right one for {accuracy:.0%} of the patients."
+        return f"The likeliest outcome was the right one for {accuracy:.0%} of the {unit}."
     return (
         f"Acting from a risk of {comparison.threshold * 100:.3g}%: of {count['patients']:,} "
-        f"patients, {count['cases']:,} have the outcome. The model finds {count['found']:,} of "
+        f"{unit}, {count['cases']:,} have the outcome. The model finds {count['found']:,} of "
         f"them, misses {count['missed']:,}, and raises "
         f"{counted(count['false_alarms'], 'false alarm')}."
     )
@@ -141,6 +150,12 @@ def findings(comparison: Comparison) -> Iterator[Finding]:
     if keeps_rows(chosen.recipe):
         message = f"The saved model, {chosen.name}, holds the rows of training patients."
         yield Finding("model-holds-rows", (), message, "Guard model.workup as you do the table.")
+    elif estimators_in(chosen.recipe):
+        message = (
+            f"The saved model, {chosen.name}, has an estimator of your own in it. Some, such as "
+            "SVC, nearest neighbours and SMOTE, keep the rows of training patients."
+        )
+        yield Finding("model-holds-rows", (), message, "Check yours before you share model.workup.")
     for entry in comparison.entries.values():
         if entry.failure:
             yield Finding("model-failed", (), f"{entry.name} is unranked: {entry.failure}.")
