@@ -23,13 +23,14 @@ class Estimate:
     draws: Floats = field(repr=False)
     at_least: tuple[float, float] = (np.inf, -np.inf)
     """A range that the interval must cover. A bootstrap of 12 hits in 12 sees no doubt at all."""
+    quantiles: tuple[float, float] = (0.025, 0.975)
 
     @cached_property
     def _ends(self) -> tuple[float, float]:
         known = self.draws[np.isfinite(self.draws)]
         if not np.isfinite(self.value) or len(known) < len(self.draws) / 2 or not len(known):
             return np.nan, np.nan
-        low, high = np.quantile(known, [0.025, 0.975])
+        low, high = np.quantile(known, self.quantiles)
         return (
             float(min(low, self.value, self.at_least[0])),
             float(max(high, self.value, self.at_least[1])),
