@@ -345,6 +345,21 @@ def test_columns_that_the_caller_needs_are_not_predictors():
     assert reading.findings == ()
 
 
+def test_those_columns_have_their_codes_and_their_order_read():
+    table = TABLE.assign(score=TABLE.age.mask(TABLE.index < 9, 999), site=np.resize([1, 2, 9], N))
+    options = ReadOptions(target="outcome", ordinal="smoker=never,former,current")
+    reading = prepare(table, options, aside=["score", "site", "smoker"])
+    assert [reading.values(name).isna().sum() for name in ("score", "site")] == [9, 0]
+    assert list(reading.values("smoker").cat.categories) == ["never", "former", "current"]
+
+
+def test_a_kept_date_is_shown_as_a_date():
+    described, days = column(
+        read(TABLE.assign(seen=pd.date_range("2024", periods=N)), keep="seen"), "seen"
+    )
+    assert described.show(days[0]) == "2024-01-01"
+
+
 def test_nothing_shareable_quotes_a_patient():
     table = visits(6).reset_index(names="patient").astype({"crp": object})
     table.loc[table.patient == 0, ["smoker", "glucose", "bmi"]] = "Zebra", 231.457, 8765.43

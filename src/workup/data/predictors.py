@@ -5,12 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from workup.core.arrays import Floats, Ints
-from workup.core.errors import OptionError
 from workup.core.findings import SMALLEST_GROUP
 from workup.core.schema import Column
-from workup.core.words import listing
 from workup.data import names, ranges
-from workup.data.categories import Categories, patients_by_code
+from workup.data.categories import patients_by_code
 from workup.data.cells import Cells
 from workup.data.checks import codes
 from workup.data.choices import Choices
@@ -59,7 +57,9 @@ def settle(v: Variable, patient: Ints, choices: Choices, notices: Notices) -> Va
         return v
     held = patients_by_code(categories.codes, patient)
     common = np.argsort(-held, kind="stable")[:MOST_LEVELS]
-    levels, ordered = _arranged(v.name, categories, common[held[common] >= SMALLEST_GROUP], choices)
+    levels, ordered = v.arranged(
+        common[held[common] >= SMALLEST_GROUP].tolist(), choices.ordinal.get(v.name, ())
+    )
     position = np.full(len(held) + 1, np.nan)
     position[levels] = np.arange(len(levels))
     values, blank = position[categories.codes], categories.codes < 0
@@ -80,18 +80,6 @@ def _is_coded(v: Variable, patient: Ints) -> bool:
     return bool(patients_by_code(v.codes, patient).min() >= SMALLEST_GROUP)
 
 
-def _arranged(
-    name: str, categories: Categories, levels: Ints, choices: Choices
-) -> tuple[list[int], bool]:
-    order = choices.ordinal.get(name, ())
-    if order and (unlisted := {categories.keys[k] for k in levels} - set(map(key, order))):
-        raise OptionError(
-            f"--ordinal does not list {listing(map(repr, sorted(unlisted)))} of {name!r}.",
-            f"Add it to the order, or name it under --missing {name}=VALUE.",
-        )
-    return categories.arranged(levels.tolist(), order)
-
-
 def describe(
     v: Variable, patient: Ints, columns: int, choices: Choices, notices: Notices
 ) -> tuple[Column, Rule]:
@@ -109,7 +97,15 @@ def describe(
     sound = ranges.within(values, limits.least, limits.most)
     decimals = ranges.decimals(v.distinct)
     low, high = ranges.usual(sound if len(sound) else values, decimals)
-    column = Column(v.name, low=low, high=high, decimals=decimals, label=label, unit=unit)
+    column = Column(
+        v.name,
+        low=low,
+        high=high,
+        decimals=decimals,
+        label=label,
+        unit=unit,
+        is_date=v.rule.is_date,
+    )
     return column, replace(v.rule, range=limits)
 
 

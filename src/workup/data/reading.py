@@ -37,6 +37,7 @@ class Reading:
     written: Table
     file_digest: str = ""
     variables: dict[str, Variable] = field(default_factory=dict)
+    ordinal: dict[str, tuple[str, ...]] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         cohort = self.cohort
@@ -72,7 +73,7 @@ class Reading:
         """Any column for the cohort's rows, as numbers, dates or categories (rare ones too)."""
         name = self.written.find(column)
         read = self.variables.get(name) or variable(self.written.take(self.rows - 1), name)
-        return read.series(self.written.mark)
+        return read.series(self.written.mark, self.ordinal.get(name, ()))
 
     def summary(self) -> dict[str, Any]:
         """The `data` and `findings` of summary.json."""

@@ -10,6 +10,7 @@ from workup.core.words import counted, listing
 from workup.data.checks import copies, giveaways, identifiers, patients
 from workup.data.checks.evidence import Evidence
 from workup.data.choices import Choices
+from workup.data.names import names_a_site
 from workup.data.notices import Notices
 from workup.data.predictors import interpret, one_a_patient, settle
 from workup.data.table import Table
@@ -40,7 +41,15 @@ def screen(table: Table, y: Ints, choices: Choices) -> Screening:
     read = [
         interpret(v, table.mark, choices, notices) for v in notices.remaining(variables.values())
     ]
-    variables |= {v.name: v for v in read if not v.rule.is_date}
+    # A baseline score has its 999s too; but site 9 is a site.
+    reserved = (
+        interpret(v, table.mark, choices, notices)
+        for v in variables.values()
+        if notices.excluded.get(v.name) == "reserved"
+        and v.kind != "date"
+        and (choices.is_category(v.name) or not names_a_site(v.name))
+    )
+    variables |= {v.name: v for v in (*read, *reserved) if not v.rule.is_date}
     patient = _join(y, groupings, read, notices)
     if read and choices.group is None and all(f.code == "repeated-rows" for f in notices.others):
         patient, findings = patients.unnamed(read, y, patient)

@@ -77,6 +77,7 @@ def prepare(
         written=table,
         file_digest=_digest(origin.path) if origin.path else "",
         variables=screening.variables,
+        ordinal=choices.ordinal,
     )
 
 

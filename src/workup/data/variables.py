@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
@@ -10,13 +11,15 @@ import numpy as np
 import pandas as pd
 
 from workup.core.arrays import Floats, Ints
+from workup.core.errors import OptionError
 from workup.core.findings import SMALLEST_GROUP
+from workup.core.words import listing
 from workup.data import dates
 from workup.data.categories import Categories
 from workup.data.cells import Cells, Numbers, factorize
 from workup.data.numerals import numeral
 from workup.data.profile import Rule
-from workup.data.spelling import GAPS, NO_ANSWER, UNKNOWNS, as_text, fold
+from workup.data.spelling import GAPS, NO_ANSWER, UNKNOWNS, as_text, fold, key
 from workup.data.table import Table
 
 _PLAIN = re.compile(r"-?\d+\.?\d*")
@@ -87,12 +90,22 @@ class Variable:
             self.name, "number", self.cells, dates.days(self.name, self.cells, mark), rule
         )
 
-    def series(self, mark: str) -> pd.Series:
+    def arranged(self, levels: Sequence[int], order: Sequence[str]) -> tuple[list[int], bool]:
+        """These levels of a category in order, which is the user's if they gave an `order`."""
+        categories = self.categories or Categories.of(self.cells)
+        if order and (unlisted := {categories.keys[k] for k in levels} - set(map(key, order))):
+            raise OptionError(
+                f"--ordinal does not list {listing(map(repr, sorted(unlisted)))} of {self.name!r}.",
+                f"Add it to the order, or name it under --missing {self.name}=VALUE.",
+            )
+        return categories.arranged(levels, order)
+
+    def series(self, mark: str, order: Sequence[str] = ()) -> pd.Series:
         if self.kind == "date":
             return dates.as_dates(self.in_days(mark).values).rename(self.name)
         if not self.categories:
             return pd.Series(self.values, name=self.name)
-        levels, ordered = self.categories.arranged(range(len(self.categories.keys)))
+        levels, ordered = self.arranged(range(len(self.categories.keys)), order)
         codes = np.append(np.argsort(levels), -1).astype(int)[self.categories.codes]
         labels = [self.categories.label(level) for level in levels]
         return pd.Series(pd.Categorical.from_codes(codes, labels, ordered), name=self.name)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from platform import python_version
 from typing import TYPE_CHECKING, Any
 
@@ -10,10 +10,8 @@ import pandas as pd
 
 from workup import __version__
 from workup.core.design import Fold
-from workup.core.errors import OptionError
 from workup.core.experiment import Experiment
 from workup.core.findings import Finding
-from workup.core.words import listing
 from workup.engine.keys import software
 from workup.plots import evidence as plots
 from workup.predictor.model import Predictor, RiskRange
@@ -158,7 +156,7 @@ class _Request:
 
     @classmethod
     def of(cls, context: Context) -> "_Request":
-        options, cohort, values = context.options, context.cohort, partial(_column, context)
+        options, cohort, values = context.options, context.cohort, context.reading.values
         return cls(
             None if options.external is None else _outside(context),
             None if options.time is None else splits.by_time(values(options.time), cohort),
@@ -166,25 +164,6 @@ class _Request:
             subgroupings(map(values, map(str, options.subgroup)), cohort),
             None if options.baseline is None else Score.of(values(options.baseline), cohort),
         )
-
-
-def _column(context: Context, name: str) -> pd.Series:
-    """In the order that --ordinal gives it, although it may be no predictor."""
-    values = context.reading.values(name)
-    for given in context.options.ordinal:
-        column, levels = given.partition("=")[::2] if isinstance(given, str) else given
-        if context.reading.written.find(column) == values.name and values.dtype == "category":
-            listed = levels.split(",") if isinstance(levels, str) else levels
-            ranks = {str(level).strip().casefold(): rank for rank, level in enumerate(listed)}
-            held = values.cat.categories
-            if unlisted := [level for level in held if level.casefold() not in ranks]:
-                raise OptionError(
-                    f"--ordinal does not list {listing(map(repr, unlisted))} of {values.name!r}.",
-                    f"Add it to the order, or name it under --missing {values.name}=VALUE.",
-                )
-            order = sorted(held, key=lambda level: ranks[level.casefold()])
-            return values.cat.reorder_categories(order, ordered=True)
-    return values
 
 
 def _outside(context: Context) -> Outside:
