@@ -192,3 +192,12 @@ def test_the_config_always_describes_its_folder(tmp_path):
     config.write_text(f"# my note\n{config.read_text()}")
     assert workup.run(config=config, jobs=1, out=out).summary() == second.summary()
     assert "my note" in config.read_text()
+
+
+def test_matched_pairs_are_described_by_their_rows():
+    cases, controls = (
+        TABLE[TABLE.outcome == o][:100].assign(patient=range(100)) for o in ("Yes", "No")
+    )
+    result = run(pd.concat([cases, controls]), group="patient", models="lr,svm")
+    assert "100 of the rows (50%)" in result.sentences[0]
+    assert len(result.comparison.ranking) == 2

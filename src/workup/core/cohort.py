@@ -45,7 +45,7 @@ class Cohort:
 
     @cached_property
     def strata(self) -> Ints:
-        """Each patient's class; the rarest one where their rows differ."""
+        """Each patient's class for drawing samples; the rarest one where their rows differ."""
         strata = np.zeros(self.patient.max(initial=-1) + 1, dtype=np.int64)
         for outcome in np.argsort(-self.counts, kind="stable"):
             strata[self.patient[self.y == outcome]] = outcome
@@ -54,6 +54,12 @@ class Cohort:
     @property
     def patients(self) -> int:
         return len(self.strata)
+
+    @property
+    def patients_by_class(self) -> Ints:
+        """Patients with a row of each class: one whose rows differ counts in each."""
+        classes = len(self.schema.classes)
+        return np.bincount(np.unique(self.patient * classes + self.y) % classes, minlength=classes)
 
     def take(self, rows: Ints | Bools) -> "Cohort":
         weights = None if self.weights is None else self.weights[rows]

@@ -1,7 +1,5 @@
 """The validation scheme that a cohort can bear."""
 
-import numpy as np
-
 from workup.core.cohort import Cohort
 from workup.core.design import Design, holdout, k_fold
 from workup.core.errors import DataError, OptionError
@@ -23,8 +21,7 @@ def draw_folds(cohort: Cohort, options: Options) -> tuple[Design, list[Finding]]
                 f"--{name} needs two outcomes, and there are {len(classes)}.",
                 hint="Name the outcome of interest with --positive.",
             )
-    patients = [len(np.unique(cohort.patient[cohort.y == k])) for k in range(len(classes))]
-    fewest, rarest = min(zip(patients, classes, strict=True))
+    fewest, rarest = min(zip(cohort.patients_by_class.tolist(), classes, strict=True))
     if fewest < 2:
         raise DataError(
             f"The outcome {rarest!r} occurs in {counted(fewest, 'patient')}: none can be held out.",

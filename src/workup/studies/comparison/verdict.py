@@ -25,10 +25,12 @@ def question(comparison: Comparison) -> str:
         source += f" ({counted(len(cohort), 'row')})"
     if not schema.is_binary:
         return f"The model predicts {schema.target} ({listing(schema.classes)}) {source}."
-    events = int((cohort.strata == 1).sum())
+    events, among, unit = int(cohort.patients_by_class[1]), cohort.patients, "them"
+    if cohort.patients_by_class.sum() > cohort.patients:  # Some patients had both outcomes.
+        events, among, unit = int(cohort.counts[1]), len(cohort), "the rows"
     return (
         f"The model predicts whether {schema.target} is {schema.classes[1]}, {source}. "
-        f"It was for {events:,} of them ({events / cohort.patients:.0%})."
+        f"It was for {events:,} of {unit} ({events / among:.0%})."
     )
 
 
