@@ -21,11 +21,15 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from workup.core.cohort import Cohort
+from workup.core.protocols import Job
 from workup.core.schema import Column, Schema
 from workup.explain.background import summarise
 from workup.explain.forest import forest_shapley
 from workup.explain.lime import lime
 from workup.explain.shapley import sampled
+from workup.models.catalogue import learner
+from workup.predictor.forest import exact_route, trees_of
+from workup.studies.explanations.budget import BUDGETS
 
 PATIENTS = 20
 
@@ -111,9 +115,39 @@ def forest(name, x, y):
         print(f"  woodelf: {seconds:.3g} s, difference {missed:.2%}")
 
 
-def local(name, risk, x, y, target):
+def saved_forest(name, x, y):
+    """What a run computes for its own `rf`. The peer gets the same trees and encoded rows."""
+    cohort = as_cohort(x, y)
+    model, background = learner("rf").fit(Job(cohort, 0)), summarise(cohort).rows
+    trees = [
+        {
+            "children_left": tree.left,
+            "children_right": tree.right,
+            "children_default": tree.right,
+            "features": tree.column,
+            "thresholds": tree.cut,
+            "values": tree.risks / (len(model.classifier.starts) - 1),
+            "node_sample_weight": np.ones(len(tree.left)),
+        }
+        for tree in trees_of(model.classifier)
+    ]
+    rows, others = (model.encoder(each).astype(np.float32) for each in (x, background))
+    explainer = shap.TreeExplainer({"trees": trees}, others, feature_perturbation="interventional")
+    theirs, truth = timed(lambda: explainer.shap_values(rows, check_additivity=False))
+    route = exact_route(model, BUDGETS["standard"].leaves)
+    seconds, values = timed(lambda: route(x, background, np.arange(x.shape[1])))
+    note = f"Difference {error(values[..., 1], truth):.2%}."
+    ratio(f"Saved rf, {name}, as in a run", seconds, "TreeExplainer", theirs, 2, note)
+
+
+def as_cohort(x, y):
     schema = Schema(tuple(Column(f"x{j}") for j in range(x.shape[1])), "y", ("0", "1"))
-    background = summarise(Cohort(schema, x, y, np.arange(len(y)))).rows
+    return Cohort(schema, x, y.astype(int), np.arange(len(y)))
+
+
+def local(name, risk, x, y, target):
+    cohort = as_cohort(x, y)
+    schema, background = cohort.schema, summarise(cohort).rows
     explainer = LimeTabularExplainer(x, random_state=0)
     rows = sample(x, PATIENTS, 1)
     seconds, _ = timed(lambda: [lime(risk, schema, row, background) for row in rows], runs=3)
@@ -135,8 +169,10 @@ def main():
     local("logistic regression", linear, x, y, 5)
     local("random forest", RandomForestClassifier(random_state=0).fit(x, y).predict_proba, x, y, 1)
     forest("WDBC", x, y)
+    saved_forest("WDBC", x, y)
     pima = pd.read_csv(data_folder() / "pima.csv").to_numpy(float)
     forest("Pima", pima[:, :-1], pima[:, -1])
+    saved_forest("Pima", pima[:, :-1], pima[:, -1])
 
 
 if __name__ == "__main__":

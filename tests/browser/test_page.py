@@ -12,9 +12,9 @@ from tests import simulate
 from tests.browser.looks import PHONE, is_on_screen, overhang
 from tests.serve import models
 from tests.serve.models import PATIENT, TOKEN, served
+from workup.core.words import percent, points
 from workup.data import csv_bytes
 from workup.explain.background import Background
-from workup.plots.patient import percent, points
 from workup.serve import Access
 
 RISK = "#risk strong"

@@ -9,8 +9,9 @@ import workup
 from tests import simulate
 from workup.cli import main
 from workup.core.errors import DataError, OptionError
+from workup.core.words import percent
 from workup.explain.background import summarise
-from workup.plots.patient import percent
+from workup.explain.shapley import exact
 from workup.plots.style import render
 from workup.predictor.explanation import Explanation
 
@@ -162,12 +163,29 @@ def test_the_command_names_the_row_and_writes_private_files(command, tmp_path):
     assert pd.read_csv(tmp_path / "why.csv").predictor[0] == "glucose"
 
 
+def test_a_saved_forest_is_explained_exactly_past_eight_columns(tmp_path):
+    extra = np.random.default_rng(0).normal(size=(300, 3)).round(2)
+    table = simulate.patients().join(pd.DataFrame(extra, columns=["u", "v", "w"]))
+    options = {"models": ["dt"], "studies": ["compare"], "effort": "quick", "jobs": 1}
+    workup.run(table, target="outcome", **options).model.save(tmp_path / "tree.workup")
+    found = workup.load(tmp_path / "tree.workup").explain(table)
+    truth = exact(found.model, found.patient[None], found.background)
+    assert found.quality.startswith("These Shapley values are exact")
+    np.testing.assert_allclose(found.shapley.values, truth.values, atol=1e-9)
+    assert found.base + sum(found.contributions.values()) == pytest.approx(found.risk)
+
+
+def test_a_model_without_signal_is_explained_with_a_warning(model, new):
+    assert "no signal" not in repr(model.explain(new))
+    assert "no signal" in replace(model, card={"signal": False}).explain(new).warnings
+
+
 def test_the_command_refuses_with_one_message(command, tmp_path):
     before = (tmp_path / "new.csv").read_bytes()
     for arguments, words in (
         (("--row", 9), "no row 9"),
         (("--out", tmp_path / "why.docx"), "cannot tell what to write"),
-        (("--out", tmp_path / "new.csv"), "one of the files being read"),
+        (("--out", tmp_path / "new.csv"), "is an input of this command"),
     ):
         status, printed = command(*arguments)
         assert (status, printed.count("\n")) == (2, 1)

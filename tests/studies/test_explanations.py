@@ -6,12 +6,15 @@ import pandas as pd
 import pytest
 
 from tests import simulate
+from workup.api.result import plain
 from workup.core.design import holdout, k_fold
 from workup.core.errors import OptionError
 from workup.core.options import Options
 from workup.core.protocols import Job
 from workup.data import prepare
 from workup.engine import Engine
+from workup.explain.background import summarise
+from workup.explain.shapley import exact
 from workup.models.catalogue import learner
 from workup.models.vote import Vote
 from workup.models.wrappers import Augmented, Wrapper
@@ -49,10 +52,12 @@ def blocks(found, kind):
 def shared_text(result):
     """All that leaves the study: the summary, the text, every table and every figure."""
     made = section(result)
-    tables = [t.data.to_csv() + t.shown.to_csv() for t in blocks(made.blocks, Table)]
+    tables = [
+        f.to_csv() for t in blocks(made.blocks, Table) for f in (t.data, t.shown) if f is not None
+    ]
     figures = [render(figure.draw()).decode() for figure in blocks(made.blocks, Figure)]
     captions = [block.caption for block in blocks(made.blocks, Table | Figure)]
-    return "\n".join([json.dumps(result.summary(), allow_nan=False), *tables, *figures, *captions])
+    return "\n".join([json.dumps(plain(result.summary())), *tables, *figures, *captions])
 
 
 @pytest.fixture(scope="module")
@@ -75,6 +80,20 @@ def test_the_true_drivers_lead_and_only_they_are_shown_to_help(result):
     assert (found.low[["sex", "$c_{rp$ <b>"]] < 0).all()
     assert result.verdict.startswith("The model leans most on glucose")
     assert "not what causes" in result.verdict
+
+
+def test_without_signal_no_predictor_is_named_as_a_finding(result):
+    assert section(result).lead.count(".") == 2
+    assert "glucose" not in replace(result, signal=False).verdict
+
+
+def test_a_saved_tree_is_explained_exactly_and_for_every_patient(table):
+    ready = context(table, "dt", ("dt",))
+    found, cohort = study(ready), ready.cohort
+    truth = exact(ready.final.risk, cohort.x, summarise(cohort).rows).values[..., 1]
+    sizes = found.frame().set_index("predictor").shapley[cohort.schema.names]
+    assert (found.exact, found.explained) == (True, len(table))
+    assert sizes.to_numpy() == pytest.approx(np.abs(truth).mean(axis=0), abs=1e-9)
 
 
 def test_curves_follow_the_truth(result):

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from cyclopts import Parameter
 
 from workup.core.errors import OptionError
-from workup.core.words import counted, listing
-from workup.files import write
+from workup.core.words import counted, listing, points
+from workup.files import spare, write
 
 if TYPE_CHECKING:
     from workup.predictor.explanation import Explanation
@@ -28,6 +28,7 @@ def explain(
     sheet: str | None = None,
     json: Annotated[bool, Parameter(negative=())] = False,
     out: Path | None = None,
+    trust: tuple[str, ...] = (),
 ) -> None:
     """Show which values raise and lower one patient's risk.
 
@@ -40,12 +41,13 @@ def explain(
         sheet: The sheet of a workbook.
         json: Print JSON in place of text.
         out: Also write a page (.html), the plot (.svg, .png, .pdf) or the figures (.csv, .json).
+        trust: A type of your own estimator that may be loaded; repeat it for several.
     """
     if out is not None:
         _check(out, model, table)
     from workup.predictor.archive import load
 
-    found = load(model).explain(table, row, method, outcome, sheet=sheet)
+    found = load(model, trust).explain(table, row, method, outcome, sheet=sheet)
     if out is not None:
         write(out, _content(found, out.suffix.lower()), private=True)
     if json:
@@ -59,8 +61,7 @@ def _check(out: Path, *inputs: Path) -> None:
         raise OptionError(
             f"workup cannot tell what to write to {out}.", f"It writes {listing(_FORMS)}."
         )
-    if out.exists() and any(given.exists() and out.samefile(given) for given in inputs):
-        raise OptionError(f"{out} is one of the files being read.", "Give --out another name.")
+    spare(out, *inputs)
 
 
 def _json(found: "Explanation") -> str:
@@ -83,7 +84,6 @@ def _show(found: "Explanation") -> None:
     from rich.console import Console
     from rich.table import Table
 
-    from workup.plots.patient import points
     from workup.predictor.explanation import NOT_CAUSES
 
     console = Console(markup=False, highlight=False, emoji=False)

@@ -1,4 +1,4 @@
-"""Exact Shapley values of a scikit-learn forest, for many patients at once.
+"""Exact Shapley values of a forest, for many patients at once.
 
 A mixture of a patient and a background row reaches a leaf only if no column of the leaf's path
 fails for both. It then needs from the patient the columns that fail for the background row, and
@@ -6,59 +6,85 @@ the other way round, and such a game has Shapley values in closed form. Rows tha
 columns are alike to the leaf, so each distinct pattern is worked out once.
 """
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import beta
 
-from workup.core.arrays import Floats, Ints
+from workup.core.arrays import Bools, Floats, Ints
 from workup.core.errors import ModelError
 from workup.explain.shapley import Shapley
 
-_MOST_ON_A_PATH = 63
-_PLACES = np.arange(_MOST_ON_A_PATH + 1)
+MOST_ON_A_PATH = 63
+_PLACES = np.arange(MOST_ON_A_PATH + 1)
 # By (columns needed from one side, from the other): the weight of each column of the first side.
 _WEIGHTS = np.where(_PLACES[:, None] > 0, beta(np.maximum(_PLACES, 1)[:, None], _PLACES + 1), 0)
 
 
+class Tree(NamedTuple):
+    """By node. A leaf has no `left`: it is negative."""
+
+    left: Ints
+    right: Ints
+    column: Ints
+    cut: Floats
+    gaps_go_left: Bools
+    risks: Floats
+
+
 def forest_shapley(forest: Any, x: Floats, background: Floats) -> Shapley:
-    """For a fitted random forest, extra trees or single tree that classifies the rows as given."""
-    trees = getattr(forest, "estimators_", [forest])
-    # Trees compare in single precision.
-    columns = np.vstack([x, background]).astype(np.float32).T.astype(np.float64, order="C")
-    values = np.zeros((x.shape[1], len(forest.classes_), len(x)))
-    for tree in trees:
-        for path, fails, risk in _leaves(tree.tree_, columns):
-            shares = _shares(fails[: len(x)], fails[len(x) :], len(path))
-            for outcome in np.flatnonzero(risk):
-                values[path, outcome] += risk[outcome] * shares
-    values = values.transpose(2, 0, 1) / (len(trees) * len(background))
+    """For scikit-learn's random forest, extra trees or single tree, fitted to the rows as given."""
+    trees = [
+        Tree(
+            *(t.children_left, t.children_right, t.feature, t.threshold),
+            *(t.missing_go_to_left, t.value[:, 0]),
+        )
+        for t in (each.tree_ for each in getattr(forest, "estimators_", [forest]))
+    ]
+    values = tree_values(trees, x, background, np.arange(x.shape[1]))
     base = forest.predict_proba(background).mean(axis=0)
     return Shapley(values, np.zeros_like(values), base, forest.predict_proba(x))
 
 
-def _leaves(tree: Any, columns: Floats) -> Iterator[tuple[list[int], Ints, Floats]]:
-    """Each leaf's columns, a bit for each of them that turns a row away, and the leaf's risks."""
-    left, right, asked, cut = tree.children_left, tree.children_right, tree.feature, tree.threshold
-    gaps_go_left, risks = tree.missing_go_to_left, tree.value[:, 0]
+def tree_values(trees: Sequence[Tree], x: Floats, background: Floats, players: Ints) -> Floats:
+    """By (patient, player, class), for the mean of the trees.
+
+    Columns with the same number in `players` change together and get one value between them.
+    """
+    # Trees compare in single precision.
+    columns = np.vstack([x, background]).astype(np.float32).T.astype(np.float64, order="C")
+    values = np.zeros((players.max() + 1, trees[0].risks.shape[1], len(x)))
+    for tree in trees:
+        for path, fails, risk in _leaves(tree, columns, players.tolist()):
+            shares = _shares(fails[: len(x)], fails[len(x) :], len(path))
+            for outcome in np.flatnonzero(risk):
+                values[path, outcome] += risk[outcome] * shares
+    return values.transpose(2, 0, 1) / (len(trees) * len(background))
+
+
+def _leaves(
+    tree: Tree, columns: Floats, players: list[int]
+) -> Iterator[tuple[list[int], Ints, Floats]]:
+    """Each leaf's players, a bit for each of them that turns a row away, and the leaf's risks."""
     waiting: list[tuple[int, list[int], Ints]] = [(0, [], np.zeros(columns.shape[1], np.int64))]
     while waiting:
         node, path, fails = waiting.pop()
-        if left[node] < 0:
-            yield path, fails, risks[node]
+        if tree.left[node] < 0:
+            if tree.risks[node].any():
+                yield path, fails, tree.risks[node]
             continue
-        column = int(asked[node])
-        path = path if column in path else [*path, column]
-        if len(path) > _MOST_ON_A_PATH:
+        own, player, cut = columns[tree.column[node]], players[tree.column[node]], tree.cut[node]
+        path = path if player in path else [*path, player]
+        if len(path) > MOST_ON_A_PATH:
             raise ModelError(
-                f"A tree asks about more than {_MOST_ON_A_PATH} columns on one path.",
+                f"A tree asks about more than {MOST_ON_A_PATH} columns on one path.",
                 "Explain it with workup.explain.shapley.shapley, which takes any model.",
             )
-        own, bit = columns[column], 1 << path.index(column)
-        goes_right = own > cut[node] if gaps_go_left[node] else ~(own <= cut[node])
-        waiting.append((left[node], path, fails | goes_right * bit))
-        waiting.append((right[node], path, fails | ~goes_right * bit))
+        bit = 1 << path.index(player)
+        goes_right = own > cut if tree.gaps_go_left[node] else ~(own <= cut)
+        waiting.append((tree.left[node], path, fails | goes_right * bit))
+        waiting.append((tree.right[node], path, fails | ~goes_right * bit))
 
 
 def _shares(patients: Ints, background: Ints, width: int) -> Floats:

@@ -83,7 +83,8 @@ def sampled(
     """
     players = np.arange(x.shape[1]) if players is None else players
     count, rng = int(players.max()) + 1, rng_for(seed, "shapley")
-    starts, ends = np.asarray(risk(background), np.float64), np.asarray(risk(x), np.float64)
+    known = np.asarray(risk(np.vstack([background, x])), np.float64)
+    starts, ends = np.split(known, [len(background)])
     step = max(1, _CHUNK_STEPS // (2 * rounds * len(background) * count))
     values, error = [], []
     for first in range(0, len(x), step):

@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 
 from workup.core.schema import Column, Schema
-from workup.core.words import counted
-from workup.core.words import figure as written
+from workup.core.words import counted, percent, points
 from workup.plots.style import BLUE, GREY, INK, ORANGE, panels, short, styled
 
 if TYPE_CHECKING:
@@ -85,22 +84,11 @@ def value_axis(axes: "Axes", column: Column, values: np.ndarray) -> None:
             values, labels, rotation=35 * is_crowded, ha="right" if is_crowded else "center"
         )
         axes.margins(x=0.2)
+    elif column.is_date:
+        axes.set_xticks(np.quantile(values, [0.15, 0.85]))
+        axes.xaxis.set_major_formatter(lambda value, _: column.show(value))
     else:
         axes.locator_params(axis="x", nbins=5, integer=column.decimals == 0)
-
-
-def percent(risk: float) -> str:
-    """A risk is never shown as impossible or certain."""
-    if not 0.001 <= risk <= 0.999:
-        return "under 0.1%" if risk < 0.5 else "over 99.9%"
-    return f"{risk:.0%}" if 0.095 <= risk <= 0.99 else f"{risk:.1%}"
-
-
-def points(change: float) -> str:
-    """A change of risk in percentage points."""
-    if abs(change) < 0.0005:
-        return "0.0"
-    return written(100 * change, "+.0f" if abs(change) >= 0.095 else "+.1f")
 
 
 def as_percent(value: float, _: object) -> str:

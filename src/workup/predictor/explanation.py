@@ -11,14 +11,16 @@ import pandas as pd
 from workup.core.arrays import Floats, RiskFunction
 from workup.core.errors import DataError, OptionError, nearest
 from workup.core.schema import Schema
-from workup.core.words import counted, figure, listing
+from workup.core.words import counted, figure, listing, percent, points
 from workup.data import Patients, read_patients
 from workup.explain.agreement import Agreement, agreement, largest
 from workup.explain.background import usual_values
 from workup.explain.curves import what_if
+from workup.explain.forest import MOST_ON_A_PATH
 from workup.explain.lime import Lime, lime
-from workup.explain.shapley import Shapley, shapley
-from workup.plots.patient import local_weights, percent, points, waterfall, what_if_curves
+from workup.explain.shapley import ALWAYS_EXACT, Shapley, shapley
+from workup.plots.patient import local_weights, waterfall, what_if_curves
+from workup.predictor.forest import ExactRoute, exact_route
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -29,7 +31,10 @@ METHODS = ("shap", "lime")
 NOT_CAUSES = (
     "This describes the model, not causes: changing a value need not change a patient's real risk."
 )
+NO_SIGNAL = "This model showed no signal when it was tested: do not use it for patients."
 _POOR_FIT = 0.5
+_MOST_LEAVES = 10_000
+"""Of a forest, for exact values while someone waits."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -47,6 +52,8 @@ class Explanation:
     """Where the patient was in their table, counting from 1."""
     identifiers: dict[str, str] = field(default_factory=dict)
     warnings: str = ""
+    exact: ExactRoute | None = None
+    """For a forest: it takes the place of sampling."""
 
     @cached_property
     def risk(self) -> float:
@@ -54,7 +61,12 @@ class Explanation:
 
     @cached_property
     def shapley(self) -> Shapley:
-        return shapley(self.model, self.patient[None], self.background)
+        x, width = self.patient[None], len(self.patient)
+        if not (self.exact and ALWAYS_EXACT < width <= MOST_ON_A_PATH):
+            return shapley(self.model, x, self.background)
+        values = self.exact(x, self.background, np.arange(width))
+        base = self.model(self.background).mean(axis=0)
+        return Shapley(values, np.zeros_like(values), base, self.model(x))
 
     @cached_property
     def lime(self) -> Lime:
@@ -252,6 +264,7 @@ def explain(
     read = read_patients(patients, schema, predictor.profile, sheet=sheet)
     at = position(read, row)
     patient = read.x[at]
+    doubt = "" if predictor.card.get("signal", True) else NO_SIGNAL
     return Explanation(
         predictor.risk,
         schema,
@@ -261,7 +274,8 @@ def explain(
         method,
         at + 1,
         {str(name): str(cell) for name, cell in read.ids.iloc[at].dropna().items()},
-        read.warnings[at],
+        f"{read.warnings[at]} {doubt}".strip(),
+        exact_route(predictor.fitted, _MOST_LEAVES),
     )
 
 

@@ -83,16 +83,10 @@ def record(model: Predictor, row: Floats) -> dict[str, Any]:
     for j, (column, value) in enumerate(zip(model.schema.columns, row.tolist(), strict=True)):
         if np.isnan(value) or (_is_tick(model.profile, j) and not value):
             written[column.name] = None
-        elif model.profile.rules[j].is_date:
-            written[column.name] = day(value)
         else:
-            written[column.name] = column.show(value) if column.is_category else value
+            is_text = column.is_category or column.is_date
+            written[column.name] = column.show(value) if is_text else value
     return written
-
-
-def day(value: float) -> str:
-    """A date, which a model holds as days since 1970."""
-    return str(np.datetime64(int(value // 1), "D"))
 
 
 def _is_tick(profile: Profile, position: int) -> bool:
@@ -103,7 +97,7 @@ def _is_tick(profile: Profile, position: int) -> bool:
 def _fields(model: Predictor) -> list[Field]:
     fields, made_up = [], example(model)
     for j, column in enumerate(model.schema.columns):
-        kind = "date" if model.profile.rules[j].is_date else column.kind
+        kind = "date" if column.is_date else column.kind
         is_tick = _is_tick(model.profile, j)
         options = {"": column.levels[0] if is_tick else "not measured"}
         options |= {level: level for level in column.levels[is_tick:]}

@@ -5,9 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from workup.core.words import counted
+from workup.core.words import counted, percent, points
 from workup.data import csv_bytes
-from workup.plots.patient import percent, points
 from workup.predictor.explanation import Explanation
 from workup.predictor.model import Predictor
 from workup.serve import form, records, tables
@@ -142,8 +141,7 @@ def _curves(model: Predictor, found: Explanation, predictors: list[str]) -> list
 
 
 def _curve(model: Predictor, name: str, curve: pd.DataFrame) -> View:
-    position = model.schema.index(name)
-    column, dated = model.schema.columns[position], model.profile.rules[position].is_date
+    column = model.schema.columns[model.schema.index(name)]
     return {
         "name": name,
         "title": column.title,
@@ -151,7 +149,7 @@ def _curve(model: Predictor, name: str, curve: pd.DataFrame) -> View:
         "points": [
             {
                 "x": None if np.isnan(point.value) else point.value,
-                "label": form.day(point.value) if dated and pd.notna(point.value) else point.label,
+                "label": point.label,
                 "own": bool(point.own),
                 "value": point.risk,
                 "text": _beside_threshold(model, point.risk),

@@ -5,9 +5,9 @@ from functools import partial
 
 import pandas as pd
 
-from workup.core.words import counted, figure, interval, listing
+from workup.core.words import counted, figure, interval, listing, percent
 from workup.plots.explanations import beeswarm, effect_curves, importance_bars, rank_grid
-from workup.plots.patient import percent, waterfall
+from workup.plots.patient import waterfall
 from workup.report.blocks import Block, Figure, Folded, Heading, Points, Section, Table, Text
 from workup.studies.explanations import Explanations
 
@@ -21,7 +21,7 @@ _WEAK_INTERACTION = 0.01
 def section(result: Explanations) -> Section:
     parts = (_importance, _effects, _interactions, _surrogates, _examples, _rankings)
     blocks = [block for part in parts for block in part(result)]
-    return Section("explanations", "Explanations", result.verdict, blocks)
+    return Section("explanations", "Explanations", result.lead, blocks)
 
 
 def _by_outcome(
@@ -35,17 +35,21 @@ def _by_outcome(
 
 def _importance(result: Explanations) -> Iterator[Block]:
     table, schema = result.importance, result.schema
+    if result.support:
+        yield Text(result.support, "plain" if result.signal else "warning")
     yield Text(
         "Nothing here shows that changing a value would change a patient's outcome. A predictor "
         "can matter to the model because it stands in for something else, and a real cause can "
-        "go unused.",
+        "go unused. A Shapley value is one predictor's part in the distance from the average risk "
+        "to a patient's own, in percentage points: from 30% to 35% is 5 points.",
         "note",
     )
     yield Figure(
         "importance",
         "Which predictors matter",
         f"Left: how far each predictor moves the saved model's risk, up or down, on average over "
-        f"{counted(result.explained, 'patient')}. Right: the fall in AUC when it is shuffled among "
+        f"{counted(result.explained, 'patient')}{', worked out exactly' * result.exact}. "
+        "Right: the fall in AUC when it is shuffled among "
         "held-out patients, with a 95% interval. A predictor that moves the risk but does not help "
         "is noise that the model has learned, or has a stand-in.",
         partial(importance_bars, table, schema),
@@ -63,7 +67,7 @@ def _importance(result: Explanations) -> Iterator[Block]:
             "their order can be chance."
         )
         yield Points([listing(result.titles(names)) for names in result.correlated[:_ROWS]])
-    yield Folded("The figures, and the models' own importances", list(_importance_tables(result)))
+    yield Folded("The numbers, and the models' own importances", list(_importance_tables(result)))
     for ending, subject, dots in _by_outcome(result, result.dots):
         yield Figure(
             f"shapley-summary{ending}",
@@ -73,6 +77,7 @@ def _importance(result: Explanations) -> Iterator[Block]:
             "that have no order.",
             partial(beeswarm, dots, schema, subject),
         )
+    yield Table("shapley-summary", "The dots of the Shapley summary.", result.dots, on_page=False)
 
 
 def _importance_tables(result: Explanations) -> Iterator[Block]:
@@ -117,8 +122,9 @@ def _effects(result: Explanations) -> Iterator[Block]:
     ranges = points.groupby(["predictor", "curve", "outcome"], sort=False).risk.agg(["min", "max"])
     shown = ranges.clip(0, 1).map(percent).reset_index()
     shown.columns = ["Predictor", "Curve", "Outcome", "Lowest risk", "Highest risk"]
+    shown = shown.drop(columns=["Outcome"] * result.schema.is_binary)
     table = Table("effect-curves", "The span of each average curve.", points, shown)
-    yield Folded("The curves in figures", [table])
+    yield Folded("The curves in numbers", [table])
 
 
 def _interactions(result: Explanations) -> Iterator[Block]:

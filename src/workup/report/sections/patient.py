@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from workup.plots.patient import points
+from workup.core.words import points
 from workup.predictor.explanation import NOT_CAUSES, Explanation
 from workup.report.blocks import Block, Figure, Folded, Section, Table
 from workup.report.cover import Cover

@@ -26,10 +26,12 @@ class Budget:
     """Predictors whose pairs are tried."""
     crossed: int
     """Patients whose values are crossed for each pair."""
+    leaves: int
+    """A saved forest with up to this many leaves gets exact Shapley values."""
 
 
 BUDGETS = {
-    "quick": Budget(25_000, 8, 1_500, 20_000, 2_000, 3, 50, 4, 25),
-    "standard": Budget(120_000, 16, 4_000, 120_000, 30_000, 6, 150, 6, 40),
-    "thorough": Budget(1_500_000, 48, 30_000, 2_000_000, 500_000, 12, 500, 10, 100),
+    "quick": Budget(25_000, 8, 1_500, 20_000, 2_000, 3, 50, 4, 25, 5_000),
+    "standard": Budget(120_000, 16, 4_000, 120_000, 30_000, 6, 150, 6, 40, 15_000),
+    "thorough": Budget(1_500_000, 48, 30_000, 2_000_000, 500_000, 12, 500, 10, 100, 200_000),
 }

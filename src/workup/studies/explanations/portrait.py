@@ -18,6 +18,7 @@ from workup.explain.shapley import sampled
 from workup.explain.similar import is_nominal, one_row_each
 from workup.explain.surrogate import cluster_surrogates, surrogate
 from workup.predictor.explanation import Explanation
+from workup.predictor.forest import ExactRoute
 from workup.studies.explanations.budget import MOST_PREDICTORS, Budget
 
 _PATIENTS = 2000
@@ -33,6 +34,8 @@ class Portrait:
     cohort: Cohort
     budget: Budget
     seed: int = 0
+    exact: ExactRoute | None = None
+    """Takes the place of sampling, for Shapley values."""
 
     @property
     def outcomes(self) -> dict[int, str]:
@@ -158,7 +161,7 @@ class Portrait:
         is_wide = len(schema.columns) > MOST_PREDICTORS and affordable < len(rows)
         background = summarise(self.cohort, self.seed, affordable).rows if is_wide else rows
         return {
-            name: Explanation(self.model, schema, rows[row], background, k)
+            name: Explanation(self.model, schema, rows[row], background, k, exact=self.exact)
             for name, (row, k) in chosen.items()
         }
 
@@ -191,6 +194,8 @@ class Portrait:
         """By (patient, player, class); in a wide table the last player is all the others."""
         players = np.full(self._x.shape[1], len(self._players))
         players[self._players] = np.arange(len(self._players))
+        if self.exact:
+            return self.exact(self._x, self.background, players)
         background = summarise(self.cohort, self.seed, self.budget.references).rows
         patients = self.budget.shapley // (2 * len(background) * len(self._players))
         return sampled(self.model, self._x[:patients], background, 1, self.seed, players).values

@@ -27,9 +27,13 @@ class Explanations:
     """The frames are described where they are made: in `Portrait`, and in `rankings`."""
 
     model: str
+    signal: bool
+    """Whether the comparison showed any."""
     schema: Schema
     explained: int
     """How many patients the Shapley values are of."""
+    exact: bool
+    """Whether those values were worked out from a forest's trees, and not sampled."""
     importance: pd.DataFrame
     rest: float
     """In a wide table, the mean Shapley size of all predictors beyond `importance` together."""
@@ -74,26 +78,44 @@ class Explanations:
         return [self.schema.columns[self.schema.index(name)].title for name in names]
 
     @property
-    def verdict(self) -> str:
-        table = self.importance[self.importance.shapley > 1e-9]
-        if table.empty:
+    def lead(self) -> str:
+        """The answer in a sentence or two."""
+        if self._used.empty:
             return "The model gives every patient the same risk, so there is nothing to explain."
-        leading = table[table.shapley >= table.shapley.iloc[0] / 5].head(3)
-        said = [f"The model leans most on {listing(self.titles(leading.predictor))}."]
+        if not self.signal:
+            return "The model showed no signal, so what it leans on may be pure chance."
+        leading = self._used[self._used.shapley >= self._used.shapley.iloc[0] / 5].head(3)
+        doubt = ", though other patients could change that" * self.is_unstable
+        return (
+            f"The model leans most on {listing(self.titles(leading.predictor))}{doubt}. "
+            "This describes the model, not what causes the outcome."
+        )
+
+    @property
+    def support(self) -> str:
+        """How far held-out patients and other folds bear that out."""
+        table, said = self._used, []
         # Among many predictors some clear their interval by chance, so a claim needs a wider one.
         widened = ndtri(1 - 0.025 / len(self.schema.columns)) / ndtri(0.975)
         helping = table[table.fall > widened * (table.fall - table.low)]
-        helping = helping.sort_values("fall", ascending=False)
-        if len(helping):
-            names = listing(self.titles(helping.predictor), 5)
-            said.append(f"For held-out patients, AUC clearly falls on shuffling {names}.")
+        if len(helping) and self.signal:
+            names = listing(self.titles(helping.sort_values("fall").predictor[::-1]), 5)
+            said.append(f"On patients that it had not seen, it was clearly helped by {names}.")
         elif table.fall.notna().any():
-            said.append("No single predictor was shown to help for held-out patients.")
-        if self.is_unstable:
+            said.append("No single predictor was shown to help on patients that it had not seen.")
+        if self.is_unstable and len(table):
             said.append(
                 "The leading predictors change from fold to fold: do not rely on the order."
             )
-        return " ".join([*said, "This describes the model, not what causes the outcome."])
+        return " ".join(said)
+
+    @property
+    def verdict(self) -> str:
+        return f"{self.lead} {self.support}".strip()
+
+    @property
+    def _used(self) -> pd.DataFrame:
+        return self.importance[self.importance.shapley > 1e-9]
 
     @property
     def is_unstable(self) -> bool:
@@ -107,10 +129,10 @@ class Explanations:
             "explanations": {
                 "model": self.model,
                 "patients": self.explained,
-                "importance": _records(self.importance),
-                "interactions": _records(self.interactions),
-                "surrogate": _records(everyone[["outcome", "fidelity", "error"]]),
-                "stability": _records(self.stability),
+                "importance": self.importance.to_dict("records"),
+                "interactions": self.interactions.to_dict("records"),
+                "surrogate": everyone[["outcome", "fidelity", "error"]].to_dict("records"),
+                "stability": self.stability.to_dict("records"),
                 "correlated": self.correlated,
                 "failures": self.failures,
             }
@@ -118,8 +140,3 @@ class Explanations:
 
     def __repr__(self) -> str:
         return self.verdict
-
-
-def _records(table: pd.DataFrame) -> Any:
-    """With None for what is undefined."""
-    return table.astype(object).where(table.notna(), None).to_dict("records")

@@ -4,9 +4,9 @@ import pandas as pd
 
 from workup.core.arrays import Floats
 from workup.core.experiment import Experiment, Predictions
-from workup.core.protocols import Blend, Fitted
-from workup.models.calibration import AtPrevalence
+from workup.core.protocols import Blend
 from workup.models.vote import Voters
+from workup.predictor.forest import exact_route
 from workup.studies.context import Context
 from workup.studies.explanations import rankings
 from workup.studies.explanations.budget import BUDGETS
@@ -24,11 +24,14 @@ def study(context: Context) -> Explanations:
     entrants = rankings.entrants(context)
     found = dict(zip(entrants, context.engine.run(plan(context), "Explaining"), strict=True))
     sizes = {e: rankings.measured(p, "shapley") for e, p in found.items() if not p.failure}
-    portrait = Portrait(_saved(context).risk, cohort, BUDGETS[context.options.effort], seed)
+    saved, budget = context.saved, BUDGETS[context.options.effort]
+    portrait = Portrait(saved.risk, cohort, budget, seed, exact_route(saved, budget.leaves))
     return Explanations(
         model=context.chosen,
+        signal=context.signal,
         schema=cohort.schema,
         explained=portrait.explained,
+        exact=portrait.exact is not None,
         importance=portrait.ranking.merge(rankings.falls(found[entrants[0]]), on="predictor"),
         rest=portrait.rest,
         own_importances=_own_importances(context, found),
@@ -43,13 +46,6 @@ def study(context: Context) -> Explanations:
         failures={entrant.label: p.failure for entrant, p in found.items() if p.failure},
         influence=Influence(context.reading, context.recipes[context.chosen], seed),
     )
-
-
-def _saved(context: Context) -> Fitted:
-    """The final model with its risks as it is saved, so that report and `workup explain` agree."""
-    if not (prevalence := context.options.prevalence):
-        return context.final
-    return AtPrevalence(context.final, float(context.cohort.y.mean()), prevalence)
 
 
 def _own_importances(context: Context, found: dict[rankings.Entrant, Predictions]) -> pd.DataFrame:
