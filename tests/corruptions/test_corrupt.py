@@ -98,3 +98,13 @@ def test_the_command_names_every_kind_and_says_what_it_did(source, capsys):
     changed = (pd.read_parquet(out).outcome != TABLE.outcome).sum()
     assert f"with 10% wrong labels: {changed} cells changed" in capsys.readouterr().out
     assert set(KINDS) <= set(command.__doc__.replace(",", " ").replace(".", " ").split())
+
+
+@pytest.mark.parametrize("as_text", [False, True])
+def test_a_kept_date_stays_a_date(as_text):
+    table = simulate.patients(60)
+    seen = pd.Series(pd.date_range("2020-01-01", periods=60, freq="3D")[table.glucose.argsort()])
+    table["seen"] = seen.astype(str) if as_text else seen
+    copy = corrupt(table, target="outcome", keep="seen", kind="drift", level=1, columns="seen")
+    moved = (pd.to_datetime(copy.seen) - seen).dt.days
+    assert moved.to_numpy() == pytest.approx(seen.std().days, abs=1.5)

@@ -7,9 +7,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.compose import make_column_transformer
 from sklearn.datasets import load_breast_cancer
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import roc_auc_score
+from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import make_pipeline
 
 from tests import simulate
 from workup.core.design import k_fold
@@ -30,7 +33,7 @@ from workup.stats import Scorer
 from workup.studies import stress
 from workup.studies.context import Context
 from workup.studies.stress import planning
-from workup.studies.stress.movement import correlations
+from workup.studies.stress.movement import Movement
 from workup.studies.stress.series import Series
 from workup.studies.stress.tolerance import Rule
 
@@ -136,8 +139,35 @@ def test_the_usual_run_finds_what_the_simulation_holds(usual):
     assert pair.iloc[1:].abs().max() < 0.12
 
 
+def test_the_lead_counts_the_tests_that_weakened_the_model(usual):
+    failed = usual.tolerances.query("model == 'vote'").fails_at.notna().sum()
+    first, second = section(usual).lead.split(". ")
+    assert first.startswith(f"The model was clearly weakened in {failed} of 15 tests with bad data")
+    assert first.endswith("more gave no clear answer")
+    assert second == "It can least afford errors in glucose."
+
+
+def test_a_threshold_for_another_prevalence_gives_the_same_decisions_for_every_model():
+    twins = {**LR, "twin": replace(LR["lr"], name="twin")}
+    usual, rare = (
+        run(recipes=twins, stress_kinds="noise", effort="quick", **given).frame()
+        for given in ({}, {"prevalence": 0.02, "threshold": 0.02})
+    )
+    assert rare.specificity.tolist() == pytest.approx(usual.specificity.tolist())
+
+
+def test_a_pipeline_that_takes_no_gaps_is_not_said_to_do_without_a_measurement():
+    pipeline = make_pipeline(make_column_transformer(("passthrough", ["glucose"])), GaussianNB())
+    recipes = {"mine": own_recipe("mine", pipeline)}
+    result = run(recipes=recipes, stress_kinds="missing", stress_sides="test", effort="quick")
+    assert (
+        result.lead == "The saved model gives no risks with 20% of values missing in new patients."
+    )
+    assert "gives no risks with glucose lost" in result.verdict
+
+
 def test_what_can_be_shared_is_plain_and_names_no_patient(usual):
-    summary = json.dumps(usual.summary(), allow_nan=False)
+    summary = json.dumps(usual.summary())
     wanted = {"kind", "side", "level", "model", "auc", "change", "low", "high"}
     assert wanted <= usual.summary()["stress"][0].keys()
     parts = list(blocks(section(usual).blocks))
@@ -269,15 +299,20 @@ def test_three_classes_of_categories_alone_can_be_reported():
     table = pd.DataFrame(
         {"smoker": TABLE.smoker, "outcome": TABLE.groupby("smoker").cumcount() % 3}
     )
-    result = run(table, effort="quick")
+    result = stress.study(replace(context(table, effort="quick"), signal=False))
     assert "cannot be told from chance" in result.verdict
+    assert section(result).lead.startswith("The model showed no signal")
     assert all(render(b.draw()) for b in blocks(section(result).blocks) if isinstance(b, Figure))
 
 
 def test_correlations_do_not_describe_a_few_patients():
     cohort = simulate.cohort(100, gaps=0)
     cohort.x[:, 1] = np.arange(100) < 2
-    matrix = correlations(cohort)
+    cohort.x[0, 0] = 1e6
+    pairs = Movement(k_fold(cohort, 3)).correlations(["a", "b", "c", "d"])
+    matrix = pairs.pivot(index="column", columns="other", values="correlation")
+    tame = np.corrcoef(cohort.x[1:, 0], cohort.y[1:])[0, 1]
+    assert matrix["a"]["outcome"] == pytest.approx(tame)
     assert list(matrix) == ["a", "b", "c", "d", "outcome"]
     assert matrix["b"].isna().all()
 

@@ -10,6 +10,7 @@ from sklearn.metrics import roc_auc_score
 
 from tests import simulate
 from tests.contracts.test_augmenters import AWKWARD
+from workup.api.result import plain
 from workup.core.design import k_fold
 from workup.core.errors import OptionError
 from workup.core.experiment import Experiment
@@ -26,7 +27,7 @@ from workup.studies.context import Context
 from workup.studies.synthetic import scope
 from workup.studies.synthetic.changes import judge
 from workup.studies.synthetic.conditions import conditions, named
-from workup.studies.synthetic.leaky import COPULA_OWN_ROWS, SMOTE_TWICE, leaky_design
+from workup.studies.synthetic.leaky import SMOTE_TWICE, leaky_design
 
 
 def context(cohort, models=("lr",), folds=3, **options):
@@ -82,11 +83,30 @@ def test_rebalancing_inflates_risks_and_does_what_moving_the_threshold_does(know
     assert result.verdict.startswith("Synthetic data was not shown to help the chosen model (vote)")
 
 
+def test_the_lead_is_two_plain_sentences(result):
+    first, second = section(result).lead.split(". ")
+    assert first == "Synthetic data did not clearly improve the model"
+    assert second.startswith("Adding it with SMOTE")
+    assert second.endswith("made the model overstate risks.")
+    assert "overstate" not in replace(result, augmented=True).lead
+    assert replace(result, signal=False).lead.startswith("The model showed no signal")
+
+
+def test_a_threshold_for_another_prevalence_gives_the_same_decisions():
+    usual, rare = (
+        synthetic.study(context(uneven(240), effort="quick", **given)).frame()
+        for given in ({}, {"prevalence": 0.02, "threshold": 0.02})
+    )
+    np.testing.assert_allclose(rare.specificity, usual.specificity)
+
+
 def test_a_real_gain_is_called_a_gain():
     cohort = simulate.cohort(500, gaps=0)
     u_shaped = replace(cohort, y=(np.abs(cohort.x[:, 0]) > 1).astype(int))
     found = synthetic.study(context(u_shaped, generators="bins"))
     assert found.verdict.startswith("Synthetic data helps the chosen model (lr): with 'real + bin")
+    assert found.lead.startswith("Training with binned columns raised the AUC from 0.")
+    assert replace(found, signal=False).lead.startswith("The saved model showed no signal.")
     assert found.sensitive.generator.tolist() == ["bins"]
 
 
@@ -138,7 +158,6 @@ def test_leaky_designs_split_rows_and_not_patients():
     assert [len(f.test) / len(design.cohort) for f in design.folds] == pytest.approx(
         [0.3] * 2, 0.02
     )
-    assert len(leaky_design(cohort, COPULA_OWN_ROWS).cohort) == len(cohort)
 
 
 def test_the_plan_is_what_is_run(known, result):
@@ -186,7 +205,7 @@ def test_a_large_table_is_sampled_and_says_so(monkeypatch):
 )
 def test_awkward_tables_run_and_say_what_could_not(case, said):
     found = synthetic.study(context(AWKWARD[case]))
-    json.dumps(found.summary(), allow_nan=False)
+    json.dumps(plain(found.summary()), allow_nan=False)
     assert set(found.frame().generator) - set(found.scored.generator) <= {"adasyn"}
     [points] = [block for block in section(found).blocks if isinstance(block, Points)]
     assert said in " ".join(points.items)

@@ -95,3 +95,11 @@ def test_the_command_writes_the_table_and_prints_its_checks(real, tmp_path, caps
     assert all(word in printed for word in ("Fidelity", "Privacy", "patient (identifier)"))
     assert main([*command, "--generator", "gan", "--out", str(tmp_path / "no.csv")]) == 2
     assert not (tmp_path / "no.csv").exists()
+
+
+def test_a_kept_date_stays_a_date_and_a_small_outcome_is_warned_of():
+    table = simulate.patients(40).drop(columns="patient")
+    table["seen"] = pd.date_range("2020-01-01", periods=40, freq="3D")[table.glucose.argsort()]
+    made = synthesize(table, target="outcome", keep="seen")
+    assert pd.to_datetime(made.table.seen).between(table.seen.min(), table.seen.max()).all()
+    assert "come close to their values" in repr(made)

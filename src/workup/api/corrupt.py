@@ -90,11 +90,11 @@ class _Edit:
                 continue
             kind = table[column.name].dtype.kind
             cells = table[column.name].to_numpy(dtype=object, copy=True)
-            cells[rows[changed]] = (
-                _spelled(new[changed], old, cells[rows], column)
-                if column.is_category
-                else [self._number(value, kind) for value in new[changed]]
-            )
+            if column.is_category:
+                cells[rows[changed]] = _spelled(new[changed], old, cells[rows], column)
+            else:
+                write = _date if column.is_date else self._number
+                cells[rows[changed]] = [write(value, kind) for value in new[changed]]
             copy[column.name] = pd.Series(cells.tolist(), index=table.index)
         return copy.drop(columns=self.dropped)
 
@@ -106,6 +106,14 @@ class _Edit:
         if kind not in "if":
             return text.replace(".", self.read.written.mark or ".")
         return float(text) if kind == "f" or "." in text else int(text)
+
+
+def _date(days: float, kind: str) -> Any:
+    """From days since 1970: a time stamp in a column of those, and otherwise text."""
+    if np.isnan(days):
+        return None
+    day = np.datetime64(round(days), "D")
+    return pd.Timestamp(day) if kind == "M" else str(day)
 
 
 def _cells(cohort: Cohort) -> Floats:

@@ -24,6 +24,7 @@ from workup.synthesis.privacy import NO_GUARANTEE, Privacy
 from workup.synthesis.release import Release
 from workup.synthesis.space import fingerprints
 
+FEW_PATIENTS = 20
 MOST_CELLS = 500_000_000
 CHANGED_VALUES = ("zeros-as-missing", "detection-limit")
 """The findings of the reader that show in the synthetic table."""
@@ -129,7 +130,9 @@ def _frame(made: Cohort, read: Reading) -> pd.DataFrame:
     frame[schema.target] = pd.Categorical.from_codes(made.y, schema.classes)
     for column in schema.columns:
         cells = frame[column.name]
-        if column.is_category:
+        if column.is_date:
+            frame[column.name] = pd.to_datetime(cells.round(), unit="D").dt.date
+        elif column.is_category:
             # Parquet would store the names of the rare categories too.
             frame[column.name] = cells.cat.remove_unused_categories()
         elif column.decimals == 0 and not (cells.abs() > 2**53).any():
@@ -156,6 +159,12 @@ def _notes(read: Reading, made: Cohort, generator: str) -> list[str]:
     unshown = np.isnan(blunted(real, rng_for()).x).all(axis=0)
     if empty := [real.schema.names[j] for j in np.flatnonzero(unshown)]:
         notes.append(f"Left empty, as too few patients have or share a value: {listing(empty)}.")
+    patients = np.bincount(real.strata)
+    if patients.min() < FEW_PATIENTS:
+        notes.append(
+            f"{real.schema.target} is {real.schema.classes[patients.argmin()]!r} for only "
+            f"{patients.min()} patients, so its rows come close to their values, column by column."
+        )
     if real.patients < len(real):
         notes.append("Each row stands alone: none is another visit of the same patient.")
     if max(len(real), len(made)) > MOST_ROWS // 2:

@@ -129,6 +129,8 @@ class ColumnCorruption(CellCorruption):
         count, order = self.count(schema), self.positions(schema)
         if self.columns and count:
             which = listing((schema.columns[i].title for i in order[:count]), most=4)
+        elif len(order) == 1:
+            which = "the only column"
         else:
             which = f"the {'' if count == 1 else f'{count:,} '}strongest of {len(order):,} columns"
         return self.phrase.format(amount=which)

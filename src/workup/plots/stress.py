@@ -59,10 +59,10 @@ def curves(points: pd.DataFrame, measure: str, tolerance: float) -> "Figure":
 
 def _strip(ax: "Axes", points: pd.DataFrame, models: list[str], measure: str) -> None:
     prefix = "" if measure == "auc" else f"{measure}_"
+    records = points.sort_values("x").to_records()
     for place, model in enumerate(models):
-        own = points[points.model == model].sort_values("x")
-        x = own.x.to_numpy() + 0.07 * place / len(models)
-        y = own[measure].to_numpy()
+        own = records[records.model == model]
+        x, y = own.x + 0.07 * place / len(models), own[measure]
         breaks = np.flatnonzero(np.diff(own.series)) + 1
         weight = {"linewidth": 0.9, "markersize": 2.4} if place else {"zorder": 4}
         style = series(place)

@@ -27,8 +27,8 @@ def section(result: Stress) -> Section:
     blocks = [
         *(Text(text, "warning") for text in findings["cautions"]),
         *_tolerances(result),
-        *_curves(result),
         *_columns(result),
+        *_curves(result),
         *_tuning(result),
         *_movement(result),
         Heading("Outcomes worth checking"),
@@ -42,7 +42,7 @@ def section(result: Stress) -> Section:
     ]
     if findings["limits"]:
         blocks.append(Text(" ".join(findings["limits"]), "note"))
-    return Section("stress", "Bad data", findings["overall"][0], blocks)
+    return Section("stress", "Bad data", result.lead, blocks)
 
 
 def _tolerances(result: Stress) -> Iterator[Block]:
@@ -51,18 +51,24 @@ def _tolerances(result: Stress) -> Iterator[Block]:
         return
     own = table[table.model == result.chosen]
     yield Text(
-        "Damage to the training rows asks how clean the records must be to build the model, which "
-        "is trained again on them. Damage to new patients asks what the finished model can take in "
-        "use. Held-out outcomes are never damaged. SD is a column’s standard deviation; the "
-        "strongest columns are those most related to the outcome on their own."
+        "Each test spoils a copy of the data on purpose. Damage to the training rows asks how "
+        "clean the records must be to build the model. Damage to new patients asks what the "
+        "finished model can take in use."
     )
+    yield from (Text(text) for text in result.findings["overall"] if text not in result.lead)
     yield Table(
         "stress-tolerances",
         f"What the saved model ({result.chosen}) can take. A claim needs the whole 95% interval of "
         f"the change in AUC on one side of −{loss:g}.",
         table.drop(columns=["holds", "fails", "tried"]),
         pd.DataFrame({"Damage": own.damage, "The saved model": own.statement.map(capital) + "."}),
-        [place for place, level in enumerate(own.fails) if level],
+    )
+    yield Text(
+        "A label is a patient’s recorded outcome; those of the patients that a model is scored on "
+        "are never damaged. An offset or a gain is a device that reads high, by a fixed amount or "
+        "a fixed share. SD is a column’s standard deviation. The strongest columns are those most "
+        "related to the outcome on their own.",
+        "note",
     )
 
 
@@ -72,6 +78,7 @@ def _curves(result: Stress) -> Iterator[Block]:
         draw = partial(plots.curves, result.curves, measure, result.tolerance)
         return Figure(f"stress-{measure}", title, f"{caption} {_BARS}", draw)
 
+    yield Heading("As the damage grows")
     yield curve("auc", f"The band is the saved model’s allowance of {result.tolerance:g}.")
     yield Text(
         "An AUC can hold while the risks go wrong: a drifting device or missed diagnoses leave "
@@ -84,10 +91,10 @@ def _curves(result: Stress) -> Iterator[Block]:
         "Level": points.amount,
         "AUC": _changes(points),
         "Sensitivity": _changes(points, "sensitivity_", "+.2f"),
-        "Slope": _changes(points, "slope_", "+.2f"),
-        "Intercept": _changes(points, "intercept_", "+.2f"),
+        "Slope": _figures(points.slope_change, "+.2f"),
+        "Intercept": _figures(points.intercept_change, "+.2f"),
     }
-    caption = "The saved model’s changes from clean. The file holds every model."
+    caption = "The saved model’s changes from clean. The file holds every model and interval."
     every = Table("stress", caption, result.frame(), pd.DataFrame(shown))
     yield Folded("Sensitivity and calibration", [curve(*entry) for entry in _CURVES.items()])
     yield Folded("Every level", [every])
@@ -173,7 +180,8 @@ def _movement(result: Stress) -> Iterator[Block]:
         )
         draw = partial(plots.correlations, _titled(result, result.correlations))
         blocks += [
-            Figure("stress-correlations", "Correlations as columns turn false", caption, draw)
+            Figure("stress-correlations", "Correlations as columns turn false", caption, draw),
+            Table("stress-correlations", caption, result.correlations, on_page=False),
         ]
     if blocks:
         yield Heading("When whole columns are false")
@@ -194,8 +202,8 @@ def _titled(result: Stress, table: pd.DataFrame) -> pd.DataFrame:
     return table.assign(**{key: [titles.get(name, name) for name in table[key]] for key in named})
 
 
-def _figures(values: pd.Series) -> Any:
-    return values.map(partial(figure, spec=".3f"))
+def _figures(values: pd.Series, spec: str = ".3f") -> Any:
+    return values.map(partial(figure, spec=spec))
 
 
 def _changes(table: pd.DataFrame, prefix: str = "", spec: str = CHANGE, value: str = "") -> Any:

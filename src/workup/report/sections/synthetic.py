@@ -13,6 +13,20 @@ from workup.studies.synthetic.changes import FAILED, HARMS, HELPS
 from workup.studies.synthetic.resemblance import Resemblance
 from workup.synthesis.privacy import CLEAR_LEAK, NO_GUARANTEE
 
+_GENERATORS = {
+    "copula": "draws patients with each outcome’s own distributions and correlations.",
+    "copula-parametric": "is a copula with smooth curves in place of the observed distributions.",
+    "copula-pooled": "is one copula for all outcomes, as is common in papers.",
+    "cart": "draws each value from real patients who resemble the row so far.",
+    "smote": "makes patients between two similar real ones.",
+    "adasyn": "is SMOTE, concentrated where the outcomes overlap.",
+    "oversample": "repeats real patients of the rarer outcome.",
+    "undersample": "drops real patients of the commoner outcome.",
+    "bins": "adds no patients: each number is added again, cut into bands.",
+    "weights": "adds no patients: those of the rarer outcome count for more.",
+    "threshold": "leaves the model as it is, and moves the risk at which one acts.",
+}
+
 
 def section(result: Synthetic) -> Section:
     blocks = [
@@ -23,7 +37,7 @@ def section(result: Synthetic) -> Section:
         *_privacy(result.resemblance),
         *_limits(result),
     ]
-    return Section("synthetic", "Synthetic data", result.verdict, blocks)
+    return Section("synthetic", "Synthetic data", result.lead, blocks)
 
 
 def _intervals(rows: pd.DataFrame, value: str, prefix: str, spec: str) -> list[str]:
@@ -33,19 +47,24 @@ def _intervals(rows: pd.DataFrame, value: str, prefix: str, spec: str) -> list[s
 
 def _changes(result: Synthetic) -> Iterator[Block]:
     yield Text(
-        "Each generator was fitted on the training rows of a fold, and each model was scored on "
-        "the real patients held out from it. 'Only' replaces the real rows with as many synthetic "
-        "ones; '+ 100%' adds one for each real row; 'to balance' adds rows of the rarer outcome."
+        "A generator makes up patients who resemble the real ones. The model was trained on "
+        "those, and then tested on real patients whom neither it nor the generator had seen."
     )
+    yield Text(" ".join(text for text in result.sentences() if text not in result.lead))
     yield Figure(
         "synthetic-changes",
         f"Change from training on real rows alone, for {result.model}",
-        f"Paired changes with 95% intervals; sensitivity and specificity are {result.decision}. "
+        "'Only' replaces the real rows with as many synthetic ones; '+ 100%' adds one for each "
+        "real row; 'to balance' adds rows of the rarer outcome. Bars are 95% intervals; "
+        f"sensitivity and specificity are {result.decision}. "
         f"A verdict allows for all {len(result.changes)} comparisons, so it needs more than an "
         "interval that misses zero. A higher Brier score means less accurate risks, and a lower "
         "intercept means higher ones.",
         partial(plots.changes, result.of_chosen),
     )
+    tried = set(result.changes.generator)
+    if known := [f"{name} {what}" for name, what in _GENERATORS.items() if name in tried]:
+        yield Folded("What each method does", [Points(known)])
     own = result.scored[result.scored.model == result.model].set_index("training")
     pair = own.reindex(["real + smote to balance", "threshold moved"])
     if pair.auc.notna().all():
@@ -89,15 +108,15 @@ def _models(result: Synthetic) -> Iterator[Block]:
         {
             "Model": rows.model,
             "Trained on": rows.training,
-            "AUC": _intervals(rows, "change", "", "+.3f"),
-            "Brier score": _intervals(rows, "brier_change", "brier_", "+.3f"),
-            "Calibration slope": _intervals(rows, "slope_change", "slope_", "+.2f"),
-            "Calibration intercept": _intervals(rows, "intercept_change", "intercept_", "+.2f"),
-            "Sensitivity": _intervals(rows, "sensitivity_change", "sensitivity_", "+.2f"),
             "Verdict": rows.verdict,
+            "AUC": _intervals(rows, "change", "", "+.3f"),
+            "Brier score": rows.brier_change.map(partial(figure, spec="+.3f")),
+            "Slope": rows.slope_change.map(partial(figure, spec="+.2f")),
+            "Intercept": rows.intercept_change.map(partial(figure, spec="+.2f")),
+            "Sensitivity": rows.sensitivity_change.map(partial(figure, spec="+.2f")),
         }
     )
-    caption = "Paired changes from training on real rows alone, with 95% intervals."
+    caption = "Changes from training on real rows alone. The file has a 95% interval for each."
     yield Folded("Every model and training set", [Table("synthetic", caption, rows, shown)])
 
 

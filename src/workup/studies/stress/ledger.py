@@ -1,7 +1,7 @@
 """Scores each case against the clean one as it arrives, and keeps only the summaries."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,6 +11,7 @@ import pandas as pd
 from workup.core.experiment import Predictions
 from workup.corruptions import Corruption, DropColumns
 from workup.stats import Estimate
+from workup.studies.comparison.thresholds import as_sampled
 from workup.studies.stress.movement import Movement
 from workup.studies.stress.planning import Case, Plan, Role
 from workup.studies.stress.series import Series
@@ -49,6 +50,8 @@ class Ledger:
         self.recoveries: dict[str, Mean] = defaultdict(Mean)
         """For the saved model, over damage to training rows: what it cost, and tuning's gain."""
         self._scorer, self._schema = plan.context.scorer, plan.context.cohort.schema
+        options = plan.context.options
+        self._given = as_sampled(options.threshold, plan.design, options.prevalence)
         self._untuned: dict[str, Estimate] = {}
         self._curves: dict[Series, list[Row]] = defaultdict(list)
         self._tuning: dict[Series, list[Row]] = defaultdict(list)
@@ -80,10 +83,13 @@ class Ledger:
     def columns(self) -> pd.DataFrame:
         return pd.DataFrame(self._columns).sort_values("change", kind="stable", ignore_index=True)
 
-    def lead(self, damage: str) -> Estimate | None:
+    def gap(self, damage: str) -> Estimate | None:
         """The costliest column's change less that of the next; None without two columns."""
         worst = self._worst[damage]
         return worst[0] - worst[1] if len(worst) == 2 else None
+
+    def titles(self, names: Iterable[str]) -> list[str]:
+        return [self._schema.columns[self._schema.index(name)].title for name in names]
 
     def _start(
         self, stressed: Mapping[str, Predictions], untuned: Mapping[str, Predictions]
@@ -141,7 +147,7 @@ class Ledger:
         """The threshold is the one chosen on clean rows: nobody knows that the data are bad."""
         context, scorer = self.plan.context, self._scorer
         own = context.threshold(self.plan.design) if name == context.chosen else None
-        decisions = scorer.decisions(predictions, own or context.options.threshold)
+        decisions = scorer.decisions(predictions, own or self._given)
         return {
             "auc": scorer.auc(predictions),
             **scorer.calibration(predictions),

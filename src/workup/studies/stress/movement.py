@@ -10,10 +10,10 @@ from workup.core.arrays import Bools, Floats, rng_for
 from workup.core.cohort import Cohort
 from workup.core.design import Design
 from workup.core.experiment import Predictions
-from workup.core.findings import SMALLEST_GROUP
 from workup.core.protocols import Fitted
 from workup.corruptions import CellCorruption, Corruption
 from workup.corruptions.scale import Scale
+from workup.stats.association import correlations
 
 SHOWN = 12
 """Columns in the figures."""
@@ -58,23 +58,6 @@ def importance_table(predictions: Predictions, damage: Corruption | None = None)
     )
 
 
-def correlations(cohort: Cohort) -> pd.DataFrame:
-    """Pearson's matrix of the predictors that have an order, and of a two-class outcome.
-
-    Wild values are left out. A column in which only a few patients differ from the rest is blank:
-    its correlations would give away their other values.
-    """
-    schema = cohort.schema
-    frame = pd.DataFrame(Scale.of(cohort).tamed(cohort.x), columns=schema.names)
-    frame = frame[[c.name for c in schema.columns if c.ordered or len(c.levels) <= 2]]
-    if schema.is_binary:
-        frame[schema.target] = cohort.y
-    differs = frame.notna() & (frame != frame.median())
-    few = differs.groupby(cohort.patient).any().sum() < SMALLEST_GROUP
-    frame[few.index[few]] = np.nan
-    return frame.corr(min_periods=SMALLEST_GROUP)
-
-
 @dataclass
 class Movement:
     """Collects each step of one series. The clean step has no damage."""
@@ -107,7 +90,7 @@ class Movement:
         return list(clean.groupby("column").importance.mean().sort_values(ascending=False).index)
 
     def correlations(self, names: list[str]) -> pd.DataFrame:
-        """One row for each step and pair of the named columns."""
+        """One row for each step and pair of the named columns. Wild values are left out."""
         cohort, tables = self.design.cohort, []
         few = cohort.select(names)
         for damage in (None, *self.steps):
@@ -116,7 +99,8 @@ class Movement:
             if damage and (columns := tuple(name for name in names if name in false)):
                 rng = rng_for(self.design.seed, damage.kind)
                 rows = replace(damage, level=1, columns=columns)(few, few, rng)
-            matrix = correlations(rows).rename_axis(index="column", columns="other")
+            tame = replace(rows, x=Scale.of(rows).tamed(rows.x))
+            matrix = correlations(tame).rename_axis(index="column", columns="other")
             pairs = matrix.stack(future_stack=True).reset_index(name="correlation")
             step = {
                 "level": damage.level if damage else 0.0,

@@ -177,6 +177,11 @@ class Plan:
                 f"Of {width:,} columns, only the {len(self.columns)} {which} were lost or made "
                 "false singly."
             )
+        if context.options.prevalence:
+            notes.append(
+                "Calibration, Brier score and accuracy are for this table’s own share of cases, "
+                "not for --prevalence."
+            )
         return notes
 
 

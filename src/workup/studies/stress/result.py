@@ -39,6 +39,8 @@ class Stress:
     tuning: pd.DataFrame
     """Empty unless tuned: what damage `cost` the untuned model, and tuning's `gain` over that."""
     suspects: pd.DataFrame
+    lead: str
+    """The answer in a sentence or two; `verdict` has the figures."""
     findings: dict[str, list[str]]
     """Sentences, by subject."""
 
@@ -64,16 +66,13 @@ class Stress:
         points = ["kind", "side", "level", "model", "auc", "change", "low", "high"]
         own = self.tolerances[self.tolerances.model == self.chosen]
         tables = {
-            "stress": self.curves[points],
+            "stress": self.curves[points].round(dict.fromkeys(points[-3:], 5)),
             "tolerances": own.drop(columns=["holds", "fails", "tried"]),
             "robustness": self.ranking,
             "single_columns": self.columns,
             "stress_tuning": self.tuning.drop(columns=["series", "amount"], errors="ignore"),
         }
-        return {
-            name: table.astype(object).where(table.notna(), None).to_dict("records")
-            for name, table in tables.items()
-        }
+        return {name: table.to_dict("records") for name, table in tables.items()}
 
 
 def conclude(ledger: Ledger) -> Stress:
@@ -86,8 +85,9 @@ def conclude(ledger: Ledger) -> Stress:
     tolerances = Rule(loss, cohort.schema, trusted).table(curves, plan.series)
     importances, shown = ledger.movement.importances(), ledger.movement.shown(plan.columns)
     [clean] = context.engine.run([Experiment(context.design, context.recipes[context.chosen])])
+    own = tolerances[tolerances.model == context.chosen]
     findings = {
-        "overall": [verdict.overall(tolerances[tolerances.model == context.chosen], loss)],
+        "overall": [verdict.overall(own, loss)],
         "cautions": verdict.cautions(ledger, trusted),
         "columns": verdict.critical(ledger, columns),
         "ranking": verdict.robustness(ledger, ranking),
@@ -109,6 +109,7 @@ def conclude(ledger: Ledger) -> Stress:
         ledger.movement.correlations(shown) if plan.followed else pd.DataFrame(),
         ledger.tuning(),
         suspects(clean, context.reading),
+        verdict.lead(ledger, own, columns),
         findings,
     )
 

@@ -52,7 +52,7 @@ class Rule:
                 "holds": holds.amount(self.schema) if holds else "",
                 "fails": fails.amount(self.schema) if fails else "",
                 "tried": own.damages[-1].amount(self.schema),
-                "statement": self._statement(holds, fails, own) + _caveat(held),
+                "statement": self._statement(holds, fails, own, points) + _caveat(held),
             }
 
     def _limits(self, points: list[Any]) -> tuple[Any, Any]:
@@ -63,7 +63,9 @@ class Rule:
         failed = (p for p in points if p.high < -self.loss)
         return held[-1] if held else None, next(failed, None)
 
-    def _statement(self, holds: Corruption | None, fails: Corruption | None, series: Series) -> str:
+    def _statement(
+        self, holds: Corruption | None, fails: Corruption | None, series: Series, points: list[Any]
+    ) -> str:
         first = next(damage for damage in series.damages if damage.level)
         loss, where = f"{self.loss:g}", WHERE[series.side]
         if holds:
@@ -71,10 +73,12 @@ class Rule:
             if fails:
                 return f"{text}, but not at {fails.amount(self.schema)}"
             whole = holds is series.damages[-1]
-            return f"{text}, the most tried" if whole else f"{text}; cannot tell beyond that"
+            return text + (", the most that was tried" if whole else "; cannot tell beyond that")
         if fails:
             text = f"loses more than {loss} of AUC with {fails.words(self.schema)} {where}"
             return text if fails is first else f"{text}; cannot tell for less"
+        if points[0].failure:
+            return f"gives no risks with {first.words(self.schema)} {where}"
         return (
             f"cannot tell whether it keeps its AUC within {loss} "
             f"with {first.words(self.schema)} {where}"
@@ -85,5 +89,5 @@ def _caveat(point: Any) -> str:
     for measure in ("sensitivity", "specificity") if point else ():
         change, high = (getattr(point, f"{measure}_{end}") for end in ("change", "high"))
         if change <= -NOTABLE and high < 0:
-            return f". Even at {point.amount}, its {measure} falls by {-change:.2f}"
+            return f". At {point.amount}, though, its {measure} falls by {-change:.2f}"
     return ""

@@ -14,32 +14,60 @@ def capital(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
+def lead(ledger: Ledger, tolerances: pd.DataFrame, columns: pd.DataFrame) -> str:
+    """At most two short sentences, from the saved model's rows of `tolerances`."""
+    if not ledger.plan.context.signal:
+        return "The model showed no signal on clean data, so bad data has little to take from it."
+    if len(tolerances) < 2:
+        return overall(tolerances, ledger.plan.context.options.tolerance)
+    held, failed, unclear = _tally(tolerances)
+    tests = f"{len(tolerances)} tests with bad data"
+    if failed:
+        doubt = f"; {unclear} more gave no clear answer" * bool(unclear)
+        text = f"The model was clearly weakened in {failed} of {tests}{doubt}."
+    elif not held:
+        text = f"None of {tests} gave a clear answer on how much the model can take."
+    elif unclear:
+        text = f"The model’s AUC held up in {held} of {tests}; the rest gave no clear answer."
+    else:
+        text = f"The model’s AUC held up in all {tests}."
+    costliest = _costliest(ledger, columns, "false")
+    return f"{text} It can least afford errors in {listing(costliest)}." if costliest else text
+
+
 def overall(tolerances: pd.DataFrame, loss: float) -> str:
     """From the saved model's rows."""
     if tolerances.empty:
         return "No damage above level 0 was tried."
-    fails = tolerances.fails != ""
-    holds = ~fails & (tolerances.holds == tolerances.tried)
-    parts = {
-        f"kept its AUC within {loss:g} throughout {{}}": holds.sum(),
-        f"clearly lost more than {loss:g} of AUC in {{}}": fails.sum(),
-        "left the answer in doubt in {}": (~holds & ~fails).sum(),
-    }
-    told = listing(text.format(count) for text, count in parts.items() if count)
     if len(tolerances) == 1:
-        return f"The saved model: {tolerances.statement.iloc[0]}."
-    text = f"Of {len(tolerances)} tests with damaged data, the saved model {told}."
-    known = tolerances.statement[tolerances.holds != ""]
-    return text if known.empty else f"{text} It {known.iloc[0]}."
+        return f"The saved model {_opening(tolerances.statement.iloc[0])}."
+    held, failed, unclear = _tally(tolerances)
+    parts = {
+        f"In {held}, its AUC stayed within {loss:g} of the clean one at every level.": held,
+        f"In {failed}, it clearly lost more than {loss:g} of AUC at some level.": failed,
+        f"In {unclear}, there was no clear answer.": unclear,
+    }
+    told = " ".join(text for text, count in parts.items() if count)
+    return f"The saved model met {len(tolerances)} tests with damaged data. {told}"
+
+
+def _opening(statement: str) -> str:
+    return statement.replace("cannot tell whether it keeps", "may or may not keep")
+
+
+def _tally(tolerances: pd.DataFrame) -> tuple[int, int, int]:
+    """How many tests held at every level, clearly failed at some, and did neither."""
+    failed = tolerances.fails != ""
+    held = ~failed & (tolerances.holds == tolerances.tried)
+    return int(held.sum()), int(failed.sum()), int((~held & ~failed).sum())
 
 
 def cautions(ledger: Ledger, trusted: bool) -> list[str]:
     found = []
-    auc = ledger.clean[ledger.plan.context.chosen]["auc"]
-    if not auc.low > 0.5:
+    if not ledger.plan.context.signal:
         found.append(
-            f"On clean data the saved model cannot be told from chance (AUC {auc}), so it has "
-            "little to lose: holding up under damage does not make it useful."
+            "On clean data the saved model cannot be told from chance, so it has little to lose: "
+            "holding up under damage does not make it useful."
         )
     if not trusted:
         found.append(
@@ -49,24 +77,34 @@ def cautions(ledger: Ledger, trusted: bool) -> list[str]:
     return found
 
 
+def _costliest(ledger: Ledger, columns: pd.DataFrame, damage: str) -> list[str]:
+    """The column whose damage clearly costs most, and the next if it cannot be told from it."""
+    rows, gap = columns[columns.damage == damage], ledger.gap(damage)
+    count = 0 if not rows.high.iloc[0] < 0 else 2 if gap and not gap.high < 0 else 1
+    return ledger.titles(rows.column[:count])
+
+
 def critical(ledger: Ledger, columns: pd.DataFrame) -> list[str]:
-    schema, found = ledger.plan.context.cohort.schema, []
+    found = []
     for damage, verb in (("lost", "lose"), ("false", "have wrong")):
         rows = columns[columns.damage == damage]
-        names = [schema.columns[schema.index(name)].title for name in rows.column[:2]]
-        worst, lead = next(rows.itertuples()), ledger.lead(damage)
+        if needed := ledger.titles(rows.column[rows.change.isna()]):
+            found.append(f"The saved model gives no risks with {listing(needed)} {damage}.")
+            continue
+        worst = next(rows.itertuples())
         change = interval(worst.change, worst.low, worst.high, CHANGE)
-        if not worst.high < 0:
+        [name] = ledger.titles([worst.column])
+        if costliest := _costliest(ledger, columns, damage):
+            tie = "".join(f", though {other} may matter as much" for other in costliest[1:])
             found.append(
-                f"No single measurement is clearly costly to {verb}; the nearest is {names[0]}, "
+                f"The measurement that the saved model can least afford to {verb} is {name}: "
+                f"the AUC changes by {change}{tie}."
+            )
+        else:
+            found.append(
+                f"No single measurement is clearly costly to {verb}; the nearest is {name}, "
                 f"which changes the AUC by {change}."
             )
-            continue
-        tie = f", though {names[1]} may matter as much" if lead and not lead.high < 0 else ""
-        found.append(
-            f"The measurement that it can least afford to {verb} is {names[0]}: "
-            f"the AUC changes by {change}{tie}."
-        )
     return found
 
 

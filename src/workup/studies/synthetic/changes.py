@@ -25,7 +25,7 @@ def changes(
     scorer: Scorer,
     real: Mapping[str, Predictions],
     trained: Sequence[tuple[Condition, str, Predictions]],
-    threshold: float | None,
+    threshold: Threshold,
 ) -> pd.DataFrame:
     """A row for each condition and model. `change`, `low` and `high` are about the AUC."""
     before = {model: _measures(scorer, found, threshold) for model, found in real.items()}
@@ -96,7 +96,7 @@ def _measures(scorer: Scorer, found: Predictions, threshold: Threshold) -> dict[
     }
 
 
-def _moved(found: Predictions, threshold: float | None) -> list[float]:
+def _moved(found: Predictions, threshold: Threshold) -> list[float]:
     """Rebalancing divides every patient's odds by the outcome's. Multiplying the threshold's
     odds by them instead gives the same decisions."""
     frequency, at = fold_thresholds(found, None), fold_thresholds(found, threshold)

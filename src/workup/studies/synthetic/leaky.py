@@ -12,8 +12,7 @@ from workup.core.arrays import rng_for
 from workup.core.cohort import Cohort
 from workup.core.design import Design, holdout, k_fold
 from workup.core.protocols import Augmenter
-from workup.synthesis.augmenters import Balanced, Only, joined
-from workup.synthesis.copula import PooledCopula
+from workup.synthesis.augmenters import Balanced, joined
 from workup.synthesis.resampling import Smote
 
 
@@ -29,7 +28,6 @@ class BesideOriginals:
 
 SMOTE_FIRST = Balanced(Smote())
 SMOTE_TWICE = BesideOriginals(SMOTE_FIRST)
-COPULA_OWN_ROWS = Only(PooledCopula())
 
 
 def leaky_design(

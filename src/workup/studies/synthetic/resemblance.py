@@ -90,7 +90,8 @@ def _telling_numbers(real: Cohort) -> dict[int, tuple[float, float]]:
     ranges = {}
     for j in np.argsort(-apart, kind="stable").tolist():
         low, high = shared_range(real.x[:, j], real.patient)
-        if low < high and not real.schema.columns[j].is_category:
+        column = real.schema.columns[j]
+        if low < high and not (column.is_category or column.is_date):
             ranges[j] = (low, high)
         if len(ranges) == MOST_VIOLINS:
             break

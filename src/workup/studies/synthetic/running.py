@@ -10,6 +10,7 @@ from workup.core.errors import WorkupError
 from workup.core.experiment import Experiment
 from workup.core.protocols import Augmenter
 from workup.stats import Scorer
+from workup.studies.comparison.thresholds import as_sampled
 from workup.studies.context import Context
 from workup.studies.synthetic.changes import changes
 from workup.studies.synthetic.leaky import SMOTE_FIRST, SMOTE_TWICE, leaky_design
@@ -53,9 +54,12 @@ def study(context: Context) -> Synthetic:
     tried = {condition.generator for condition, _ in scope.pairs}
     generators = {name: change for name, change in scope.generators.items() if name in tried}
     likeness = resemblance(cohort, generators, options.seed)
+    threshold = as_sampled(options.threshold, scope.design, options.prevalence)
     return Synthetic(
         model=context.chosen,
-        changes=changes(scorer, real, trained, options.threshold),
+        signal=context.signal,
+        augmented=options.augment is not None,
+        changes=changes(scorer, real, trained, threshold),
         leaky=pd.DataFrame(leaky, columns=LEAKY_COLUMNS),
         resemblance=likeness,
         decision=_decision(context),

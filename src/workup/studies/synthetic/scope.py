@@ -28,6 +28,8 @@ DEFAULTS = {
 }
 MOST_ROWS = {"quick": 2500, "standard": 6000, "thorough": 20_000}
 FOR_EVERY_MODEL = ("copula only", "real + 100% copula", "real + smote to balance")
+UNUSUAL = (("copula-pooled", "added"), ("smote", "only"))
+"""Tried only when asked for. SMOTE is never used alone, and one use compares the two copulas."""
 WIDE = 200
 SLOW_WHEN_WIDE = ("cart", "bins")
 EVEN = 0.9
@@ -58,8 +60,8 @@ def scope_of(context: Context) -> Scope:
     even = counts.min() >= EVEN * counts.max()
     rising = list(generators) if exhaustive else ["copula", *["smote"] * int(even)]
     tried = list(conditions(generators, rising, options.work.levels))
-    if not exhaustive:  # The pooled copula is there to be compared with ours, which one use does.
-        tried = [c for c in tried if (c.generator, c.use) != ("copula-pooled", "added")]
+    if not exhaustive:
+        tried = [c for c in tried if (c.generator, c.use) not in UNUSUAL]
     tried += [MOVED_THRESHOLD] * design.cohort.schema.is_binary
     if even:
         tried = [condition for condition in tried if not condition.rebalances]
@@ -144,5 +146,7 @@ def _cautions(context: Context, design: Design, generators: Mapping[str, object]
             f"The rarest outcome has so few training rows that {listing(users)} used as few as "
             f"{counted(near, 'neighbour')} in place of {NEIGHBOURS}."
         )
+    if options.prevalence:
+        yield "Risks here are for this table’s own share of cases, not for --prevalence."
     if options.tunes or options.recalibrate or options.augment is not None:
         yield "The models here are not tuned or recalibrated, and --augment does not apply to them."
