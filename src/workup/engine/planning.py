@@ -30,8 +30,9 @@ class Task:
         return sum(fit.seconds * (1 + PREDICT_SHARE * len(fit.scorings)) for fit in self.fits)
 
     @property
-    def trials(self) -> int:
-        return sum(len(fit.scorings) for fit in self.fits)
+    def ticks(self) -> int:
+        """Its share of a progress bar: a whole number, so that the bar comes to its end."""
+        return 1 + round(1000 * self.seconds)
 
 
 def parts(experiment: Experiment) -> list[Experiment]:

@@ -76,7 +76,7 @@ class Engine:
             return key in records
 
         tasks = self._planner.tasks(experiments, recall, self._backend.workers)
-        advance = self._bars.add(label, sum(task.seconds for task in tasks))
+        advance = self._bars.add(label, sum(task.ticks for task in tasks))
         lost = self._perform(tasks, records, advance)
         # Each fit of a lost task is tried alone, so that only the one at fault fails.
         alone = [Task(task.cohort, (fit,)) for task, _ in lost for fit in task.fits]
@@ -136,7 +136,7 @@ class Engine:
             for key, record in result.items():
                 if self._cache and not record.failure:
                     self._cache.put(key, record)
-            advance(tasks[position].seconds)
+            advance(tasks[position].ticks)
         return lost
 
     def _gather(self, experiment: Experiment, records: Mapping[str, Record]) -> Predictions:

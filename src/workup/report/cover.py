@@ -39,8 +39,8 @@ class Cover:
             return f"{(value * 10 - first) / (10 - first):.1%}"
 
         return {
-            "value": f"{auc.value:.2f}",
-            "interval": f"{auc.low:.2f} to {auc.high:.2f}",
+            "value": auc.texts[0],
+            "interval": " to ".join(auc.texts[1:]),
             "signal": auc.low > 0.5,
             "at": place(auc.value),
             "low": place(auc.low),

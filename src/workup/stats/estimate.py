@@ -50,6 +50,12 @@ class Estimate:
         known = self.draws[np.isfinite(self.draws)]
         return float(known.std()) if len(known) > 1 else np.nan
 
+    @property
+    def texts(self) -> tuple[str, str, str]:
+        """An AUC and its interval, with a third decimal where two would round up to perfect."""
+        spec = ".3f" if self.high >= 0.995 else ".2f"
+        return format(self.value, spec), format(self.low, spec), format(self.high, spec)
+
     def __sub__(self, other: "Estimate") -> "Estimate":
         return Estimate(self.value - other.value, self.draws - other.draws)
 

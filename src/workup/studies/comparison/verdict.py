@@ -36,7 +36,7 @@ def question(comparison: Comparison) -> str:
 
 def performance(comparison: Comparison) -> str:
     auc = comparison.headline
-    figures = f"AUC {auc.value:.2f} (95% interval {auc.low:.2f} to {auc.high:.2f})"
+    figures = "AUC {} (95% interval {} to {})".format(*auc.texts)
     if not comparison.shows_signal:
         return (
             f"No signal was shown: {figures}, which a coin toss (0.50) could have given. "
