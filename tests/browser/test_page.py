@@ -69,6 +69,8 @@ def test_a_patient_gets_risk_range_decision_reasons_and_curves(visit, address):
     )
     expect(page.locator("#risk")).to_contain_text("At or above the threshold")
     expect(page.locator("#risk")).to_contain_text("outcome = Yes.")
+    expect(page.locator("#risk")).to_contain_text("no interval for this patient's true risk")
+    expect(page.locator("#many")).to_contain_text("no interval for the true risk")
     steps = why.frame()
     expect(page.locator(".steps th")).to_have_text(
         ["Average risk", *steps.condition, "This patient"]
@@ -187,6 +189,13 @@ def test_no_signal_is_said_first_and_beside_every_risk(visit):
         upload(page, simulate.patients(5))
         for place in ("header", "#risk", "#scores"):
             expect(page.locator(f"{place} .alarm")).to_contain_text("no signal")
+
+
+def test_a_failure_elsewhere_is_said_before_the_form(visit):
+    with served(models.failing_elsewhere()) as address:
+        warning = visit(address, PHONE).locator("header .warning").first
+        assert is_on_screen(warning)
+        expect(warning).to_contain_text("did worse on another table")
 
 
 def test_each_of_several_classes_is_shown_and_explained_behind_a_token(visit):

@@ -46,12 +46,15 @@ def graded():
 
 @cache
 def noise():
-    """Each patient appears with both outcomes, so nothing can tell them apart."""
-    table = simulate.patients(100).drop(columns="patient")
-    both = pd.concat(
-        [table.assign(outcome="Yes"), table.assign(outcome="No", bmi=table.bmi + 0.01)]
-    )
-    return fitted(both)
+    table = simulate.patients(200)
+    return fitted(table.assign(outcome=np.random.default_rng(0).permutation(table.outcome)))
+
+
+@cache
+def failing_elsewhere():
+    new = simulate.patients(300, seed=1)
+    new["outcome"] = np.random.default_rng(0).permutation(new.outcome)
+    return fitted(simulate.patients(600), external=new)
 
 
 def hostile_table():

@@ -91,9 +91,7 @@ class Analysis:
         )
         ordered = tuple(sorted(found, key=lambda finding: finding.code != "no-signal"))
         card = {**model.card, "warnings": [f.message for f in ordered if f.level == "warning"]}
-        if shown.external:
-            card["external"] = shown.external.headline
-        model = replace(model, card=card, range=shown.range)
+        model = replace(model, card=card | shown.card, range=shown.range)
         return Result(context.reading, ordered, compared, shown, model, results)
 
 

@@ -91,13 +91,15 @@ class Result:
             *for_the_paper,
         ]
         outcome = f"{schema.target} = {schema.classes[1]}" if schema.is_binary else schema.target
+        setback = self.evidence.setback
         cover = Cover(
             f"Predicting {outcome}",
             f"{self.sentences[0]} Table: {self.reading.name}.",
             self.sentences[1:],
-            comparison.headline,
+            setback.auc if setback else comparison.headline,
             self.findings,
             {section.name: section.lead for section in (*validity, *further)},
+            setback.where if setback else "",
         )
         return lay_out(cover, [section for section in sections if section], spread, alone=alone)
 
@@ -120,7 +122,9 @@ class Result:
         parts = [verdict.question, verdict.performance, verdict.certainty, verdict.choice]
         if self.comparison.shows_signal:
             parts.append(verdict.in_practice)
-        return [part(self.comparison) for part in parts]
+        question, *rest = (part(self.comparison) for part in parts)
+        setback = self.evidence.setback
+        return [question, *([setback.sentence] if setback else []), *rest]
 
     def __repr__(self) -> str:
         return "\n".join([*self.sentences, *(f"- {f.message}" for f in self.findings)])

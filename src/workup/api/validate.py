@@ -46,7 +46,7 @@ class Validated:
     def findings(self) -> tuple[Finding, ...]:
         validation = self.validation
         found = list(validation.findings())
-        if validation.change == "lower" or validation.faults or not validation.auc.low > 0.5:
+        if validation.is_independent and validation.result.level == "warning":
             found.insert(0, validation.result)
         found += [f for groups in self.subgroups for f in groups.findings("subgroup-differs")]
         if self.outside.overlap is None:
@@ -108,7 +108,7 @@ class Validated:
             f"Validating a model of {outcome}",
             f"The saved model {self.model.name}, used as it is on another table.",
             validation.sentences,
-            validation.auc,
+            validation.auc if validation.is_independent else None,
             self.findings,
         )
         parts = [sections.section(validation)]

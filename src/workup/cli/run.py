@@ -53,7 +53,8 @@ def run_and_tell(table: Any, options: Options) -> None:
         return
     question, headline, *rest = result.sentences
     console.print(f"\n{question}\n")
-    console.print(headline, style="bold" if result.comparison.shows_signal else "bold yellow")
+    holds = result.comparison.shows_signal and not result.evidence.setback
+    console.print(headline, style="bold" if holds else "bold yellow")
     console.print("", *rest, sep="\n")
     for level, heading in (("warning", "To worry about:"), ("note", "Also:")):
         if found := [finding for finding in result.findings if finding.level == level]:

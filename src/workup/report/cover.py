@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from workup.core.findings import Finding
 from workup.stats import Estimate
+from workup.stats.meta import Pooled
 
 
 @dataclass(frozen=True)
@@ -13,11 +14,13 @@ class Cover:
     subtitle: str = ""
     sentences: Sequence[str] = ()
     """The first is set large."""
-    auc: Estimate | None = None
+    auc: Estimate | Pooled | None = None
     findings: Sequence[Finding] | None = None
     """None where a page has no checks to speak of."""
     answers: Mapping[str, str] = field(default_factory=dict)
     """A one-line answer from further down, by the name of its section."""
+    fell: str = ""
+    """Where the AUC was measured, if it is not the internal one but a worse one from elsewhere."""
 
     @property
     def warnings(self) -> list[Finding]:
@@ -25,7 +28,8 @@ class Cover:
 
     @property
     def notes(self) -> list[Finding]:
-        return [finding for finding in self.findings or () if finding.level != "warning"]
+        notes = (finding for finding in self.findings or () if finding.level != "warning")
+        return [note for note in notes if note.message not in self.answers.values()]
 
     @property
     def gauge(self) -> dict[str, object] | None:

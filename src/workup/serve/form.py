@@ -12,15 +12,11 @@ from workup.core.arrays import Floats
 from workup.core.schema import Column
 from workup.core.words import figure
 from workup.data import Profile, csv_bytes
-from workup.predictor.explanation import NOT_CAUSES
+from workup.predictor.explanation import NO_SIGNAL, NOT_CAUSES
 from workup.predictor.model import Predictor
 from workup.serve.guard import MOST_TABLE_BYTES
 
-NO_SIGNAL = (
-    "This model showed no signal: a coin toss could have done as well. "
-    "Do not use its risks for any patient."
-)
-_NOT_SENTENCES = {"title", "group", "group_pattern"}
+_SHOWN_APART = {"title", "setback"}
 """Any other text in a model's card is a sentence on its validation."""
 
 
@@ -54,8 +50,9 @@ def page(model: Predictor) -> str:
         schema=model.schema,
         fields=_fields(model),
         card=card,
-        evidence=[s for key, s in card.items() if isinstance(s, str) and key not in _NOT_SENTENCES],
+        evidence=[s for key, s in card.items() if isinstance(s, str) and key not in _SHOWN_APART],
         notice=notice(model),
+        has_range=model.range is not None,
         not_causes=NOT_CAUSES,
         blank=csv_bytes(pd.DataFrame(columns=model.schema.names)).decode(),
         most_bytes=MOST_TABLE_BYTES,

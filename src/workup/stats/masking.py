@@ -14,13 +14,23 @@ def is_small(counts: Ints | int) -> Bools:
 
 
 def hidden_rows(counts: Ints) -> Bools:
-    """The rows of a table of counts to hide: those with a small cell, and where the totals would
-    give a lone one away, the smallest other row too."""
+    """The rows of a table of counts to hide: those with a small cell, then the smallest others,
+    until what the totals leave for the hidden rows is of several rows and nowhere small."""
     hidden = np.asarray(is_small(counts).any(axis=1))
     others = np.flatnonzero(~hidden & counts.any(axis=1))
-    if hidden.sum() == 1 and len(others):
-        hidden[others[counts[others].sum(axis=1).argmin()]] = True
+    for row in others[np.argsort(counts[others].sum(axis=1), kind="stable")]:
+        if hidden.sum() == 1 or counts[row, is_small(counts[hidden].sum(axis=0))].any():
+            hidden[row] = True
     return hidden
+
+
+def without_few(values: Floats) -> Floats:
+    """Where nearly all share one value, a mean gives away those of the rest: they are dropped."""
+    distinct, counts = np.unique(values, return_counts=True)
+    usual = int(counts.max(initial=0))
+    if usual >= SMALLEST_GROUP and is_small(len(values) - usual):
+        return np.asarray(values[values == distinct[counts.argmax()]])
+    return values
 
 
 def blurred(count: int, total: int) -> int:

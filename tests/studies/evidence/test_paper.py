@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
+from sklearn.linear_model import LogisticRegression
 
 from tests import simulate
 from tests.studies.evidence.support import analysed, studied
@@ -182,7 +183,7 @@ def test_nothing_shared_holds_a_patients_value_or_a_small_count(planted):
     assert not [secret for secret in secrets if secret in text]
     ward = pd.read_csv(BytesIO(files["tables/characteristics.csv"])).tail(3)
     assert sorted(ward["outcome = Yes"].str.contains("%")) == [False, False, True]
-    assert "<5" in set(ward["outcome = Yes"])
+    assert set(ward["outcome = Yes"][ward["outcome = No"] == "hidden"]) == {"hidden"}
     groups = pd.read_csv(BytesIO(files["tables/subgroups.csv"]))
     assert groups[groups.group == "north"][["events", "auc"]].isna().all(axis=None)
     bars = evidence.cohort.histograms.patients
@@ -220,6 +221,39 @@ def test_the_methods_say_what_ran_and_nothing_else(planted):
         assert words not in usual
     assert "5-fold cross-validation" in usual
     assert "No predictor value was missing" in usual
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"sensitivity": 0.975}, "a sensitivity of 97.5%"),
+        ({"prevalence": 0.05}, "5% (the true prevalence)"),
+        ({"models": ["vote"], "vote": "lr,nb,lda", "voting": "hard"}, "50% (half of the votes)"),
+        ({"models": {"own": LogisticRegression(class_weight="balanced")}}, "(own) may do so"),
+        ({"baseline": "age"}, "age (used for validation)"),
+        (
+            {"external": pd.concat([simulate.patients()[:30], simulate.patients(seed=1)])},
+            "30 (also in training) were left out",
+        ),
+    ],
+    ids=lambda given: given if isinstance(given, str) else "",
+)
+def test_the_methods_follow_each_option(options, words):
+    assert words in " ".join(Methods(studied(simulate.patients(), **options)).paragraphs)
+
+
+def test_an_association_does_not_give_away_a_hidden_cell():
+    table = simulate.patients()
+    cases, others = table.index[table.outcome == "Yes"], table.index[table.outcome == "No"]
+    table["sign"] = np.where(table.index.isin([*cases[:2], *others[:40]]), "present", "absent")
+    for matrix in studied(table).cohort.matrices:
+        assert matrix.outcome[["sign", "sex"]].isna().tolist() == [True, False]
+
+
+def test_a_date_that_is_a_predictor_is_described_by_its_month():
+    table = simulate.patients().assign(seen=pd.date_range("2019-01-01", periods=300))
+    cells = studied(table, keep="seen").cohort.characteristics.set_index("Characteristic")
+    assert cells.All["seen"] == "2019-05 (2019-03 to 2019-08)"
 
 
 def test_the_checklist_is_whole(planted):

@@ -151,6 +151,18 @@ def test_merged_bins_are_never_small_and_lose_nobody(counts):
     assert not masking.is_small(np.add.reduceat(counts, edges[:-1])).any()
 
 
+def test_subtraction_leaves_no_small_count():
+    assert masking.hidden_rows(np.array([[50, 2], [8, 0], [30, 20], [60, 60]])).sum() == 3
+    for counts in np.random.default_rng(0).choice([0, 1, 2, 4, 5, 9, 40], (300, 5, 3)):
+        left = counts[masking.hidden_rows(counts)].sum(axis=0)
+        assert not (masking.is_small(left) & ~masking.is_small(counts.sum(axis=0))).any()
+
+
+def test_a_mean_never_rests_on_a_few():
+    assert masking.without_few(np.array([0.0] * 50 + [731.0])).mean() == 0
+    assert len(masking.without_few(np.array([0.0] * 50 + [731.0] * 5))) == 55
+
+
 def test_a_lone_small_row_takes_another_with_it():
     counts = np.array([[50, 2], [30, 20], [8, 6], [0, 0]])
     assert masking.hidden_rows(counts).tolist() == [True, False, True, False]

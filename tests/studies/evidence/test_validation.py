@@ -8,8 +8,9 @@ import pytest
 import statsmodels.api as sm
 from sklearn.metrics import roc_auc_score
 
+import workup
 from tests import simulate
-from tests.studies.evidence.support import analysed, planned, studied
+from tests.studies.evidence.support import USUAL, analysed, planned, studied
 from workup.api.validate import validate
 from workup.cli.validate import validate as command
 from workup.core.errors import DataError, OptionError, OutputError
@@ -70,6 +71,7 @@ def test_a_model_that_fails_elsewhere_is_said_to(model):
     result = validate(model, scrambled(new, new.index))
     assert result.validation.change == "lower"
     assert "coin toss" in result.verdict
+    assert result.findings[0].advice.startswith("Do not use it")
 
 
 def test_overlapping_rows_are_left_out(model, training):
@@ -264,3 +266,66 @@ def test_a_score_or_a_time_may_be_a_category_in_a_given_order(training):
     assert named.temporal.details["from"] == "extension"
     with pytest.raises(OptionError, match="does not list 'red'"):
         planned(table, baseline="grade", ordinal="grade=green,amber")
+
+
+def test_a_failure_elsewhere_leads_the_first_screen(training):
+    new = simulate.patients(300, seed=1)
+    result = workup.run(training, **USUAL, jobs=1, external=scrambled(new, new.index))
+    assert result.sentences[1].startswith("The model did worse on another table")
+    large = f"AUC on another table</span> <strong>{result.evidence.external.auc.value:.2f}<"
+    assert large in result.page().html
+    assert result.model.card["setback"] == result.sentences[1]
+    assert studied(training, external=new).setback is None
+    assert studied(training, external=training).setback is None
+
+
+def test_a_signal_that_is_only_the_site_is_a_setback():
+    rng, site = np.random.default_rng(0), np.repeat([0, 1, 2, 3], 150)
+    sick = rng.random(600) < np.array([0.1, 0.3, 0.7, 0.9])[site]
+    table = pd.DataFrame({"assay": site + rng.normal(0, 0.2, 600), "site": site, "outcome": sick})
+    evidence = studied(table, site="site")
+    assert evidence.comparison.headline.value > 0.75
+    assert "sites" in evidence.setback.where
+    assert evidence.setback.auc.value == pytest.approx(0.5, abs=0.1)
+
+
+def test_the_training_patients_get_no_figure_in_large_type(model, training):
+    result = validate(model, training, training=training)
+    assert 'class="score"' not in result.page().html
+    assert "net benefit" not in result.verdict
+
+
+def test_the_outcomes_of_a_tiny_site_cannot_be_had_by_subtraction(training):
+    ward = np.select([training.index < 3, training.index < 250], ["tiny", "a"], "b")
+    sites = studied(training.assign(ward=ward), site="ward").sites.frame()
+    assert sites.group.tolist() == ["a", "b"]
+    assert sites.events.isna().any()
+
+
+def test_offsets_of_several_outcomes_do_not_cancel():
+    def graded(seed, raised):
+        table = simulate.patients(600, seed)
+        noisy = table.glucose + np.random.default_rng(seed).normal(0, 15, 600)
+        grade = pd.cut(noisy, [0, 100, 125, 999], labels=["a", "b", "c"]).astype(str)
+        return table.assign(outcome=grade, glucose=table.glucose + raised * (table.sex == "male"))
+
+    [groups] = validate(analysed(graded(0, 0))[1], graded(1, 20), subgroup="sex").subgroups
+    female, male = groups.frame().intercept.abs()
+    assert male > 1 > female
+    assert "too high (outcome = c)" in groups.differing
+
+
+def test_matched_pairs_count_under_both_outcomes():
+    table = simulate.patients(900).drop(columns="patient")
+    sides = [table[table.outcome == label][:150] for label in ("Yes", "No")]
+    pair = np.arange(150)
+    pairs = pd.concat([s.assign(pair=pair, ward=pair % 3, year=2010 + pair % 4) for s in sides])
+    options = {"site": "ward", "time": "year", "subgroup": "ward", "baseline": "age"}
+    evidence = studied(pairs, group="pair", studies=["stability"], **options)
+    assert evidence.size.riley["prevalence"] == 0.5
+    assert evidence.size.riley["needed"] < 1000
+    assert evidence.cohort.characteristics.iloc[0, -2:].tolist() == ["150", "150"]
+    assert evidence.sites.frame()[["patients", "events"]].eq(50).all(axis=None)
+    assert evidence.odds_ratios.is_refitted
+    assert evidence.learning
+    assert evidence.instability

@@ -42,7 +42,7 @@ def _lead(description: Description) -> str:
         return f"{text}. No predictor has a gap."
     gaps, complete = counted(len(description.missing), "predictor"), description.complete
     share = "nearly all" if complete > 0.995 else f"{complete:.0%} of the"
-    return f"{text}. There are gaps in {gaps}, and {share} patients have none."
+    return f"{text}. There are gaps in {gaps}; {share} patients have every value."
 
 
 def _characteristics(description: Description) -> Table:
@@ -50,6 +50,8 @@ def _characteristics(description: Description) -> Table:
     caption = "Characteristics by outcome, among the patients in whom each was measured."
     if cohort.patients < len(cohort):
         caption += " A patient with several rows is described by the first."
+    if description.mixed:
+        caption += " One with several outcomes is counted under each, and as often under All."
     if data.isin(["hidden"]).any(axis=None):
         caption += " A figure is hidden where it would give away fewer than five patients."
     names = data.Characteristic
@@ -62,7 +64,7 @@ def _left_out(description: Description) -> Iterator[Block]:
         yield Table("missing", "Patients in whom a predictor was not measured.", missing)
     flow = description.flow
     yield Table("flow", "Rows read, left out and analysed.", flow, flow.astype("string").fillna(""))
-    if excluded := description.reading.excluded:
+    if excluded := description.set_aside:
         columns = pd.DataFrame(excluded.items(), columns=["column", "reason"])
         yield Table("columns-left-out", "Columns that are not predictors.", columns)
 
@@ -89,15 +91,15 @@ def _figures(description: Description) -> Iterator[Block]:
     )
     yield Text("These figures describe the table. No model was built from them.", "note")
     tables = [
-        Table(name, caption, matrix.rename_axis("").reset_index())
+        Table(name, caption, matrix.rename_axis("").reset_index(), on_page=False)
         for name, caption, matrix in (
             ("pearson", "Pearson’s correlations.", pearson),
             ("cramers-v", "Cramér’s V.", v),
         )
     ]
     if len(bars):
-        tables.append(Table("histograms", "The first bars of the histograms.", bars, bars.head(10)))
-    yield Folded("The numbers behind these figures", tables)
+        tables.append(Table("histograms", "The bars of the histograms.", bars, on_page=False))
+    yield from tables
 
 
 def _some(shown: int, total: int) -> str:

@@ -5,6 +5,7 @@ from functools import partial
 
 import pandas as pd
 
+from workup.core.schema import Column
 from workup.core.words import figure, interval, listing
 from workup.plots import comparison as curve_plots
 from workup.plots import evidence as plots
@@ -18,6 +19,8 @@ from workup.studies.evidence.validation import Validation
 
 TITLES = {"external": "On another table", "temporal": "On the latest patients"}
 SHIFTS_SHOWN = 40
+UNTOLD = 0.9
+"""A prediction interval for an AUC that is wider than this says nothing."""
 
 
 def section(validation: Validation) -> Section:
@@ -63,7 +66,12 @@ def _curves(validation: Validation) -> list[Block]:
         c: curves.decision_curve(validation.scorer, predictions, k) for c, k in outcomes.items()
     }
     tables = [
-        Table(f"{name}-{part}", caption, pd.concat(frames, names=["outcome"]).reset_index(level=0))
+        Table(
+            f"{name}-{part}",
+            caption,
+            pd.concat(frames, names=["outcome"]).reset_index(level=0),
+            on_page=frames is calibration,
+        )
         for part, caption, frames in (
             ("calibration", "Calibration by group.", calibration),
             ("decision-curve", "Net benefit by threshold.", benefit),
@@ -115,12 +123,12 @@ def _on_shift(validation: Validation) -> str:
 
 
 def _shift(validation: Validation) -> Table:
-    data = validation.shift
+    data, schema = validation.shift, validation.cohort.schema
     few = data.head(SHIFTS_SHOWN)
 
     def values(name: str) -> list[str]:
-        pairs = zip(few[name], few.what, strict=True)
-        return [figure(v, ".4g" if what == "mean" else ".0%") for v, what in pairs]
+        columns = (schema.columns[schema.index(each)] for each in few.column)
+        return list(map(_compared, columns, few.what, few[name]))
 
     shown = {
         "Predictor": few.column,
@@ -129,11 +137,20 @@ def _shift(validation: Validation) -> Table:
         "Here": values("new"),
         "Standardised difference": [figure(value, "+.2f") for value in few.difference],
     }
-    caption = "The largest differences first; marked where above 0.25 and beyond chance."
+    caption = (
+        "The largest differences first; marked where above 0.25 and beyond chance. A count of one "
+        "to four is taken as none or five."
+    )
     if validation.training_patients > len(validation.training):
         caption += " Training figures are approximate: they come from the model’s own summary."
     marked = few.index[few.shifted].tolist()
     return Table(f"{validation.name}-shift", caption, data, pd.DataFrame(shown), marked)
+
+
+def _compared(column: Column, what: str, value: float) -> str:
+    if what != "mean":
+        return figure(value, ".0%")
+    return column.show(value) if column.is_date else figure(value, ".4g")
 
 
 def sites(result: Sites) -> Section:
@@ -144,7 +161,9 @@ def sites(result: Sites) -> Section:
         row = {"group": "Pooled", "auc": pooled.value, "low": pooled.low, "high": pooled.high}
         lines = pd.concat([frame, pd.DataFrame([row | {"reading": "pooled"}])], ignore_index=True)
         spread = f"Of the spread in AUC between sites, {pooled.i2:.0%} is beyond chance (I²)."
-        if pooled.next_low < pooled.next_high:
+        if pooled.next_high - pooled.next_low > UNTOLD:
+            spread += " They are too few, or too unlike, to say what a new site would see."
+        elif pooled.next_low < pooled.next_high:
             spread += f" A new site could see anything from {pooled.next_low:.2f} to "
             spread += f"{pooled.next_high:.2f} (95% prediction interval)."
         blocks.append(Text(spread))
@@ -156,7 +175,7 @@ def sites(result: Sites) -> Section:
         "comes from a random-effects meta-analysis.",
         partial(plots.forest, lines, result.expected.value),
     )
-    tables = _groups("sites", frame, frame.group)
+    tables = _groups("sites", frame, frame.group, result)
     return Section("sites", "At each site", result.headline, [*blocks, drawing, *tables])
 
 
@@ -172,13 +191,13 @@ def subgroups(results: Sequence[Groups], overall: float) -> Section:
             "predictor the AUC is bound to be lower than overall.",
             partial(plots.forest, lines, overall),
         ),
-        *_groups("subgroups", frame, lines.group),
+        *_groups("subgroups", frame, lines.group, results[0]),
     ]
     lead = " ".join(result.verdict for result in results)
     return Section("subgroups", "For whom", lead, blocks)
 
 
-def _groups(name: str, data: pd.DataFrame, labels: pd.Series) -> list[Block]:
+def _groups(name: str, data: pd.DataFrame, labels: pd.Series, like: Groups) -> list[Block]:
     small = data.reading == TOO_SMALL
     marked = data.index[~small & (data.reading != "")].tolist()
     head = {"Group": labels.where(~small, labels + " †")}
@@ -192,6 +211,11 @@ def _groups(name: str, data: pd.DataFrame, labels: pd.Series) -> list[Block]:
         f"Marked groups fare worse. † Too small to tell: fewer than {TO_TELL} patients have some "
         "outcome. With fewer than five there are no figures."
     )
+    if not (schema := like.cohort.schema).is_binary:
+        caption += (
+            f" Events are {schema.target} = {schema.classes[like.event]}, the rarest outcome. The "
+            "intercept is that of the outcome furthest off; the rest are means over the outcomes."
+        )
     decisions = data.filter(regex="^(column|group|sensitivity|specificity)")
     return [
         Table(name, caption, data, shown("auc", "intercept", "slope"), marked),

@@ -21,7 +21,7 @@ export function riskCard(view) {
         { class: "score" },
         html("span", {}, `Risk of ${target} = ${view.outcome}`),
         html("strong", { class: view.risk.text.length > 6 && "long" }, view.risk.text),
-        html("span", { id: "range" }, view.range ? `range ${span(view.range)}` : "no range"),
+        html("span", { id: "range" }, view.range ? `${span(view.range)} on refitting` : "no range"),
       ),
       html("div", { class: "words" }, view.classes ? likeliest(view) : decision(view), range(view)),
     ),
@@ -47,7 +47,8 @@ function likeliest(view) {
 
 function range(view) {
   const meaning = view.range
-    ? "The range shows how far such a risk moves when the model is refitted on resampled patients."
+    ? "The range shows how far such a risk moves when the model is refitted on resampled patients. " +
+      "It is no interval for this patient's true risk, which may lie outside it."
     : "How far this model's risks move with other training patients was not measured.";
   return html("p", { class: "note" }, meaning);
 }

@@ -62,10 +62,11 @@ def certainty(comparison: Comparison) -> str:
     )
 
 
-def _in_words(recipe: Recipe) -> str:
+def in_words(recipe: Recipe) -> str:
+    """A model's name within a sentence: "a random forest"."""
     if isinstance(recipe, Vote):
         kind = "a majority vote" if recipe.hard else "an average"
-        return f"{kind} of {listing(map(_in_words, recipe.members))}"
+        return f"{kind} of {listing(map(in_words, recipe.members))}"
     name = title(recipe)
     if name.endswith(("classifier", "discriminant", "machine", "tree", "forest", "perceptron")):
         name = f"A {name.lower()}"
@@ -74,7 +75,7 @@ def _in_words(recipe: Recipe) -> str:
 
 def choice(comparison: Comparison) -> str:
     chosen, ties = comparison.chosen, comparison.ties
-    text = f"The saved model, {chosen.name}, is {_in_words(chosen.recipe)}."
+    text = f"The saved model, {chosen.name}, is {in_words(chosen.recipe)}."
     if better := comparison.better:
         text += (
             f" {listing(better)} did better, but a model that holds patients' rows is saved only "

@@ -38,7 +38,7 @@ class Score:
                 "Name the outcome of interest with --positive.",
             )
         known = ~np.isnan(values)
-        sizes = np.bincount(cohort.take(known).strata, minlength=2)
+        sizes = cohort.take(known).patients_by_class
         if sizes.min() < SMALLEST_GROUP or not np.ptp(values[known]):
             raise OptionError(
                 f"--baseline {name} is constant, or is known for too few patients.",

@@ -1,4 +1,4 @@
-"""The cohort as a paper describes it. Each patient counts once; no group is under five."""
+"""The cohort as a paper describes it. A patient counts once an outcome; no group is under five."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -23,6 +23,7 @@ LEFT_OUT = {
     "no outcome": "no outcome recorded",
     "rare outcome": "an outcome of fewer than five patients",
 }
+SET_ASIDE = {"reserved": "used for validation", "dropped": "by our choice"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,10 +32,15 @@ class Description:
 
     @cached_property
     def patients(self) -> Cohort:
-        """A row for each patient: the first that has the outcome they are counted under."""
+        """A row for each patient: the first. One with several outcomes has the first of each."""
         cohort = self.reading.cohort
-        rows = np.flatnonzero(cohort.y == cohort.strata[cohort.patient])
-        return cohort.take(rows[np.unique(cohort.patient[rows], return_index=True)[1]])
+        pairs = cohort.patient * len(cohort.schema.classes) + cohort.y
+        return cohort.take(np.unique(pairs, return_index=True)[1])
+
+    @property
+    def mixed(self) -> bool:
+        """Whether some patient has rows of several outcomes."""
+        return len(self.patients) > self.patients.patients
 
     @property
     def flow(self) -> pd.DataFrame:
@@ -51,6 +57,12 @@ class Description:
             ],
             columns=["stage", "detail", "rows", "patients"],
         ).astype({"patients": "Int64"})
+
+    @property
+    def set_aside(self) -> dict[str, str]:
+        """Why each column is no predictor, in words."""
+        excluded = self.reading.excluded.items()
+        return {name: SET_ASIDE.get(why, why.replace("-", " ")) for name, why in excluded}
 
     @cached_property
     def characteristics(self) -> pd.DataFrame:
@@ -88,7 +100,7 @@ class Description:
     def histograms(self) -> pd.DataFrame:
         """Of the numbers most associated with the outcome; `share` is of those measured."""
         patients, columns = self.patients, self.patients.schema.columns
-        numbers = [j for j in self._strongest if not columns[j].is_category]
+        numbers = [j for j in self._strongest if not (columns[j].is_category or columns[j].is_date)]
         bars = [
             (columns[j].title, label, *bar)
             for j in sorted(numbers[:MOST_HISTOGRAMS])
@@ -102,17 +114,29 @@ class Description:
         """Pearson's and Cramér's, of the predictors most associated with the outcome."""
         names = self.patients.schema.names
         few = self.patients.select([names[j] for j in sorted(self._strongest[:MOST_IN_MATRIX])])
-        return association.correlations(few), association.v_matrix(few)
+        matrices, schema = (association.correlations(few), association.v_matrix(few)), few.schema
+        for column, values in zip(schema.columns, few.x.T, strict=True):
+            # With its totals, one association gives all four cells of a two-by-two table.
+            is_square = schema.is_binary and len(column.levels) == 2
+            if is_square and masking.is_small(_crossed(column, values, few.y, 2)).any():
+                for m in matrices:
+                    m.loc[column.name, schema.target] = m.loc[schema.target, column.name] = np.nan
+        return matrices
 
     @cached_property
     def _strongest(self) -> list[int]:
         return list(np.argsort(-with_outcome(self.patients), kind="stable"))
 
 
-def _levels(column: Column, values: Floats, y: Ints, classes: int) -> Iterator[tuple[str, ...]]:
+def _crossed(column: Column, values: Floats, y: Ints, classes: int) -> Ints:
+    """Levels by outcomes."""
     known = ~np.isnan(values)
     cells = values[known].astype(int) * classes + y[known]
-    counts = np.bincount(cells, minlength=len(column.levels) * classes).reshape(-1, classes)
+    return np.bincount(cells, minlength=len(column.levels) * classes).reshape(-1, classes)
+
+
+def _levels(column: Column, values: Floats, y: Ints, classes: int) -> Iterator[tuple[str, ...]]:
+    counts = _crossed(column, values, y, classes)
     hidden, hidden_in_all = masking.hidden_rows(counts), masking.hidden_rows(counts.sum(1)[:, None])
     for level, row, hide, hide_all in zip(
         column.levels, counts, hidden, hidden_in_all, strict=True
@@ -123,15 +147,15 @@ def _levels(column: Column, values: Floats, y: Ints, classes: int) -> Iterator[t
 
 
 def _count(count: int, total: int, hide: bool) -> str:
-    if masking.is_small(count):
-        return f"<{SMALLEST_GROUP}"
+    """A small count reads like those hidden beside it: knowing which it is can give it away."""
     return "hidden" if hide else f"{count:,} ({count / max(total, 1):.1%})"
 
 
 def _shares(counts: Ints, totals: Ints) -> list[str]:
     hide = bool(masking.is_small(counts).any())
     by_outcome = [_count(count, total, hide) for count, total in zip(counts, totals, strict=True)]
-    return [_count(counts.sum(), totals.sum(), False), *by_outcome]
+    few = masking.is_small(counts.sum())
+    return [f"<{SMALLEST_GROUP}" if few else _count(counts.sum(), totals.sum(), False), *by_outcome]
 
 
 def _numbers(column: Column, values: Floats, y: Ints, classes: int) -> Iterator[tuple[str, ...]]:
@@ -142,24 +166,30 @@ def _numbers(column: Column, values: Floats, y: Ints, classes: int) -> Iterator[
 
     def median(group: Floats) -> str:
         middle, low, high = masking.quantiles(group, (0.5, 0.25, 0.75))
-        return f"{middle:.{recorded}f} ({low:.{recorded}f} to {high:.{recorded}f})"
+        if column.is_date:
+            return f"{_month(column, middle)} ({_month(column, low)} to {_month(column, high)})"
+        text = f"{middle:.{recorded}f} ({low:.{recorded}f} to {high:.{recorded}f})"
+        return text.replace("-", "−")
 
     def mean(group: Floats) -> str:
-        return f"{group.mean():.{fine}f} ({group.std(ddof=1):.{fine}f})"
+        return f"{group.mean():.{fine}f} ({group.std(ddof=1):.{fine}f})".replace("-", "−")
 
-    for name, summary in (("median (quartiles)", median), ("mean (SD)", mean)):
+    summaries = {"median (quartiles)": median} | ({} if column.is_date else {"mean (SD)": mean})
+    for name, summary in summaries.items():
         cells = [summary(g) if len(g) >= SMALLEST_GROUP else "hidden" for g in groups]
         if any(masking.is_small(len(group)) for group in groups):
             cells[0] = "hidden"  # With the other outcomes' figures, it would give the few away.
         if summary is mean and any(map(_rests_on_few, groups)):
             cells = ["hidden" if _rests_on_few(groups[0]) else cells[0], *["hidden"] * classes]
-        yield name, *(cell.replace("-", "−") for cell in cells)
+        yield name, *cells
+
+
+def _month(column: Column, day: float) -> str:
+    return column.show(day)[:-3]
 
 
 def _rests_on_few(values: Floats) -> bool:
-    """Where nearly all share one value, a mean gives away those of the rest."""
-    usual = int(np.unique(values, return_counts=True)[1].max(initial=0))
-    return usual >= SMALLEST_GROUP and bool(masking.is_small(len(values) - usual))
+    return len(masking.without_few(values)) < len(values)
 
 
 def _edges(column: Column, values: Floats) -> Floats:

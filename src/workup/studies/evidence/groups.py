@@ -1,7 +1,7 @@
 """Performance within each site, or each subgroup."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
@@ -20,13 +20,13 @@ from workup.stats import Estimate, Scorer, masking
 from workup.stats.estimate import Z
 from workup.stats.meta import Pooled, critical, random_effects
 from workup.stats.repeats import Threshold, outcomes_of_interest
+from workup.studies.evidence.setback import NOTABLE
 from workup.studies.evidence.validation import ends, offset
 
 MOST_GROUPS = 30
 FEW_VALUES = 6
 TO_TELL = 20
 """Patients with each outcome, below which a group's figures say next to nothing."""
-NOTABLE = 0.03
 TOO_SMALL = "too small to tell"
 GAP, REST = "not recorded", "smaller groups"
 MEASURES = ("auc", "slope", "intercept", "sensitivity", "specificity")
@@ -64,9 +64,9 @@ class Grouping:
         return cls(str(values.name), tuple(members), codes)
 
     def counts(self, cohort: Cohort) -> Ints:
-        """Patients: groups by classes."""
+        """Patients: groups by classes. One whose rows differ counts in each."""
         classes = len(cohort.schema.classes)
-        cells = np.where(self.codes < 0, -1, self.codes * classes + cohort.strata[cohort.patient])
+        cells = np.where(self.codes < 0, -1, self.codes * classes + cohort.y)
         return patients_by(cells, len(self.labels) * classes, cohort).reshape(-1, classes)
 
 
@@ -123,21 +123,43 @@ class Groups:
     scorer: Scorer
     threshold: Threshold
 
+    @property
+    def cohort(self) -> Cohort:
+        return self.predictions.design.cohort
+
+    @property
+    def event(self) -> int:
+        """The outcome that a table counts: the positive one, or the rarest."""
+        return 1 if self.cohort.schema.is_binary else int(self.cohort.counts.argmin())
+
+    @property
+    def _outcomes(self) -> Sequence[int]:
+        return outcomes_of_interest(len(self.cohort.schema.classes))
+
     @cached_property
-    def counts(self) -> Ints:
+    def counted(self) -> Grouping:
+        """The groups, without the rows that were never held out."""
         scored = np.concatenate([fold.test for fold in self.predictions.design.folds])
         codes = np.full(len(self.grouping.codes), -1)
         codes[scored] = self.grouping.codes[scored]
-        return Grouping("", self.grouping.labels, codes).counts(self.predictions.design.cohort)
+        return replace(self.grouping, codes=codes)
+
+    @cached_property
+    def counts(self) -> Ints:
+        return self.counted.counts(self.cohort)
 
     @cached_property
     def measures(self) -> dict[int, dict[str, Estimate]]:
         """For each group that has at least five patients with each outcome."""
         found = {}
         for code in np.flatnonzero(self.counts.min(axis=1) >= SMALLEST_GROUP).tolist():
-            own = self.predictions.among(self.grouping.codes == code)
+            rows = self.grouping.codes == code
+            own = self.predictions.among(rows)
             every = self.scorer.calibration(own) | self.scorer.decisions(own, self.threshold)
             every["auc"] = self.scorer.auc(own)
+            if len(self._outcomes) > 1:  # In a mean, too high for one cancels too low for another.
+                intercepts = (self._intercept(rows, k) for k in self._outcomes)
+                every["intercept"] = max(intercepts, key=lambda each: abs(each.value))
             found[code] = {name: every[name] for name in MEASURES}
         return found
 
@@ -160,11 +182,12 @@ class Groups:
             gap = auc - Estimate.of(values)
             if -gap.value > max(NOTABLE, critical(groups) * gap.error):
                 yield f"a lower AUC ({auc.value:.2f} against {values[0]:.2f} in the others)"
-        classes = self.predictions.design.cohort.schema.classes
-        outcomes = outcomes_of_interest(len(classes))
-        for k in outcomes:
-            if way := self._offset(code, k, groups * len(outcomes)):
-                yield f"risks{f' of {classes[k]}' * (len(outcomes) > 1)} that are too {way}"
+        schema = self.cohort.schema
+        ways = {k: self._offset(code, k, groups * len(self._outcomes)) for k in self._outcomes}
+        for way in ("high", "low"):
+            if labels := listing(schema.classes[k] for k in ways if ways[k] == way):
+                which = "" if schema.is_binary else f" ({schema.target} = {labels})"
+                yield f"risks that are too {way}{which}"
 
     def _offset(self, code: int, outcome: int, comparisons: int) -> str:
         """A fault that all patients share is not this group's."""
@@ -188,9 +211,9 @@ class Groups:
         column, labels = self.grouping.column, self.grouping.labels
         small = [label for code, label in enumerate(labels) if code not in self.faults]
         if not self.faults:
-            return f"By {column}, every group is too small to tell."
+            return f"By {column}, every group has too few with some outcome to tell."
         text = f"By {column}, {self.differing or 'no group was shown to fare worse'}."
-        return text + (f" Too small to tell: {listing(small)}." if small else "")
+        return text + (f" Too few with some outcome to tell: {listing(small)}." if small else "")
 
     def findings(self, code: str) -> Iterator[Finding]:
         if self.differing:
@@ -199,24 +222,24 @@ class Groups:
             yield Finding(code, (self.grouping.column,), message, advice)
 
     def frame(self) -> pd.DataFrame:
-        """`events` is of the positive outcome, or the rarest; it is hidden where it is small."""
-        cohort = self.predictions.design.cohort
-        event = 1 if cohort.schema.is_binary else int(cohort.counts.argmin())
-        hidden = masking.hidden_rows(self.counts)
-        few = masking.hidden_rows(self.counts.sum(axis=1, keepdims=True))
+        """`events` is hidden where it is small, or would give away the patients in no group."""
+        loose = Grouping("", ("",), np.where(self.grouping.codes < 0, 0, -1)).counts(self.cohort)
+        hidden = masking.hidden_rows(np.vstack([self.counts, loose]))
+        sizes = patients_by(self.counted.codes, len(self.counts), self.cohort)
+        few = masking.hidden_rows(sizes[:, None])
         blank = dict.fromkeys(MEASURES, self.scorer.undefined)
         rows = [
             {
                 "column": self.grouping.column,
                 "group": label,
-                "patients": np.nan if few[code] else self.counts[code].sum(),
-                "events": np.nan if hidden[code] else self.counts[code, event],
+                "patients": np.nan if few[code] else sizes[code],
+                "events": np.nan if hidden[code] else self.counts[code, self.event],
                 **ends(self.measures.get(code, blank)),
                 "reading": listing(self.faults.get(code, [TOO_SMALL])),
             }
             for code, label in enumerate(self.grouping.labels)
         ]
-        return pd.DataFrame(rows)
+        return pd.DataFrame(rows).astype({"patients": "Int64", "events": "Int64"})
 
 
 @dataclass(frozen=True, eq=False)
@@ -226,8 +249,8 @@ class Sites(Groups):
     expected: Estimate
 
     @cached_property
-    def counts(self) -> Ints:
-        return self.grouping.counts(self.predictions.design.cohort)
+    def counted(self) -> Grouping:
+        return self.grouping
 
     def _offset(self, code: int, outcome: int, comparisons: int) -> str:
         return offset(self._intercept(self.grouping.codes == code, outcome), comparisons)
@@ -247,11 +270,23 @@ class Sites(Groups):
             return Pooled(*np.append(sigmoid(np.array(odds)), i2).tolist())
 
     @property
+    def overall(self) -> Estimate | Pooled:
+        """The pooled AUC, or that of the only site that could be left out."""
+        return self.pooled or next(iter(self.measures.values()))["auc"]
+
+    @property
+    def fell(self) -> bool:
+        return self.overall.value < self.expected.low
+
+    @property
     def headline(self) -> str:
         pooled = self.pooled
         values = [own["auc"].value for own in self.measures.values()]
         if pooled is None:
-            return f"The one site large enough to be left out had an AUC of {values[0]:.2f}."
+            return (
+                f"The one site large enough to be left out had an AUC of {self.overall}, against "
+                f"{self.expected.value:.2f} with the sites mixed."
+            )
         return (
             f"With each of {len(values)} sites left out in turn, the AUC ran from "
             f"{min(values):.2f} to {max(values):.2f}; pooled, it is "
@@ -260,12 +295,9 @@ class Sites(Groups):
         )
 
     def findings(self, code: str) -> Iterator[Finding]:
-        lower = self.pooled is not None and self.pooled.value < self.expected.low
-        advice = "Expect the lower figure at a new site." if lower else ""
-        column = (self.grouping.column,)
-        yield Finding(
-            "site-validation", column, self.headline, advice, "warning" if lower else "note"
-        )
+        advice = "Expect the lower figure at a new site." if self.fell else ""
+        level: Any = "warning" if self.fell else "note"
+        yield Finding("site-validation", (self.grouping.column,), self.headline, advice, level)
         yield from super().findings(code)
 
     def summary(self) -> dict[str, Any]:

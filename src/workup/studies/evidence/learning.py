@@ -68,7 +68,7 @@ def plan(context: Context) -> list[Experiment]:
     design = context.design.first(context.options.work.study_repeats)
     cohort, scored = design.cohort, np.cumsum([len(fold.test) for fold in design.folds])
     folds = design.folds[: np.searchsorted(scored, ENOUGH_HELD_OUT) + 1]
-    rarest = min(np.bincount(cohort.strata[_patients(cohort, f.train)]).min() for f in folds)
+    rarest = min(cohort.take(f.train).patients_by_class.min() for f in folds)
     return [
         Experiment(
             replace(design, folds=tuple(_part(design, fold, share) for fold in folds)),

@@ -13,13 +13,14 @@ from workup.core.protocols import Fitted, Recipe
 from workup.core.words import counted, listing
 from workup.models.calibration import Calibrated
 from workup.models.learner import Learner
-from workup.models.own import OnRawColumns
+from workup.models.own import OnRawColumns, estimators_in
 from workup.models.tuning.search import Tuned
 from workup.models.vote import Vote, Voters
 from workup.models.wrappers import Wrapper
 from workup.studies.comparison import scheme
+from workup.studies.comparison.verdict import in_words
 from workup.studies.evidence.result import Evidence
-from workup.studies.recipes import title
+from workup.studies.recipes import keeps_rows, title
 from workup.synthesis.catalogue import name_of
 
 FURTHER = {
@@ -58,7 +59,11 @@ class Methods:
         )
         text += f"We analysed {counted(cohort.patients, 'patient')}"
         text += f" ({len(cohort):,} rows)" * (cohort.patients < len(cohort))
-        sizes = dict(zip(schema.classes, np.bincount(cohort.strata), strict=True))
+        if self.evidence.cohort.mixed:
+            rows = zip(schema.classes, cohort.counts, strict=True)
+            counts = listing((f"{label} in {size:,}" for label, size in rows), 20)
+            return f"{text}; {schema.target} could differ within a patient, and was {counts} rows."
+        sizes = dict(zip(schema.classes, cohort.patients_by_class, strict=True))
         if schema.is_binary:
             events = sizes[schema.classes[1]]
             share = f"{events:,} ({events / cohort.patients:.1%})"
@@ -72,17 +77,18 @@ class Methods:
     def candidates(self) -> str:
         reading = self.evidence.context.reading
         text = f"There were {counted(len(reading.cohort.schema.columns), 'candidate predictor')}."
-        aside = [f"{name} ({why.replace('-', ' ')})" for name, why in reading.excluded.items()]
+        aside = [f"{name} ({why})" for name, why in self.evidence.cohort.set_aside.items()]
         return text + f" Before any split, we set aside {listing(aside)}." * bool(aside)
 
     @property
     def size(self) -> str:
-        size = self.evidence.size
+        size, schema = self.evidence.size, self.evidence.context.cohort.schema
+        which = f" (for {schema.target} = {size.riley['outcome']} against the rest)"
         return (
             f"By the criteria of Riley et al., {counted(size.parameters, 'parameter')} and a "
             f"Cox-Snell R² of {size.riley['r2']:.2f} "
             f"({'assumed' if size.riley['r2_assumed'] else 'estimated after the analysis'}) call "
-            f"for at least {size.riley['needed']:,} patients."
+            f"for at least {size.riley['needed']:,} patients{which * (not schema.is_binary)}."
         )
 
     @property
@@ -93,6 +99,9 @@ class Methods:
         rules = zip(reading.cohort.schema.names, reading.profile.rules, strict=True)
         coded = [name for name, rule in rules if rule.codes]
         text = f"Codes for “not measured” in {listing(coded)} were read as missing. " * bool(coded)
+        rare = [c for f in reading.findings if f.code == "rare-categories" for c in f.columns]
+        if rare := [name for name in rare if name in reading.cohort.schema.names]:
+            text += f"In {listing(rare)}, categories of under five patients were read as missing. "
         return text + (
             f"{'Under 0.1%' if share < 0.001 else f'In all, {share:.1%}'} of the predictor values "
             "were missing. Each was filled from the training rows, with the median of a number or "
@@ -101,7 +110,7 @@ class Methods:
 
     @property
     def encoding(self) -> str:
-        own = [n for n, r in self.evidence.context.plain.items() if isinstance(r, OnRawColumns)]
+        own = [name for name, r in self._recipes.items() if isinstance(r, OnRawColumns)]
         return (
             "Categories were coded as indicators, or as ranks if ordered. Numbers were held within "
             "limits, log-transformed where positive and skewed, and standardised, all as learned "
@@ -123,20 +132,22 @@ class Methods:
     @property
     def models(self) -> str:
         entries = self.evidence.comparison.entries
-        names = "; ".join(f"{_in_words(entry.recipe)} ({name})" for name, entry in entries.items())
+        names = "; ".join(f"{in_words(entry.recipe)} ({name})" for name, entry in entries.items())
         text = f"We compared {len(entries)} models: " if len(entries) > 1 else "We fitted "
         text += f"{names}."
         if failed := [name for name, entry in entries.items() if entry.failure]:
             text += f" Of these, {listing(failed)} could not be fitted in every fold."
         if tuned := self._wrapped_in(Tuned):
             return f"{text} We tuned {listing(tuned, 40)} by Brier score in inner folds."
-        return f"{text} Their settings were fixed beforehand."
+        return f"{text} All settings were fixed beforehand."
 
     @property
     def imbalance(self) -> str:
-        if self.options.augment is None:
-            return "The classes were neither resampled nor weighted."
-        return f"Training rows alone were augmented by {name_of(self.options.augment)}."
+        if self.options.augment is not None:
+            return f"Training rows alone were augmented by {name_of(self.options.augment)}."
+        own = [n for n, r in self._recipes.items() if not _members(r) and estimators_in(r)]
+        apart = f", except as our own estimators ({listing(own)}) may do so" * bool(own)
+        return f"The classes were neither resampled nor weighted{apart}."
 
     @property
     def recalibration(self) -> str:
@@ -167,6 +178,10 @@ class Methods:
         rule = "The model with the highest AUC was chosen"
         if votes:
             rule = f"We chose {votes[0]} unless another model’s AUC was higher beyond chance"
+        if kept := [
+            n for n, e in comparison.entries.items() if n not in names and keeps_rows(e.recipe)
+        ]:
+            rule += f" (not counting {listing(kept)}, which would hold patients’ rows)"
         return (
             f"{rule}, and the reported AUC was corrected for that choice by bootstrap "
             f"bias-corrected cross-validation (Tsamardinos et al. 2018). {final}"
@@ -189,11 +204,13 @@ class Methods:
         comparison, options = self.evidence.comparison, self.options
         if not comparison.design.cohort.schema.is_binary:
             return "The model gives a risk for each outcome, and its decision is the likeliest."
-        why = "the frequency of the outcome"
+        why = "the true prevalence" if options.prevalence else "the frequency of the outcome"
+        if isinstance(vote := comparison.chosen.recipe, Vote) and vote.hard:
+            why = "half of the votes"
         if options.threshold:
             why = "as we specified"
         elif options.sensitivity:
-            why = f"set within the training rows for a sensitivity of {options.sensitivity:.0%}"
+            why = f"set on training rows for a sensitivity of {options.sensitivity * 100:g}%"
         return (
             "The model gives a risk, and a positive decision from a risk of "
             f"{comparison.threshold * 100:.3g}% ({why})."
@@ -215,9 +232,12 @@ class Methods:
             text += "patients of another table" + (
                 ". " if external.is_independent else ", which overlaps the training table. "
             )
+            left_out = [f"{n:,} ({why})" for why, n in external.left_out.items()]
+            text += f"Of its rows, {listing(left_out)} were left out. " * bool(left_out)
         if temporal:
             text += (
-                f"For temporal validation it was refitted on the earliest "
+                "For temporal validation, the method chosen on all patients was refitted on the "
+                "earliest "
                 f"{temporal.training_patients:,} patients by {self.options.time}, then scored "
                 f"on the latest {temporal.cohort.patients:,}."
             )
@@ -228,10 +248,11 @@ class Methods:
         if not (sites := self.evidence.sites):
             return ""
         pooled = ", and their AUCs were pooled as log odds with random effects" * bool(sites.pooled)
+        small = len(sites.grouping.labels) > len(sites.measures) or min(sites.grouping.codes) < 0
         return (
-            f"In internal-external cross-validation, {counted(len(sites.measures), 'site')} "
-            f"({sites.grouping.column}) were left out in turn{pooled}."
-        )
+            f"In internal-external cross-validation by {sites.grouping.column}, we left out "
+            f"{counted(len(sites.measures), 'site')} in turn{pooled}."
+        ) + " No site with under five patients of some outcome was left out." * bool(small)
 
     @property
     def subgroups(self) -> str:
@@ -241,10 +262,12 @@ class Methods:
     @property
     def baseline(self) -> str:
         baseline = self.evidence.baseline
+        if not baseline:
+            return ""
         return (
-            f"The model was compared with {baseline.score.column} by paired differences."
-            if baseline
-            else ""
+            f"The model was compared with {baseline.score.column} by paired differences in "
+            f"{counted(baseline.patients, 'patient')}; a logistic line in each set of training "
+            "rows turned that score into a risk."
         )
 
     @property
@@ -258,16 +281,19 @@ class Methods:
     @property
     def settings(self) -> pd.DataFrame:
         """Before any tuning; `tuned` is what tuning changed in the saved model."""
-        context = self.evidence.context
-        recipes = {
-            r.name: r for recipe in context.plain.values() for r in (recipe, *_members(recipe))
-        }
+        context, recipes = self.evidence.context, self._recipes
         rows = [(name, title(r), _listed(_settings(r))) for name, r in recipes.items()]
         frame = pd.DataFrame(rows, columns=["model", "method", "settings"])
         if self.options.tunes and context.model:
             tuned = dict(_tuned(context.plain[context.chosen], context.model))
             frame["tuned"] = [_listed(tuned.get(name, {})) for name in recipes]
         return frame
+
+    @property
+    def _recipes(self) -> dict[str, Recipe]:
+        """Every model, and every member of a vote."""
+        plain = self.evidence.context.plain.values()
+        return {r.name: r for recipe in plain for r in (recipe, *_members(recipe))}
 
     def _wrapped_in(self, kind: type) -> list[str]:
         found = {}
@@ -277,14 +303,6 @@ class Methods:
                     inner = inner.recipe
                 found[inner.name] = isinstance(inner, kind)
         return [name for name, is_wrapped in found.items() if is_wrapped]
-
-
-def _in_words(recipe: Recipe) -> str:
-    if isinstance(recipe, Vote):
-        kind = "hard" if recipe.hard else "soft"
-        return f"a {kind} vote of {listing(map(_in_words, recipe.members))}"
-    name = title(recipe)
-    return name.lower().replace("bayes", "Bayes") if " " in name else name
 
 
 def _members(recipe: Recipe) -> tuple[Recipe, ...]:

@@ -50,7 +50,7 @@ class OddsRatios:
 
     @property
     def events(self) -> int:
-        return int(np.bincount(self.whole.strata).min())
+        return int(self.whole.patients_by_class.min())
 
     @property
     def is_refitted(self) -> bool:
@@ -118,7 +118,8 @@ class OddsRatios:
             else:
                 step = float(10 ** np.floor(np.log10(encoder.scale[place])))
                 step = step if column.decimals is None else max(step, 10.0**-column.decimals)
-                words = f"for each {np.format_float_positional(step, 12, trim='-')} more"
+                words = f"for each {np.format_float_positional(step, 12, trim='-')} "
+                words += "days later" if column.is_date else "more"
             yield Contrast(place, reference, step, column.title, words)
 
     def cautions(self) -> Iterator[str]:

@@ -84,7 +84,7 @@ class Outside:
 
     def _short(self, rows: Bools) -> str:
         classes = self.patients.schema.classes
-        sizes = np.bincount(self.cohort(rows).strata, minlength=len(classes))
+        sizes = self.cohort(rows).patients_by_class
         pairs = zip(classes, sizes, strict=True)
         return listing(f"{n} with {label!r}" for label, n in pairs if n < SMALLEST_GROUP)
 

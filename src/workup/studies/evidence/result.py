@@ -27,6 +27,7 @@ from workup.studies.evidence.instability import Instability
 from workup.studies.evidence.learning import LearningCurve
 from workup.studies.evidence.odds import OddsRatios
 from workup.studies.evidence.outside import Known, Outside, Reader
+from workup.studies.evidence.setback import Setback, worst
 from workup.studies.evidence.size import SampleSize
 from workup.studies.evidence.validation import Validation
 
@@ -69,6 +70,22 @@ class Evidence:
     @property
     def validations(self) -> list[Validation]:
         return [each for each in (self.external, self.temporal) if each]
+
+    @cached_property
+    def setback(self) -> Setback | None:
+        """The lowest AUC on another table, later or at other sites, if it clearly fell there."""
+        falls = [Setback(each.where, each.auc) for each in self.validations if each.fell]
+        if self.sites and self.sites.fell:
+            falls.append(Setback("at sites that it had not seen", self.sites.overall))
+        return worst(falls, self.comparison.headline)
+
+    @property
+    def card(self) -> dict[str, str]:
+        """What a saved model says of its validation beyond the folds."""
+        card = {each.name: each.headline for each in self.validations}
+        if self.sites:
+            card["sites"] = self.sites.headline
+        return card | ({"setback": self.setback.sentence} if self.setback else {})
 
     @cached_property
     def findings(self) -> tuple[Finding, ...]:

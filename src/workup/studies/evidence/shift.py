@@ -41,6 +41,7 @@ def shifts(
 
 
 def _number(column: Column, before: Floats, after: Floats, _: bool) -> Line:
+    before, after = masking.without_few(before), masking.without_few(after)
     span = (column.high - column.low) or np.inf
     before, after = (np.clip(v, column.low - span, column.high + span) for v in (before, after))
     spread = np.sqrt((before.var() + after.var()) / 2)

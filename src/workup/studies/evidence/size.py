@@ -48,7 +48,7 @@ class SampleSize:
 
     def _riley(self, outcome: int) -> dict[str, Any]:
         comparison, cohort = self.comparison, self.comparison.design.cohort
-        share = float(np.clip(np.mean(cohort.strata == outcome), 1e-6, 1 - 1e-6))
+        share = float(np.clip(np.mean(cohort.y == outcome), 1e-6, 1 - 1e-6))
         auc = comparison.headline
         if not cohort.schema.is_binary:
             auc = comparison.scorer.auc(comparison.chosen.held_out, outcome)
@@ -115,7 +115,8 @@ class SampleSize:
             source = "15% of its maximum, as no signal was shown"
         return (
             f"The criteria take the outcome {riley['outcome']} in {riley['prevalence']:.1%} of "
-            f"patients and a Cox-Snell R² of {riley['r2']:.3f} ({source}). They were derived for "
+            f"{'patients' if self.patients == len(self.comparison.design.cohort) else 'rows'} "
+            f"and a Cox-Snell R² of {riley['r2']:.3f} ({source}). They were derived for "
             "regression; forests, boosting and networks need more patients."
         )
 

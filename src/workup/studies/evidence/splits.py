@@ -90,8 +90,7 @@ def by_site(sites: Grouping, recorded: Bools, cohort: Cohort) -> tuple[Fold, ...
 
 
 def _holds_every_class(cohort: Cohort, rows: Bools) -> bool:
-    sizes = np.bincount(cohort.take(rows).strata, minlength=len(cohort.schema.classes))
-    return bool(sizes.min() >= SMALLEST_GROUP)
+    return bool(cohort.take(rows).patients_by_class.min() >= SMALLEST_GROUP)
 
 
 def experiments(context: Context, folds: Sequence[Fold]) -> list[Experiment]:

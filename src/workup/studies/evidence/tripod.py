@@ -92,7 +92,7 @@ def _filled(methods: Methods) -> dict[str, list[str]]:
         "12b": [methods.encoding],
         "12c": [methods.models, methods.choice, "See tables/settings.csv."],
         "12e": [methods.measures, methods.baseline],
-        "12g": ["Each patient was scored by a model fitted without them.", methods.software],
+        "12g": ["No patient was scored by a model fitted on them.", methods.software],
         "13": [methods.imbalance, methods.recalibration],
         "15": [methods.output],
         "20b": ["See tables/characteristics.csv, and tables/missing.csv if there are gaps."],
@@ -144,7 +144,7 @@ def _drafts(
         "23b": [sites.headline, sites.verdict] if sites else [no_sites],
         "26": [
             *(finding.message for finding in findings if finding.level == "warning"),
-            "" if evidence.external else internal,
+            "" if evidence.external and evidence.external.is_independent else internal,
             verdict.certainty(evidence.comparison),
         ],
         "27a": [

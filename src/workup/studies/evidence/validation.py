@@ -65,6 +65,15 @@ class Validation:
             f"the latest {count} patients" if self.name == "temporal" else f"{count} new patients"
         )
 
+    @property
+    def where(self) -> str:
+        return "on the latest patients" if self.name == "temporal" else "on another table"
+
+    @property
+    def left_out(self) -> dict[str, int]:
+        """The rows of another table that were not scored, by cause."""
+        return {why: n for why, n in self.flow.items() if n and why not in ("read", "scored")}
+
     @cached_property
     def scorer(self) -> Scorer:
         return Scorer(self.cohort, self.seed, prevalence=self.prevalence)
@@ -113,13 +122,19 @@ class Validation:
         difference = self.auc.value - value
         return "similar" if not abs(difference) > doubt else "lower" if difference < 0 else "higher"
 
+    @property
+    def fell(self) -> bool:
+        """Clearly lower, or under the expected interval and no better than a coin toss."""
+        doubtful = self.auc.value < self.expected[1] and not self.auc.low > 0.5
+        return self.is_independent and (self.change == "lower" or doubtful)
+
     @cached_property
     def faults(self) -> list[str]:
         """What is wrong with the risks, beyond chance."""
         found = []
         for label, k in self.outcomes.items():
             line = self.scorer.calibration(self.predictions, k)
-            of = "" if len(self.outcomes) == 1 else f" of {label}"
+            of = "" if len(self.outcomes) == 1 else f" for {self.cohort.schema.target} = {label}"
             if way := offset(line["intercept"], len(self.outcomes)):
                 risk = np.average(self.predictions.records[0].risk[:, k], weights=self.weights)
                 rate = np.average(self.cohort.y == k, weights=self.weights)
@@ -137,7 +152,8 @@ class Validation:
         figures = f"the AUC is {auc.value:.2f} (95% interval {auc.low:.2f} to {auc.high:.2f})"
         if not self.is_independent:
             return f"This is no validation, as the model was trained on these patients: {figures}."
-        how = "in line with" if self.change == "similar" else f"{self.change} than"
+        alike = "not shown to differ from" if self.fell else "in line with"
+        how = alike if self.change == "similar" else f"{self.change} than"
         chance = "" if auc.low > 0.5 else " A coin toss could have given that."
         return f"On {self.whom} {figures}, {how} {expected}.{chance}"
 
@@ -145,6 +161,8 @@ class Validation:
     def on_calibration(self) -> str:
         if self.faults:
             return f"The model is miscalibrated there: {'; '.join(self.faults)}."
+        if not self.cohort.schema.is_binary:
+            return "No miscalibration was shown for any outcome."
         slope, intercept = self.measures["slope"], self.measures["intercept"]
         return f"No miscalibration was shown: slope {slope}, intercept {intercept}."
 
@@ -174,6 +192,8 @@ class Validation:
 
     @property
     def sentences(self) -> list[str]:
+        if not self.is_independent:
+            return [self.headline, "A model flatters itself on its own patients: quote no figure."]
         return [self.headline, self.on_calibration, self.on_benefit]
 
     @property
@@ -185,14 +205,25 @@ class Validation:
         """The verdict, for a first screen that is about something else."""
         holds = self.is_independent and self.change != "lower" and self.auc.low > 0.5
         message = f"{self.headline} {self.on_calibration}" if self.faults else self.headline
-        advice = "Recalibrate it before its risks are used there." if self.faults else ""
         level: Any = "note" if holds and not self.faults else "warning"
-        return Finding(f"{self.name}-validation", (), message, advice, level)
+        return Finding(f"{self.name}-validation", (), message, self._advice, level)
+
+    @property
+    def _advice(self) -> str:
+        """Recalibration mends risks, but not their order."""
+        if not self.is_independent:
+            return ""
+        if not self.auc.low > 0.5:
+            return "Do not use it for such patients on this evidence."
+        lower = "Quote the lower AUC for such patients. " * (self.change == "lower")
+        return (
+            lower + "Recalibrate it before its risks are used there." * bool(self.faults)
+        ).strip()
 
     def findings(self) -> Iterator[Finding]:
         """What bears on the verdict."""
         yield from self.notes
-        if (fewest := int(np.bincount(self.cohort.strata).min())) < PRECISE:
+        if (fewest := int(self.cohort.patients_by_class.min())) < PRECISE:
             message = f"Of {self.whom}, only {fewest} have the rarest outcome."
             advice = f"A precise validation needs about {PRECISE}: mind the intervals."
             yield Finding("small-validation", (), message, advice, "note")
