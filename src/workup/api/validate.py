@@ -37,10 +37,22 @@ class Validated:
     outside: Outside
     validation: Validation
     subgroups: tuple[Groups, ...]
+    unchecked: str
+    """How to check for overlap with training, if that was not done in full."""
 
     @property
     def verdict(self) -> str:
-        return self.validation.verdict
+        return " ".join(self.sentences)
+
+    @property
+    def sentences(self) -> list[str]:
+        headline, *rest = self.validation.sentences
+        doubt = " Be wary: the model may have been trained on them." * self._is_suspect
+        return [headline + doubt, *rest]
+
+    @property
+    def _is_suspect(self) -> bool:
+        return bool(self.unchecked) and self.validation.change == "higher"
 
     @cached_property
     def findings(self) -> tuple[Finding, ...]:
@@ -49,14 +61,12 @@ class Validated:
         if validation.is_independent and validation.result.level == "warning":
             found.insert(0, validation.result)
         found += [f for groups in self.subgroups for f in groups.findings("subgroup-differs")]
-        if self.outside.overlap is None:
-            suspect = validation.change == "higher"
+        if self.unchecked:
+            suspect = self._is_suspect
             message = "It was not checked whether the model was trained on any of these patients"
             message += ", and an AUC above the expected one suggests so." if suspect else "."
-            advice = "Give the training table with --training."
-            found.append(
-                Finding("overlap-unchecked", (), message, advice, "warning" if suspect else "note")
-            )
+            level: Any = "warning" if suspect or self.outside.overlap is not None else "note"
+            found.append(Finding("overlap-unchecked", (), message, self.unchecked, level))
         return tuple(sorted(found, key=lambda finding: finding.level == "note"))
 
     @cached_property
@@ -107,7 +117,7 @@ class Validated:
         cover = Cover(
             f"Validating a model of {outcome}",
             f"The saved model {self.model.name}, used as it is on another table.",
-            validation.sentences,
+            self.sentences,
             validation.auc if validation.is_independent else None,
             self.findings,
         )
@@ -132,7 +142,7 @@ class Validated:
     def __repr__(self) -> str:
         found = [f for f in self.findings if f != self.validation.result]
         lines = [f"- {finding.message} {finding.advice}".strip() for finding in found]
-        return "\n".join([*self.validation.sentences, *lines])
+        return "\n".join([*self.sentences, *lines])
 
 
 def validate(
@@ -196,4 +206,15 @@ def _validate(
         Groups(grouping, result.predictions, result.scorer, model.threshold)
         for grouping in subgroupings(columns, result.cohort)
     )
-    return Validated(model, outside, result, tuple(groups))
+    return Validated(model, outside, result, tuple(groups), _unchecked(model, before))
+
+
+def _unchecked(model: Predictor, training: Cohort | None) -> str:
+    if training is None:
+        return "Give the training table with --training."
+    if len(training) < (patients := model.card["patients"]):
+        return (
+            f"--training has {len(training):,} rows with an outcome, and the model learned from "
+            f"{patients:,} patients: give that whole table."
+        )
+    return ""

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 
 from workup.core.findings import Finding
 from workup.stats import Estimate
-from workup.stats.meta import Pooled
 
 
 @dataclass(frozen=True)
@@ -14,7 +13,7 @@ class Cover:
     subtitle: str = ""
     sentences: Sequence[str] = ()
     """The first is set large."""
-    auc: Estimate | Pooled | None = None
+    auc: Estimate | None = None
     findings: Sequence[Finding] | None = None
     """None where a page has no checks to speak of."""
     answers: Mapping[str, str] = field(default_factory=dict)

@@ -37,7 +37,7 @@ def analysed(table, **given):
     context = replace(context, chosen=name, ranking=compared.ranking, model=fitted)
     if context.options.prevalence:
         fitted = AtPrevalence(fitted, cohort.y.mean(), context.options.prevalence)
-    card = {"auc": auc.value, "low": auc.low, "high": auc.high}
+    card = {"auc": auc.value, "low": auc.low, "high": auc.high, "patients": cohort.patients}
     profile, background = context.reading.profile, summarise(cohort)
     model = Predictor(name, cohort.schema, profile, fitted, compared.threshold, background, card)
     return evidence.study(context, compared, model), model

@@ -89,6 +89,18 @@ def test_the_training_table_is_no_validation(model, training):
     assert "overlap-unchecked" in codes(validate(model, training))
 
 
+def test_a_part_of_the_training_table_does_not_rule_out_overlap(model, training):
+    result = validate(model, training[100:], training=training[:100])
+    assert "overlap-unchecked" in codes(result, "warning")
+
+
+def test_an_unchecked_auc_above_the_expected_is_doubted_at_once(model):
+    new = simulate.patients(400, seed=1)
+    risk = model.predict(new).risk
+    too_good = new.assign(outcome=np.where(risk > risk.median(), "Yes", "No"))
+    assert "may have been trained on them" in validate(model, too_good).sentences[0]
+
+
 def test_coincidences_are_not_overlap(model, training):
     numbered_alike = simulate.patients(300, seed=1).assign(patient=training.patient[:300])
     assert validate(model, numbered_alike, training=training).validation.cohort.patients == 300
@@ -120,6 +132,7 @@ def test_the_command_writes_a_report_and_keeps_patients_private(model, tmp_path,
     assert "On 196 new patients" in capsys.readouterr().out
     summary = json.loads((out / "summary.json").read_text())
     assert summary["external"]["flow"]["could not be scored"] == 1
+    assert [f["columns"] for f in summary["findings"] if f["code"] == "unscored-rows"] == [["age"]]
     assert [row["group"] for row in summary["subgroups"]] == ["female", "male"]
     assert pd.read_csv(out / "private/predictions.csv").patient.tolist() == new.patient.tolist()
     shared = [p for p in out.rglob("*.*") if "private" not in p.relative_to(out).parts]
@@ -216,6 +229,13 @@ def test_a_subgroup_that_fares_worse_is_found_and_a_small_one_is_not_judged():
     assert age.patients.sum() == 1000
 
 
+def test_groups_that_are_all_too_small_get_no_empty_figure(model):
+    new = simulate.patients(60, seed=1).assign(ward=list("abcdefghij") * 6)
+    page = validate(model, new, subgroup="ward").page()
+    assert "subgroups" in page.tables
+    assert "subgroups" not in page.figures
+
+
 def test_groups_drawn_by_lot_seldom_differ():
     lots = np.random.default_rng(0).choice(list("abcd"), (800, 20))
     lots = pd.DataFrame(lots).add_prefix("lot")
@@ -283,7 +303,10 @@ def test_a_signal_that_is_only_the_site_is_a_setback():
     rng, site = np.random.default_rng(0), np.repeat([0, 1, 2, 3], 150)
     sick = rng.random(600) < np.array([0.1, 0.3, 0.7, 0.9])[site]
     table = pd.DataFrame({"assay": site + rng.normal(0, 0.2, 600), "site": site, "outcome": sick})
-    evidence = studied(table, site="site")
+    result = workup.run(table, **USUAL, jobs=1, site="site")
+    evidence = result.evidence
+    assert "AUC at sites that it had not seen</span>" in result.page().html
+    assert evidence.setback.auc.low == evidence.sites.pooled.low
     assert evidence.comparison.headline.value > 0.75
     assert "sites" in evidence.setback.where
     assert evidence.setback.auc.value == pytest.approx(0.5, abs=0.1)

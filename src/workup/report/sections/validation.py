@@ -182,17 +182,17 @@ def sites(result: Sites) -> Section:
 def subgroups(results: Sequence[Groups], overall: float) -> Section:
     frame = pd.concat([result.frame() for result in results], ignore_index=True)
     lines = frame.assign(group=frame.column + ": " + frame.group)
-    blocks: list[Block] = [
-        Figure(
-            "subgroups",
-            "The model within each group",
-            "Lines are 95% intervals. The dashes are the overall AUC, and perfect calibration; an "
-            "intercept below 0 means that the risks are too high. Within bands of a strong "
-            "predictor the AUC is bound to be lower than overall.",
-            partial(plots.forest, lines, overall),
-        ),
-        *_groups("subgroups", frame, lines.group, results[0]),
-    ]
+    drawing = Figure(
+        "subgroups",
+        "The model within each group",
+        "Lines are 95% intervals. The dashes are the overall AUC, and perfect calibration; an "
+        "intercept below 0 means that the risks are too high. Within bands of a strong "
+        "predictor the AUC is bound to be lower than overall.",
+        partial(plots.forest, lines, overall),
+    )
+    blocks = _groups("subgroups", frame, lines.group, results[0])
+    if frame.auc.notna().any():
+        blocks.insert(0, drawing)
     lead = " ".join(result.verdict for result in results)
     return Section("subgroups", "For whom", lead, blocks)
 

@@ -202,7 +202,7 @@ class Groups:
 
     @property
     def differing(self) -> str:
-        labels = self.grouping.labels
+        labels = [f"the group {t}" if t[:1].isdigit() else t for t in self.grouping.labels]
         said = [f"{labels[c]} has {listing(faults)}" for c, faults in self.faults.items() if faults]
         return "; ".join(said[:5]) + ("; and others differ too" if len(said) > 5 else "")
 
@@ -211,9 +211,11 @@ class Groups:
         column, labels = self.grouping.column, self.grouping.labels
         small = [label for code, label in enumerate(labels) if code not in self.faults]
         if not self.faults:
-            return f"By {column}, every group has too few with some outcome to tell."
+            return f"By {column}, every group has too few patients of one outcome to tell."
         text = f"By {column}, {self.differing or 'no group was shown to fare worse'}."
-        return text + (f" Too few with some outcome to tell: {listing(small)}." if small else "")
+        return text + (
+            f" Too few patients of one outcome to tell: {listing(small)}." if small else ""
+        )
 
     def findings(self, code: str) -> Iterator[Finding]:
         if self.differing:
@@ -270,9 +272,11 @@ class Sites(Groups):
             return Pooled(*np.append(sigmoid(np.array(odds)), i2).tolist())
 
     @property
-    def overall(self) -> Estimate | Pooled:
+    def overall(self) -> Estimate:
         """The pooled AUC, or that of the only site that could be left out."""
-        return self.pooled or next(iter(self.measures.values()))["auc"]
+        if pooled := self.pooled:
+            return Estimate(pooled.value, np.array([pooled.value]), (pooled.low, pooled.high))
+        return next(iter(self.measures.values()))["auc"]
 
     @property
     def fell(self) -> bool:

@@ -126,7 +126,7 @@ class Methods:
                 f"the {counted(int(keep), 'predictor')} with the highest bias-corrected Cramér’s V"
             )
         else:
-            kept = f"the predictors with a bias-corrected Cramér’s V above {keep:g}"
+            kept = f"the predictors (at least one) with a bias-corrected Cramér’s V above {keep:g}"
         return f"Within each set of training rows, we kept {kept} for the outcome."
 
     @property
@@ -252,7 +252,7 @@ class Methods:
         return (
             f"In internal-external cross-validation by {sites.grouping.column}, we left out "
             f"{counted(len(sites.measures), 'site')} in turn{pooled}."
-        ) + " No site with under five patients of some outcome was left out." * bool(small)
+        ) + " Sites with under five patients of some outcome were only trained on." * bool(small)
 
     @property
     def subgroups(self) -> str:

@@ -69,6 +69,17 @@ class Outside:
             "scored": int(self.scored.sum()),
         }
 
+    @property
+    def implausible(self) -> tuple[str, ...]:
+        """The predictors whose values kept some row from being scored."""
+        patients = self.patients
+        columns = zip(patients.schema.names, patients.profile.rules, patients.x.T, strict=True)
+        return tuple(
+            name
+            for name, rule, x in columns
+            if rule.range and ((x < rule.range.least) | (x > rule.range.most)).any()
+        )
+
     def cohort(self, rows: Bools) -> Cohort:
         known = self.known
         return Cohort(self.patients.schema, known.x[rows], known.y[rows], known.groups[rows])

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from workup.stats import Estimate
-from workup.stats.meta import Pooled
 
 NOTABLE = 0.03
 """A loss of AUC that matters."""
@@ -14,15 +13,14 @@ NOTABLE = 0.03
 class Setback:
     where: str
     """Follows "AUC", as in "on another table"."""
-    auc: Estimate | Pooled
+    auc: Estimate
 
     @property
     def sentence(self) -> str:
-        auc = self.auc
-        chance = "" if auc.low > 0.5 else " A coin toss could have given that."
+        value, low, high = self.auc.texts
+        chance = "" if self.auc.low > 0.5 else " A coin toss could have given that."
         return (
-            f"The model did worse {self.where}: AUC {auc.value:.2f} (95% interval {auc.low:.2f} "
-            f"to {auc.high:.2f}).{chance}"
+            f"The model did worse {self.where}: AUC {value} (95% interval {low} to {high}).{chance}"
         )
 
 

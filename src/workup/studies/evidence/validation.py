@@ -28,6 +28,8 @@ if TYPE_CHECKING:
 
 PRECISE = 100
 """Patients with each outcome that a validation should have."""
+NEAR = 0.05
+"""Two AUCs further apart are not called alike, though chance may explain the difference."""
 OFFSET = 0.2
 """A calibration intercept that matters: the odds are out by a fifth."""
 
@@ -149,10 +151,14 @@ class Validation:
     @property
     def headline(self) -> str:
         auc, expected = self.auc, f"the {self.expected[0]:.2f} expected"
-        figures = f"the AUC is {auc.value:.2f} (95% interval {auc.low:.2f} to {auc.high:.2f})"
+        figures = "the AUC is {} (95% interval {} to {})".format(*auc.texts)
         if not self.is_independent:
             return f"This is no validation, as the model was trained on these patients: {figures}."
-        alike = "not shown to differ from" if self.fell else "in line with"
+        alike = (
+            "in line with"
+            if abs(auc.value - self.expected[0]) < NEAR
+            else "not shown to differ from"
+        )
         how = alike if self.change == "similar" else f"{self.change} than"
         chance = "" if auc.low > 0.5 else " A coin toss could have given that."
         return f"On {self.whom} {figures}, {how} {expected}.{chance}"
@@ -337,17 +343,13 @@ def _about(outside: Outside, overlap: int | None, with_them: float | None) -> It
             advice = f"They were left out; with them the AUC would be {with_them:.2f}."
         yield Finding("overlap", (), message, advice)
     if unscored := flow["could not be scored"]:
-        message = (
-            f"{counted(unscored, 'new row')} had an implausible value or none, and got no risk."
-        )
-        advice = "They are left out of the figures. workup predict says why for each."
-        yield Finding(
-            "unscored-rows",
-            (),
-            message,
-            advice,
-            "warning" if unscored > 0.05 * flow["read"] else "note",
-        )
+        message = f"{unscored:,} of the {flow['read']:,} new rows got no risk, and are left out."
+        advice = "workup predict says why for each."
+        if columns := outside.implausible:
+            message += f" There are implausible values in {listing(columns)}."
+            advice += " If such a value stands for “not measured”, empty those cells."
+        level: Any = "warning" if unscored > 0.05 * flow["read"] else "note"
+        yield Finding("unscored-rows", columns, message, advice, level)
     if absent := flow["no outcome"]:
         message = f"Left out for want of an outcome: {counted(absent, 'new row')}."
         yield Finding("no-outcome", (), message, level="note")
