@@ -40,7 +40,7 @@ _WORDING: dict[str, tuple[Literal["warning", "note"], str, str]] = {
         "One column may carry most of the result: {columns}.",
         "Check that it is known at the moment of prediction. If not, add --drop {first}.",
     ),
-    "identifier": ("warning", "Set aside as identifying patients or records: {columns}.", _KEEP),
+    "identifier": ("note", "Set aside as identifying patients or records: {columns}.", _KEEP),
     "free-text": (
         "warning",
         "Set aside as free text: {columns}.",

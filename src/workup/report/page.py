@@ -1,6 +1,7 @@
 """Sections become one HTML page, and a file for each table and figure."""
 
 from base64 import b64encode
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -27,12 +28,19 @@ class Page:
     html: str
     tables: Mapping[str, pd.DataFrame]
     figures: Mapping[str, bytes]
+    formatted: Mapping[str, pd.DataFrame]
+    """Tables as the page shows them: rounded, and under headings for a reader."""
 
     def files(self) -> dict[str, bytes]:
         """By path within a folder of results."""
         return {
             "report.html": self.html.encode(),
             **{f"tables/{name}.csv": csv_bytes(data) for name, data in self.tables.items()},
+            # The byte order mark tells a spreadsheet that the minus signs are UTF-8.
+            **{
+                f"tables/{n}-formatted.csv": BOM_UTF8 + csv_bytes(t)
+                for n, t in self.formatted.items()
+            },
             **{f"figures/{name}.svg": svg for name, svg in self.figures.items()},
         }
 
@@ -62,7 +70,9 @@ def lay_out(
         version=__version__,
         alone=alone,
     )
-    return Page(html, {b.name: b.data for b in blocks if isinstance(b, Table)}, figures)
+    tables = [block for block in blocks if isinstance(block, Table)]
+    formatted = {table.name: table.shown for table in tables if table.shown is not None}
+    return Page(html, {table.name: table.data for table in tables}, figures, formatted)
 
 
 def _svg(draw: Callable[[], Any]) -> bytes:

@@ -29,6 +29,8 @@ MEASURES = {
     "mcc": "MCC",
     "kappa": "Cohen’s kappa",
 }
+BY_CLASS = ("intercept", "net_benefit")
+"""These have no useful mean over classes: one class's intercept cancels the others'."""
 
 
 class Scorer:
@@ -162,7 +164,7 @@ class Scorer:
     def measures(
         self, predictions: Predictions, threshold: Threshold = None
     ) -> dict[str, Estimate]:
-        """All of `MEASURES`. With more than two classes, net benefit is by class: see `curves`."""
+        """All of `MEASURES`. With more than two classes, those `BY_CLASS` are undefined."""
         found = {}
         if not predictions.failure:
             found = {
@@ -174,6 +176,8 @@ class Scorer:
             }
             if self.cohort.schema.is_binary:
                 found["net_benefit"] = self.net_benefit(predictions, threshold)
+            else:
+                del found["intercept"]
         return {name: found.get(name) or self.undefined for name in MEASURES}
 
     @property

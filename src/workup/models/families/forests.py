@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -106,7 +106,6 @@ def _grown(data: Training, tree: Any, count: int, share: float = 1.0) -> Forest:
 
     random = np.random.RandomState(data.seed)
     tree.random_state = random
-    tree.__sklearn_tags__ = cache(tree.__sklearn_tags__)  # Each fit would build them four times.
     z = np.asfortranarray(data.z, dtype=np.float32)
     target = data.y if is_classifier(tree) else indicators(data.y, data.classes)
     rows = len(target)

@@ -8,7 +8,7 @@ import pandas as pd
 from workup.core.words import figure
 from workup.plots import comparison as plots
 from workup.report.blocks import Block, Figure, Folded, Section, Table, Text
-from workup.stats.scorer import MEASURES
+from workup.stats.scorer import BY_CLASS, MEASURES
 from workup.studies.comparison import Comparison, verdict
 
 MAIN = ("auc", "brier", "slope")
@@ -64,7 +64,7 @@ def _measures(
 ) -> Table:
     entries = [e for e in comparison.entries.values() if whole is not None or not e.failure]
     if not comparison.design.cohort.schema.is_binary:
-        measures = tuple(measure for measure in measures if measure != "net_benefit")
+        measures = tuple(measure for measure in measures if measure not in BY_CLASS)
     shown = pd.DataFrame({"Model": [entry.name for entry in entries]})
     if whole is not None:
         shown["Method"] = [e.title + (": failed" if e.failure else "") for e in entries]

@@ -10,7 +10,7 @@ from workup.plots import comparison as plots
 from workup.report.blocks import Block, Figure, Folded, Section, Table, Text
 from workup.stats import curves
 from workup.stats.repeats import outcomes_of_interest
-from workup.stats.scorer import MEASURES, Scorer
+from workup.stats.scorer import BY_CLASS, MEASURES, Scorer
 from workup.studies.comparison import Comparison, verdict
 
 MEANINGS = {
@@ -154,7 +154,7 @@ def _confusion(comparison: Comparison) -> Figure:
 def _measures(comparison: Comparison) -> Table:
     measures = dict(comparison.chosen.measures)
     if not comparison.design.cohort.schema.is_binary:
-        del measures["net_benefit"]
+        measures = {name: each for name, each in measures.items() if name not in BY_CLASS}
     data = pd.DataFrame(
         [(name, e.value, e.low, e.high) for name, e in measures.items()],
         columns=["measure", "value", "low", "high"],

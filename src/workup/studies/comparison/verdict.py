@@ -115,7 +115,7 @@ def per_hundred(comparison: Comparison) -> dict[str, int] | None:
 def in_practice(comparison: Comparison) -> str:
     count = per_hundred(comparison)
     cohort = comparison.design.cohort
-    unit = "patients" if len(cohort) == cohort.patients else "rows"
+    unit = "rows" if cohort.patients < 0.9 * len(cohort) else "patients"
     if count is None:
         accuracy = comparison.chosen.measures["accuracy"]
         return f"The likeliest outcome was the right one for {accuracy:.0%} of the {unit}."

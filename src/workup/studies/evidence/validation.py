@@ -20,6 +20,7 @@ from workup.stats import Estimate, Scorer, curves
 from workup.stats.estimate import Z
 from workup.stats.meta import critical
 from workup.stats.repeats import outcomes_of_interest
+from workup.stats.scorer import BY_CLASS
 from workup.studies.evidence.outside import Outside
 from workup.studies.evidence.shift import shifts
 
@@ -84,7 +85,7 @@ class Validation:
     def measures(self) -> dict[str, Estimate]:
         measures = self.scorer.measures(self.predictions, self.threshold)
         if not self.cohort.schema.is_binary:
-            del measures["net_benefit"]
+            measures = {name: each for name, each in measures.items() if name not in BY_CLASS}
         return measures
 
     @property
@@ -169,8 +170,8 @@ class Validation:
             return f"The model is miscalibrated there: {'; '.join(self.faults)}."
         if not self.cohort.schema.is_binary:
             return "No miscalibration was shown for any outcome."
-        slope, intercept = self.measures["slope"], self.measures["intercept"]
-        return f"No miscalibration was shown: slope {slope}, intercept {intercept}."
+        shown = (f"{n} {self.measures[n]}" for n in ("slope", "intercept") if n in self.measures)
+        return f"No miscalibration was shown: {', '.join(shown)}."
 
     @property
     def on_benefit(self) -> str:
