@@ -23,7 +23,7 @@ _PANELS = {
     "F1 as printed": ("f1", "f1_negative"),
     "MCC": ("mcc",),
 }
-_PAGE = 170
+_PAGE = 224
 """Rows of one table, so that the page cuts none short."""
 _READING = (
     "As published is our run of the paper's protocol: the mean over repeated splits, with the "
@@ -131,9 +131,8 @@ def _tables(result: Reproduction) -> Iterator[Block]:
         ran = rows[rows.not_run == ""]
         if source != OURS and (ran.metric == "accuracy").any():
             blocks.append(_figure(name, source, ran.dropna(subset="published")))
-        conditions = rows.condition.unique()
-        for part, some in enumerate(np.array_split(conditions, -(-len(rows) // _PAGE)), 1):
-            own, caption = rows[rows.condition.isin(some)], f"{source}, continued."
+        for part, start in enumerate(range(0, len(rows), _PAGE), 1):
+            own, caption = rows.iloc[start : start + _PAGE], f"{source}, continued."
             if part == 1:
                 caption = f"{source}. Each measure goes by the name of what it really is."
             blocks.append(_table(f"{name}-{part}", caption, own))

@@ -77,7 +77,7 @@ def verdict(results: Results) -> Iterator[Claim]:
     )
     yield Claim(
         all(row(model).stands for model in MEMBERS),
-        "Its members are about as accurate as reported.",
+        "The vote's members are about as accurate as reported.",
         " ".join(f"For {model}: {row(model)}." for model in MEMBERS),
     )
     best = max(MEMBERS, key=lambda model: np.nan_to_num(row(model).leak_free.value))

@@ -165,8 +165,8 @@ def verdict(results: Results) -> Iterator[Claim]:
     noise = row("set n7").leak_free - row("set 1").leak_free
     yield Claim(
         noise.low > -0.03,
-        "Slight noise in those columns does little harm.",
-        f"With noise of {NOISE_SD} SD in all six, the forest's accuracy changes by {noise:+.3f}.",
+        "Slight noise in six columns does little harm.",
+        f"With noise of {NOISE_SD} SD, the forest's accuracy changes by {noise:+.3f}.",
     )
     sets = [*GROUPS["sets 1 to 8"], *GROUPS["sets n2 to n7"]]
     scores = np.array([[row(name, model).leak_free.value for model in MODELS] for name in sets])

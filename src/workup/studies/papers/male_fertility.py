@@ -110,9 +110,9 @@ def verdict(results: Results) -> Iterator[Claim]:
     )
     yield Claim(
         accuracy.leak_free.low > normal,
-        "Its accuracy is of use.",
-        f"Accuracy: {accuracy}. Calling every man normal scores {normal:.2f}. Of the men with "
-        f"altered semen it finds {row('smote, 5-fold', 'sensitivity').leak_free:.2f}.",
+        "That forest is more accurate than calling every man normal.",
+        f"Accuracy: {accuracy}. That rule scores {normal:.2f}. Of the men with "
+        f"altered semen the forest finds {row('smote, 5-fold', 'sensitivity').leak_free:.2f}.",
     )
     change = auc.leak_free - row("5-fold", "auc").leak_free
     yield Claim(change.low > 0, "SMOTE improves the forest.", f"Its AUC changes by {change:+.3f}.")
