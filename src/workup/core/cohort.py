@@ -1,6 +1,6 @@
 """Patients as numbers."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, TypeVar, cast
@@ -71,7 +71,7 @@ class Cohort:
         schema = replace(self.schema, columns=tuple(self.schema.columns[i] for i in kept))
         return replace(self, schema=schema, x=self.x[:, kept])
 
-    def once(self, key: Hashable, make: Callable[[], T]) -> T:
+    def once(self, key: object, make: Callable[[], T]) -> T:
         """Work that several models need from these same rows, such as encoding them."""
         made = self.__dict__.setdefault("_made", {})
         if key not in made:
