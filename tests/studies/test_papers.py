@@ -13,10 +13,16 @@ from workup.models.catalogue import learner
 from workup.models.networks import devices
 from workup.models.wrappers import Augmented
 from workup.report.sections.papers import section, shown
-from workup.stats import Scorer
+from workup.stats import Estimate, Scorer
 from workup.stats.association import v_matrix
-from workup.studies.papers import PAPERS, corrupted_features, male_fertility, reproduce
-from workup.studies.papers.declaration import DEPTHS, Bench, Depth, NotRun
+from workup.studies.papers import (
+    PAPERS,
+    Reproduction,
+    corrupted_features,
+    male_fertility,
+    reproduce,
+)
+from workup.studies.papers.declaration import DEPTHS, Bench, Claim, Depth, NotRun
 from workup.studies.papers.learners import as_shipped
 from workup.studies.papers.measures import by_split, from_counts, with_intervals
 from workup.studies.papers.protocols import changed_first, folds, once, shuffled
@@ -65,7 +71,7 @@ def test_every_published_value_has_our_figure_or_the_reason_for_none(name, table
     if len(networks):
         assert networks.not_run.str.contains("workup[deep]", regex=False).all()
         assert set(shown(networks)["As published"]) == {"not run"}
-    assert section(result).lead.startswith("Its main finding")
+    assert section(result).lead.startswith("Our run ")
     assert len({exhibit.name for exhibit in result.exhibits}) == len(result.exhibits)
     for exhibit in result.exhibits[-2:]:
         assert not exhibit.draw or exhibit.draw().axes
@@ -146,6 +152,33 @@ def test_a_row_says_where_the_published_value_falls():
     assert (row.below, row.record()["splits"]) == (0.625, 4)
     rows = [Row(key, np.array(splits)) for splits in ([0.5, 0.9], [0.7, 0.8])]
     assert across(key, rows, np.min).splits.tolist() == [0.5, 0.8]
+
+
+def test_a_claim_is_never_worded_as_our_conclusion():
+    claims = Claim(False, "Noise helps.", ""), Claim(True, "Age counts.", "")
+    result = Reproduction(male_fertility.PAPER, "quick", None, None, claims, ())
+    assert result.verdict.startswith(
+        "Our run does not support the paper's main claim, which is that noise helps. "
+    )
+    assert list(result.judged.items()) == [
+        ("The paper's claims that our run supports", [claims[1]]),
+        ("The paper's claims that our run does not support", [claims[0]]),
+    ]
+
+
+def test_any_model_that_gains_from_false_columns_would_support_that_claim(tables):
+    class Figures:
+        bench = Bench(tables, TINY)
+
+        def __init__(self, gaining):
+            self.gaining = gaining
+
+        def __getitem__(self, key):
+            value = 0.9 if key[1:3] == ("set 7", self.gaining) else 0.8
+            return Row(Key(*key), leak_free=Estimate.of(np.full(200, value)))
+
+    assert next(corrupted_features.verdict(Figures("svm"))).holds
+    assert not next(corrupted_features.verdict(Figures(None))).holds
 
 
 def test_the_sets_are_spoilt_cumulatively(tables):

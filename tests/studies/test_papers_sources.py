@@ -100,7 +100,7 @@ def test_without_a_network_the_command_says_what_to_do(server, tmp_path, capsys)
     server.shutdown()
     server.server_close()
     assert main(["reproduce", "male-fertility", "--out", str(tmp_path / "out")]) == 2
-    assert "Put fertility.csv in a folder and add --data" in capsys.readouterr().err
+    assert "as fertility.csv in the folder that --data" in capsys.readouterr().err
     assert not (tmp_path / "out").exists()
 
 
@@ -140,7 +140,7 @@ def test_the_command_downloads_runs_and_writes(server, tmp_path, capsys):
     assert vote.leak_free > 0.9
     assert "What we had to infer" in (out / "report.html").read_text(encoding="utf-8")
     assert pd.read_csv(out / "tables" / "cervical-ensemble-surrogates.csv").patients.min() >= 5
-    assert "Holds: The vote tells" in capsys.readouterr().out
+    assert "claims that our run supports:\n  The vote tells" in capsys.readouterr().out
 
 
 def test_an_unknown_paper_gets_the_nearest_name(capsys):

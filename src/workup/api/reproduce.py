@@ -45,7 +45,11 @@ class Reproductions:
 def _told(result: Reproduction) -> str:
     means = result.headline.assign(as_published_low=float("nan"), printed_as="", note="")
     table = shown(means).drop(columns="Splits below", errors="ignore")
-    claims = [f"  {'Holds' if c.holds else 'Not shown'}: {c.finding}" for c in result.claims]
+    claims = [
+        line
+        for title, own in result.judged.items()
+        for line in (f"{title}:", *(f"  {claim.finding}" for claim in own))
+    ]
     heading = f"{result.paper.name}: {result.paper.title}"
     return "\n".join([heading, "", table.to_string(index=False), "", *claims, *result.omissions])
 

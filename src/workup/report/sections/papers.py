@@ -148,10 +148,13 @@ def _exhibits(result: Reproduction) -> Iterator[Block]:
 
 
 def _verdict(result: Reproduction) -> Iterator[Block]:
-    for title, holds in (("What holds", True), ("What this run does not bear out", False)):
-        if claims := [claim for claim in result.claims if claim.holds == holds]:
-            yield Heading(title)
-            yield Points([f"{claim.finding} {claim.evidence}" for claim in claims])
+    for title, claims in result.judged.items():
+        yield Heading(title)
+        yield Points([f"Claim: {claim.finding} Our check: {claim.evidence}" for claim in claims])
+    yield Text(
+        "The claims are in our words. One that is not supported need not be false: where an "
+        "interval is wide, the table is too small to tell."
+    )
     yield Heading("What we had to infer")
     yield Text(
         "These are our readings of steps that the paper leaves unstated. Where they match its "

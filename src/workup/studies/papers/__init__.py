@@ -35,10 +35,19 @@ class Reproduction:
     def verdict(self) -> str:
         main, *others = self.claims
         return (
-            f"Its main finding {'holds' if main.holds else 'is not borne out'}: "
-            f"{main.finding[0].lower()}{main.finding[1:]} This run supports "
-            f"{sum(claim.holds for claim in others)} of the {len(others)} others that we checked."
+            f"Our run {'supports' if main.holds else 'does not support'} the paper's main claim, "
+            f"which is that {main.finding[0].lower()}{main.finding[1:]} Of the {len(others)} other "
+            f"claims that we checked, it supports {sum(claim.holds for claim in others)}."
         )
+
+    @property
+    def judged(self) -> dict[str, list[Claim]]:
+        """The claims, under headings that say whose they are and what became of them."""
+        groups: dict[str, list[Claim]] = {}
+        for claim in sorted(self.claims, key=lambda claim: not claim.holds):
+            verb = "supports" if claim.holds else "does not support"
+            groups.setdefault(f"The paper's claims that our run {verb}", []).append(claim)
+        return groups
 
     @property
     def omissions(self) -> list[str]:

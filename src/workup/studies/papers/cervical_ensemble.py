@@ -72,12 +72,12 @@ def verdict(results: Results) -> Iterator[Claim]:
     yield Claim(
         auc.stands,
         "The vote tells the women with cancer from those without.",
-        f"Accuracy: {accuracy}. AUC: {auc}. The paper has one split of about 18 women, in "
-        "which one woman is 0.056 of accuracy.",
+        f"Accuracy: {accuracy}. AUC: {auc}. We infer that the paper scored one split of 18 "
+        "women, in which one woman is 0.056 of accuracy.",
     )
     yield Claim(
         all(row(model).stands for model in MEMBERS),
-        "The vote's members are about as accurate as reported.",
+        "The vote's members have about the printed accuracies.",
         " ".join(f"For {model}: {row(model)}." for model in MEMBERS),
     )
     best = max(MEMBERS, key=lambda model: np.nan_to_num(row(model).leak_free.value))
@@ -96,7 +96,7 @@ def verdict(results: Results) -> Iterator[Claim]:
         "The vote overfits far less than logistic regression and the tree.",
         "Training accuracy exceeds test accuracy by "
         + listing(f"{gap:.3f} for {model}" for model, gap in gaps.items())
-        + ".",
+        + ". These depend on the models' settings, and ours may not be the paper's.",
     )
     fewer = row("vote", "auc", SCREENED)
     change = fewer.leak_free - auc.leak_free

@@ -14,7 +14,7 @@ from workup.studies.explanations.portrait import Portrait
 from workup.studies.papers import exhibits
 from workup.studies.papers.declaration import Arm, Bench, Claim, Exhibit, Paper, Run
 from workup.studies.papers.learners import as_shipped
-from workup.studies.papers.protocols import PlainSmote, changed_first, folds, once
+from workup.studies.papers.protocols import SCORES_MADE_ROWS, PlainSmote, changed_first, folds, once
 from workup.studies.papers.results import Results, Row, fact
 
 SMOTE = PlainSmote(ratio=84 / 88)
@@ -106,12 +106,13 @@ def verdict(results: Results) -> Iterator[Claim]:
     yield Claim(
         auc.stands,
         "A forest with SMOTE separates the men almost perfectly.",
-        f"AUC: {auc}. The protocol scores rows that were made from its training patients.",
+        f"AUC: {auc}. {SCORES_MADE_ROWS}",
     )
     yield Claim(
         accuracy.leak_free.low > normal,
-        "That forest is more accurate than calling every man normal.",
-        f"Accuracy: {accuracy}. That rule scores {normal:.2f}. Of the men with "
+        "The forest with SMOTE is an accurate test of fertility.",
+        f"Accuracy: {accuracy}. Calling every man normal scores {normal:.2f}, which a test must "
+        "beat. Of the men with "
         f"altered semen the forest finds {row('smote, 5-fold', 'sensitivity').leak_free:.2f}.",
     )
     change = auc.leak_free - row("5-fold", "auc").leak_free
@@ -119,8 +120,8 @@ def verdict(results: Results) -> Iterator[Claim]:
     single = row("hold-out", "accuracy")
     yield Claim(
         single.stands,
-        "Without SMOTE the forest is as accurate as reported on a hold-out.",
-        f"Accuracy: {single}. The paper has one split of 30 men.",
+        "Without SMOTE the forest has the printed accuracy on a hold-out.",
+        f"Accuracy: {single}. We infer that the paper scored one split of 30 men.",
     )
     rank = row("smote, 5-fold", "SHAP rank of age").as_published
     firsts = sum(np.equal([row(c, "SHAP rank of age", m).as_published for c, m in EXPLAINED], 1))

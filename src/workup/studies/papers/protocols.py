@@ -15,6 +15,11 @@ from workup.core.design import Design, Fold, holdout, k_fold
 from workup.core.protocols import Augmenter
 from workup.synthesis.augmenters import joined
 
+SCORES_MADE_ROWS = (
+    "As we read the protocol, SMOTE comes before the split, so rows made from training patients "
+    "are scored."
+)
+
 Split = Callable[[Cohort, int], Design]
 """From a table and a seed to the folds of one repeat."""
 

@@ -74,7 +74,10 @@ class Source:
 
     @property
     def _by_hand(self) -> str:
-        return f"Put {self.file} in a folder and add --data FOLDER; docs/papers.md describes it."
+        return (
+            f"Save the public table, {self.credit}, as {self.file} in the folder that "
+            "--data FOLDER names. docs/papers.md lists its columns."
+        )
 
     def _read(self, path: Path) -> Cohort:
         try:

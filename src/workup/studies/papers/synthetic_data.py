@@ -16,6 +16,7 @@ from workup.studies.papers import exhibits
 from workup.studies.papers.declaration import Arm, Bench, Claim, Exhibit, NotRun, Paper, Run
 from workup.studies.papers.learners import as_shipped
 from workup.studies.papers.protocols import (
+    SCORES_MADE_ROWS,
     PlainSmote,
     changed_first,
     folds,
@@ -168,15 +169,17 @@ def verdict(results: Results) -> Iterator[Claim]:
         "Adding SMOTE's output to the table",
         "original plus smote",
         "et",
-        "That output holds the original rows, so the protocol scores patients whom it has trained "
-        f"on. With the outcomes shuffled it still gives {row(NOISE, 'et').as_published:.3f}.",
+        "As we read the protocol, that output holds the original rows, so patients are scored "
+        "after being trained on. With the outcomes shuffled, our run of it still has an accuracy "
+        f"of {row(NOISE, 'et').as_published:.3f}.",
     )
-    yield helps("SMOTE", "smote", "rf", "The protocol scores rows made from its training patients.")
+    yield helps("SMOTE", "smote", "rf", SCORES_MADE_ROWS)
     yield helps(
         "Adding binned columns",
         "synthetic features",
         "ada",
-        "Our run of the protocol first fills zeros by outcome, which the paper does not report.",
+        "We come near the published figure only by first filling zeros by outcome. That is our "
+        "inference: the paper reports no such step.",
     )
     wisconsin, pima = row("original", "rf", dataset="wdbc"), row("original", "gbc")
     yield Claim(
@@ -184,8 +187,8 @@ def verdict(results: Results) -> Iterator[Claim]:
     )
     yield Claim(
         pima.stands,
-        "Gradient boosting diagnoses diabetes as well as reported.",
-        f"Accuracy: {pima}. The paper reports the best of 14 models on one split; in our run "
+        "Gradient boosting diagnoses diabetes with the printed accuracy.",
+        f"Accuracy: {pima}. The paper reports the best of 14 models; in our run "
         f"the best of each split averages {row('original', BEST).as_published:.3f}.",
     )
     yield Claim(
@@ -206,8 +209,9 @@ PAPER = Paper(
         "Table 3 is read as PyCaret's mean over ten folds of the 70% kept for training; the "
         "networks use one 70/30 split. Rows marked 5-fold split the whole enlarged table instead, "
         "which leaves more twins in training and so leaks more.",
-        "The synthetic features match only if Pima's impossible zeros are first filled with the "
-        "median of the patient's own class. The paper does not say that it did this.",
+        "The only reading that we found to match the synthetic features first fills Pima's "
+        "impossible zeros with the median of the patient's own class. The paper does not say that "
+        "it did this.",
         "Table 2's AUC is its equation 6, which is balanced accuracy, and its kappa follows its "
         "equation 8, which is not Cohen's. Its figures take no diabetes as positive; Table 3's "
         "take benign as positive.",
