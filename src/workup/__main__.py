@@ -1,4 +1,4 @@
-from workup.cli import main
+from workup.cli import script
 
 if __name__ == "__main__":
-    raise SystemExit(main())
+    raise SystemExit(script())

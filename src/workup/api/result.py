@@ -103,15 +103,14 @@ class Result:
         )
         return lay_out(cover, [section for section in sections if section], spread, alone=alone)
 
-    def files(self, spread: Spread | None = None) -> dict[str, bytes]:
-        """Everything that a run writes but config.toml, by path within its folder."""
+    def files(self) -> dict[str, bytes]:
+        """What a run writes beside its page and config.toml, by path within its folder."""
         private = {"predictions": self.predictions, "odd-cells": self.reading.odd_cells}
         if self.stress:
             private["suspect-outcomes"] = self.stress.suspects
         summary = json.dumps(self.summary(), indent=2, ensure_ascii=False, allow_nan=False)
         return {
             **{f"private/{name}.csv": csv_bytes(f) for name, f in private.items() if len(f)},
-            **self.page(spread).files(),
             "model.workup": pack(self.model),
             "summary.json": f"{summary}\n".encode(),
         }

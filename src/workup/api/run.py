@@ -12,6 +12,7 @@ from workup.api.config import as_toml, repeats, resolve
 from workup.api.folder import claim
 from workup.core.options import Options
 from workup.engine import Engine
+from workup.plots.style import load_matplotlib
 
 if TYPE_CHECKING:
     from workup.api.plan import Plan
@@ -56,6 +57,13 @@ def execute(table: Any, options: Options) -> "Result | Plan":
         with claim(options.out, table, options.external, kept=kept) as folder:
             with engine.caching(folder.cache):
                 result = analysis.run(engine)
-                files = result.files(partial(engine.call, label="Drawing the report"))
-            folder.fill({CONFIG: config.encode(), **files})
+                draw = partial(engine.call, label="Drawing the report")
+                parts = engine.side_by_side(
+                    {
+                        "warm up": partial(engine.call, [load_matplotlib] * plan.jobs),
+                        "report": lambda: result.page(draw).files(),
+                        "rest": result.files,
+                    }
+                )
+            folder.fill({CONFIG: config.encode(), **parts["report"], **parts["rest"]})
         return result

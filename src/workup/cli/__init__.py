@@ -1,5 +1,6 @@
 """The `workup` command. Each subcommand imports the numeric libraries only when it runs."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -7,6 +8,7 @@ from collections.abc import Sequence
 from cyclopts import App, CycloptsError, Parameter
 
 from workup import __version__
+from workup.core import GC_THRESHOLD
 from workup.core.errors import WorkupError
 
 COMMANDS = (
@@ -47,6 +49,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # The reader, such as `head`, has all that it wants.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     return 0
+
+
+def script() -> int:
+    """`main` in a process of its own, where it may tune the collector and skip its last sweep."""
+    gc.set_threshold(GC_THRESHOLD)
+    status = main()
+    gc.freeze()
+    return status
 
 
 for position, name in enumerate(COMMANDS):

@@ -1,5 +1,6 @@
 """Where calls run: in this process, or in worker processes that can be lost one at a time."""
 
+import gc
 import os
 import signal
 import threading
@@ -17,6 +18,7 @@ from importlib import import_module
 from pickle import PicklingError
 from typing import Any, Protocol
 
+from workup.core import GC_THRESHOLD
 from workup.core.protocols import Failure
 
 ONE_THREAD = dict.fromkeys(
@@ -150,6 +152,7 @@ def _serve(coordinator: int) -> None:
             time.sleep(0.3)
         os._exit(1)
 
+    gc.set_threshold(GC_THRESHOLD)
     born_to = os.getppid()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
