@@ -35,7 +35,7 @@ def measure(*arguments):
         with suppress(psutil.Error):
             family = [process, *process.children(recursive=True)]
             peak = max(peak, sum(each.memory_full_info().pss for each in family))
-            process.wait(0.25)
+            process.wait(1 if time.perf_counter() - start > 3 else 0.25)
     seconds = time.perf_counter() - start
     if process.returncode:
         raise SystemExit(f"{arguments} failed")

@@ -7,7 +7,10 @@ from workup.core.experiment import Experiment
 from workup.core.words import counted
 from workup.engine.planning import Planner
 
-START_SECONDS = 3.0
+START_SECONDS = 6.0
+"""Loading libraries and drawing the report."""
+OVERHEAD = 1.4
+"""Of a whole run on small tables, over its fits."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -32,7 +35,7 @@ class Plan:
         return cls(scheme, fits, seconds, jobs)
 
     def __repr__(self) -> str:
-        wall = START_SECONDS + sum(self.seconds.values()) / self.jobs
+        wall = START_SECONDS + OVERHEAD * sum(self.seconds.values()) / self.jobs
         time = counted(round(wall), "second") if wall < 100 else counted(round(wall / 60), "minute")
         lines = [f"  {name:<14}{counted(fits, 'fit'):>12}" for name, fits in self.fits.items()]
         total = f"{counted(sum(self.fits.values()), 'fit')} in all"

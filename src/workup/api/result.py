@@ -53,12 +53,18 @@ class Result:
     @cached_property
     def predictions(self) -> pd.DataFrame:
         """Every held-out prediction, with its row's number in the table and its identifiers."""
-        frame = self.comparison.predictions()
-        position = frame.pop("position").to_numpy()
-        frame.insert(1, "row", self.reading.rows[position])
-        for place, (name, cells) in enumerate(self.reading.ids.items(), start=2):
-            frame.insert(place, f"input_{name}" if name in frame else name, cells.array[position])
-        return frame
+        rows, risks = self._held_out()
+        frames = {name: rows.join(risk) for name, risk in risks.items()}
+        return pd.concat(frames, names=["model"]).reset_index(level=0).reset_index(drop=True)
+
+    def _held_out(self) -> tuple[pd.DataFrame, dict[str, pd.DataFrame]]:
+        rows, risks = self.comparison.predictions()
+        position = rows.pop("position").to_numpy()
+        own = {"model", "row", *rows, *self.model.schema.risk_columns.values()}
+        ids = {
+            f"input_{n}" if n in own else n: c.array[position] for n, c in self.reading.ids.items()
+        }
+        return pd.DataFrame({"row": self.reading.rows[position], **ids}).join(rows), risks
 
     def summary(self) -> dict[str, Any]:
         """What summary.json holds. A figure that is undefined is None."""
@@ -105,7 +111,9 @@ class Result:
 
     def files(self) -> dict[str, bytes]:
         """What a run writes beside its page and config.toml, by path within its folder."""
-        private = {"predictions": self.predictions, "odd-cells": self.reading.odd_cells}
+        rows, risks = self._held_out()
+        wide = pd.concat([rows, *(r.add_suffix(f"_{name}") for name, r in risks.items())], axis=1)
+        private = {"predictions": wide, "odd-cells": self.reading.odd_cells}
         if self.stress:
             private["suspect-outcomes"] = self.stress.suspects
         summary = json.dumps(self.summary(), indent=2, ensure_ascii=False, allow_nan=False)

@@ -148,26 +148,22 @@ class Comparison:
         models = [{k: v for k, v in row.items() if "seconds" not in k} for row in self._rows]
         return {"headline": headline, "models": models, "other_columns": other_columns}
 
-    def predictions(self) -> pd.DataFrame:
-        """Every held-out prediction. `position` is the row's place in the cohort."""
-        cohort = self.design.cohort
-        classes = cohort.schema.classes
-        risks = cohort.schema.risk_columns
-        folds = self.design.folds
+    def predictions(self) -> tuple[pd.DataFrame, dict[str, pd.DataFrame]]:
+        """What was held out (`position` is the place in the cohort), and each model's risks."""
+        cohort, folds = self.design.cohort, self.design.folds
         sizes = [len(fold.test) for fold in folds]
         rows = np.concatenate([fold.test for fold in folds])
-        shared = {
+        held_out = {
             "repeat": np.repeat([fold.repeat + 1 for fold in folds], sizes),
             "fold": np.repeat([fold.index + 1 for fold in folds], sizes),
             "position": rows,
-            "outcome": pd.Categorical.from_codes(cohort.y[rows], classes),
+            "outcome": pd.Categorical.from_codes(cohort.y[rows], cohort.schema.classes),
         }
-        frames = []
+        risks, columns = {}, cohort.schema.risk_columns
         for name in self.ranking:
             risk = np.concatenate([record.risk for record in self.entries[name].held_out.records])
-            columns = {column: risk[:, k] for k, column in risks.items()}
-            frames.append(pd.DataFrame({"model": name, **shared, **columns}))
-        return pd.concat(frames, ignore_index=True)
+            risks[name] = pd.DataFrame({column: risk[:, k] for k, column in columns.items()})
+        return pd.DataFrame(held_out), risks
 
     @cached_property
     def _rows(self) -> list[dict[str, Any]]:
