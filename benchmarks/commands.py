@@ -111,7 +111,12 @@ def predicting():
     show("A million patients", *command("predict", model, simulated(10**6), out=WORK / "risks.csv"))
 
 
-CHECKS = {"cores": cores, "scaling": scaling, "predicting": predicting}
+def papers():
+    done = command("reproduce", "all", data=data_folder(), effort="thorough", out=WORK / "papers")
+    show("All four papers in full (target: an hour and 4 GB)", *done)
+
+
+CHECKS = {"cores": cores, "scaling": scaling, "predicting": predicting, "papers": papers}
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or [*TABLES, *CHECKS]:

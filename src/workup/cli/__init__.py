@@ -53,7 +53,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def script() -> int:
     """`main` in a process of its own, where it may tune the collector and skip its last sweep."""
-    gc.set_threshold(GC_THRESHOLD)
+    if sys.argv[1:2] != ["serve"]:  # A server would pile up garbage for little gain.
+        gc.set_threshold(GC_THRESHOLD)
     status = main()
     gc.freeze()
     return status
