@@ -1,9 +1,6 @@
 """The copula beside SDV's: time to fit and sample, what a forest learns from it, and memory.
 
-SDV needs an environment of its own. Name its interpreter in SDV_PYTHON:
-
-    python -m venv /tmp/sdv && /tmp/sdv/bin/pip install torch==2.13.0 sdv
-    SDV_PYTHON=/tmp/sdv/bin/python python benchmarks/synthesis.py
+SDV_PYTHON is the Python of an environment that holds SDV (`make bench` makes one).
 """
 
 import json
