@@ -6,7 +6,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
+from sklearn.preprocessing import Binarizer, FunctionTransformer, OneHotEncoder
 from sklearn.svm import SVC
 
 import workup
@@ -52,3 +52,9 @@ def test_an_own_search_is_seeded_and_splits_by_patient():
     assert run(models={"s": search}).predictions.equals(run(models={"s": search}).predictions)
     visits = TABLE.loc[TABLE.index.repeat(4)]
     assert run(visits, models={"s": search}).model.fitted.classifier.estimator.best_score_ < 0.8
+
+
+def test_a_step_that_works_in_place_cannot_move_another_models_figures():
+    in_place = make_pipeline(Binarizer(copy=False), LogisticRegression())
+    beside = run(models={"mine": in_place, "lr": "lr"}).comparison.entries["lr"]
+    assert beside.auc.value == run().comparison.chosen.auc.value

@@ -171,4 +171,4 @@ def test_without_the_extra_the_cure_is_given(capsys, monkeypatch):
         monkeypatch.delitem(sys.modules, name)
     monkeypatch.setitem(sys.modules, "fastapi", None)
     assert main(["serve", "model.workup"]) == 2
-    assert 'pip install "workup[serve]"' in capsys.readouterr().err
+    assert 'pip install ".[serve]"' in capsys.readouterr().err

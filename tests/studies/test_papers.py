@@ -69,7 +69,7 @@ def test_every_published_value_has_our_figure_or_the_reason_for_none(name, table
     networks = result.rows[result.rows.model.isin(["dnn-small", "dnn1", "dnn2", "cnn"])]
     networks = networks[~networks.condition.str.endswith("tuned")]
     if len(networks):
-        assert networks.not_run.str.contains("workup[deep]", regex=False).all()
+        assert networks.not_run.str.contains(".[deep]", regex=False).all()
         assert set(shown(networks)["As published"]) == {"not run"}
     assert section(result).lead.startswith("Our run ")
     assert len({exhibit.name for exhibit in result.exhibits}) == len(result.exhibits)

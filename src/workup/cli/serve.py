@@ -46,7 +46,7 @@ def serve(
             raise
         raise OptionError(
             f"workup serve needs {error.name}, which is not installed.",
-            'Install the extra: pip install "workup[serve]"',
+            'In workup’s folder, run: pip install ".[serve]"',
         ) from error
     from workup.predictor.archive import load
 

@@ -25,7 +25,7 @@ class Cluster:
     def __init__(self, scheduler: Any) -> None:
         if not find_spec("distributed"):
             raise ClusterError(
-                "--scheduler needs Dask.", 'Install the extra: pip install ".[cluster]".'
+                "--scheduler needs Dask.", 'In workup’s folder, run: pip install ".[cluster]".'
             )
         from distributed import Client
 

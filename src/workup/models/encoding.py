@@ -1,7 +1,8 @@
 """From raw predictors to a full matrix of numbers, learned from training rows alone."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from functools import cached_property
 
 import numpy as np
 
@@ -43,6 +44,11 @@ class Encoder:
     def fit(cls, cohort: Cohort, *, scaled: bool = True) -> "Encoder":
         """Without `scaled`, numbers keep their values: only gaps and categories are encoded."""
         return cohort.once(("encoder", scaled), lambda: _learn(cohort, scaled))
+
+    @cached_property
+    def content(self) -> bytes:
+        """Equal for encoders that do the same, as those learned from the same rows do."""
+        return b"".join(getattr(self, field.name).tobytes() for field in fields(self))
 
     def __call__(self, x: Floats) -> Floats:
         z = _expand(x, self.source, self.level, self.gap)

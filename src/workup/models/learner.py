@@ -68,8 +68,11 @@ class Encoded(Fitted):
     classes: int
 
     def risk(self, x: Floats) -> Floats:
-        risk = np.zeros((len(x), self.classes))
-        risk[:, self.seen] = self.classifier.proba(self.encoder(x))
+        return self.of_encoded(self.encoder(x))
+
+    def of_encoded(self, z: Floats) -> Floats:
+        risk = np.zeros((len(z), self.classes))
+        risk[:, self.seen] = self.classifier.proba(z)
         return risk
 
     def importances(self) -> Floats | None:

@@ -1,7 +1,7 @@
 """A user's own scikit-learn classifier or pipeline as a recipe."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -78,6 +78,7 @@ def _picks_by_position(estimator: Any) -> bool:
 
 
 def _learn(data: Training, *, estimator: Any = None) -> Classifier:
+    data = replace(data, z=data.z.copy())  # The fold's models share these rows.
     if not hasattr(estimator, "predict_proba"):
         return with_probabilities(partial(_seeded, estimator, data.seed), data)
     model, cohort = _seeded(estimator, data.seed), data.cohort

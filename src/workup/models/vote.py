@@ -7,6 +7,7 @@ import numpy as np
 
 from workup.core.arrays import Floats
 from workup.core.protocols import Blend, Failure, Fitted, Job, Recipe
+from workup.models.learner import Encoded
 
 
 def _tally(risks: Sequence[Floats], weights: Sequence[float], hard: bool) -> Floats:
@@ -23,7 +24,18 @@ class Voters(Fitted):
     hard: bool
 
     def risk(self, x: Floats) -> Floats:
-        return _tally([member.risk(x) for member in self.members], self.weights, self.hard)
+        """On a wide table encoding costs more than the members do, so they share it."""
+        encoded: dict[bytes, Floats] = {}
+
+        def of(member: Fitted) -> Floats:
+            # A user's estimator may change the rows that it is given.
+            if not isinstance(member, Encoded) or hasattr(member.classifier, "estimator"):
+                return member.risk(x)
+            if (key := member.encoder.content) not in encoded:
+                encoded[key] = member.encoder(x)
+            return member.of_encoded(encoded[key])
+
+        return _tally(list(map(of, self.members)), self.weights, self.hard)
 
     def importances(self) -> Floats | None:
         shares = [member.importances() for member in self.members]

@@ -11,7 +11,7 @@ def require(name: str, *modules: str) -> None:
     if absent := [module for module in modules if find_spec(module) is None]:
         raise ModelError(
             f"{name} needs {' and '.join(absent)}, which this Python does not have.",
-            "Install the networks with: pip install 'workup[deep]'",
+            'In workup’s folder, run: pip install ".[deep]"',
         )
 
 
