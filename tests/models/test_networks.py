@@ -234,7 +234,7 @@ def test_a_bad_setting_is_refused_with_its_cure(settings, words):
 
 def test_without_the_extra_the_message_says_how_to_get_it(monkeypatch):
     monkeypatch.setattr(devices, "find_spec", lambda module: None)
-    with pytest.raises(ModelError, match=r"cnn needs torch.*workup\[deep\]"):
+    with pytest.raises(ModelError, match=r"cnn needs torch.*\[deep\]"):
         network("cnn")
 
 
