@@ -1,5 +1,6 @@
 """From a table to a result and, if asked, a folder that holds it."""
 
+from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -57,13 +58,17 @@ def execute(table: Any, options: Options) -> "Result | Plan":
         with claim(options.out, table, options.external, kept=kept) as folder:
             with engine.caching(folder.cache):
                 result = analysis.run(engine)
-                draw = partial(engine.call, label="Drawing the report")
-                parts = engine.side_by_side(
-                    {
-                        "warm up": partial(engine.call, [load_matplotlib] * plan.jobs),
-                        "report": lambda: result.page(draw).files(),
-                        "rest": result.files,
-                    }
-                )
-            folder.fill({CONFIG: config.encode(), **parts["report"], **parts["rest"]})
+                files = _files(result, engine, plan.jobs)
+            folder.fill({CONFIG: config.encode(), **files})
         return result
+
+
+def _files(result: "Result", engine: Engine, jobs: int) -> dict[str, bytes]:
+    draw = partial(engine.call, label="Drawing the report")
+    steps: dict[str, Callable[[], Any]] = {
+        "warm up": partial(engine.call, [load_matplotlib] * jobs),
+        "report": lambda: result.page(draw).files(),
+        "rest": result.files,
+    }
+    parts = engine.side_by_side(steps)
+    return {**parts["report"], **parts["rest"]}
