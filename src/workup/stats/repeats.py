@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from workup.core.arrays import Floats, Ints
+from workup.core.design import Design
 from workup.core.experiment import Predictions
 
 Threshold = float | Sequence[float] | None
@@ -34,10 +35,14 @@ def decide(risk: Floats, threshold: Floats | float) -> Ints:
     return np.asarray(risk.argmax(axis=1))
 
 
+def training_rates(design: Design) -> Floats:
+    return np.array([np.mean(design.cohort.y[fold.train] == 1) for fold in design.folds])
+
+
 def fold_thresholds(predictions: Predictions, threshold: Threshold) -> Floats:
     design = predictions.design
     if threshold is None:
-        return np.array([np.mean(design.cohort.y[fold.train] == 1) for fold in design.folds])
+        return training_rates(design)
     return np.broadcast_to(np.asarray(threshold, dtype=np.float64), len(design.folds))
 
 

@@ -21,8 +21,7 @@ class Selection:
     model: str
     auc: Estimate
     """Of the whole rule: it chooses on each draw, and is scored on the patients left out."""
-    shares: Mapping[str, float]
-    """How often each model was chosen."""
+    candidates: tuple[str, ...]
 
 
 def margin(rivals: int) -> float:
@@ -57,5 +56,4 @@ def select(
     scored = undrawn[np.isfinite(undrawn)]
     own = aucs[names[winner]]
     auc = Estimate(float(scored.mean()), scored, own.at_least, QUANTILES) if len(scored) else own
-    shares = np.bincount(chosen, minlength=len(names)) / len(chosen)
-    return Selection(names[winner], auc, dict(zip(names, shares.tolist(), strict=True)))
+    return Selection(names[winner], auc, tuple(names))

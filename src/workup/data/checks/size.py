@@ -5,7 +5,6 @@ import numpy as np
 from workup.core.cohort import Cohort
 from workup.core.findings import SMALLEST_GROUP, Finding
 from workup.core.words import counted
-from workup.data.categories import patients_by_code
 from workup.data.checks.evidence import log_choose
 
 
@@ -21,7 +20,7 @@ def too_few_events(target: str, label: str, patients: int) -> Finding:
 
 def findings(cohort: Cohort) -> list[Finding]:
     schema = cohort.schema
-    sizes = patients_by_code(cohort.y, cohort.patient)
+    sizes = cohort.patients_by_class
     rarest, label = int(sizes.min()), schema.classes[int(sizes.argmin())]
     found = []
     if cohort.patients < 100 or rarest < max(50, 5 * len(schema.columns)):

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from workup.core.arrays import Floats, seed_for
+from workup.core.arrays import seed_for
 from workup.core.design import Design, Fold, inner_folds
 from workup.core.experiment import Predictions, Record
 from workup.core.logistic import probabilities, shifted
-from workup.stats.repeats import Threshold
+from workup.stats.repeats import Threshold, training_rates
 
 INNER_FOLDS = 4
 
@@ -41,10 +41,6 @@ def reaching(sensitivity: float, held_out: Predictions, repeat: int | None = Non
 
 def by_fold(sensitivity: float, inner: Predictions, design: Design) -> tuple[float, ...]:
     return tuple(reaching(sensitivity, inner, -2 - n) for n in range(len(design.folds)))
-
-
-def training_rates(design: Design) -> Floats:
-    return np.array([np.mean(design.cohort.y[fold.train] == 1) for fold in design.folds])
 
 
 def at_prevalence(predictions: Predictions, prevalence: float | None) -> Predictions:

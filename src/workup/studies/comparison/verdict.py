@@ -54,7 +54,7 @@ def _times_in_100(share: float) -> str:
 
 
 def certainty(comparison: Comparison) -> str:
-    scored = len(comparison.selection.shares)
+    scored = len(comparison.selection.candidates)
     paid = f", and allows for having chosen among {scored} models" if scored > 1 else ""
     return (
         "That figure comes from patients whom the model had not seen "

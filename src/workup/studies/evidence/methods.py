@@ -171,7 +171,7 @@ class Methods:
     def choice(self) -> str:
         comparison = self.evidence.comparison
         final = f"The final model, {comparison.chosen.name}, was trained on all patients."
-        names = list(comparison.selection.shares)
+        names = list(comparison.selection.candidates)
         if len(names) < 2:
             return final
         votes = [name for name in names if isinstance(comparison.entries[name].recipe, Vote)]
