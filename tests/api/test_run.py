@@ -201,3 +201,11 @@ def test_matched_pairs_are_described_by_their_rows():
     result = run(pd.concat([cases, controls]), group="patient", models="lr,svm")
     assert "100 of the rows (50%)" in result.sentences[0]
     assert len(result.comparison.ranking) == 2
+
+
+def test_a_hard_vote_decides_by_majority_on_the_latest_patients_too():
+    table = TABLE.assign(year=2015 + np.arange(300) % 10)
+    options = {"models": "vote", "vote": "lr,nb,dt,lda,knn", "voting": "hard", "time": "year"}
+    table = pd.concat([table[table.outcome == "No"], table[table.outcome == "Yes"][:70]])
+    by_default, at_half = (run(table, **options, threshold=t).summary() for t in (None, 0.5))
+    assert by_default["temporal"] == at_half["temporal"]

@@ -7,10 +7,8 @@ import numpy as np
 from workup.core.cohort import Cohort
 from workup.core.errors import ModelError
 from workup.core.experiment import Experiment, Predictions
-from workup.core.options import Options
 from workup.core.protocols import Recipe
 from workup.models.own import WHAT_IT_GETS, estimators_in
-from workup.models.vote import Vote
 from workup.stats import Estimate, Scorer
 from workup.stats.repeats import Threshold
 from workup.stats.selection import select
@@ -76,7 +74,7 @@ def _entry(
     inner: Predictions | None = None,
 ) -> Entry:
     options = context.options
-    threshold: Threshold = _fixed_threshold(options, recipe)
+    threshold: Threshold = thresholds.fixed(options, recipe)
     if inner and inner.failure:
         held_out = inner
     elif inner and options.sensitivity:
@@ -84,18 +82,11 @@ def _entry(
     return Entry(recipe, held_out, training, threshold, scorer)
 
 
-def _fixed_threshold(options: Options, recipe: Recipe) -> float | None:
-    """A hard vote's risk is a share of votes, so by default half of them decide."""
-    if options.threshold is None and isinstance(recipe, Vote) and recipe.hard:
-        return 0.5
-    return options.threshold or options.prevalence
-
-
 def _saved_threshold(context: Context, chosen: Entry) -> float:
     options = context.options
     if options.sensitivity:
         return thresholds.reaching(options.sensitivity, chosen.held_out)
-    return _fixed_threshold(options, chosen.recipe) or float(np.mean(context.cohort.y == 1))
+    return thresholds.fixed(options, chosen.recipe) or float(np.mean(context.cohort.y == 1))
 
 
 def _with_other_columns(

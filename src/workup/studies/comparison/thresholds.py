@@ -8,9 +8,19 @@ from workup.core.arrays import seed_for
 from workup.core.design import Design, Fold, inner_folds
 from workup.core.experiment import Predictions, Record
 from workup.core.logistic import probabilities, shifted
+from workup.core.options import Options
+from workup.core.protocols import Recipe
+from workup.models.vote import Vote
 from workup.stats.repeats import Threshold, training_rates
 
 INNER_FOLDS = 4
+
+
+def fixed(options: Options, recipe: Recipe) -> float | None:
+    """A hard vote's risk is a share of votes, so by default half of them decide."""
+    if options.threshold is None and isinstance(recipe, Vote) and recipe.hard:
+        return 0.5
+    return options.threshold or options.prevalence
 
 
 def inner_design(design: Design) -> Design:

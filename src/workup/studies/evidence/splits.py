@@ -109,4 +109,5 @@ def held_out(
     outer, *inner = (thresholds.at_prevalence(each, options.prevalence) for each in ran)
     if options.sensitivity:
         return outer, thresholds.by_fold(options.sensitivity, inner[0], outer.design)
-    return outer, tuple(fold_thresholds(outer, options.threshold or options.prevalence).tolist())
+    fixed = thresholds.fixed(options, context.plain[context.chosen])
+    return outer, tuple(fold_thresholds(outer, fixed).tolist())
