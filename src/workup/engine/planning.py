@@ -12,7 +12,7 @@ from workup.core.protocols import Blend, Damage, Recipe
 from workup.engine.keys import Keys, digest, software
 from workup.engine.worker import Fit, Rows, Scoring
 
-TASK_SECONDS = 1.0
+TASK_SECONDS = 5.0
 STACK_SECONDS = 60.0
 STACK_CELLS = 20_000_000
 PREDICT_SHARE = 0.05

@@ -3,10 +3,12 @@
 `weights` is rows by draws: how often each row's patient was drawn.
 """
 
+from math import isqrt
+
 import numpy as np
 from numpy.typing import NDArray
 
-from workup.core.arrays import Bools, Floats
+from workup.core.arrays import Bools, Floats, Ints
 from workup.stats.estimate import Z
 
 Weights = NDArray[np.float32]
@@ -16,47 +18,52 @@ SMALL = 40_000
 
 def pairs(risk: Floats, case: Bools, weights: Weights) -> tuple[Floats, Floats]:
     """For each draw: the (case, control) pairs in the right order, a tie as half, and all pairs."""
-    cases, controls, theirs = risk[case], risk[~case], weights[~case]
+    cases, controls = np.flatnonzero(case), np.flatnonzero(~case)
     if len(cases) * len(controls) <= SMALL:
-        ahead = (np.sign(cases[:, None] - controls) + 1).astype(np.float32)
-        twice_beaten = ahead @ theirs
+        own, theirs = weights[cases], weights[controls]
+        beaten = ((np.sign(risk[cases, None] - risk[controls]) + 1) / 2).astype(np.float32) @ theirs
+        all_controls = theirs.sum(axis=0)
     else:
-        order = np.argsort(controls)
-        below = _running(theirs[order])
-        ordered = controls[order]
-        twice_beaten = below[ordered.searchsorted(cases, "left")]
-        twice_beaten += below[ordered.searchsorted(cases, "right")]
-    own = weights[case]
-    right = (own * twice_beaten).sum(axis=0, dtype=np.float64) / 2
-    return right, own.sum(axis=0).astype(np.float64) * theirs.sum(axis=0)
+        levels, level = np.unique(risk[cases], return_inverse=True)
+        own = _gathered(weights, cases, level, len(levels))
+        # Half of a control is beaten from its own level on, and the other half from the next.
+        halves = [levels.searchsorted(risk[controls], side) for side in ("left", "right")]
+        twice = _gathered(weights, np.tile(controls, 2), np.concatenate(halves), len(levels) + 1)
+        below = _running(twice) / 2
+        beaten, all_controls = below[:-1], below[-1]
+    right = (own * beaten).sum(axis=0, dtype=np.float64)
+    return right, own.sum(axis=0, dtype=np.float64) * all_controls
 
 
 def average_precision(risk: Floats, case: Bools, weights: Weights) -> Floats:
     """The mean, over cases, of the share of cases among all patients at that risk or above."""
-    rows = np.flatnonzero(case)
-    rows = rows[np.argsort(-risk[rows])]
-    falling = -risk[rows]
-    own = weights[rows]
-    hits = _running(own)[falling.searchsorted(falling, "right")]
-    others = np.flatnonzero(~case)
-    others = others[np.argsort(-risk[others])]
-    alarms = _running(weights[others])[(-risk[others]).searchsorted(falling, "right")]
+    levels, level = np.unique(-risk[case], return_inverse=True)
+    own = _gathered(weights, np.flatnonzero(case), level, len(levels))
+    reached = levels.searchsorted(-risk[~case])
+    alarms = _running(_gathered(weights, np.flatnonzero(~case), reached, len(levels) + 1))[:-1]
+    hits = _running(own.copy())
     alarms += hits
     hits *= own
     hits /= np.maximum(alarms, 1e-9, out=alarms)
     return ratio(hits.sum(axis=0, dtype=np.float64), own.sum(axis=0, dtype=np.float64))
 
 
+def _gathered(weights: Weights, rows: Ints, places: Ints, length: int) -> Weights:
+    """The weights of `rows`, summed by their `places`."""
+    from scipy.sparse import csr_array
+
+    ones = np.ones(len(rows), dtype=np.float32)
+    return np.asarray(csr_array((ones, (places, rows)), (length, len(weights))) @ weights)
+
+
 def _running(weights: Weights) -> Weights:
-    """Sums of the first 0, 1, 2, ... rows. Row by row beats `cumsum` on many draws."""
-    sums = np.empty((len(weights) + 1, weights.shape[1]), dtype=np.float32)
-    sums[0] = 0
-    if weights.shape[1] < 400:
-        np.cumsum(weights, axis=0, out=sums[1:])
-    else:
-        for before, row, after in zip(sums, weights, sums[1:], strict=False):
-            np.add(before, row, out=after)
-    return sums
+    """Cumulative sums down the rows, in place. `cumsum` walks each column, four times as slowly."""
+    step = isqrt(len(weights)) + 1
+    for offset in range(1, step):
+        weights[offset::step] += weights[offset - 1 : -1 : step]
+    for start in range(step, len(weights), step):
+        weights[start : start + step] += weights[start - 1]
+    return weights
 
 
 def ratio(top: Floats, bottom: Floats) -> Floats:

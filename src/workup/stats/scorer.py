@@ -162,13 +162,16 @@ class Scorer:
         return Estimate.of(np.mean(values, axis=0))
 
     def measures(
-        self, predictions: Predictions, threshold: Threshold = None
+        self, predictions: Predictions, threshold: Threshold = None, auc: Estimate | None = None
     ) -> dict[str, Estimate]:
-        """All of `MEASURES`. With more than two classes, those `BY_CLASS` are undefined."""
+        """All of `MEASURES`. With more than two classes, those `BY_CLASS` are undefined.
+
+        Give `auc` if it is known already.
+        """
         found = {}
         if not predictions.failure:
             found = {
-                "auc": self.auc(predictions),
+                "auc": auc or self.auc(predictions),
                 "average_precision": self.average_precision(predictions),
                 "brier": self.brier(predictions),
                 **self.calibration(predictions),

@@ -11,6 +11,9 @@ from workup.core.errors import ModelError
 from workup.core.logistic import indicators, probabilities, sigmoid
 from workup.models.learner import Classifier, Training
 
+MOST_COLUMNS = 200
+"""A boosted tree sees a sample of so many."""
+
 
 def library(name: str) -> Any:
     try:
@@ -46,21 +49,28 @@ class LightTrees(Classifier):
 
 
 def grow(data: Training, target: Any, trees: int, **parameters: Any) -> Any:
-    """A LightGBM model that is the same on any machine."""
+    """A LightGBM model that is the same on any machine. The models of a fold share their bins."""
     lightgbm = library("lightgbm")
+    rows, columns = data.z.shape
     fixed = {
         "verbosity": -1,
         "num_threads": 1,
         "deterministic": True,
-        "force_col_wise": True,
-        "seed": data.seed,
+        "force_row_wise" if columns <= MOST_COLUMNS else "force_col_wise": True,
+        "is_enable_sparse": False,
         "metric": "none",
-        "max_bin": 63 if len(target) < 5000 else 127,
+        "max_bin": 63 if rows < 5000 else 127,
         "min_data_in_bin": 1,
         "feature_pre_filter": False,
     }
-    rows = lightgbm.Dataset(data.z, target, weight=data.weights)
-    booster = lightgbm.train({**fixed, **parameters}, rows, trees, keep_training_booster=True)
+
+    def binned() -> tuple[Floats, Any]:
+        bins = lightgbm.Dataset(data.z, target, weight=data.weights, params=fixed).construct()
+        return data.z, bins  # Holding the rows keeps their id theirs.
+
+    _, bins = data.cohort.once(("binned", id(data.z)), binned)
+    settings = {**fixed, "seed": data.seed, **parameters}
+    booster = lightgbm.train(settings, bins.set_label(target), trees, keep_training_booster=True)
     return booster.free_dataset()
 
 
@@ -90,7 +100,7 @@ def gradient_boosting(
         lambda_l2=1.0,
         bagging_freq=1,
         bagging_fraction=0.7,
-        feature_fraction=min(1.0, 200 / data.z.shape[1]),
+        feature_fraction=min(1.0, MOST_COLUMNS / data.z.shape[1]),
         feature_fraction_bynode=0.5,
     )
     return LightTrees((booster,), trees)
@@ -113,7 +123,7 @@ def lightgbm(
         learning_rate=rate or _rate(data, 0.05),
         num_leaves=leaves or int(np.clip(np.sqrt(rows) / 2, 4, 31)),
         min_data_in_leaf=leaf or int(np.clip(rows // 10, 3, 20)),
-        feature_fraction=min(0.8, 200 / data.z.shape[1]),
+        feature_fraction=min(0.8, MOST_COLUMNS / data.z.shape[1]),
     )
     return LightTrees((booster,), trees)
 
@@ -169,7 +179,7 @@ def xgboost(
         "eta": rate or _rate(data, 0.05),
         "max_depth": depth,
         "subsample": row_share,
-        "colsample_bytree": column_share or min(0.8, 200 / data.z.shape[1]),
+        "colsample_bytree": column_share or min(0.8, MOST_COLUMNS / data.z.shape[1]),
         "max_bin": 64,
         "nthread": 1,
         "seed": data.seed,

@@ -106,20 +106,20 @@ def _grown(data: Training, tree: Any, count: int, share: float = 1.0) -> Forest:
 
     random = np.random.RandomState(data.seed)
     tree.random_state = random
-    z = np.asfortranarray(data.z, dtype=np.float32)
+    z = data.z.astype(np.float32, order="C" if share < 1 else "F")
     target = data.y if is_classifier(tree) else indicators(data.y, data.classes)
     rows = len(target)
 
     one_of_each = np.unique(data.y, return_index=True)[1]
 
     def grow_one() -> Any:
-        some: Any = slice(None)
+        given: list[Any] = [z, target, data.weights]
         if share < 1:
             some = random.permutation(rows)[: round(share * rows)]
             if target.ndim == 1 and len(np.unique(target[some])) < data.classes:
                 some = np.union1d(some, one_of_each)  # A classifier's leaves list only what it saw.
-        weights = None if data.weights is None else data.weights[some]
-        return tree.fit(z[some], target[some], weights, check_input=False).tree_
+            given = [None if each is None else each.take(some, axis=0) for each in given]
+        return tree.fit(*given, check_input=False).tree_
 
     trees = [grow_one()]
     with config_context(skip_parameter_validation=True):

@@ -50,7 +50,7 @@ class Entry:
 
     @cached_property
     def measures(self) -> dict[str, Estimate]:
-        return self.scorer.measures(self.held_out, self.threshold)
+        return self.scorer.measures(self.held_out, self.threshold, self.auc)
 
     def fit(self, exact: Scorer) -> dict[str, float]:
         """Training beside held-out performance, and the mean seconds of a fold."""

@@ -17,10 +17,14 @@ from workup.studies.comparison.result import Comparison, Entry
 from workup.studies.context import Context
 from workup.studies.recipes import Lineup
 
+TRAINING_SAMPLE = 250, 1000
+"""A fit is scored on as many of its own training rows as it holds out, within these ends."""
+
 
 def plan(context: Context) -> list[Experiment]:
     """Every model on the held-out rows, on its training rows, and in inner folds if needed."""
-    designs = [context.design, context.design.first(1).on_training_rows(1000)]
+    sample = int(np.clip(len(context.design.folds[0].test), *TRAINING_SAMPLE))
+    designs = [context.design, context.design.first(1).on_training_rows(sample)]
     if context.options.sensitivity:
         designs.append(thresholds.inner_design(context.design))
     return [Experiment(design, recipe) for design in designs for recipe in context.recipes.values()]
