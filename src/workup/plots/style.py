@@ -28,6 +28,7 @@ DASHES = ("-", "--", "-.", ":")
 MARKERS = ("o", "s", "^", "D", "v", "P")
 WIDTH = 7.2
 """Inches: the width of a journal's page."""
+DPI = 300
 
 _STYLE: dict[Any, Any] = {
     "text.parse_math": False,
@@ -123,8 +124,21 @@ def short(text: str, most: int = 32) -> str:
 
 def render(figure: "Figure", form: str = "svg") -> bytes:
     """The figure as an svg, pdf or png file; the same figure gives the same bytes."""
-    undated = {"svg": {"Date": None, "Creator": None}, "pdf": {"CreationDate": None}}
-    stream = io.BytesIO()
+    from workup.plots.canvas import svg
+
     with _style():
-        figure.savefig(stream, format=form, dpi=300, metadata=undated.get(form))
-    return stream.getvalue()
+        if form == "svg":
+            return svg(figure)
+        stream, undated = io.BytesIO(), {"CreationDate": None} if form == "pdf" else None
+        figure.savefig(stream, format=form, dpi=DPI, metadata=undated)
+        return stream.getvalue()
+
+
+def as_svg(draw: Callable[[], "Figure"]) -> bytes:
+    """Quicker than `render`, for a figure that nobody will go on to change."""
+    figure = draw()
+    for axes in figure.axes:
+        for axis in (axes.xaxis, axes.yaxis):
+            if not axis.get_label_text():  # Finding a place even for none measures every tick.
+                axis.set_label_coords(0.5, 0.5)
+    return render(figure)

@@ -13,7 +13,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from workup import __version__
 from workup.core.words import figure
 from workup.data import csv_bytes
-from workup.plots.style import render
+from workup.plots.style import as_svg
 from workup.report.blocks import Block, Figure, Folded, Section, Table
 from workup.report.cover import Cover
 
@@ -51,7 +51,7 @@ def lay_out(
     """`spread` runs the drawing elsewhere, such as `Engine.call`. A page that stands `alone`
     points to no files."""
     blocks = [block for section in sections for block in _flat(section.blocks)]
-    drawings = {b.name: partial(_svg, b.draw) for b in blocks if isinstance(b, Figure)}
+    drawings = {b.name: partial(as_svg, b.draw) for b in blocks if isinstance(b, Figure)}
     drawn = spread(list(drawings.values())) if spread else [draw() for draw in drawings.values()]
     figures = dict(zip(drawings, drawn, strict=True))
     environment = Environment(
@@ -73,10 +73,6 @@ def lay_out(
     tables = [block for block in blocks if isinstance(block, Table)]
     formatted = {table.name: table.shown for table in tables if table.shown is not None}
     return Page(html, {table.name: table.data for table in tables}, figures, formatted)
-
-
-def _svg(draw: Callable[[], Any]) -> bytes:
-    return render(draw())
 
 
 def _flat(blocks: Sequence[Block]) -> Iterator[Block]:
