@@ -1,6 +1,5 @@
 """Another table of patients with outcomes, and its rows that the model has met before."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -10,11 +9,16 @@ import pandas as pd
 
 from workup.core.arrays import Bools, Floats, Ints
 from workup.core.cohort import Cohort
-from workup.core.errors import DataError, OptionError, WorkupError
+from workup.core.errors import DataError, WorkupError
 from workup.core.findings import SMALLEST_GROUP, Finding
+from workup.core.patterns import parts
 from workup.core.schema import Schema
 from workup.core.words import counted, listing
 from workup.data import Patients, Profile, read_patients
+from workup.data.checks.patients import codes_of
+from workup.data.spelling import key
+from workup.data.table import Table
+from workup.data.variables import variable
 
 MANY_MATCHES = 20
 FINE = 20
@@ -125,31 +129,26 @@ class Reader:
         outside.require_enough()
         return outside
 
-    def keys(self, written: Any) -> dict[str, pd.Series]:
+    def keys(self, written: Table) -> dict[str, pd.Series]:
         """The named column, or else those identifiers of training that could name a patient."""
         if self.group and (name := written.match(self.group)):
-            return {self.group: _tidy(written.frame([name])[name], self.pattern)}
+            return {self.group: _keys(written, name, self.pattern)}
         found = {known: written.match(known) for known in self.profile.identifiers}
-        keys = {known: _tidy(written.frame([n])[n], None) for known, n in found.items() if n}
+        keys = {known: _keys(written, name, None) for known, name in found.items() if name}
         return {name: own for name, own in keys.items() if own.nunique() >= len(own) / 20}
 
 
-def _tidy(cells: pd.Series, pattern: str | None) -> pd.Series:
-    text = cells.astype("string").fillna("").str.strip()
+def _keys(written: Table, name: str, pattern: str | None) -> pd.Series:
+    """Identifiers that compare across tables, with a gap wherever training would see none.
+
+    A cell that the pattern does not match stands whole: it may be another hospital's.
+    """
+    column = variable(written, name)
+    cells = column.cells.distinct
     if pattern:
-        try:
-            found = text.map(re.compile(pattern).search)
-        except re.error as error:
-            raise OptionError(
-                f"--group-pattern is not a regular expression: {error}.",
-                "Put the patient's part in brackets, such as '^(.+)_'.",
-            ) from error
-        parts = ["|".join(filter(None, m.groups() or [m[0]])) if m else None for m in found]
-        text = pd.Series(parts, text.index, "string", text.name).fillna(text)
-    text = text.str.casefold()
-    return text.mask(text.isin(["", "na", "n/a", "nan", "none", "unknown", "?", "-"])).astype(
-        object
-    )
+        cells = [part or cell for part, cell in zip(parts(cells, pattern), cells, strict=True)]
+    keys = pd.Series(np.array(list(map(key, cells)), object)[column.cells.codes], dtype=object)
+    return keys.mask(codes_of(column) < 0)
 
 
 def _contents(x: Floats, y: Ints) -> np.ndarray:
@@ -185,14 +184,14 @@ def _overlap(new: Known, training: Known) -> tuple[Bools, list[Finding]]:
 
 def _same_values(new: Known, training: Known) -> Match:
     """A stranger matches as often as one training patient matches another."""
-    theirs = _contents(training.x, training.y)
+    ours, theirs = _contents(new.x, new.y), _contents(training.x, training.y)
     first = np.unique(training.groups, return_index=True)[1]
     sizes = np.unique(theirs[first], return_counts=True)[1]
     chance = sizes[sizes > 1].sum() / len(first)
-    matches = np.isin(_contents(new.x, new.y), theirs)
+    matches = np.isin(ours, theirs)
     error = np.sqrt(chance * (1 - chance) * (1 / len(matches) + 2 / len(first)))
     # A whole table that repeats another, row for row, is no coincidence however plain its rows.
-    is_real = matches.mean() > chance + 3 * error or np.array_equal(_contents(new.x, new.y), theirs)
+    is_real = matches.mean() > chance + 3 * error or np.array_equal(ours, theirs)
     message = (
         "{rows} agree with a training row in every column. With so few possible values that is "
         "expected by chance, so they were kept."
@@ -202,8 +201,8 @@ def _same_values(new: Known, training: Known) -> Match:
 
 def _same_keys(new: Known, training: Known, column: str) -> Match:
     """Two hospitals may both count from 1. Then a row is no more like its namesake than others."""
-    place = {key: row for row, key in enumerate(training.keys[column]) if isinstance(key, str)}
-    namesake = np.array([place.get(key, -1) for key in new.keys[column]])
+    place = {name: row for row, name in enumerate(training.keys[column]) if isinstance(name, str)}
+    namesake = np.array([place.get(name, -1) for name in new.keys[column]])
     matches = namesake >= 0
     rows = np.flatnonzero(matches)
     rows = rows[np.unique(namesake[rows], return_index=True)[1]]
