@@ -23,9 +23,12 @@ from workup.predictor.model import Predictor
 from workup.report.cover import Cover
 from workup.report.page import Page, lay_out
 from workup.report.sections import validation as sections
-from workup.studies.evidence.groups import Groups, subgroupings
+from workup.studies.evidence.external import on_another_table
+from workup.studies.evidence.grouping import subgroupings
+from workup.studies.evidence.groups import Groups
 from workup.studies.evidence.outside import Outside, Reader
-from workup.studies.evidence.validation import Validation, external
+from workup.studies.evidence.tables import as_columns
+from workup.studies.evidence.validation import Validation
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -60,7 +63,7 @@ class Validated:
         found = list(validation.findings())
         if validation.is_independent and validation.result.level == "warning":
             found.insert(0, validation.result)
-        found += [f for groups in self.subgroups for f in groups.findings("subgroup-differs")]
+        found += [f for groups in self.subgroups for f in groups.findings()]
         if self.unchecked:
             suspect = self._is_suspect
             message = "It was not checked whether the model was trained on any of these patients"
@@ -92,26 +95,20 @@ class Validated:
     def summary(self) -> dict[str, Any]:
         """What summary.json holds. A figure that is undefined is None."""
         schema, auc, own = self.model.schema, self.validation.auc, self.validation.summary()
-        outcome = {
-            "target": schema.target,
-            "positive": schema.classes[1] if schema.is_binary else None,
-        }
+        positive = schema.classes[1] if schema.is_binary else None
+        sizes = {name: own[name] for name in ("rows", "patients", "events")}
+        headline = {"model": self.model.name, **as_columns({"auc": auc})}
         summary = {
             "format": FORMAT,
-            "data": {**outcome, **{name: own[name] for name in ("rows", "patients", "events")}},
+            "data": {"target": schema.target, "positive": positive, **sizes},
             "findings": [vars(finding) for finding in self.findings],
-            "headline": {
-                "model": self.model.name,
-                "auc": auc.value,
-                "low": auc.low,
-                "high": auc.high,
-            },
+            "headline": headline,
             "external": own,
             "subgroups": [row for g in self.subgroups for row in g.frame().to_dict("records")],
         }
         return {key: plain(value) for key, value in summary.items()}
 
-    def page(self) -> Page:
+    def page(self, *, alone: bool = False) -> Page:
         schema, validation = self.model.schema, self.validation
         outcome = f"{schema.target} = {schema.classes[1]}" if schema.is_binary else schema.target
         cover = Cover(
@@ -124,10 +121,10 @@ class Validated:
         parts = [sections.section(validation)]
         if self.subgroups:
             parts.append(sections.subgroups(self.subgroups, validation.auc.value))
-        return lay_out(cover, parts)
+        return lay_out(cover, parts, alone=alone)
 
     def report(self, path: AnyPath = "report.html") -> None:
-        html = self.page().html
+        html = self.page(alone=True).html
         with atomic(path) as stream:
             stream.write(html.encode())
 
@@ -188,9 +185,8 @@ def _validate(
         raise OptionError("--group-pattern needs a column to look in.", "Add --group COL.")
     grouping = options.group, options.group_pattern
     if options.group is None:
-        grouping = tuple(
-            model.card.get("grouping", {}).get(key) for key in ("group", "group_pattern")
-        )
+        trained = model.card.get("grouping", {})
+        grouping = trained.get("group"), trained.get("group_pattern")
     reader = Reader(model.schema, model.profile, *grouping)
     patients, new = reader.read(table, "The new table", sheet)
     if options.group is not None:
@@ -200,7 +196,7 @@ def _validate(
     before = None
     if known:
         before = Cohort(model.schema, known.x, known.y, known.groups).take(known.y >= 0)
-    result = external(model, outside, before, options.seed, options.prevalence)
+    result = on_another_table(model, outside, before, options.seed, options.prevalence)
     columns = (patients.values(str(name))[outside.scored] for name in options.subgroup)
     groups = (
         Groups(grouping, result.predictions, result.scorer, model.threshold)

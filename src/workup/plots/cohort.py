@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from workup.core.words import counted
-from workup.plots.style import BLUE, GREY, INK, WIDTH, panels, series, short, styled
+from workup.plots.style import BLUE, GREY, INK, panels, series, short, styled
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -78,7 +78,7 @@ def matrices(pearson: pd.DataFrame, v: pd.DataFrame) -> "Figure":
     shown = {title: values for title, values in shown.items() if len(values) > 1}
     beside = len(v) <= 10
     height = 1.3 + 0.22 * len(v) if beside else min(1.6 + 0.24 * len(v), 5.4)
-    figure, each = panels(len(shown), 2 if beside else 1, height, WIDTH)
+    figure, each = panels(len(shown), 2 if beside else 1, height)
     for axes, (title, values) in zip(each, shown.items(), strict=True):
         mesh = _triangle(axes, values)
         axes.set_title(title)

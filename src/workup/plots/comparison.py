@@ -7,7 +7,19 @@ import numpy as np
 import pandas as pd
 
 from workup.core.arrays import Floats
-from workup.plots.style import BLUE, GREEN, GREY, INK, ORANGE, PALE, panels, series, short, styled
+from workup.plots.style import (
+    BLUE,
+    GREEN,
+    GREY,
+    INK,
+    ORANGE,
+    PALE,
+    WIDTH,
+    panels,
+    series,
+    short,
+    styled,
+)
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -89,7 +101,7 @@ def discrimination(roc: Curves, precision_recall: Curves, prevalence: float | No
 def calibration(curves: Curves, risks: Curves, threshold: float | None) -> "Figure":
     """Calibration, beside the distribution of risk for each outcome of interest."""
     figure, (left, *others) = panels(1 + len(risks), 2, height=3.3 if len(risks) == 1 else 2.7)
-    calibration_curves(left, curves)
+    _calibration(left, curves)
     for axes, (label, bands) in zip(others, risks.items(), strict=True):
         edges = [*bands["from"], bands["to"].iloc[-1]]
         axes.stairs(bands.cases, edges, fill=True, color=ORANGE, label="with the outcome")
@@ -107,7 +119,7 @@ def _percent(share: float, _: object) -> str:
     return f"{abs(share):.0%}"
 
 
-def calibration_curves(axes: "Axes", curves: Curves) -> None:
+def _calibration(axes: "Axes", curves: Curves) -> None:
     top = min(1.0, 1.05 * max(max(c.high.max(), c.predicted.max()) for c in curves.values()))
     axes.plot([0, 1], [0, 1], color=PALE)
     _lines(axes, curves, "predicted", "observed", "upper left", marks=True)
@@ -122,12 +134,12 @@ def decisions(curves: Curves, threshold: float | None) -> "Figure":
     """A decision curve for each outcome of interest."""
     figure, all_axes = panels(len(curves), 2, height=2.9)
     for axes, (label, curve) in zip(all_axes, curves.items(), strict=True):
-        decision_curve(axes, curve, threshold)
+        _decisions(axes, curve, threshold)
         axes.set_title("Decision curve" if len(curves) == 1 else short(label))
     return figure
 
 
-def decision_curve(axes: "Axes", curve: pd.DataFrame, threshold: float | None) -> None:
+def _decisions(axes: "Axes", curve: pd.DataFrame, threshold: float | None) -> None:
     top = max(curve.high.max(), curve.everyone.max(), 0.001)
     useful = curve.threshold[curve.high > 0.02 * top]
     reach = max(0.1, threshold or 0, useful.max() if len(useful) else 0)
@@ -147,8 +159,8 @@ def confusion(counts: Mapping[str, Floats], classes: Sequence[str]) -> "Figure":
     """Each matrix is shaded by the share of its row: of the patients who had that outcome."""
     size = len(classes)
     columns = 3 if size == 2 else 2 if size <= 4 else 1
-    width = 2.4 * min(len(counts), 3) + 0.6 if size == 2 else 7.2
-    figure, all_axes = panels(len(counts), columns, 1.5 + 0.4 * size, min(width, 7.2))
+    width = 2.4 * min(len(counts), 3) + 0.6 if size == 2 else WIDTH
+    figure, all_axes = panels(len(counts), columns, 1.5 + 0.4 * size, min(width, WIDTH))
     labels = [short(label, 14) for label in classes]
     for axes, (name, matrix) in zip(all_axes, counts.items(), strict=True):
         shares = matrix / np.maximum(matrix.sum(axis=1, keepdims=True), 1e-9)

@@ -9,6 +9,7 @@ from workup.plots.style import BLUE, INK, ORANGE, panels, short, styled
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+MOST_FITS = 5
 _LOOKS: dict[str, Any] = {
     "training": {"color": BLUE, "linestyle": "-"},
     "validation": {"color": ORANGE, "linestyle": "--"},
@@ -16,9 +17,9 @@ _LOOKS: dict[str, Any] = {
 
 
 @styled
-def learning(curves: pd.DataFrame, most: int = 5) -> "Figure":
+def learning(curves: pd.DataFrame) -> "Figure":
     """Loss and accuracy by epoch: a row for each `model`, and lines for its first few fits."""
-    models = list(curves[curves.fit <= most].groupby("model", sort=False))
+    models = list(curves[curves.fit <= MOST_FITS].groupby("model", sort=False))
     figure, each = panels(2 * len(models), columns=2, height=1.5 + 0.7 / len(models))
     legend = {}
     for (model, own), pair in zip(models, zip(each[::2], each[1::2], strict=True), strict=True):

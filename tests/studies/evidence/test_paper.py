@@ -13,6 +13,8 @@ from tests import simulate
 from tests.studies.evidence.support import analysed, studied
 from workup.report.cover import Cover
 from workup.report.page import lay_out
+from workup.report.sections import cohort as cohort_section
+from workup.report.sections import performance
 from workup.report.sections.evidence import sections
 from workup.studies.evidence import tripod
 from workup.studies.evidence.methods import Methods
@@ -252,8 +254,16 @@ def test_an_association_does_not_give_away_a_hidden_cell():
 
 def test_a_date_that_is_a_predictor_is_described_by_its_month():
     table = simulate.patients().assign(seen=pd.date_range("2019-01-01", periods=300))
-    cells = studied(table, keep="seen").cohort.characteristics.set_index("Characteristic")
+    description = studied(table, keep="seen").cohort
+    cells = description.characteristics.set_index("Characteristic")
     assert cells.All["seen"] == "2019-05 (2019-03 to 2019-08)"
+    histograms = cohort_section.section(description).blocks[-1].blocks[0]
+    assert "most associated" not in histograms.caption  # Every number is drawn.
+
+
+def test_the_sensitivity_that_was_asked_for_is_not_rounded():
+    comparison = studied(simulate.patients(), sensitivity=0.995).comparison
+    assert "find 99.5% of the cases" in performance.section(comparison).blocks[0].text
 
 
 def test_the_checklist_is_whole(planted):

@@ -113,6 +113,16 @@ def test_coincidences_are_not_overlap(model, training):
     assert (external.cohort.patients, external.details["overlap"]) == (300, 0)
 
 
+@pytest.mark.parametrize("blank", ["missing", "NULL", "999999"])
+def test_rows_without_an_identifier_are_neither_one_patient_nor_overlap(blank):
+    def numbered(first, seed):
+        patient = [blank] * 12 + [str(first + 7 * row) for row in range(288)]
+        return simulate.patients(300, seed).assign(patient=patient)
+
+    external = studied(numbered(1000, 0), group="patient", external=numbered(5000, 1)).external
+    assert (external.cohort.patients, external.details["overlap"]) == (300, 0)
+
+
 def test_repeated_patients_do_not_narrow_the_interval(model):
     new = simulate.patients(150, seed=1)
     once, often = (validate(model, pd.concat([new] * k)).validation for k in (1, 4))
@@ -138,6 +148,11 @@ def test_the_command_writes_a_report_and_keeps_patients_private(model, tmp_path,
     shared = [p for p in out.rglob("*.*") if "private" not in p.relative_to(out).parts]
     assert {".html", ".csv", ".svg"} <= {p.suffix for p in shared}
     assert not [p for p in shared if b"P1-00" in p.read_bytes()]
+
+
+def test_a_report_saved_alone_points_to_no_files(model, tmp_path):
+    validate(model, simulate.patients(100, seed=1)).report(path := tmp_path / "alone.html")
+    assert "tables/external" not in path.read_text(encoding="utf-8")
 
 
 def test_validation_never_replaces_a_runs_results(model, tmp_path):

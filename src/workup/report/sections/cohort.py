@@ -73,7 +73,7 @@ def _figures(description: Description) -> Iterator[Block]:
     bars, (pearson, v) = description.histograms, description.matrices
     columns = description.patients.schema.columns
     if len(bars):
-        numbers = sum(not column.is_category for column in columns)
+        numbers = sum(not (column.is_category or column.is_date) for column in columns)
         some = _some(bars.column.nunique(), numbers)
         yield Figure(
             "histograms",
@@ -90,16 +90,13 @@ def _figures(description: Description) -> Iterator[Block]:
         partial(plots.matrices, pearson, v),
     )
     yield Text("These figures describe the table. No model was built from them.", "note")
-    tables = [
-        Table(name, caption, matrix.rename_axis("").reset_index(), on_page=False)
-        for name, caption, matrix in (
-            ("pearson", "Pearson’s correlations.", pearson),
-            ("cramers-v", "Cramér’s V.", v),
-        )
-    ]
+    for name, caption, matrix in (
+        ("pearson", "Pearson’s correlations.", pearson),
+        ("cramers-v", "Cramér’s V.", v),
+    ):
+        yield Table(name, caption, matrix.rename_axis("").reset_index(), on_page=False)
     if len(bars):
-        tables.append(Table("histograms", "The bars of the histograms.", bars, on_page=False))
-    yield from tables
+        yield Table("histograms", "The bars of the histograms.", bars, on_page=False)
 
 
 def _some(shown: int, total: int) -> str:

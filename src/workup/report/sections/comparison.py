@@ -8,8 +8,9 @@ import pandas as pd
 from workup.core.words import figure
 from workup.plots import comparison as plots
 from workup.report.blocks import Block, Figure, Folded, Section, Table, Text
-from workup.stats.scorer import BY_CLASS, MEASURES
+from workup.stats.scorer import MEASURES
 from workup.studies.comparison import Comparison, verdict
+from workup.studies.evidence.tables import applicable
 
 MAIN = ("auc", "brier", "slope")
 OF_RISKS = ("average_precision", "intercept", "net_benefit")
@@ -63,8 +64,8 @@ def _measures(
     whole: pd.DataFrame | None = None,
 ) -> Table:
     entries = [e for e in comparison.entries.values() if whole is not None or not e.failure]
-    if not comparison.design.cohort.schema.is_binary:
-        measures = tuple(measure for measure in measures if measure not in BY_CLASS)
+    known = applicable(comparison.chosen.measures, comparison.design.cohort.schema)
+    measures = tuple(measure for measure in measures if measure in known)
     shown = pd.DataFrame({"Model": [entry.name for entry in entries]})
     if whole is not None:
         shown["Method"] = [e.title + (": failed" if e.failure else "") for e in entries]

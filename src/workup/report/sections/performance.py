@@ -8,13 +8,14 @@ import pandas as pd
 
 from workup.plots import comparison as plots
 from workup.report.blocks import Block, Figure, Folded, Section, Table, Text
-from workup.stats import curves
+from workup.stats import Estimate, curves
 from workup.stats.repeats import outcomes_of_interest
-from workup.stats.scorer import BY_CLASS, MEASURES, Scorer
+from workup.stats.scorer import MEASURES, Scorer
 from workup.studies.comparison import Comparison, verdict
+from workup.studies.evidence.tables import applicable, as_rows
 
 MEANINGS = {
-    "auc": "Ranks a patient with the outcome above one without; before allowing for the choice.",
+    "auc": "Ranks a patient with the outcome above one without.",
     "average_precision": "PPV averaged over all thresholds; chance gives the outcome's frequency.",
     "brier": "Mean squared error of the risks; lower is better.",
     "slope": "1 is ideal. Below 1 the risks are too extreme, above 1 too cautious.",
@@ -52,8 +53,8 @@ def _threshold_rule(comparison: Comparison) -> str:
         rule = "The threshold is the one that you gave."
     elif options.sensitivity:
         rule = (
-            f"In each fold the threshold was set to find {options.sensitivity:.0%} of the cases "
-            "among that fold's training patients, by cross-validation within them."
+            f"In each fold the threshold was set to find {options.sensitivity * 100:g}% of the "
+            "cases among that fold's training patients, by cross-validation within them."
         )
     elif getattr(comparison.chosen.recipe, "hard", False):
         rule = "The risk is the share of the votes, and half of them or more decide."
@@ -85,6 +86,13 @@ def _curves(comparison: Comparison) -> list[Block]:
     benefit = {c: curves.decision_curve(scorer, chosen.held_out, k) for c, k in outcomes.items()}
     threshold = comparison.threshold if binary else None
     prevalence = float(np.average(cohort.y == 1, weights=weights)) if binary else None
+    tables = [
+        curve_table("calibration", "Calibration by group.", calibration, on_page=True),
+        curve_table("roc", "The ROC curves.", roc),
+        curve_table("precision-recall", "Precision and recall.", precision),
+        curve_table("decision-curve", "Net benefit by threshold.", benefit),
+        curve_table("risk-by-outcome", "Shares by band of risk.", risks),
+    ]
     return [
         Figure(
             "discrimination",
@@ -107,20 +115,7 @@ def _curves(comparison: Comparison) -> list[Block]:
             "acting on everyone and acting on no one.",
             partial(plots.decisions, benefit, threshold),
         ),
-        Folded(
-            "The numbers behind these curves",
-            [
-                Table("calibration", "Calibration by group.", _stacked(calibration)),
-                Table("roc", "The ROC curves.", _stacked(roc), on_page=False),
-                Table(
-                    "precision-recall", "Precision and recall.", _stacked(precision), on_page=False
-                ),
-                Table(
-                    "decision-curve", "Net benefit by threshold.", _stacked(benefit), on_page=False
-                ),
-                Table("risk-by-outcome", "Shares by band of risk.", _stacked(risks), on_page=False),
-            ],
-        ),
+        Folded("The numbers behind these curves", tables),
     ]
 
 
@@ -130,8 +125,11 @@ def _few(comparison: Comparison) -> list[str]:
     return [name for name in dict.fromkeys(names) if name in comparison.ranking][:3]
 
 
-def _stacked(frames: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
-    return pd.concat(frames, names=["curve"]).reset_index(level=0).reset_index(drop=True)
+def curve_table(
+    name: str, caption: str, lines: plots.Curves, key: str = "curve", *, on_page: bool = False
+) -> Table:
+    """One line under another, each with its label in the column `key`."""
+    return Table(name, caption, pd.concat(lines, names=[key]).reset_index(level=0), on_page=on_page)
 
 
 def _confusion(comparison: Comparison) -> Figure:
@@ -152,26 +150,32 @@ def _confusion(comparison: Comparison) -> Figure:
 
 
 def _measures(comparison: Comparison) -> Table:
-    measures = dict(comparison.chosen.measures)
-    if not comparison.design.cohort.schema.is_binary:
-        measures = {name: each for name, each in measures.items() if name not in BY_CLASS}
-    data = pd.DataFrame(
-        [(name, e.value, e.low, e.high) for name, e in measures.items()],
-        columns=["measure", "value", "low", "high"],
-    )
+    chosen, schema = comparison.chosen, comparison.design.cohort.schema
+    auc = MEANINGS["auc"].replace(".", "; before allowing for the choice.")
+    caption, measures = f"Every measure of {chosen.name}.", applicable(chosen.measures, schema)
+    return explained("saved-model", caption, measures, MEANINGS | {"auc": auc})
+
+
+def explained(
+    name: str,
+    caption: str,
+    measures: Mapping[str, Estimate],
+    meanings: Mapping[str, str] = MEANINGS,
+) -> Table:
     shown = pd.DataFrame(
-        [(MEASURES[name], f"{e:.3f}", MEANINGS[name]) for name, e in measures.items()],
+        [(MEASURES[measure], f"{e:.3f}", meanings[measure]) for measure, e in measures.items()],
         columns=["Measure", "Value (95% interval)", "What it says"],
     )
-    return Table("saved-model", f"Every measure of {comparison.chosen.name}.", data, shown)
+    return Table(name, caption, as_rows(measures, "measure"), shown)
 
 
 def _by_class(comparison: Comparison) -> Table:
     scorer, held_out = comparison.scorer, comparison.chosen.held_out
-    rows, shown = [], []
+    estimates: dict[tuple[str, str], Estimate] = {}
+    shown = []
     for k, label in enumerate(comparison.design.cohort.schema.classes):
         found = {"auc": scorer.auc(held_out, k), **scorer.calibration(held_out, k)}
-        rows += [(label, name, e.value, e.low, e.high) for name, e in found.items()]
+        estimates |= {(label, name): e for name, e in found.items()}
         shown.append({"Outcome": label, **{MEASURES[n]: format(e) for n, e in found.items()}})
-    data = pd.DataFrame(rows, columns=["outcome", "measure", "value", "low", "high"])
+    data = as_rows(estimates, "outcome", "measure")
     return Table("by-outcome", "Each outcome against the rest.", data, pd.DataFrame(shown))

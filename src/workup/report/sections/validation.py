@@ -10,7 +10,7 @@ from workup.core.words import figure, interval, listing
 from workup.plots import comparison as curve_plots
 from workup.plots import evidence as plots
 from workup.report.blocks import Block, Figure, Folded, Points, Section, Table, Text
-from workup.report.sections.performance import MEANINGS
+from workup.report.sections.performance import curve_table, explained
 from workup.stats import curves
 from workup.stats.scorer import MEASURES
 from workup.studies.evidence.baseline import Baseline
@@ -30,7 +30,7 @@ def section(validation: Validation) -> Section:
         Points(validation.sentences[1:]),
         Text(_method(validation), "note"),
         *_curves(validation),
-        _measures(validation),
+        explained(name, f"Every measure on {validation.whom}.", validation.measures),
         Text(_on_shift(validation)),
         Folded("Each predictor beside training", [_shift(validation)]),
         Folded("Which rows were scored", [Table(f"{name}-flow", "Rows.", flow[flow.rows > 0])]),
@@ -55,28 +55,15 @@ def _method(validation: Validation) -> str:
 
 
 def _curves(validation: Validation) -> list[Block]:
-    name, predictions, outcomes = validation.name, validation.predictions, validation.outcomes
-    calibration = validation.calibration
-    risks = {label: curves.risk_by_outcome(predictions, k) for label, k in outcomes.items()}
-    roc = {label: curves.roc(predictions, k) for label, k in outcomes.items()}
-    ppv = {
-        c: curves.precision_recall(predictions, k, validation.weights) for c, k in outcomes.items()
-    }
-    benefit = {
-        c: curves.decision_curve(validation.scorer, predictions, k) for c, k in outcomes.items()
-    }
+    name, calibration = validation.name, validation.calibration
+    risks, roc = validation.by_outcome(curves.risk_by_outcome), validation.by_outcome(curves.roc)
+    ppv = validation.by_outcome(curves.precision_recall, validation.weights)
+    benefit = validation.by_outcome(partial(curves.decision_curve, validation.scorer))
+    table = partial(curve_table, key="outcome")
     tables = [
-        Table(
-            f"{name}-{part}",
-            caption,
-            pd.concat(frames, names=["outcome"]).reset_index(level=0),
-            on_page=frames is calibration,
-        )
-        for part, caption, frames in (
-            ("calibration", "Calibration by group.", calibration),
-            ("decision-curve", "Net benefit by threshold.", benefit),
-            ("roc", "The ROC curve.", roc),
-        )
+        table(f"{name}-calibration", "Calibration by group.", calibration, on_page=True),
+        table(f"{name}-decision-curve", "Net benefit by threshold.", benefit),
+        table(f"{name}-roc", "The ROC curve.", roc),
     ]
     return [
         Figure(
@@ -105,15 +92,6 @@ def _curves(validation: Validation) -> list[Block]:
             ],
         ),
     ]
-
-
-def _measures(validation: Validation) -> Table:
-    meanings = MEANINGS | {"auc": "Ranks a patient with the outcome above one without."}
-    shown = pd.DataFrame(
-        [(MEASURES[name], f"{e:.3f}", meanings[name]) for name, e in validation.measures.items()],
-        columns=["Measure", "Value (95% interval)", "What it says"],
-    )
-    return Table(validation.name, f"Every measure on {validation.whom}.", validation.frame(), shown)
 
 
 def _on_shift(validation: Validation) -> str:
@@ -216,20 +194,13 @@ def _groups(name: str, data: pd.DataFrame, labels: pd.Series, like: Groups) -> l
             f" Events are {schema.target} = {schema.classes[like.event]}, the rarest outcome. The "
             "intercept is that of the outcome furthest off; the rest are means over the outcomes."
         )
-    decisions = data.filter(regex="^(column|group|sensitivity|specificity)")
+    own = data.filter(regex="^(column|group|sensitivity|specificity)")
+    decisions = Table(
+        f"{name}-decisions", "With 95% intervals.", own, shown("sensitivity", "specificity")
+    )
     return [
         Table(name, caption, data, shown("auc", "intercept", "slope"), marked),
-        Folded(
-            "Its decisions in each group",
-            [
-                Table(
-                    f"{name}-decisions",
-                    "With 95% intervals.",
-                    decisions,
-                    shown("sensitivity", "specificity"),
-                )
-            ],
-        ),
+        Folded("Its decisions in each group", [decisions]),
     ]
 
 

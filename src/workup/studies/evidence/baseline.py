@@ -18,6 +18,7 @@ from workup.core.words import counted
 from workup.models.calibration import Line
 from workup.stats import Estimate
 from workup.studies.comparison import Comparison, thresholds
+from workup.studies.evidence.tables import as_rows
 
 MEASURES = ("auc", "brier", "net_benefit")
 
@@ -127,12 +128,8 @@ class Baseline:
         yield Finding("baseline", (self.score.column,), self.verdict, level=level)
 
     def frame(self) -> pd.DataFrame:
-        rows = [
-            (name, of, e.value, e.low, e.high)
-            for name, estimates in self.measures.items()
-            for of, e in estimates.items()
-        ]
-        return pd.DataFrame(rows, columns=["measure", "of", "value", "low", "high"])
+        estimates = {(name, of): e for name, own in self.measures.items() for of, e in own.items()}
+        return as_rows(estimates, "measure", "of")
 
     def summary(self) -> dict[str, Any]:
         auc, gain = self.measures["auc"], self.gain

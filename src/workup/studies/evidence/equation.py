@@ -1,7 +1,7 @@
 """Logistic regression written out in the table's own units, so that anyone can compute it."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -40,9 +40,8 @@ class Equation:
     """Moves the log odds to the true prevalence."""
     remark: str = ""
     """How it differs from a compared model."""
-    gaps: dict[str, tuple[float, ...]] | None = None
+    gaps: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
     """By predictor, the numbers that stand for "not measured"."""
-    dates: tuple[str, ...] = ()
 
     @cached_property
     def coefficients(self) -> Floats:
@@ -96,11 +95,7 @@ class Equation:
     def _term(self, j: int) -> str:
         encoder = self.encoder
         column = self.schema.columns[encoder.source[j]]
-        codes = [
-            column.show(code)
-            for code in (self.gaps or {}).get(column.name, ())
-            if not column.is_category
-        ]
+        codes = [] if column.is_category else list(map(column.show, self.gaps.get(column.name, ())))
         absent = "not measured" + (f" (or given as {listing(codes)})" if codes else "")
         if encoder.gap[j]:
             return f"1 if {column.name} is {absent}, else 0"
@@ -116,7 +111,7 @@ class Equation:
         if column.is_category:
             ranks = ", ".join(f"{level} = {rank}" for rank, level in enumerate(column.levels))
             return f"{column.name} [{ranks}]"
-        unit = "days since 1970-01-01" if column.name in self.dates else column.unit
+        unit = "days since 1970-01-01" if column.is_date else column.unit
         return f"{column.name} [{unit}]" if unit else column.name
 
     def _recalibrated(self, log_odds: str, k: int) -> str:
@@ -151,7 +146,7 @@ def _shown(value: float) -> str:
     return np.format_float_positional(value + 0.0, precision=7, fractional=False, trim="-")
 
 
-def is_logistic(recipe: Recipe) -> bool:
+def _is_logistic(recipe: Recipe) -> bool:
     return isinstance(recipe, Learner) and recipe.family is FAMILIES["lr"]
 
 
@@ -159,7 +154,7 @@ def equation(context: Context) -> Equation:
     """That of the compared logistic regression, trained on every row as it would be saved."""
     cohort, options = context.cohort, context.options
     names = [
-        name for name in (context.chosen, *context.ranking) if is_logistic(context.plain[name])
+        name for name in (context.chosen, *context.ranking) if _is_logistic(context.plain[name])
     ]
     found = None
     if names:
@@ -172,14 +167,10 @@ def equation(context: Context) -> Equation:
         assert found is not None
         remark = "This is workup’s plain lr, which was not compared: its AUC was not measured."
         found = replace(found, remark=remark)
-    rules = dict(zip(cohort.schema.names, context.reading.profile.rules, strict=True))
+    rules = zip(cohort.schema.names, context.reading.profile.rules, strict=True)
     rates = logit(np.array([np.mean(cohort.y), options.prevalence or np.mean(cohort.y)]), 1e-12)
-    return replace(
-        found,
-        offset=float(rates[1] - rates[0]),
-        gaps={name: rule.codes for name, rule in rules.items()},
-        dates=tuple(name for name, rule in rules.items() if rule.is_date),
-    )
+    gaps = {name: rule.codes for name, rule in rules}
+    return replace(found, offset=float(rates[1] - rates[0]), gaps=gaps)
 
 
 def _opened(name: str, model: Fitted, schema: Schema) -> Equation | None:

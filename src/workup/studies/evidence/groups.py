@@ -1,117 +1,32 @@
 """Performance within each site, or each subgroup."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
 from workup.core.arrays import Bools, Ints
 from workup.core.cohort import Cohort
-from workup.core.errors import OptionError
 from workup.core.experiment import Predictions
 from workup.core.findings import SMALLEST_GROUP, Finding
 from workup.core.logistic import logit, sigmoid
-from workup.core.words import interval, listing
+from workup.core.words import listing
 from workup.stats import Estimate, Scorer, masking
 from workup.stats.estimate import Z
 from workup.stats.meta import Pooled, critical, random_effects
 from workup.stats.repeats import Threshold, outcomes_of_interest
+from workup.studies.evidence.grouping import Grouping, patients_by
 from workup.studies.evidence.setback import NOTABLE
-from workup.studies.evidence.validation import ends, offset
+from workup.studies.evidence.tables import as_columns
+from workup.studies.evidence.validation import offset
 
-MOST_GROUPS = 30
-FEW_VALUES = 6
 TO_TELL = 20
 """Patients with each outcome, below which a group's figures say next to nothing."""
 TOO_SMALL = "too small to tell"
-GAP, REST = "not recorded", "smaller groups"
 MEASURES = ("auc", "slope", "intercept", "sensitivity", "specificity")
-
-
-@dataclass(frozen=True, eq=False)
-class Grouping:
-    column: str
-    labels: tuple[str, ...]
-    codes: Ints
-    """Each row's position in `labels`; -1 for the few that are in no group."""
-
-    @classmethod
-    def of(cls, values: pd.Series, cohort: Cohort, flag: str, *, bands: bool) -> "Grouping":
-        """Groups of fewer than five patients are joined, and so are any past the largest thirty."""
-        groups = _banded(values) if bands and _is_continuous(values) else _named(values)
-        codes, labels = groups.codes.astype(np.int64), list(groups.categories)
-        sizes = patients_by(codes, len(labels), cohort)
-        largest = np.argsort(-sizes, kind="stable")[:MOST_GROUPS]
-        kept = np.sort(largest[sizes[largest] >= SMALLEST_GROUP])
-        members = {labels[code]: codes == code for code in kept}
-        if bands:
-            members |= {REST: (codes >= 0) & ~np.isin(codes, kept), GAP: codes < 0}
-        members = {
-            label: rows
-            for label, rows in members.items()
-            if len(np.unique(cohort.patient[rows])) >= SMALLEST_GROUP
-        }
-        if len(members) < 2 or not len(kept):
-            raise OptionError(
-                f"{flag} {values.name} does not give two groups of at least five patients.",
-                "Name a column that many patients share, such as sex or hospital.",
-            )
-        codes = np.select(list(members.values()), list(range(len(members))), -1)
-        return cls(str(values.name), tuple(members), codes)
-
-    def counts(self, cohort: Cohort) -> Ints:
-        """Patients: groups by classes. One whose rows differ counts in each."""
-        classes = len(cohort.schema.classes)
-        cells = np.where(self.codes < 0, -1, self.codes * classes + cohort.y)
-        return patients_by(cells, len(self.labels) * classes, cohort).reshape(-1, classes)
-
-
-def subgroupings(columns: Iterable[pd.Series], cohort: Cohort) -> tuple[Grouping, ...]:
-    named = {column.name: column for column in columns}
-    if cohort.schema.target in named:
-        raise OptionError("--subgroup names the outcome.", "Name a column such as sex or age.")
-    return tuple(Grouping.of(each, cohort, "--subgroup", bands=True) for each in named.values())
-
-
-def patients_by(codes: Ints, size: int, cohort: Cohort) -> Ints:
-    pairs = np.unique((codes * cohort.patients + cohort.patient)[codes >= 0])
-    return np.bincount(pairs // cohort.patients, minlength=size)
-
-
-def _is_continuous(values: pd.Series) -> bool:
-    return not isinstance(values.dtype, pd.CategoricalDtype) and values.nunique() > FEW_VALUES
-
-
-def _named(values: pd.Series) -> pd.Categorical:
-    groups = pd.Categorical(values)
-    return groups.rename_categories(lambda v: f"{v:.12g}" if isinstance(v, float) else str(v))
-
-
-def _banded(values: pd.Series) -> pd.Categorical:
-    """Thirds, cut at round numbers or at the start of a month."""
-    known = values.dropna()
-    if known.dtype.kind == "M":
-        cuts = sorted({cut.to_period("M").start_time for cut in known.quantile([1 / 3, 2 / 3])})
-        names, words = [f"{cut:%Y-%m}" for cut in cuts], ("before {}", "{} to before {}", "from {}")
-    else:
-        thirds = known.quantile([1 / 3, 2 / 3]).round(masking.decimals_for(known.to_numpy()) - 1)
-        cuts = sorted({cut for cut in thirds if cut > known.min()})
-        if not cuts:  # Most patients share the lowest value.
-            lowest = f"{known.min():.12g}"
-            above = np.where(values.isna(), -1, values > known.min())
-            return pd.Categorical.from_codes(above, [lowest, f"over {lowest}"])
-        names, words = (
-            [f"{cut:.12g}" for cut in cuts],
-            ("under {}", "{} to under {}", "{} and over"),
-        )
-    between = [words[1].format(*pair) for pair in pairwise(names)]
-    codes = np.where(values.isna(), -1, sum(values >= cut for cut in cuts))
-    labels = [words[0].format(names[0]), *between, words[2].format(names[-1])]
-    return pd.Categorical.from_codes(codes, labels)
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,6 +37,7 @@ class Groups:
     predictions: Predictions
     scorer: Scorer
     threshold: Threshold
+    finding: ClassVar[str] = "subgroup-differs"
 
     @property
     def cohort(self) -> Cohort:
@@ -167,14 +83,14 @@ class Groups:
     def faults(self) -> dict[int, list[str]]:
         """How each group fares worse, allowing for their number. One that is absent is too small
         to tell: it shows no fault, but could hide one."""
-        found = {code: list(self._faults(code, len(self.measures))) for code in self.measures}
+        found = {code: list(self._faults(code)) for code in self.measures}
         return {c: faults for c, faults in found.items() if faults or self._is_large(c)}
 
     def _is_large(self, code: int) -> bool:
         return bool(self.counts[code].min() >= TO_TELL)
 
-    def _faults(self, code: int, groups: int) -> Iterator[str]:
-        auc = self.measures[code]["auc"]
+    def _faults(self, code: int) -> Iterator[str]:
+        auc, groups = self.measures[code]["auc"], len(self.measures)
         others = [own["auc"] for other, own in self.measures.items() if other != code]
         weights = [self.counts[other].min() for other in self.measures if other != code]
         if others and self._is_large(code):
@@ -217,11 +133,11 @@ class Groups:
             f" Too few patients of one outcome to tell: {listing(small)}." if small else ""
         )
 
-    def findings(self, code: str) -> Iterator[Finding]:
+    def findings(self) -> Iterator[Finding]:
         if self.differing:
             message = f"By {self.grouping.column}, {self.differing}."
             advice = "The overall figures do not hold for these patients."
-            yield Finding(code, (self.grouping.column,), message, advice)
+            yield Finding(self.finding, (self.grouping.column,), message, advice)
 
     def frame(self) -> pd.DataFrame:
         """`events` is hidden where it is small, or would give away the patients in no group."""
@@ -236,7 +152,7 @@ class Groups:
                 "group": label,
                 "patients": np.nan if few[code] else sizes[code],
                 "events": np.nan if hidden[code] else self.counts[code, self.event],
-                **ends(self.measures.get(code, blank)),
+                **as_columns(self.measures.get(code, blank)),
                 "reading": listing(self.faults.get(code, [TOO_SMALL])),
             }
             for code, label in enumerate(self.grouping.labels)
@@ -249,6 +165,7 @@ class Sites(Groups):
     """Each site, scored by a model that was trained on the others."""
 
     expected: Estimate
+    finding: ClassVar[str] = "site-differs"
 
     @cached_property
     def counted(self) -> Grouping:
@@ -284,25 +201,20 @@ class Sites(Groups):
 
     @property
     def headline(self) -> str:
-        pooled = self.pooled
+        against = f"{self.overall}, against {self.expected.value:.2f} with the sites mixed."
+        if not self.pooled:
+            return f"The one site large enough to be left out had an AUC of {against}"
         values = [own["auc"].value for own in self.measures.values()]
-        if pooled is None:
-            return (
-                f"The one site large enough to be left out had an AUC of {self.overall}, against "
-                f"{self.expected.value:.2f} with the sites mixed."
-            )
         return (
             f"With each of {len(values)} sites left out in turn, the AUC ran from "
-            f"{min(values):.2f} to {max(values):.2f}; pooled, it is "
-            f"{interval(pooled.value, pooled.low, pooled.high)}, against "
-            f"{self.expected.value:.2f} with the sites mixed."
+            f"{min(values):.2f} to {max(values):.2f}; pooled, it is {against}"
         )
 
-    def findings(self, code: str) -> Iterator[Finding]:
+    def findings(self) -> Iterator[Finding]:
         advice = "Expect the lower figure at a new site." if self.fell else ""
         level: Any = "warning" if self.fell else "note"
         yield Finding("site-validation", (self.grouping.column,), self.headline, advice, level)
-        yield from super().findings(code)
+        yield from super().findings()
 
     def summary(self) -> dict[str, Any]:
         return {

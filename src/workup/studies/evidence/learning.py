@@ -13,6 +13,7 @@ from workup.core.design import Design, Fold
 from workup.core.experiment import Experiment
 from workup.stats import Estimate
 from workup.studies.context import Context
+from workup.studies.evidence.tables import as_rows
 
 SHARES = (0.125, 0.25, 0.5)
 FEWEST = 3
@@ -55,8 +56,7 @@ class LearningCurve:
         )
 
     def frame(self) -> pd.DataFrame:
-        rows = [(size, auc.value, auc.low, auc.high) for size, auc in self.aucs.items()]
-        return pd.DataFrame(rows, columns=["patients", "auc", "low", "high"])
+        return as_rows(self.aucs, "patients", value="auc")
 
     def summary(self) -> dict[str, Any]:
         gain = {"gain": self.gain.value, "low": self.gain.low, "high": self.gain.high}

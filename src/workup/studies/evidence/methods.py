@@ -1,6 +1,6 @@
 """A methods section, written from what ran. An empty string is something that did not."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -53,25 +53,19 @@ class Methods:
     def patients(self) -> str:
         reading, flow = self.evidence.context.reading, self.evidence.cohort.flow
         cohort, schema = reading.cohort, reading.cohort.schema
-        left_out = [f"{s.rows:,} ({s.detail})" for s in flow[flow.stage == "left out"].itertuples()]
-        text = f"Of {reading.flow['read']:,} rows, {listing(left_out)} were left out. " * bool(
-            left_out
-        )
+        left_out = {s.detail: s.rows for s in flow[flow.stage == "left out"].itertuples()}
+        text = _left_out(f"{reading.flow['read']:,} rows", left_out)
         text += f"We analysed {counted(cohort.patients, 'patient')}"
         text += f" ({len(cohort):,} rows)" * (cohort.patients < len(cohort))
-        if self.evidence.cohort.mixed:
-            rows = zip(schema.classes, cohort.counts, strict=True)
-            counts = listing((f"{label} in {size:,}" for label, size in rows), 20)
+        mixed = self.evidence.cohort.mixed
+        sizes = cohort.counts if mixed else cohort.patients_by_class
+        counts = listing(map("{} in {:,}".format, schema.classes, sizes), 20)
+        if mixed:
             return f"{text}; {schema.target} could differ within a patient, and was {counts} rows."
-        sizes = dict(zip(schema.classes, cohort.patients_by_class, strict=True))
-        if schema.is_binary:
-            events = sizes[schema.classes[1]]
-            share = f"{events:,} ({events / cohort.patients:.1%})"
-            return (
-                f"{text}, of whom {share} had the outcome ({schema.target} = {schema.classes[1]})."
-            )
-        counts = listing((f"{label} in {size:,}" for label, size in sizes.items()), 20)
-        return f"{text}; the outcome, {schema.target}, was {counts}."
+        if not schema.is_binary:
+            return f"{text}; the outcome, {schema.target}, was {counts}."
+        share = f"{sizes[1]:,} ({sizes[1] / cohort.patients:.1%})"
+        return f"{text}, of whom {share} had the outcome ({schema.target} = {schema.classes[1]})."
 
     @property
     def candidates(self) -> str:
@@ -228,18 +222,16 @@ class Methods:
     def elsewhere(self) -> str:
         external, temporal, text = self.evidence.external, self.evidence.temporal, ""
         if external:
-            text = f"The final model was scored, unchanged, on {external.cohort.patients:,} "
-            text += "patients of another table" + (
-                ". " if external.is_independent else ", which overlaps the training table. "
+            overlaps = "" if external.is_independent else ", which overlaps the training table"
+            text = (
+                f"The final model was scored, unchanged, on {external.cohort.patients:,} patients "
+                f"of another table{overlaps}. {_left_out('its rows', external.left_out)}"
             )
-            left_out = [f"{n:,} ({why})" for why, n in external.left_out.items()]
-            text += f"Of its rows, {listing(left_out)} were left out. " * bool(left_out)
         if temporal:
             text += (
                 "For temporal validation, the method chosen on all patients was refitted on the "
-                "earliest "
-                f"{temporal.training_patients:,} patients by {self.options.time}, then scored "
-                f"on the latest {temporal.cohort.patients:,}."
+                f"earliest {temporal.training_patients:,} patients by {self.options.time}, then "
+                f"scored on the latest {temporal.cohort.patients:,}."
             )
         return text.strip()
 
@@ -303,6 +295,11 @@ class Methods:
                     inner = inner.recipe
                 found[inner.name] = isinstance(inner, kind)
         return [name for name, is_wrapped in found.items() if is_wrapped]
+
+
+def _left_out(of: str, rows: Mapping[str, int]) -> str:
+    causes = listing(f"{count:,} ({why})" for why, count in rows.items())
+    return causes and f"Of {of}, {causes} were left out. "
 
 
 def _members(recipe: Recipe) -> tuple[Recipe, ...]:

@@ -7,11 +7,11 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from workup.core.arrays import Floats
+from workup.core.arrays import Bools, Floats
 from workup.core.cohort import Cohort
-from workup.core.findings import SMALLEST_GROUP
 from workup.core.logistic import indicators
 from workup.core.words import counted
+from workup.stats import masking
 from workup.stats.estimate import Z
 from workup.stats.odds import refit
 from workup.studies.evidence.equation import Equation
@@ -80,7 +80,7 @@ class OddsRatios:
             remarks = np.select([fit.separating, fit.repeated], [SEPARATES, REPEATS], "")
         logs = np.vstack([penalised, ends / equation.encoder.scale[places]]) * steps
         logs[0] = logs[0] if self.whole.schema.is_binary else np.nan
-        rare = np.array([self._is_rare(place) for place in places])
+        rare = self._rare[places]
         ratios = np.where(rare, np.nan, np.exp(np.clip(logs, -700, 700)))
         return pd.DataFrame(
             {
@@ -92,10 +92,11 @@ class OddsRatios:
             }
         )
 
-    def _is_rare(self, place: int) -> bool:
-        values = self._z[:, place]
-        others = values != np.quantile(values, 0.5, method="lower")
-        return 0 < len(np.unique(self.whole.patient[others])) < SMALLEST_GROUP
+    @cached_property
+    def _rare(self) -> Bools:
+        """For each encoded column: whether only a few patients differ from the rest in it."""
+        differs = self._z != np.quantile(self._z, 0.5, axis=0, method="lower")
+        return masking.is_small(pd.DataFrame(differs).groupby(self.whole.patient).any().sum())
 
     def _contrasts(self) -> Iterator[Contrast]:
         encoder, schema = self.equation.encoder, self.equation.schema

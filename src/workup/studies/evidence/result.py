@@ -18,17 +18,20 @@ from workup.predictor.model import Predictor, RiskRange
 from workup.stats import Estimate
 from workup.studies.comparison import Comparison
 from workup.studies.context import Context
-from workup.studies.evidence import instability, learning, splits, validation
+from workup.studies.evidence import instability, learning, splits
 from workup.studies.evidence.baseline import Baseline, Score
 from workup.studies.evidence.description import Description
 from workup.studies.evidence.equation import Equation, equation
-from workup.studies.evidence.groups import Grouping, Groups, Sites, subgroupings
+from workup.studies.evidence.external import on_another_table
+from workup.studies.evidence.grouping import Grouping, subgroupings
+from workup.studies.evidence.groups import Groups, Sites
 from workup.studies.evidence.instability import Instability
 from workup.studies.evidence.learning import LearningCurve
 from workup.studies.evidence.odds import OddsRatios
 from workup.studies.evidence.outside import Known, Outside, Reader
 from workup.studies.evidence.setback import Setback, worst
 from workup.studies.evidence.size import SampleSize
+from workup.studies.evidence.tables import as_rows
 from workup.studies.evidence.validation import Validation
 
 if TYPE_CHECKING:
@@ -95,12 +98,8 @@ class Evidence:
         for each in self.validations:
             yield each.result
             yield from each.findings()
-        if self.sites:
-            yield from self.sites.findings("site-differs")
-        for groups in self.subgroups:
-            yield from groups.findings("subgroup-differs")
-        if self.baseline:
-            yield from self.baseline.findings()
+        for part in filter(None, (self.sites, *self.subgroups, self.baseline)):
+            yield from part.findings()
         if all(finding.code != "small-sample" for finding in self.context.reading.findings):
             yield from self.size.findings()
 
@@ -137,8 +136,7 @@ class Evidence:
             aucs |= {
                 f"{column}: {labels[c]}{left_out}": m["auc"] for c, m in groups.measures.items()
             }
-        rows = [(name, auc.value, auc.low, auc.high) for name, auc in aucs.items()]
-        return pd.DataFrame(rows, columns=["group", "auc", "low", "high"])
+        return as_rows(aucs, "group", value="auc")
 
     def plot(self) -> "Figure":
         return plots.forest(self.frame(), self.comparison.headline.value)
@@ -210,14 +208,13 @@ def plan(context: Context) -> list[Experiment]:
 
 def study(context: Context, comparison: Comparison, predictor: Predictor) -> Evidence:
     request, chosen, scorer = _Request.of(context), comparison.chosen, comparison.scorer
-    stability = "stability" in context.options.studies
+    options = context.options
+    stability = "stability" in options.studies
     external = temporal = sites = None
     if request.outside:
-        external = validation.external(
-            predictor, request.outside, context.cohort, context.options.seed
-        )
+        external = on_another_table(predictor, request.outside, context.cohort, options.seed)
     if request.latest:
-        temporal = _temporal(context, request.latest, comparison.headline)
+        temporal = splits.on_the_latest(context, request.latest, comparison.headline)
     if request.sites:
         held_out, cuts = splits.held_out(context, request.sites[1], "Leaving each site out")
         sites = Sites(request.sites[0], held_out, scorer, cuts, comparison.headline)
@@ -231,36 +228,4 @@ def study(context: Context, comparison: Comparison, predictor: Predictor) -> Evi
         sites,
         tuple(Groups(g, chosen.held_out, scorer, chosen.threshold) for g in request.subgroups),
         Baseline(request.score, comparison) if request.score else None,
-    )
-
-
-def _temporal(context: Context, latest: splits.Latest, expected: Estimate) -> Validation:
-    cohort, options, fold = context.cohort, context.options, latest.fold
-    held_out, [cut] = splits.held_out(context, [fold], "Validating on the latest")
-    earlier = cohort.take(fold.train)
-    flow = {
-        "analysed": len(cohort),
-        "no time recorded": latest.undated,
-        "earlier, trained on": len(fold.train),
-        "later rows of earlier patients": len(cohort)
-        - latest.undated
-        - len(fold.train)
-        - len(fold.test),
-        "scored": len(fold.test),
-    }
-    return Validation(
-        "temporal",
-        validation.as_predictions(cohort.take(fold.test), held_out.records[0].risk),
-        cut,
-        (expected.value, expected.low, expected.high),
-        earlier.x,
-        earlier.patients,
-        flow,
-        options.seed,
-        options.prevalence,
-        details={
-            "column": options.time,
-            "from": latest.start,
-            "training_patients": earlier.patients,
-        },
     )

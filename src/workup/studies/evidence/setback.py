@@ -17,11 +17,13 @@ class Setback:
 
     @property
     def sentence(self) -> str:
-        value, low, high = self.auc.texts
-        chance = "" if self.auc.low > 0.5 else " A coin toss could have given that."
-        return (
-            f"The model did worse {self.where}: AUC {value} (95% interval {low} to {high}).{chance}"
-        )
+        figures = "AUC {} (95% interval {} to {})".format(*self.auc.texts)
+        return f"The model did worse {self.where}: {figures}.{on_chance(self.auc)}"
+
+
+def on_chance(auc: Estimate) -> str:
+    """To follow a sentence that gives this AUC."""
+    return "" if auc.low > 0.5 else " A coin toss could have given that."
 
 
 def worst(falls: Iterable[Setback], expected: Estimate) -> Setback | None:

@@ -12,11 +12,12 @@ from workup.core.design import Fold
 from workup.core.errors import ModelError, OptionError
 from workup.core.experiment import Experiment, Predictions
 from workup.core.findings import SMALLEST_GROUP
-from workup.stats import masking
+from workup.stats import Estimate, masking
 from workup.stats.repeats import fold_thresholds
 from workup.studies.comparison import thresholds
 from workup.studies.context import Context
-from workup.studies.evidence.groups import Grouping
+from workup.studies.evidence.grouping import Grouping
+from workup.studies.evidence.validation import Validation, as_predictions
 
 LATEST = 0.25
 BY_TIME, BY_SITE = -1001, -1002
@@ -111,3 +112,29 @@ def held_out(
         return outer, thresholds.by_fold(options.sensitivity, inner[0], outer.design)
     fixed = thresholds.fixed(options, context.plain[context.chosen])
     return outer, tuple(fold_thresholds(outer, fixed).tolist())
+
+
+def on_the_latest(context: Context, latest: Latest, expected: Estimate) -> Validation:
+    cohort, options, fold = context.cohort, context.options, latest.fold
+    predictions, [cut] = held_out(context, [fold], "Validating on the latest")
+    earlier, dated = cohort.take(fold.train), len(cohort) - latest.undated
+    flow = {
+        "analysed": len(cohort),
+        "no time recorded": latest.undated,
+        "earlier, trained on": len(fold.train),
+        "later rows of earlier patients": dated - len(fold.train) - len(fold.test),
+        "scored": len(fold.test),
+    }
+    details = {"column": options.time, "from": latest.start, "training_patients": earlier.patients}
+    return Validation(
+        "temporal",
+        as_predictions(cohort.take(fold.test), predictions.records[0].risk),
+        cut,
+        (expected.value, expected.low, expected.high),
+        earlier.x,
+        earlier.patients,
+        flow,
+        options.seed,
+        options.prevalence,
+        details=details,
+    )

@@ -1,6 +1,6 @@
 """A model on patients from elsewhere or from later, beside what was expected of it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -8,21 +8,20 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from workup.core.arrays import Bools, Floats
+from workup.core.arrays import Floats
 from workup.core.cohort import Cohort
 from workup.core.design import Design, Fold
 from workup.core.experiment import Predictions, Record
 from workup.core.findings import Finding
-from workup.core.words import counted, listing
+from workup.core.words import listing
 from workup.plots import comparison as plots
-from workup.predictor.model import Predictor
 from workup.stats import Estimate, Scorer, curves
 from workup.stats.estimate import Z
 from workup.stats.meta import critical
 from workup.stats.repeats import outcomes_of_interest
-from workup.stats.scorer import BY_CLASS
-from workup.studies.evidence.outside import Outside
+from workup.studies.evidence.setback import on_chance
 from workup.studies.evidence.shift import shifts
+from workup.studies.evidence.tables import applicable, as_columns, as_rows
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -84,9 +83,7 @@ class Validation:
     @cached_property
     def measures(self) -> dict[str, Estimate]:
         measures = self.scorer.measures(self.predictions, self.threshold)
-        if not self.cohort.schema.is_binary:
-            measures = {name: each for name, each in measures.items() if name not in BY_CLASS}
-        return measures
+        return applicable(measures, self.cohort.schema)
 
     @property
     def auc(self) -> Estimate:
@@ -110,12 +107,13 @@ class Validation:
     def shifted(self) -> tuple[str, ...]:
         return tuple(self.shift.column[self.shift.shifted].unique())
 
+    def by_outcome(self, curve: Callable[..., pd.DataFrame], *more: Any) -> dict[str, pd.DataFrame]:
+        """One of `workup.stats.curves` for each outcome of interest, by its label."""
+        return {label: curve(self.predictions, k, *more) for label, k in self.outcomes.items()}
+
     @cached_property
     def calibration(self) -> dict[str, pd.DataFrame]:
-        weights = self.weights if self.prevalence else None
-        return {
-            c: curves.calibration(self.predictions, k, weights) for c, k in self.outcomes.items()
-        }
+        return self.by_outcome(curves.calibration, self.weights if self.prevalence else None)
 
     @property
     def change(self) -> str:
@@ -155,14 +153,11 @@ class Validation:
         figures = "the AUC is {} (95% interval {} to {})".format(*auc.texts)
         if not self.is_independent:
             return f"This is no validation, as the model was trained on these patients: {figures}."
-        alike = (
-            "in line with"
-            if abs(auc.value - self.expected[0]) < NEAR
-            else "not shown to differ from"
-        )
-        how = alike if self.change == "similar" else f"{self.change} than"
-        chance = "" if auc.low > 0.5 else " A coin toss could have given that."
-        return f"On {self.whom} {figures}, {how} {expected}.{chance}"
+        how = f"{self.change} than"
+        if self.change == "similar":
+            is_near = abs(auc.value - self.expected[0]) < NEAR
+            how = "in line with" if is_near else "not shown to differ from"
+        return f"On {self.whom} {figures}, {how} {expected}.{on_chance(auc)}"
 
     @property
     def on_calibration(self) -> str:
@@ -170,8 +165,8 @@ class Validation:
             return f"The model is miscalibrated there: {'; '.join(self.faults)}."
         if not self.cohort.schema.is_binary:
             return "No miscalibration was shown for any outcome."
-        shown = (f"{n} {self.measures[n]}" for n in ("slope", "intercept") if n in self.measures)
-        return f"No miscalibration was shown: {', '.join(shown)}."
+        slope, intercept = self.measures["slope"], self.measures["intercept"]
+        return f"No miscalibration was shown: slope {slope}, intercept {intercept}."
 
     @property
     def on_benefit(self) -> str:
@@ -185,13 +180,8 @@ class Validation:
         gain, rival = (
             (benefit - everyone, "everyone") if everyone.value > 0 else (benefit, "no one")
         )
-        how = (
-            "better than"
-            if gain.low > 0
-            else "worse than"
-            if gain.high < 0
-            else "not shown to beat"
-        )
+        how = "better than" if gain.low > 0 else "not shown to beat"
+        how = "worse than" if gain.high < 0 else how
         return (
             f"Acting from a risk of {self.threshold * 100:.3g}% has a net benefit of "
             f"{benefit:.3f}, which is {how} acting on {rival}."
@@ -240,11 +230,10 @@ class Validation:
             yield Finding("shifted-columns", self.shifted, message, advice, "note")
 
     def frame(self) -> pd.DataFrame:
-        rows = [(name, e.value, e.low, e.high) for name, e in self.measures.items()]
-        return pd.DataFrame(rows, columns=["measure", "value", "low", "high"])
+        return as_rows(self.measures, "measure")
 
     def plot(self) -> "Figure":
-        risks = {c: curves.risk_by_outcome(self.predictions, k) for c, k in self.outcomes.items()}
+        risks = self.by_outcome(curves.risk_by_outcome)
         return plots.calibration(self.calibration, risks, self.cut)
 
     @property
@@ -259,22 +248,13 @@ class Validation:
             "events": int(cohort.counts[1]) if cohort.schema.is_binary else None,
             "flow": dict(self.flow),
             "threshold": self.cut,
-            **ends(self.measures),
+            **as_columns(self.measures),
             "expected_auc": self.expected[0],
             "against_expected": self.change,
             "shifted": list(self.shifted),
             **self.details,
             "verdict": self.verdict,
         }
-
-
-def ends(measures: Mapping[str, Estimate]) -> dict[str, float]:
-    """Each value with its interval, named as in the table of models."""
-    row: dict[str, float] = {}
-    for name, estimate in measures.items():
-        prefix = "" if name == "auc" else f"{name}_"
-        row |= {name: estimate.value, f"{prefix}low": estimate.low, f"{prefix}high": estimate.high}
-    return row
 
 
 def offset(intercept: Estimate, comparisons: int) -> str:
@@ -287,70 +267,3 @@ def offset(intercept: Estimate, comparisons: int) -> str:
 def as_predictions(cohort: Cohort, risk: Floats) -> Predictions:
     every = np.arange(len(cohort))
     return Predictions(Design(cohort, (Fold(every, every),)), (Record(risk),))
-
-
-def external(
-    model: Predictor,
-    outside: Outside,
-    training: Cohort | None,
-    seed: int = 0,
-    prevalence: float | None = None,
-) -> Validation:
-    """Without `training`, the made-up rows of the model stand for it."""
-
-    def scored(rows: Bools) -> Predictions:
-        cohort = outside.cohort(rows)
-        return as_predictions(cohort, model.risk(cohort.x))
-
-    overlap = None if outside.overlap is None else int((outside.overlap & outside.usable).sum())
-    with_them = None
-    if overlap and outside.is_independent:
-        every = scored(outside.usable)
-        with_them = Scorer(every.design.cohort, draws=1).auc(every).value
-    notes = [*_about(outside, overlap, with_them), *outside.notes]
-    if (assumed := model.card.get("prevalence")) and not prevalence:
-        message = (
-            f"The risks are for a prevalence of {assumed * 100:.3g}%; the new table kept its own."
-        )
-        advice = "If that is a case-control sample too, use workup validate with --prevalence."
-        notes.append(Finding("validation-prevalence", (), message, advice, "note"))
-    return Validation(
-        "external",
-        scored(outside.scored),
-        model.threshold,
-        (model.card["auc"], *(_known(model.card[end]) for end in ("low", "high"))),
-        model.background.rows if training is None else training.x,
-        model.background.patients if training is None else training.patients,
-        outside.flow,
-        seed,
-        prevalence,
-        tuple(notes),
-        outside.is_independent,
-        {"overlap": overlap, "auc_with_overlap": with_them},
-    )
-
-
-def _known(value: float | None) -> Any:
-    return np.nan if value is None else value
-
-
-def _about(outside: Outside, overlap: int | None, with_them: float | None) -> Iterator[Finding]:
-    flow = outside.flow
-    if overlap:
-        message = f"{overlap:,} of the {flow['read']:,} new rows overlap the training table."
-        if with_them is None:
-            advice = "Too few others are left, so all were scored. Validate on other patients."
-        else:
-            advice = f"They were left out; with them the AUC would be {with_them:.2f}."
-        yield Finding("overlap", (), message, advice)
-    if unscored := flow["could not be scored"]:
-        message = f"{unscored:,} of the {flow['read']:,} new rows got no risk, and are left out."
-        advice = "workup predict says why for each."
-        if columns := outside.implausible:
-            message += f" There are implausible values in {listing(columns)}."
-            advice += " If such a value stands for “not measured”, empty those cells."
-        level: Any = "warning" if unscored > 0.05 * flow["read"] else "note"
-        yield Finding("unscored-rows", columns, message, advice, level)
-    if absent := flow["no outcome"]:
-        message = f"Left out for want of an outcome: {counted(absent, 'new row')}."
-        yield Finding("no-outcome", (), message, level="note")
