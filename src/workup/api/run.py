@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +14,7 @@ from workup.api.config import as_toml, repeats, resolve
 from workup.api.folder import claim
 from workup.core.options import Options
 from workup.engine import Engine
+from workup.engine.processes import CAN_FORK
 from workup.plots.style import load_matplotlib
 
 if TYPE_CHECKING:
@@ -33,12 +35,16 @@ def run(table: Any = None, target: str | None = None, **options: Any) -> Any:
     return execute(*resolve(table, {"target": target, **options}))
 
 
-def execute(table: Any, options: Options) -> "Result | Plan":
+def execute(table: Any, options: Options, *, own_process: bool = False) -> "Result | Plan":
+    """In a process of its own, the run may fork its workers."""
     jobs = options.jobs or cpu_count()
+    fork = own_process and CAN_FORK and not options.dry_run
+    if fork:
+        import_module("workup.api.analysis")  # Loaded once, for the workers too.
     with ExitStack() as stack:
 
         def start(jobs: int) -> Engine:
-            return stack.enter_context(Engine(jobs, options.timeout, options.scheduler))
+            return stack.enter_context(Engine(jobs, options.timeout, options.scheduler, fork=fork))
 
         # A run with a report is never short, so its workers start while the libraries load here.
         engine = start(jobs) if options.out and not options.dry_run else None

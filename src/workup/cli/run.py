@@ -44,7 +44,7 @@ def run_and_tell(table: Any, options: Options) -> None:
     from workup.api.plan import Plan
     from workup.api.run import execute
 
-    result = execute(table, options)
+    result = execute(table, options, own_process=True)
     console = Console(markup=False, highlight=False, emoji=False)
     console.width = min(console.width, 100)
     console.soft_wrap = not console.is_terminal

@@ -9,6 +9,8 @@ from concurrent.futures import CancelledError, Future
 from importlib.util import find_spec
 from typing import Any
 
+import cloudpickle
+
 from workup.core.cohort import Cohort
 from workup.core.errors import ClusterError
 from workup.engine.backends import Call, Lost, load_learners
@@ -89,8 +91,6 @@ class Cluster:
 
     def _submit(self, call: Call, position: int) -> Any:
         """A cohort goes once, as a task: unlike scattered data, that outlives any worker."""
-        import cloudpickle
-
         cohorts = [argument for argument in call.arguments[:1] if isinstance(argument, Cohort)]
         with self._sending, warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")

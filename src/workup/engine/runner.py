@@ -13,10 +13,11 @@ from workup.core.design import Design, Fold
 from workup.core.errors import ModelError
 from workup.core.experiment import CLEAN, Experiment, Predictions, Record
 from workup.core.protocols import Blend, Failure, Fitted, Recipe
-from workup.engine.backends import Backend, Call, Inline, Lost, Processes
+from workup.engine.backends import Backend, Call, Inline, Lost
 from workup.engine.cache import Cache
 from workup.engine.cluster import Cluster
 from workup.engine.planning import Planner, Task, parts
+from workup.engine.processes import Processes
 from workup.engine.progress import Bars
 from workup.engine.worker import perform, train
 
@@ -27,16 +28,23 @@ class Engine:
     """Use it in a `with` block, which ends its workers. Figures do not depend on `jobs`.
 
     A fit that takes longer than `timeout` seconds (by default, far longer than its estimate) is
-    stopped; that takes a worker process, which one job has only if `timeout` is given. With a Dask
-    `scheduler`, its workers take the place of `jobs`.
+    stopped; that takes a worker process, which one job has only with a `timeout` or where it may
+    `fork` one. With a Dask `scheduler`, its workers take the place of `jobs`.
     """
 
-    def __init__(self, jobs: int = 1, timeout: float | None = None, scheduler: Any = None) -> None:
+    def __init__(
+        self,
+        jobs: int = 1,
+        timeout: float | None = None,
+        scheduler: Any = None,
+        *,
+        fork: bool = False,
+    ) -> None:
         self._backend: Backend = Inline()
         if scheduler is not None:
             self._backend = Cluster(scheduler)
-        elif jobs > 1 or timeout:
-            self._backend = Processes(jobs)
+        elif jobs > 1 or timeout or fork:
+            self._backend = Processes(jobs, fork)
         self._cache: Cache | None = None
         self._timeout = timeout
         self._planner = Planner()

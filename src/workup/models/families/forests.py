@@ -15,8 +15,8 @@ from workup.models.learner import Classifier, Training
 
 ROW_SHARE = 0.632
 """Of the rows, for each tree of a random forest: as many as a bootstrap holds, with no weights."""
-EXACT_SPLIT_ROWS = 5000
-"""Past this, LightGBM grows the forests on binned values, several times as fast."""
+EXACT_SPLIT_ROWS = 3000
+"""Past this, LightGBM grows the forests on binned values: as good, and faster with every row."""
 
 
 @dataclass(frozen=True, eq=False)
