@@ -47,6 +47,15 @@ def test_the_first_trees_are_the_smaller_model(name):
     assert cut.risk(NEW.x)[:, 1] == pytest.approx(risks(learner(name).using(trees=5)))
 
 
+@pytest.mark.parametrize("classes", [2, 3])
+def test_sharing_a_folds_bins_changes_no_model(classes):
+    large = cohort(3100, classes=classes)
+    recipes = [learner(name).using(trees=5) for name in ("rf", "ada", "gbc", "et", "lightgbm")]
+    together = [risks(recipe, large) for recipe in recipes]
+    alone = [risks(recipe, replace(large)) for recipe in recipes]
+    assert np.array_equal(together, alone)
+
+
 def test_votes_weigh_their_members():
     members = tuple(map(learner, ("lr", "nb", "dt")))
     each = np.array([risks(member) for member in members])

@@ -37,32 +37,40 @@ def test_figures_do_not_depend_on_jobs():
     assert one.predictions.equals(two.predictions)
 
 
+LONG = {"models": "rf,lr", "studies": "compare", "repeats": 8}
+
+
+def under_way(table, out, jobs):
+    """The command's process, once it has finished its first fits."""
+    patients(150).to_csv(table, index=False)
+    flags = [f"--{name}={value}" for name, value in {**LONG, "jobs": jobs, "out": out}.items()]
+    process = psutil.Popen(
+        [sys.executable, "-m", "workup", "run", table, "--target=outcome", *flags],
+        stderr=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
+    )
+    while process.poll() is None and not any(out.glob("private/cache/*.npz")):
+        time.sleep(0.01)
+    return process
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere one job has no worker")
+def test_a_killed_worker_changes_no_figure_even_with_one_job(tmp_path):
+    table, out = tmp_path / "table.csv", tmp_path / "out"
+    process = under_way(table, out, jobs=1)
+    (worker,) = process.children()
+    worker.kill()
+    assert process.communicate(timeout=120)[1] == b""
+    unbroken = workup.run(table, "outcome", jobs=1, **LONG).summary()
+    assert json.loads((out / "summary.json").read_bytes()) == unbroken
+
+
 @pytest.mark.skipif(os.name != "posix", reason="needs signals")
 @pytest.mark.parametrize("stop", ["SIGINT", "SIGKILL"])
 def test_a_stopped_run_leaves_no_worker_and_resumes_to_the_same_figures(tmp_path, stop):
     table, out = tmp_path / "table.csv", tmp_path / "out"
-    patients(150).to_csv(table, index=False)
-    options = {"models": "rf,lr", "studies": "compare", "repeats": 8}
-    flags = [f"--{name}={value}" for name, value in options.items()]
-    process = psutil.Popen(
-        [
-            sys.executable,
-            "-m",
-            "workup",
-            "run",
-            table,
-            "--target=outcome",
-            "--jobs=2",
-            *flags,
-            "--out",
-            out,
-        ],
-        stderr=subprocess.PIPE,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
-    )
+    process = under_way(table, out, jobs=2)
     cache = out / "private" / "cache"
-    while process.poll() is None and not any(cache.glob("*.npz")):
-        time.sleep(0.01)
     workers = process.children(recursive=True)
     process.send_signal(getattr(signal, stop))
     assert b"Traceback" not in process.communicate(timeout=60)[1]
@@ -73,9 +81,9 @@ def test_a_stopped_run_leaves_no_worker_and_resumes_to_the_same_figures(tmp_path
 
     kept = {path: path.stat().st_mtime_ns for path in cache.glob("*.npz")}
     assert kept
-    resumed = workup.run(table, "outcome", jobs=1, out=out, **options)
+    resumed = workup.run(table, "outcome", jobs=1, out=out, **LONG)
     assert kept == {path: path.stat().st_mtime_ns for path in kept}
-    assert resumed.summary() == workup.run(table, "outcome", jobs=1, **options).summary()
+    assert resumed.summary() == workup.run(table, "outcome", jobs=1, **LONG).summary()
 
 
 def test_nothing_shareable_holds_a_patients_values(tmp_path):

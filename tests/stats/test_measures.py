@@ -86,6 +86,21 @@ def test_each_draw_is_the_weighted_measure(scored):
             assert found[name].draws[draw] == pytest.approx(expected, abs=1e-5)
 
 
+@pytest.mark.parametrize("seed", range(20))
+def test_ranking_measures_match_scikit_learn_at_any_size_and_with_ties(seed):
+    rng = np.random.default_rng(seed)
+    size = int(rng.integers(4, 1500))
+    case = np.append([True, False], rng.random(size - 2) < rng.uniform(0.02, 0.9))
+    risk = (rng.random(size) + 0.3 * case).round(int(rng.integers(4)))
+    weights = rng.integers(1, 4, (size, 3)).astype(np.float32)
+    auc = ranking.ratio(*ranking.pairs(risk, case, weights))
+    precision = ranking.average_precision(risk, case, weights)
+    for draw, own in enumerate(weights.T):
+        assert auc[draw] == pytest.approx(metrics.roc_auc_score(case, risk, sample_weight=own))
+        expected = metrics.average_precision_score(case, risk, sample_weight=own)
+        assert precision[draw] == pytest.approx(expected)
+
+
 def test_calibration_and_its_intervals_match_statsmodels():
     rows = cohort(1500, gaps=0)
     score = 2 * rows.x[:, 0] - 0.5

@@ -23,11 +23,11 @@ from workup.predictor.model import Predictor
 from workup.report.cover import Cover
 from workup.report.page import Page, lay_out
 from workup.report.sections import validation as sections
+from workup.stats.estimate import as_columns
 from workup.studies.evidence.external import on_another_table
 from workup.studies.evidence.grouping import subgroupings
 from workup.studies.evidence.groups import Groups
 from workup.studies.evidence.outside import Outside, Reader
-from workup.studies.evidence.tables import as_columns
 from workup.studies.evidence.validation import Validation
 
 if TYPE_CHECKING:

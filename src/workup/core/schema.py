@@ -1,6 +1,7 @@
 """What the columns of a cohort mean. A schema is saved with the model, so it quotes no patient."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -75,13 +76,16 @@ class Schema:
 
     def index(self, name: str) -> int:
         """The position of a predictor that the user named, in any letter case."""
-        names = self.names
-        if name in names:
-            return names.index(name)
-        for position, known in enumerate(names):
+        if name in self._positions:
+            return self._positions[name]
+        for known, position in self._positions.items():
             if known.casefold() == name.strip().casefold():
                 return position
-        raise OptionError(f"There is no predictor {name!r}.", hint=nearest(name, names))
+        raise OptionError(f"There is no predictor {name!r}.", hint=nearest(name, self.names))
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {name: position for position, name in enumerate(self.names)}
 
     def frame(self, x: Floats) -> pd.DataFrame:
         """Rows of predictors under the user's column names and category labels."""

@@ -1,8 +1,9 @@
 """A figure with its uncertainty."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from statistics import NormalDist
 
 import numpy as np
 
@@ -71,6 +72,20 @@ class Estimate:
     def mean(cls, estimates: Sequence["Estimate"]) -> "Estimate":
         value = np.mean([estimate.value for estimate in estimates])
         return cls(float(value), np.mean([estimate.draws for estimate in estimates], axis=0))
+
+
+def as_columns(measures: Mapping[str, Estimate]) -> dict[str, float]:
+    """Each value with its interval. Plain `low` and `high` bound the AUC."""
+    row: dict[str, float] = {}
+    for name, estimate in measures.items():
+        prefix = "" if name == "auc" else f"{name}_"
+        row |= {name: estimate.value, f"{prefix}low": estimate.low, f"{prefix}high": estimate.high}
+    return row
+
+
+def critical(comparisons: int) -> float:
+    """The standard errors that chance passes in one run of twenty, among so many comparisons."""
+    return NormalDist().inv_cdf(1 - 0.025 / max(comparisons, 1))
 
 
 def wilson(share: float, count: float) -> tuple[float, float]:

@@ -1,7 +1,6 @@
 """Several sites or groups, which may truly differ."""
 
 from dataclasses import dataclass
-from statistics import NormalDist
 
 import numpy as np
 
@@ -35,8 +34,3 @@ def random_effects(values: Floats, errors: Floats) -> Pooled:
     reach = float(stdtrit(free - 1, 0.975) * np.sqrt(variance + between)) if free > 1 else np.nan
     i2 = 1 - free / q if q > free else 0.0
     return Pooled(mean, mean - half, mean + half, mean - reach, mean + reach, i2)
-
-
-def critical(comparisons: int) -> float:
-    """The standard errors that chance passes in one run of twenty, among so many comparisons."""
-    return NormalDist().inv_cdf(1 - 0.025 / max(comparisons, 1))

@@ -2,12 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from statistics import NormalDist
 
 import numpy as np
 
 from workup.core.experiment import Predictions
-from workup.stats.estimate import Estimate
+from workup.stats.estimate import Estimate, critical
 from workup.stats.scorer import Scorer
 
 QUANTILES = (0.025, 0.95)
@@ -24,11 +23,6 @@ class Selection:
     candidates: tuple[str, ...]
 
 
-def margin(rivals: int) -> float:
-    """The standard errors by which chance lets one of so many rivals differ, one time in twenty."""
-    return NormalDist().inv_cdf(1 - 0.025 / max(rivals, 1))
-
-
 def select(
     scorer: Scorer,
     predictions: Mapping[str, Predictions],
@@ -43,7 +37,7 @@ def select(
     scores = np.array([[aucs[name].value, *aucs[name].draws] for name in names])
     if default is not None and len(names) > 1:
         errors = np.array([[(aucs[name] - aucs[default]).error] for name in names])
-        margins = margin(len(names) - 1) * errors
+        margins = critical(len(names) - 1) * errors
         incumbent = names.index(default)
         clear = scores - scores[incumbent] > margins
         clear[incumbent] = ~clear.any(axis=0)

@@ -14,8 +14,9 @@ from workup.core.options import Options
 from workup.core.protocols import Recipe
 from workup.plots import comparison as plots
 from workup.stats import Estimate, Scorer
+from workup.stats.estimate import as_columns, critical
 from workup.stats.repeats import Threshold, by_repeat
-from workup.stats.selection import Selection, margin
+from workup.stats.selection import Selection
 from workup.studies.recipes import title
 
 if TYPE_CHECKING:
@@ -106,7 +107,7 @@ class Comparison:
     @cached_property
     def _standing(self) -> dict[str, int]:
         """Each other model's AUC against the chosen one's: 1 or -1 past chance among so many."""
-        errors = margin(len(self.ranking) - 1)
+        errors = critical(len(self.ranking) - 1)
         gaps = {name: self.entries[name].auc - self.chosen.auc for name in self.ranking}
         del gaps[self.chosen.name]
         return {
@@ -134,13 +135,13 @@ class Comparison:
     def summary(self) -> dict[str, Any]:
         headline = {
             "model": self.chosen.name,
-            **_ends("auc", self.headline),
+            **as_columns({"auc": self.headline}),
             "signal": self.shows_signal,
             "ties": list(self.ties),
             "threshold": self.threshold if self.design.cohort.schema.is_binary else None,
         }
         other_columns = [
-            {"columns": list(columns), "use": use, **_ends("auc", auc)}
+            {"columns": list(columns), "use": use, **as_columns({"auc": auc})}
             for use, aucs in (("with", self.with_columns), ("without", self.without_columns))
             for columns, auc in aucs.items()
         ]
@@ -171,14 +172,7 @@ class Comparison:
         rows = []
         for name, entry in self.entries.items():
             row: dict[str, Any] = {"model": name, "title": entry.title}
-            for measure, estimate in entry.measures.items():
-                row |= _ends(measure, estimate)
-            row |= _ends("auc_difference", entry.auc - self.chosen.auc)
+            row |= as_columns({**entry.measures, "auc_difference": entry.auc - self.chosen.auc})
             row |= {"chosen": entry is self.chosen, "tied": name in self.ties}
             rows.append({**row, **entry.fit(exact), "failure": entry.failure})
         return rows
-
-
-def _ends(measure: str, estimate: Estimate) -> dict[str, float]:
-    prefix = "" if measure == "auc" else f"{measure}_"
-    return {measure: estimate.value, f"{prefix}low": estimate.low, f"{prefix}high": estimate.high}

@@ -15,12 +15,11 @@ from workup.core.findings import SMALLEST_GROUP, Finding
 from workup.core.logistic import logit, sigmoid
 from workup.core.words import listing
 from workup.stats import Estimate, Scorer, masking
-from workup.stats.estimate import Z
-from workup.stats.meta import Pooled, critical, random_effects
+from workup.stats.estimate import Z, as_columns, critical
+from workup.stats.meta import Pooled, random_effects
 from workup.stats.repeats import Threshold, outcomes_of_interest
 from workup.studies.evidence.grouping import Grouping, patients_by
 from workup.studies.evidence.setback import NOTABLE
-from workup.studies.evidence.tables import as_columns
 from workup.studies.evidence.validation import offset
 
 TO_TELL = 20

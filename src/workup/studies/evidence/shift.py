@@ -7,7 +7,7 @@ from workup.core.arrays import Bools, Floats
 from workup.core.findings import SMALLEST_GROUP
 from workup.core.schema import Column, Schema
 from workup.stats import masking
-from workup.stats.meta import critical
+from workup.stats.estimate import critical
 
 NOTABLE = 0.25
 """A standardised difference that matters, if it is beyond chance."""

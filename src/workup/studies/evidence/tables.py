@@ -22,12 +22,3 @@ def as_rows(estimates: Mapping[Any, Estimate], *keys: str, value: str = "value")
         for key, estimate in estimates.items()
     ]
     return pd.DataFrame(rows, columns=[*keys, value, "low", "high"])
-
-
-def as_columns(measures: Mapping[str, Estimate]) -> dict[str, float]:
-    """Each value with its interval, named as in the table of models."""
-    row: dict[str, float] = {}
-    for name, estimate in measures.items():
-        prefix = "" if name == "auc" else f"{name}_"
-        row |= {name: estimate.value, f"{prefix}low": estimate.low, f"{prefix}high": estimate.high}
-    return row

@@ -16,12 +16,11 @@ from workup.core.findings import Finding
 from workup.core.words import listing
 from workup.plots import comparison as plots
 from workup.stats import Estimate, Scorer, curves
-from workup.stats.estimate import Z
-from workup.stats.meta import critical
+from workup.stats.estimate import Z, as_columns, critical
 from workup.stats.repeats import outcomes_of_interest
 from workup.studies.evidence.setback import on_chance
 from workup.studies.evidence.shift import shifts
-from workup.studies.evidence.tables import applicable, as_columns, as_rows
+from workup.studies.evidence.tables import applicable, as_rows
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
