@@ -156,6 +156,15 @@ def test_a_threshold_for_another_prevalence_gives_the_same_decisions_for_every_m
     assert rare.specificity.tolist() == pytest.approx(usual.specificity.tolist())
 
 
+def test_a_hard_vote_that_is_not_saved_still_decides_by_its_majority():
+    vote = Vote(tuple(map(learner, ("lr", "nb", "dt"))), (5, 6, 9), hard=True)
+    own = context(recipes={**LR, "vote": vote}, stress_kinds="noise", stress_levels=0)
+    clean = stress.study(own).frame().query("model == 'vote'").sensitivity
+    [held_out] = own.engine.run([Experiment(own.design.first(1), vote)])
+    majority, usual = (own.scorer.decisions(held_out, at)["sensitivity"] for at in (0.5, None))
+    assert set(clean) == {majority.value} != {usual.value}
+
+
 def test_a_pipeline_that_takes_no_gaps_is_not_said_to_do_without_a_measurement():
     pipeline = make_pipeline(make_column_transformer(("passthrough", ["glucose"])), GaussianNB())
     recipes = {"mine": own_recipe("mine", pipeline)}

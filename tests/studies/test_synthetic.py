@@ -100,6 +100,19 @@ def test_a_threshold_for_another_prevalence_gives_the_same_decisions():
     np.testing.assert_allclose(rare.specificity, usual.specificity)
 
 
+def test_a_hard_vote_decides_by_its_majority():
+    own = context(uneven(240), ("lr", "nb", "dt"), effort="quick")
+    vote = Vote(tuple(own.plain.values()), (1, 1, 1), hard=True)
+    recipes = {"vote": vote, **own.plain}
+    own = replace(own, recipes=recipes, plain=recipes, chosen="vote", ranking=tuple(recipes))
+    found = synthetic.study(own)
+    real = found.frame().groupby("model").real_sensitivity.first()
+    for model, threshold in (("vote", 0.5), ("lr", None)):
+        [held_out] = own.engine.run([Experiment(own.design, recipes[model])])
+        assert real[model] == own.scorer.decisions(held_out, threshold)["sensitivity"].value
+    assert found.decision == "at a threshold of 0.5"
+
+
 def test_a_real_gain_is_called_a_gain():
     cohort = simulate.cohort(500, gaps=0)
     u_shaped = replace(cohort, y=(np.abs(cohort.x[:, 0]) > 1).astype(int))
@@ -153,11 +166,8 @@ def test_no_held_out_patient_can_move_anothers_risk(condition):
 
 def test_leaky_designs_split_rows_and_not_patients():
     cohort = uneven(180)
-    design = leaky_design(cohort, SMOTE_TWICE, share=0.3, repeats=2)
+    design = leaky_design(cohort, SMOTE_TWICE, seed=0)
     assert design.cohort.patients == len(cohort) + 2 * cohort.counts.max()
-    assert [len(f.test) / len(design.cohort) for f in design.folds] == pytest.approx(
-        [0.3] * 2, 0.02
-    )
 
 
 def test_the_plan_is_what_is_run(known, result):
@@ -216,6 +226,20 @@ def test_even_outcomes_are_not_rebalanced():
     found = synthetic.study(context(cohort, effort="quick"))
     assert set(found.frame().generator) == {"copula", "smote"}
     assert any("equally frequent" in note for note in found.notes)
+
+
+@pytest.mark.parametrize("generator", ["oversample", "adasyn", "weights"])
+def test_even_outcomes_are_rebalanced_when_nothing_else_is_asked_for(generator):
+    cohort = replace(simulate.cohort(100), y=np.arange(100) % 2)
+    found = synthetic.study(context(cohort, effort="quick", generators=generator))
+    assert generator in set(found.frame().generator)
+    assert not found.scored.change.any()
+    assert "raised the AUC" not in section(found).lead
+
+
+def test_models_that_are_not_screened_say_so():
+    own = context(uneven(100), effort="quick", screen=2)
+    assert any("--screen" in note for note in scope.scope_of(own).notes)
 
 
 def test_violins_end_at_no_patients_value_and_every_figure_draws(known, result):

@@ -13,6 +13,7 @@ from workup.core.arrays import rng_for
 from workup.core.cohort import Cohort
 from workup.core.design import Design, Fold, holdout, k_fold
 from workup.core.protocols import Augmenter
+from workup.studies.synthetic.leaky import as_strangers
 from workup.synthesis.augmenters import joined
 
 SCORES_MADE_ROWS = (
@@ -55,16 +56,12 @@ def changed_first(
     tables, drawn, start = [], [], 0
     for repeat in range(times):
         rng = rng_for(seed, "changed first", repeat)
-        rows = _strangers(change(table, rng) if change else table)
+        rows = as_strangers(change(table, rng) if change else table)
         design = split(rows, int(rng.integers(2**31)))
         drawn += [Fold(f.train + start, f.test + start, repeat, f.index) for f in design.folds]
         tables.append(design.cohort)
         start += len(design.cohort)
-    return Design(_strangers(reduce(joined, tables)), tuple(drawn), seed)
-
-
-def _strangers(rows: Cohort) -> Cohort:
-    return replace(rows, groups=np.arange(len(rows)))
+    return Design(as_strangers(reduce(joined, tables)), tuple(drawn), seed)
 
 
 @dataclass(frozen=True)

@@ -11,13 +11,12 @@ import pandas as pd
 from workup.core.experiment import Predictions
 from workup.corruptions import Corruption, DropColumns
 from workup.stats import Estimate
-from workup.studies.comparison.thresholds import as_sampled
+from workup.studies.paired import measures, spread, threshold_of
 from workup.studies.stress.movement import Movement
 from workup.studies.stress.planning import Case, Plan, Role
 from workup.studies.stress.series import Series
 
 Row = dict[str, Any]
-DECISIONS = ("sensitivity", "specificity", "accuracy")
 
 
 @dataclass
@@ -36,10 +35,6 @@ class Mean:
         return Estimate.of(self.total / self.count if self.count else np.full(2, np.nan))
 
 
-def spread(estimate: Estimate, name: str = "change", prefix: str = "") -> dict[str, float]:
-    return {name: estimate.value, f"{prefix}low": estimate.low, f"{prefix}high": estimate.high}
-
-
 class Ledger:
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
@@ -50,8 +45,6 @@ class Ledger:
         self.recoveries: dict[str, Mean] = defaultdict(Mean)
         """For the saved model, over damage to training rows: what it cost, and tuning's gain."""
         self._scorer, self._schema = plan.context.scorer, plan.context.cohort.schema
-        options = plan.context.options
-        self._given = as_sampled(options.threshold, plan.design, options.prevalence)
         self._untuned: dict[str, Estimate] = {}
         self._curves: dict[Series, list[Row]] = defaultdict(list)
         self._tuning: dict[Series, list[Row]] = defaultdict(list)
@@ -109,10 +102,10 @@ class Ledger:
     ) -> dict[str, Estimate]:
         aucs = {}
         for name, predictions in stressed.items():
-            measures = self._measures(name, predictions)
-            row = self._label(series, damage) | self._row(name, measures)
+            scores = self._measures(name, predictions)
+            row = self._label(series, damage) | self._row(name, scores)
             self._curves[series].append(row | {"failure": predictions.failure})
-            aucs[name] = measures["auc"]
+            aucs[name] = scores["auc"]
         # Damage that no model survives says nothing about their order.
         if not all(predictions.failure for predictions in stressed.values()):
             for name, auc in aucs.items():
@@ -127,7 +120,11 @@ class Ledger:
         row = self._label(series, damage)
         row |= {"model": name, "untuned": untuned.value, "tuned": tuned.value}
         for part, estimate in parts.items():
-            row |= spread(estimate, part, f"{part}_")
+            row |= {
+                part: estimate.value,
+                f"{part}_low": estimate.low,
+                f"{part}_high": estimate.high,
+            }
         self._tuning[series].append(row)
         counts = series.side != "test" or all(s.side == "test" for s in self.plan.series)
         if name == self.plan.context.chosen and counts and np.isfinite(parts["gain"].value):
@@ -145,15 +142,9 @@ class Ledger:
 
     def _measures(self, name: str, predictions: Predictions) -> dict[str, Estimate]:
         """The threshold is the one chosen on clean rows: nobody knows that the data are bad."""
-        context, scorer = self.plan.context, self._scorer
-        own = context.threshold(self.plan.design) if name == context.chosen else None
-        decisions = scorer.decisions(predictions, own or self._given)
-        return {
-            "auc": scorer.auc(predictions),
-            **scorer.calibration(predictions),
-            "brier": scorer.brier(predictions),
-            **{measure: decisions[measure] for measure in DECISIONS},
-        }
+        context, design = self.plan.context, self.plan.design
+        saved = context.threshold(design) if name == context.chosen else None
+        return measures(self._scorer, predictions, saved or threshold_of(context, design, name))
 
     def _label(self, series: Series, damage: Corruption) -> Row:
         return {
@@ -165,10 +156,8 @@ class Ledger:
             "series": self.plan.series.index(series),
         }
 
-    def _row(self, name: str, measures: Mapping[str, Estimate]) -> Row:
+    def _row(self, name: str, scores: Mapping[str, Estimate]) -> Row:
         row: Row = {"model": name}
-        for measure, estimate in measures.items():
-            prefix = "" if measure == "auc" else f"{measure}_"
-            row[measure] = estimate.value
-            row |= spread(estimate - self.clean[name][measure], f"{prefix}change", prefix)
+        for measure, score in scores.items():
+            row |= {measure: score.value, **spread(score - self.clean[name][measure], measure)}
         return row

@@ -9,8 +9,9 @@ import pandas as pd
 from workup.core.experiment import Experiment
 from workup.core.schema import Schema
 from workup.plots import stress as plots
+from workup.studies.paired import spread
 from workup.studies.stress import verdict
-from workup.studies.stress.ledger import Ledger, spread
+from workup.studies.stress.ledger import Ledger
 from workup.studies.stress.suspects import suspects
 from workup.studies.stress.tolerance import FEWEST, Rule
 

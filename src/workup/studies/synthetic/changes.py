@@ -11,6 +11,7 @@ from workup.core.experiment import Predictions
 from workup.core.logistic import logit, sigmoid
 from workup.stats import Estimate, Scorer
 from workup.stats.repeats import Threshold, fold_thresholds
+from workup.studies.paired import measures, spread
 from workup.studies.synthetic.conditions import Condition
 
 MEASURES = ("auc", "brier", "slope", "intercept", "sensitivity", "specificity")
@@ -25,17 +26,16 @@ def changes(
     scorer: Scorer,
     real: Mapping[str, Predictions],
     trained: Sequence[tuple[Condition, str, Predictions]],
-    threshold: Threshold,
+    thresholds: Mapping[str, Threshold],
 ) -> pd.DataFrame:
     """A row for each condition and model. `change`, `low` and `high` are about the AUC."""
-    before = {model: _measures(scorer, found, threshold) for model, found in real.items()}
+    before = {model: measures(scorer, found, thresholds[model]) for model, found in real.items()}
     # Three tests a row, two sides a test: all verdicts together err with a chance of 5% at most.
     margin = NormalDist().inv_cdf(1 - 0.05 / (6 * len(trained)))
     rows = []
     for condition, model, found in trained:
-        after = _measures(
-            scorer, found, threshold if condition.change else _moved(found, threshold)
-        )
+        threshold = thresholds[model] if condition.change else _moved(found, thresholds[model])
+        after = measures(scorer, found, threshold)
         row: dict[str, Any] = {
             "generator": condition.generator,
             "use": condition.use,
@@ -44,14 +44,8 @@ def changes(
             "model": model,
         }
         for name in MEASURES:
-            change, prefix = after[name] - before[model][name], "" if name == "auc" else f"{name}_"
-            row |= {
-                name: after[name].value,
-                f"real_{name}": before[model][name].value,
-                f"{prefix}change": change.value,
-                f"{prefix}low": change.low,
-                f"{prefix}high": change.high,
-            }
+            new, old = after[name], before[model][name]
+            row |= {name: new.value, f"real_{name}": old.value, **spread(new - old, name)}
         failure = found.failure or real[model].failure
         verdict, reason = (FAILED, failure) if failure else judge(before[model], after, margin)
         rows.append(row | {"verdict": verdict, "reason": reason})
@@ -85,15 +79,6 @@ def _fault_of_risks(
     if brier.value > max(margin * brier.error, LEAST_BRIER * before["brier"].value):
         return "less accurate risks"
     return ""
-
-
-def _measures(scorer: Scorer, found: Predictions, threshold: Threshold) -> dict[str, Estimate]:
-    return {
-        "auc": scorer.auc(found),
-        "brier": scorer.brier(found),
-        **scorer.calibration(found),
-        **scorer.decisions(found, threshold),
-    }
 
 
 def _moved(found: Predictions, threshold: Threshold) -> list[float]:

@@ -10,10 +10,13 @@ import numpy as np
 
 from workup.core.arrays import rng_for
 from workup.core.cohort import Cohort
-from workup.core.design import Design, holdout, k_fold
+from workup.core.design import Design, k_fold
 from workup.core.protocols import Augmenter
 from workup.synthesis.augmenters import Balanced, joined
 from workup.synthesis.resampling import Smote
+
+FOLDS = 3
+"""Close to the 70/30 split that is usual in papers."""
 
 
 @dataclass(frozen=True)
@@ -30,20 +33,12 @@ SMOTE_FIRST = Balanced(Smote())
 SMOTE_TWICE = BesideOriginals(SMOTE_FIRST)
 
 
-def leaky_design(
-    cohort: Cohort,
-    augmenter: Augmenter,
-    *,
-    folds: int = 5,
-    share: float | None = None,
-    repeats: int = 1,
-    seed: int = 0,
-) -> Design:
-    """Augment the whole cohort, and only then split it, as if every row were its own patient.
+def as_strangers(rows: Cohort) -> Cohort:
+    """Every row taken for a patient of its own."""
+    return replace(rows, groups=np.arange(len(rows)))
 
-    With `share`, each repeat is one hold-out of that share. Score it with a `Scorer` of the
-    design's own cohort.
-    """
+
+def leaky_design(cohort: Cohort, augmenter: Augmenter, seed: int) -> Design:
+    """Augment the whole cohort, and only then split it. It needs a `Scorer` of its own cohort."""
     rows = augmenter(cohort, rng_for(seed, "before the split"))
-    rows = replace(rows, groups=np.arange(len(rows)))
-    return holdout(rows, share, repeats, seed) if share else k_fold(rows, folds, repeats, seed)
+    return k_fold(as_strangers(rows), FOLDS, seed=seed)

@@ -10,8 +10,9 @@ from workup.core.errors import WorkupError
 from workup.core.experiment import Experiment
 from workup.core.protocols import Augmenter
 from workup.stats import Scorer
-from workup.studies.comparison.thresholds import as_sampled
+from workup.studies.comparison.thresholds import fixed
 from workup.studies.context import Context
+from workup.studies.paired import threshold_of
 from workup.studies.synthetic.changes import changes
 from workup.studies.synthetic.leaky import SMOTE_FIRST, SMOTE_TWICE, leaky_design
 from workup.studies.synthetic.resemblance import resemblance
@@ -20,14 +21,12 @@ from workup.studies.synthetic.scope import Scope, scope_of
 from workup.synthesis.catalogue import AUGMENTERS
 
 NO_NEW_ROWS = (AUGMENTERS["weights"], AUGMENTERS["undersample"])
-LEAKY_FOLDS = 3
-"""Close to the 70/30 split that is usual in papers."""
 LEAKY_COLUMNS = ["protocol", "model", "leaky_auc", "leaky_accuracy", "real_auc", "real_accuracy"]
 
 
 def plan(context: Context) -> list[Experiment]:
     scope = scope_of(context)
-    return [*_real(scope), *_changed(scope), *_leaky(scope, _leaky_designs(scope, []))]
+    return _experiments(scope, _leaky_designs(scope, []))
 
 
 def study(context: Context) -> Synthetic:
@@ -35,8 +34,7 @@ def study(context: Context) -> Synthetic:
     cohort, notes = scope.design.cohort, list(scope.notes)
     scorer = context.scorer if cohort is context.cohort else Scorer(cohort, options.seed)
     designs = _leaky_designs(scope, notes)
-    experiments = [*_real(scope), *_changed(scope), *_leaky(scope, designs)]
-    found = iter(context.engine.run(experiments, "Testing synthetic data"))
+    found = iter(context.engine.run(_experiments(scope, designs), "Testing synthetic data"))
 
     real = {model: next(found) for model in scope.recipes}
     trained = [(condition, model, next(found)) for condition, model in scope.pairs]
@@ -54,12 +52,12 @@ def study(context: Context) -> Synthetic:
     tried = {condition.generator for condition, _ in scope.pairs}
     generators = {name: change for name, change in scope.generators.items() if name in tried}
     likeness = resemblance(cohort, generators, options.seed)
-    threshold = as_sampled(options.threshold, scope.design, options.prevalence)
+    thresholds = {model: threshold_of(context, scope.design, model) for model in real}
     return Synthetic(
         model=context.chosen,
         signal=context.signal,
         augmented=options.augment is not None,
-        changes=changes(scorer, real, trained, threshold),
+        changes=changes(scorer, real, trained, thresholds),
         leaky=pd.DataFrame(leaky, columns=LEAKY_COLUMNS),
         resemblance=likeness,
         decision=_decision(context),
@@ -67,17 +65,13 @@ def study(context: Context) -> Synthetic:
     )
 
 
-def _real(scope: Scope) -> list[Experiment]:
-    return [Experiment(scope.design, recipe) for recipe in scope.recipes.values()]
-
-
-def _changed(scope: Scope) -> list[Experiment]:
-    return [Experiment(scope.design, c.applied(scope.recipes[model])) for c, model in scope.pairs]
-
-
-def _leaky(scope: Scope, designs: dict[str, Design]) -> list[Experiment]:
+def _experiments(scope: Scope, leaky: dict[str, Design]) -> list[Experiment]:
+    """On real rows, on each changed training set, and then by each leaky protocol."""
+    design, recipes = scope.design, scope.recipes
     return [
-        Experiment(d, scope.recipes[model]) for d in designs.values() for model in scope.leading
+        *(Experiment(design, recipe) for recipe in recipes.values()),
+        *(Experiment(design, changed.applied(recipes[model])) for changed, model in scope.pairs),
+        *(Experiment(own, recipes[model]) for own in leaky.values() for model in scope.leading),
     ]
 
 
@@ -85,7 +79,7 @@ def _leaky_designs(scope: Scope, notes: list[str]) -> dict[str, Design]:
     designs, cohort, seed = {}, scope.design.cohort, scope.design.seed
     for protocol, augmenter in _protocols(scope):
         try:
-            designs[protocol] = leaky_design(cohort, augmenter, folds=LEAKY_FOLDS, seed=seed)
+            designs[protocol] = leaky_design(cohort, augmenter, seed)
         except WorkupError as error:
             notes.append(f"There is no leaky score for {protocol!r}. {error.message}")
     return designs
@@ -104,6 +98,7 @@ def _protocols(scope: Scope) -> Iterator[tuple[str, Augmenter]]:
 def _decision(context: Context) -> str:
     if not context.cohort.schema.is_binary:
         return "for the likeliest outcome, averaged over the outcomes"
-    if threshold := context.options.threshold:
+    threshold = fixed(context.options, context.plain[context.chosen])
+    if threshold and threshold != context.options.prevalence:
         return f"at a threshold of {threshold:g}"
     return "at a threshold equal to the outcome’s frequency in the real training rows"

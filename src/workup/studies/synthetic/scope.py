@@ -63,7 +63,7 @@ def scope_of(context: Context) -> Scope:
     if not exhaustive:
         tried = [c for c in tried if (c.generator, c.use) not in UNUSUAL]
     tried += [MOVED_THRESHOLD] * design.cohort.schema.is_binary
-    if even:
+    if even and not all(condition.rebalances for condition in tried):
         tried = [condition for condition in tried if not condition.rebalances]
         notes.append("The outcomes are about equally frequent, so nothing was rebalanced.")
 
@@ -150,3 +150,5 @@ def _cautions(context: Context, design: Design, generators: Mapping[str, object]
         yield "Risks here are for this table’s own share of cases, not for --prevalence."
     if options.tunes or options.recalibrate or options.augment is not None:
         yield "The models here are not tuned or recalibrated, and --augment does not apply to them."
+    if options.screen is not None:
+        yield "The models here use every predictor: --screen does not apply to them."
