@@ -42,6 +42,12 @@ def test_unnamed_columns_go_strongest_first():
     assert c.DropColumns(0.6).words(ROWS.schema) == "the 3 strongest of 5 columns lost"
 
 
+@pytest.mark.parametrize("value", [0.1, 0.3, 37.7])
+def test_a_column_of_one_value_is_not_strong(value):
+    x = np.where(np.arange(5) == 3, value, ROWS.x)
+    assert _strength(replace(ROWS, x=x))[3] == 0
+
+
 def test_wild_values_do_not_make_a_column_strong():
     x = ROWS.x.copy()
     x[:, 3] = np.where((ROWS.y == 1) & (np.arange(5000) < 400), 1e4, x[:, 3])

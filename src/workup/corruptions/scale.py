@@ -31,13 +31,17 @@ class Scale:
     @classmethod
     def _measure(cls, train: Cohort) -> "Scale":
         is_category = np.array([column.is_category for column in train.schema.columns])
-        ordered = np.sort(train.x, axis=0)
+        ordered = np.sort(np.asfortranarray(train.x), axis=0)
         measured = np.isfinite(ordered).sum(axis=0)
         low, median, high = _quantiles(ordered, measured, np.array([[0.05], [0.5], [0.95]]))
         reach = np.where((high > low) & ~is_category, WILD * (high - low), np.inf)
-        tame = np.ma.masked_where(~(np.abs(ordered - median) <= reach), ordered)
-        low, high, mean = (of(axis=0).filled(np.nan) for of in (tame.min, tame.max, tame.mean))
-        return cls(ordered, measured, is_category, low, high, mean, tame.std(axis=0).filled(0.0))
+        tame = np.abs(ordered - median) <= reach
+        values, count = np.where(tame, ordered, np.nan), np.maximum(tame.sum(axis=0), 1)
+        mean = np.nansum(values, axis=0) / count
+        sd = np.sqrt(np.nansum((values - mean) ** 2, axis=0) / count)
+        low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+        # Rounding can give a column of one value a tiny spread, which would pass for signal.
+        return cls(ordered, measured, is_category, low, high, mean, np.where(low < high, sd, 0.0))
 
     def tamed(self, x: Floats) -> Floats:
         """`x` with gaps for the values outside the training range, wild ones included."""
