@@ -92,6 +92,12 @@ def test_decimal_commas_stay_commas(source):
     assert ratio.round(9).value_counts().to_dict() == {1: 100, 0.5: 100}
 
 
+def test_very_small_and_large_numbers_are_written_in_full(source):
+    for factor, expected in ((1e-9, r"0\.0000000\d\d?"), (1e9, r"\d\d0{9}")):
+        damaged(source, kind="unit-error", level=1, factor=factor, columns="age")
+        assert pd.read_csv(source.with_name("out.csv"), dtype=str).age.str.fullmatch(expected).all()
+
+
 def test_the_command_names_every_kind_and_says_what_it_did(source, capsys):
     out = source.with_name("out.parquet")
     command(source, kind="flip-labels", level=0.1, out=out, options=ReadOptions(target="outcome"))

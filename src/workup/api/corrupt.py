@@ -2,13 +2,15 @@
 
 import os
 from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from workup.core.arrays import Floats, rng_for
+from workup.core.arrays import Bools, Floats, rng_for
 from workup.core.cohort import Cohort
 from workup.core.errors import OptionError
 from workup.core.options.reading import ReadOptions
@@ -50,12 +52,9 @@ def corrupt(
     read = prepare(table, ReadOptions(**reading), need_positive=damage.needs_positive)
     clean = read.cohort
     words = damage.words(clean.schema)
-    lost = damage.chosen(clean) if isinstance(damage, DropColumns) else False
-    edit = _Edit(
-        read,
-        damage(clean, clean, rng_for(seed, damage.kind)),
-        [clean.schema.names[position] for position in np.flatnonzero(lost)],
-    )
+    lost = damage.chosen(clean) if isinstance(damage, DropColumns) else ()
+    dropped = set(compress(clean.schema.names, lost))
+    edit = _Edit(read, damage(clean, clean, rng_for(seed, damage.kind)), dropped)
     copy = edit.of(read.table)
     if out is not None:
         is_typed = Path(out).suffix.lower() == ".parquet"
@@ -71,12 +70,12 @@ class _Edit:
 
     read: Reading
     after: Cohort
-    dropped: list[str]
+    dropped: set[str]
 
-    @property
-    def changed(self) -> Any:
+    @cached_property
+    def changed(self) -> Bools:
         old, new = _cells(self.read.cohort), _cells(self.after)
-        return (old != new) & ~(np.isnan(old) & np.isnan(new))
+        return np.asarray((old != new) & ~(np.isnan(old) & np.isnan(new)))
 
     def of(self, table: pd.DataFrame) -> pd.DataFrame:
         schema, rows = self.after.schema, self.read.rows - 1
@@ -84,36 +83,41 @@ class _Edit:
         edits = zip(
             columns, _cells(self.read.cohort), _cells(self.after), self.changed, strict=True
         )
-        copy = table.copy()
+        copy = {name: cells for name, cells in table.items() if name not in self.dropped}
         for column, old, new, changed in edits:
-            if not changed.any():
+            if not (changed.any() and column.name in copy):
                 continue
-            kind = table[column.name].dtype.kind
-            cells = table[column.name].to_numpy(dtype=object, copy=True)
+            kind = copy[column.name].dtype.kind
+            cells = copy[column.name].to_numpy(dtype=object, copy=True)
             if column.is_category:
                 cells[rows[changed]] = _spelled(new[changed], old, cells[rows], column)
+            elif column.is_date:
+                cells[rows[changed]] = list(map(_date, new[changed]))
             else:
-                write = _date if column.is_date else self._number
-                cells[rows[changed]] = [write(value, kind) for value in new[changed]]
-            copy[column.name] = pd.Series(cells.tolist(), index=table.index)
-        return copy.drop(columns=self.dropped)
+                cells[rows[changed]] = self._numbers(new[changed], kind)
+            copy[column.name] = cells.tolist()
+        return pd.DataFrame(copy, index=table.index)
 
-    def _number(self, value: float, kind: str) -> float | str | None:
-        """As the column holds its others: a whole number, a float, or text."""
-        if np.isnan(value):
-            return None
-        text = np.format_float_positional(value + 0.0, 8, fractional=False, trim="-")
-        if kind not in "if":
-            return text.replace(".", self.read.written.mark or ".")
-        return float(text) if kind == "f" or "." in text else int(text)
+    def _numbers(self, values: Floats, kind: str) -> Any:
+        """To eight digits, as the column holds its others: whole numbers, floats, or text."""
+        distinct, place = np.unique(values + 0.0, return_inverse=True)
+        texts, mark = list(map(_digits, distinct.tolist())), self.read.written.mark or "."
+        if kind in "if":
+            cells = [int(t) if kind == "i" and t.lstrip("-").isdigit() else float(t) for t in texts]
+            return np.array(cells, dtype=object)[place]
+        return np.array([None if t == "nan" else t.replace(".", mark) for t in texts], object)[
+            place
+        ]
 
 
-def _date(days: float, kind: str) -> Any:
-    """From days since 1970: a time stamp in a column of those, and otherwise text."""
-    if np.isnan(days):
-        return None
-    day = np.datetime64(round(days), "D")
-    return pd.Timestamp(day) if kind == "M" else str(day)
+def _digits(value: float) -> str:
+    text = f"{value:.8g}"
+    return np.format_float_positional(float(text), trim="-") if "e" in text else text
+
+
+def _date(days: float) -> str | None:
+    """From days since 1970."""
+    return None if np.isnan(days) else str(np.datetime64(round(days), "D"))
 
 
 def _cells(cohort: Cohort) -> Floats:
