@@ -14,6 +14,7 @@ from workup.core.protocols import Blend, Recipe
 from workup.core.words import counted
 from workup.corruptions import KINDS, Corruption, DropColumns, FalseColumns, FalseValues
 from workup.corruptions.signal import strongest_first
+from workup.engine.planning import parts
 from workup.models.tuning import untuned
 from workup.studies.context import Context
 from workup.studies.stress.movement import Importances
@@ -25,8 +26,8 @@ WITNESSES = ("rf", "xgb", "gbc")
 """The models whose importances are followed, if they are there; otherwise the first that are."""
 MOST_COLUMNS = 30
 FEWEST_EVENTS = 200
-BATCH_CELLS = 2_000_000
-"""How many predicted risks are held at once."""
+BATCH_CELLS = 16_000_000
+"""How many predicted risks are held at once. A fit that two batches share is made in each."""
 
 Role = Literal["stressed", "untuned", "importances"]
 
@@ -140,11 +141,13 @@ class Plan:
     def run(self) -> Iterator[tuple[Case, dict[tuple[Role, str], Predictions]]]:
         """Each case with its predictions, of which no more than a batch is ever in memory."""
         risks = sum(len(fold.test) for fold in self.design.folds) * len(self.context.cohort.counts)
-        size = max(1, BATCH_CELLS // (risks * (len(self.models) + len(self.twins))))
-        starts = range(0, len(self.cases), size)
-        for number, start in enumerate(starts, 1):
-            batch = {case: self.experiments(case) for case in self.cases[start : start + size]}
-            label = "Stress tests" + (f", part {number} of {len(starts)}" if starts[1:] else "")
+        batches: dict[int, dict[Case, dict[tuple[Role, str], Experiment]]] = {}
+        held = 0
+        for case in self.cases:
+            own = batches.setdefault(held // BATCH_CELLS, {})[case] = self.experiments(case)
+            held += risks * sum(1 + len(parts(experiment)) for experiment in own.values())
+        for number, batch in enumerate(batches.values(), 1):
+            label = "Stress tests" + f", part {number} of {len(batches)}" * (len(batches) > 1)
             flat = [experiment for own in batch.values() for experiment in own.values()]
             results = iter(self.context.engine.run(flat, label))
             for case, own in batch.items():

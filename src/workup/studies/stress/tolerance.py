@@ -27,7 +27,7 @@ class Rule:
 
     loss: float
     schema: Schema
-    trusted: bool = True
+    trusted: bool
 
     def table(self, curves: pd.DataFrame, series: list[Series]) -> pd.DataFrame:
         """One row for each series and model."""
