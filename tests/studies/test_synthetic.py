@@ -233,7 +233,7 @@ def test_even_outcomes_are_rebalanced_when_nothing_else_is_asked_for(generator):
     cohort = replace(simulate.cohort(100), y=np.arange(100) % 2)
     found = synthetic.study(context(cohort, effort="quick", generators=generator))
     assert generator in set(found.frame().generator)
-    assert not found.scored.change.any()
+    assert set(found.scored.verdict) == {"no difference shown"}
     assert "raised the AUC" not in section(found).lead
 
 

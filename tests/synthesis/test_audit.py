@@ -14,7 +14,7 @@ from workup.synthesis.audit import Halves, sampled
 from workup.synthesis.augmenters import Only
 from workup.synthesis.catalogue import GENERATORS
 from workup.synthesis.copula import Copula
-from workup.synthesis.disclosure import shared_range
+from workup.synthesis.disclosure import shared_ranges
 from workup.synthesis.fidelity import Fidelity
 from workup.synthesis.release import Release
 from workup.synthesis.resampling import Smote
@@ -72,6 +72,10 @@ def test_a_sample_keeps_patients_whole():
     assert np.bincount(sampled(visits, 150, seed=0).patient).tolist() == [3] * 50
 
 
+def shared_range(values, patient):
+    return tuple(shared_ranges(replace(table(values), groups=patient))[0])
+
+
 @pytest.mark.parametrize("seed", range(20))
 def test_a_shared_range_has_five_patients_beyond_each_end(seed):
     rng = np.random.default_rng(seed)
@@ -87,6 +91,8 @@ def test_a_shared_range_keeps_common_ends_and_hides_a_few_patients():
     assert shared_range(np.repeat([0.33, 1.0], 5), np.arange(10)) == (0.33, 1.0)
     assert np.isnan(shared_range(np.arange(9.0), np.arange(9))).all()
     assert np.isnan(shared_range(np.arange(40.0), np.arange(40) // 10)).all()
+    four_measured = np.where(np.arange(40) % 10 < 4, np.arange(40.0), np.nan)
+    assert np.isnan(shared_range(four_measured, np.arange(40) % 10)).all()
 
 
 @pytest.mark.parametrize("generator", GENERATORS.values(), ids=GENERATORS)

@@ -22,7 +22,7 @@ from workup.synthesis.augmenters import Added, Balanced, Only, apportion
 from workup.synthesis.bins import Bins
 from workup.synthesis.cart import Cart
 from workup.synthesis.copula import Copula, PooledCopula
-from workup.synthesis.margins import Margin
+from workup.synthesis.margins import SHARES, Margin, _beta, _gamma, normal_scores
 from workup.synthesis.resampling import Smote
 
 
@@ -91,6 +91,23 @@ def test_parametric_margins_find_the_family(truth):
     margin = Margin.of(truth.rvs(5000, random_state=0), steps=False).parametric()
     shares = np.linspace(0.05, 0.95, 19)
     np.testing.assert_allclose(truth.cdf(margin.at(shares)), shares, atol=0.02)
+
+
+@pytest.mark.parametrize("shape", [0.05, 0.3, 1, 8, 5000])
+def test_interpolated_quantiles_agree_with_scipy(shape):
+    np.testing.assert_allclose(_gamma(shape), stats.gamma(shape).ppf(SHARES), atol=1e-8)
+    for other in (0.3, 2, 400):
+        np.testing.assert_allclose(
+            _beta(shape, other), stats.beta(shape, other).ppf(SHARES), atol=1e-8
+        )
+
+
+def test_normal_scores_are_means_of_a_normal_over_each_values_share():
+    x = np.array([[7, 1, np.nan], [2, 1, np.nan], [np.nan, 1, np.nan], [7, 1, np.nan]])
+    cut = stats.norm.ppf(1 / 3)
+    low, high = stats.truncnorm.mean([-np.inf, cut], [cut, np.inf])
+    expected = np.column_stack([[high, low, np.nan, high], np.zeros(4), x[:, 2]])
+    np.testing.assert_allclose(normal_scores(x), expected)
 
 
 def test_pooling_weakens_the_link_with_the_outcome():

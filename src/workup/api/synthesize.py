@@ -108,8 +108,7 @@ def synthesize(
 
 
 def _check(real: Cohort, rows: int) -> None:
-    for outcome, label in enumerate(real.schema.classes):
-        patients = len(np.unique(real.patient[real.y == outcome]))
+    for label, patients in zip(real.schema.classes, real.patients_by_class, strict=True):
         if patients < SMALLEST_GROUP:
             raise DataError(
                 f"{real.schema.target} is {label!r} for only {counted(patients, 'patient')}, "
@@ -126,18 +125,18 @@ def _check(real: Cohort, rows: int) -> None:
 def _frame(made: Cohort, read: Reading) -> pd.DataFrame:
     """The rows in the table's own order of columns, with whole numbers as such."""
     schema = made.schema
-    frame = schema.frame(made.x)
-    frame[schema.target] = pd.Categorical.from_codes(made.y, schema.classes)
-    for column in schema.columns:
-        cells = frame[column.name]
+    cells = dict(schema.frame(made.x).items())
+    cells[schema.target] = pd.Categorical.from_codes(made.y, schema.classes)
+    for column, values in zip(schema.columns, made.x.T, strict=True):
+        own = cells[column.name]
         if column.is_date:
-            frame[column.name] = pd.to_datetime(cells.round(), unit="D").dt.date
+            cells[column.name] = pd.to_datetime(own.round(), unit="D").dt.date
         elif column.is_category:
             # Parquet would store the names of the rare categories too.
-            frame[column.name] = cells.cat.remove_unused_categories()
-        elif column.decimals == 0 and not (cells.abs() > 2**53).any():
-            frame[column.name] = cells.astype("Int64")
-    return frame[[name for name in read.table.columns if name in frame]]
+            cells[column.name] = own.cat.remove_unused_categories()
+        elif column.decimals == 0 and not (np.abs(values) > 2**53).any():
+            cells[column.name] = own.astype("Int64")
+    return pd.DataFrame({name: cells[name] for name in read.written.columns if name in cells})
 
 
 def _notes(read: Reading, made: Cohort, generator: str) -> list[str]:

@@ -30,9 +30,6 @@ class Halves:
         [fold] = holdout(cohort, 0.5, seed=seed).folds
         return cls(cohort.take(fold.train), cohort.take(fold.test), seed)
 
-    def __len__(self) -> int:
-        return len(self.train) + len(self.held_out)
-
     def made(self, new_rows: Augmenter) -> Cohort:
         """Synthetic rows from the training half; `new_rows` returns no real row."""
         return new_rows(self.train, rng_for(self.seed, "audit"))

@@ -7,26 +7,26 @@ import numpy as np
 from workup.core.arrays import Floats
 from workup.core.cohort import Cohort
 from workup.core.schema import Column, Schema
-from workup.synthesis.disclosure import shared_range
+from workup.synthesis.disclosure import shared_ranges
+
+SHARES = np.arange(1, 5) / 5
+"""The cuts of five bins."""
 
 
 @dataclass(frozen=True)
 class Bins:
     """Equal widths span the range that five patients reach, so one outlier cannot set them."""
 
-    count: int = 5
-
     def fit(self, train: Cohort) -> "Binned":
-        shares = np.arange(1, self.count) / self.count
         columns, sources, edges = list(train.schema.columns), [], []
-        for j, column in enumerate(train.schema.columns):
-            low, high = shared_range(train.x[:, j], train.patient)
+        for j, (low, high) in enumerate(shared_ranges(train)):
+            column = train.schema.columns[j]
             if column.is_category or not low < high:
                 continue
             values = np.clip(train.x[:, j][~np.isnan(train.x[:, j])], low, high)
             for kind, cuts in (
-                ("equal width", low + (high - low) * shares),
-                ("equal frequency", np.quantile(values, shares)),
+                ("equal width", low + (high - low) * SHARES),
+                ("equal frequency", np.quantile(values, SHARES)),
             ):
                 edges.append(_between(cuts, np.unique(values)))
                 sources.append(j)

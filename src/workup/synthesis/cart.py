@@ -11,7 +11,7 @@ from workup.core.cohort import Cohort
 from workup.core.findings import SMALLEST_GROUP
 from workup.core.schema import Column
 from workup.synthesis.augmenters import new_patients
-from workup.synthesis.margins import Margin, margins_of, normal_scores
+from workup.synthesis.margins import Margin, in_steps, normal_scores
 
 MOST_PARENTS = 20
 """A tree sees the outcome and this many earlier columns: those most correlated with its own."""
@@ -53,16 +53,18 @@ class Link:
 def _chain(train: Cohort) -> list[Link]:
     from sklearn.tree import DecisionTreeRegressor
 
-    scores = np.nan_to_num(np.column_stack([normal_scores(values) for values in train.x.T]))
+    scores = np.nan_to_num(normal_scores(train.x))
+    steps = in_steps(train.schema.columns, train.x)
     ranks = rankdata(train.x, "ordinal", axis=0, nan_policy="omit") - 1.0
     # Several rows of one patient must not fill a leaf on their own.
     leaf_rows = round(SMALLEST_GROUP * len(train) / train.patients)
     links = []
-    for j, margin in enumerate(margins_of(train)):
+    for j, column in enumerate(train.schema.columns):
+        margin = Margin.of(train.x[:, j], steps[j], column.decimals)
         parents = np.argsort(-np.abs(scores[:, j] @ scores[:, :j]), kind="stable")[:MOST_PARENTS]
         given = np.column_stack([train.y, train.x[:, parents]])
         tree = DecisionTreeRegressor(min_samples_leaf=leaf_rows, random_state=0)
-        tree.fit(given, _targets(train.schema.columns[j], train.x[:, j], scores[:, j]))
+        tree.fit(given, _targets(column, train.x[:, j], scores[:, j]))
         leaves = tree.apply(given)
         order = np.argsort(leaves, kind="stable")
         links.append(Link(parents, tree, leaves[order], ranks[order, j], margin))

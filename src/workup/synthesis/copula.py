@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import special
 
-from workup.core.arrays import Floats, Ints
+from workup.core.arrays import Bools, Floats, Ints
 from workup.core.cohort import Cohort
 from workup.core.schema import Column
 from workup.synthesis.augmenters import new_patients
@@ -33,7 +33,7 @@ class Copula:
 
     def _fit(self, train: Cohort) -> dict[int, "Joint"]:
         columns = train.schema.columns
-        steps = list(map(in_steps, columns, train.x.T))
+        steps = in_steps(columns, train.x)
         joints = {
             outcome: Joint.fit(train.x[train.y == outcome], columns, steps, restore_ties=True)
             for outcome in np.flatnonzero(train.counts).tolist()
@@ -57,8 +57,7 @@ class PooledCopula:
     def _fit(self, train: Cohort) -> "Joint":
         columns = (*train.schema.columns, Column("", "category", train.schema.classes))
         x = np.column_stack([train.x, train.y])
-        steps = list(map(in_steps, columns, x.T))
-        return Joint.fit(x, columns, steps, restore_ties=False).parametric()
+        return Joint.fit(x, columns, in_steps(columns, x), restore_ties=False).parametric()
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,19 +71,18 @@ class Joint:
 
     @classmethod
     def fit(
-        cls, x: Floats, columns: Sequence[Column], steps: Sequence[bool], *, restore_ties: bool
+        cls, x: Floats, columns: Sequence[Column], steps: Bools, *, restore_ties: bool
     ) -> "Joint":
         absent = np.isnan(x)
         gaps = {j: share for j, share in enumerate(absent.mean(axis=0).tolist()) if share > 0}
-        variables = [*x.T, *(absent[:, j].astype(float) for j in gaps)]
-        scores = np.column_stack([normal_scores(values) for values in variables])
+        scores = normal_scores(np.column_stack([x, absent[:, list(gaps)]]))
         margins = []
         for j, column in enumerate(columns):
             margin = Margin.of(x[:, j], steps[j], column.decimals)
             if len(column.levels) > 2 and not column.ordered and not absent[:, j].all():
                 place = _places(x[:, j], np.delete(scores, j, axis=1), len(column.levels))
-                codes = np.nan_to_num(x[:, j]).astype(np.int64)
-                scores[:, j] = normal_scores(np.where(absent[:, j], np.nan, place[codes]))
+                placed = np.where(absent[:, j], np.nan, place[np.nan_to_num(x[:, j]).astype(int)])
+                scores[:, [j]] = normal_scores(placed[:, None])
                 order = np.argsort(place[margin.values.astype(np.int64)])
                 margin = replace(margin, values=margin.values[order])
             margins.append(margin)

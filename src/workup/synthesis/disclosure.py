@@ -3,27 +3,40 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
-from workup.core.arrays import Floats, Ints
+from workup.core.arrays import Bools, Floats, Ints
 from workup.core.cohort import Cohort
 from workup.core.findings import SMALLEST_GROUP
 
 
-def shared_range(values: Floats, patient: Ints) -> tuple[float, float]:
-    """Bounds with at least five patients at or beyond each; NaN where there are too few.
+def shared_ranges(cohort: Cohort) -> Floats:
+    """For each column, bounds with at least five patients at or beyond each; NaN with too few.
 
     A bound that five patients do not share is rounded inwards, so as not to quote anyone.
     """
-    measured = ~np.isnan(values)
-    order = np.argsort(values[measured], kind="stable")
-    values, patient = values[measured][order], patient[measured][order]
-    if len(np.unique(patient)) < SMALLEST_GROUP:
-        return np.nan, np.nan
-    low, high = _fifth(values, patient), _fifth(values[::-1], patient[::-1])
-    shares_low, shares_high = (
-        len(np.unique(patient[values == bound])) >= SMALLEST_GROUP for bound in (low, high)
-    )
-    if low >= high:
+    low, shares_low = _fifth_lowest(cohort.x, cohort)
+    high, shares_high = _fifth_lowest(-cohort.x, cohort)
+    return np.array(list(map(_inwards, low, -high, shares_low, shares_high)))
+
+
+def _fifth_lowest(x: Floats, cohort: Cohort) -> tuple[Floats, Bools]:
+    """In each column, the value at which the fifth patient appears, and whether five have it."""
+
+    def by_patient(join: np.ufunc, cells: np.ndarray) -> np.ndarray:
+        if cohort.patients == len(cohort):
+            return cells
+        order = np.argsort(cohort.patient)
+        return join.reduceat(cells[order], np.unique(cohort.patient[order], return_index=True)[1])
+
+    fifth = np.full(x.shape[1], np.nan)
+    if cohort.patients >= SMALLEST_GROUP:
+        fifth = np.sort(by_patient(np.fmin, x).T)[:, SMALLEST_GROUP - 1]
+    return fifth, by_patient(np.logical_or, x == fifth).sum(axis=0) >= SMALLEST_GROUP
+
+
+def _inwards(low: float, high: float, shares_low: bool, shares_high: bool) -> tuple[float, float]:
+    if not low < high:
         return (low, high) if low == high and shares_low else (np.nan, np.nan)
     digits = -int(np.floor(np.log10((high - low) / 10)))
     unit = 10.0**-digits
@@ -33,16 +46,11 @@ def shared_range(values: Floats, patient: Ints) -> tuple[float, float]:
     )
 
 
-def _fifth(values: Floats, patient: Ints) -> float:
-    """The value at which the fifth patient first appears."""
-    return float(values[np.sort(np.unique(patient, return_index=True)[1])[SMALLEST_GROUP - 1]])
-
-
 def holders(values: np.ndarray, patient: Ints) -> Ints:
     """For each row, how many patients have its value."""
-    kinds, kind = np.unique(values, return_inverse=True)
-    pairs = np.unique(patient * len(kinds) + kind)
-    return np.bincount(pairs % len(kinds))[kind]
+    kind, kinds = pd.factorize(values, use_na_sentinel=False)
+    pairs = pd.unique(patient * len(kinds) + kind)
+    return np.asarray(np.bincount(pairs % len(kinds))[kind])
 
 
 def blunted(cohort: Cohort, rng: np.random.Generator) -> Cohort:
@@ -50,13 +58,12 @@ def blunted(cohort: Cohort, rng: np.random.Generator) -> Cohort:
 
     A column that has nothing left to show becomes empty.
     """
-    x = cohort.x.copy()
-    for column, values in zip(cohort.schema.columns, x.T, strict=True):
+    x = np.clip(cohort.x, *shared_ranges(cohort).T)
+    for j, column in enumerate(cohort.schema.columns):
         if column.is_category:
-            measured = ~np.isnan(values)
-            rare = measured & (holders(values, cohort.patient) < SMALLEST_GROUP)
-            common = values[measured & ~rare]
-            values[rare] = rng.choice(common, rare.sum()) if len(common) else np.nan
-        else:
-            values[:] = np.clip(values, *shared_range(values, cohort.patient))
+            x[:, j] = codes = cohort.x[:, j]
+            measured = ~np.isnan(codes)
+            rare = measured & (holders(codes, cohort.patient) < SMALLEST_GROUP)
+            common = codes[measured & ~rare]
+            x[rare, j] = rng.choice(common, rare.sum()) if len(common) else np.nan
     return replace(cohort, x=x)

@@ -103,9 +103,8 @@ def _detection(real: Cohort, other: Cohort, seed: int) -> Separation:
     }
     ranks = np.empty(len(both))
     for fold in k_fold(both, 3, seed=seed).folds:
-        trees = lightgbm.train(
-            settings, lightgbm.Dataset(both.x[fold.train], both.y[fold.train]), 40
-        )
+        rows = lightgbm.Dataset(both.x[fold.train], both.y[fold.train])
+        trees = lightgbm.train(settings, rows, 40, keep_training_booster=True)
         # Scores of different fits are not on one scale, but their ranks are.
         scores = trees.predict(both.x[fold.test], num_threads=1)
         ranks[fold.test] = (rankdata(scores) - 0.5) / len(fold.test)

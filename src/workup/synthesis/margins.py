@@ -1,16 +1,23 @@
 """The distribution of one column, and the way between its values and normal scores."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.polynomial.chebyshev import chebpts1, chebvander
 from scipy import special
 
-from workup.core.arrays import Floats
-from workup.core.cohort import Cohort
+from workup.core.arrays import Bools, Floats
 from workup.core.schema import Column
 
 FEW_VALUES = 10
 """A number with no more distinct values than this, most of them repeated, is a scale."""
+SHARES = (np.arange(256) + 0.5) / 256
+"""Where a parametric margin is held."""
+
+_NORMAL, _KNOTS = special.ndtri(SHARES), chebpts1(32)
+_FROM_KNOTS = chebvander(_NORMAL / _NORMAL[-1], 31) @ np.linalg.inv(chebvander(_KNOTS, 31))
+_KNOT_SHARES = special.ndtr(_KNOTS * _NORMAL[-1])
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,26 +49,47 @@ class Margin:
         low, high = self.values[0], self.values[-1]
         if self.steps or not high > low:
             return self
-        shares = (np.arange(256) + 0.5) / 256
-        seen = np.quantile(self.values, shares)
-        fits = [np.clip(fit, low, high) for fit in _families(self.values, shares)]
-        return replace(self, values=min(fits, key=lambda fit: float(np.abs(fit - seen).mean())))
+        count = len(self.values)
+        seen = np.interp(SHARES * (count - 1), np.arange(count), self.values)
+        fits = np.clip(_families(self.values), low, high)
+        return replace(self, values=fits[np.abs(fits - seen).sum(axis=1).argmin()].copy())
 
 
-def _families(values: Floats, shares: Floats) -> list[Floats]:
+def _families(values: Floats) -> list[Floats]:
     """Quantiles of the normal, beta, gamma and lognormal fits, where each exists."""
     low, span = values[0], values[-1] - values[0]
     mean, variance = values.mean(), values.var()
-    normal = special.ndtri(shares)
-    fits = [mean + np.sqrt(variance) * normal]
+    fits = [mean + np.sqrt(variance) * _NORMAL]
     centre = (mean - low) / span
     if (size := centre * (1 - centre) * span**2 / variance - 1) > 1e-3:
-        fits.append(low + span * special.betaincinv(centre * size, (1 - centre) * size, shares))
+        fits.append(low + span * _beta(centre * size, (1 - centre) * size))
     if low >= 0:
-        fits.append(special.gammaincinv(mean**2 / variance, shares) * variance / mean)
+        fits.append(_gamma(mean**2 / variance) * variance / mean)
     if low > 0:
-        fits.append(np.exp(np.log(values).mean() + np.log(values).std() * normal))
+        logs = np.log(values)
+        fits.append(np.exp(logs.mean() + logs.std() * _NORMAL))
     return fits
+
+
+def _beta(a: float, b: float) -> Floats:
+    return _quantiles(special.betaincinv, (a, b), special.logit, special.expit)
+
+
+def _gamma(shape: float) -> Floats:
+    return _quantiles(special.gammaincinv, (shape,), np.log, np.exp)
+
+
+def _quantiles(
+    exact: Callable[..., Floats], shapes: tuple[float, ...], onto: np.ufunc, back: np.ufunc
+) -> Floats:
+    """At `SHARES`. Each exact quantile is a search, so only a few are found.
+
+    Mapped `onto` the whole line, they are so smooth in the normal ones that a polynomial gives the
+    rest to nine digits, unless a shape is very small.
+    """
+    if min(shapes) < 0.3:
+        return exact(*shapes, SHARES)
+    return np.asarray(back(_FROM_KNOTS @ onto(exact(*shapes, _KNOT_SHARES))))
 
 
 def rounded(values: Floats, decimals: int | None) -> Floats:
@@ -69,28 +97,26 @@ def rounded(values: Floats, decimals: int | None) -> Floats:
     return values if decimals is None else np.round(values, decimals) + 0.0
 
 
-def in_steps(column: Column, values: Floats) -> bool:
-    """Whether a column takes only a few fixed values: categories, or the points of a scale."""
-    measured = values[~np.isnan(values)]
-    return column.is_category or len(np.unique(measured)) <= min(FEW_VALUES, len(measured) / 3)
+def in_steps(columns: Sequence[Column], x: Floats) -> Bools:
+    """Which columns take only a few fixed values: categories, or the points of a scale."""
+    distinct = 1 + (np.diff(np.sort(x.T)) > 0).sum(axis=1)
+    measured = (~np.isnan(x)).sum(axis=0)
+    is_category = np.array([column.is_category for column in columns])
+    return np.asarray(is_category | (distinct <= np.minimum(FEW_VALUES, measured / 3)))
 
 
-def margins_of(rows: Cohort) -> list[Margin]:
-    return [
-        Margin.of(values, in_steps(column, values), column.decimals)
-        for column, values in zip(rows.schema.columns, rows.x.T, strict=True)
-    ]
-
-
-def normal_scores(values: Floats) -> Floats:
-    """The mean of a standard normal over each value's share of the column; NaN for a gap."""
-    measured = ~np.isnan(values)
-    scores = np.full(len(values), np.nan)
-    if measured.any():
-        _, place, counts = np.unique(values[measured], return_inverse=True, return_counts=True)
-        heights = np.zeros(len(counts) + 1)
-        heights[1:-1] = density(cut_points(counts))
-        scores[measured] = ((heights[:-1] - heights[1:]) * len(place) / counts)[place]
+def normal_scores(x: Floats) -> Floats:
+    """The mean of a standard normal over each value's share of its column; NaN for a gap."""
+    order = np.argsort(x.T)
+    ordered = np.take_along_axis(x.T, order, axis=1)
+    starts = np.flatnonzero(np.diff(ordered, prepend=np.nan) != 0)
+    counts = np.diff(starts, append=x.size)
+    column, below = np.divmod(starts, len(x))
+    measured = np.maximum((~np.isnan(x)).sum(axis=0), 1)[column]
+    lower, upper = density(special.ndtri(np.array([below, below + counts]) / measured))
+    by_value = np.where(np.isnan(ordered.flat[starts]), np.nan, (lower - upper) * measured / counts)
+    scores = np.empty(x.shape)
+    np.put_along_axis(scores.T, order, np.repeat(by_value, counts).reshape(order.shape), axis=1)
     return scores
 
 

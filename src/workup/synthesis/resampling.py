@@ -231,14 +231,14 @@ def _parents(points: Floats, y: Ints, real: Floats, train: Cohort) -> Ints:
 
 def _like(parents: Cohort, x: Floats, train: Cohort) -> Cohort:
     """`x` with the gaps and groups of its parents, rounded as the real rows were."""
+    steps = in_steps(train.schema.columns, train.x)
     for j, column in enumerate(train.schema.columns):
         if column.is_category:
             continue
-        values, real = x[:, j], train.x[:, j]
-        points = np.unique(real[~np.isnan(real)])
-        if len(points) and in_steps(column, real):
-            values = points[np.searchsorted((points[1:] + points[:-1]) / 2, values)]
+        if steps[j]:
+            points = np.unique(train.x[~np.isnan(train.x[:, j]), j])
+            x[:, j] = points[np.searchsorted((points[1:] + points[:-1]) / 2, x[:, j])]
         else:
-            values = rounded(values, column.decimals)
-        x[:, j] = np.where(np.isnan(parents.x[:, j]), np.nan, values)
+            x[:, j] = rounded(x[:, j], column.decimals)
+        x[np.isnan(parents.x[:, j]), j] = np.nan
     return replace(parents, x=x)

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from workup.core.arrays import Bools, Floats, Ints
 from workup.core.cohort import Cohort
@@ -57,7 +56,10 @@ def closest(points: Floats, among: Floats) -> tuple[Ints, Floats]:
     return nearest, np.linalg.norm(points - among[nearest], axis=1)
 
 
-def fingerprints(x: Floats) -> np.ndarray:
-    """A number for each row, equal for rows that agree to six digits and in their gaps."""
+def fingerprints(x: Floats) -> Ints:
+    """A number for each row, equal (in this process) for those with the same digits and gaps.
+
+    Only the first six digits of a value count.
+    """
     cells = np.nan_to_num(x.astype(np.float32) + np.float32(0), nan=np.inf, copy=False)
-    return np.asarray(pd.util.hash_pandas_object(pd.DataFrame(cells, copy=False), index=False))
+    return np.fromiter((hash(row.tobytes()) for row in cells), np.int64, len(cells))

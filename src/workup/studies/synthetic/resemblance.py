@@ -16,7 +16,7 @@ from workup.core.protocols import Augmenter, Step
 from workup.studies.synthetic.conditions import whole_table
 from workup.synthesis.audit import Halves, NewRows
 from workup.synthesis.augmenters import Only
-from workup.synthesis.disclosure import shared_range
+from workup.synthesis.disclosure import shared_ranges
 
 STRANGERS = "real patients"
 """The row of the fidelity table that a perfect generator would match."""
@@ -83,19 +83,17 @@ def _violins(real: Cohort, made: Mapping[str, Cohort]) -> Iterator[dict[str, Any
             yield from (about | {"value": value, "density": density} for value, density in points)
 
 
-def _telling_numbers(real: Cohort) -> dict[int, tuple[float, float]]:
+def _telling_numbers(real: Cohort) -> dict[int, Floats]:
     """The numbers that differ most between the outcomes, with their ranges, in table order."""
     frame = pd.DataFrame(real.x).rank(pct=True)
     apart = frame.groupby(real.y).mean().std().fillna(0).to_numpy()
-    ranges = {}
-    for j in np.argsort(-apart, kind="stable").tolist():
-        low, high = shared_range(real.x[:, j], real.patient)
-        column = real.schema.columns[j]
-        if low < high and not (column.is_category or column.is_date):
-            ranges[j] = (low, high)
-        if len(ranges) == MOST_VIOLINS:
-            break
-    return dict(sorted(ranges.items()))
+    columns, ranges = real.schema.columns, shared_ranges(real)
+    numbers = [
+        j
+        for j in np.argsort(-apart, kind="stable").tolist()
+        if ranges[j, 0] < ranges[j, 1] and not (columns[j].is_category or columns[j].is_date)
+    ]
+    return {j: ranges[j] for j in sorted(numbers[:MOST_VIOLINS])}
 
 
 def _density(values: Floats, low: float, high: float) -> Floats:
