@@ -17,22 +17,14 @@ def reproduce(
 ) -> None:
     """Run a published paper by its own protocol, and again without a leak.
 
-    Parameters
-    ----------
-    paper
-        synthetic-data, corrupted-features, cervical-ensemble, male-fertility or all.
-    data
-        A folder that holds the tables. Default: they are downloaded once and kept.
-    effort
-        quick leaves out BERT and draws fewer splits; thorough also tunes. Default: standard.
-    out
-        The folder for the results. Default: workup-PAPER.
-    seed
-        Seeds everything that is random.
-    jobs
-        How many fits run at once. Default: the usable cores.
-    device
-        Where the networks train: auto, cpu, cuda, cuda:N or mps.
+    Args:
+        paper: synthetic-data, corrupted-features, cervical-ensemble, male-fertility or all.
+        data: A folder that holds the tables. Default: they are downloaded once and kept.
+        effort: quick leaves out BERT and draws fewer splits; thorough tunes. Default: standard.
+        out: The folder for the results. Default: workup-PAPER.
+        seed: Seeds everything that is random.
+        jobs: How many fits run at once. Default: the usable cores.
+        device: Where the networks train: auto, cpu, cuda, cuda:N or mps.
     """
     from workup.api.reproduce import reproduce as run
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
 
 import pandas as pd
 
-from workup.core.words import counted, figure, interval
+from workup.core.cells import figures, intervals
+from workup.core.words import counted
 from workup.plots import stress as plots
 from workup.report.blocks import Block, Figure, Folded, Heading, Points, Section, Table, Text
 from workup.studies.stress import Stress
@@ -89,10 +89,10 @@ def _curves(result: Stress) -> Iterator[Block]:
         "Damage": points.damage,
         "Where": points.side.map(plots.SIDES),
         "Level": points.amount,
-        "AUC": _changes(points),
-        "Sensitivity": _changes(points, "sensitivity_", "+.2f"),
-        "Slope": _figures(points.slope_change, "+.2f"),
-        "Intercept": _figures(points.intercept_change, "+.2f"),
+        "AUC": intervals(points, "change", spec=CHANGE),
+        "Sensitivity": intervals(points, "sensitivity_change", "sensitivity_", "+.2f"),
+        "Slope": figures(points.slope_change, "+.2f"),
+        "Intercept": figures(points.intercept_change, "+.2f"),
     }
     caption = "The saved model’s changes from clean. The file holds every model and interval."
     every = Table("stress", caption, result.frame(), pd.DataFrame(shown))
@@ -103,9 +103,9 @@ def _curves(result: Stress) -> Iterator[Block]:
         yield from map(Text, result.findings["ranking"])
         shown = {
             "Model": ranking.model,
-            "Clean AUC": _figures(ranking.clean),
-            "Mean AUC under damage": _figures(ranking.auc),
-            "Mean change": _changes(ranking),
+            "Clean AUC": figures(ranking.clean, ".3f"),
+            "Mean AUC under damage": figures(ranking.auc, ".3f"),
+            "Mean change": intervals(ranking, "change", spec=CHANGE),
         }
         caption = "The smallest loss first; every level of every test counts the same."
         yield Table("stress-ranking", caption, ranking, pd.DataFrame(shown))
@@ -123,7 +123,8 @@ def _columns(result: Stress) -> Iterator[Block]:
         f"values in every new patient; the costliest first. {_BARS}",
         partial(plots.single_columns, worst, result.tolerance),
     )
-    shown = {"Column": table.column, "Damage": table.damage, "Change in AUC": _changes(table)}
+    changes = intervals(table, "change", spec=CHANGE)
+    shown = {"Column": table.column, "Damage": table.damage, "Change in AUC": changes}
     caption = "One measurement lost or false."
     every = Table("stress-columns", caption, result.columns, pd.DataFrame(shown))
     yield Folded("Every measurement tried", [every])
@@ -137,8 +138,8 @@ def _tuning(result: Stress) -> Iterator[Block]:
         "Damage": own.damage,
         "Where": own.side.map(plots.SIDES),
         "Level": own.amount,
-        "Damage cost the untuned model": _changes(own, "cost_", value="cost"),
-        "Tuning then gave": _changes(own, "gain_", value="gain"),
+        "Damage cost the untuned model": intervals(own, "cost", "cost_", CHANGE),
+        "Tuning then gave": intervals(own, "gain", "gain_", CHANGE),
     }
     caption = (
         "Changes in the saved model’s AUC. Tuning sees only the training rows, damaged as they "
@@ -200,12 +201,3 @@ def _titled(result: Stress, table: pd.DataFrame) -> pd.DataFrame:
     titles = _titles(result)
     named = table.columns.intersection(["column", "other"])
     return table.assign(**{key: [titles.get(name, name) for name in table[key]] for key in named})
-
-
-def _figures(values: pd.Series, spec: str = ".3f") -> Any:
-    return values.map(partial(figure, spec=spec))
-
-
-def _changes(table: pd.DataFrame, prefix: str = "", spec: str = CHANGE, value: str = "") -> Any:
-    columns = table[[value or f"{prefix}change", f"{prefix}low", f"{prefix}high"]]
-    return [interval(change, low, high, spec) for change, low, high in columns.to_numpy()]

@@ -5,7 +5,8 @@ from functools import partial
 
 import pandas as pd
 
-from workup.core.words import counted, figure, interval, listing
+from workup.core.cells import figures, intervals
+from workup.core.words import counted, figure, listing
 from workup.plots import synthetic as plots
 from workup.report.blocks import Block, Figure, Folded, Heading, Points, Section, Table, Text
 from workup.studies.synthetic import Synthetic
@@ -38,11 +39,6 @@ def section(result: Synthetic) -> Section:
         *_limits(result),
     ]
     return Section("synthetic", "Synthetic data", result.lead, blocks)
-
-
-def _intervals(rows: pd.DataFrame, value: str, prefix: str, spec: str) -> list[str]:
-    ends = zip(rows[value], rows[f"{prefix}low"], rows[f"{prefix}high"], strict=True)
-    return [interval(*three, spec) for three in ends]
 
 
 def _changes(result: Synthetic) -> Iterator[Block]:
@@ -109,11 +105,11 @@ def _models(result: Synthetic) -> Iterator[Block]:
             "Model": rows.model,
             "Trained on": rows.training,
             "Verdict": rows.verdict,
-            "AUC": _intervals(rows, "change", "", "+.3f"),
-            "Brier score": rows.brier_change.map(partial(figure, spec="+.3f")),
-            "Slope": rows.slope_change.map(partial(figure, spec="+.2f")),
-            "Intercept": rows.intercept_change.map(partial(figure, spec="+.2f")),
-            "Sensitivity": rows.sensitivity_change.map(partial(figure, spec="+.2f")),
+            "AUC": intervals(rows, "change", spec="+.3f"),
+            "Brier score": figures(rows.brier_change, "+.3f"),
+            "Slope": figures(rows.slope_change, "+.2f"),
+            "Intercept": figures(rows.intercept_change, "+.2f"),
+            "Sensitivity": figures(rows.sensitivity_change, "+.2f"),
         }
     )
     caption = "Changes from training on real rows alone. The file has a 95% interval for each."
@@ -136,10 +132,10 @@ def _leaky(result: Synthetic) -> Iterator[Block]:
         {
             "Leaky protocol": rows.protocol,
             "Model": rows.model,
-            "Leaky AUC": rows.leaky_auc.map(figure),
-            "Honest AUC": rows.real_auc.map(figure),
-            "Leaky accuracy": rows.leaky_accuracy.map(figure),
-            "Honest accuracy": rows.real_accuracy.map(figure),
+            "Leaky AUC": figures(rows.leaky_auc),
+            "Honest AUC": figures(rows.real_auc),
+            "Leaky accuracy": figures(rows.leaky_accuracy),
+            "Honest accuracy": figures(rows.real_accuracy),
         }
     )
     caption = (
@@ -170,9 +166,9 @@ def _fidelity(found: Resemblance) -> Iterator[Block]:
     shown = pd.DataFrame(
         {
             "Rows from": rows.generator,
-            "Distance per column": rows.column_distance.map(partial(figure, spec=".3f")),
-            "Between correlations": rows.correlation_distance.map(partial(figure, spec=".3f")),
-            "Told from real (AUC)": _intervals(rows, "detection_auc", "detection_", ".2f"),
+            "Distance per column": figures(rows.column_distance, ".3f"),
+            "Between correlations": figures(rows.correlation_distance, ".3f"),
+            "Told from real (AUC)": intervals(rows, "detection_auc", "detection_"),
         }
     )
     caption = (
@@ -205,9 +201,9 @@ def _privacy(found: Resemblance) -> Iterator[Block]:
             "Rows from": rows.generator,
             "Copies": rows.copies.map("{:.1%}".format),
             "Copies by chance": rows.copies_by_chance.map("{:.1%}".format),
-            "Distance to closest": rows.distance.map(figure),
-            "For a stranger": rows.distance_held_out.map(figure),
-            "Membership (AUC)": _intervals(rows, "membership_auc", "membership_", ".2f"),
+            "Distance to closest": figures(rows.distance),
+            "For a stranger": figures(rows.distance_held_out),
+            "Membership (AUC)": intervals(rows, "membership_auc", "membership_"),
         }
     )
     caption = (

@@ -23,20 +23,23 @@ from workup.studies.papers.declaration import Exhibit
 from workup.studies.papers.measures import LIKELIEST
 from workup.studies.papers.results import Outcome, Results
 from workup.studies.stress.movement import importance_table
-from workup.studies.synthetic.resemblance import resemblance
-from workup.synthesis import augmenter_for
+from workup.studies.synthetic.resemblance import densities
+from workup.synthesis import generator_for
+from workup.synthesis.audit import Halves
+from workup.synthesis.augmenters import Only
 
 
 def violins(dataset: str, table: Cohort, seed: int) -> Exhibit:
-    generators = {name: augmenter_for(name) for name in ("copula-pooled", "smote")}
-    densities = resemblance(table, generators, seed).violins
+    halves = Halves.of(table, seed)
+    made = {name: halves.made(Only(generator_for(name))) for name in ("copula-pooled", "smote")}
+    frame = pd.DataFrame(densities(halves.train, made))
     return Exhibit(
         f"violins-{dataset}",
         f"Real and synthetic values: {dataset}",
         "For each generator, its own rows on the left and their mixture with the real ones on the "
         "right. Columns can look alike one by one while their link with the outcome is lost.",
-        densities,
-        partial(synthetic.violins, densities),
+        frame,
+        partial(synthetic.violins, frame),
     )
 
 

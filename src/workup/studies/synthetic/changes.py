@@ -1,7 +1,6 @@
 """Paired changes from the model of real rows, and what they show."""
 
 from collections.abc import Mapping, Sequence
-from statistics import NormalDist
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ import pandas as pd
 from workup.core.experiment import Predictions
 from workup.core.logistic import logit, sigmoid
 from workup.stats import Estimate, Scorer
+from workup.stats.meta import critical
 from workup.stats.repeats import Threshold, fold_thresholds
 from workup.studies.paired import measures, spread
 from workup.studies.synthetic.conditions import Condition
@@ -30,8 +30,8 @@ def changes(
 ) -> pd.DataFrame:
     """A row for each condition and model. `change`, `low` and `high` are about the AUC."""
     before = {model: measures(scorer, found, thresholds[model]) for model, found in real.items()}
-    # Three tests a row, two sides a test: all verdicts together err with a chance of 5% at most.
-    margin = NormalDist().inv_cdf(1 - 0.05 / (6 * len(trained)))
+    # Three tests a row: all verdicts together err with a chance of 5% at most.
+    margin = critical(3 * len(trained))
     rows = []
     for condition, model, found in trained:
         threshold = thresholds[model] if condition.change else _moved(found, thresholds[model])

@@ -64,13 +64,13 @@ def resemblance(
         pd.DataFrame(
             {"generator": n, **halves.privacy(rows).summary()} for n, rows in made.items()
         ),
-        pd.DataFrame(_violins(halves.train, {name: made[name] for name in drawn})),
+        pd.DataFrame(densities(halves.train, {name: made[name] for name in drawn})),
         len(halves.train),
         tuple(notes),
     )
 
 
-def _violins(real: Cohort, made: Mapping[str, Cohort]) -> Iterator[dict[str, Any]]:
+def densities(real: Cohort, made: Mapping[str, Cohort]) -> Iterator[dict[str, Any]]:
     """Smoothed densities, within the range that five patients reach at each end."""
     for j, (low, high) in _telling_numbers(real).items() if made else ():
         sets = {("real", "real"): real.x[:, j]}
