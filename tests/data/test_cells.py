@@ -56,6 +56,21 @@ def test_not_numerals(text):
     assert numeral(text) is None
 
 
+@given(st.from_regex(r"-?[0-9]{1,5}(\.[0-9]{1,5})?", fullmatch=True))
+def test_a_bare_number_is_read_like_a_padded_one(text):
+    assert numeral(text) == numeral(f" {text}")
+
+
+def test_columns_that_are_read_together_keep_their_own_marks_and_gaps():
+    forms = ["{}".format, "{:.2f}".format, lambda value: str(value).replace(".", ",")]
+    values = np.random.default_rng(0).normal(50, 5, (510, 40)).round(1)
+    values[np.arange(510), np.arange(510) % 40] = np.nan
+    table = {f"v{j}": list(map(forms[j % 3], column)) for j, column in enumerate(values)}
+    reading = read(table := table | {"outcome": [0, 1] * 20})
+    np.testing.assert_array_equal(reading.cohort.x, values.T)
+    np.testing.assert_array_equal(score(reading, table).x, values.T)
+
+
 def test_markers_of_a_gap_are_gaps_and_nothing_more():
     marks = ["?", "N/A", ".", "-", "NULL", " ", "#DIV/0!", "unknown", "None", "nan", ".a"]
     marked = read(with_cells("bmi", marks))

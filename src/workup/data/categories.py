@@ -113,13 +113,6 @@ class Categories:
         return [level for _, level in sorted(zip(places, levels, strict=True))], False
 
 
-def patients_by_code(codes: Ints, patient: Ints) -> Ints:
-    """How many patients hold each code from 0 up. `patient` counts from 0 and skips none."""
-    if (patients := int(patient.max()) + 1) == len(patient):
-        return np.bincount(codes[codes >= 0])
-    return np.bincount(np.unique((codes * patients + patient)[codes >= 0]) // patients)
-
-
 def look_up(cells: Cells, spellings: dict[str, int]) -> Ints:
     """Each row's level; -1 for a gap, and -2 for a spelling that is not among `spellings`."""
     coded = {key(text): spellings.get(as_text(code), -2) for code, text in cells.labels.items()}

@@ -121,19 +121,21 @@ class FileCheck:
 
 def _other_units(column: Column, limits: Range | None, values: Floats, whole: bool) -> str:
     values = values[~np.isnan(values) & (values != 0)]
-    if limits is None or len(np.unique(values[:1000])) < 3:
+    if limits is None or len(values) < 3:
         return ""
 
     def beyond(low: float, high: float) -> float:
-        return float(max(np.mean(values < low), np.mean(values > high)))
+        return max(np.count_nonzero(values < low), np.count_nonzero(values > high)) / len(values)
 
     low, middle, high = limits.bulk
-    ratio = float(np.median(values)) / middle if low > 0 and middle else 1.0
-    shifted = beyond(limits.low, limits.high) >= 0.75 or (
-        len(values) >= 20 and beyond(low, high) >= 0.6
-    )
-    implausible = np.mean((values < limits.least) | (values > limits.most)) > 0.6
-    if not (implausible or (whole and shifted and not 1 / _RATIO < ratio < _RATIO)):
+    wild = np.count_nonzero((values < limits.least) | (values > limits.most))
+    is_other = wild > 0.6 * len(values)
+    if whole and (
+        beyond(limits.low, limits.high) >= 0.75 or (len(values) >= 20 and beyond(low, high) >= 0.6)
+    ):
+        ratio = float(np.median(values)) / middle if low > 0 and middle else 1.0
+        is_other |= not 1 / _RATIO < ratio < _RATIO
+    if not is_other or len(np.unique(values[:1000])) < 3:
         return ""
     here = _span(
         *(float(f"{end:.4g}") for end in np.quantile(values, [0.01, 0.99], method="nearest"))
@@ -146,9 +148,9 @@ def _other_units(column: Column, limits: Range | None, values: Floats, whole: bo
 
 def _other_coding(column: Column, values: Floats, strange: Bools) -> str:
     """With 0/1 for 1/2, the ones would be read as the wrong category."""
-    count, filled = strange.sum(), (strange | ~np.isnan(values)).sum()
-    if count < 5:
+    if (count := np.count_nonzero(strange)) < 5:
         return ""
+    filled = np.count_nonzero(strange | ~np.isnan(values))
     if not column.is_category and count > 0.8 * filled:
         return f"{column.name!r} held numbers in training, but holds text or units here."
     words = set(map(key, column.levels))

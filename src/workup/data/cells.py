@@ -2,27 +2,62 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, cast
+from itertools import accumulate, pairwise
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
 from workup.core.arrays import Bools, Floats, Ints
-from workup.data.numerals import decimal_mark, numeral
+from workup.data.numerals import Numeral, decimal_mark, numeral
 from workup.data.spelling import GAPS, UNKNOWNS, as_text, fold, key
 
 LARGEST = 1e30
 """Models compute in single precision, so anything larger counts as unreadable."""
 
-_PLAIN = {".": r"^-?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?$", ",": r"^-?\d+,\d+$"}
+_PLAIN = r"^-?((\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?|\d+,\d+)$"
 _EITHER = r"^-?[1-9]\d{0,2}[.,]\d{3}$"
 _STATA_GAP = re.compile(r"\.[a-z]")
+_LOSSLESS = re.compile(r"|-?(0|[1-9]\d{0,14})(\.\d+)?(e.\d+)?", re.ASCII)
+_TEXT = pd.StringDtype("pyarrow", np.nan)
+_SHORT = 2000
+"""Up to this many cells, a call into a library costs more than the work that it does."""
+
+
+class _Plain(NamedTuple):
+    """The cells of some text that are only digits and a decimal mark."""
+
+    values: Floats
+    """NaN for every other cell."""
+    comma: Bools
+    either: Bools
+    """The likes of 1,234 and 1.234."""
+
+    @classmethod
+    def of(cls, text: Any) -> "_Plain":
+        text = pc.ascii_trim_whitespace(text)
+        plain = pc.match_substring_regex(text, _PLAIN)
+        values = np.full(len(text), np.nan)
+        found = pc.replace_substring(text.filter(plain), ",", ".").cast("float64")
+        values[np.asarray(plain)] = found.to_numpy()
+        values[np.abs(values) > LARGEST] = np.nan
+        comma, either = pc.match_substring(text, ","), pc.match_substring_regex(text, _EITHER)
+        return cls(values, np.asarray(comma), np.asarray(either))
+
+    def sure(self, *, points_may_group: bool) -> tuple[Floats, str]:
+        """The values of those that can be read only one way, and the decimal mark of most."""
+        if len(self.values) < 4:  # Among so few, 1.234 is no evidence that points mark decimals.
+            return np.full(len(self.values), np.nan), ""
+        values = np.where(self.either & (self.comma | points_may_group), np.nan, self.values)
+        fractions = np.floor(values) < values
+        commas = np.count_nonzero(fractions & self.comma)
+        points = np.count_nonzero(fractions) - commas
+        return values, "," if commas > points else "." if points else ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,9 +107,21 @@ class Cells:
             encoded = self.raw.dictionary_encode()
             return encoded.indices.to_numpy(), encoded.dictionary
         codes, distinct = factorize(self.raw)
-        return np.where(codes < 0, len(distinct), codes), np.append(
-            distinct, [np.nan] * bool((codes < 0).any())
-        )
+        if codes.min(initial=0) == 0:
+            return codes, distinct
+        return np.where(codes < 0, len(distinct), codes), np.append(distinct, np.nan)
+
+    @cached_property
+    def _plain(self) -> _Plain:
+        return _Plain.of(self._encoded[1])
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether nearly all of the distinct cells are bare numbers."""
+        if not self.is_text:
+            return True
+        values = self._plain.values
+        return bool(np.count_nonzero(np.isnan(values)) <= 0.1 * len(values))
 
     @property
     def codes(self) -> Ints:
@@ -99,8 +146,10 @@ class Cells:
 
     def sample(self, most: int = 60) -> list[str]:
         """Some of the distinct cells of text that are not gaps, evenly spread."""
+        if not self.is_text:
+            return []
         values = self._encoded[1]
-        cells = values[:: max(1, len(values) // most)].to_pylist() if self.is_text else []
+        cells = values[:: max(1, len(values) // most)].to_pylist()
         return [cell.strip() for cell in cells if fold(cell) not in GAPS]
 
     def as_text(self) -> "Cells":
@@ -108,17 +157,19 @@ class Cells:
             return self
         return Cells(pa.array(self.distinct, pa.large_string()).take(self.codes))
 
-    def text(self) -> pd.Series:
-        """Each cell as written."""
-        return pd.Series(self.as_text().raw, dtype=pd.StringDtype("pyarrow", np.nan))
+    def text(self) -> Any:
+        """Each cell as written, for a frame."""
+        return _TEXT.__from_arrow__(self.as_text().raw)
 
-    def series(self) -> pd.Series:
-        """Numbers where nothing is lost by it, and otherwise the cells as written."""
-        text = self.text()
-        if self.labels or not text.str.fullmatch(r"|-?(0|[1-9]\d{0,14})(\.\d+)?(e.\d+)?").all():
-            return text.mask(text == "")
-        values = self.numbers(".").values
-        return pd.Series(values.astype(np.int64) if (values % 1 == 0).all() else values)
+    def typed(self) -> Any:
+        """For a frame: numbers where nothing is lost by it, and otherwise the cells as written."""
+        if not self.labels and all(map(_LOSSLESS.fullmatch, self.distinct)):
+            numbers = self.numbers(".")
+            if not numbers.unreadable.any():
+                values = numbers.values
+                return values.astype(np.int64) if (np.floor(values) == values).all() else values
+        filled = pa.array([cell or None for cell in self.distinct], pa.large_string())
+        return _TEXT.__from_arrow__(filled.take(self.codes))
 
     def without(self, missing: Collection[str]) -> "Cells":
         """The same, with gaps for the cells whose `key` is in `missing`."""
@@ -139,17 +190,13 @@ class Cells:
         if not self.is_text:
             wild = np.abs(self.raw) > LARGEST
             return Numbers(np.where(wild, np.nan, self.raw), wild, np.zeros(len(wild), bool))
-        values, own = _plain(self._encoded[1], points_may_group=(mark or fallback) == ",")
+        values, own = self._plain.sure(points_may_group=(mark or fallback) == ",")
         rest = np.flatnonzero(np.isnan(values))
-        texts = self._encoded[1].take(rest).to_pylist() if len(rest) else []
+        texts = [self._encoded[1][position].as_py() for position in rest.tolist()]
         found = [numeral(text) for text in texts]
         own = own or decimal_mark(found)
         if unit is None:
-            units: Counter[str] = Counter()
-            for position, number in zip(rest, found, strict=True):
-                units[number.unit if number else ""] += self.counts[position] * bool(number)
-            units[""] += self.counts[~np.isnan(values)].sum() if texts else 0
-            unit = units.most_common(1)[0][0]
+            unit = self._commonest_unit(rest, found)
         unreadable, bounded = np.zeros((2, len(values)), dtype=bool)
         used = own or mark or fallback
         for position, text, number in zip(rest, texts, found, strict=True):
@@ -165,17 +212,40 @@ class Cells:
         rows = self.codes
         return Numbers(values[rows], unreadable[rows], bounded[rows], unit, used, guessed)
 
+    def _commonest_unit(self, rest: Ints, found: list[Numeral | None]) -> str:
+        """`found` is what the distinct cells at `rest` say. All the others are bare numbers."""
+        if not any(number and number.unit for number in found):
+            return ""
+        units: Counter[str] = Counter()
+        for count, number in zip(self.counts[rest].tolist(), found, strict=True):
+            units[number.unit if number else ""] += count * bool(number)
+        units[""] += len(self) - self.counts[rest].sum()
+        return units.most_common(1)[0][0]
 
-def factorize(values: NDArray[Any]) -> tuple[Ints, NDArray[Any]]:
+
+def prefetch(columns: Iterable[Cells]) -> None:
+    """Find the plain numbers of short columns many at a time. This changes only the speed."""
+    short = [cells for cells in columns if cells.is_text and len(cells) <= _SHORT]
+    for first in range(0, len(short), 500):
+        batch = short[first : first + 500]
+        distinct = [cells._encoded[1] for cells in batch]
+        plain = _Plain.of(pa.concat_arrays(distinct))
+        spans = pairwise(accumulate(map(len, distinct), initial=0))
+        for cells, (start, end) in zip(batch, spans, strict=True):
+            vars(cells)["_plain"] = _Plain._make(part[start:end] for part in plain)
+
+
+def factorize(values: Floats) -> tuple[Ints, Floats]:
     """Each value's position among the sorted distinct ones (-1 for NaN), and those.
 
     Hashing keeps the time in step with the rows; sorting is quicker for a few.
     """
-    if len(values) > 2000:
-        return cast(tuple[Ints, NDArray[Any]], pd.factorize(values, sort=True))
-    known = values == values
-    distinct = np.unique(values[known])
-    return np.where(known, np.searchsorted(distinct, values), -1), distinct
+    if len(values) > _SHORT:
+        return cast(tuple[Ints, Floats], pd.factorize(values, sort=True))
+    known = ~np.isnan(values)
+    ordered = np.sort(values[known])
+    distinct = np.concatenate([ordered[:1], ordered[1:][ordered[1:] > ordered[:-1]]])
+    return np.where(known, distinct.searchsorted(values), -1), distinct
 
 
 def is_gap_among_numbers(text: str) -> bool:
@@ -186,23 +256,3 @@ def is_gap_among_numbers(text: str) -> bool:
         or folded == "none"
         or bool(_STATA_GAP.fullmatch(folded))
     )
-
-
-def _plain(text: Any, *, points_may_group: bool) -> tuple[Floats, str]:
-    """The values of the cells that can be read only one way, and the decimal mark of most."""
-    values = np.full(len(text), np.nan)
-    if len(text) < 4:  # Arrow would spend longer compiling its patterns than Python does reading.
-        return values, ""
-    text, votes = pc.ascii_trim_whitespace(text), {"": 0}
-    for mark, pattern in _PLAIN.items():
-        plain = pc.match_substring_regex(text, pattern)
-        if mark == "," or points_may_group:
-            plain = pc.and_not(plain, pc.match_substring_regex(text, _EITHER))
-        chosen = text.filter(plain)
-        found = (pc.replace_substring(chosen, ",", ".") if mark == "," else chosen).cast("float64")
-        values[plain.to_numpy(zero_copy_only=False)] = found.to_numpy()
-        votes[mark] = int(np.count_nonzero(np.modf(found.to_numpy())[0]))
-        if len(chosen) == len(text):
-            break
-    values[np.abs(values) > LARGEST] = np.nan
-    return values, max(votes, key=votes.__getitem__)

@@ -89,6 +89,6 @@ def _from_numbers(values: Floats) -> Floats:
     if not len(known) or np.median(known) < 1e6:
         return values - _SPREADSHEET_EPOCH
     if np.median(known) < 1e8:
-        text = Cells(values).text()
+        text = pd.Series(Cells(values).text())
         return _since_epoch(pd.to_datetime(text, format="%Y%m%d", errors="coerce", utc=True))
     return values / (86400 if np.median(known) < 1e11 else 86400_000)

@@ -15,6 +15,7 @@ _THING = _set(
     "registry registration file folder insurance health card unique research unnamed obs sl sr s"
 )
 _NUMBER = _set("id no nr nbr num number code key ref identifier nummer numero sk 0")
+_OF_RECORDS = _PERSON | _THING | _NUMBER
 _PERSON_ID = _set("mrn nhs ssn pid ptid patid subjid usubjid seqn eid nhi cpr upn pseudonym")
 _ANY_ID = _set("id ids uid uuid guid identifier barcode rowid rownames")
 _JOINED_ID = re.compile(rf"({'|'.join(sorted(_PERSON | _THING))})(id|no|nr|num|number)")
@@ -48,6 +49,7 @@ _DEATH = _set(
     "event death dead died deceased censor censored censoring relapse recurrence progression "
     "mortality survival survived alive dth tod rezidiv muerte óbito obito décès deces"
 )
+_WATCHED = _FOLLOW_UP | _set("css ttp obs observed risk person seen censor censored")
 _NOT_A_WAIT = _set("score predicted expected probability prior previous before since per")
 _EVENT = _DEATH | _set("failure outcome status vital followup contact")
 _VITAL = _set(
@@ -69,15 +71,16 @@ _MEASURE = (
         "age level rate ratio load cells wbc rbc area mass steps birthweight bw mg ml kg g mm cm"
     )
 )
+_CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_TWO_WORDS = re.compile(r"follow[\W_]*up")
+_WORD = re.compile(r"[^\W_]+")
 
 
 @lru_cache(maxsize=256)
 def words(name: str) -> tuple[str, ...]:
     """`patientID`, `Patient id` and `patient_id` all give ("patient", "id")."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", name).casefold()
-    spaced = re.sub(r"follow[\W_]*up", "followup", spaced).replace("#", " no ")
-    found = re.findall(r"[^\W_]+", spaced)
-    return tuple(part for word in found for part in _parts(word))
+    spaced = _TWO_WORDS.sub("followup", _CAMEL.sub(" ", name).casefold()).replace("#", " no ")
+    return tuple(part for word in _WORD.findall(spaced) for part in _parts(word))
 
 
 def _parts(word: str) -> tuple[str, ...]:
@@ -98,7 +101,7 @@ def _has(name: str, vocabulary: frozenset[str]) -> bool:
 def may_name_a_record(name: str) -> bool:
     """Also bare words such as `case` and `sample`, which could be something else."""
     said = set(words(name))
-    return names_a_record(name) or (said <= _PERSON | _THING | _NUMBER and not said <= {"0", "s"})
+    return names_a_record(name) or (said <= _OF_RECORDS and not said <= {"0", "s"})
 
 
 def names_a_record(name: str) -> bool:
@@ -107,7 +110,7 @@ def names_a_record(name: str) -> bool:
     if said and (said[0] in _ANY_ID or said[-1] in _ANY_ID or _has(name, _PERSON_ID)):
         return True
     is_numbered = _has(name, _NUMBER) and _has(name, _PERSON | _THING)
-    return set(said) <= _PERSON | _THING | _NUMBER and (is_numbered or _has(name, _PATIENT))
+    return set(said) <= _OF_RECORDS and (is_numbered or _has(name, _PATIENT))
 
 
 def names_a_patient(name: str, *, surely: bool = False) -> bool:
@@ -188,8 +191,6 @@ def names_follow_up(name: str, target: str) -> bool:
 
 def hints_at_follow_up(name: str) -> bool:
     """`days_observed` or `time_at_risk`, which is follow-up if it goes with the outcome."""
-    is_watched = _has(
-        name, _FOLLOW_UP | _set("css ttp obs observed risk person seen censor censored")
-    )
+    is_watched = _has(name, _WATCHED)
     is_abroad = bool(_FOLLOW_UP_ABROAD.search(name.casefold()))
     return (is_abroad or (is_watched and names_a_time(name))) and not _has(name, _NOT_A_WAIT)

@@ -25,6 +25,8 @@ _NUMERAL = re.compile(
     rf"(?P<minus>-)?(?P<plus> ?\+| (?:or|and) (?:older|over|more))?(?(open)\))"
     rf"\s*(?:[$€£]|(?P<unit>{UNIT}))?(?:{_FLAG})?"
 )
+_BARE = re.compile(r"-?[0-9]+(?:(\.)(?![0-9]{3}$)[0-9]+)?")
+"""Most numbers, and none that needs interpreting."""
 _FORMS = {
     ".": re.compile(r"(?:\d*|[1-9]\d{0,2}(?:,\d{2,3})*,\d{3})(?:\.\d+)?"),
     ",": re.compile(r"(?:\d*|[1-9]\d{0,2}(?:\.\d{3})+)(?:,\d+)?"),
@@ -43,6 +45,8 @@ class Numeral(NamedTuple):
 
 def numeral(text: str) -> Numeral | None:
     """`<x` counts as half of x, and `>x` and `x+` as x."""
+    if bare := _BARE.fullmatch(text):
+        return Numeral(float(text), float(text), bare[1] or "", False, "")
     # Exports write '12 or ="12" to keep a spreadsheet from changing the number.
     folded = fold(text).lstrip("'=").strip('"').replace("·", ".")
     if not (found := _NUMERAL.fullmatch(folded)):

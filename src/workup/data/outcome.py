@@ -6,10 +6,11 @@ from shlex import quote
 import numpy as np
 
 from workup.core.arrays import Bools, Ints
+from workup.core.counting import patients_by_code
 from workup.core.errors import DataError, OptionError, nearest
 from workup.core.findings import SMALLEST_GROUP, Finding
 from workup.core.words import counted, listing
-from workup.data.categories import Categories, patients_by_code
+from workup.data.categories import Categories
 from workup.data.cells import Cells
 from workup.data.choices import Choices
 from workup.data.numerals import numeral
@@ -65,7 +66,7 @@ def read_outcome(cells: Cells, choices: Choices, patient: Ints, need_positive: b
         cells.without(missing), GAPS | UNKNOWNS - set(map(key, choices.positive))
     )
     _require_classes(categories, choices)
-    patients = patients_by_code(categories.codes, patient)
+    patients = patients_by_code(categories.codes, patient, len(categories.keys))
     values = _Values(choices.target, categories, patients)
     classes, others, is_clear = _merged(values, choices) if choices.positive else _unmerged(values)
     if not is_clear and need_positive:

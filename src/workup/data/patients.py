@@ -14,7 +14,7 @@ from workup.core.schema import Column, Schema
 from workup.core.words import listing
 from workup.data import cautions, dates, names
 from workup.data.categories import look_up
-from workup.data.cells import Cells, is_gap_among_numbers
+from workup.data.cells import Cells, is_gap_among_numbers, prefetch
 from workup.data.checks.identifiers import judge
 from workup.data.formats import Source
 from workup.data.numerals import unit_in
@@ -129,10 +129,11 @@ def _find(table: Table, schema: Schema) -> list[str]:
     """The table's name for each predictor."""
     exact = table.columns.keys() & set(schema.names)
     found = {name: table.match(name) for name in schema.names}
+    used = set(found.values())
     if absent := [
         n for n, match in found.items() if match is None or (match != n and match in exact)
     ]:
-        spare = [name for name in table.columns if name not in found.values()]
+        spare = [name for name in table.columns if name not in used]
         hint = nearest(absent[0], spare) if spare else ""
         raise DataError(
             f"The table lacks {listing(map(repr, absent))}, which the model needs.",
@@ -140,7 +141,7 @@ def _find(table: Table, schema: Schema) -> list[str]:
             "it was not measured.".strip(),
         )
     for repeat, name in table.repeats.items():
-        if name in found.values() and repeat not in found.values():
+        if name in used and repeat not in used:
             raise DataError(f"The table has two columns named {name!r}.", "Remove or rename one.")
     return [match for match in found.values() if match is not None]
 
@@ -165,6 +166,7 @@ def _block(table: Table, found: list[str], schema: Schema, profile: Profile) -> 
     x = np.empty((len(table), len(found)))
     strange = np.empty(x.shape, dtype=bool)
     cells = [table.columns[n].without(r.missing) for n, r in zip(found, profile.rules, strict=True)]
+    prefetch(c for c, column in zip(cells, schema.columns, strict=True) if not column.is_category)
     for j, (column, rule) in enumerate(zip(schema.columns, profile.rules, strict=True)):
         read = _category if column.is_category else _number
         x[:, j], strange[:, j] = read(cells[j], column, rule, table)

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from workup.core.arrays import Floats, Ints
+from workup.core.counting import patients_by_code
 from workup.core.findings import SMALLEST_GROUP
 from workup.core.schema import Column
 from workup.data import names, ranges
-from workup.data.categories import patients_by_code
 from workup.data.cells import Cells
 from workup.data.checks import codes
 from workup.data.choices import Choices
@@ -55,7 +55,7 @@ def settle(v: Variable, patient: Ints, choices: Choices, notices: Notices) -> Va
         v = replace(v, cells=Cells(v.values), numbers=None).as_category()
     if not (categories := v.categories):
         return v
-    held = patients_by_code(categories.codes, patient)
+    held = patients_by_code(categories.codes, patient, len(categories.keys))
     common = np.argsort(-held, kind="stable")[:MOST_LEVELS]
     levels, ordered = v.arranged(
         common[held[common] >= SMALLEST_GROUP].tolist(), choices.ordinal.get(v.name, ())
@@ -77,7 +77,7 @@ def settle(v: Variable, patient: Ints, choices: Choices, notices: Notices) -> Va
 def _is_coded(v: Variable, patient: Ints) -> bool:
     if not v.is_whole or v.distinct.tolist() not in ([0, 1], [1, 2], [-1, 1], [1]):
         return False
-    return bool(patients_by_code(v.codes, patient).min() >= SMALLEST_GROUP)
+    return bool(patients_by_code(v.codes, patient, len(v.distinct)).min() >= SMALLEST_GROUP)
 
 
 def describe(

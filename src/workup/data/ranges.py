@@ -40,16 +40,15 @@ def usual(values: Floats, decimals: int | None) -> tuple[float, float]:
 
 
 def within(values: Floats, least: float, most: float) -> Floats:
-    return values[np.searchsorted(values, least) : np.searchsorted(values, most, "right")]
+    return values[values.searchsorted(least) : values.searchsorted(most, "right")]
 
 
 def has_two_scales(distinct: Floats, counts: Ints) -> bool:
     """Two sizeable clusters of positive values, with a threefold gap between them."""
     if len(distinct) < 20 or distinct[0] <= 0:
         return False
-    below = np.cumsum(counts)[7:-8] / counts.sum()
-    gaps = distinct[8:-7] > 3 * distinct[7:-8]
-    return bool((gaps & (below > 0.05) & (below < 0.95)).any())
+    gaps = np.flatnonzero(distinct[8:-7] > 3 * distinct[7:-8])
+    return any(0.05 < counts[: gap + 8].sum() / counts.sum() < 0.95 for gap in gaps)
 
 
 def decimals(distinct: Floats) -> int | None:
@@ -91,7 +90,8 @@ def _plausible(name: str, values: Floats, slack: float) -> tuple[float, float]:
     factor = max(10 if low == 0 else min(max(skew**3, 2), 10), skew**1.25)
     most = max(top * factor**slack, 3 * positive[-SMALLEST_GROUP] * (skew > 3))
     shoulder = low - 1.5 * slack * (values[len(values) // 5] - low)
-    if skew > 4 or names_an_amount(name) or len(np.unique(values[:: 1 + len(values) // 500])) < 10:
+    some = values[:: 1 + len(values) // 500]
+    if skew > 4 or np.count_nonzero(some[1:] > some[:-1]) < 9 or names_an_amount(name):
         return min(shoulder, 0.0), most
     # What varies little, such as height, cannot fall as far as a quarter.
     floor = low * min(max((low / middle) ** 5, 0.25), 0.55) ** slack if middle else 0.0

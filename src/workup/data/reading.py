@@ -1,7 +1,7 @@
 """A table as workup understood it."""
 
 import hashlib
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
 
@@ -11,6 +11,7 @@ import pandas as pd
 from workup.core.arrays import Ints
 from workup.core.cohort import Cohort
 from workup.core.findings import Finding
+from workup.data.cells import prefetch
 from workup.data.profile import Profile
 from workup.data.table import Table
 from workup.data.variables import Variable, variable
@@ -35,9 +36,10 @@ class Reading:
     """A predictor that may carry most of the result."""
     name: str
     written: Table
-    file_digest: str = ""
-    variables: dict[str, Variable] = field(default_factory=dict)
-    ordinal: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    file_digest: str
+    """Empty for a frame."""
+    variables: dict[str, Variable]
+    ordinal: dict[str, tuple[str, ...]]
 
     def __repr__(self) -> str:
         cohort = self.cohort
@@ -47,7 +49,8 @@ class Reading:
     @cached_property
     def table(self) -> pd.DataFrame:
         """Every row and column, in the user's own values. Private."""
-        return pd.DataFrame({name: cells.series() for name, cells in self.written.columns.items()})
+        prefetch(self.written.columns.values())
+        return pd.DataFrame({name: cells.typed() for name, cells in self.written.columns.items()})
 
     @cached_property
     def ids(self) -> pd.DataFrame:

@@ -7,6 +7,7 @@ import numpy as np
 from workup.core.arrays import Ints
 from workup.core.findings import SMALLEST_GROUP, Finding
 from workup.core.words import counted, listing
+from workup.data.cells import prefetch
 from workup.data.checks import copies, giveaways, identifiers, patients
 from workup.data.checks.evidence import Evidence
 from workup.data.choices import Choices
@@ -36,6 +37,7 @@ def screen(table: Table, y: Ints, choices: Choices) -> Screening:
     """Run every check on rows that all have an outcome."""
     notices = Notices(choices.keep)
     names = [name for name in table.columns if name != choices.target]
+    prefetch(table.columns[name] for name in names)
     variables = {name: variable(table, name, choices.missing_in(name)) for name in names}
     groupings = _identify(list(variables.values()), y, choices, notices)
     read = [

@@ -32,22 +32,8 @@ YES = frozenset(
     | {"sim", "tak", "evet", "да", "是", "wahr", "vrai", "verdadero", "vero", "positiv", "positivo"}
 )
 NO = frozenset(
-    {
-        "no",
-        "n",
-        "false",
-        "f",
-        "0",
-        "negative",
-        "neg",
-        "unchecked",
-        "nein",
-        "nee",
-        "nej",
-        "non",
-        "não",
-    }
-    | {"nie", "hay\u0131r", "нет", "否", "falsch", "faux", "falso", "negativ", "negativo"}
+    {"no", "n", "false", "f", "0", "negative", "neg", "unchecked", "nein", "nee", "nej", "non"}
+    | {"não", "nie", "hay\u0131r", "нет", "否", "falsch", "faux", "falso", "negativ", "negativo"}
 )
 SYNONYMS = (
     (NO, YES),

@@ -11,13 +11,13 @@ import pandas as pd
 
 from workup.core.arrays import Ints
 from workup.core.cohort import Cohort
+from workup.core.counting import patients_by_code
 from workup.core.errors import DataError
 from workup.core.findings import SMALLEST_GROUP, Finding
 from workup.core.options.reading import ReadOptions
 from workup.core.schema import Schema
 from workup.core.words import listing
 from workup.data import novelty
-from workup.data.categories import patients_by_code
 from workup.data.checks import size
 from workup.data.choices import Choices, resolve
 from workup.data.formats import Source
@@ -48,7 +48,7 @@ def prepare(
     refusals = _require_enough(outcome, screening, need_positive)
     rows = np.flatnonzero(outcome.y >= 0)
     cohort, rules = _cohort(screening.predictors, screening, outcome)
-    flow = _flow(table, outcome)
+    flow, excluded = _flow(table, outcome), screening.notices.excluded
     with_giveaways = None
     if screening.giveaways:
         with_giveaways = _cohort(screening.predictors + screening.giveaways, screening, outcome)[0]
@@ -63,11 +63,7 @@ def prepare(
         cohort=cohort,
         profile=_profile(cohort, rules, screening, outcome),
         findings=tuple(sorted(findings, key=lambda finding: finding.level == "note")),
-        excluded={
-            n: screening.notices.excluded[n]
-            for n in table.columns
-            if n in screening.notices.excluded
-        },
+        excluded={name: excluded[name] for name in table.columns if name in excluded},
         rows=rows + 1,
         odd_cells=_odd_cells(table, screening, outcome, rows),
         flow=flow,
@@ -88,7 +84,7 @@ def _screen(table: Table, choices: Choices, need_positive: bool) -> tuple[Outcom
         outcome = read_outcome(table.columns[choices.target], choices, patient, need_positive)
         rows = np.flatnonzero(outcome.y >= 0)
         screening = screen(table.take(rows), outcome.y[rows], choices)
-        sizes = patients_by_code(screening.y, screening.patient)
+        sizes = patients_by_code(screening.y, screening.patient, len(outcome.classes))
         if len(sizes) == 2 or sizes.min() >= SMALLEST_GROUP:
             break
         patient[rows] = screening.patient + len(table)
@@ -97,7 +93,7 @@ def _screen(table: Table, choices: Choices, need_positive: bool) -> tuple[Outcom
 
 
 def _require_enough(outcome: Outcome, screening: Screening, refuse: bool) -> list[Finding]:
-    sizes = patients_by_code(screening.y, screening.patient)
+    sizes = patients_by_code(screening.y, screening.patient, len(outcome.classes))
     found = []
     if sizes.min() < SMALLEST_GROUP:
         label = outcome.classes[int(sizes.argmin())]

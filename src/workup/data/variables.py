@@ -1,6 +1,5 @@
 """What kind of thing a column holds: numbers, categories or dates."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -21,8 +20,6 @@ from workup.data.numerals import numeral
 from workup.data.profile import Rule
 from workup.data.spelling import GAPS, NO_ANSWER, UNKNOWNS, as_text, fold, key
 from workup.data.table import Table
-
-_PLAIN = re.compile(r"-?\d+\.?\d*")
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +61,7 @@ class Variable:
 
     @cached_property
     def is_whole(self) -> bool:
-        return self.kind == "number" and bool((self.distinct % 1 == 0).all())
+        return self.kind == "number" and bool((np.floor(self.distinct) == self.distinct).all())
 
     def without(self, codes: tuple[float, ...]) -> "Variable":
         """The same, with these numbers read as gaps from now on."""
@@ -115,19 +112,20 @@ def variable(table: Table, name: str, missing: tuple[str, ...] = ()) -> Variable
     cells, rule = table.columns[name].without(missing), Rule(missing)
     if cells.order or _is_labelled(cells):
         return _category(name, cells, rule)
-    few = cells.sample(8)
-    share = sum(bool(_PLAIN.fullmatch(cell) or numeral(cell)) for cell in few) / max(len(few), 1)
-    if share < 0.5 and dates.text_is_dates(cells):
-        return Variable(name, "date", cells, _category(name, cells, rule).values, rule)
-    if not share and len(cells.sample()) > 30:
-        return _category(name, cells, rule)
+    if not cells.is_plain:
+        few = cells.sample(8)
+        share = sum(numeral(cell) is not None for cell in few) / max(len(few), 1)
+        if share < 0.5 and dates.text_is_dates(cells):
+            return replace(_category(name, cells, rule), kind="date", categories=None)
+        if not share and len(cells.sample()) > 30:
+            return _category(name, cells, rule)
     numbers = cells.numbers(table.mark, fallback=table.likely_mark)
-    rule = replace(rule, mark=numbers.mark or ".", unit=numbers.unit)
-    read = Variable(name, "number", cells, numbers.values, rule, numbers)
+    as_numbers = Rule(missing, mark=numbers.mark or ".", unit=numbers.unit)
+    read = Variable(name, "number", cells, numbers.values, as_numbers, numbers)
     if cells.labels:
         read = read.without(unanswered(cells))
     if not _is_numeric(read, numbers):
-        return _category(name, cells, Rule(missing))
+        return _category(name, cells, rule)
     return replace(read, kind="date") if dates.numbers_are_dates(name, read.distinct) else read
 
 

@@ -9,7 +9,7 @@ from workup.data.variables import Variable
 _NINES = (99, 99.9, 99.99, 999, 999.9, 999.99, 9999, 9999.9, 99999, 999999, 9999999)
 _OTHERS = (77, 88, 97, 98, 777, 888, 997, 998, 7777, 8888, 9997, 9998)
 _NEGATIVE = (-1, -7, -8, -9, -77, -88, -97, -98, -99, -99.9, -888, -999, -999.9, -9999, -99999)
-_CANDIDATES = np.array([*_NINES, *_OTHERS, *_NEGATIVE])
+_CANDIDATES = np.sort([*_NINES, *_OTHERS, *_NEGATIVE])
 _WRITTEN = frozenset(map(str, (*_NINES, *_NEGATIVE)))
 
 
@@ -17,15 +17,16 @@ def sentinels(variable: Variable) -> tuple[float, ...]:
     """Customary codes that lie apart from the real values, or tower over their neighbours."""
     if variable.categories:
         return _among_words(variable.categories.keys)
-    suspect = np.isin(variable.distinct, _CANDIDATES)
+    distinct = variable.distinct
+    suspect = _CANDIDATES.take(_CANDIDATES.searchsorted(distinct), mode="clip") == distinct
     if digits := _digits(variable, ~suspect):
-        suspect |= np.isin(variable.distinct, digits)
-    rest, counts = variable.distinct[~suspect], variable.counts[~suspect]
-    if not suspect.any() or len(rest) < 2:
+        suspect |= np.isin(distinct, digits)
+    if not 0 < np.count_nonzero(suspect) <= len(distinct) - 2:
         return ()
+    rest, counts = distinct[~suspect], variable.counts[~suspect]
     return tuple(
         float(code)
-        for code, count in zip(variable.distinct[suspect], variable.counts[suspect], strict=True)
+        for code, count in zip(distinct[suspect], variable.counts[suspect], strict=True)
         if code in digits
         or (_is_low_code if code < 0 else _is_high_code)(code, count, rest, counts)
     )
@@ -42,7 +43,7 @@ def _digits(variable: Variable, real: Bools) -> tuple[float, ...]:
     """7, 8 or 9 well above a short scale, as questionnaires code a refusal."""
     values, counts = variable.distinct[real], variable.counts[real]
     high = values >= 7
-    if high.all() or not high.any() or values[-1] > 9 or counts[high].sum() < 3:
+    if not (len(values) and values[0] < 7 <= values[-1] <= 9) or counts[high].sum() < 3:
         return ()
     is_apart = values[high][0] - values[~high][-1] >= 3 and values[~high][-1] <= 5
     is_scale = is_apart and not (values % 1).any() and not names_an_amount(variable.name)

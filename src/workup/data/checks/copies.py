@@ -24,13 +24,14 @@ Hashes = NDArray[np.uint64]
 
 def find(variables: Sequence[Variable], y: Ints) -> list[Ints]:
     """Groupings of the rows, each equal for the copies of one row and -1 for other rows."""
-    variables = sorted(variables, key=_collision)
-    hashes = sum(map(_hashed, variables), np.zeros(len(y), dtype=np.uint64))
+    if len(variables) > _PROBES and len(pd.unique(_rows_hashed(variables[:_PROBES]))) == len(y):
+        return []
+    hashes = _rows_hashed(variables)
     pattern = pd.factorize(hashes)[0]
     if pattern.max() + 1 == len(y):
         return []
     by_class = [_by_counts(np.where(y == k, pattern, -1)) for k in range(y.max() + 1)]
-    return [_by_near_misses(variables, hashes, pattern), *by_class]
+    return [_by_near_misses(sorted(variables, key=_collision), hashes, pattern), *by_class]
 
 
 def _by_counts(pattern: Ints) -> Ints:
@@ -72,6 +73,10 @@ def _by_near_misses(variables: Sequence[Variable], hashes: Hashes, pattern: Ints
         if _beyond_chance(int(repeats[chosen].sum()), expected):
             return np.where(chosen[pattern], pattern, -1)
     return np.full(len(pattern), -1)
+
+
+def _rows_hashed(variables: Sequence[Variable]) -> Hashes:
+    return sum(map(_hashed, variables[1:]), _hashed(variables[0]))
 
 
 def _hashed(variable: Variable) -> Hashes:

@@ -23,9 +23,9 @@ class Split:
     @classmethod
     def of(cls, counts: Ints, marked: Bools) -> "Split":
         """`counts` is values by two classes. The cases are those in whom the mark is commoner."""
-        having, sizes = counts[marked].sum(axis=0), counts.sum(axis=0)
-        k = int(having[1] * sizes[0] > having[0] * sizes[1])
-        return cls(int(having[k]), int(sizes[k]), int(having[1 - k]), int(sizes[1 - k]))
+        having, sizes = (marked @ counts).tolist(), counts.sum(axis=0).tolist()
+        k = having[1] * sizes[0] > having[0] * sizes[1]
+        return cls(having[k], sizes[k], having[1 - k], sizes[1 - k])
 
     @property
     def cover(self) -> float:
@@ -58,8 +58,8 @@ class Ranking:
         m, n = int(first.sum()), int(second.sum())
         if not (m and n):
             return cls(0.5, 0.5, m, n)
-        below = (np.cumsum(first) - first / 2) / m
-        above = 1 - (np.cumsum(second) - second / 2) / n
+        below = (first.cumsum() - first / 2) / m
+        above = 1 - (second.cumsum() - second / 2) / n
         auc = float(second @ below / n)
         variance = second @ (below - auc) ** 2 / n**2 + first @ (above - auc) ** 2 / m**2
         return cls(auc, math.sqrt(variance), m, n)

@@ -50,10 +50,11 @@ def _by_gaps(counts: Ints, bar: float) -> bool:
     """Filled in, or left empty, for one class and hardly any other patient."""
     if not counts[0].any() or not counts[1:].any():
         return False
-    table = np.stack([counts[0], counts[1:].sum(axis=0)])
-    rates = table[1] / np.maximum(table.sum(axis=0), 1)
-    often = rates > rates.max() / 2 if len(rates) > 2 else rates == rates.max()
-    table = np.column_stack([table[:, ~often].sum(axis=1), table[:, often].sum(axis=1)])
+    table = np.array([counts[0], counts[1:].sum(axis=0)])
+    if table.shape[1] > 2:
+        rates = table[1] / np.maximum(table.sum(axis=0), 1)
+        often = rates > rates.max() / 2
+        table = np.column_stack([table[:, ~often].sum(axis=1), table[:, often].sum(axis=1)])
     filled, empty = (Split.of(table, np.arange(2) == side) for side in (1, 0))
     only_theirs = filled.cover >= 0.15 and filled.spill <= 0.015 * filled.cover
     return filled.log_chance < bar and (only_theirs or _restates(filled) or _implies(empty))
@@ -67,8 +68,9 @@ def _by_levels(column: Evidence, bar: float) -> bool:
     if counts.shape[1] > 2:
         return has_levels and _sorts_all_classes(counts, bar)
     # A dose or a size that is zero for everyone else.
-    commonest = np.arange(len(counts)) == counts.sum(axis=1).argmax()
-    if counts[commonest].sum() >= 0.25 * counts.sum():
+    held = counts.sum(axis=1)
+    if held.max() >= 0.25 * held.sum():
+        commonest = np.arange(len(counts)) == held.argmax()
         sides = [Split.of(counts, commonest), Split.of(counts, ~commonest)]
         if sides[0].log_chance < bar and any(_restates(s) or _implies(s) for s in sides):
             return True

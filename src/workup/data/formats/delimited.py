@@ -127,10 +127,11 @@ def _dialect(head: list[str], path: Path) -> dict[str, Any]:
         raise DataError(f"{path.name} is not a kind of table that workup reads.", _RESAVE)
     quote = "'" if re.match(r"'[^'\n]+'[,;\t] ?'", start) else '"'
 
+    bare = re.sub(f"{quote}[^{quote}]*{quote}", "x", "".join(head)).split("\n")
+
     def agreement(delimiter: str) -> int:
-        cells = (re.sub(f"{quote}[^{quote}]*{quote}", "x", "".join(head))).split("\n")
         split = None if delimiter == " " else delimiter
-        widths = Counter(len(line.split(split)) for line in cells if line.strip())
+        widths = Counter(len(line.split(split)) for line in bare if line.strip())
         width = max(widths, key=lambda w: (widths[w], w), default=0)
         return widths[width] if width > 1 else 0
 

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from workup.core.arrays import Ints
 from workup.core.errors import DataError
 from workup.data.cells import Cells
 from workup.data.limits import block_rows, within_limits
@@ -100,13 +101,19 @@ def _series(column: pd.Series) -> Cells:
         return Cells(column.to_numpy())
     if isinstance(column.dtype, pd.CategoricalDtype):
         levels = column.cat.categories.tolist()
-        cells = Cells.of([*levels, None]).take(column.cat.codes.to_numpy(int) % (len(levels) + 1))
-        return replace(cells, order=tuple(map(as_text, levels)) if column.cat.ordered else ())
-    if column.dtype.kind in "iufb" and not isinstance(column.dtype, pd.SparseDtype):
-        return _array(pa.array(column))
-    if isinstance(column.dtype, pd.StringDtype):
+        return _coded(
+            levels, column.cat.codes.to_numpy(int) % (len(levels) + 1), column.cat.ordered
+        )
+    is_number = column.dtype.kind in "iufb" and not isinstance(column.dtype, pd.SparseDtype)
+    if is_number or isinstance(column.dtype, pd.StringDtype):
         return _array(pa.array(column))
     return Cells.of(column.tolist())
+
+
+def _coded(levels: list[Any], codes: Ints, ordered: bool | None) -> Cells:
+    """The code after the last level is a gap."""
+    cells = Cells.of([*levels, None]).take(codes)
+    return replace(cells, order=tuple(map(as_text, levels)) if ordered else ())
 
 
 def _from_arrow(table: Any) -> Table:
@@ -123,8 +130,7 @@ def _array(array: Any) -> Cells:
     if pa.types.is_dictionary(kind):
         levels = array.dictionary.to_pylist()
         codes = array.indices.cast(pa.int64()).fill_null(len(levels)).to_numpy()
-        cells = Cells.of([*levels, None]).take(codes)
-        return replace(cells, order=tuple(map(as_text, levels)) if kind.ordered else ())
+        return _coded(levels, codes, kind.ordered)
     if pa.types.is_float32(kind) or pa.types.is_decimal(kind):
         array = array.cast(pa.string())  # The shortest decimal, as a CSV file would have it.
     if pa.types.is_floating(kind) or pa.types.is_decimal(kind) or pa.types.is_integer(kind):
