@@ -37,6 +37,7 @@ def test_every_kind_of_column_is_written_as_pandas_writes_it(columns, monkeypatc
             "single": np.float32([0.1, np.nan, 1e-9, 2, 3]),
             "masked": pd.array([1, None, 3, 4, 2**60], dtype="Int64"),
             "masked float": pd.array([1, None, 0.5, 4, 1e20], dtype="Float64"),
+            "arrow": pd.array([1.5, None, 3, 4, 5], dtype="float64[pyarrow]"),
             "whole": [1, -2, 3, 4, 2**60],
             "flag": [True, False, True, True, False],
             "day": pd.to_datetime(["2024-01-31", None, *["2025-02-01"] * 3]),

@@ -57,7 +57,8 @@ def write_table(
 def _cells(frame: pd.DataFrame) -> Any:
     """Rows by columns, as pandas would write them. It is slow at that, above all by the column."""
     dtypes = frame.dtypes.tolist()
-    cells = frame.to_numpy(dtype=object, na_value="", copy=True)
+    cells = frame.to_numpy(dtype=object, copy=True)
+    cells[pd.isna(cells)] = ""
     words = [j for j, dtype in enumerate(dtypes) if dtype.kind == "O"]
     safe = np.frompyfunc(cache(_defused), 1, 1)
     cells[:, words] = safe(np.frompyfunc(str, 1, 1)(cells[:, words]))
