@@ -9,7 +9,7 @@ import pandas as pd
 from workup.core.experiment import Predictions
 from workup.core.logistic import logit, sigmoid
 from workup.stats import Estimate, Scorer
-from workup.stats.meta import critical
+from workup.stats.estimate import critical
 from workup.stats.repeats import Threshold, fold_thresholds
 from workup.studies.paired import measures, spread
 from workup.studies.synthetic.conditions import Condition
