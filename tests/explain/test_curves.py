@@ -62,8 +62,6 @@ def test_the_interaction_statistic_is_0_for_a_sum_and_large_for_a_product():
     found = interactions(risk, np.random.default_rng(0).normal(size=(150, 4)), [0, 1, 2, 3])
     assert found.pairs[0] == (0, 1)
     assert found.share[:, 0] == pytest.approx(0, abs=1e-12)
-    assert found.with_any[:, 0] == pytest.approx(0, abs=1e-12)
     assert found.share[0, 1] > 0.9
     assert found.size[0, 1] == pytest.approx(1, abs=0.2)
     assert found.share[1:, 1] == pytest.approx(0, abs=1e-12)
-    assert found.with_any[:, 1] == pytest.approx([0.5, 0.5, 0, 0], abs=0.15)

@@ -7,19 +7,19 @@ columns are alike to the leaf, so each distinct pattern is worked out once.
 """
 
 from collections.abc import Iterator, Sequence
+from math import comb
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import beta
 
 from workup.core.arrays import Bools, Floats, Ints
 from workup.core.errors import ModelError
 from workup.explain.shapley import Shapley
 
 MOST_ON_A_PATH = 63
-_PLACES = np.arange(MOST_ON_A_PATH + 1)
+_COUNTS = range(MOST_ON_A_PATH + 1)
 # By (columns needed from one side, from the other): the weight of each column of the first side.
-_WEIGHTS = np.where(_PLACES[:, None] > 0, beta(np.maximum(_PLACES, 1)[:, None], _PLACES + 1), 0)
+_WEIGHTS = np.array([[a and 1 / (a * comb(a + b, a)) for b in _COUNTS] for a in _COUNTS])
 
 
 class Tree(NamedTuple):
@@ -93,7 +93,7 @@ def _shares(patients: Ints, background: Ints, width: int) -> Floats:
     theirs, counts = np.unique(background, return_counts=True)
     reached = ((theirs[:, None] & ours) == 0) * counts[:, None]
     from_us, from_them = np.bitwise_count(theirs)[:, None], np.bitwise_count(ours)
-    places = _PLACES[:width, None]
+    places = np.arange(width)[:, None]
     gains = (theirs >> places & 1) @ (reached * _WEIGHTS[from_us, from_them])
     losses = (ours >> places & 1) * (reached * _WEIGHTS[from_them, from_us]).sum(axis=0)
     return np.asarray((gains - losses).take(back, axis=1))

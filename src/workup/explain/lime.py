@@ -8,7 +8,6 @@ method's authors: quartiles, a width of 0.75 times the root of the columns, and 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import solve
 
 from workup.core.arrays import Bools, Floats, Ints, RiskFunction, rng_for
 from workup.core.schema import Column, Schema
@@ -104,7 +103,9 @@ def _ridge(met: Bools, risks: Floats) -> tuple[Floats, Floats, Floats]:
     design -= centre
     design *= root
     target = (risks - level) * root
-    slopes = solve(design.T @ design + np.eye(width), design.T @ target, assume_a="pos")
+    products = design.T @ design
+    products[np.diag_indices(width)] += 1
+    slopes = np.linalg.solve(products, design.T @ target)
     left, spread = np.square(target - design @ slopes).sum(axis=0), np.square(target).sum(axis=0)
     unexplained = left / np.where(spread > 1e-20, spread, np.nan)
     return slopes, level - centre @ slopes, 1 - unexplained * (samples - 1) / (samples - width - 1)

@@ -1,7 +1,10 @@
 """Score many altered rows in batches that are large enough to be fast and small enough for the
 processor's cache."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,6 +12,38 @@ from workup.core.arrays import Floats, Ints, RiskFunction
 
 _BATCH_CELLS = 250_000
 _LEAST_ROWS = 500
+
+
+class Term(NamedTuple):
+    """A function of these columns alone, which are in order."""
+
+    columns: Ints
+    function: RiskFunction
+    weight: float = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Sum:
+    """A risk function, `whole`, that is also `finish` of a weighted sum of terms.
+
+    A term need not be scored again when a column changes that it does not read.
+    """
+
+    whole: RiskFunction
+    terms: Sequence[Term]
+    finish: RiskFunction = np.asarray
+
+    def __call__(self, x: Floats) -> Floats:
+        return self.whole(x)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """The terms may be closures, so a pickled copy is the plain function."""
+        return partial, (self.whole,)
+
+    def by_term(self, score: Callable[[RiskFunction, Ints], Floats]) -> Floats:
+        """Risks, from what `score` gives for each term's function and columns."""
+        total = np.asarray(sum(t.weight * score(t.function, t.columns) for t in self.terms))
+        return self.finish(total.reshape(-1, total.shape[-1])).reshape(*total.shape[:-1], -1)
 
 
 def in_batches(
@@ -27,10 +62,22 @@ def with_values(risk: RiskFunction, x: Floats, columns: Ints, values: Floats) ->
     """
     values = np.broadcast_to(values.reshape(len(columns), -1), (len(columns), len(x)))
 
+    def of_term(term: RiskFunction, own: Ints) -> Floats:
+        found = np.repeat(term(x[:, own])[None], len(columns), axis=0)
+        if (read := np.isin(columns, own)).any():
+            found[read] = with_values(
+                term, x[:, own], own.searchsorted(columns[read]), values[read]
+            )
+        return found
+
     def build(numbers: Ints) -> Floats:
-        setting, row = np.divmod(numbers, len(x))
+        # A row's settings go together: trees are twice as fast on rows that take the same path.
+        row, setting = np.divmod(numbers, len(columns))
         altered = x.take(row, axis=0)
         altered[np.arange(len(row)), columns[setting]] = values[setting, row]
         return altered
 
-    return in_batches(risk, build, values.size, x.shape[1]).reshape(*values.shape, -1)
+    if isinstance(risk, Sum):
+        return risk.by_term(of_term)
+    risks = in_batches(risk, build, values.size, x.shape[1])
+    return risks.reshape(len(x), len(columns), -1).swapaxes(0, 1)

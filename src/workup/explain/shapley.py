@@ -7,12 +7,12 @@ difference, and the two directions together are exact for any effect of one or t
 """
 
 from dataclasses import dataclass
+from math import comb
 
 import numpy as np
-from scipy.special import comb
 
 from workup.core.arrays import Bools, Floats, Ints, RiskFunction, rng_for
-from workup.explain.scoring import in_batches
+from workup.explain.scoring import Sum, in_batches
 
 ALWAYS_EXACT = 8
 _BUDGET = 12_000
@@ -50,7 +50,9 @@ def exact(risk: RiskFunction, x: Floats, background: Floats) -> Shapley:
     width = x.shape[1]
     subsets = (np.arange(1 << width)[:, None] >> np.arange(width) & 1).astype(bool)
     others = subsets.sum(axis=1, keepdims=True) - subsets
-    weights = np.where(subsets, 1, -1) / (width * comb(width - 1, others))
+    weights = np.where(subsets, 1, -1) / np.take(
+        [width * comb(width - 1, k) for k in range(width)], others
+    )
 
     def worth(patient: Floats) -> Floats:
         # Subsets that differ only where a background row agrees with the patient give one row.
@@ -83,36 +85,51 @@ def sampled(
     """
     players = np.arange(x.shape[1]) if players is None else players
     count, rng = int(players.max()) + 1, rng_for(seed, "shapley")
-    known = np.asarray(risk(np.vstack([background, x])), np.float64)
-    starts, ends = np.split(known, [len(background)])
     step = max(1, _CHUNK_STEPS // (2 * rounds * len(background) * count))
-    values, error = [], []
+    values, error, ends = [], [], []
     for first in range(0, len(x), step):
         chunk = slice(first, first + step)
         shape = (len(x[chunk]), len(background), rounds, 1, count)
         forward = rng.permuted(np.broadcast_to(np.arange(count), shape), axis=-1)
         turns = np.concatenate([forward, count - 1 - forward], axis=3)
-        steps = _walk(risk, x[chunk], background, turns, players, starts, ends[chunk]).mean(axis=3)
+        risks = _walk(risk, x[chunk], background, turns, players)
+        steps = np.take_along_axis(np.diff(risks, axis=-2), turns[..., None], axis=-2).mean(axis=3)
         values.append(steps.mean(axis=(1, 2)))
         spread = steps.var(axis=2, ddof=1).mean(axis=1) if rounds > 1 else values[-1] * np.nan
         error.append(np.sqrt(spread / (rounds * len(background))))
-    return Shapley(np.concatenate(values), np.concatenate(error), starts.mean(axis=0), ends)
+        base, end = risks[0, :, 0, 0, 0].mean(axis=0), risks[:, 0, 0, 0, -1].copy()
+        ends.append(end)
+    return Shapley(np.concatenate(values), np.concatenate(error), base, np.concatenate(ends))
 
 
-def _walk(
-    risk: RiskFunction,
-    x: Floats,
-    background: Floats,
-    turns: Ints,
-    players: Ints,
-    starts: Floats,
-    ends: Floats,
-) -> Floats:
-    """How much the risk moves as each player changes, on the way from background row to patient.
+def _walk(risk: RiskFunction, x: Floats, background: Floats, turns: Ints, players: Ints) -> Floats:
+    """The risk at the background row, and after each step on the way from there to the patient.
 
     `turns` says when each player changes, by (patient, background row, round, direction, player).
-    A step that changes no value, and the last that does, need no new risk.
+    The answer has the steps in place of the players, and then the classes.
     """
+
+    def of_term(term: RiskFunction, columns: Ints) -> Floats:
+        """A term moves only at the turns of its own players."""
+        own, renumbered = np.unique(players[columns], return_inverse=True)
+        given = term, x[:, columns], background[:, columns]
+        if len(own) == turns.shape[-1]:
+            return _walk(*given, turns, renumbered)
+        when = turns[..., own]
+        found = _walk(*given, when.argsort().argsort(), renumbered)
+        stays = np.diff(np.sort(when), prepend=-1, append=turns.shape[-1])
+        found = found.reshape(stays.size, -1).repeat(stays.ravel(), axis=0)
+        return found.reshape(*turns.shape[:-1], -1, found.shape[-1])
+
+    if isinstance(risk, Sum):
+        return risk.by_term(of_term)
+    return _walk_whole(risk, x, background, turns, players)
+
+
+def _walk_whole(
+    risk: RiskFunction, x: Floats, background: Floats, turns: Ints, players: Ints
+) -> Floats:
+    """A step that changes no value, and the last that does, need no new risk."""
     *outer, count = turns.shape
     patient, origin = np.indices(outer).reshape(4, -1)[:2]
     turns = turns.reshape(-1, count)
@@ -139,13 +156,11 @@ def _walk(
         return np.where(changed, towards, away)
 
     scored = [in_batches(risk, build, len(walk), x.shape[1])] if len(walk) else []
-    known = np.concatenate([starts, ends, *scored])
-    latest = len(starts) + len(ends) - 1 + fresh.cumsum().reshape(fresh.shape)
-    after = np.where(arrived, len(starts) + patient[:, None], latest)
-    path = np.column_stack([origin, np.where(made == 0, origin[:, None], after)]).ravel()
-    own = turns + (count + 1) * np.arange(len(turns))[:, None]
-    steps = known.take(path[own + 1], axis=0) - known.take(path[own], axis=0)
-    return np.asarray(steps.reshape(*outer, count, -1))
+    known = np.concatenate([risk(np.vstack([background, x])), *scored], dtype=np.float64)
+    latest = len(background) + len(x) - 1 + fresh.cumsum().reshape(fresh.shape)
+    after = np.where(arrived, len(background) + patient[:, None], latest)
+    path = np.column_stack([origin, np.where(made == 0, origin[:, None], after)])
+    return np.asarray(known.take(path, axis=0).reshape(*outer, count + 1, -1))
 
 
 def _differ(one: Floats, other: Floats) -> Bools:

@@ -21,6 +21,7 @@ from workup.explain.lime import Lime, lime
 from workup.explain.shapley import ALWAYS_EXACT, Shapley, shapley
 from workup.plots.patient import local_weights, waterfall, what_if_curves
 from workup.predictor.forest import ExactRoute, exact_route
+from workup.predictor.terms import in_terms
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -266,7 +267,7 @@ def explain(
     patient = read.x[at]
     doubt = "" if predictor.card.get("signal", True) else NO_SIGNAL
     return Explanation(
-        predictor.risk,
+        in_terms(predictor.fitted, len(patient)),
         schema,
         patient,
         predictor.background.rows,

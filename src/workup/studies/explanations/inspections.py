@@ -9,6 +9,7 @@ from workup.core.cohort import Cohort
 from workup.core.protocols import Fitted
 from workup.explain.overview import Probe
 from workup.explain.permutation import lost_pairs
+from workup.predictor.terms import in_terms
 
 _MOST_SHUFFLES = 5
 _LEAST_ROWS = 30
@@ -25,7 +26,8 @@ class Reliance:
     def __call__(
         self, model: Fitted, train: Cohort, test: Cohort, rng: np.random.Generator
     ) -> dict[str, Floats]:
-        found = {"shapley": self.probe(model.risk)}
+        risk = in_terms(model, train.x.shape[1])
+        found = {"shapley": self.probe(risk)}
         if (own := model.importances()) is not None:
             found["own"] = own
         if self.shuffled:
@@ -33,5 +35,5 @@ class Reliance:
             rows = rng.permutation(len(test))[:each]
             shuffles = min(_MOST_SHUFFLES, self.shuffled // test.x[rows].size or 1)
             found["rows"] = rows.astype(np.float64)
-            found["lost"] = lost_pairs(model.risk, test.x[rows], test.y[rows], rng, shuffles)
+            found["lost"] = lost_pairs(risk, test.x[rows], test.y[rows], rng, shuffles)
         return found

@@ -7,6 +7,7 @@ from workup.core.experiment import Experiment, Predictions
 from workup.core.protocols import Blend
 from workup.models.vote import Voters
 from workup.predictor.forest import exact_route
+from workup.predictor.terms import in_terms
 from workup.studies.context import Context
 from workup.studies.explanations import rankings
 from workup.studies.explanations.budget import BUDGETS
@@ -25,7 +26,8 @@ def study(context: Context) -> Explanations:
     found = dict(zip(entrants, context.engine.run(plan(context), "Explaining"), strict=True))
     sizes = {e: rankings.measured(p, "shapley") for e, p in found.items() if not p.failure}
     saved, budget = context.saved, BUDGETS[context.options.effort]
-    portrait = Portrait(saved.risk, cohort, budget, seed, exact_route(saved, budget.leaves))
+    risk = in_terms(saved, cohort.x.shape[1])
+    portrait = Portrait(risk, cohort, budget, seed, exact_route(saved, budget.leaves))
     return Explanations(
         model=context.chosen,
         signal=context.signal,
