@@ -14,6 +14,7 @@ from workup.explain.background import summarise
 from workup.explain.shapley import exact
 from workup.plots.style import render
 from workup.predictor.explanation import Explanation
+from workup.report.sections.patient import page
 
 
 def fitted(table):
@@ -83,6 +84,15 @@ def test_parts_are_computed_only_when_asked_for(model, new):
     assert asked == [1]
     found.what_if()
     assert sum(asked) < 2**6 * 48 + 300
+
+
+def test_the_page_computes_each_method_once(model, new):
+    asked = []
+    found = replace(model.explain(new), model=lambda x: asked.append(len(x)) or model.risk(x))
+    assert found.comparison
+    asked.clear()
+    page(found)
+    assert sum(asked) < 300
 
 
 def test_shaps_own_plots_accept_it(model, new):

@@ -2,10 +2,9 @@
 
 import json as jsonlib
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Literal
 
-from cyclopts import Parameter
-
+from workup.cli.saved import Model, Sheet, Trust
 from workup.core.errors import OptionError
 from workup.core.words import counted, listing, points
 from workup.files import spare, write
@@ -19,29 +18,26 @@ _FORMS = (".html", *_PLOTS, ".csv", ".json")
 
 
 def explain(
-    model: Path,
+    model: Model,
     table: Path,
     *,
     row: int | None = None,
     method: Literal["shap", "lime"] = "shap",
     outcome: str | None = None,
-    sheet: str | None = None,
-    json: Annotated[bool, Parameter(negative=())] = False,
+    sheet: Sheet = None,
+    json: bool = False,
     out: Path | None = None,
-    trust: tuple[str, ...] = (),
+    trust: Trust = (),
 ) -> None:
     """Show which values raise and lower one patient's risk.
 
     Args:
-        model: A saved model, such as model.workup.
         table: The patients, in any form that `predict` reads.
         row: The patient's row, counting from 1 without the header. Default: the first.
         method: Shapley values, which add up to the risk, or LIME's local linear model.
         outcome: Whose risk to explain. Default: the positive outcome, or the likeliest of several.
-        sheet: The sheet of a workbook.
         json: Print JSON in place of text.
         out: Also write a page (.html), the plot (.svg, .png, .pdf) or the figures (.csv, .json).
-        trust: A type of your own estimator that may be loaded; repeat it for several.
     """
     if out is not None:
         _check(out, model, table)
@@ -71,11 +67,12 @@ def _json(found: "Explanation") -> str:
 def _content(found: "Explanation", form: str) -> str | bytes:
     from workup.data import csv_bytes
     from workup.plots.style import render
-    from workup.report.sections.patient import page
 
     if form in _PLOTS:
         return render(found.plot(), form[1:])
     if form == ".html":
+        from workup.report.sections.patient import page
+
         return page(found)
     return csv_bytes(found.frame()) if form == ".csv" else _json(found)
 

@@ -5,30 +5,23 @@ import sys
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
 
+from workup.cli.saved import Model, Sheet, Trust
+
 
 def predict(
-    model: Path,
+    model: Model,
     table: Path,
     /,
     *,
     out: Path | None = None,
-    sheet: str | None = None,
-    trust: tuple[str, ...] = (),
+    sheet: Sheet = None,
+    trust: Trust = (),
 ) -> None:
     """Score new patients with a saved model, as CSV.
 
-    Parameters
-    ----------
-    model
-        The model.workup of a run.
-    table
-        The new patients.
-    out
-        The file to write. Default: standard output.
-    sheet
-        The sheet of a workbook.
-    trust
-        A type of your own estimator that may be loaded; repeat it for several.
+    Args:
+        table: The new patients.
+        out: The file to write. Default: standard output.
     """
     from workup.data import csv_bytes
     from workup.files import output, spare

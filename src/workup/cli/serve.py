@@ -2,45 +2,36 @@
 
 import sys
 from contextlib import suppress
-from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
 
+from workup.cli.saved import Model, Trust
 from workup.core.errors import OptionError
 
 _EXTRA = {"fastapi", "pydantic", "starlette", "uvicorn"}
 
 
 def serve(
-    model: Path,
+    model: Model,
     /,
     *,
     port: int = 8000,
     host: str = "127.0.0.1",
     token: Annotated[str | None, Parameter(env_var="WORKUP_TOKEN")] = None,
     name: tuple[str, ...] = (),
-    trust: tuple[str, ...] = (),
+    trust: Trust = (),
 ) -> None:
     """Put a saved model behind a page and a JSON API.
 
-    Parameters
-    ----------
-    model
-        The model.workup of a run.
-    port
-        Default: 8000. 0 takes a free one.
-    host
-        The address to listen on. Default: 127.0.0.1, this machine only. Others need a token.
-    token
-        A secret that every request must carry. Prefer the variable, which other users cannot see.
-    name
-        A further host name by which the server is reached, such as a proxy's. It needs a token.
-    trust
-        A type of your own estimator that may be loaded; repeat it for several.
+    Args:
+        port: Default: 8000. 0 takes a free one.
+        host: The address to listen on. Default: 127.0.0.1, this machine only. Others need a token.
+        token: A secret for every request to carry. Prefer the variable: other users cannot see it.
+        name: A further host name that leads to the server, such as a proxy's. It needs a token.
     """
     try:
-        from workup.serve import Access, create_app, form, listen, run
+        from workup.serve import Access, create_app, listen, run
     except ModuleNotFoundError as error:
         if error.name not in _EXTRA:
             raise
@@ -54,7 +45,7 @@ def serve(
     predictor = load(model, trust)
     app = create_app(predictor, access)
     listener, address = listen(host, port)
-    cautions = [form.notice(predictor)]
+    cautions = [predictor.notice]
     if token:
         cautions.append("A browser will ask for the token as the password, with any user name.")
     if not access.is_local:

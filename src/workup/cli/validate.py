@@ -2,9 +2,11 @@
 
 from pathlib import Path
 
+from workup.cli.saved import Model, Sheet, Trust
+
 
 def validate(
-    model: Path,
+    model: Model,
     table: Path,
     /,
     *,
@@ -14,33 +16,19 @@ def validate(
     group: str | None = None,
     group_pattern: str | None = None,
     prevalence: float | None = None,
-    sheet: str | None = None,
-    trust: tuple[str, ...] = (),
+    sheet: Sheet = None,
+    trust: Trust = (),
 ) -> None:
     """Test a saved model on other patients whose outcomes are known.
 
-    Parameters
-    ----------
-    model
-        The model.workup of a run.
-    table
-        The other patients, with the outcome column.
-    training
-        The table that the model was made from, to find and leave out rows that overlap it.
-    out
-        The folder for the report. Default: validation-TABLE.
-    subgroup
-        Report performance and calibration by this column; repeat it for several.
-    group
-        The column that tells which rows belong to one patient. Default: as in training.
-    group_pattern
-        A regular expression for the part of that column that names the patient.
-    prevalence
-        The true frequency of the outcome, if this table is a case-control sample.
-    sheet
-        The sheet of a workbook.
-    trust
-        A type of your own estimator that may be loaded; repeat it for several.
+    Args:
+        table: The other patients, with the outcome column.
+        training: The table that the model was made from, to leave out rows that overlap it.
+        out: The folder for the report. Default: validation-TABLE.
+        subgroup: Report performance and calibration by this column; repeat it for several.
+        group: The column that tells which rows belong to one patient. Default: as in training.
+        group_pattern: A regular expression for the part of that column that names the patient.
+        prevalence: The true frequency of the outcome, if this table is a case-control sample.
     """
     from workup.api import validate as api
 

@@ -117,7 +117,7 @@ def _walk(risk: RiskFunction, x: Floats, background: Floats, turns: Ints, player
             return _walk(*given, turns, renumbered)
         when = turns[..., own]
         found = _walk(*given, when.argsort().argsort(), renumbered)
-        stays = np.diff(np.sort(when), prepend=-1, append=turns.shape[-1])
+        stays = np.diff(np.sort(when), prepend=-1, append=turns.shape[-1]).astype(np.int64)
         found = found.reshape(stays.size, -1).repeat(stays.ravel(), axis=0)
         return found.reshape(*turns.shape[:-1], -1, found.shape[-1])
 

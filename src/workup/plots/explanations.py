@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from workup.core.schema import Schema
-from workup.plots.patient import as_percent, value_axis
+from workup.plots.patient import as_points, value_axis
 from workup.plots.style import BLUE, GREY, INK, ORANGE, PALE, panels, short, styled
 
 if TYPE_CHECKING:
@@ -41,16 +41,16 @@ def beeswarm(dots: pd.DataFrame, schema: Schema, subject: str, most: int = 12) -
     key.set_ticks([0, 1], labels=["Low", "High"])
     _rows(axes, [_title(schema, name, with_levels=True) for name in names])
     axes.axvline(0, color=GREY, linewidth=0.8, zorder=0)
-    axes.xaxis.set_major_formatter(lambda value, _: as_percent(value, 0).removesuffix("%"))
+    axes.xaxis.set_major_formatter(as_points)
     axes.set_xlabel(f"Contribution to the risk of {short(subject, 40)} (percentage points)")
     return figure
 
 
 @styled
 def importance_bars(table: pd.DataFrame, schema: Schema, most: int = 12) -> "Figure":
-    """Mean Shapley size (`shapley`) beside the fall in AUC (`fall`, `low`, `high`), if given."""
+    """Mean Shapley size (`shapley`) beside the fall in AUC (`fall`, `low`, `high`), if known."""
     table = table.head(most)
-    has_falls, rows = "fall" in table and table.fall.notna().any(), np.arange(len(table))
+    has_falls, rows = table.fall.notna().any(), np.arange(len(table))
     figure, each = panels(1 + int(has_falls), 2, height=0.95 + 0.24 * len(table), sharey=True)
     each[0].barh(rows, 100 * table.shapley, 0.62, color=BLUE)
     each[0].set(title="How far it moves the risk", xlabel="Mean Shapley size (percentage points)")

@@ -47,7 +47,7 @@ def local_weights(table: pd.DataFrame, subject: str, most: int = 10) -> "Figure"
     axes.use_sticky_edges = False
     axes.margins(x=0.12, y=0.03)
     axes.invert_yaxis()
-    axes.xaxis.set_major_formatter(lambda value, _: as_percent(value, 0).removesuffix("%"))
+    axes.xaxis.set_major_formatter(as_points)
     axes.set_xlabel(f"Change in the risk of {short(subject, 40)} (percentage points)")
     return figure
 
@@ -92,7 +92,11 @@ def value_axis(axes: "Axes", column: Column, values: np.ndarray) -> None:
 
 
 def as_percent(value: float, _: object) -> str:
-    return f"{round(100 * value, 6) + 0:g}%".replace("-", "−")
+    return f"{as_points(value, _)}%"
+
+
+def as_points(value: float, _: object) -> str:
+    return f"{round(100 * value, 6) + 0:g}".replace("-", "−")
 
 
 def _leading(table: pd.DataFrame, most: int) -> tuple[list[str], np.ndarray]:

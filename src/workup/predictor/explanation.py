@@ -1,18 +1,16 @@
 """Why one patient has the risk that they have."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
-from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from workup.core.arrays import Floats, RiskFunction
-from workup.core.errors import DataError, OptionError, nearest
+from workup.core.errors import OptionError
 from workup.core.schema import Schema
 from workup.core.words import counted, figure, listing, percent, points
-from workup.data import Patients, read_patients
 from workup.explain.agreement import Agreement, agreement, largest
 from workup.explain.background import usual_values
 from workup.explain.curves import what_if
@@ -20,22 +18,15 @@ from workup.explain.forest import MOST_ON_A_PATH
 from workup.explain.lime import Lime, lime
 from workup.explain.shapley import ALWAYS_EXACT, Shapley, shapley
 from workup.plots.patient import local_weights, waterfall, what_if_curves
-from workup.predictor.forest import ExactRoute, exact_route
-from workup.predictor.terms import in_terms
+from workup.predictor.forest import ExactRoute
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from workup.predictor.model import Predictor
-
-METHODS = ("shap", "lime")
 NOT_CAUSES = (
     "This describes the model, not causes: changing a value need not change a patient's real risk."
 )
-NO_SIGNAL = "This model showed no signal when it was tested: do not use it for patients."
 _POOR_FIT = 0.5
-_MOST_LEAVES = 10_000
-"""Of a forest, for exact values while someone waits."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -72,6 +63,12 @@ class Explanation:
     @cached_property
     def lime(self) -> Lime:
         return lime(self.model, self.schema, self.patient, self.background)
+
+    def by(self, method: str) -> "Explanation":
+        """The same patient by either method, without computing either of them twice."""
+        twin = replace(self, method=method)
+        vars(twin).update(shapley=self.shapley, lime=self.lime)
+        return twin
 
     @property
     def base(self) -> float:
@@ -150,8 +147,7 @@ class Explanation:
 
     def frame(self) -> pd.DataFrame:
         """A row for each predictor, from the largest contribution in size."""
-        columns, values = self.schema.columns, self._values(self.method)
-        shown = [column.show(value) for column, value in zip(columns, self.patient, strict=True)]
+        columns, values, shown = self.schema.columns, self._values(self.method), self._shown
         table = pd.DataFrame({"predictor": self.schema.names, "value": shown})
         if self.method == "lime":
             table = table.assign(condition=self.lime.conditions, contribution=values)
@@ -207,12 +203,11 @@ class Explanation:
             import shap
         except ImportError as error:
             raise OptionError("to_shap() needs the shap package.", "pip install shap") from error
-        columns = self.schema.columns
         return shap.Explanation(
             values=self._values("shap"),
             base_values=float(self.shapley.base[self.outcome]),
             data=self.patient,
-            display_data=np.array([c.show(v) for c, v in zip(columns, self.patient, strict=True)]),
+            display_data=np.array(self._shown),
             feature_names=self.schema.names,
         )
 
@@ -243,66 +238,12 @@ class Explanation:
     def __repr__(self) -> str:
         return " ".join(filter(None, [self.sentence, self.quality, self.warnings, NOT_CAUSES]))
 
+    @property
+    def _shown(self) -> list[str]:
+        return [c.show(value) for c, value in zip(self.schema.columns, self.patient, strict=True)]
+
     def _values(self, method: str) -> Floats:
         return (self.lime.values if method == "lime" else self.shapley.values[0])[:, self.outcome]
-
-
-def explain(
-    predictor: "Predictor",
-    patients: Any,
-    row: int | None = None,
-    method: str = "shap",
-    outcome: Any = None,
-    sheet: str | None = None,
-) -> Explanation:
-    """Explain one row of a table, counting from 1; by default the first.
-
-    The outcome is by default the positive one, or with more classes the patient's likeliest.
-    """
-    if method not in METHODS:
-        raise OptionError(f"There is no method {method!r}.", nearest(str(method), METHODS))
-    schema = predictor.schema
-    read = read_patients(patients, schema, predictor.profile, sheet=sheet)
-    at = position(read, row)
-    patient = read.x[at]
-    doubt = "" if predictor.card.get("signal", True) else NO_SIGNAL
-    return Explanation(
-        in_terms(predictor.fitted, len(patient)),
-        schema,
-        patient,
-        predictor.background.rows,
-        outcome_of(schema, outcome, predictor.risk(patient[None])[0]),
-        method,
-        at + 1,
-        {str(name): str(cell) for name, cell in read.ids.iloc[at].dropna().items()},
-        f"{read.warnings[at]} {doubt}".strip(),
-        exact_route(predictor.fitted, _MOST_LEAVES),
-    )
-
-
-def position(patients: Patients, row: int | None) -> int:
-    """Where a row that the user counted from 1 is, if it can be scored."""
-    row = 1 if row is None else row
-    if not (isinstance(row, Integral) and 1 <= row <= len(patients)):
-        raise OptionError(
-            f"There is no row {row!r}: the table has {counted(len(patients), 'row')}.",
-            "Rows count from 1, without the header.",
-        )
-    if not patients.scorable[row - 1]:
-        raise DataError(
-            f"Row {row} has no risk to explain. {patients.warnings[row - 1]}".strip(),
-            "Correct that row, or choose another with --row.",
-        )
-    return row - 1
-
-
-def outcome_of(schema: Schema, name: Any, risks: Floats) -> int:
-    """The class that the user named; else the positive one, or the likeliest of several."""
-    if name is None:
-        return 1 if schema.is_binary else int(risks.argmax())
-    if str(name) not in schema.classes:
-        raise OptionError(f"There is no outcome {name!r}.", nearest(str(name), schema.classes))
-    return schema.classes.index(str(name))
 
 
 def _number(value: float) -> float | None:

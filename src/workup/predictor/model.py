@@ -18,6 +18,8 @@ from workup.stats.repeats import decide
 if TYPE_CHECKING:
     from workup.predictor.explanation import Explanation
 
+_NO_SIGNAL = "This model showed no signal when it was tested: do not use it for patients."
+
 
 @dataclass(frozen=True, eq=False)
 class RiskRange:
@@ -48,6 +50,11 @@ class Predictor:
 
     def __repr__(self) -> str:
         return f"<workup model {self.name!r} of {self.schema.target!r}>"
+
+    @property
+    def notice(self) -> str:
+        """What must be said wherever this model's risks are given."""
+        return "" if self.card.get("signal", True) else _NO_SIGNAL
 
     def risk(self, x: Floats) -> Floats:
         """One probability per class, for rows that have already been read."""
@@ -93,10 +100,14 @@ class Predictor:
         *,
         sheet: str | None = None,
     ) -> "Explanation":
-        """Why one patient has their risk. `row` counts from 1."""
-        from workup.predictor.explanation import explain
+        """Why one patient has their risk. `row` counts from 1, and is by default the first.
 
-        return explain(self, patients, row, method, outcome, sheet)
+        The outcome is by default the positive one, or with more classes the patient's likeliest.
+        """
+        from workup.predictor.question import explain
+
+        read = read_patients(patients, self.schema, self.profile, sheet=sheet)
+        return explain(self, read, row, method, outcome)
 
     def save(self, path: AnyPath) -> None:
         from workup.predictor.archive import pack

@@ -84,7 +84,7 @@ def _narrowed(encoder: Encoder, used: Ints) -> tuple[Ints, Encoder]:
     """The raw columns behind these encoded ones, and an encoder from those alone to these."""
     columns, source = np.unique(encoder.source[used], return_inverse=True)
     kept = {field.name: getattr(encoder, field.name)[used] for field in fields(encoder)}
-    return columns, Encoder(**kept | {"source": source})
+    return columns, replace(Encoder(**kept), source=source)
 
 
 def _linear(model: Encoded, slopes: Floats, link: Callable[[Floats], Floats]) -> Sum:

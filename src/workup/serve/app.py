@@ -42,7 +42,7 @@ class Lane:
 def create_app(model: Predictor, access: Access | None = None) -> FastAPI:
     app = FastAPI(
         title=f"workup: {model.schema.target}",
-        description=f"{form.notice(model)} For research: this is not a medical device.".strip(),
+        description=f"{model.notice} For research: this is not a medical device.".strip(),
         version=__version__,
         docs_url=None,  # Both viewers load their scripts from the network.
         redoc_url=None,
@@ -79,7 +79,7 @@ Uploaded = Annotated[tables.Upload, Depends(_upload)]
 
 def _api(model: Predictor, quick: Lane, slow: Lane) -> APIRouter:
     router = APIRouter()
-    notice = {"notice": text} if (text := form.notice(model)) else {}
+    notice = {"notice": model.notice} if model.notice else {}
 
     @router.post("/predict", response_model=messages.Predictions)
     async def predict(asked: PredictRequest) -> Response:

@@ -12,7 +12,7 @@ from workup.core.arrays import Floats
 from workup.core.schema import Column
 from workup.core.words import figure
 from workup.data import Profile, csv_bytes
-from workup.predictor.explanation import NO_SIGNAL, NOT_CAUSES
+from workup.predictor.explanation import NOT_CAUSES
 from workup.predictor.model import Predictor
 from workup.serve.guard import MOST_TABLE_BYTES
 
@@ -31,11 +31,6 @@ class Field:
     example: Any
 
 
-def notice(model: Predictor) -> str:
-    """What must be said wherever this model's risks are given."""
-    return "" if model.card["signal"] else NO_SIGNAL
-
-
 def page(model: Predictor) -> str:
     templates = Environment(
         loader=PackageLoader("workup.serve"),
@@ -51,7 +46,7 @@ def page(model: Predictor) -> str:
         fields=_fields(model),
         card=card,
         evidence=[s for key, s in card.items() if isinstance(s, str) and key not in _SHOWN_APART],
-        notice=notice(model),
+        notice=model.notice,
         has_range=model.range is not None,
         not_causes=NOT_CAUSES,
         blank=csv_bytes(pd.DataFrame(columns=model.schema.names)).decode(),

@@ -9,8 +9,8 @@ import pandas as pd
 
 from workup.core.errors import DataError, OptionError
 from workup.data import Patients, read_patients
-from workup.predictor.explanation import outcome_of
 from workup.predictor.model import Predictor
+from workup.predictor.question import explain
 from workup.serve.replies import Refusal
 
 MOST_CELLS = 1_000_000
@@ -30,10 +30,8 @@ def explanations(
     for row in np.flatnonzero(~patients.scorable).tolist():
         raise Refusal.at(["patients", row], patients.warnings[row])
     with blaming("outcome"):
-        outcome_of(model.schema, outcome, np.zeros(1))
-    return [
-        model.explain(records, row + 1, method, outcome).summary() for row in range(len(records))
-    ]
+        found = [explain(model, patients, row + 1, method, outcome) for row in range(len(records))]
+    return [each.summary() for each in found]
 
 
 def read(model: Predictor, records: Records) -> Patients:

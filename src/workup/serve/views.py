@@ -9,6 +9,7 @@ from workup.core.words import counted, percent, points
 from workup.data import csv_bytes
 from workup.predictor.explanation import Explanation
 from workup.predictor.model import Predictor
+from workup.predictor.question import explain
 from workup.serve import form, records, tables
 from workup.serve.messages import PageRequest
 from workup.serve.replies import Refusal
@@ -86,9 +87,9 @@ def table_row(model: Predictor, upload: tables.Upload, row: int) -> View:
 
 
 def _explanation(model: Predictor, asked: PageRequest) -> Explanation:
-    records.read(model, [asked.patient])
+    patient = records.read(model, [asked.patient])
     with records.blaming("patient"):
-        return model.explain([asked.patient], outcome=asked.outcome)
+        return explain(model, patient, outcome=asked.outcome)
 
 
 def _risk(value: float) -> View:

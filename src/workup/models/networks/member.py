@@ -79,7 +79,8 @@ class Member:
         epoch, patience = len(self.curve["loss"]), self.settings.patience
         watched = self.curve.get("validation loss") if patience else None
         if not watched or epoch == 1 or watched[-1] < watched[self.epoch - 1] - 1e-4:
-            self.weights, self.epoch = weights, epoch
+            # Copies: a view would keep that epoch's whole stack in memory.
+            self.weights, self.epoch = [array.copy() for array in weights], epoch
         self.done = epoch == self.settings.epochs or 0 < patience <= epoch - self.epoch
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from workup.core.arrays import Floats, seed_for
 from workup.core.cohort import Cohort
-from workup.core.errors import ModelError, OptionError, nearest
+from workup.core.errors import OptionError, nearest
 from workup.core.protocols import Failure, Fitted, Job
 from workup.models.encoding import Encoder
 from workup.models.networks.devices import choose, require
@@ -61,10 +61,7 @@ class Network:
     bert: Weights | None = None
     chosen: tuple[str, ...] = ()
     """The settings that the user gave, which tuning leaves alone."""
-
-    @property
-    def stacks(self) -> bool:
-        return True
+    stacks = True
 
     @property
     def space(self) -> dict[str, tuple[Any, ...]]:
@@ -144,7 +141,7 @@ class _Entry:
 
         member = self.member
         if member.diverged:
-            return Failure.of(ModelError("Training diverged.", "Lower its learning_rate."))
+            return Failure("Training diverged. Lower its learning_rate.")
         history: dict[str, Any] = {"curve": dict(member.curve), "epoch": member.epoch}
         if isinstance(self.encoder, TextEncoder):
             history["rows cut short"] = self.encoder.cut

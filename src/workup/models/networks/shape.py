@@ -7,7 +7,6 @@ from itertools import pairwise
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
-from scipy.special import softmax
 
 from workup.core.arrays import Floats
 from workup.models.networks.settings import Settings
@@ -83,4 +82,6 @@ def per_class(output: Floats) -> Floats:
 
 
 def risks(output: Floats) -> Floats:
-    return np.asarray(softmax(per_class(output), axis=-1))
+    each = per_class(output)
+    odds = np.exp(each - each.max(axis=-1, keepdims=True))
+    return np.asarray(odds / odds.sum(axis=-1, keepdims=True))

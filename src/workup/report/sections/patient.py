@@ -1,7 +1,5 @@
 """A page on one patient. It holds their values, so it is no part of the shared report."""
 
-from dataclasses import replace
-
 import pandas as pd
 
 from workup.core.words import points
@@ -13,9 +11,6 @@ from workup.report.page import lay_out
 
 def page(found: Explanation) -> str:
     """Both methods, whichever was asked for, and the what-if curves."""
-    shapley, lime = (
-        found if found.method == m else replace(found, method=m) for m in ("shap", "lime")
-    )
     curves = Figure(
         "what-if",
         "The risk as one value changes",
@@ -23,9 +18,9 @@ def page(found: Explanation) -> str:
         found.plot_what_if,
     )
     sections = [
-        _method(shapley, "Shapley values", "From the average risk to this patient's"),
+        _method(found.by("shap"), "Shapley values", "From the average risk to this patient's"),
         Section("what-if", "What if", "The risk if one value were different.", [curves]),
-        _method(lime, "LIME", "The risk with each condition, less the risk without it"),
+        _method(found.by("lime"), "LIME", "The risk with each condition, less the risk without it"),
     ]
     sentences = [found.sentence, found.warnings, found.comparison, NOT_CAUSES]
     cover = Cover(found.who, f"Why this risk of {found.subject}", list(filter(None, sentences)))

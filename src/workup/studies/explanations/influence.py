@@ -16,7 +16,7 @@ from workup.explain.agreement import largest
 from workup.explain.influence import influence
 from workup.models.catalogue import FAMILIES
 from workup.models.encoding import Encoder
-from workup.predictor.explanation import outcome_of, position
+from workup.predictor.question import outcome_of, position
 
 _DRAWS = 5
 

@@ -11,7 +11,8 @@ from workup.core.errors import OptionError, nearest
 from workup.core.schema import Schema
 from workup.core.words import listing
 from workup.plots import explanations as plots
-from workup.predictor.explanation import Explanation, outcome_of
+from workup.predictor.explanation import Explanation
+from workup.predictor.question import outcome_of
 from workup.studies.explanations.influence import Influence
 
 if TYPE_CHECKING:

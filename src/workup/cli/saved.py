@@ -1,0 +1,13 @@
+"""The parameters that the commands on a saved model share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+Model = Annotated[Path, Parameter(help="The model.workup of a run.")]
+Sheet = Annotated[str | None, Parameter(help="The sheet of a workbook.")]
+Trust = Annotated[
+    tuple[str, ...],
+    Parameter(help="A type of your own estimator that may be loaded; repeat it for several."),
+]
