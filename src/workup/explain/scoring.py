@@ -71,7 +71,7 @@ def with_values(risk: RiskFunction, x: Floats, columns: Ints, values: Floats) ->
         return found
 
     def build(numbers: Ints) -> Floats:
-        # A row's settings go together: trees are twice as fast on rows that take the same path.
+        # A row's settings go together: trees are faster on rows that take the same path.
         row, setting = np.divmod(numbers, len(columns))
         altered = x.take(row, axis=0)
         altered[np.arange(len(row)), columns[setting]] = values[setting, row]
