@@ -31,7 +31,7 @@ def exact_route(model: Fitted, most_leaves: int) -> ExactRoute | None:
     return partial(_values, model, forest) if leaves <= most_leaves else None
 
 
-def _trees(forest: Forest) -> list[Tree]:
+def trees_of(forest: Forest) -> list[Tree]:
     no_gaps = np.zeros(len(forest.left), dtype=bool)
     by_node: Any = forest.left, forest.right, forest.column, forest.threshold, no_gaps, forest.value
     return [Tree(*(each[start:end] for each in by_node)) for start, end in pairwise(forest.starts)]
@@ -40,7 +40,7 @@ def _trees(forest: Forest) -> list[Tree]:
 def _values(model: Encoded, forest: Forest, x: Floats, background: Floats, players: Ints) -> Floats:
     """The columns that encode a category or a gap all play for their raw predictor."""
     encoder = model.encoder
-    found = tree_values(_trees(forest), encoder(x), encoder(background), players[encoder.source])
+    found = tree_values(trees_of(forest), encoder(x), encoder(background), players[encoder.source])
     if found.shape[2] == 1:  # Of two classes, the leaves hold the second alone.
         found = np.concatenate([-found, found], axis=2)
     values = np.zeros((*found.shape[:2], model.classes))
