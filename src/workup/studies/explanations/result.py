@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
 
 from workup.core.errors import OptionError, nearest
 from workup.core.schema import Schema
@@ -13,6 +12,7 @@ from workup.core.words import listing
 from workup.plots import explanations as plots
 from workup.predictor.explanation import Explanation
 from workup.predictor.question import outcome_of
+from workup.stats.estimate import Z, critical
 from workup.studies.explanations.influence import Influence
 
 if TYPE_CHECKING:
@@ -97,7 +97,7 @@ class Explanations:
         """How far held-out patients and other folds bear that out."""
         table, said = self._used, []
         # Among many predictors some clear their interval by chance, so a claim needs a wider one.
-        widened = ndtri(1 - 0.025 / len(self.schema.columns)) / ndtri(0.975)
+        widened = critical(len(self.schema.columns)) / Z
         helping = table[table.fall > widened * (table.fall - table.low)]
         if len(helping) and self.signal:
             names = listing(self.titles(helping.sort_values("fall").predictor[::-1]), 5)
