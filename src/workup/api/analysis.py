@@ -6,7 +6,7 @@ from importlib import import_module
 from typing import Any
 
 from workup.api.plan import Plan
-from workup.api.result import Result, plain
+from workup.api.result import Result, plain, section_of
 from workup.core.experiment import Experiment
 from workup.core.options import Options
 from workup.core.words import counted
@@ -17,6 +17,7 @@ from workup.explain.background import summarise
 from workup.models.own import estimators_in
 from workup.predictor.archive import check_savable
 from workup.predictor.model import Predictor
+from workup.report.blocks import Section
 from workup.stats import Scorer
 from workup.studies import comparison, evidence
 from workup.studies.comparison import Comparison, scheme, thresholds, verdict
@@ -79,10 +80,20 @@ class Analysis:
             model=engine.fit(context.recipes[chosen.name], context.cohort, options.seed),
         )
         model = _predictor(context, compared)
-        steps = {name: partial(study.study, context) for name, study in self._studies.items()}
-        steps["evidence"] = partial(evidence.study, context, compared, model)
-        results = engine.side_by_side(steps)
-        shown = results.pop("evidence")
+        sections: dict[str, Section] = {}
+
+        def study(name: str) -> Any:
+            result = self._studies[name].study(context)
+            if options.out:
+                sections[name] = section_of(name, result)
+            return result
+
+        *further, shown, _ = engine.side_by_side(
+            *(partial(study, name) for name in self._studies),
+            partial(evidence.study, context, compared, model),
+            compared.frame,  # Its intervals too are best computed while the workers fit.
+        )
+        results = dict(zip(self._studies, further, strict=True))
         found = (
             *context.reading.findings,
             *self._findings,
@@ -92,7 +103,7 @@ class Analysis:
         ordered = tuple(sorted(found, key=lambda finding: finding.code != "no-signal"))
         card = {**model.card, "warnings": [f.message for f in ordered if f.level == "warning"]}
         model = replace(model, card=card | shown.card, range=shown.range)
-        return Result(context.reading, ordered, compared, shown, model, results)
+        return Result(context.reading, ordered, compared, shown, model, results, sections)
 
 
 def _predictor(context: Context, compared: Comparison) -> Predictor:

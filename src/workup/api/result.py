@@ -37,6 +37,8 @@ class Result:
     model: Predictor
     studies: Mapping[str, Any]
     """The results of the other studies that ran, by the name of their package."""
+    sections: Mapping[str, Section]
+    """Their parts of the report, where those were made while other fits were running."""
 
     @property
     def stress(self) -> Any:
@@ -83,7 +85,7 @@ class Result:
     def page(self, spread: Spread | None = None, *, alone: bool = False) -> Page:
         comparison, schema = self.comparison, self.model.schema
         further = [
-            import_module(f"workup.report.sections.{name}").section(result)
+            self.sections.get(name) or section_of(name, result)
             for name, result in self.studies.items()
         ]
         validity, for_the_paper = evidence.sections(self.evidence, self.studies, self.findings)
@@ -142,6 +144,11 @@ class Result:
         return (
             f"<p>{question}</p><p><b>{headline}</b></p><p>{' '.join(rest)}</p><ul>{findings}</ul>"
         )
+
+
+def section_of(study: str, result: Any) -> Section:
+    section: Section = import_module(f"workup.report.sections.{study}").section(result)
+    return section
 
 
 def plain(value: Any) -> Any:

@@ -1,6 +1,5 @@
 """From a table to a result and, if asked, a folder that holds it."""
 
-from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
 from importlib import import_module
@@ -15,7 +14,6 @@ from workup.api.folder import claim
 from workup.core.options import Options
 from workup.engine import Engine
 from workup.engine.processes import CAN_FORK
-from workup.plots.style import load_matplotlib
 
 if TYPE_CHECKING:
     from workup.api.plan import Plan
@@ -24,6 +22,8 @@ if TYPE_CHECKING:
 CONFIG = "config.toml"
 SHORT_SECONDS = 2.0
 """Work that is over before worker processes would have started."""
+SHARED = ("workup.api.analysis", "workup.plots.canvas", "imblearn.over_sampling")
+"""Loaded once before forking, where each worker would load them again."""
 
 
 def run(table: Any = None, target: str | None = None, **options: Any) -> Any:
@@ -40,7 +40,8 @@ def execute(table: Any, options: Options, *, own_process: bool = False) -> "Resu
     jobs = options.jobs or cpu_count()
     fork = own_process and CAN_FORK and not options.dry_run
     if fork:
-        import_module("workup.api.analysis")  # Loaded once, for the workers too.
+        for module in SHARED:
+            import_module(module)
     with ExitStack() as stack:
 
         def start(jobs: int) -> Engine:
@@ -64,17 +65,12 @@ def execute(table: Any, options: Options, *, own_process: bool = False) -> "Resu
         with claim(options.out, table, options.external, kept=kept) as folder:
             with engine.caching(folder.cache):
                 result = analysis.run(engine)
-                files = _files(result, engine, plan.jobs)
+                files = _files(result, engine)
             folder.fill({CONFIG: config.encode(), **files})
         return result
 
 
-def _files(result: "Result", engine: Engine, jobs: int) -> dict[str, bytes]:
+def _files(result: "Result", engine: Engine) -> dict[str, bytes]:
     draw = partial(engine.call, label="Drawing the report")
-    steps: dict[str, Callable[[], Any]] = {
-        "warm up": partial(engine.call, [load_matplotlib] * jobs),
-        "report": lambda: result.page(draw).files(),
-        "rest": result.files,
-    }
-    parts = engine.side_by_side(steps)
-    return {**parts["report"], **parts["rest"]}
+    report, rest = engine.side_by_side(lambda: result.page(draw).files(), result.files)
+    return {**report, **rest}

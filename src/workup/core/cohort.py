@@ -8,6 +8,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 from workup.core.arrays import Bools, Floats, Ints
+from workup.core.counting import patients_by_code
 from workup.core.schema import Schema
 
 T = TypeVar("T")
@@ -58,8 +59,7 @@ class Cohort:
     @property
     def patients_by_class(self) -> Ints:
         """Patients with a row of each class: one whose rows differ counts in each."""
-        classes = len(self.schema.classes)
-        return np.bincount(np.unique(self.patient * classes + self.y) % classes, minlength=classes)
+        return patients_by_code(self.y, self.patient, len(self.schema.classes))
 
     def take(self, rows: Ints | Bools) -> "Cohort":
         weights = None if self.weights is None else self.weights[rows]

@@ -109,16 +109,16 @@ class Engine:
         results = self._all([Call(function, (), np.inf) for function in functions], label)
         return [f() if isinstance(r, Lost) else r for f, r in zip(functions, results, strict=True)]
 
-    def side_by_side(self, steps: Mapping[str, Callable[[], T]]) -> dict[str, T]:
+    def side_by_side(self, *steps: Callable[[], Any]) -> list[Any]:
         """Steps that use this engine. Workers fit for one while another reads its predictions."""
         if isinstance(self._backend, Inline):
-            return {name: step() for name, step in steps.items()}
-        threads = ThreadPoolExecutor(len(steps) or 1)
-        futures = {name: threads.submit(step) for name, step in steps.items()}
+            return [step() for step in steps]
+        threads = ThreadPoolExecutor(len(steps))
+        futures = [threads.submit(step) for step in steps]
         threads.shutdown(wait=False)
-        for future in as_completed(futures.values()):
+        for future in as_completed(futures):
             future.result()  # The first error ends the run, and closing the engine ends the rest.
-        return {name: future.result() for name, future in futures.items()}
+        return [future.result() for future in futures]
 
     def _all(self, calls: Sequence[Call], label: str) -> list[Any]:
         results = {}

@@ -72,6 +72,7 @@ class _Bench:
     def __init__(self, cohort: Cohort) -> None:
         self._cohort = cohort
         self._taken: dict[str, Cohort] = {}
+        self._clean: dict[str, Cohort] = {}
 
     def train(self, fits: Sequence[Fit]) -> Sequence[Fitted | Failure]:
         try:
@@ -105,8 +106,10 @@ class _Bench:
             return self._taken[rows.key]
         taken = self._cohort.take(rows.numbers)
         if rows.damage:
-            clean = taken if side == "train" else self._cohort.take(fit.rows.numbers)
-            taken = rows.damage(taken, clean, rng_for(fit.seed, side, rows.damage.kind))
+            if fit.rows.key not in self._clean:
+                self._clean[fit.rows.key] = self._cohort.take(fit.rows.numbers)
+            rng = rng_for(fit.seed, side, rows.damage.kind)
+            taken = rows.damage(taken, self._clean[fit.rows.key], rng)
         if side == "train" or len(self._taken) * taken.x.nbytes < 2**26:
             self._taken[rows.key] = taken
         return taken

@@ -50,7 +50,8 @@ def curves(points: pd.DataFrame, measure: str, tolerance: float) -> "Figure":
         along = steps / steps.groupby(own.series).transform("max").clip(lower=1)
         own = own.assign(x=own.series % _ACROSS + 0.1 + 0.76 * along)
         _strip(ax, own, models, measure)
-        _frame(ax, own[own.model == models[0]], measure, tolerance)
+        labels = ["series", "damage", "side", "amount", "level", "x", "auc"]
+        _frame(ax, own.loc[own.model == models[0], labels], measure, tolerance)
         ax.set_xlim(0, min(tests, _ACROSS))
     names = [f"{short(models[0], 16)} (saved)", *(short(name, 16) for name in models[1:])]
     figure.legend(axes[0].lines[: len(models)], names, loc="upper center", ncols=6, borderpad=0)

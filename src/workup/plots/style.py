@@ -72,11 +72,6 @@ def _style() -> Iterator[None]:
         yield
 
 
-def load_matplotlib() -> None:
-    """For a worker that would otherwise wait for the first figure, and then for this."""
-    render(panels()[0])
-
-
 def styled(draw: Callable[P, "Figure"]) -> Callable[P, "Figure"]:
     """Decorates every plot function. It leaves the user's own Matplotlib settings alone."""
 

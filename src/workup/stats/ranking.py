@@ -16,18 +16,24 @@ SMALL = 40_000
 """Pairs up to which one matrix product beats sorting."""
 
 
-def pairs(risk: Floats, case: Bools, weights: Weights) -> tuple[Floats, Floats]:
-    """For each draw: the (case, control) pairs in the right order, a tie as half, and all pairs."""
-    cases, controls = np.flatnonzero(case), np.flatnonzero(~case)
+def pairs(
+    risk: Floats, case: Bools, weights: Weights, rows: Ints | None = None
+) -> tuple[Floats, Floats]:
+    """For each draw: the (case, control) pairs in the right order, a tie as half, and all pairs.
+
+    `rows` gives each risk's row of `weights`, if that holds others too.
+    """
+    rows = np.arange(len(risk)) if rows is None else rows
+    cases, controls = rows[case], rows[~case]
     if len(cases) * len(controls) <= SMALL:
         own, theirs = weights[cases], weights[controls]
-        beaten = ((np.sign(risk[cases, None] - risk[controls]) + 1) / 2).astype(np.float32) @ theirs
+        beaten = ((np.sign(risk[case, None] - risk[~case]) + 1) / 2).astype(np.float32) @ theirs
         all_controls = theirs.sum(axis=0)
     else:
-        levels, level = np.unique(risk[cases], return_inverse=True)
+        levels, level = np.unique(risk[case], return_inverse=True)
         own = _gathered(weights, cases, level, len(levels))
         # Half of a control is beaten from its own level on, and the other half from the next.
-        halves = [levels.searchsorted(risk[controls], side) for side in ("left", "right")]
+        halves = [levels.searchsorted(risk[~case], side) for side in ("left", "right")]
         twice = _gathered(weights, np.tile(controls, 2), np.concatenate(halves), len(levels) + 1)
         below = _running(twice) / 2
         beaten, all_controls = below[:-1], below[-1]

@@ -205,11 +205,10 @@ class Scorer:
     def _auc(self, predictions: Predictions, outcome: int | None, *, undrawn: bool) -> Floats:
         outcomes = self._outcomes(outcome)
         sums = np.zeros((len(outcomes), 2, self.draws + 1))
+        weights = (self.weights == 0).astype(np.float32) if undrawn else self.weights
         for fold, record in zip(predictions.design.folds, predictions.records, strict=True):
-            weights, y = self.weights[fold.test], self.cohort.y[fold.test]
-            if undrawn:
-                weights = (weights == 0).astype(np.float32)
-            sums += [ranking.pairs(record.risk[:, k], y == k, weights) for k in outcomes]
+            y = self.cohort.y[fold.test]
+            sums += [ranking.pairs(record.risk[:, k], y == k, weights, fold.test) for k in outcomes]
         return np.asarray(ranking.ratio(sums[:, 0], sums[:, 1]).mean(axis=0))
 
     def _brier(self, repeat: Repeat) -> Floats:

@@ -9,6 +9,7 @@ import numpy as np
 from workup.core.arrays import Ints
 from workup.core.errors import OptionError
 from workup.core.findings import SMALLEST_GROUP, Finding
+from workup.core.patterns import parts
 from workup.core.words import counted, listing
 from workup.data import names
 from workup.data.categories import Categories
@@ -58,22 +59,15 @@ def within_sites(codes: Ints, others: Sequence[Variable], y: Ints) -> Ints:
 
 
 def _parts(variable: Variable, pattern: str) -> list[str]:
-    try:
-        search = re.compile(pattern).search
-    except re.error as error:
-        raise OptionError(
-            f"--group-pattern is not a regular expression: {error}.",
-            "Put the patient's part in brackets, such as '^(.+)_'.",
-        ) from error
-    parts = []
-    for cell in map(str.strip, variable.cells.distinct):
-        if not (found := search(cell)) and fold(cell) not in GAPS:
+    cells = variable.cells.distinct
+    found = parts(cells, pattern)
+    for cell, part in zip(map(str.strip, cells), found, strict=True):
+        if part is None and fold(cell) not in GAPS:
             raise OptionError(
                 f"--group-pattern does not match {cell!r} in {variable.name!r}.",
                 "Give a pattern that matches every row.",
             )
-        parts.append("|".join(filter(None, found.groups() or [found[0]])) if found else "")
-    return parts
+    return [part or "" for part in found]
 
 
 def repeats(codes: Ints) -> bool:
