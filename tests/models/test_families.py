@@ -56,6 +56,13 @@ def test_sharing_a_folds_bins_changes_no_model(classes):
     assert np.array_equal(together, alone)
 
 
+def test_tied_neighbours_do_not_follow_the_order_of_the_table():
+    rows = cohort(600, gaps=0)
+    alike = replace(rows, x=np.zeros_like(rows.x)).take(np.argsort(rows.y))
+    risk = learner("knn").using(neighbours=100).fit(Job(alike, 0)).risk(alike.x[:1])
+    assert risk[0, 1] == pytest.approx(rows.y.mean(), abs=0.15)
+
+
 def test_votes_weigh_their_members():
     members = tuple(map(learner, ("lr", "nb", "dt")))
     each = np.array([risks(member) for member in members])

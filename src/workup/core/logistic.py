@@ -6,7 +6,13 @@ from workup.core.arrays import Floats
 
 
 def sigmoid(scores: Floats) -> Floats:
-    return np.asarray(np.exp(-np.logaddexp(0, -scores)))
+    with np.errstate(over="ignore"):
+        return np.asarray(1 / (1 + np.exp(-scores)))
+
+
+def softplus(scores: Floats) -> Floats:
+    """log(1 + exp(score)), several times as fast as `np.logaddexp` gives it."""
+    return np.asarray(np.maximum(scores, 0) + np.log1p(np.exp(-np.abs(scores))))
 
 
 def logit(risks: Floats, edge: float = 1e-6) -> Floats:
@@ -28,7 +34,7 @@ def regress(
 
     def loss(coefficients: Floats) -> float:
         scores = terms @ coefficients + offset
-        return float(np.sum(weights * (np.logaddexp(0, scores) - outcome * scores)))
+        return float(np.sum(weights * (softplus(scores) - outcome * scores)))
 
     coefficients = np.zeros(terms.shape[1])
     current = loss(coefficients)

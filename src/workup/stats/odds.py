@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from workup.core.arrays import Bools, Floats, Ints
-from workup.core.logistic import sigmoid
+from workup.core.logistic import sigmoid, softplus
 
 STEPS = 60
 
@@ -61,7 +61,7 @@ def _maximise(z: Floats, outcome: Floats) -> tuple[Floats, Bools]:
     """Newton's method, and the coefficients that still move once the fit has stopped improving."""
 
     def loss(coefficients: Floats) -> float:
-        return float(np.logaddexp(0, (1 - 2 * outcome) * (z @ coefficients)).sum())
+        return float(softplus((1 - 2 * outcome) * (z @ coefficients)).sum())
 
     coefficients = step = np.zeros(z.shape[1])
     current = loss(coefficients)

@@ -90,7 +90,7 @@ class Scorer:
         return self._auc(predictions, None, undrawn=True)[1:]
 
     def auc_floor(self, predictions: Predictions, auc: float) -> tuple[float, float]:
-        scored = np.unique(np.concatenate([fold.test for fold in predictions.design.folds]))
+        scored = np.concatenate([fold.test for fold in predictions.design.folds])
         patients = [self._patients(scored[self.cohort.y[scored] == k]) for k in self._classes]
         return ranking.auc_floor(auc, min(patients), sum(patients) - min(patients))
 
@@ -133,7 +133,7 @@ class Scorer:
                 values[name].append(value)
         estimates = {name: Estimate.of(np.mean(each, axis=0)) for name, each in values.items()}
         if self.cohort.schema.is_binary:
-            scored = np.unique(np.concatenate([repeat.rows for repeat in repeats]))
+            scored = np.concatenate([repeat.rows for repeat in repeats])
             table = sum(np.bincount(2 * r.y + r.decision, minlength=4) for r in repeats)
             table = np.reshape(table, (2, 2)) * self._patients(scored) / max(np.sum(table), 1)
             (controls, cases), (cleared, flagged) = table.sum(axis=1), table.sum(axis=0)

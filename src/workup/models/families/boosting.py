@@ -59,7 +59,7 @@ def grow(data: Training, target: Any, trees: int, **parameters: Any) -> Any:
         "force_row_wise" if columns <= MOST_COLUMNS else "force_col_wise": True,
         "is_enable_sparse": False,
         "metric": "none",
-        "max_bin": 63 if rows < 5000 else 127,
+        "max_bin": 63 if rows < 20_000 else 127,
         "min_data_in_bin": 1,
         "feature_pre_filter": False,
     }

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from workup.core.arrays import Floats
+from workup.core.arrays import Floats, Ints, rng_for
 from workup.core.errors import ModelError
 from workup.core.logistic import probabilities, sigmoid
 from workup.models.learner import Classifier, Training
@@ -143,7 +143,13 @@ def nearest_neighbours(
     rows = len(data.y)
     count = min(neighbours or int(np.clip(np.sqrt(rows), 5, 50)), rows)
     model = KNeighborsClassifier(count, weights=weighting, metric=metric, algorithm="brute")
-    return Estimator(fit(model, data.z, data.y, data.weights))
+    order = search_order(rows)
+    return Estimator(fit(model, data.z[order], data.y[order], data.weights))
+
+
+def search_order(rows: int) -> Ints:
+    """Ties go to the earlier row, which in a table sorted by outcome would favour one class."""
+    return rng_for("neighbours").permutation(rows)
 
 
 def perceptron(

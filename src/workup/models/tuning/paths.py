@@ -114,7 +114,7 @@ def _neighbours(learner: Learner, job: Job, variants: Sequence[Settings]) -> Ris
     assert isinstance(fitted.classifier, simple.Estimator)
     index = fitted.classifier.estimator
     counts = [min(v["neighbours"] or index.n_neighbors, len(job.train)) for v in variants]
-    outcomes = np.eye(fitted.classes)[job.train.y]
+    outcomes = np.eye(fitted.classes)[job.train.y[simple.search_order(len(job.train))]]
 
     def risks(x: Floats) -> list[Floats]:
         distances, nearest = index.kneighbors(fitted.encoder(x), max(counts))
