@@ -1,7 +1,7 @@
 """Wall time and peak memory of each command and of its Python call, on tables of three shapes.
 
-Arguments: names of tables, or of the checks in CHECKS (default: all). It needs a quiet machine.
-Memory is the proportional set size, summed over the command and its workers.
+Arguments: names of tables, or from CHECKS (default: all of both) or LONG. It needs a quiet machine,
+and Linux. Memory is the proportional set size, summed over the command and its workers.
 """
 
 import subprocess
@@ -9,6 +9,7 @@ import sys
 import tempfile
 import time
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -23,27 +24,35 @@ TABLES = {
     "cardio": ("cardio_train.csv", {"target": "cardio"}),
     "colon": ("colon_genes.csv", {"target": "column2001", "positive": "0"}),
 }
+SIMULATED = {"target": "outcome"}
 SCRATCH = tempfile.TemporaryDirectory()
 WORK = Path(SCRATCH.name)
 
 
-def measure(*arguments):
-    """Seconds and megabytes of one Python process with these arguments."""
+def measure(*arguments, cores=None):
+    """Seconds and megabytes of one Python process with these arguments, on so many cores."""
     start, peak = time.perf_counter(), 0
     process = psutil.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL)
+    process.cpu_affinity(process.cpu_affinity()[:cores])
     while process.poll() is None:
         with suppress(psutil.Error):
             family = [process, *process.children(recursive=True)]
             peak = max(peak, sum(each.memory_full_info().pss for each in family))
-            process.wait(1 if time.perf_counter() - start > 3 else 0.25)
+            process.wait(1 if time.perf_counter() - start > 1 else 0.25)
     seconds = time.perf_counter() - start
     if process.returncode:
         raise SystemExit(f"{arguments} failed")
     return seconds, peak / 1e6
 
 
-def command(*arguments, **options):
-    return measure("-m", "workup", *arguments, *(f"--{k}={v}" for k, v in options.items()))
+def command(*arguments, cores=None, **options):
+    flags = (f"--{name}={value}" for name, value in options.items())
+    return measure("-m", "workup", *arguments, *flags, cores=cores)
+
+
+def fresh():
+    """A folder that holds no finished fits."""
+    return Path(tempfile.mkdtemp(dir=WORK))
 
 
 def show(job, seconds, megabytes, call=None):
@@ -56,8 +65,10 @@ def show(job, seconds, megabytes, call=None):
 
 
 def every_command(name, table, read):
-    out = WORK / name
-    show(f"{name} run", *command("run", table, **read, out=out))
+    out = fresh()
+    print(f"{name} plan: {repr(workup.run(table, **read, dry_run=True)).splitlines()[-1]}")
+    ran = command("run", table, **read, out=out)
+    show(f"{name} run", *ran, lambda: workup.run(table, **read, out=fresh()))
     show(f"{name} check", *command("check", table, **read), lambda: workup.check(table, **read))
     path = out / "model.workup"
     model = workup.load(path)
@@ -83,22 +94,24 @@ def simulated(rows):
 
 
 def cores():
-    pima = data_folder() / "pima.csv"
-    one, two = (
-        command("run", pima, target="Outcome", jobs=n, out=WORK / f"{n}")[0] for n in (1, 2)
-    )
+    """Medians of three runs, taken in turn."""
+    ways = ({"cores": 1}, {"cores": 2}, {"effort": "quick"}, {"cores": 1, "studies": "compare"})
+    pima = partial(command, "run", data_folder() / "pima.csv", target="Outcome")
+    runs = [[pima(**way, out=fresh()) for way in ways] for _ in range(3)]
+    (one, _), (two, _), quick, compared = np.median(runs, axis=0)
     print(f"Pima: one core {one:.1f} s, two {two:.1f} s: {one / two:.2f} times (target 1.7)")
-    show("Pima, quick", *command("run", pima, target="Outcome", effort="quick", out=WORK / "quick"))
-    compared = command("run", pima, target="Outcome", studies="compare", jobs=1, out=WORK / "alone")
+    show("Pima, quick (target 10 s)", *quick)
     show("Pima, the comparison and its report on one core", *compared)
 
 
 def scaling():
-    small, large = (
-        command("run", simulated(n), target="outcome", out=WORK / f"{n}") for n in (7000, 70_000)
-    )
+    small, large = (command("run", simulated(n), **SIMULATED, out=fresh()) for n in (7000, 70_000))
     show("Simulated, 7,000 rows", *small)
     show(f"Simulated, 70,000 rows ({large[0] / small[0]:.1f} times; target 12)", *large)
+
+
+def huge():
+    show("Simulated, 700,000 rows", *command("run", simulated(700_000), **SIMULATED, out=fresh()))
 
 
 def predicting():
@@ -116,11 +129,17 @@ def papers():
     show("All four papers in full (target: an hour and 4 GB)", *done)
 
 
-CHECKS = {"cores": cores, "scaling": scaling, "predicting": predicting, "papers": papers}
+CHECKS = {
+    "simulated": lambda: every_command("simulated", simulated(1500), SIMULATED),
+    "cores": cores,
+    "scaling": scaling,
+    "predicting": predicting,
+}
+LONG = {"huge": huge, "papers": papers}
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or [*TABLES, *CHECKS]:
         if name in TABLES:
             every_command(name, data_folder() / TABLES[name][0], TABLES[name][1])
         else:
-            CHECKS[name]()
+            (CHECKS | LONG)[name]()

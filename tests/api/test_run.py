@@ -209,3 +209,10 @@ def test_a_hard_vote_decides_by_majority_on_the_latest_patients_too():
     table = pd.concat([table[table.outcome == "No"], table[table.outcome == "Yes"][:70]])
     by_default, at_half = (run(table, **options, threshold=t).summary() for t in (None, 0.5))
     assert by_default["temporal"] == at_half["temporal"]
+
+
+def test_the_report_names_an_approximation_that_only_the_saved_model_has():
+    options = {"models": "vote", "vote": "lr,rf", "set": "rf.trees=3", "studies": "compare"}
+    result = workup.run(patients(3200), "outcome", effort="quick", jobs=1, **options)
+    (note,) = (finding for finding in result.findings if finding.code == "approximated")
+    assert "rf used every row, but binned values" in note.message

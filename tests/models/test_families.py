@@ -63,6 +63,13 @@ def test_tied_neighbours_do_not_follow_the_order_of_the_table():
     assert risk[0, 1] == pytest.approx(rows.y.mean(), abs=0.15)
 
 
+def test_neighbours_are_sought_in_a_sample_of_a_huge_table(monkeypatch):
+    monkeypatch.setattr("workup.models.families.simple.MOST_SEARCHED", 250)
+    fitted = learner("knn").fit(Job(TRAIN, 0))
+    assert fitted.classifier.estimator.n_samples_fit_ == 250
+    assert roc_auc_score(NEW.y, fitted.risk(NEW.x)[:, 1]) > 0.75
+
+
 def test_votes_weigh_their_members():
     members = tuple(map(learner, ("lr", "nb", "dt")))
     each = np.array([risks(member) for member in members])

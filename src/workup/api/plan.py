@@ -7,9 +7,9 @@ from workup.core.experiment import Experiment
 from workup.core.words import counted
 from workup.engine.planning import Planner
 
-START_SECONDS = 6.0
+START_SECONDS = 4.0
 """Loading libraries and drawing the report."""
-OVERHEAD = 1.4
+OVERHEAD = 1.3
 """Of a whole run on small tables, over its fits."""
 
 

@@ -3,10 +3,11 @@
 from workup.models.families import boosting, forests, margins, simple
 from workup.models.learner import Family, Learner
 
-_BINNED = (forests.EXACT_SPLIT_ROWS, "splits on binned values, at most 128 leaves a tree")
+_BINNED = (forests.EXACT_SPLIT_ROWS, "every row, but binned values and at most 128 leaves a tree")
+_SAMPLED = (simple.MOST_SEARCHED, f"a random sample of {simple.MOST_SEARCHED:,} training rows")
 _LANDMARKS = (
     margins.EXACT_KERNEL_ROWS,
-    f"least squares on a kernel approximated from {margins.LANDMARKS} rows",
+    f"every row, but least squares on a kernel approximated from {margins.LANDMARKS} of them",
 )
 
 FAMILIES = {
@@ -16,7 +17,7 @@ FAMILIES = {
     "lda": Family("Linear discriminant", simple.linear_discriminant, 0.002),
     "qda": Family("Quadratic discriminant", simple.quadratic_discriminant, 0.002),
     "nb": Family("Naive Bayes", simple.naive_bayes, 0.001),
-    "knn": Family("Nearest neighbours", simple.nearest_neighbours, 0.02, keeps_rows=True),
+    "knn": Family("Nearest neighbours", simple.nearest_neighbours, 0.02, True, _SAMPLED),
     "svm": Family("Linear support vector machine", margins.linear_svm, 0.003),
     "svm-rbf": Family("Kernel support vector machine", margins.kernel_svm, 0.03, True, _LANDMARKS),
     "dt": Family("Decision tree", forests.decision_tree, 0.003),

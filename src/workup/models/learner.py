@@ -101,7 +101,7 @@ class Learner:
         return replace(self, settings={**self.settings, **settings})
 
     def seconds(self, rows: int, columns: int) -> float:
-        return self.family.cost * float((0.3 + 0.7 * rows / 1000) * (columns / 10) ** 0.6)
+        return self.family.cost * float((0.3 + 0.7 * (rows / 1000) ** 0.8) * (columns / 10) ** 0.45)
 
     def fit_many(self, jobs: Sequence[Job]) -> list[Encoded]:
         return [self.fit(job) for job in jobs]

@@ -54,25 +54,22 @@ class Scorer:
         self.cohort = cohort
         self.draws = draws or int(np.clip(5_000_000 // len(cohort), 200, 1000))
         rng = rng_for(seed, "bootstrap")
-        times = np.ones((cohort.patients, self.draws + 1), dtype=np.float32)
+        times = np.ones((self.draws + 1, cohort.patients), dtype=np.float32)
         for stratum in np.unique(cohort.strata):
             members = np.flatnonzero(cohort.strata == stratum)
             size = len(members)
-            drawn = [
-                np.bincount(rng.integers(size, size=size), minlength=size) for _ in times.T[1:]
-            ]
-            times[members, 1:] = np.array(drawn, dtype=np.float32).T
+            for draw in times[1:]:
+                draw[members] = np.bincount(rng.integers(size, size=size), minlength=size)
         if prevalence is None:
             sizes = np.bincount(cohort.strata)
-            shares = rng.dirichlet(sizes + 1e-9, self.draws).T * cohort.patients
-            times[:, 1:] *= (shares / np.maximum(sizes, 1)[:, None]).astype(np.float32)[
-                cohort.strata
-            ]
-            self.weights = times[cohort.patient]
-        else:
-            factors = np.array([1 - prevalence, prevalence]) * len(cohort) / cohort.counts
-            self.weights = times[cohort.patient] * factors.astype(np.float32)[cohort.y, None]
+            shares = rng.dirichlet(sizes + 1e-9, self.draws) * cohort.patients
+            for draw, share in zip(times[1:], shares, strict=True):
+                draw *= (share / np.maximum(sizes, 1)).astype(np.float32)[cohort.strata]
+        self.weights = np.ascontiguousarray(times.T[cohort.patient])
         """Rows by draws, after a first column of ones: the patients as they are."""
+        if prevalence is not None:
+            factors = np.array([1 - prevalence, prevalence]) * len(cohort) / cohort.counts
+            self.weights *= factors.astype(np.float32)[cohort.y, None]
 
     @property
     def undefined(self) -> Estimate:

@@ -12,6 +12,8 @@ from workup.models.learner import Classifier, Training
 
 WIDE = 200
 """Encoded columns past which a covariance matrix is too costly to invert."""
+MOST_SEARCHED = 100_000
+"""Rows among which neighbours are sought: the cost is these times the rows that are scored."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,16 +142,15 @@ def nearest_neighbours(
 ) -> Estimator:
     from sklearn.neighbors import KNeighborsClassifier
 
-    rows = len(data.y)
-    count = min(neighbours or int(np.clip(np.sqrt(rows), 5, 50)), rows)
+    order = search_order(len(data.y))
+    count = min(neighbours or int(np.clip(np.sqrt(len(order)), 5, 50)), len(order))
     model = KNeighborsClassifier(count, weights=weighting, metric=metric, algorithm="brute")
-    order = search_order(rows)
     return Estimator(fit(model, data.z[order], data.y[order], data.weights))
 
 
 def search_order(rows: int) -> Ints:
     """Ties go to the earlier row, which in a table sorted by outcome would favour one class."""
-    return rng_for("neighbours").permutation(rows)
+    return rng_for("neighbours").permutation(rows)[:MOST_SEARCHED]
 
 
 def perceptron(

@@ -178,12 +178,15 @@ def _other_columns(comparison: Comparison) -> Iterator[Finding]:
 
 
 def _approximations(comparison: Comparison) -> Iterator[Finding]:
-    rows = max(len(fold.train) for fold in comparison.design.folds)
-    methods = defaultdict(list)
-    for name, entry in comparison.entries.items():
-        limit = entry.recipe.family.approximate_above if isinstance(entry.recipe, Learner) else None
-        if limit and rows > limit[0]:
-            methods[limit[1]].append(name)
+    design = comparison.design
+    in_a_fold = max(len(fold.train) for fold in design.folds)
+    fits = [(entry.recipe, in_a_fold) for entry in comparison.entries.values()]
+    methods: dict[str, dict[str, None]] = defaultdict(dict)
+    for recipe, rows in [*fits, (comparison.chosen.recipe, len(design.cohort))]:
+        for part in recipe.members if isinstance(recipe, Vote) else [recipe]:
+            limit = part.family.approximate_above if isinstance(part, Learner) else None
+            if limit and rows > limit[0]:
+                methods[limit[1]][part.name] = None
     for method, names in methods.items():
-        message = f"On a table this large, {listing(names)} used {method}. No row was left out."
+        message = f"On a table this large, {listing(names)} used {method}."
         yield Finding("approximated", (), message, level="note")
