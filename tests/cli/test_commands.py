@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import workup
 from tests.simulate import patients
 from workup.api.folder import claim
 
@@ -137,6 +138,22 @@ def test_demo(command):
     assert (summary["data"]["positive"], summary["data"]["events"]) == ("malignant", 212)
     assert len(summary["data"]["predictors"]) == 30
     assert summary["headline"]["auc"] > 0.98
+
+
+def test_a_file_whose_encoding_must_be_named_can_be_scored(command):
+    """Detection knows no Baltic code page, and would garble these names."""
+    table = TABLE.rename(columns={"age": "amžius", "glucose": "gliukozė"})
+    table.to_csv("baltic.csv", index=False, encoding="cp1257")
+    table.to_csv("plain.csv", index=False)
+    named, model = "--encoding=cp1257", "results/model.workup"
+    assert command("run", "baltic.csv", "--target=outcome", "--out=results", named, *QUICK).out
+    refused(command("predict", model, "baltic.csv"), "gliukozė")
+    for line in ("predict {} {file}", "explain {} {file}", "validate {} {file} --training {file}"):
+        plain = command(*line.format(model, file="plain.csv").split())
+        baltic = command(*line.format(model, file="baltic.csv").split(), named)
+        assert (baltic.status, baltic.out) == (0, plain.out.replace("-plain", "-baltic"))
+    saved = workup.load(model)
+    assert saved.predict("baltic.csv", encoding="cp1257").equals(saved.predict("plain.csv"))
 
 
 def test_help_imports_no_numeric_library():

@@ -17,6 +17,7 @@ from workup.core.errors import OptionError, OutputError
 from workup.core.findings import Finding
 from workup.core.options import Options
 from workup.data import csv_bytes
+from workup.data.formats import Source
 from workup.files import AnyPath, atomic
 from workup.predictor.archive import load
 from workup.predictor.model import Predictor
@@ -155,10 +156,11 @@ def validate(
     """Score a model (or its file) on a table or frame that has the outcome.
 
     `training` is the table that it was made from: rows that overlap it are found and left out.
-    `options` are group, group_pattern, subgroup, prevalence and seed, as for `workup.run`. Nothing
-    is written unless `out` names a folder.
+    `options` are group, group_pattern, subgroup, prevalence, seed and encoding (of both tables), as
+    for `workup.run`. Nothing is written unless `out` names a folder.
     """
-    for name in options.keys() - {"group", "group_pattern", "subgroup", "prevalence", "seed"}:
+    known = {"group", "group_pattern", "subgroup", "prevalence", "seed", "encoding"}
+    for name in options.keys() - known:
         raise OptionError(f"validate has no option {name!r}.", "See workup validate --help.")
     chosen = Options(**{name: value for name, value in options.items() if value is not None})
     predictor = model if isinstance(model, Predictor) else load(model, trusted)
@@ -188,10 +190,12 @@ def _validate(
         trained = model.card.get("grouping", {})
         grouping = trained.get("group"), trained.get("group_pattern")
     reader = Reader(model.schema, model.profile, *grouping)
-    patients, new = reader.read(table, "The new table", sheet)
+    patients, new = reader.read(Source(table, sheet, options.encoding), "The new table")
     if options.group is not None:
         patients.written.find(options.group)
-    known = None if training is None else reader.read(training, "--training")[1]
+    known = None
+    if training is not None:
+        known = reader.read(Source(training, encoding=options.encoding), "--training")[1]
     outside = reader.outside(patients, new, known)
     before = None
     if known:

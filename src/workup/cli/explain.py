@@ -4,7 +4,7 @@ import json as jsonlib
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from workup.cli.saved import Model, Sheet, Trust
+from workup.cli.saved import Encoding, Model, Sheet, Trust
 from workup.core.errors import OptionError
 from workup.core.words import counted, listing, points
 from workup.files import spare, write
@@ -25,6 +25,7 @@ def explain(
     method: Literal["shap", "lime"] = "shap",
     outcome: str | None = None,
     sheet: Sheet = None,
+    encoding: Encoding = None,
     json: bool = False,
     out: Path | None = None,
     trust: Trust = (),
@@ -34,7 +35,7 @@ def explain(
     Args:
         table: The patients, in any form that `predict` reads.
         row: The patient's row, counting from 1 without the header. Default: the first.
-        method: Shapley values, which add up to the risk, or LIME's local linear model.
+        method: Shapley values (the default), which add up to the risk, or LIME's linear model.
         outcome: Whose risk to explain. Default: the positive outcome, or the likeliest of several.
         json: Print JSON in place of text.
         out: Also write a page (.html), the plot (.svg, .png, .pdf) or the figures (.csv, .json).
@@ -43,7 +44,7 @@ def explain(
         _check(out, model, table)
     from workup.predictor.archive import load
 
-    found = load(model, trust).explain(table, row, method, outcome, sheet=sheet)
+    found = load(model, trust).explain(table, row, method, outcome, sheet=sheet, encoding=encoding)
     if out is not None:
         write(out, _content(found, out.suffix.lower()), private=True)
     if json:

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
 
-from workup.cli.saved import Model, Sheet, Trust
+from workup.cli.saved import Encoding, Model, Sheet, Trust
 
 
 def predict(
@@ -15,6 +15,7 @@ def predict(
     *,
     out: Path | None = None,
     sheet: Sheet = None,
+    encoding: Encoding = None,
     trust: Trust = (),
 ) -> None:
     """Score new patients with a saved model, as CSV.
@@ -29,7 +30,7 @@ def predict(
 
     if out:
         spare(out, model, table)
-    blocks = load(model, trust).predict_blocks(table, sheet=sheet)
+    blocks = load(model, trust).predict_blocks(table, sheet=sheet, encoding=encoding)
     rows = unscored = 0
     # A refusal may come with the last block, and must come before any row is shown.
     with output(out, private=True) if out else SpooledTemporaryFile(2**28) as stream:

@@ -7,6 +7,9 @@ from cyclopts import Parameter
 
 Model = Annotated[Path, Parameter(help="The model.workup of a run.")]
 Sheet = Annotated[str | None, Parameter(help="The sheet of a workbook.")]
+Encoding = Annotated[
+    str | None, Parameter(help="The encoding of text files, such as cp1252. Default: detected.")
+]
 Trust = Annotated[
     tuple[str, ...],
     Parameter(help="A type of your own estimator that may be loaded; repeat it for several."),

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from workup.cli.saved import Model, Sheet, Trust
+from workup.cli.saved import Encoding, Model, Sheet, Trust
 
 
 def validate(
@@ -17,6 +17,7 @@ def validate(
     group_pattern: str | None = None,
     prevalence: float | None = None,
     sheet: Sheet = None,
+    encoding: Encoding = None,
     trust: Trust = (),
 ) -> None:
     """Test a saved model on other patients whose outcomes are known.
@@ -40,6 +41,7 @@ def validate(
         out=out,
         trusted=trust,
         sheet=sheet,
+        encoding=encoding,
         subgroup=subgroup,
         group=group,
         group_pattern=group_pattern,

@@ -73,8 +73,8 @@ class Patients:
 def read_patients(
     source: Any, schema: Schema, profile: Profile, *, sheet: str | None = None
 ) -> Patients:
-    """All rows of a path, a frame or a list of dicts."""
-    table = Source(source, sheet, expected=schema.names).read()
+    """All rows of a path, a frame, a list of dicts, or a `Source` that says how to open one."""
+    table = _source(source, sheet, schema).read()
     return next(_read(iter([table]), schema, profile))
 
 
@@ -86,7 +86,12 @@ def stream_patients(
     A missing column is refused before the first block. Other units may show only once a long file
     has been read, and are then refused in place of the last block: keep no output before that.
     """
-    return _read(Source(source, sheet, expected=schema.names).blocks(), schema, profile)
+    return _read(_source(source, sheet, schema).blocks(), schema, profile)
+
+
+def _source(given: Any, sheet: str | None, schema: Schema) -> Source:
+    source = given if isinstance(given, Source) else Source(given, sheet)
+    return replace(source, expected=schema.names)
 
 
 def _read(tables: Iterator[Table], schema: Schema, profile: Profile) -> Iterator[Patients]:

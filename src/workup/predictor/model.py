@@ -11,6 +11,7 @@ from workup.core.arrays import Floats
 from workup.core.protocols import Fitted
 from workup.core.schema import Schema
 from workup.data import Patients, Profile, read_patients, stream_patients
+from workup.data.formats import Source
 from workup.explain.background import Background
 from workup.files import AnyPath, atomic
 from workup.stats.repeats import decide
@@ -60,16 +61,22 @@ class Predictor:
         """One probability per class, for rows that have already been read."""
         return self.fitted.risk(x)
 
-    def predict(self, patients: Any, *, sheet: str | None = None) -> pd.DataFrame:
+    def predict(
+        self, patients: Any, *, sheet: str | None = None, encoding: str | None = None
+    ) -> pd.DataFrame:
         """For each row of a file or frame, in order: identifiers, risk, decision, warnings."""
-        frame = self.scores(read_patients(patients, self.schema, self.profile, sheet=sheet))
+        source = Source(patients, sheet, encoding)
+        frame = self.scores(read_patients(source, self.schema, self.profile))
         if isinstance(patients, pd.DataFrame) and len(patients) == len(frame):
             frame.index = patients.index
         return frame
 
-    def predict_blocks(self, patients: Any, *, sheet: str | None = None) -> Iterator[pd.DataFrame]:
+    def predict_blocks(
+        self, patients: Any, *, sheet: str | None = None, encoding: str | None = None
+    ) -> Iterator[pd.DataFrame]:
         """`predict` a block of rows at a time, for a file too large to hold."""
-        return map(self.scores, stream_patients(patients, self.schema, self.profile, sheet=sheet))
+        source = Source(patients, sheet, encoding)
+        return map(self.scores, stream_patients(source, self.schema, self.profile))
 
     def scores(self, patients: Patients) -> pd.DataFrame:
         """With more than two classes, the range is that of the likeliest class's risk."""
@@ -99,6 +106,7 @@ class Predictor:
         outcome: Any = None,
         *,
         sheet: str | None = None,
+        encoding: str | None = None,
     ) -> "Explanation":
         """Why one patient has their risk. `row` counts from 1, and is by default the first.
 
@@ -106,7 +114,7 @@ class Predictor:
         """
         from workup.predictor.question import explain
 
-        read = read_patients(patients, self.schema, self.profile, sheet=sheet)
+        read = read_patients(Source(patients, sheet, encoding), self.schema, self.profile)
         return explain(self, read, row, method, outcome)
 
     def save(self, path: AnyPath) -> None:
