@@ -8,11 +8,16 @@ from cyclopts import Parameter
 from workup.core.options.reading import ReadOptions
 from workup.core.words import counted
 
+_KINDS = (
+    "flip-labels, flip-labels-one-way, flip-labels-boundary, false-values, false-columns, noise, "
+    "missing, missing-high, missing-low, drop-columns, drift, drift-gain, unit-error or rounding."
+)
+
 
 def corrupt(
     table: Path,
     *,
-    kind: str,
+    kind: Annotated[str, Parameter(help=_KINDS)],
     level: float,
     out: Path,
     column: Annotated[tuple[str, ...], Parameter(negative=(), consume_multiple=False)] = (),
@@ -24,9 +29,6 @@ def corrupt(
 
     Args:
         table: CSV, TSV, Excel, Parquet, SPSS, Stata or SAS.
-        kind: flip-labels, flip-labels-one-way, flip-labels-boundary, false-values, false-columns,
-            noise, missing, missing-high, missing-low, drop-columns, drift, drift-gain, unit-error
-            or rounding.
         level: A share, such as 0.2; for noise, drift and rounding, standard deviations.
         out: The copy: .csv, .tsv or .parquet. It still holds real patients.
         column: Damage only this column; repeat it for more.

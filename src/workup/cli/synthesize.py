@@ -22,7 +22,7 @@ def synthesize(
     Args:
         table: The real patients.
         out: The file to write: .csv, .tsv or .parquet.
-        generator: copula, copula-parametric, copula-pooled, cart or smote.
+        generator: copula (the default), copula-parametric, copula-pooled, cart or smote.
         rows: How many rows to make. Default: as many as the table has.
         seed: The same seed gives the same rows.
     """

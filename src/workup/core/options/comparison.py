@@ -14,21 +14,21 @@ EXCLUSIVE = (("folds", "holdout"), ("threshold", "sensitivity"))
 @dataclass(frozen=True, kw_only=True)
 class ComparisonOptions(Group):
     models: tuple[Any, ...] = ()
-    """Names from the catalogue, separated by commas, or "all". Default: the core catalogue."""
+    """Names such as vote,lr,rf,xgb, or "all". Default: every model but the networks."""
     studies: tuple[str, ...] = STUDIES
     """Of compare, stability, stress, synthetic and explain. Default: all; compare always runs."""
     effort: Literal["quick", "standard", "thorough"] = "standard"
-    """How many repeats and levels; thorough also tunes."""
+    """How many repeats and levels; thorough also tunes. Default: standard."""
     folds: int | None = None
     """Folds of cross-validation. Default: 5, or fewer when events are few."""
     repeats: int | None = None
-    """How often the folds are drawn."""
+    """How often the folds are drawn. Default: set by --effort."""
     holdout: float | None = None
     """Hold out this share of the patients once, in place of cross-validation."""
     vote: tuple[Any, ...] = ()
-    """The vote's members, with weights if they differ: lr=2,rf,gbc."""
+    """The vote's members, with weights if they differ: lr=2,rf. Default: lr,rf,et,gbc."""
     voting: Literal["soft", "hard"] = "soft"
-    """Average the members' risks, or count their likeliest outcomes."""
+    """Average the members' risks (soft, the default), or count their likeliest outcomes."""
     set: tuple[Any, ...] = ()
     """MODEL.SETTING=VALUE: change one setting of a model, such as rf.trees=500."""
     tune: bool = False

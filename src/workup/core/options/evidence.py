@@ -21,8 +21,7 @@ class EvidenceOptions(Group):
     baseline: str | None = None
     """A column that holds an existing clinical score to beat."""
     screen: float | None = None
-    """In each fold, keep the N predictors most associated with the outcome; below 1, those whose
-    Cramér's V is above it."""
+    """In each fold, keep the N strongest predictors; below 1, those whose Cramér's V is higher."""
 
     def __post_init__(self) -> None:
         super().__post_init__()

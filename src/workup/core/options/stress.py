@@ -12,7 +12,7 @@ SIDES = ("train", "test", "both")
 @dataclass(frozen=True, kw_only=True)
 class StressOptions(Group):
     stress_kinds: tuple[Any, ...] = ()
-    """Kinds of damage, separated by commas, or "all": flip-labels,noise,missing."""
+    """Kinds of damage, such as flip-labels,noise,missing. Default: all, on their usual sides."""
     stress_sides: tuple[str, ...] = ()
     """Which rows are damaged: train, test or both. Default: the usual sides of each kind."""
     stress_levels: tuple[Any, ...] = ()
@@ -20,9 +20,9 @@ class StressOptions(Group):
     stress_columns: tuple[str, ...] = ()
     """Damage only this column; repeat it for more. Whole columns go in this order."""
     stress_rows: int = 10_000
-    """Stress a larger table on a sample of about this many rows."""
+    """Stress a larger table on a sample of about this many rows. Default: 10,000."""
     tolerance: float = 0.02
-    """The loss of AUC that counts as holding up."""
+    """The loss of AUC that counts as holding up. Default: 0.02."""
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -9,7 +9,7 @@ from workup.core.options.base import Group
 @dataclass(frozen=True, kw_only=True)
 class SyntheticOptions(Group):
     generators: tuple[Any, ...] = ()
-    """The generators to test, separated by commas, or "all". Default: set by --effort."""
+    """The generators to test, such as copula,cart,smote, or "all". Default: set by --effort."""
     augment: Any = None
     """Make this generator part of the saved recipe, and recalibrate its risks."""
 
