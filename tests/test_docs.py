@@ -3,14 +3,13 @@
 import re
 import shlex
 import shutil
-from dataclasses import fields
 from pathlib import Path
 
 import pytest
 
+import workup
 from tests.simulate import patients
-from workup.core.options import Options
-from workup.core.options.base import flag
+from workup.cli import COMMANDS
 from workup.models.catalogue import FAMILIES
 
 ROOT = Path(__file__).parents[1]
@@ -34,6 +33,7 @@ def test_an_example_runs(language, code, finished, command, tmp_path, monkeypatc
     shutil.copy(finished.table, "patients.csv")
     shutil.copytree(finished.folder, "results", ignore=shutil.ignore_patterns("cache"))
     patients(20, seed=9).drop(columns="outcome").to_csv("new.csv", index=False)
+    patients(100, seed=8).to_csv("later.csv", index=False)
     if language == "python":
         exec(code, {"__name__": "example"})
         return
@@ -48,13 +48,25 @@ def test_an_example_runs(language, code, finished, command, tmp_path, monkeypatc
 
 @pytest.mark.parametrize("path", PAGES, ids=lambda path: path.stem)
 def test_links_lead_somewhere(path):
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)", PAGES[path])
-    assert [target for target in targets if not (path.parent / target).exists()] == []
+    for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", PAGES[path]):
+        target = path.parent / name if name else path
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", PAGES[target], re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
 
 
-def test_every_option_and_setting_is_in_the_reference():
-    reference, models = PAGES[ROOT / "docs/reference.md"], PAGES[ROOT / "docs/models.md"]
-    assert [f.name for f in fields(Options) if f"`{flag(f.name)}" not in reference] == []
+def test_every_command_option_and_python_name_is_in_the_reference(command):
+    reference = PAGES[ROOT / "docs/reference.md"]
+    wanted = [f"workup.{name}" for name in workup.__all__]
+    for name in COMMANDS:
+        wanted += [name, *re.findall(r"(?m)^\W[ *]+(--[a-z-]+)", command(name, "--help").out)]
+    assert "--factor" in wanted
+    assert [name for name in wanted if not re.search(rf"`{name}[` (]", reference)] == []
+
+
+def test_every_setting_is_in_the_catalogue():
+    models = PAGES[ROOT / "docs/models.md"]
     for name, family in FAMILIES.items():
         row = next(line for line in models.splitlines() if f"`{name}`" in line.partition(" | ")[0])
         assert all(f"`{setting}`" in row for setting in family.defaults)
