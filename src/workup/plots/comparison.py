@@ -136,6 +136,7 @@ def decisions(curves: Curves, threshold: float | None) -> "Figure":
     for axes, (label, curve) in zip(all_axes, curves.items(), strict=True):
         _decisions(axes, curve, threshold)
         axes.set_title("Decision curve" if len(curves) == 1 else short(label))
+    figure.legend(*all_axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
     return figure
 
 
@@ -151,7 +152,6 @@ def _decisions(axes: "Axes", curve: pd.DataFrame, threshold: float | None) -> No
         axes.axvline(threshold, color=INK, linewidth=0.6, label="threshold")
     axes.set(xlim=(0, min(1, 1.15 * reach)), ylim=(-0.15 * top, 1.08 * top))
     axes.set(xlabel="Risk at which one would act", ylabel="Net benefit")
-    axes.legend(loc="upper right" if top < 0.6 else "best")
 
 
 @styled

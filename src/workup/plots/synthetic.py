@@ -1,6 +1,7 @@
 """Figures of the experiments with synthetic data."""
 
-from typing import TYPE_CHECKING
+from textwrap import fill
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -80,10 +81,11 @@ def by_model(rows: pd.DataFrame, marked: pd.DataFrame) -> "Figure":
                 in_layout=False,
             )
     models = [short(model, 14) for model in grid.columns]
-    ax.set_xticks(np.arange(len(models)) + 0.5, models, rotation=45 * crowded)
+    slant: dict[str, Any] = {"rotation": 45, "ha": "left", "rotation_mode": "anchor"}
+    ax.tick_params(length=0, labeltop=True, labelbottom=False)
+    ax.set_xticks(np.arange(len(models)) + 0.5, models, **(slant if crowded else {}))
     ax.set_yticks(np.arange(len(grid)) + 0.5, [short(label) for label in grid.index])
     ax.invert_yaxis()
-    ax.tick_params(length=0, labeltop=True, labelbottom=False)
     ax.spines[:].set_visible(False)
     return figure
 
@@ -100,7 +102,7 @@ def violins(densities: pd.DataFrame) -> "Figure":
             middle, half = sources.index(source), scale * shape.density.to_numpy()
             left, right = middle - half * (kind != "mixed"), middle + half * (kind != "synthetic")
             shapes[kind] = ax.fill_betweenx(shape.value, left, right, color=_FILLS[kind], lw=0)
-        ax.set_title(short(str(column), 18))
+        ax.set_title(fill(short(str(column), 28), 15))
         ax.set_xticks(range(len(sources)), [short(s, 18) for s in sources], size=7, rotation=30)
         ax.locator_params(axis="y", nbins=4)
         ax.tick_params(axis="x", length=0)

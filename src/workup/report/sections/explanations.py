@@ -50,8 +50,9 @@ def _importance(result: Explanations) -> Iterator[Block]:
         f"Left: how far each predictor moves the saved model's risk, up or down, on average over "
         f"{counted(result.explained, 'patient')}{', worked out exactly' * result.exact}. "
         "Right: the fall in AUC when it is shuffled among "
-        "held-out patients, with a 95% interval. A predictor that moves the risk but does not help "
-        "is noise that the model has learned, or has a stand-in.",
+        "held-out patients, with a 95% interval. To be shown to help takes more than an interval "
+        "above 0, since many are tried. A predictor that moves the risk but does not help is noise "
+        "that the model has learned, or has a stand-in.",
         partial(importance_bars, table, schema),
     )
     if others := len(schema.columns) - len(table):
@@ -144,7 +145,7 @@ def _interactions(result: Explanations) -> Iterator[Block]:
     )
     yield Heading("Predictors that act together")
     yield Text(
-        "Among the leading predictors, no pair's interaction moves the risk by as much as a point."
+        "Among the leading predictors, no pair's interaction moves the risk by more than a point."
         if top["size"].iloc[0] < _WEAK_INTERACTION
         else f"The strongest interaction is between {shown.Pair.iloc[0]}."
     )

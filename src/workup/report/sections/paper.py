@@ -71,8 +71,9 @@ def _equation(evidence: Evidence) -> Iterator[Block]:
         yield Text(f"With {len(terms):,} terms, each score is the sum over the table below. Then:")
         yield Text("\n".join(equation.links), "code")
     caption = (
-        "The same in full precision. Hold a number within low and high, take its logarithm where "
-        "the term says ln, use if_missing where it was not measured, multiply, and add up."
+        "The same as a table; its file has full precision. Hold a number within low and high, take "
+        "its logarithm where the term says ln, use if_missing where it was not measured, multiply, "
+        "and add up."
     )
     frame = equation.frame()
     shown = frame.head(MOST_TERMS).map(

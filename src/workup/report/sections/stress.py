@@ -14,11 +14,13 @@ from workup.studies.stress.verdict import CHANGE, capital
 
 MOST_COLUMNS = 12
 _BARS = "Each bar is the 95% interval of the change from clean, on the same patients."
+_SCALES = "Each row of panels has its own scale."
 _CURVES = {
     "sensitivity": "The share of cases that are caught, at the threshold chosen on clean data.",
     "slope": "At 1 the risks are as spread out as they should be; above 1 they are too timid, "
-    "below 1 too extreme.",
-    "intercept": "At 0 the risks are right on average; above 0 they are too low, below 0 too high.",
+    "below 1 too extreme. Lines are cut off above 3.",
+    "intercept": "At 0 the risks are right on average; above 0 they are too low, below 0 too high. "
+    "Lines are cut off beyond ±3.",
 }
 
 
@@ -41,7 +43,7 @@ def section(result: Stress) -> Section:
         *(Text(text, "warning") for text in findings["failures"][:5]),
     ]
     if findings["limits"]:
-        blocks.append(Text(" ".join(findings["limits"]), "note"))
+        blocks += [Heading("How these tests were run"), Text(" ".join(findings["limits"]))]
     return Section("stress", "Bad data", result.lead, blocks)
 
 
@@ -76,7 +78,7 @@ def _curves(result: Stress) -> Iterator[Block]:
     def curve(measure: str, caption: str) -> Figure:
         title = f"{plots.MEASURES[measure]} against damage"
         draw = partial(plots.curves, result.curves, measure, result.tolerance)
-        return Figure(f"stress-{measure}", title, f"{caption} {_BARS}", draw)
+        return Figure(f"stress-{measure}", title, f"{caption} {_BARS} {_SCALES}", draw)
 
     yield Heading("As the damage grows")
     yield curve("auc", f"The band is the saved model’s allowance of {result.tolerance:g}.")
@@ -120,7 +122,8 @@ def _columns(result: Stress) -> Iterator[Block]:
         "stress-columns",
         "One measurement lost or false",
         "The saved model, not trained again, with one measurement lost or replaced by random "
-        f"values in every new patient; the costliest first. {_BARS}",
+        "values in every new patient; the costliest first. The band is the allowance of "
+        f"{result.tolerance:g}. {_BARS}",
         partial(plots.single_columns, worst, result.tolerance),
     )
     changes = intervals(table, "change", spec=CHANGE)
@@ -159,7 +162,8 @@ def _movement(result: Stress) -> Iterator[Block]:
         names = [titles[name] for name in result.shown]
         caption = (
             "Each model’s own importances, averaged over folds. Bold is above the average of all "
-            "columns; × marks a column that was false in most folds."
+            "columns; × marks a column that was false in most folds. Its share may come from the "
+            "folds in which it was not."
         )
         draw = partial(plots.importances, table[table.column.isin(names)], names)
         totals = table.groupby(["model", "false"], sort=False)[["damaged_fits", "fooled_fits"]]
@@ -182,7 +186,7 @@ def _movement(result: Stress) -> Iterator[Block]:
         draw = partial(plots.correlations, _titled(result, result.correlations))
         blocks += [
             Figure("stress-correlations", "Correlations as columns turn false", caption, draw),
-            Table("stress-correlations", caption, result.correlations, on_page=False),
+            Table("stress-correlations", "The correlations.", result.correlations, on_page=False),
         ]
     if blocks:
         yield Heading("When whole columns are false")
