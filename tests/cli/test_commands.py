@@ -163,3 +163,4 @@ def test_help_imports_no_numeric_library():
     )
     shown = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout
     assert b"--positive" in shown
+    assert b"Score new patients" in shown

@@ -4,6 +4,7 @@ import gc
 import os
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 
 from cyclopts import App, CycloptsError, Parameter
 
@@ -61,4 +62,4 @@ def script() -> int:
 
 
 for position, name in enumerate(COMMANDS):
-    app.command(f"workup.cli.{name}:{name}", name=name, sort_key=position)
+    app.command(getattr(import_module(f"workup.cli.{name}"), name), sort_key=position)

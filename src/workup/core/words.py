@@ -18,11 +18,13 @@ def counted(count: int, noun: str, plural: str = "") -> str:
 
 
 def figure(value: float, spec: str = ".2f") -> str:
-    """A measure as text. One that cannot be computed is never shown as 0."""
+    """A measure as text. One that cannot be computed is never shown as 0, and a change keeps
+    its sign however small: an interval that ends just short of zero must not seem to cross it."""
     if not math.isfinite(value):
         return "undefined"
     text = format(value, spec)
-    return text.replace("-", "−") if text.strip("-0.%") else format(0.0, spec)
+    signed = text.strip("-0.%") or (spec.startswith("+") and value < -1e-6)
+    return text.replace("-", "−") if signed else format(0.0, spec)
 
 
 def interval(value: float, low: float, high: float, spec: str = ".2f") -> str:

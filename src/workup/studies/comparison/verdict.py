@@ -53,11 +53,11 @@ def _times_in_100(share: float) -> str:
     return f"{share * 100:.0f} times in 100" if share < 0.995 else "more than 99 times in 100"
 
 
-def certainty(comparison: Comparison) -> str:
+def certainty(comparison: Comparison, subject: str = "That figure") -> str:
     scored = len(comparison.selection.candidates)
     paid = f", and allows for having chosen among {scored} models" if scored > 1 else ""
     return (
-        "That figure comes from patients whom the model had not seen "
+        f"{subject} comes from patients whom the model had not seen "
         f"({describe(comparison.design)}){paid}. Another hospital or a later year may give less."
     )
 

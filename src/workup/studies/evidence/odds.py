@@ -130,7 +130,7 @@ class OddsRatios:
             yield f"With {among}, no unpenalised refit was made, so there are no intervals."
             return
         separating = self.frame.remark == SEPARATES
-        if self.frame.unpenalised.isna().all():
+        if none_exists := self.frame.unpenalised.isna().all():
             yield "The predictors separate the outcomes completely: no refit or interval exists."
         elif separating.any():
             yield (
@@ -139,7 +139,7 @@ class OddsRatios:
             )
         if (self.frame.remark == REPEATS).any():
             yield "A term that follows from others is not refitted, and those carry its effect."
-        if self.events < EVENTS_A_TERM * len(self.contrasts):
+        if not none_exists and self.events < EVENTS_A_TERM * len(self.contrasts):
             yield f"With {among}, the refit exaggerates its odds ratios."
         if whole.patients < len(whole):
             yield "The intervals allow for patients with several rows (cluster-robust errors)."

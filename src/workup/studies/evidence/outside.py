@@ -113,10 +113,10 @@ class Reader:
     group: str | None = None
     pattern: str | None = None
 
-    def read(self, source: Any, role: str, sheet: str | None = None) -> tuple[Patients, Known]:
+    def read(self, source: Any, role: str) -> tuple[Patients, Known]:
         """`role` names the table in a refusal."""
         try:
-            patients = read_patients(source, self.schema, self.profile, sheet=sheet)
+            patients = read_patients(source, self.schema, self.profile)
             y = patients.outcome()
         except WorkupError as error:
             raise type(error)(f"{role}: {error.message}", error.hint) from error

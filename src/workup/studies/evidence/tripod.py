@@ -103,7 +103,9 @@ def _filled(methods: Methods) -> dict[str, list[str]]:
             f"{'It' if is_saved else 'A logistic model'} is written out in tables/equation.csv.",
         ],
         "23a": [
-            f"The AUC was {comparison.headline}; see tables/saved-model.csv.",
+            "The AUC was {} ({} to {}); see tables/saved-model.csv.".format(
+                *comparison.headline.texts
+            ),
             *results,
             *(groups.verdict for groups in evidence.subgroups),
         ],
@@ -145,7 +147,7 @@ def _drafts(
         "26": [
             *(finding.message for finding in findings if finding.level == "warning"),
             "" if evidence.external and evidence.external.is_independent else internal,
-            verdict.certainty(evidence.comparison),
+            verdict.certainty(evidence.comparison, "The AUC"),
         ],
         "27a": [
             "A missing value is filled as in training, with a warning. A row with an implausible "
