@@ -7,8 +7,9 @@ import pytest
 
 from tests.simulate import cohort
 from workup.core.design import k_fold
-from workup.core.experiment import Experiment, Scenario
+from workup.core.experiment import Experiment, Record, Scenario
 from workup.engine import Engine, runner
+from workup.engine.cache import Cache
 from workup.engine.keys import Keys
 from workup.models.catalogue import learner
 from workup.models.vote import Vote
@@ -125,6 +126,14 @@ def test_the_cache_is_used_mended_and_never_stale(tmp_path, fits):
         run()
         run(*changed)
         assert len(fits) == 3
+
+
+def test_a_long_entry_with_a_damaged_shape_is_not_read(tmp_path):
+    cache, key = Cache(tmp_path), "a" * 32
+    cache.put(key, Record(np.full((900, 2), 0.5)))
+    (entry,) = tmp_path.iterdir()
+    entry.write_bytes(entry.read_bytes().replace(b"(900, 2)", b"(100, 2)"))
+    assert cache.get(key) is None
 
 
 def test_new_versions_make_new_keys(tmp_path, fits, monkeypatch):

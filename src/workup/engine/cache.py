@@ -1,7 +1,6 @@
 """Finished trials on disk, so that an interrupted run goes on from them."""
 
 import json
-import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -24,12 +23,14 @@ class Cache:
             return None
         try:
             with (self._folder / f"{key}.npz").open("rb") as stream, np.load(stream) as entry:
+                if entry.zip.testzip():  # NumPy skips the checksum where a shape has shrunk.
+                    return None
                 about = json.loads(entry["about"].tobytes())
                 if about.pop("key") != key:
                     return None
                 inspected = {name: entry[f"+{name}"] for name in about.pop("inspected")}
                 record = Record(entry["risk"], inspected=inspected, **about)
-        except (OSError, ValueError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile):
+        except Exception:  # noqa: BLE001 - damage can raise the error of any decompressor
             return None
         self._used.add(key)
         return record
