@@ -48,7 +48,7 @@ def dask(tmp_path_factory):
     file = tmp_path_factory.mktemp("scheduler") / "address.json"
     processes = [start("scheduler", "--port=0", f"--scheduler-file={file}")]
     processes += [
-        start("worker", f"--scheduler-file={file}", "--nthreads=1", "--no-nanny") for _ in "ab"
+        start("worker", f"--scheduler-file={file}", "--nthreads=2", "--no-nanny") for _ in "ab"
     ]
     try:
         with Client(scheduler_file=str(file), timeout=60, set_as_default=False) as client:
@@ -85,6 +85,26 @@ def test_other_versions_are_refused(dask, monkeypatch):
     monkeypatch.setattr(cluster, "software", lambda: ours)
     with pytest.raises(workup.WorkupError, match=r"other versions.*numpy \S+ \(here 0.1\)"):
         Engine(scheduler=dask.address)
+
+
+def test_a_model_that_cannot_be_sent_fails_alone(dask):
+    with Engine(scheduler=dask.client) as engine:
+        recipes = Faulty(threading.Lock()), LR
+        unsent, sound = engine.run([Experiment(DESIGN, recipe) for recipe in recipes])
+    assert "could not be sent" in unsent.failure
+    assert not sound.failure
+
+
+def test_the_threads_of_a_worker_draw_one_at_a_time(dask):
+    def draw():
+        start = time.monotonic()
+        time.sleep(0.1)
+        return os.getpid(), start, time.monotonic()
+
+    with Engine(scheduler=dask.client) as engine:
+        spans = sorted(engine.call([draw] * 8))
+    moments = [(worker, moment) for worker, *span in spans for moment in span]
+    assert moments == sorted(moments)
 
 
 def test_a_fit_that_hangs_costs_its_trial_only(dask):

@@ -1,5 +1,6 @@
 """The same calls on a Dask cluster. Workers need no shared disk: all travels in messages."""
 
+import logging
 import pickle
 import threading
 import time
@@ -9,12 +10,11 @@ from concurrent.futures import CancelledError, Future
 from importlib.util import find_spec
 from typing import Any
 
-import cloudpickle
-
 from workup.core.cohort import Cohort
 from workup.core.errors import ClusterError
 from workup.engine.backends import Call, Lost, load_learners
 from workup.engine.keys import software
+from workup.engine.messages import answer, packed, result_of
 
 CONNECT_SECONDS = 10
 IDLE_SECONDS = 600
@@ -60,7 +60,7 @@ class Cluster:
                     done = wait(list(running), 2, return_when="FIRST_COMPLETED").done
                 for future in done:
                     died = isinstance(future.exception(), KilledWorker)
-                    result = Lost("Its workers died.") if died else future.result()
+                    result = Lost("Its workers died.") if died else result_of(future.result())
                     yield running.pop(future), result
             except TimeoutError:
                 if self._threads():
@@ -71,10 +71,13 @@ class Cluster:
                 raise _gone("The connection to the scheduler was lost.") from error
 
     def close(self) -> None:
+        from distributed.utils import silence_logging_cmgr
+
         self._closed = True
         self._sent.clear()
         if self._own:
-            self._client.close()
+            with silence_logging_cmgr(logging.CRITICAL):  # Of a lost scheduler it logs a traceback.
+                self._client.close()
 
     def _threads(self) -> dict[str, int]:
         try:
@@ -98,7 +101,7 @@ class Cluster:
                 self._sent[cohort] = self._client.submit(
                     pickle.loads, pickle.dumps(cohort), pure=False
                 )
-            rest = cloudpickle.dumps((call.function, call.arguments[len(cohorts) :]))
+            rest = packed((call.function, call.arguments[len(cohorts) :]))
             shared = [self._sent[cohort] for cohort in cohorts]
             return self._client.submit(
                 _call, software(), rest, call.timeout, *shared, pure=False, priority=-position
@@ -142,20 +145,19 @@ def _compare(ours: Mapping[str, str], theirs: Mapping[str, str], worker: str) ->
         )
 
 
-def _call(expected: Mapping[str, str], rest: bytes, timeout: float, *cohorts: Cohort) -> Any:
+def _call(expected: Mapping[str, str], rest: bytes, timeout: float, *cohorts: Cohort) -> bytes:
     """Runs on a worker, which may have joined since the check."""
     from distributed import get_worker
     from threadpoolctl import threadpool_limits
 
     _compare(expected, software(), get_worker().address)
-    function, arguments = pickle.loads(rest)
     load_learners()
-    outcome: Future[Any] = Future()
+    outcome: Future[bytes] = Future()
 
     def work() -> None:
         threadpool_limits(1)
         try:
-            outcome.set_result(function(*cohorts, *arguments))
+            outcome.set_result(answer(rest, *cohorts))
         except BaseException as error:  # noqa: BLE001 - raised again by outcome.result()
             outcome.set_exception(error)
 
@@ -163,4 +165,4 @@ def _call(expected: Mapping[str, str], rest: bytes, timeout: float, *cohorts: Co
     thread = threading.Thread(target=work, daemon=True)
     thread.start()
     thread.join(min(timeout, threading.TIMEOUT_MAX))
-    return outcome.result() if outcome.done() else Lost.after(timeout)
+    return outcome.result() if outcome.done() else packed(Lost.after(timeout))

@@ -1,21 +1,20 @@
 """Worker processes on this machine, which can be lost one at a time."""
 
 import gc
+import math
 import multiprocessing
 import os
-import pickle
 import signal
 import sys
 import threading
 import time
-import traceback
 from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection
 from typing import Any
 
-import cloudpickle
 import psutil
 from joblib.externals.loky.backend import get_context
 from joblib.externals.loky.backend.utils import kill_process_tree
@@ -23,13 +22,16 @@ from threadpoolctl import threadpool_limits
 
 from workup.core import GC_THRESHOLD
 from workup.engine.backends import Call, Lost, load_learners
+from workup.engine.messages import answer, packed, result_of
 
 ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
 )
 CAN_FORK = sys.platform == "linux"
-LONGEST_WAIT = 2_000_000
-"""Seconds. A system's poll counts milliseconds in 31 bits."""
+START_SECONDS = 120
+"""The least that a new worker is given to load its libraries."""
+WATCH_SECONDS = 0.3
+DIED = Lost("Its worker died, perhaps for lack of memory.")
 
 
 class Processes:
@@ -47,6 +49,8 @@ class Processes:
         self._all = [_Worker(fork) for _ in range(workers)]
         self._idle = list(self._all)
         self._threads = ThreadPoolExecutor(workers)
+        self._closed = threading.Event()
+        threading.Thread(target=self._watch, daemon=True).start()
 
     def run(self, calls: Sequence[Call]) -> Iterator[tuple[int, Any]]:
         running = {self._threads.submit(self._attend, call): n for n, call in enumerate(calls)}
@@ -60,7 +64,14 @@ class Processes:
         finally:
             self._idle.append(worker)
 
+    def _watch(self) -> None:
+        """Keeps time, since a stopped worker can block its own thread halfway through a message."""
+        while not self._closed.wait(WATCH_SECONDS):
+            for worker in self._all:
+                worker.kill_if_late()
+
     def close(self) -> None:
+        self._closed.set()
         for worker in self._all:
             worker.close()
         self._threads.shutdown()
@@ -72,6 +83,7 @@ class _Worker:
     def __init__(self, fork: bool) -> None:
         self._lock = threading.Lock()
         self._closed = False
+        self._deadline = math.inf
         self._start(fork)
 
     def _start(self, fork: bool) -> None:
@@ -84,37 +96,51 @@ class _Worker:
             daemon=True,
             **({} if fork else {"env": ONE_THREAD}),
         )
-        self._process.start()
+        with _interrupt_deferred(fork):
+            self._process.start()
         theirs.close()
         self._ready = False
 
     def call(self, call: Call) -> Any:
         if self._closed:
             raise CancelledError
+        message = packed((call.function, call.arguments))
+        if not self._process.is_alive():  # It died while idle, which is no call's fault.
+            self._replace()
         try:
-            message = cloudpickle.dumps((call.function, call.arguments))
-        except (pickle.PicklingError, TypeError):
-            return Lost("It could not be sent to a worker process; jobs=1 needs none.")
-        try:
-            self._ready = self._ready or self._pipe.recv()  # Starting up is not the call's time.
+            if not self._ready:  # Starting up is not the call's time.
+                self._deadline = time.monotonic() + max(START_SECONDS, call.timeout)
+                self._receive()
+                self._ready = True
+            self._deadline = time.monotonic() + call.timeout
             self._pipe.send_bytes(message)
-            if not self._pipe.poll(min(call.timeout, LONGEST_WAIT)):
-                return self._replaced(Lost.after(call.timeout))
-            reply = self._pipe.recv_bytes()
+            reply = self._receive()
         except (EOFError, OSError):
-            return self._replaced(Lost("Its worker died, perhaps for lack of memory."))
-        result, error = pickle.loads(reply)
-        if error:
-            raise error
-        return result
+            late = time.monotonic() > self._deadline
+            self._replace()
+            return Lost.after(call.timeout) if late else DIED
+        with self._lock:
+            self._deadline = math.inf
+        return result_of(reply)
 
-    def _replaced(self, loss: Lost) -> Lost:
+    def _receive(self) -> bytes:
+        while not self._pipe.poll(WATCH_SECONDS):
+            if not self._process.is_alive():  # A process that it started may hold the pipe open.
+                raise EOFError
+        return bytes(self._pipe.recv_bytes())
+
+    def _replace(self) -> None:
         with self._lock:
             if self._closed:
                 raise CancelledError
             self._kill()
+            self._deadline = math.inf
             self._start(fork=False)
-        return loss
+
+    def kill_if_late(self) -> None:
+        with self._lock:
+            if time.monotonic() > self._deadline:
+                self._kill()
 
     def close(self) -> None:
         with self._lock:
@@ -126,6 +152,21 @@ class _Worker:
             kill_process_tree(self._process)
 
 
+@contextmanager
+def _interrupt_deferred(fork: bool) -> Iterator[None]:
+    """Ctrl-C within a fork can leave logging's lock held. The new process inherits the mask."""
+    if sys.platform == "win32":
+        yield
+        return
+    if not fork:
+        resource_tracker.ensure_running()  # loky would start it, and that lifts the mask.
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
 def _serve(pipe: Connection, coordinator: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the coordinator's to handle.
     multiprocessing.current_process().daemon = False  # A user's model may start processes.
@@ -135,18 +176,9 @@ def _serve(pipe: Connection, coordinator: int) -> None:
     load_learners()
     threadpool_limits(1)
     with suppress(EOFError, OSError):
-        pipe.send(True)
+        pipe.send_bytes(b"ready")
         while True:
-            pipe.send_bytes(_answer(pipe.recv_bytes()))
-
-
-def _answer(message: bytes) -> bytes:
-    try:
-        function, arguments = pickle.loads(message)
-        return bytes(cloudpickle.dumps((function(*arguments), None)))
-    except Exception as error:  # noqa: BLE001 - raised again in the coordinator
-        error.add_note(traceback.format_exc())
-        return bytes(cloudpickle.dumps((None, error)))
+            pipe.send_bytes(answer(pipe.recv_bytes()))
 
 
 def _end_with(coordinator: int, parent: int) -> None:
@@ -154,5 +186,8 @@ def _end_with(coordinator: int, parent: int) -> None:
     with suppress(psutil.NoSuchProcess):
         process = psutil.Process(coordinator)
         while process.is_running() and os.getppid() == parent:
-            time.sleep(0.3)
+            time.sleep(WATCH_SECONDS)
+    for child in psutil.Process().children(recursive=True):
+        with suppress(psutil.Error):
+            child.kill()
     os._exit(1)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
+from multiprocessing import current_process
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -19,7 +20,7 @@ from workup.engine.cluster import Cluster
 from workup.engine.planning import Planner, Task, parts
 from workup.engine.processes import Processes
 from workup.engine.progress import Bars
-from workup.engine.worker import perform, train
+from workup.engine.worker import in_turn, perform, train
 
 T = TypeVar("T")
 
@@ -43,7 +44,7 @@ class Engine:
         self._backend: Backend = Inline()
         if scheduler is not None:
             self._backend = Cluster(scheduler)
-        elif jobs > 1 or timeout or fork:
+        elif (jobs > 1 or timeout or fork) and not current_process().daemon:  # It may start none.
             self._backend = Processes(jobs, fork)
         self._cache: Cache | None = None
         self._timeout = timeout
@@ -93,12 +94,13 @@ class Engine:
         return [self._gather(experiment, records) for experiment in experiments]
 
     def fit(self, recipe: Recipe, cohort: Cohort, seed: int = 0) -> Fitted:
-        """The recipe trained on every row."""
+        """The recipe trained on every row. A fit whose worker is lost is tried once more."""
         fold = Fold(np.arange(len(cohort)), np.arange(0), repeat=-1)
         members = recipe.members if isinstance(recipe, Blend) else [recipe]
         fits = [self._planner.fit(Design(cohort, (fold,), seed), fold, each) for each in members]
         calls = [Call(train, (cohort, fit), self._patience(fit.seconds)) for fit in fits]
-        models = self._all(calls, "Fitting the final model")
+        tried = zip(calls, self._all(calls, "Fitting the final model"), strict=True)
+        models = [self._all([call])[0] if isinstance(got, Lost) else got for call, got in tried]
         model = recipe.assemble(models) if isinstance(recipe, Blend) else models[0]
         if isinstance(model, Failure):
             raise ModelError(f"{recipe.name} could not be fitted on all rows: {model.cause}")
@@ -106,7 +108,7 @@ class Engine:
 
     def call(self, functions: Sequence[Callable[[], T]], label: str = "") -> list[T]:
         """Spread other work, such as drawing, over the same workers."""
-        results = self._all([Call(function, (), np.inf) for function in functions], label)
+        results = self._all([Call(in_turn, (f,), self._patience(0)) for f in functions], label)
         return [f() if isinstance(r, Lost) else r for f, r in zip(functions, results, strict=True)]
 
     def side_by_side(self, *steps: Callable[[], Any]) -> list[Any]:
@@ -120,7 +122,7 @@ class Engine:
             future.result()  # The first error ends the run, and closing the engine ends the rest.
         return [future.result() for future in futures]
 
-    def _all(self, calls: Sequence[Call], label: str) -> list[Any]:
+    def _all(self, calls: Sequence[Call], label: str = "") -> list[Any]:
         results = {}
         advance = self._bars.add(label, len(calls))
         for position, result in self._backend.run(calls):

@@ -1,10 +1,12 @@
 """What a worker does: damage the rows, fit, predict, and hand back records."""
 
+import threading
 import time
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +15,8 @@ from workup.core.cohort import Cohort
 from workup.core.errors import ModelError
 from workup.core.experiment import Record
 from workup.core.protocols import Damage, Failure, Fitted, Inspection, Job, Recipe
+
+_TURN = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -64,6 +68,12 @@ def perform(cohort: Cohort, fits: Sequence[Fit]) -> dict[str, Record]:
 def train(cohort: Cohort, fit: Fit) -> Fitted | Failure:
     with warnings.catch_warnings(action="ignore"):
         return _Bench(cohort).train([fit])[0]
+
+
+def in_turn(function: Callable[[], Any]) -> Any:
+    """A Dask worker may have several threads, and Matplotlib's settings and fonts are shared."""
+    with _TURN:
+        return function()
 
 
 class _Bench:
