@@ -1,5 +1,6 @@
 """Write a file whole or not at all, and never over one that is somebody else's."""
 
+import glob
 import hashlib
 import os
 import secrets
@@ -37,6 +38,11 @@ def atomic(
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)
+
+
+def drafts(path: Path) -> list[Path]:
+    """What `atomic` left of `path` in a process that was killed."""
+    return list(path.parent.glob(f".{glob.escape(path.name)}.{'[0-9a-f]' * 8}.part"))
 
 
 def output(path: AnyPath, *, private: bool = False) -> AbstractContextManager[BinaryIO]:

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import psutil
@@ -15,6 +16,7 @@ import pytest
 
 import workup
 from tests.simulate import patients
+from workup.api.folder import claim
 
 QUICK = {"studies": "compare", "effort": "quick"}
 
@@ -84,6 +86,36 @@ def test_a_stopped_run_leaves_no_worker_and_resumes_to_the_same_figures(tmp_path
     resumed = workup.run(table, "outcome", jobs=1, out=out, **LONG)
     assert kept == {path: path.stat().st_mtime_ns for path in kept}
     assert resumed.summary() == workup.run(table, "outcome", jobs=1, **LONG).summary()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only there does the command fork")
+def test_ctrl_c_within_a_fork_stops_the_command(tmp_path):
+    code = """import os, signal, sys
+signal.signal(signal.SIGINT, signal.default_int_handler)
+os.register_at_fork(after_in_parent=lambda: os.kill(os.getpid(), signal.SIGINT))
+from workup.cli import script
+sys.exit(script())"""
+    command = [sys.executable, "-c", code, "run", "absent.csv", "--target=outcome"]
+    ended = subprocess.run(command, cwd=tmp_path, capture_output=True, timeout=60, check=False)
+    assert ended.returncode == 130
+    assert ended.stderr.startswith(b"workup: stopped")
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_a_full_disk_behind_standard_output_gets_a_message():
+    with Path("/dev/full").open("wb") as full:
+        command = [sys.executable, "-m", "workup", "--version"]
+        ended = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, check=False)
+    assert ended.returncode == 2
+    assert ended.stderr.endswith(b"Make room on the disk, and run again.\n")
+
+
+def test_the_drafts_of_a_killed_run_are_removed(tmp_path):
+    (tmp_path / ".report.html.0123abcd.part").write_text("half")
+    (tmp_path / ".report.html.mine.part").write_text("the user's")
+    with claim(tmp_path) as folder:
+        folder.fill({"report.html": b"whole"})
+    assert [path.name for path in tmp_path.glob(".*.part")] == [".report.html.mine.part"]
 
 
 def test_nothing_shareable_holds_a_patients_values(tmp_path):

@@ -7,7 +7,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from workup.core.errors import OutputError
-from workup.files import AnyPath, is_ours, spare, write, writing
+from workup.files import AnyPath, drafts, is_ours, spare, write, writing
 
 MAIN_FILES = ("report.html", "summary.json", "model.workup", "config.toml")
 PRIVATE = "private"
@@ -30,12 +30,14 @@ class Folder:
             spare(path, *inputs)
 
     def fill(self, files: Mapping[str, bytes]) -> None:
-        """Write them all, then remove what an earlier run left in the subfolders."""
+        """Write them all, and remove an earlier run's drafts and what it left in the subfolders."""
         self.check(tuple(files))
         paths = {self.path / name: content for name, content in files.items()}
         for path, content in paths.items():
             if path not in self._kept:
                 write(path, content, private=path.parent.name == PRIVATE)
+            for draft in drafts(path):
+                draft.unlink()
         for name in SUBFOLDERS:
             for path in set((self.path / name).glob("*")) - paths.keys():
                 if is_ours(path):

@@ -1,9 +1,11 @@
 """The `workup` command. Each subcommand imports the numeric libraries only when it runs."""
 
+import errno
 import gc
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 
 from cyclopts import App, CycloptsError, Parameter
@@ -24,6 +26,7 @@ COMMANDS = (
     "reproduce",
     "serve",
 )
+INTERRUPTED = 130
 
 app = App(
     name="workup",
@@ -46,10 +49,20 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 2
     except KeyboardInterrupt:
         print("workup: stopped. The same command goes on from the finished fits.", file=sys.stderr)
-        return 130
+        return INTERRUPTED
     except BrokenPipeError:  # The reader, such as `head`, has all that it wants.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _discard_output()
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        _discard_output()
+        print(f"workup: {error.strerror}. Make room on the disk, and run again.", file=sys.stderr)
+        return 2
     return 0
+
+
+def _discard_output() -> None:
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def script() -> int:
@@ -57,6 +70,10 @@ def script() -> int:
     if sys.argv[1:2] != ["serve"]:  # A server would pile up garbage for little gain.
         gc.set_threshold(GC_THRESHOLD)
     status = main()
+    if status == INTERRUPTED:  # A plain exit would wait for the threads that still compute.
+        with suppress(OSError):
+            sys.stdout.flush()
+        os._exit(status)
     gc.freeze()
     return status
 
