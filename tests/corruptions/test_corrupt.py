@@ -6,6 +6,7 @@ import pytest
 
 from tests import simulate
 from workup.api.corrupt import corrupt
+from workup.cli import main
 from workup.cli.corrupt import corrupt as command
 from workup.core.errors import OptionError, OutputError
 from workup.core.options.reading import ReadOptions
@@ -103,7 +104,8 @@ def test_the_command_names_every_kind_and_says_what_it_did(source, capsys):
     command(source, kind="flip-labels", level=0.1, out=out, options=ReadOptions(target="outcome"))
     changed = (pd.read_parquet(out).outcome != TABLE.outcome).sum()
     assert f"with 10% wrong labels: {changed} cells changed" in capsys.readouterr().out
-    assert set(KINDS) <= set(command.__doc__.replace(",", " ").replace(".", " ").split())
+    main(["corrupt", "--help"])
+    assert set(KINDS) <= set(capsys.readouterr().out.replace(",", " ").replace(".", " ").split())
 
 
 @pytest.mark.parametrize("as_text", [False, True])
