@@ -1,7 +1,6 @@
 """The stress tests beside a loop of scikit-learn pipelines, and their memory as scenarios grow."""
 
 import time
-import tracemalloc
 from functools import partial
 
 import numpy as np
@@ -88,17 +87,5 @@ def speed():
     ratio("Stress tests, Pima", ours, "a loop that keeps its clean fits", theirs - refitting, 1)
 
 
-def memory():
-    for count in (120, 480):
-        levels = np.linspace(0.01, 2, count).tolist()
-        options = {"stress_kinds": "noise", "stress_sides": "test", "stress_levels": levels}
-        cardio = context("cardio_train.csv", {"lr": learner("lr")}, target="cardio", **options)
-        tracemalloc.start()
-        stress.study(cardio)
-        print(f"Peak memory, {count} scenarios: {tracemalloc.get_traced_memory()[1] / 1e6:.0f} MB")
-        tracemalloc.stop()
-
-
 if __name__ == "__main__":
     speed()
-    memory()
