@@ -1,4 +1,4 @@
-"""The stress tests beside a loop of scikit-learn pipelines, and their memory as scenarios grow."""
+"""The stress tests beside a loop of scikit-learn pipelines."""
 
 import time
 from functools import partial
