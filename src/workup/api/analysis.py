@@ -91,7 +91,7 @@ class Analysis:
         *further, shown, _ = engine.side_by_side(
             *(partial(study, name) for name in self._studies),
             partial(evidence.study, context, compared, model),
-            compared.frame,  # Its intervals too are best computed while the workers fit.
+            lambda: compared.frame() if options.out else None,  # The report needs every interval.
         )
         results = dict(zip(self._studies, further, strict=True))
         found = (

@@ -114,12 +114,12 @@ class _Bench:
     def _rows(self, fit: Fit, rows: Rows, side: str) -> Cohort:
         if rows.key in self._taken:
             return self._taken[rows.key]
-        taken = self._cohort.take(rows.numbers)
+        if fit.rows.key not in self._clean:
+            self._clean[fit.rows.key] = self._cohort.take(fit.rows.numbers)
+        clean = self._clean[fit.rows.key]
+        taken = clean if side == "train" else self._cohort.take(rows.numbers)
         if rows.damage:
-            if fit.rows.key not in self._clean:
-                self._clean[fit.rows.key] = self._cohort.take(fit.rows.numbers)
-            rng = rng_for(fit.seed, side, rows.damage.kind)
-            taken = rows.damage(taken, self._clean[fit.rows.key], rng)
+            taken = rows.damage(taken, clean, rng_for(fit.seed, side, rows.damage.kind))
         if side == "train" or len(self._taken) * taken.x.nbytes < 2**26:
             self._taken[rows.key] = taken
         return taken
