@@ -89,10 +89,17 @@ def test_a_stopped_run_leaves_no_worker_and_resumes_to_the_same_figures(tmp_path
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only there does the command fork")
-def test_ctrl_c_within_a_fork_stops_the_command(tmp_path):
-    code = """import os, signal, sys
+def test_ctrl_c_within_a_fork_stops_the_command_and_a_worker_that_wakes_later(tmp_path):
+    """The worker holds the output open, and the command is not reaped until that closes."""
+    code = """import os, signal, sys, time
+command = os.getpid()
+def until_orphaned():
+    while os.getppid() == command:
+        time.sleep(0.01)
 signal.signal(signal.SIGINT, signal.default_int_handler)
-os.register_at_fork(after_in_parent=lambda: os.kill(os.getpid(), signal.SIGINT))
+os.register_at_fork(
+    after_in_parent=lambda: os.kill(command, signal.SIGINT), after_in_child=until_orphaned
+)
 from workup.cli import script
 sys.exit(script())"""
     command = [sys.executable, "-c", code, "run", "absent.csv", "--target=outcome"]

@@ -170,7 +170,7 @@ def _interrupt_deferred(fork: bool) -> Iterator[None]:
 def _serve(pipe: Connection, coordinator: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the coordinator's to handle.
     multiprocessing.current_process().daemon = False  # A user's model may start processes.
-    threading.Thread(target=_end_with, args=(coordinator, os.getppid()), daemon=True).start()
+    threading.Thread(target=_end_with, args=(coordinator,), daemon=True).start()
     gc.set_threshold(GC_THRESHOLD)
     os.environ.update(ONE_THREAD)
     load_learners()
@@ -181,11 +181,11 @@ def _serve(pipe: Connection, coordinator: int) -> None:
             pipe.send_bytes(answer(pipe.recv_bytes()))
 
 
-def _end_with(coordinator: int, parent: int) -> None:
-    """On Windows a launcher may stand between the two; elsewhere a zombie counts as running."""
+def _end_with(coordinator: int) -> None:
+    """It may have ended before this worker woke, and it counts as running until it is reaped."""
     with suppress(psutil.NoSuchProcess):
         process = psutil.Process(coordinator)
-        while process.is_running() and os.getppid() == parent:
+        while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
             time.sleep(WATCH_SECONDS)
     for child in psutil.Process().children(recursive=True):
         with suppress(psutil.Error):
