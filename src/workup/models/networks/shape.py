@@ -82,6 +82,7 @@ def per_class(output: Floats) -> Floats:
 
 
 def risks(output: Floats) -> Floats:
+    """The softmax. Importing SciPy's would slow `predict`, which needs no SciPy for a network."""
     each = per_class(output)
     odds = np.exp(each - each.max(axis=-1, keepdims=True))
     return np.asarray(odds / odds.sum(axis=-1, keepdims=True))
