@@ -225,6 +225,15 @@ def test_the_methods_say_what_ran_and_nothing_else(planted):
     assert "No predictor value was missing" in usual
 
 
+def test_the_methods_name_the_predictors_that_a_screened_model_reads():
+    evidence = studied(simulate.patients(), screen=3, tune=True)
+    cohort, model = evidence.context.cohort, evidence.context.final
+    emptied = (np.where(column, np.nan, cohort.x) for column in np.eye(cohort.x.shape[1]))
+    matters = [(model.risk(x) != model.risk(cohort.x)).any() for x in emptied]
+    first, second, third = np.array(cohort.schema.names)[matters]
+    assert Methods(evidence).screening.endswith(f"kept {first}, {second} and {third}.")
+
+
 @pytest.mark.parametrize(
     ("options", "words"),
     [

@@ -14,6 +14,7 @@ from workup.core.words import counted, listing
 from workup.models.calibration import Calibrated
 from workup.models.learner import Learner
 from workup.models.own import OnRawColumns, estimators_in
+from workup.models.screening import Screen
 from workup.models.tuning.search import Tuned
 from workup.models.vote import Vote, Voters
 from workup.models.wrappers import Wrapper
@@ -121,7 +122,11 @@ class Methods:
             )
         else:
             kept = f"the predictors (at least one) with a bias-corrected Cramér’s V above {keep:g}"
-        return f"Within each set of training rows, we kept {kept} for the outcome."
+        names = Screen(keep).fit(self.evidence.context.cohort).schema.names
+        return (
+            f"Within each set of training rows, we kept {kept} for the outcome. "
+            f"The final model kept {listing(names, 100)}."
+        )
 
     @property
     def models(self) -> str:
