@@ -20,6 +20,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+import workup
 from workup.core.cohort import Cohort
 from workup.core.protocols import Job
 from workup.core.schema import Column, Schema
@@ -90,20 +91,16 @@ def any_model(name, risk, x):
 
 
 def forest(name, x, y):
+    """`forest_shapley`, called without a run."""
     model = RandomForestClassifier(random_state=0).fit(x, y)
     background = sample(x, 100, 2)
     explainer = shap.TreeExplainer(model, background, feature_perturbation="interventional")
     theirs, truth = timed(lambda: explainer.shap_values(x, check_additivity=False))
     off = abs(explainer.expected_value + truth.sum(axis=1) - model.predict_proba(x)).max()
     print(f"  TreeExplainer's sums are off by up to {off:.1g}")
-    routes = {
-        "exact": lambda: forest_shapley(model, x, background).values,
-        "sampled": lambda: sampled(model.predict_proba, x, background).values,
-    }
-    for route, run in routes.items():
-        seconds, values = timed(run)
-        note = f"Difference {error(values, truth):.2%}."
-        ratio(f"Forest, {name}, {route}", seconds, "TreeExplainer", theirs, 2, note)
+    seconds, values = timed(lambda: forest_shapley(model, x, background).values)
+    note = f"Difference {error(values, truth):.2%}."
+    ratio(f"forest_shapley, {name}", seconds, "TreeExplainer", theirs, 2, note)
     if find_spec("woodelf"):
         from woodelf import WoodelfExplainer
 
@@ -140,6 +137,38 @@ def saved_forest(name, x, y):
     ratio(f"Saved rf, {name}, as in a run", seconds, "TreeExplainer", theirs, 2, note)
 
 
+def own_forest(name, x, y):
+    """The model of a run with the user's forest: all patients as in the report, then one alone.
+
+    The peer gets the fitted forest and the encoded rows. Our time for one patient is the whole
+    of `explain`, with reading the row and predicting. The peer's values for a column and for its
+    gaps are added, which comes near the value of the two as one player.
+    """
+    table = pd.DataFrame(x).add_prefix("x").assign(y=y.astype(int))
+    options = {"studies": ["compare"], "effort": "quick", "jobs": 1}
+    result = workup.run(table, target="y", models={"mine": RandomForestClassifier()}, **options)
+    saved, x = result.model, result.reading.cohort.x
+    model, background = saved.fitted, saved.background.rows
+
+    def everyone():
+        route = exact_route(model, BUDGETS["standard"].leaves)
+        return route(x, background, np.arange(x.shape[1]))
+
+    def peer(rows):
+        given = model.classifier.estimator, model.encoder(background)
+        explainer = shap.TreeExplainer(*given, feature_perturbation="interventional")
+        values = explainer.shap_values(model.encoder(rows), check_additivity=False)
+        return np.eye(x.shape[1])[:, model.encoder.source] @ values
+
+    for who, ours, rows in (
+        ("as in a run", everyone, x),
+        ("one patient", lambda: saved.explain(table[:1]).shapley.values, x[:1]),
+    ):
+        (seconds, values), (theirs, truth) = timed(ours, 3), timed(partial(peer, rows), 3)
+        note = f"Difference {error(values, truth):.2%}."
+        ratio(f"Your own forest, {name}, {who}", seconds, "TreeExplainer", theirs, 2, note)
+
+
 def as_cohort(x, y):
     schema = Schema(tuple(Column(f"x{j}") for j in range(x.shape[1])), "y", ("0", "1"))
     return Cohort(schema, x, y.astype(int), np.arange(len(y)))
@@ -168,11 +197,10 @@ def main():
     any_model("boosted trees, 30 columns", boosted, x)
     local("logistic regression", linear, x, y, 5)
     local("random forest", RandomForestClassifier(random_state=0).fit(x, y).predict_proba, x, y, 1)
-    forest("WDBC", x, y)
-    saved_forest("WDBC", x, y)
     pima = pd.read_csv(data_folder() / "pima.csv").to_numpy(float)
-    forest("Pima", pima[:, :-1], pima[:, -1])
-    saved_forest("Pima", pima[:, :-1], pima[:, -1])
+    for table in (("WDBC", x, y), ("Pima", pima[:, :-1], pima[:, -1])):
+        for job in (forest, saved_forest, own_forest):
+            job(*table)
 
 
 if __name__ == "__main__":

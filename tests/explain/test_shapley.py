@@ -149,6 +149,17 @@ def test_the_route_for_forests_matches_the_definition(model):
     found, truth = forest_shapley(model, x[:9], x[9:30]), exact(model.predict_proba, x[:9], x[9:30])
     np.testing.assert_allclose(found.values, truth.values, atol=1e-9)
     np.testing.assert_allclose(found.base, truth.base)
+    alone = [forest_shapley(model, x[[row]], x[9:30]).values[0] for row in range(9)]
+    np.testing.assert_allclose(alone, truth.values, atol=1e-9)
+
+
+@pytest.mark.parametrize("width", [63, 64])
+def test_one_patient_of_a_wide_forest_gets_what_they_get_among_others(width):
+    x = np.random.default_rng(0).normal(size=(100, width))
+    model = RandomForestClassifier(10, random_state=0).fit(x, x[:, -1] > x[:, 0])
+    alone, together = (forest_shapley(model, x[:count], x[5:20]).values[0] for count in (1, 2))
+    assert alone[-1].all()
+    np.testing.assert_allclose(alone, together, atol=1e-12)
 
 
 def test_a_deep_forest_on_mostly_zeros_still_sums_to_its_risk():

@@ -4,6 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.ensemble import RandomForestClassifier
 
 import workup
 from tests import simulate
@@ -173,12 +174,15 @@ def test_the_command_names_the_row_and_writes_private_files(command, tmp_path):
     assert pd.read_csv(tmp_path / "why.csv").predictor[0] == "glucose"
 
 
-def test_a_saved_forest_is_explained_exactly_past_eight_columns(tmp_path):
+@pytest.mark.parametrize("models", [["dt"], {"mine": RandomForestClassifier(5)}], ids=["dt", "own"])
+def test_a_saved_forest_is_explained_exactly_past_eight_columns(models, tmp_path):
     extra = np.random.default_rng(0).normal(size=(300, 3)).round(2)
     table = simulate.patients().join(pd.DataFrame(extra, columns=["u", "v", "w"]))
-    options = {"models": ["dt"], "studies": ["compare"], "effort": "quick", "jobs": 1}
+    options = {"models": models, "studies": ["compare"], "effort": "quick", "jobs": 1}
     workup.run(table, target="outcome", **options).model.save(tmp_path / "tree.workup")
-    found = workup.load(tmp_path / "tree.workup").explain(table)
+    found = workup.load(tmp_path / "tree.workup", trusted=["sklearn.tree._tree.Tree"]).explain(
+        table
+    )
     truth = exact(found.model, found.patient[None], found.background)
     assert found.quality.startswith("These Shapley values are exact")
     np.testing.assert_allclose(found.shapley.values, truth.values, atol=1e-9)

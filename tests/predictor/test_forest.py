@@ -4,12 +4,19 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.compose import make_column_transformer
+from sklearn.decomposition import PCA
+from sklearn.ensemble import AdaBoostClassifier, ExtraTreesClassifier, RandomForestClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.tree import DecisionTreeClassifier
 
 from tests import simulate
 from workup.core.protocols import Job
 from workup.explain.shapley import exact
 from workup.models.calibration import AtPrevalence
 from workup.models.catalogue import learner
+from workup.models.own import own_recipe
 from workup.models.tuning.search import Chosen
 from workup.predictor.forest import exact_route
 
@@ -20,6 +27,11 @@ RECIPES = {
     "rf": learner("rf").using(trees=4),
     "et": learner("et").using(trees=4),
     "dt": learner("dt").using(criterion="entropy"),
+    "own forest": own_recipe("mine", RandomForestClassifier(4, class_weight="balanced_subsample")),
+    "own extra trees": own_recipe("mine", ExtraTreesClassifier(4, min_samples_leaf=3)),
+    "own tree": own_recipe("mine", DecisionTreeClassifier()),
+    "own pruned tree": own_recipe("mine", DecisionTreeClassifier(ccp_alpha=0.005)),
+    "own root alone": own_recipe("mine", DecisionTreeClassifier(ccp_alpha=1)),
 }
 
 
@@ -32,8 +44,10 @@ def test_categories_and_gaps_count_for_their_raw_predictor(name, seen):
     model = RECIPES[name].fit(Job(cohort, 0))
     assert model.encoder.gap.any()
     assert np.isfinite(model.encoder.level).sum() > 2
-    found = exact_route(Chosen(model, {}, 0), 10_000)(X, BACKGROUND, COLUMNS)
-    np.testing.assert_allclose(found, exact(model.risk, X, BACKGROUND).values, atol=1e-9)
+    route, truth = exact_route(Chosen(model, {}, 0), 10_000), exact(model.risk, X, BACKGROUND)
+    np.testing.assert_allclose(route(X, BACKGROUND, COLUMNS), truth.values, atol=1e-9)
+    alone = [route(patient[None], BACKGROUND, COLUMNS)[0] for patient in X]
+    np.testing.assert_allclose(alone, truth.values, atol=1e-9)
 
 
 def test_columns_that_play_together_still_add_up():
@@ -49,3 +63,44 @@ def test_there_is_no_route_for_a_bent_mean_another_model_or_too_many_leaves():
     assert exact_route(AtPrevalence(forest, 0.5, 0.1), 10_000) is None
     assert exact_route(line, 10_000) is None
     assert exact_route(forest, 10) is None
+
+
+def test_leaves_that_a_monotonic_constraint_clips_are_followed():
+    signs = np.zeros(len(RECIPES["dt"].fit(Job(COHORT, 0)).encoder.source), dtype=int)
+    signs[:3] = 1, -1, 1
+    model = own_recipe("mine", RandomForestClassifier(4, monotonic_cst=signs)).fit(Job(COHORT, 0))
+    found = exact_route(model, 10_000)(X, BACKGROUND, COLUMNS)
+    np.testing.assert_allclose(found, exact(model.risk, X, BACKGROUND).values, atol=1e-9)
+
+
+def test_a_tree_deeper_than_python_can_recurse():
+    rows = np.arange(1200)
+    x = np.zeros((len(rows), len(COLUMNS)))
+    x[:, 0] = rows
+    cohort = replace(simulate.cohort(len(rows)), x=x, y=rows % 2)
+    model = own_recipe("mine", DecisionTreeClassifier()).fit(Job(cohort, 0))
+    assert model.classifier.estimator.get_depth() > 1000
+    found = exact_route(model, 10_000)(x[::199], x[::75], COLUMNS)
+    np.testing.assert_allclose(found, exact(model.risk, x[::199], x[::75]).values, atol=1e-9)
+
+
+class Squared(RandomForestClassifier):
+    def predict_proba(self, X):
+        squares = super().predict_proba(X) ** 2
+        return squares / squares.sum(axis=1, keepdims=True)
+
+
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        Squared(3),
+        AdaBoostClassifier(n_estimators=3),
+        CalibratedClassifierCV(RandomForestClassifier(3), cv=2),
+        make_pipeline(PCA(2), RandomForestClassifier(3)),
+        make_pipeline(make_column_transformer(("passthrough", ["a"])), DecisionTreeClassifier()),
+    ],
+    ids=["subclass", "boosted", "calibrated", "pipeline", "raw columns"],
+)
+def test_an_estimator_that_only_holds_trees_has_no_route(estimator):
+    [model] = own_recipe("mine", estimator).fit_many([Job(COHORT, 0)])
+    assert exact_route(model, 10_000) is None

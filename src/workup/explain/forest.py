@@ -31,19 +31,25 @@ class Tree(NamedTuple):
     cut: Floats
     gaps_go_left: Bools
     risks: Floats
+    """By class; of two classes, the second alone."""
+
+
+def scikit_trees(forest: Any) -> list[Tree]:
+    """Of scikit-learn's random forest, extra trees or single tree."""
+    return [
+        Tree(
+            *(t.children_left, t.children_right, t.feature, t.threshold),
+            *(t.missing_go_to_left, t.value[:, 0, int(forest.n_classes_ == 2) :]),
+        )
+        for t in (each.tree_ for each in getattr(forest, "estimators_", [forest]))
+    ]
 
 
 def forest_shapley(forest: Any, x: Floats, background: Floats) -> Shapley:
     """For scikit-learn's random forest, extra trees or single tree, fitted to the rows as given."""
-    trees = [
-        Tree(
-            *(t.children_left, t.children_right, t.feature, t.threshold),
-            *(t.missing_go_to_left, t.value[:, 0]),
-        )
-        for t in (each.tree_ for each in getattr(forest, "estimators_", [forest]))
-    ]
-    values = tree_values(trees, x, background, np.arange(x.shape[1]))
+    values = tree_values(scikit_trees(forest), x, background, np.arange(x.shape[1]))
     base = forest.predict_proba(background).mean(axis=0)
+    values = values[..., : len(base)]  # A forest may have seen one class only.
     return Shapley(values, np.zeros_like(values), base, forest.predict_proba(x))
 
 
@@ -55,12 +61,45 @@ def tree_values(trees: Sequence[Tree], x: Floats, background: Floats, players: I
     # Trees compare in single precision.
     columns = np.vstack([x, background]).astype(np.float32).T.astype(np.float64, order="C")
     values = np.zeros((players.max() + 1, trees[0].risks.shape[1], len(x)))
-    for tree in trees:
-        for path, fails, risk in _leaves(tree, columns, players.tolist()):
-            shares = _shares(fails[: len(x)], fails[len(x) :], len(path))
-            for outcome in np.flatnonzero(risk):
-                values[path, outcome] += risk[outcome] * shares
+    if len(x) == 1 and len(values) <= MOST_ON_A_PATH:
+        values[..., 0] = sum(_of_one_patient(trees, columns, players))
+    else:
+        for tree in trees:
+            for path, fails, risk in _leaves(tree, columns, players.tolist()):
+                shares = _shares(fails[: len(x)], fails[len(x) :], len(path))
+                for outcome in np.flatnonzero(risk):
+                    values[path, outcome] += risk[outcome] * shares
+    if values.shape[1] == 1:  # The first of two classes loses what the second gains.
+        values = np.concatenate([-values, values], axis=1)
     return values.transpose(2, 0, 1) / (len(trees) * len(background))
+
+
+def _of_one_patient(trees: Sequence[Tree], columns: Floats, players: Ints) -> Iterator[Floats]:
+    """By (player, class): the shares of the leaves at each depth, summed over the background.
+
+    One patient has no patterns to share. So they go down all trees at once with each background
+    row, and both ways where the two part; a bit marks each player that a way needs from either.
+    """
+    left, right, column, cut, gaps_go_left, risks = map(np.concatenate, zip(*trees, strict=True))
+    sizes, places = [len(tree.left) for tree in trees], np.arange(players.max() + 1)[:, None]
+    roots = np.cumsum([0, *sizes[:-1]])
+    children = np.array([left, right]) + np.repeat(roots, sizes)
+    ways = np.reshape(np.meshgrid(roots, np.arange(1, columns.shape[1]), 0, 0), (4, -1))
+    while ways.size:
+        ended = left[ways[0]] < 0
+        leaf, _, *needed = ways.compress(ended, axis=1)
+        for sign, (own, other) in ((1, needed), (-1, needed[::-1])):
+            weights = sign * _WEIGHTS[np.bitwise_count(own), np.bitwise_count(other)]
+            yield (own >> places & 1) @ (weights[:, None] * risks[leaf])
+        node, row, ours, theirs = ways.compress(~ended, axis=1)
+        us, them = (
+            children[np.where(np.isnan(v), gaps_go_left[node] == 0, v > cut[node]) * 1, node]
+            for v in (columns[column[node], 0], columns[column[node], row])
+        )
+        bit = (us != them) << players[column[node]]
+        with_us = np.compress(theirs & bit == 0, [us, row, ours | bit, theirs], axis=1)
+        with_them = np.compress(bit & ~ours, [them, row, ours, theirs | bit], axis=1)
+        ways = np.hstack([with_us, with_them])
 
 
 def _leaves(

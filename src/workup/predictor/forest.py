@@ -1,4 +1,4 @@
-"""Exact Shapley values of workup's own forests, for the user's raw columns."""
+"""Exact Shapley values of the catalogue's forests and the user's own, for the raw columns."""
 
 from collections.abc import Callable
 from functools import partial
@@ -9,9 +9,10 @@ import numpy as np
 
 from workup.core.arrays import Floats, Ints
 from workup.core.protocols import Fitted
-from workup.explain.forest import Tree, tree_values
+from workup.explain.forest import Tree, scikit_trees, tree_values
 from workup.models.families.forests import Forest
-from workup.models.learner import Encoded
+from workup.models.families.simple import Estimator
+from workup.models.learner import Classifier, Encoded
 from workup.models.tuning.search import Chosen
 
 ExactRoute = Callable[[Floats, Floats, Ints], Floats]
@@ -25,24 +26,38 @@ def exact_route(model: Fitted, most_leaves: int) -> ExactRoute | None:
     """
     if isinstance(model, Chosen):
         return exact_route(model.model, most_leaves)
-    if not (isinstance(model, Encoded) and isinstance(forest := model.classifier, Forest)):
+    if not (isinstance(model, Encoded) and (trees := trees_of(model.classifier))):
         return None
-    leaves = np.count_nonzero(forest.left[: forest.starts[-1]] < 0)
-    return partial(_values, model, forest) if leaves <= most_leaves else None
+    leaves = sum(np.count_nonzero(tree.left < 0) for tree in trees)
+    return partial(_values, model, trees) if leaves <= most_leaves else None
 
 
-def trees_of(forest: Forest) -> list[Tree]:
-    no_gaps = np.zeros(len(forest.left), dtype=bool)
-    by_node: Any = forest.left, forest.right, forest.column, forest.threshold, no_gaps, forest.value
-    return [Tree(*(each[start:end] for each in by_node)) for start, end in pairwise(forest.starts)]
+def trees_of(classifier: Classifier) -> list[Tree]:
+    """The trees whose mean it is; none if it is anything else."""
+    match classifier:
+        case Forest() as f:
+            no_gaps = np.zeros(len(f.left), dtype=bool)
+            by_node: Any = f.left, f.right, f.column, f.threshold, no_gaps, f.value
+            return [Tree(*(each[a:b] for each in by_node)) for a, b in pairwise(f.starts)]
+        case Estimator(own) if _is_plain_forest(own):
+            return scikit_trees(own)
+    return []
 
 
-def _values(model: Encoded, forest: Forest, x: Floats, background: Floats, players: Ints) -> Floats:
+def _is_plain_forest(estimator: Any) -> bool:
+    """A subclass does not count: it may predict in another way."""
+    from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
+    from sklearn.tree import DecisionTreeClassifier
+
+    return type(estimator) in (RandomForestClassifier, ExtraTreesClassifier, DecisionTreeClassifier)
+
+
+def _values(
+    model: Encoded, trees: list[Tree], x: Floats, background: Floats, players: Ints
+) -> Floats:
     """The columns that encode a category or a gap all play for their raw predictor."""
     encoder = model.encoder
-    found = tree_values(trees_of(forest), encoder(x), encoder(background), players[encoder.source])
-    if found.shape[2] == 1:  # Of two classes, the leaves hold the second alone.
-        found = np.concatenate([-found, found], axis=2)
+    found = tree_values(trees, encoder(x), encoder(background), players[encoder.source])
     values = np.zeros((*found.shape[:2], model.classes))
     values[..., model.seen] = found
     return values
