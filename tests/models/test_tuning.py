@@ -8,16 +8,19 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
+from xgboost import XGBClassifier
 
 from tests import simulate
+from workup.core.arrays import seed_for
 from workup.core.design import inner_folds
 from workup.core.errors import ModelError
 from workup.core.protocols import Failure, Fitted, Job
 from workup.models.calibration import Calibrated
 from workup.models.catalogue import FAMILIES, learner
-from workup.models.families import forests
+from workup.models.encoding import Encoder
+from workup.models.families import boosting, forests, margins
 from workup.models.own import own_recipe
-from workup.models.tuning import Tuned, candidates, tuned, untuned
+from workup.models.tuning import Tuned, candidates, paths, tuned, untuned
 from workup.models.tuning.paths import cut, sweeps
 from workup.models.vote import Vote
 from workup.models.wrappers import Augmented
@@ -66,6 +69,7 @@ def test_every_candidate_of_every_family_can_be_fitted(name):
     ("name", "grid", "within"),
     [
         ("lr", {"C": (0.01, 1.0, 30.0)}, 5e-3),
+        ("svm-rbf", {"C": (0.1, 1.0, 10.0)}, 1e-3),
         ("knn", {"neighbours": (1, 7, 500), "weighting": ("uniform", "distance")}, 1e-6),
         *(
             (name, {"trees": (3, 10)}, 1e-7)
@@ -79,6 +83,51 @@ def test_a_path_gives_the_risks_of_separate_fits(name, grid, within, classes):
     [(served, sweep)] = sweeps(learner(name), tried)
     apart = [learner(name).using(**tried[i]).fit(job).risk(new) for i in served]
     np.testing.assert_allclose(sweep.fit_many([job])[0].risk(new), np.hstack(apart), atol=within)
+
+
+def uneven(classes):
+    """Weighted rows that lack the last class, if there are more than two."""
+    train = simulate.cohort(120, classes)
+    train = train.take(train.y < max(2, classes - 1))
+    return Job(replace(train, weights=1.0 + np.arange(len(train)) % 3), 1)
+
+
+@pytest.mark.parametrize("classes", [2, 3, 4])
+@pytest.mark.parametrize("newton_most", [0, 100])
+def test_either_solver_of_the_penalties_finds_the_optimum(classes, newton_most, monkeypatch):
+    monkeypatch.setattr(paths, "NEWTON_MOST", newton_most)
+    job, penalties = uneven(classes), (10.0, 0.01, 1.0)
+    [(_, sweep)] = sweeps(learner("lr"), [{"C": C} for C in penalties])
+    train, z = job.train, Encoder.fit(job.train)(job.train.x)
+    found = sweep.fit_many([job])[0].risk(train.x).reshape(len(z), 3, classes)
+    for place, C in enumerate(penalties):
+        truth = LogisticRegression(C=C, tol=1e-10).fit(z, train.y, train.weights)
+        np.testing.assert_allclose(found[:, place, truth.classes_], truth.predict_proba(z), 0, 5e-3)
+
+
+@pytest.mark.parametrize("classes", [2, 4])
+@pytest.mark.parametrize("exact_rows", [10, 3000])
+@pytest.mark.filterwarnings("ignore:n_components > n_samples")
+def test_whole_kernels_give_the_risks_of_libsvms_own(classes, exact_rows, monkeypatch):
+    monkeypatch.setattr(margins, "EXACT_KERNEL_ROWS", exact_rows)
+    job, svm = uneven(classes), learner("svm-rbf")
+    tried = [{}, {"gamma": "auto"}, {"gamma": 0.5}, {"kernel": "linear"}, {"kernel": "poly"}]
+    for [place], sweep in sweeps(svm, tried):
+        apart = svm.using(**tried[place]).fit(job).risk(TRAIN.x)
+        np.testing.assert_allclose(sweep.fit_many([job])[0].risk(TRAIN.x), apart, atol=1e-3)
+
+
+@pytest.mark.parametrize("few_cells", [0, 20_000])
+def test_xgboost_on_shared_bins_grows_the_trees_of_its_own_interface(few_cells, monkeypatch):
+    monkeypatch.setattr(boosting, "FEW_CELLS", few_cells)
+    job, shares = uneven(2), {"subsample": 0.8, "colsample_bytree": 0.8}
+    train, z = job.train, Encoder.fit(job.train)(job.train.x)
+    for depth in (2, 5):
+        ours = learner("xgb").using(trees=8, depth=depth, rate=0.2).fit(job)
+        theirs = XGBClassifier(n_estimators=8, max_depth=depth, learning_rate=0.2, **shares)
+        theirs.set_params(max_bin=64, n_jobs=1, random_state=seed_for(job.seed, "xgb"))
+        theirs.fit(z, train.y, sample_weight=train.weights)
+        np.testing.assert_allclose(ours.risk(train.x), theirs.predict_proba(z), atol=1e-6)
 
 
 @pytest.mark.parametrize("depth", [1, 3, 50])

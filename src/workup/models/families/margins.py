@@ -42,6 +42,8 @@ def with_probabilities(make: Callable[[], Any], data: Training, *, linear: bool 
     A linear model with 10 rows of its rarest class for each column hardly overfits, so its own
     training scores serve. So must they where a class has too few patients to hold any out.
     """
+    from sklearn import config_context
+
     z, y, weights = data.z, data.y, data.weights
     estimator = fit(make(), z, y, weights)
     patients = data.cohort.patients_by_class
@@ -52,7 +54,9 @@ def with_probabilities(make: Callable[[], Any], data: Training, *, linear: bool 
         scores = np.empty((len(y), 1 if data.classes == 2 else data.classes))
         for fold in inner_folds(data.cohort, FOLDS, data.seed):
             rows = fold.train
-            part = fit(make(), z.take(rows, 0), y[rows], None if weights is None else weights[rows])
+            own = z.take(rows, 0), y[rows], None if weights is None else weights[rows]
+            with config_context(skip_parameter_validation=True):  # The first fit has checked.
+                part = fit(make(), *own)
             scores[fold.test] = _scores(part, z.take(fold.test, 0))
     return Margin(estimator, Line.fit(scores, indicators(y, data.classes)))
 
@@ -79,6 +83,13 @@ class Landmarks(Classifier):
         return self.margin.proba(self.kernel_map.transform(z))
 
 
+def kernel_width(gamma: float | str, z: Floats) -> float:
+    """The number that `gamma` stands for with these training rows, as in scikit-learn."""
+    if gamma == "scale":
+        return 1 / float(z.shape[1] * z.var() or 1)
+    return 1 / z.shape[1] if gamma == "auto" else float(gamma)
+
+
 def kernel_svm(
     data: Training, *, C: float = 1.0, gamma: float | str = "scale", kernel: str = "rbf"
 ) -> Classifier:
@@ -86,10 +97,9 @@ def kernel_svm(
     from sklearn.linear_model import RidgeClassifier
     from sklearn.svm import SVC
 
-    rows, columns = data.z.shape
-    if rows <= EXACT_KERNEL_ROWS:
+    if len(data.z) <= EXACT_KERNEL_ROWS:
         return with_probabilities(lambda: SVC(C=C, gamma=gamma, kernel=kernel), data)
-    width = {"scale": 1 / (columns * data.z.var()), "auto": 1 / columns}.get(str(gamma), gamma)
+    width = kernel_width(gamma, data.z)
     kernel_map = Nystroem(kernel, gamma=width, n_components=LANDMARKS, random_state=data.seed)
     mapped = replace(data, z=kernel_map.fit_transform(data.z))
     margin = with_probabilities(lambda: RidgeClassifier(0.5 / C), mapped, linear=True)

@@ -9,13 +9,16 @@ import numpy as np
 
 from workup.core.arrays import Floats
 from workup.core.protocols import Fitted, Job
-from workup.models.families import boosting, forests, simple
+from workup.models.catalogue import FAMILIES
+from workup.models.families import boosting, forests, margins, simple
 from workup.models.learner import Classifier, Encoded, Learner
 from workup.models.tuning.spaces import Settings
 from workup.models.wrappers import Wrapper
 
 SWEEP_COST = 3
 """In plain fits, roughly: the largest candidate is grown, and all of them are scored."""
+NEWTON_MOST = 100
+"""Columns times classes. Past this, Newton's few steps cost more than the many of L-BFGS."""
 
 Risks = Callable[[Floats], list[Floats]]
 """From raw rows to their risks under each of several settings."""
@@ -129,20 +132,42 @@ def _neighbours(learner: Learner, job: Job, variants: Sequence[Settings]) -> Ris
 
 def _penalties(learner: Learner, job: Job, variants: Sequence[Settings]) -> Risks:
     """From the strongest penalty to the weakest, each fit starting where the last one ended."""
-    from sklearn.linear_model import LogisticRegression
+    from sklearn.linear_model import LogisticRegressionCV
 
-    strongest, *weaker = sorted({v["C"] for v in variants})
-    fitted = learner.using(C=strongest).fit(job)
-    first, train = fitted.classifier, job.train
-    assert isinstance(first, simple.Linear)
-    model = LogisticRegression(max_iter=1000, warm_start=True)
-    model.coef_, model.intercept_ = first.coefficients, first.intercept
-    z, lines = fitted.encoder(train.x), {strongest: first}
-    for penalty in weaker:
-        model.C = penalty
-        model.fit(z, train.y, train.weights)
-        lines[penalty] = simple.Linear(model.coef_, model.intercept_)
-    return partial(_each, fitted, [lines[v["C"]] for v in variants])
+    fitted, train = Learner("", FAMILIES["dummy"], scaled=learner.scaled).fit(job), job.train
+    z, penalties = fitted.encoder(train.x), sorted({v["C"] for v in variants})
+    # Only its path is wanted: one fold trains on every row, and nothing is scored.
+    search = LogisticRegressionCV(
+        Cs=penalties,
+        l1_ratios=(0,),
+        cv=[(np.arange(len(z)), [0])],
+        scoring=lambda *_, **__: 0,
+        solver="newton-cholesky" if z.shape[1] * len(fitted.seen) <= NEWTON_MOST else "lbfgs",
+        max_iter=1000,
+        refit=False,
+        use_legacy_attributes=False,
+    )
+    path = search.fit(z, train.y, train.weights).coefs_paths_[0, 0]
+    lines = (path[penalties.index(v["C"])] for v in variants)
+    return partial(_each, fitted, [simple.Linear(line[:, :-1], line[:, -1]) for line in lines])
+
+
+def _whole_kernels(learner: Learner, job: Job, variants: Sequence[Settings]) -> Risks:
+    """libsvm works a kernel out cell by cell, which takes longer than the rest of its fit."""
+    kernel, gamma = variants[0]["kernel"], variants[0]["gamma"]
+    if len(job.train) <= margins.EXACT_KERNEL_ROWS and kernel in ("rbf", "linear"):
+        learner = learner.using(kernel=partial(_rbf, gamma) if kernel == "rbf" else np.inner)
+    fitted = {C: learner.using(C=C).fit(job) for C in {v["C"] for v in variants}}
+    return lambda x: [fitted[v["C"]].risk(x) for v in variants]
+
+
+def _rbf(gamma: float | str, z: Floats, training: Floats) -> Floats:
+    """scikit-learn's `rbf_kernel` spends longer on checking a small table than on this."""
+    width = margins.kernel_width(gamma, training)
+    kernel = z @ (2 * width * training.T)
+    kernel -= width * np.square(z).sum(axis=1, keepdims=True)
+    kernel -= width * np.square(training).sum(axis=1)
+    return np.exp(kernel, out=kernel)
 
 
 _FOREST = Path(("trees", "depth"), _counts_and_depths)
@@ -150,6 +175,7 @@ _BOOSTING = Path(("trees",), _tree_counts)
 PATHS: dict[Callable[..., Classifier], Path] = {
     simple.logistic: Path(("C",), _penalties),
     simple.nearest_neighbours: Path(("neighbours", "weighting"), _neighbours),
+    margins.kernel_svm: Path(("C",), _whole_kernels),
     forests.decision_tree: _FOREST,
     forests.random_forest: _FOREST,
     forests.extra_trees: _FOREST,
