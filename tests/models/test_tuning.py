@@ -18,7 +18,7 @@ from workup.core.protocols import Failure, Fitted, Job
 from workup.models.calibration import Calibrated
 from workup.models.catalogue import FAMILIES, learner
 from workup.models.encoding import Encoder
-from workup.models.families import boosting, forests, margins
+from workup.models.families import forests, margins
 from workup.models.own import own_recipe
 from workup.models.tuning import Tuned, candidates, paths, tuned, untuned
 from workup.models.tuning.paths import cut, sweeps
@@ -117,9 +117,7 @@ def test_whole_kernels_give_the_risks_of_libsvms_own(classes, exact_rows, monkey
         np.testing.assert_allclose(sweep.fit_many([job])[0].risk(TRAIN.x), apart, atol=1e-3)
 
 
-@pytest.mark.parametrize("few_cells", [0, 20_000])
-def test_xgboost_on_shared_bins_grows_the_trees_of_its_own_interface(few_cells, monkeypatch):
-    monkeypatch.setattr(boosting, "FEW_CELLS", few_cells)
+def test_xgboost_on_shared_bins_grows_the_trees_of_its_own_interface():
     job, shares = uneven(2), {"subsample": 0.8, "colsample_bytree": 0.8}
     train, z = job.train, Encoder.fit(job.train)(job.train.x)
     for depth in (2, 5):

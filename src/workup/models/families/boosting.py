@@ -13,8 +13,6 @@ from workup.models.learner import Classifier, Training
 
 MOST_COLUMNS = 200
 """A boosted tree sees a sample of so many."""
-FEW_CELLS = 20_000
-"""Up to this, XGBoost's buffers are too small to be worth the copy that frees them."""
 
 
 def library(name: str) -> Any:
@@ -192,8 +190,4 @@ def xgboost(
         return data.z, bins  # Holding the rows keeps their id theirs.
 
     _, bins = data.cohort.once(("binned for xgboost", id(data.z)), binned)
-    # On small tables `xgb.train` spends a fifth of its time on callbacks and on freeing buffers.
-    booster = xgb.Booster(parameters, [bins])
-    for tree in range(trees):
-        booster.update(bins, tree)
-    return XgbTrees(booster if data.z.size <= FEW_CELLS else booster.reset(), trees)
+    return XgbTrees(xgb.train(parameters, bins, trees, verbose_eval=False), trees)

@@ -132,24 +132,17 @@ def _neighbours(learner: Learner, job: Job, variants: Sequence[Settings]) -> Ris
 
 def _penalties(learner: Learner, job: Job, variants: Sequence[Settings]) -> Risks:
     """From the strongest penalty to the weakest, each fit starting where the last one ended."""
-    from sklearn.linear_model import LogisticRegressionCV
+    from sklearn.linear_model import LogisticRegression
 
     fitted, train = Learner("", FAMILIES["dummy"], scaled=learner.scaled).fit(job), job.train
-    z, penalties = fitted.encoder(train.x), sorted({v["C"] for v in variants})
-    # Only its path is wanted: one fold trains on every row, and nothing is scored.
-    search = LogisticRegressionCV(
-        Cs=penalties,
-        l1_ratios=(0,),
-        cv=[(np.arange(len(z)), [0])],
-        scoring=lambda *_, **__: 0,
-        solver="newton-cholesky" if z.shape[1] * len(fitted.seen) <= NEWTON_MOST else "lbfgs",
-        max_iter=1000,
-        refit=False,
-        use_legacy_attributes=False,
-    )
-    path = search.fit(z, train.y, train.weights).coefs_paths_[0, 0]
-    lines = (path[penalties.index(v["C"])] for v in variants)
-    return partial(_each, fitted, [simple.Linear(line[:, :-1], line[:, -1]) for line in lines])
+    z, lines = fitted.encoder(train.x), {}
+    solver = "newton-cholesky" if z.shape[1] * len(fitted.seen) <= NEWTON_MOST else "lbfgs"
+    model = LogisticRegression(solver=solver, max_iter=1000, warm_start=True)
+    for penalty in sorted({v["C"] for v in variants}):
+        model.C = penalty
+        model.fit(z, train.y, train.weights)
+        lines[penalty] = simple.Linear(model.coef_, model.intercept_)
+    return partial(_each, fitted, [lines[v["C"]] for v in variants])
 
 
 def _whole_kernels(learner: Learner, job: Job, variants: Sequence[Settings]) -> Risks:
