@@ -1,8 +1,10 @@
 import errno
 import io
 import json
+import re
 import subprocess
 import sys
+from dataclasses import fields
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +14,8 @@ import pytest
 import workup
 from tests.simulate import patients
 from workup.api.folder import claim
+from workup.core.options import Options
+from workup.core.options.base import flag
 
 QUICK = ("--studies=compare", "--models=lr", "--effort=quick", "--jobs=1")
 TABLE = patients(120)
@@ -164,3 +168,20 @@ def test_help_imports_no_numeric_library():
     shown = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout
     assert b"--positive" in shown
     assert b"Score new patients" in shown
+
+
+def test_every_option_of_a_run_is_under_one_heading(command):
+    shown = command("run", "--help").out
+    listed = re.findall(r"(?m)^\W (--[a-z-]+)", shown)
+    assert sorted(listed) == sorted(flag(field.name) for field in fields(Options))
+    assert listed[0] == "--target"
+    assert "Parameters" not in shown  # The heading of an option that was given none.
+
+
+def test_a_value_in_brackets_is_taken_as_typed(command):
+    TABLE.assign(age=["[Not Available]", *TABLE.age[1:]]).to_csv("table.csv", index=False)
+    reading = ("table.csv", "--target=outcome", "--missing", "[Not Available]")
+    checked = json.loads(command("check", *reading, "--json").out)
+    assert checked["data"]["predictors"]["age"] == "number"
+    assert command("run", *reading, *QUICK, "--out=out").status == 0
+    assert '"[Not Available]"' in Path("out/config.toml").read_text()

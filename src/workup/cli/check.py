@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
+from workup.cli.headings import ReadFlags
 from workup.core.options.reading import ReadOptions
 from workup.core.words import counted, listing
 
@@ -23,7 +24,7 @@ _SHOWN = 60
 def check(
     table: Path,
     *,
-    options: Annotated[ReadOptions | None, Parameter(name="*")] = None,
+    options: ReadFlags = None,
     json: Annotated[bool, Parameter(negative=())] = False,
 ) -> None:
     """Show how a table is read and what is wrong with it. Fits nothing.

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from workup.cli.headings import ReadFlags
 from workup.core.options.reading import ReadOptions
 from workup.core.words import counted
 
@@ -23,7 +24,7 @@ def corrupt(
     column: Annotated[tuple[str, ...], Parameter(negative=(), consume_multiple=False)] = (),
     factor: float | None = None,
     seed: int = 0,
-    options: Annotated[ReadOptions | None, Parameter(name="*")] = None,
+    options: ReadFlags = None,
 ) -> None:
     """Write a damaged copy of a table, for testing other systems.
 

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Self
 
 from cyclopts import Parameter
 
+from workup.cli.headings import headed
 from workup.core.options import Options
 
 
@@ -20,10 +21,18 @@ class Flags(Options):
         return flags
 
 
+Flags.__annotations__.update(headed())
+
+
 def run(
-    table: Path | None = None, /, *, flags: Annotated[Flags | None, Parameter(name="*")] = None
+    table: Path | None = None,
+    /,
+    *,
+    flags: Annotated[Flags | None, Parameter(name="*", json_list=False)] = None,
 ) -> None:
     """Compare models on a table, and write a report and a saved model.
+
+    For example: workup run patients.csv --target outcome
 
     Parameters
     ----------

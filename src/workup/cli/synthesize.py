@@ -1,10 +1,8 @@
 """workup synthesize: a synthetic table to share."""
 
 from pathlib import Path
-from typing import Annotated
 
-from cyclopts import Parameter
-
+from workup.cli.headings import ReadFlags
 from workup.core.options.reading import ReadOptions
 
 
@@ -15,7 +13,7 @@ def synthesize(
     generator: str = "copula",
     rows: int | None = None,
     seed: int = 0,
-    options: Annotated[ReadOptions | None, Parameter(name="*")] = None,
+    options: ReadFlags = None,
 ) -> None:
     """Write a synthetic table to share, and print its fidelity and privacy.
 

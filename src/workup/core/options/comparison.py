@@ -16,7 +16,7 @@ class ComparisonOptions(Group):
     models: tuple[Any, ...] = ()
     """Names such as vote,lr,rf,xgb, or "all". Default: every model but the networks."""
     studies: tuple[str, ...] = STUDIES
-    """Of compare, stability, stress, synthetic and explain. Default: all; compare always runs."""
+    """Parts to run: compare (always runs), stability, stress, synthetic, explain. Default: all."""
     effort: Literal["quick", "standard", "thorough"] = "standard"
     """How many repeats and levels; thorough also tunes. Default: standard."""
     folds: int | None = None

@@ -15,7 +15,7 @@ class ReadOptions(Group):
     group: str | None = None
     """The column that tells which rows belong to one patient."""
     group_pattern: str | None = None
-    """A regular expression for the part of that column that names the patient."""
+    """A regular expression for the part of the --group column that names the patient."""
     sheet: str | None = None
     """The sheet of a workbook."""
     encoding: str | None = None
