@@ -1,3 +1,5 @@
+import threading
+
 import numpy as np
 import pytest
 from sklearn.compose import make_column_transformer
@@ -19,7 +21,8 @@ from tests.api.test_run import TABLE, codes, run
         (FrozenEstimator(OneHotEncoder().fit([[0]])), "already fitted"),
         (make_column_transformer(("passthrough", [1])), "by position"),
         (make_column_transformer(("passthrough", slice(0, 2))), "by position"),
-        (FunctionTransformer(lambda x: x), "cannot be saved"),
+        (FunctionTransformer(lambda x: x), "cannot be saved.*no lambda"),
+        (FunctionTransformer(kw_args={"lock": threading.Lock()}), "cannot be saved.*no lock"),
     ],
 )
 def test_a_pipeline_that_would_mislead_is_refused_before_any_fit(first, cause, tmp_path):

@@ -19,7 +19,7 @@ from workup.models.learner import Classifier, Family, Learner, Training
 COST = 0.2
 WHAT_IT_GETS = (
     "Your own model is given standardised, unnamed columns and outcomes numbered from 0. "
-    "Start it with a ColumnTransformer to get your own columns."
+    "If it needs your own columns, start it with a ColumnTransformer."
 )
 READS_COLUMNS = {
     "ColumnTransformer",

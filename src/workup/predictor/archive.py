@@ -61,9 +61,11 @@ def check_savable(name: str, estimator: object) -> None:
 
 
 def _unsavable(name: str, error: Exception) -> ModelError:
+    cause = str(getattr(error, "message", error)).rstrip(".")
     return ModelError(
-        f"The model {name!r} cannot be saved ({getattr(error, 'message', error)}).",
-        hint="Its classes and functions must be importable by name: no lambda, no local class.",
+        f"The model {name!r} cannot be saved ({cause}).",
+        hint="Its classes and functions must be importable by name (no lambda, no local class), "
+        "and it can hold no lock, open file or connection.",
     )
 
 
