@@ -31,6 +31,22 @@ def test_a_pipeline_that_would_mislead_is_refused_before_any_fit(first, cause, t
     assert not (tmp_path / "out").exists()
 
 
+@pytest.mark.parametrize(
+    ("first", "jobs", "words"),
+    [
+        (FunctionTransformer(kw_args={"lock": threading.Lock()}), 1, "any lock"),
+        (FunctionTransformer(kw_args={"lock": threading.Lock()}), 2, "any lock"),
+        (make_column_transformer(("passthrough", ["absent"])), 1, "with their gaps"),
+        (FunctionTransformer(lambda x: x["age"]), 1, "ColumnTransformer"),
+    ],
+)
+def test_the_hint_fits_the_cause_of_a_failure(first, jobs, words):
+    with pytest.raises(workup.WorkupError, match="No model could be scored") as raised:
+        run(models={"mine": make_pipeline(first, LogisticRegression())}, jobs=jobs)
+    assert words in raised.value.hint
+    assert ("ColumnTransformer" in raised.value.hint) == (words == "ColumnTransformer")
+
+
 def test_a_failure_quotes_no_patients_value():
     table = TABLE.assign(parity=np.arange(300) % 4)
     table.loc[0, "parity"] = 17

@@ -17,10 +17,6 @@ from workup.models.families.simple import Estimator, fit
 from workup.models.learner import Classifier, Family, Learner, Training
 
 COST = 0.2
-WHAT_IT_GETS = (
-    "Your own model is given standardised, unnamed columns and outcomes numbered from 0. "
-    "If it needs your own columns, start it with a ColumnTransformer."
-)
 READS_COLUMNS = {
     "ColumnTransformer",
     "OneHotEncoder",
@@ -66,6 +62,18 @@ def estimators_in(recipe: Recipe) -> list[Any]:
     if isinstance(recipe, Learner) and recipe.family.learn is _learn:
         return [recipe.settings["estimator"]]
     return [recipe.estimator] if isinstance(recipe, OnRawColumns) else []
+
+
+def hint_for(recipe: Recipe, failure: str) -> str:
+    """What to try when a recipe with the user's own estimator has failed in this way."""
+    if "could not be sent" in failure or "pickle" in failure:
+        return "Each fit gets a copy of your model, so leave out any lock, open file or connection."
+    if isinstance(recipe, OnRawColumns):
+        return "Your own model is given the predictors with their gaps, and outcomes from 0."
+    return (
+        "Your own model is given standardised, unnamed columns and outcomes numbered from 0. "
+        "If it needs your own columns, start it with a ColumnTransformer."
+    )
 
 
 def _picks_by_position(estimator: Any) -> bool:

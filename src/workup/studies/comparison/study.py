@@ -8,7 +8,7 @@ from workup.core.cohort import Cohort
 from workup.core.errors import ModelError
 from workup.core.experiment import Experiment, Predictions
 from workup.core.protocols import Recipe
-from workup.models.own import WHAT_IT_GETS, estimators_in
+from workup.models.own import estimators_in, hint_for
 from workup.stats import Estimate, Scorer
 from workup.stats.repeats import Threshold
 from workup.stats.selection import select
@@ -45,10 +45,9 @@ def study(context: Context, lineup: Lineup) -> Comparison:
     candidates = [entries[name] for name in lineup.savable if np.isfinite(entries[name].auc.value)]
     if not candidates:
         causes = "; ".join(f"{name}: {entries[name].failure}" for name in lineup.savable[:3])
-        own = any(estimators_in(entries[name].recipe) for name in lineup.savable)
-        raise ModelError(
-            f"No model could be scored. {causes}.", WHAT_IT_GETS if own else "Try other --models."
-        )
+        own = [entries[name] for name in lineup.savable if estimators_in(entries[name].recipe)]
+        hint = hint_for(own[0].recipe, own[0].failure) if own else "Try other --models."
+        raise ModelError(f"No model could be scored. {causes}.", hint)
     names = [entry.name for entry in candidates]
     selection = select(
         scorer,
