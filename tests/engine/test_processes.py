@@ -95,13 +95,61 @@ def test_a_daemonic_process_fits_by_itself(monkeypatch):
         assert engine.call([os.getpid]) == [os.getpid()]
 
 
-@pytest.mark.skipif(not processes.CAN_FORK, reason="forks, to start quickly")
-def test_what_a_worker_started_ends_with_a_killed_command():
-    code = """import subprocess, time
-from workup.engine import Engine
-print(*Engine(fork=True).call([lambda: subprocess.Popen(["sleep", "60"]).pid]), flush=True)
-time.sleep(60)"""
-    with subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE) as command:
-        started = psutil.Process(int(command.stdout.readline()))
-        command.kill()
+@pytest.mark.skipif(sys.platform != "linux", reason="only there does the kernel end them")
+def test_what_a_dead_worker_started_ends_with_it(pool):
+    started = psutil.Process(result(pool, lambda: subprocess.Popen(["sleep", "60"]).pid))
+    assert result(pool, os._exit, 9) == processes.DIED
     assert ended(started)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only there does the kernel end them")
+@pytest.mark.parametrize("engine", ["Engine(2, fork=True)", "Engine(timeout=60)"])
+def test_a_worker_stuck_in_c_and_what_it_started_end_with_a_killed_command(engine):
+    code = f"""import ctypes, os, subprocess
+from workup.engine import Engine
+def stuck():
+    pids = b"%d %d\\n" % (os.getpid(), subprocess.Popen(["sleep", "60"]).pid)
+    holding_the_gil = ctypes.PyDLL(None)
+    holding_the_gil.write(1, pids, len(pids))
+    holding_the_gil.sleep(60)
+{engine}.call([stuck])"""
+    with subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE) as command:
+        worker, started = (psutil.Process(int(pid)) for pid in command.stdout.readline().split())
+        command.kill()
+        assert ended(worker)
+        assert ended(started)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="starts sleep")
+def test_without_the_kernels_help_an_idle_worker_ends_what_it_started():
+    """It finds its pipe closed before it finds the command gone."""
+    code = """import multiprocessing, os, subprocess
+from workup.engine import processes
+processes._die_with = lambda lifeline: None
+print(subprocess.Popen(["sleep", "60"], stdout=subprocess.DEVNULL).pid, flush=True)
+input()
+processes._serve(multiprocessing.Pipe()[0], None, os.getppid())"""
+    piped = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", code], **piped) as worker:
+        started = psutil.Process(int(worker.stdout.readline()))
+        worker.communicate(b"\n")
+    assert ended(started)
+
+
+def test_closing_waits_for_no_lock_that_ctrl_c_left_held(monkeypatch):
+    def interrupted(futures):
+        """As when it strikes while `as_completed` takes the futures' locks."""
+        held.extend(future._condition for future in futures)
+        held[0].acquire()
+        raise KeyboardInterrupt
+
+    held, pool = [], Processes(1)
+    monkeypatch.setattr(processes, "as_completed", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        result(pool, time.sleep, 60)
+    closing = threading.Thread(target=pool.close)
+    closing.start()
+    closing.join(30)
+    hung = closing.is_alive()
+    held[0].release()
+    assert not hung

@@ -13,7 +13,8 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
 from contextlib import contextmanager, suppress
 from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection
-from typing import Any
+from multiprocessing.util import register_after_fork
+from typing import Any, NoReturn
 
 import psutil
 from joblib.externals.loky.backend import get_context
@@ -74,7 +75,7 @@ class Processes:
         self._closed.set()
         for worker in self._all:
             worker.close()
-        self._threads.shutdown()
+        self._threads.shutdown(wait=False)  # Ctrl-C may have left a future's lock held.
 
 
 class _Worker:
@@ -90,9 +91,12 @@ class _Worker:
         """joblib's loky starts a fresh Python that does not run the user's script again."""
         context: Any = multiprocessing.get_context("fork") if fork else get_context("loky")
         self._pipe, theirs = context.Pipe()
+        # Both ends stay open here, so that closing one still tells after the worker has died.
+        self._their_lifeline, self._lifeline = context.Pipe(duplex=False)
+        register_after_fork(self._lifeline, lambda inherited: inherited.close())
         self._process = context.Process(
             target=_serve,
-            args=(theirs, os.getpid()),
+            args=(theirs, self._their_lifeline, os.getpid()),
             daemon=True,
             **({} if fork else {"env": ONE_THREAD}),
         )
@@ -150,6 +154,7 @@ class _Worker:
     def _kill(self) -> None:
         if self._process.is_alive():
             kill_process_tree(self._process)
+        self._lifeline.close()
 
 
 @contextmanager
@@ -167,9 +172,10 @@ def _interrupt_deferred(fork: bool) -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
-def _serve(pipe: Connection, coordinator: int) -> None:
+def _serve(pipe: Connection, lifeline: Connection, coordinator: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the coordinator's to handle.
     multiprocessing.current_process().daemon = False  # A user's model may start processes.
+    _die_with(lifeline)
     threading.Thread(target=_end_with, args=(coordinator,), daemon=True).start()
     gc.set_threshold(GC_THRESHOLD)
     os.environ.update(ONE_THREAD)
@@ -179,6 +185,20 @@ def _serve(pipe: Connection, coordinator: int) -> None:
         pipe.send_bytes(b"ready")
         while True:
             pipe.send_bytes(answer(pipe.recv_bytes()))
+    _end()
+
+
+def _die_with(lifeline: Connection) -> None:
+    """Linux kills this worker and what it started when the line closes, whoever holds the GIL."""
+    if sys.platform == "linux":
+        import fcntl
+
+        with suppress(OSError):  # A sandbox may refuse, which leaves it to `_end_with`.
+            fcntl.fcntl(lifeline, fcntl.F_SETSIG, signal.SIGKILL)
+            signal.signal(signal.SIGTTOU, signal.SIG_IGN)  # Its group may still use the terminal.
+            os.setpgid(0, 0)
+            fcntl.fcntl(lifeline, fcntl.F_SETOWN, -os.getpid())
+            fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
 
 
 def _end_with(coordinator: int) -> None:
@@ -187,6 +207,10 @@ def _end_with(coordinator: int) -> None:
         process = psutil.Process(coordinator)
         while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
             time.sleep(WATCH_SECONDS)
+    _end()
+
+
+def _end() -> NoReturn:
     for child in psutil.Process().children(recursive=True):
         with suppress(psutil.Error):
             child.kill()
