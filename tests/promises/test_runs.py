@@ -15,6 +15,7 @@ import psutil
 import pytest
 
 import workup
+from tests.engine.test_processes import ended
 from tests.simulate import patients
 from workup.api.folder import claim
 
@@ -77,8 +78,7 @@ def test_a_stopped_run_leaves_no_worker_and_resumes_to_the_same_figures(tmp_path
     process.send_signal(getattr(signal, stop))
     assert b"Traceback" not in process.communicate(timeout=60)[1]
     assert len(workers) >= 2
-    alive = psutil.wait_procs(workers, timeout=3)[1]
-    assert all(worker.status() == psutil.STATUS_ZOMBIE for worker in alive)
+    assert all(ended(worker) for worker in workers)
     assert not (out / "summary.json").exists()
 
     kept = {path: path.stat().st_mtime_ns for path in cache.glob("*.npz")}
@@ -103,18 +103,57 @@ os.register_at_fork(
 from workup.cli import script
 sys.exit(script())"""
     command = [sys.executable, "-c", code, "run", "absent.csv", "--target=outcome"]
-    ended = subprocess.run(command, cwd=tmp_path, capture_output=True, timeout=60, check=False)
-    assert ended.returncode == 130
-    assert ended.stderr.startswith(b"workup: stopped")
+    stopped = subprocess.run(command, cwd=tmp_path, capture_output=True, timeout=60, check=False)
+    assert stopped.returncode == 130
+    assert stopped.stderr.startswith(b"workup: stopped")
+
+
+AWKWARD = """import os, signal, sys, threading, time, weakref
+from workup import cli
+def ctrl_c(*_):
+    signal.raise_signal(signal.SIGINT)
+def in_a_finalizer():
+    weakref.finalize(set(), ctrl_c)
+def in_a_fork():
+    os.register_at_fork(before=ctrl_c)
+    os.fork() or os._exit(0)
+def in_an_import():
+    try:
+        ctrl_c()
+    except KeyboardInterrupt:
+        raise ImportError("initialization failed") from None
+def twice():
+    sys.stdout.flush = ctrl_c
+    ctrl_c()
+def with_no_reader():
+    reading, writing = os.pipe()
+    os.dup2(writing, 2)
+    os.close(reading)
+    ctrl_c()
+signal.signal(signal.SIGINT, signal.default_int_handler)
+threading.Thread(target=time.sleep, args=(600,)).start()
+cli.app = lambda *_, **__: globals()[sys.argv[1]]()
+sys.exit(cli.script())"""
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs signals")
+@pytest.mark.parametrize(
+    "when", ["in_a_finalizer", "in_a_fork", "in_an_import", "twice", "with_no_reader"]
+)
+def test_ctrl_c_at_an_awkward_moment_waits_for_no_thread_and_shows_no_traceback(when):
+    command = [sys.executable, "-c", AWKWARD, when]
+    stopped = subprocess.run(command, capture_output=True, timeout=60, check=False)
+    assert stopped.returncode == 130
+    assert all(line.startswith(b"workup: stopped") for line in stopped.stderr.splitlines())
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
 def test_a_full_disk_behind_standard_output_gets_a_message():
     with Path("/dev/full").open("wb") as full:
         command = [sys.executable, "-m", "workup", "--version"]
-        ended = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, check=False)
-    assert ended.returncode == 2
-    assert ended.stderr.endswith(b"Make room on the disk, and run again.\n")
+        refused = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, check=False)
+    assert refused.returncode == 2
+    assert refused.stderr.endswith(b"Make room on the disk, and run again.\n")
 
 
 def test_the_drafts_of_a_killed_run_are_removed(tmp_path):

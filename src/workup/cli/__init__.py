@@ -3,10 +3,11 @@
 import errno
 import gc
 import os
+import signal
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
 from importlib import import_module
+from typing import NoReturn
 
 from cyclopts import App, CycloptsError, Parameter
 
@@ -47,9 +48,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except (WorkupError, CycloptsError) as error:
         print(f"workup: {error}", file=sys.stderr)
         return 2
-    except KeyboardInterrupt:
-        print("workup: stopped. The same command goes on from the finished fits.", file=sys.stderr)
-        return INTERRUPTED
     except BrokenPipeError:  # The reader, such as `head`, has all that it wants.
         _discard_output()
     except OSError as error:
@@ -66,16 +64,42 @@ def _discard_output() -> None:
 
 
 def script() -> int:
-    """`main` in a process of its own, where it may tune the collector and skip its last sweep."""
+    """`main` in a process of its own, where it may handle Ctrl-C and tune the collector."""
     if sys.argv[1:2] != ["serve"]:  # A server would pile up garbage for little gain.
         gc.set_threshold(GC_THRESHOLD)
-    status = main()
-    if status == INTERRUPTED:  # A plain exit would wait for the threads that still compute.
-        with suppress(OSError):
-            sys.stdout.flush()
-        os._exit(status)
-    gc.freeze()
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, _interrupt)
+    sys.unraisablehook = _unraisable
+    try:
+        status = main()
+    except BaseException:  # An import can turn Ctrl-C into any other error.
+        if signal.getsignal(signal.SIGINT) is _stop:
+            _stop()
+        raise
+    gc.freeze()  # Skips its last sweep.
     return status
+
+
+def _interrupt(*_: object) -> NoReturn:
+    """The first Ctrl-C unwinds, which removes drafts and progress bars. A second does not wait."""
+    signal.signal(signal.SIGINT, _stop)
+    raise KeyboardInterrupt
+
+
+def _unraisable(event: "sys.UnraisableHookArgs") -> None:
+    """Python would go on after Ctrl-C within a finalizer or a fork."""
+    if event.exc_type is KeyboardInterrupt:
+        _stop()
+    sys.__unraisablehook__(event)
+
+
+def _stop(*_: object) -> NoReturn:
+    """A plain exit would wait for the threads that still compute."""
+    try:
+        os.write(2, b"workup: stopped. The same command goes on from the finished fits.\n")
+        sys.stdout.flush()
+    finally:  # Ctrl-C also ends a reader, such as `tee`.
+        os._exit(INTERRUPTED)
 
 
 for position, name in enumerate(COMMANDS):
