@@ -19,6 +19,7 @@ from tests.engine.test_engine import DESIGN, LR, Faulty
 from tests.simulate import patients
 from workup.core.experiment import Experiment
 from workup.engine import Engine, cluster
+from workup.engine.cache import Cache
 
 OPTIONS = {"models": "vote,lr,nb", "studies": "compare", "repeats": 4}
 TABLE = patients(120)
@@ -114,16 +115,23 @@ def test_a_fit_that_hangs_costs_its_trial_only(dask):
     assert not sound.failure
 
 
-def test_losing_a_worker_midway_changes_no_figure(dask, local, tmp_path):
-    cache, finished_before = tmp_path / "private" / "cache", []
+def test_a_scheduler_lost_between_two_steps_gets_a_message(dask):
+    with Client(dask.address, set_as_default=False) as client, Engine(scheduler=client) as engine:
+        client.close()  # As it does once it has failed to reconnect.
+        with pytest.raises(workup.WorkupError, match="connection to the scheduler was lost"):
+            engine.fit(LR, DESIGN.cohort)
 
-    def kill():
-        while not any(cache.glob("*.npz")):
-            time.sleep(0.01)
-        dask.workers[0].kill()
-        finished_before.append(len(list(cache.glob("*.npz"))))
 
-    threading.Thread(target=kill, daemon=True).start()
+def test_losing_a_worker_midway_changes_no_figure(dask, local, tmp_path, monkeypatch):
+    cache, finished_before, put = tmp_path / "private" / "cache", [], Cache.put
+
+    def put_and_kill(*arguments):
+        put(*arguments)
+        if not finished_before:
+            dask.workers[0].kill()
+            finished_before.append(len(list(cache.glob("*.npz"))))
+
+    monkeypatch.setattr(Cache, "put", put_and_kill)
     result = workup.run(TABLE, "outcome", scheduler=dask.address, out=tmp_path, **OPTIONS)
     assert finished_before[0] < len(list(cache.glob("*.npz"))) / 2
     assert len(dask.client.nthreads()) == 1

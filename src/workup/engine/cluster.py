@@ -49,6 +49,7 @@ class Cluster:
     def run(self, calls: Sequence[Call]) -> Iterator[tuple[int, Any]]:
         from distributed import KilledWorker, wait
 
+        self._threads()  # A client that has given up on its scheduler refuses in its own words.
         running = {self._submit(call, position): position for position, call in enumerate(calls)}
         last_staffed = time.monotonic()
         while running:
