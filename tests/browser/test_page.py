@@ -90,7 +90,8 @@ def test_the_keyboard_alone_is_enough(visit, address):
     model, page = models.with_range(), visit(address)
     page.locator("#field-0").focus()
     for value in PATIENT.values():
-        page.keyboard.type(str(value))
+        # A list starts its search again after a pause, so it gets one letter.
+        page.keyboard.type(value[0] if isinstance(value, str) else str(value))
         page.keyboard.press("Tab")
     page.keyboard.press("Enter")
     settle(page)
