@@ -37,5 +37,5 @@ class Bars:
 
     def close(self) -> None:
         if not self._progress.disable:
-            self._progress.stop()
-            self._progress.disable = True
+            self._progress.disable = True  # First, or a study's thread could start it again.
+            self._progress.live.stop()
