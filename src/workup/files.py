@@ -40,9 +40,9 @@ def atomic(
             draft.unlink(missing_ok=True)
 
 
-def drafts(path: Path) -> list[Path]:
-    """What `atomic` left of `path` in a process that was killed."""
-    return list(path.parent.glob(f".{glob.escape(path.name)}.{'[0-9a-f]' * 8}.part"))
+def drafts(folder: Path, name: str = "") -> list[Path]:
+    """What `atomic` left in a process that was killed: of the named file, or of any."""
+    return list(folder.glob(f".{glob.escape(name) or '*'}.{'[0-9a-f]' * 8}.part"))
 
 
 def output(path: AnyPath, *, private: bool = False) -> AbstractContextManager[BinaryIO]:

@@ -18,6 +18,7 @@ import workup
 from tests.engine.test_processes import ended
 from tests.simulate import patients
 from workup.api.folder import claim
+from workup.engine.cache import Cache
 
 QUICK = {"studies": "compare", "effort": "quick"}
 
@@ -162,6 +163,12 @@ def test_the_drafts_of_a_killed_run_are_removed(tmp_path):
     with claim(tmp_path) as folder:
         folder.fill({"report.html": b"whole"})
     assert [path.name for path in tmp_path.glob(".*.part")] == [".report.html.mine.part"]
+
+
+def test_the_cache_drops_the_drafts_of_a_killed_run(tmp_path):
+    (tmp_path / f".{'0' * 32}.npz.0123abcd.part").write_text("half")
+    Cache(tmp_path).prune()
+    assert not any(tmp_path.iterdir())
 
 
 def test_nothing_shareable_holds_a_patients_values(tmp_path):

@@ -36,7 +36,7 @@ class Folder:
         for path, content in paths.items():
             if path not in self._kept:
                 write(path, content, private=path.parent.name == PRIVATE)
-            for draft in drafts(path):
+            for draft in drafts(path.parent, path.name):
                 draft.unlink()
         for name in SUBFOLDERS:
             for path in set((self.path / name).glob("*")) - paths.keys():
