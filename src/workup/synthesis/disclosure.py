@@ -7,6 +7,7 @@ import pandas as pd
 
 from workup.core.arrays import Bools, Floats, Ints
 from workup.core.cohort import Cohort
+from workup.core.counting import patients_by_code
 from workup.core.findings import SMALLEST_GROUP
 
 
@@ -49,8 +50,7 @@ def _inwards(low: float, high: float, shares_low: bool, shares_high: bool) -> tu
 def holders(values: np.ndarray, patient: Ints) -> Ints:
     """For each row, how many patients have its value."""
     kind, kinds = pd.factorize(values, use_na_sentinel=False)
-    pairs = pd.unique(patient * len(kinds) + kind)
-    return np.asarray(np.bincount(pairs % len(kinds))[kind])
+    return np.asarray(patients_by_code(kind, patient, len(kinds))[kind])
 
 
 def blunted(cohort: Cohort, rng: np.random.Generator) -> Cohort:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from workup.core.arrays import Ints
 from workup.core.cohort import Cohort
+from workup.core.counting import patients_by_code
 from workup.core.errors import OptionError
 from workup.core.findings import SMALLEST_GROUP
 from workup.stats import masking
@@ -30,7 +31,7 @@ class Grouping:
         """Groups of fewer than five patients are joined, and so are any past the largest thirty."""
         groups = _banded(values) if bands and _is_continuous(values) else _named(values)
         codes, labels = groups.codes.astype(np.int64), list(groups.categories)
-        sizes = patients_by(codes, len(labels), cohort)
+        sizes = patients_by_code(codes, cohort.patient, len(labels))
         largest = np.argsort(-sizes, kind="stable")[:MOST_GROUPS]
         kept = np.sort(largest[sizes[largest] >= SMALLEST_GROUP])
         members = {labels[code]: codes == code for code in kept}
@@ -53,7 +54,8 @@ class Grouping:
         """Patients: groups by classes. One whose rows differ counts in each."""
         classes = len(cohort.schema.classes)
         cells = np.where(self.codes < 0, -1, self.codes * classes + cohort.y)
-        return patients_by(cells, len(self.labels) * classes, cohort).reshape(-1, classes)
+        counts = patients_by_code(cells, cohort.patient, len(self.labels) * classes)
+        return counts.reshape(-1, classes)
 
 
 def subgroupings(columns: Iterable[pd.Series], cohort: Cohort) -> tuple[Grouping, ...]:
@@ -61,11 +63,6 @@ def subgroupings(columns: Iterable[pd.Series], cohort: Cohort) -> tuple[Grouping
     if cohort.schema.target in named:
         raise OptionError("--subgroup names the outcome.", "Name a column such as sex or age.")
     return tuple(Grouping.of(each, cohort, "--subgroup", bands=True) for each in named.values())
-
-
-def patients_by(codes: Ints, size: int, cohort: Cohort) -> Ints:
-    pairs = np.unique((codes * cohort.patients + cohort.patient)[codes >= 0])
-    return np.bincount(pairs // cohort.patients, minlength=size)
 
 
 def _is_continuous(values: pd.Series) -> bool:

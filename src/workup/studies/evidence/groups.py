@@ -10,6 +10,7 @@ import pandas as pd
 
 from workup.core.arrays import Bools, Ints
 from workup.core.cohort import Cohort
+from workup.core.counting import patients_by_code
 from workup.core.experiment import Predictions
 from workup.core.findings import SMALLEST_GROUP, Finding
 from workup.core.logistic import logit, sigmoid
@@ -18,7 +19,7 @@ from workup.stats import Estimate, Scorer, masking
 from workup.stats.estimate import Z, as_columns, critical
 from workup.stats.meta import Pooled, random_effects
 from workup.stats.repeats import Threshold, outcomes_of_interest
-from workup.studies.evidence.grouping import Grouping, patients_by
+from workup.studies.evidence.grouping import Grouping
 from workup.studies.evidence.setback import NOTABLE
 from workup.studies.evidence.validation import offset
 
@@ -142,7 +143,7 @@ class Groups:
         """`events` is hidden where it is small, or would give away the patients in no group."""
         loose = Grouping("", ("",), np.where(self.grouping.codes < 0, 0, -1)).counts(self.cohort)
         hidden = masking.hidden_rows(np.vstack([self.counts, loose]))
-        sizes = patients_by(self.counted.codes, len(self.counts), self.cohort)
+        sizes = patients_by_code(self.counted.codes, self.cohort.patient, len(self.counts))
         few = masking.hidden_rows(sizes[:, None])
         blank = dict.fromkeys(MEASURES, self.scorer.undefined)
         rows = [
