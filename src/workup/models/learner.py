@@ -29,6 +29,10 @@ class Training:
     def weights(self) -> Floats | None:
         return self.cohort.weights
 
+    def once(self, key: str, make: Callable[[], Any]) -> Any:
+        """`Cohort.once`, for work on these encoded rows. Holding them keeps their id theirs."""
+        return self.cohort.once((key, id(self.z)), lambda: (self.z, make()))[1]
+
 
 class Classifier(Protocol):
     """What a family fits. Subclass this to inherit the default."""

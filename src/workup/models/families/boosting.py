@@ -63,12 +63,10 @@ def grow(data: Training, target: Any, trees: int, **parameters: Any) -> Any:
         "min_data_in_bin": 1,
         "feature_pre_filter": False,
     }
-
-    def binned() -> tuple[Floats, Any]:
-        bins = lightgbm.Dataset(data.z, target, weight=data.weights, params=fixed).construct()
-        return data.z, bins  # Holding the rows keeps their id theirs.
-
-    _, bins = data.cohort.once(("binned", id(data.z)), binned)
+    bins = data.once(
+        "binned for LightGBM",
+        lambda: lightgbm.Dataset(data.z, target, weight=data.weights, params=fixed).construct(),
+    )
     settings = {**fixed, "seed": data.seed, **parameters}
     booster = lightgbm.train(settings, bins.set_label(target), trees, keep_training_booster=True)
     return booster.free_dataset()
@@ -184,10 +182,8 @@ def xgboost(
         "nthread": 1,
         "seed": data.seed,
     }
-
-    def binned() -> tuple[Floats, Any]:
-        bins = xgb.QuantileDMatrix(data.z, data.y, weight=data.weights, max_bin=64, nthread=1)
-        return data.z, bins  # Holding the rows keeps their id theirs.
-
-    _, bins = data.cohort.once(("binned for xgboost", id(data.z)), binned)
+    bins = data.once(
+        "binned for XGBoost",
+        lambda: xgb.QuantileDMatrix(data.z, data.y, weight=data.weights, max_bin=64, nthread=1),
+    )
     return XgbTrees(xgb.train(parameters, bins, trees, verbose_eval=False), trees)
