@@ -11,6 +11,7 @@ import pandas as pd
 from workup.core.experiment import Predictions
 from workup.corruptions import Corruption, DropColumns
 from workup.stats import Estimate
+from workup.stats.estimate import as_columns
 from workup.studies.paired import measures, spread, threshold_of
 from workup.studies.stress.movement import Movement
 from workup.studies.stress.planning import Case, Plan, Role
@@ -119,13 +120,7 @@ class Ledger:
         parts = {"cost": untuned - self._untuned[name], "gain": tuned - untuned}
         row = self._label(series, damage)
         row |= {"model": name, "untuned": untuned.value, "tuned": tuned.value}
-        for part, estimate in parts.items():
-            row |= {
-                part: estimate.value,
-                f"{part}_low": estimate.low,
-                f"{part}_high": estimate.high,
-            }
-        self._tuning[series].append(row)
+        self._tuning[series].append(row | as_columns(parts))
         counts = series.side != "test" or all(s.side == "test" for s in self.plan.series)
         if name == self.plan.context.chosen and counts and np.isfinite(parts["gain"].value):
             for part, estimate in parts.items():
