@@ -70,27 +70,23 @@ class Patients:
         return variable(self.written, self.written.find(column)).series(self.written.mark)
 
 
-def read_patients(
-    source: Any, schema: Schema, profile: Profile, *, sheet: str | None = None
-) -> Patients:
+def read_patients(source: Any, schema: Schema, profile: Profile) -> Patients:
     """All rows of a path, a frame, a list of dicts, or a `Source` that says how to open one."""
-    table = _source(source, sheet, schema).read()
+    table = _source(source, schema).read()
     return next(_read(iter([table]), schema, profile))
 
 
-def stream_patients(
-    source: Any, schema: Schema, profile: Profile, *, sheet: str | None = None
-) -> Iterator[Patients]:
+def stream_patients(source: Any, schema: Schema, profile: Profile) -> Iterator[Patients]:
     """The same in blocks, to bound memory.
 
     A missing column is refused before the first block. Other units may show only once a long file
     has been read, and are then refused in place of the last block: keep no output before that.
     """
-    return _read(_source(source, sheet, schema).blocks(), schema, profile)
+    return _read(_source(source, schema).blocks(), schema, profile)
 
 
-def _source(given: Any, sheet: str | None, schema: Schema) -> Source:
-    source = given if isinstance(given, Source) else Source(given, sheet)
+def _source(given: Any, schema: Schema) -> Source:
+    source = given if isinstance(given, Source) else Source(given)
     return replace(source, expected=schema.names)
 
 

@@ -11,6 +11,7 @@ import pandas as pd
 
 from workup.core.errors import DataError
 from workup.data import Patients, stream_patients
+from workup.data.formats import Source
 from workup.predictor.model import Predictor
 from workup.serve.records import blaming
 
@@ -33,7 +34,7 @@ def scores(model: Predictor, upload: Upload) -> pd.DataFrame:
 @contextmanager
 def blocks(model: Predictor, upload: Upload) -> Iterator[Iterator[Patients]]:
     with blaming("body"), _as_file(upload) as path:
-        yield _bounded(stream_patients(path, model.schema, model.profile, sheet=upload.sheet))
+        yield _bounded(stream_patients(Source(path, upload.sheet), model.schema, model.profile))
 
 
 def _bounded(read: Iterator[Patients]) -> Iterator[Patients]:
