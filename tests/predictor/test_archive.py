@@ -38,8 +38,9 @@ def test_the_default_model_holds_only_json_arrays_and_trees(finished):
 
 
 @pytest.mark.parametrize("path", sorted(GOLDEN.glob("*.workup")), ids=lambda path: path.stem)
-def test_models_saved_by_earlier_releases_open_whole(path):
+def test_models_saved_by_earlier_releases_open_whole(path, monkeypatch):
     """Never remake these files: a change that fails here needs a migration."""
+    monkeypatch.setenv("WORKUP_BERT", str(GOLDEN / "tiny-bert"))
     model, expected = workup.load(path), pd.read_csv(path.with_suffix(".csv"))
     scored = model.predict(GOLDEN / "new.csv")
     numbers = expected.select_dtypes("number").columns
