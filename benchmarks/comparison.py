@@ -24,12 +24,12 @@ FAMILIES = "dummy,lr,ridge,lda,qda,nb,knn,svm,dt,rf,et,ada,gbc,lightgbm"
 def ours(frame):
     options = {"models": FAMILIES, "studies": "compare", "folds": 10, "repeats": 1, "jobs": 1}
     comparison = workup.run(frame, "outcome", **options).comparison
-    return comparison.design, comparison.frame().set_index("model").auc
+    return comparison.resampling, comparison.frame().set_index("model").auc
 
 
-def theirs(frame, design):
+def theirs(frame, resampling):
     fold_of = np.empty(len(frame), dtype=int)
-    for fold in design.folds:
+    for fold in resampling.folds:
         fold_of[fold.test] = fold.index
     with tempfile.TemporaryDirectory() as folder:
         frame.assign(fold=fold_of).to_csv(Path(folder, "table.csv"), index=False)
@@ -43,10 +43,10 @@ if __name__ == "__main__":
     ours(table("pima")[:100])  # Neither side is charged for its imports.
     for name in sys.argv[1:] or ("pima", "wdbc", "stroke", "cardio"):
         frame = table(name)
-        seconds, (design, aucs) = timed(
+        seconds, (resampling, aucs) = timed(
             lambda frame=frame: ours(frame), 3 if len(frame) < 1000 else 1
         )
-        peer = theirs(frame, design)
+        peer = theirs(frame, resampling)
         gaps = {family: aucs[family] - auc for family, auc in peer["auc"].items()}
         worst = min(gaps, key=gaps.get)
         note = (

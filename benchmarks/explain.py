@@ -28,8 +28,8 @@ from workup.explain.background import summarise
 from workup.explain.forest import forest_shapley
 from workup.explain.lime import lime
 from workup.explain.shapley import sampled
-from workup.models.catalogue import learner
-from workup.predictor.forest import exact_route, trees_of
+from workup.outcomes.classes.catalogue import by_name
+from workup.outcomes.classes.exact_shapley import exact_route, trees_of
 from workup.studies.explanations.budget import BUDGETS
 
 PATIENTS = 20
@@ -115,7 +115,7 @@ def forest(name, x, y):
 def saved_forest(name, x, y):
     """What a run computes for its own `rf`. The peer gets the same trees and encoded rows."""
     cohort = as_cohort(x, y)
-    model, background = learner("rf").fit(Job(cohort, 0)), summarise(cohort).rows
+    model, background = by_name("rf").fit(Job(cohort, 0)), summarise(cohort).rows
     trees = [
         {
             "children_left": tree.left,

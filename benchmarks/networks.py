@@ -9,19 +9,19 @@ from sklearn.preprocessing import StandardScaler
 from torch import nn
 
 from workup.core.cohort import Cohort
-from workup.core.design import k_fold
 from workup.core.protocols import Job
+from workup.core.resampling import k_fold
 from workup.core.schema import Column, Schema
-from workup.models.networks import network
+from workup.outcomes.classes.networks import network
 
 EPOCHS, BATCH, RATE = 20, 32, 0.001
 TARGETS = {"dnn-small": 15, "dnn2": 2.5}
 
 
-def stacked(recipe, cohort, folds):
+def stacked(learner, cohort, folds):
     jobs = [Job(cohort.take(fold.train), seed) for seed, fold in enumerate(folds)]
-    models = recipe.fit_many(jobs)
-    return [m.risk(cohort.x[fold.test])[:, 1] for m, fold in zip(models, folds, strict=True)]
+    models = learner.fit_many(jobs)
+    return [m.predict(cohort.x[fold.test])[:, 1] for m, fold in zip(models, folds, strict=True)]
 
 
 def plain(settings, train, held_out):
@@ -43,14 +43,14 @@ def plain(settings, train, held_out):
         return model.eval()(torch.tensor(scaler.transform(held_out), dtype=torch.float32))[:, 0]
 
 
-def looped(recipe, cohort, folds):
-    return [plain(recipe.settings, cohort.take(f.train), cohort.x[f.test]) for f in folds]
+def looped(learner, cohort, folds):
+    return [plain(learner.settings, cohort.take(f.train), cohort.x[f.test]) for f in folds]
 
 
-def measure(trainer, recipe, cohort, folds):
+def measure(trainer, learner, cohort, folds):
     """CPU seconds and mean held-out AUC, after one fit that pays for the imports."""
-    trainer(recipe, cohort, folds[:1])
-    seconds, risks = timed(lambda: trainer(recipe, cohort, folds))
+    trainer(learner, cohort, folds[:1])
+    seconds, risks = timed(lambda: trainer(learner, cohort, folds))
     aucs = [roc_auc_score(cohort.y[f.test], r) for f, r in zip(folds, risks, strict=True)]
     return seconds, np.mean(aucs)
 
@@ -64,9 +64,9 @@ def main():
     cohort = Cohort(schema, table.to_numpy(float), y, np.arange(len(y)))
     folds = k_fold(cohort, 5, repeats=10).folds
     for name, target in TARGETS.items():
-        recipe = network(name, "cpu", epochs=EPOCHS, batch=BATCH, learning_rate=RATE, validation=0)
-        ours, our_auc = measure(stacked, recipe, cohort, folds)
-        theirs, their_auc = measure(looped, recipe, cohort, folds)
+        learner = network(name, "cpu", epochs=EPOCHS, batch=BATCH, learning_rate=RATE, validation=0)
+        ours, our_auc = measure(stacked, learner, cohort, folds)
+        theirs, their_auc = measure(looped, learner, cohort, folds)
         note = f"Held-out AUC {our_auc:.3f} and {their_auc:.3f}."
         ratio(f"50 fits of {name}", ours, "a plain PyTorch loop", theirs, target, note)
 

@@ -26,7 +26,7 @@ from common import data_folder
 from threadpoolctl import threadpool_limits
 
 import workup
-from workup.data import read_patients
+from workup.predictor.patients import read_patients
 from workup.serve.guard import MOST_JSON_BYTES
 
 CLIENTS, REQUESTS, STAGES = 20, 10_000, 5
@@ -101,7 +101,7 @@ def latency(name: str, model: workup.Predictor, patients: list, port: int, serve
         ask("/explain", patients[0])
         bare, served, start = [], [], sum(server.cpu_times()[:2])
         for row, patient in enumerate(patients[:300]):
-            bare.append(milliseconds(model.risk, x[[row]]))
+            bare.append(milliseconds(model.predict, x[[row]]))
             served.append(milliseconds(ask, "/predict", patient))
         middle, own = sum(server.cpu_times()[:2]), float(np.median(bare))
         report(f"one prediction (bare model {own:.2f} ms)", served, middle - start, 2 * own + 5)
@@ -113,7 +113,7 @@ def mixture(model: workup.Predictor, patients: list) -> list[Request]:
     """Half good and half bad. Identifiers differ, so that anything kept of a request would show."""
     rng, risks, column = (
         np.random.default_rng(0),
-        model.predict(patients).risk,
+        model.predict(patients).predict,
         next(iter(patients[0])),
     )
     table = pd.DataFrame(patients[:50]).to_csv(index=False).encode()

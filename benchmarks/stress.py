@@ -19,16 +19,16 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from workup.core.arrays import rng_for
-from workup.core.design import k_fold
 from workup.core.options import Options
-from workup.data import prepare
+from workup.core.resampling import k_fold
+from workup.dataset import prepare
 from workup.engine import Engine
-from workup.models.catalogue import VOTERS, learner
 from workup.models.vote import Vote
+from workup.outcomes.classes.catalogue import VOTERS, by_name
 from workup.stats import Scorer
 from workup.studies import stress
 from workup.studies.context import Context
-from workup.studies.stress.planning import Plan
+from workup.studies.stress.planning import StressPlan
 
 PEERS = {
     "lr": partial(LogisticRegression, C=0.3),
@@ -46,19 +46,21 @@ PEERS = {
 }
 
 
-def context(table, recipes, **options):
+def context(table, learners, **options):
     options = Options(**options)
     reading = prepare(data_folder() / table, options)
-    design, scorer, names = k_fold(reading.cohort, 5), Scorer(reading.cohort), tuple(recipes)
-    return Context(reading, options, Engine(), design, scorer, recipes, recipes, names[0], names)
+    resampling, scorer, names = k_fold(reading.cohort, 5), Scorer(reading.cohort), tuple(learners)
+    return Context(
+        reading, options, Engine(), resampling, scorer, learners, learners, names[0], names
+    )
 
 
 def loop(plan):
     """The vote's mean AUC over the grid, and the time spent fitting on clean rows a second time."""
-    cohort, aucs, refitting = plan.design.cohort, [], 0.0
+    cohort, aucs, refitting = plan.resampling.cohort, [], 0.0
     for case in (case for case in plan.cases if case.series or not case.damage):
         on_train, on_test = case.scenario.train, case.scenario.test
-        for fold in plan.design.folds:
+        for fold in plan.resampling.folds:
             clean, test, rng = cohort.take(fold.train), cohort.take(fold.test), rng_for(fold.index)
             train = on_train(clean, clean, rng) if on_train else clean
             test = on_test(test, clean, rng) if on_test else test
@@ -76,11 +78,11 @@ def loop(plan):
 
 
 def speed():
-    recipes = {name: learner(name) for name in PEERS}
-    vote = Vote(tuple(recipes[name] for name in VOTERS), (1,) * len(VOTERS))
-    pima = context("pima.csv", {"vote": vote, **recipes}, target="Outcome")
+    learners = {name: by_name(name) for name in PEERS}
+    vote = Vote(tuple(learners[name] for name in VOTERS), (1,) * len(VOTERS))
+    pima = context("pima.csv", {"vote": vote, **learners}, target="Outcome")
     ours, result = timed(lambda: stress.study(pima))
-    theirs, (auc, refitting) = timed(lambda: loop(Plan(pima)))
+    theirs, (auc, refitting) = timed(lambda: loop(StressPlan(pima)))
     own = result.ranking.set_index("model").auc["vote"]
     note = f"Mean AUC under damage {own:.3f} and {auc:.3f}. Only workup gives intervals."
     ratio("Stress tests, Pima", ours, "a plain loop", theirs, 3, note)

@@ -18,9 +18,9 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import roc_auc_score
 
 from workup.core.cohort import Cohort
-from workup.core.design import k_fold
 from workup.core.options.reading import ReadOptions
-from workup.data import prepare
+from workup.core.resampling import k_fold
+from workup.dataset import prepare
 from workup.synthesis.augmenters import Only
 from workup.synthesis.copula import Copula
 

@@ -15,13 +15,13 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from xgboost import XGBClassifier
 
-from workup.core.design import k_fold
 from workup.core.experiment import Experiment
 from workup.core.options.reading import ReadOptions
-from workup.data import prepare
+from workup.core.resampling import k_fold
+from workup.dataset import prepare
 from workup.engine import Engine
-from workup.models.catalogue import learner
 from workup.models.tuning import Tuned
+from workup.outcomes.classes.catalogue import by_name
 from workup.stats import Scorer
 
 TREES, PENALTIES = (50, 100, 200), (0.1, 1, 10)
@@ -59,30 +59,30 @@ THEIR_NAMES = {
 }
 
 
-def ours(design, name):
-    recipe = Tuned(learner(name), tuple(SEARCHES[name][1]))
-    [predictions] = Engine().run([Experiment(design, recipe)])
+def ours(resampling, name):
+    learner = Tuned(by_name(name), tuple(SEARCHES[name][1]))
+    [predictions] = Engine().run([Experiment(resampling, learner)])
     assert not predictions.failure, predictions.failure
-    return Scorer(design.cohort, draws=1).auc(predictions).value
+    return Scorer(resampling.cohort, draws=1).auc(predictions).value
 
 
-def theirs(design, name):
+def theirs(resampling, name):
     estimator, grids = SEARCHES[name]
     prefix = "model__estimator__" if name == "svm-rbf" else "model__"
     grids = [{prefix + THEIR_NAMES.get(k, k): v for k, v in grid.items()} for grid in grids]
     pipeline = Pipeline([("scale", StandardScaler()), ("model", estimator)])
     search = GridSearchCV(pipeline, grids, scoring="neg_brier_score", cv=3)
-    folds, cohort = [(fold.train, fold.test) for fold in design.folds], design.cohort
+    folds, cohort = [(fold.train, fold.test) for fold in resampling.folds], resampling.cohort
     return cross_val_score(search, cohort.x, cohort.y, scoring="roc_auc", cv=folds).mean()
 
 
 def main():
     data = load_breast_cancer(as_frame=True)
     table = data.data.iloc[:, :10].assign(malignant=1 - data.target)
-    design = k_fold(prepare(table, ReadOptions(target="malignant")).cohort, 5)
+    resampling = k_fold(prepare(table, ReadOptions(target="malignant")).cohort, 5)
     totals = np.zeros(2)
     for name in SEARCHES:
-        (own, auc), (peer, peer_auc) = (timed(partial(f, design, name)) for f in (ours, theirs))
+        (own, auc), (peer, peer_auc) = (timed(partial(f, resampling, name)) for f in (ours, theirs))
         ratio(f"Tuning {name}", own, "GridSearchCV", peer, 3, f"AUC {auc:.3f} and {peer_auc:.3f}.")
         totals += own, peer
     ratio("Tuning all five", totals[0], "GridSearchCV", totals[1], 3)

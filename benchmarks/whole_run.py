@@ -36,9 +36,9 @@ from workup.api.analysis import Analysis
 from workup.core.options import Options
 from workup.core.protocols import Fitted
 from workup.engine import Engine
-from workup.models.catalogue import VOTERS
 from workup.models.vote import each
 from workup.models.wrappers import Wrapper
+from workup.outcomes.classes.catalogue import VOTERS
 from workup.studies.explanations.budget import BUDGETS
 
 
@@ -67,7 +67,7 @@ def pipeline(name):
 
 
 class Plain(Fitted):
-    """A recipe, and then its fitted model."""
+    """A learner, and then its fitted model."""
 
     stacks = False
 
@@ -87,7 +87,7 @@ class Plain(Fitted):
         )
         return Plain(self.name, model.fit(rows.x, rows.y, **weights))
 
-    def risk(self, x):
+    def predict(self, x):
         return self.model.predict_proba(x)
 
 
@@ -95,30 +95,30 @@ def fit_and_score(experiments):
     """workup's engine only keeps the books here, so that the script fits nothing twice."""
     plain = {name: Plain(name) for name in FAMILIES}
 
-    def swap(recipe):
-        return recipe.with_core(swap) if isinstance(recipe, Wrapper) else plain[recipe.name]
+    def swap(learner):
+        return learner.with_core(swap) if isinstance(learner, Wrapper) else plain[learner.name]
 
     pairs = [(study, e) for study, own in experiments.items() for e in own if not e.inspect]
-    ran = Engine().run([replace(e, recipe=each(e.recipe, swap)) for _, e in pairs])
+    ran = Engine().run([replace(e, learner=each(e.learner, swap)) for _, e in pairs])
     rng = np.random.default_rng(0)
     for (study, experiment), found in zip(pairs, ran, strict=True):
-        folds, y = found.design.folds, found.design.cohort.y
+        folds, y = found.resampling.folds, found.resampling.cohort.y
         if found.failure or len(set(y[folds[0].test])) < 2:
             continue
-        risk = found.mean_risk()[:, 1]
+        risk = found.mean()[:, 1]
         rows = np.flatnonzero(np.isfinite(risk))
         roc_auc_score(y[rows], risk[rows])
-        compared = study == "compare" and found.design.repeats > 1
-        for _ in range(200 if compared or experiment.recipe.name == "vote" else 0):
+        compared = study == "compare" and found.resampling.repeats > 1
+        for _ in range(200 if compared or experiment.learner.name == "vote" else 0):
             drawn = rng.choice(rows, len(rows))
             roc_auc_score(y[drawn], risk[drawn])
 
 
-def explain(design):
+def explain(resampling):
     """With as many risks for the Shapley values and the curves as the run allows itself."""
-    x, y, budget = design.cohort.x, design.cohort.y, BUDGETS["standard"]
+    x, y, budget = resampling.cohort.x, resampling.cohort.y, BUDGETS["standard"]
     vote = ensemble.VotingClassifier([(name, pipeline(name)) for name in VOTERS], voting="soft")
-    for fold in design.first(1).folds:
+    for fold in resampling.first(1).folds:
         vote.fit(x[fold.train], y[fold.train])
         inspection.permutation_importance(vote, x[fold.test], y[fold.test], scoring="roc_auc")
     vote.fit(x, y)
@@ -140,6 +140,6 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as out:
         ours, _ = timed(lambda: workup.run(table, "Outcome", jobs=1, out=out))
     fitting, _ = timed(lambda: fit_and_score(planned))
-    explaining, _ = timed(lambda: explain(planned["compare"][0].design))
+    explaining, _ = timed(lambda: explain(planned["compare"][0].resampling))
     note = f"Of the script's time, {explaining:.0f} s explain."
     ratio("Default run, Pima", ours, "a plain script", fitting + explaining, 4, note)

@@ -10,7 +10,7 @@ import pytest
 import workup
 from tests.simulate import patients
 from workup.cli import COMMANDS
-from workup.models.catalogue import FAMILIES
+from workup.outcomes.classes.catalogue import FAMILIES
 
 ROOT = Path(__file__).parents[1]
 PAGES = {

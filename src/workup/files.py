@@ -12,7 +12,7 @@ from typing import BinaryIO
 from workup.core.errors import OutputError
 
 AnyPath = str | os.PathLike[str]
-LEDGER = ".workup-written"
+WRITTEN = ".workup-written"
 """In each folder of outputs: a line for each file written there, which hashes name and content."""
 
 
@@ -48,15 +48,15 @@ def drafts(folder: Path, name: str = "") -> list[Path]:
 def output(path: AnyPath, *, private: bool = False) -> AbstractContextManager[BinaryIO]:
     """`atomic`, for a path that came from `--out`: it replaces only what workup wrote."""
     target = Path(path)
-    spare(target)
+    refuse_overwrite(target)
 
-    def enter_in_ledger(draft: Path) -> None:
-        ledger = target.parent / LEDGER
-        ledger.touch(0o600 if private else 0o666)
-        with ledger.open("a") as lines:
+    def note_as_written(draft: Path) -> None:
+        written = target.parent / WRITTEN
+        written.touch(0o600 if private else 0o666)
+        with written.open("a") as lines:
             lines.write(f"{_mark(target.name, draft)}\n")
 
-    return atomic(target, private=private, before=enter_in_ledger)
+    return atomic(target, private=private, before=note_as_written)
 
 
 def write(path: AnyPath, content: str | bytes, *, private: bool = False) -> None:
@@ -65,7 +65,7 @@ def write(path: AnyPath, content: str | bytes, *, private: bool = False) -> None
         stream.write(content.encode() if isinstance(content, str) else content)
 
 
-def spare(path: AnyPath, *inputs: object) -> None:
+def refuse_overwrite(path: AnyPath, *inputs: object) -> None:
     """Refuse an output that would replace an input, or a file that is not as workup left it."""
     path = Path(path)
     with writing(path):
@@ -82,9 +82,9 @@ def spare(path: AnyPath, *inputs: object) -> None:
 
 
 def is_ours(path: Path) -> bool:
-    ledger = path.parent / LEDGER
-    known = path.is_file() and ledger.is_file()
-    return known and _mark(path.name, path).encode() in ledger.read_bytes()
+    written = path.parent / WRITTEN
+    known = path.is_file() and written.is_file()
+    return known and _mark(path.name, path).encode() in written.read_bytes()
 
 
 @contextmanager

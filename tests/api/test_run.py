@@ -85,7 +85,7 @@ def test_a_failed_model_is_unranked_and_named():
 
 def test_a_model_that_holds_rows_is_saved_only_when_named():
     from workup.core.options import Options
-    from workup.studies.recipes import lineup
+    from workup.studies.candidates import lineup
 
     assert not {"knn", "svm-rbf", "dummy"} & set(lineup(Options()).savable)
     assert "model-holds-rows" in codes(run(models=["knn"]))

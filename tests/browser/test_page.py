@@ -13,8 +13,8 @@ from tests.browser.looks import PHONE, is_on_screen, overhang
 from tests.serve import models
 from tests.serve.models import PATIENT, TOKEN, served
 from workup.core.words import percent, points
-from workup.data import csv_bytes
 from workup.explain.background import Background
+from workup.reading.writing import csv_bytes
 from workup.serve import Access
 
 RISK = "#risk strong"

@@ -9,7 +9,7 @@ from scipy import stats
 from tests import simulate
 from workup import corruptions as c
 from workup.core.errors import OptionError
-from workup.corruptions.signal import _strength
+from workup.corruptions.base import _strength
 
 ROWS = simulate.cohort(5000, gaps=0)
 

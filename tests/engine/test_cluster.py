@@ -90,8 +90,8 @@ def test_other_versions_are_refused(dask, monkeypatch):
 
 def test_a_model_that_cannot_be_sent_fails_alone(dask):
     with Engine(scheduler=dask.client) as engine:
-        recipes = Faulty(threading.Lock()), LR
-        unsent, sound = engine.run([Experiment(DESIGN, recipe) for recipe in recipes])
+        learners = Faulty(threading.Lock()), LR
+        unsent, sound = engine.run([Experiment(DESIGN, learner) for learner in learners])
     assert "could not be sent" in unsent.failure
     assert not sound.failure
 

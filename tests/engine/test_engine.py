@@ -6,16 +6,16 @@ import numpy as np
 import pytest
 
 from tests.simulate import cohort
-from workup.core.design import k_fold
-from workup.core.experiment import Experiment, Record, Scenario
+from workup.core.experiment import Experiment, FoldResult, Scenario
+from workup.core.resampling import k_fold
 from workup.engine import Engine, runner
 from workup.engine.cache import Cache
 from workup.engine.keys import Keys
-from workup.models.catalogue import learner
 from workup.models.vote import Vote
+from workup.outcomes.classes.catalogue import by_name
 
 DESIGN = k_fold(cohort(90), 3)
-LR, DT = learner("lr"), learner("dt")
+LR, DT = by_name("lr"), by_name("dt")
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ def fits(monkeypatch):
     names, perform = [], runner.perform
 
     def counting(rows, given):
-        names.extend(fit.recipe.name for fit in given)
+        names.extend(fit.learner.name for fit in given)
         return perform(rows, given)
 
     monkeypatch.setattr(runner, "perform", counting)
@@ -63,7 +63,7 @@ def fits(monkeypatch):
 
 
 def risks(predictions):
-    return np.concatenate([record.risk for record in predictions.records])
+    return np.concatenate([record.predicted for record in predictions.records])
 
 
 def cached(folder, experiment):
@@ -75,28 +75,28 @@ def test_votes_and_held_out_damage_cost_no_fit(fits):
     vote, engine = Vote((LR, DT), (1, 1)), Engine()
     scenarios = [Scenario(), Scenario(test=Jitter(1)), Scenario(test=Jitter(2))]
     ran = engine.run([Experiment(DESIGN, r, s) for s in scenarios for r in (vote, LR, DT)])
-    engine.run([Experiment(DESIGN.first(1), learner("lr"))])
+    engine.run([Experiment(DESIGN.first(1), by_name("lr"))])
     assert sorted(fits) == ["dt"] * 3 + ["lr"] * 3
     assert risks(ran[3]) == pytest.approx((risks(ran[4]) + risks(ran[5])) / 2)
 
 
 def test_level_zero_is_the_clean_result():
-    forest = learner("rf").using(trees=5)
+    forest = by_name("rf").using(trees=5)
     zero = Scenario(Jitter(0), Jitter(0))
     clean, damaged = Engine().run([Experiment(DESIGN, forest), Experiment(DESIGN, forest, zero)])
     assert (risks(clean) == risks(damaged)).all()
 
 
 def test_a_failure_is_a_record_with_its_cause():
-    recipes = Faulty("raise"), Vote((LR, Faulty("raise")), (1, 1)), LR
-    failed, vote, sound = Engine().run([Experiment(DESIGN, recipe) for recipe in recipes])
+    learners = Faulty("raise"), Vote((LR, Faulty("raise")), (1, 1)), LR
+    failed, vote, sound = Engine().run([Experiment(DESIGN, learner) for learner in learners])
     assert failed.failure == "1 of 3 fits failed (ValueError: collinear columns)"
     assert "its member faulty" in vote.failure
     assert not sound.failure
 
 
 def test_a_worker_that_dies_or_hangs_costs_its_trial_only():
-    experiments = [Experiment(DESIGN, recipe) for recipe in (Faulty("die"), Faulty("hang"), LR)]
+    experiments = [Experiment(DESIGN, learner) for learner in (Faulty("die"), Faulty("hang"), LR)]
     with Engine(jobs=2, timeout=4) as engine:
         died, hung, sound = engine.run(experiments)
     assert died.failure.startswith("1 of 3 fits failed (Its worker died")
@@ -105,9 +105,9 @@ def test_a_worker_that_dies_or_hangs_costs_its_trial_only():
 
 
 def test_the_cache_is_used_mended_and_never_stale(tmp_path, fits):
-    def run(design=DESIGN, recipe=LR):
+    def run(resampling=DESIGN, learner=LR):
         fits.clear()
-        return risks(cached(tmp_path, Experiment(design, recipe)))
+        return risks(cached(tmp_path, Experiment(resampling, learner)))
 
     first = run()
     assert (run() == first).all()
@@ -130,7 +130,7 @@ def test_the_cache_is_used_mended_and_never_stale(tmp_path, fits):
 
 def test_a_long_entry_with_a_damaged_shape_is_not_read(tmp_path):
     cache, key = Cache(tmp_path), "a" * 32
-    cache.put(key, Record(np.full((900, 2), 0.5)))
+    cache.put(key, FoldResult(np.full((900, 2), 0.5)))
     (entry,) = tmp_path.iterdir()
     entry.write_bytes(entry.read_bytes().replace(b"(900, 2)", b"(100, 2)"))
     assert cache.get(key) is None
@@ -145,6 +145,6 @@ def test_new_versions_make_new_keys(tmp_path, fits, monkeypatch):
 
 
 def test_a_users_code_is_never_taken_for_an_earlier_runs():
-    assert Keys()(LR) == Keys()(learner("lr"))
+    assert Keys()(LR) == Keys()(by_name("lr"))
     own = Jitter(1)
     assert Keys()(own) != Keys()(own)

@@ -86,7 +86,7 @@ def test_the_final_fit_outlives_its_worker(tmp_path):
     rows = DESIGN.cohort
     with Engine(timeout=60) as engine:
         model = engine.fit(DiesOnce(tmp_path / "died"), rows)
-    assert (model.risk(rows.x) == Engine().fit(LR, rows).risk(rows.x)).all()
+    assert (model.predict(rows.x) == Engine().fit(LR, rows).predict(rows.x)).all()
 
 
 def test_a_daemonic_process_fits_by_itself(monkeypatch):

@@ -7,10 +7,10 @@ from sklearn.metrics import roc_auc_score
 from tests import simulate
 from workup.core.schema import Column, Schema
 from workup.explain.background import summarise
-from workup.explain.influence import influence
 from workup.explain.overview import Probe, correlated, pooled
-from workup.explain.permutation import Shuffled, importance, lost_pairs
 from workup.explain.surrogate import cluster_surrogates, surrogate
+from workup.outcomes.classes.influence import influence
+from workup.outcomes.classes.permutation import Shuffled, importance, lost_pairs
 
 
 def logistic(x):

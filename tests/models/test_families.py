@@ -9,81 +9,81 @@ from sklearn.metrics import brier_score_loss, roc_auc_score
 from tests.simulate import cohort
 from workup.core.errors import ModelError, OptionError
 from workup.core.protocols import Job
-from workup.models.calibration import Calibrated, Line
-from workup.models.catalogue import learner
+from workup.models.calibration import Calibrated, PlattScaler
 from workup.models.encoding import Encoder
-from workup.models.own import own_recipe
+from workup.models.own import own_learner
 from workup.models.vote import Vote
+from workup.outcomes.classes.catalogue import by_name
 
 TRAIN, NEW = cohort(400), cohort(3000, seed=1)
 
 
-def risks(recipe, train=TRAIN):
-    return recipe.fit_many([Job(train, 0)])[0].risk(NEW.x)[:, 1]
+def risks(learner, train=TRAIN):
+    return learner.fit_many([Job(train, 0)])[0].predict(NEW.x)[:, 1]
 
 
 @pytest.mark.parametrize(
     ("name", "oracle"), [("rf", RandomForestClassifier), ("et", ExtraTreesClassifier)]
 )
 def test_forests_agree_with_scikit_learns(name, oracle):
-    theirs = risks(own_recipe("theirs", oracle(min_samples_leaf=3)))
-    assert np.corrcoef(risks(learner(name)), theirs)[0, 1] > 0.97
+    theirs = risks(own_learner("theirs", oracle(min_samples_leaf=3)))
+    assert np.corrcoef(risks(by_name(name)), theirs)[0, 1] > 0.97
 
 
 @pytest.mark.parametrize("name", ["rf", "et", "svm-rbf", "mlp"])
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 def test_methods_for_large_tables_come_close_to_the_true_model(name):
     large = cohort(5500, seed=2)
-    best = roc_auc_score(NEW.y, risks(learner("lr"), large))
-    risk = risks(learner(name), large)
+    best = roc_auc_score(NEW.y, risks(by_name("lr"), large))
+    risk = risks(by_name(name), large)
     assert roc_auc_score(NEW.y, risk) > best - 0.015
     assert risk.mean() == pytest.approx(NEW.y.mean(), abs=0.02)
 
 
 @pytest.mark.parametrize("name", ["rf", "et", "gbc", "ada", "xgb", "lightgbm"])
 def test_the_first_trees_are_the_smaller_model(name):
-    whole = learner(name).using(trees=20).fit(Job(TRAIN, 0))
+    whole = by_name(name).using(trees=20).fit(Job(TRAIN, 0))
     cut = replace(whole, classifier=whole.classifier.first(5))
-    assert cut.risk(NEW.x)[:, 1] == pytest.approx(risks(learner(name).using(trees=5)))
+    assert cut.predict(NEW.x)[:, 1] == pytest.approx(risks(by_name(name).using(trees=5)))
 
 
 @pytest.mark.parametrize("classes", [2, 3])
 def test_sharing_a_folds_bins_changes_no_model(classes):
     large = cohort(3100, classes=classes)
-    recipes = [learner(name).using(trees=5) for name in ("rf", "ada", "gbc", "et", "lightgbm")]
-    together = [risks(recipe, large) for recipe in recipes]
-    alone = [risks(recipe, replace(large)) for recipe in recipes]
+    learners = [by_name(name).using(trees=5) for name in ("rf", "ada", "gbc", "et", "lightgbm")]
+    together = [risks(learner, large) for learner in learners]
+    alone = [risks(learner, replace(large)) for learner in learners]
     assert np.array_equal(together, alone)
 
 
 def test_tied_neighbours_do_not_follow_the_order_of_the_table():
     rows = cohort(600, gaps=0)
     alike = replace(rows, x=np.zeros_like(rows.x)).take(np.argsort(rows.y))
-    risk = learner("knn").using(neighbours=100).fit(Job(alike, 0)).risk(alike.x[:1])
+    risk = by_name("knn").using(neighbours=100).fit(Job(alike, 0)).predict(alike.x[:1])
     assert risk[0, 1] == pytest.approx(rows.y.mean(), abs=0.15)
 
 
 def test_neighbours_are_sought_in_a_sample_of_a_huge_table(monkeypatch):
-    monkeypatch.setattr("workup.models.families.simple.MOST_SEARCHED", 250)
-    fitted = learner("knn").fit(Job(TRAIN, 0))
+    monkeypatch.setattr("workup.outcomes.classes.families.simple.MOST_SEARCHED", 250)
+    fitted = by_name("knn").fit(Job(TRAIN, 0))
     assert fitted.classifier.estimator.n_samples_fit_ == 250
-    assert roc_auc_score(NEW.y, fitted.risk(NEW.x)[:, 1]) > 0.75
+    assert roc_auc_score(NEW.y, fitted.predict(NEW.x)[:, 1]) > 0.75
 
 
 def test_votes_weigh_their_members():
-    members = tuple(map(learner, ("lr", "nb", "dt")))
+    members = tuple(map(by_name, ("lr", "nb", "dt")))
     each = np.array([risks(member) for member in members])
     assert risks(Vote(members, (2, 1, 1))) == pytest.approx([0.5, 0.25, 0.25] @ each)
     assert risks(Vote(members, (1, 1, 1), hard=True)) == pytest.approx((each > 0.5).mean(axis=0))
 
 
 def test_recalibration_mends_an_overconfident_model():
-    plain = learner("nb").using(smoothing=0)
+    plain = by_name("nb").using(smoothing=0)
     copies = replace(TRAIN.schema, columns=TRAIN.schema.columns[:1] * 5)
     train, x = replace(TRAIN, schema=copies, x=TRAIN.x[:, [0] * 5]), NEW.x[:, [0] * 5]
     before, after = (
-        brier_score_loss(NEW.y, recipe.fit_many([Job(train, 0)])[0].risk(x)[:, 1])
-        for recipe in (plain, Calibrated(plain))
+        brier_score_loss(NEW.y, learner.fit_many([Job(train, 0)])[0].predict(x)[:, 1])
+        for learner in (plain, Calibrated(plain))
     )
     assert after < before - 0.02
 
@@ -92,24 +92,24 @@ def test_a_calibration_line_is_found_and_never_reversed():
     rng = np.random.default_rng(0)
     score = rng.normal(size=(20_000, 1))
     outcome = (rng.random(score.shape) < expit(0.5 * score - 1)) * 1.0
-    line = Line.fit(score, outcome)
+    line = PlattScaler.fit(score, outcome)
     assert [*line.intercept, *line.slope] == pytest.approx([-1, 0.5], abs=0.05)
-    assert Line.fit(-score, outcome).slope > 0
+    assert PlattScaler.fit(-score, outcome).slope > 0
 
 
 def test_weights_are_used_or_refused():
     weighted = replace(TRAIN, weights=np.where(TRAIN.y == 1, 5.0, 1.0))
     for name in ("lr", "rf", "gbc", "ada", "xgb"):
-        assert risks(learner(name), weighted).mean() > risks(learner(name)).mean() + 0.05
+        assert risks(by_name(name), weighted).mean() > risks(by_name(name)).mean() + 0.05
     with pytest.raises(ModelError, match="no weights"):
-        risks(learner("knn"), weighted)
+        risks(by_name("knn"), weighted)
 
 
 def test_settings_are_checked():
     with pytest.raises(OptionError, match="Did you mean 'trees'"):
-        learner("rf").using(tres=5)
+        by_name("rf").using(tres=5)
     with pytest.raises(OptionError, match="above 0"):
-        learner("rf").using(trees=0)
+        by_name("rf").using(trees=0)
 
 
 def test_a_typing_error_does_not_set_the_scale():

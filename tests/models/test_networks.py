@@ -16,8 +16,8 @@ from workup.core.arrays import seed_for
 from workup.core.errors import ModelError, OptionError
 from workup.core.protocols import Failure, Job
 from workup.models.encoding import Encoder
-from workup.models.networks import NETWORKS, devices, network, text
-from workup.models.networks.member import Member
+from workup.outcomes.classes.networks import NETWORKS, devices, network, text
+from workup.outcomes.classes.networks.member import Member
 from workup.report.sections.networks import section
 
 torch = pytest.importorskip("torch")
@@ -52,8 +52,8 @@ def make(bert):
     return make
 
 
-def fit(recipe, rows, seed=0):
-    return recipe.fit_many([Job(rows, seed)])[0]
+def fit(learner, rows, seed=0):
+    return learner.fit_many([Job(rows, seed)])[0]
 
 
 def uneven_jobs(classes):
@@ -68,14 +68,14 @@ def uneven_jobs(classes):
 @pytest.mark.parametrize("classes", [2, 3])
 @pytest.mark.parametrize("name", NETWORKS)
 def test_a_stacked_member_equals_the_same_network_alone(make, name, classes, device):
-    recipe = make(name, device, epochs=10, patience=2)
+    learner = make(name, device, epochs=10, patience=2)
     jobs = uneven_jobs(classes)
-    stacked = recipe.fit_many(jobs)
+    stacked = learner.fit_many(jobs)
     slack = 1e-4 if device == "cpu" else 2e-3  # A GPU picks its order of summing by size.
     for job, model in zip(jobs, stacked, strict=True):
-        alone = recipe.fit_many([job])[0]
+        alone = learner.fit_many([job])[0]
         assert model.notes()["epoch"] == alone.notes()["epoch"]
-        assert model.risk(job.train.x) == pytest.approx(alone.risk(job.train.x), abs=slack)
+        assert model.predict(job.train.x) == pytest.approx(alone.predict(job.train.x), abs=slack)
     assert len({model.notes()["epoch"] for model in stacked}) > 1
 
 
@@ -116,16 +116,16 @@ def plain_pytorch(member, epochs):
 def test_training_matches_plain_pytorch(name, classes):
     rows = cohort(90, classes)
     rows = replace(rows, weights=np.random.default_rng(0).uniform(0.5, 2, 90))
-    recipe = network(name, "cpu", epochs=3, validation=0, batch=16)
-    twin = Member(recipe.settings, rows, Encoder.fit(rows)(rows.x), seed_for(0, name))
-    assert fit(recipe, rows).risk(rows.x) == pytest.approx(plain_pytorch(twin, 3), abs=1e-3)
+    learner = network(name, "cpu", epochs=3, validation=0, batch=16)
+    twin = Member(learner.settings, rows, Encoder.fit(rows)(rows.x), seed_for(0, name))
+    assert fit(learner, rows).predict(rows.x) == pytest.approx(plain_pytorch(twin, 3), abs=1e-3)
 
 
 @pytest.mark.parametrize("name", NETWORKS[:4])
 def test_the_defaults_learn_the_signal_and_nothing_from_noise(name):
     for signal, least, most in ((1.5, 0.76, 0.86), (0, 0.45, 0.55)):
         rows = cohort(2400, signal=signal)
-        risk = fit(network(name), rows.take(np.arange(400))).risk(rows.x[400:])
+        risk = fit(network(name), rows.take(np.arange(400))).predict(rows.x[400:])
         assert least < roc_auc_score(rows.y[400:], risk[:, 1]) < most
         assert risk[:, 1].mean() == pytest.approx(rows.y.mean(), abs=0.07)
 
@@ -133,7 +133,7 @@ def test_the_defaults_learn_the_signal_and_nothing_from_noise(name):
 def test_row_weights_move_the_risks_as_they_move_the_prevalence():
     rows = cohort(600, signal=0)
     weights = np.where(rows.y == 1, 4.0, 1.0)
-    risk = fit(network("dnn-small"), replace(rows, weights=weights)).risk(rows.x)
+    risk = fit(network("dnn-small"), replace(rows, weights=weights)).predict(rows.x)
     assert risk[:, 1].mean() == pytest.approx(np.average(rows.y, weights=weights), abs=0.04)
 
 
@@ -151,15 +151,15 @@ def test_the_weights_kept_are_those_of_the_best_epoch():
     assert len(losses) == best + 4
     assert losses[best - 1] == pytest.approx(min(losses), abs=1e-4)
     exact = fit(network("dnn2", "cpu", patience=0, epochs=best), rows)
-    assert stopped.risk(rows.x) == pytest.approx(exact.risk(rows.x), abs=1e-12)
+    assert stopped.predict(rows.x) == pytest.approx(exact.predict(rows.x), abs=1e-12)
 
 
 def test_the_curve_is_the_loss_of_the_model():
     rows = cohort(200)
-    recipe = network("cnn", "cpu", epochs=4, patience=0)
-    model = fit(recipe, rows)
-    watched = Member(recipe.settings, rows, np.arange(200.0)[:, None], seed_for(0, "cnn")).watched
-    risk = model.risk(rows.x[watched.x[:, 0].astype(int)])
+    learner = network("cnn", "cpu", epochs=4, patience=0)
+    model = fit(learner, rows)
+    watched = Member(learner.settings, rows, np.arange(200.0)[:, None], seed_for(0, "cnn")).watched
+    risk = model.predict(rows.x[watched.x[:, 0].astype(int)])
     last = {measure: values[-1] for measure, values in model.notes()["curve"].items()}
     loss = -np.log(risk[np.arange(len(risk)), watched.y]).mean()
     assert last["validation loss"] == pytest.approx(loss, abs=1e-4)
@@ -168,13 +168,13 @@ def test_the_curve_is_the_loss_of_the_model():
 
 @pytest.mark.filterwarnings("ignore:invalid value")
 def test_one_failure_leaves_the_rest_of_the_stack_alone():
-    rows, recipe = cohort(100), network("dnn1", "cpu", epochs=3)
+    rows, learner = cohort(100), network("dnn1", "cpu", epochs=3)
     broken = replace(rows, weights=np.full(100, np.inf))
     tables = (broken, rows, rows.take(rows.y == 0))
-    diverged, sound, single = recipe.fit_many([Job(table, 0) for table in tables])
+    diverged, sound, single = learner.fit_many([Job(table, 0) for table in tables])
     assert "learning_rate" in diverged.cause
     assert single == Failure("The training rows hold only one outcome.")
-    assert sound.risk(rows.x) == pytest.approx(fit(recipe, rows).risk(rows.x), abs=1e-6)
+    assert sound.predict(rows.x) == pytest.approx(fit(learner, rows).predict(rows.x), abs=1e-6)
 
 
 @pytest.mark.parametrize("name", NETWORKS)
@@ -183,9 +183,9 @@ def test_odd_tables_give_one_risk_a_class(make, name):
     two_patients = rows.take(np.array([rows.y.argmin(), rows.y.argmax()]))
     for table in (two_patients, rows.take(rows.y != 1), replace(rows, x=rows.x * np.nan)):
         model = fit(make(name, epochs=2), table)
-        assert model.risk(rows.x).sum(axis=1) == pytest.approx(np.ones(80))
-        assert model.risk(rows.x[:1]) == pytest.approx(model.risk(rows.x)[:1], abs=1e-5)
-        assert model.risk(rows.x[:0]).shape == (0, 3)
+        assert model.predict(rows.x).sum(axis=1) == pytest.approx(np.ones(80))
+        assert model.predict(rows.x[:1]) == pytest.approx(model.predict(rows.x)[:1], abs=1e-5)
+        assert model.predict(rows.x[:0]).shape == (0, 3)
 
 
 def test_the_papers_shapes():
@@ -205,11 +205,11 @@ def test_settings_may_be_text_and_every_tuning_value_is_valid(make):
     assert typed == network("dnn1", layers=[64, 32], dropout=(0.1, 0.2), epochs=7).using(
         learning_rate=0.01
     )
-    assert typed.space == {}
-    assert list(network("cnn", dropout=0).space) == ["kernel", "learning_rate"]
-    for recipe in (*map(make, NETWORKS), typed, network("dnn-small", layers=(8, 8, 8))):
-        for setting, values in recipe.space.items():
-            assert len({recipe.using(**{setting: value}) for value in values}) == len(values)
+    assert typed.grids[0] == {}
+    assert list(network("cnn", dropout=0).grids[0]) == ["kernel", "learning_rate"]
+    for learner in (*map(make, NETWORKS), typed, network("dnn-small", layers=(8, 8, 8))):
+        for setting, values in learner.grids[0].items():
+            assert len({learner.using(**{setting: value}) for value in values}) == len(values)
 
 
 @pytest.mark.parametrize(
@@ -242,11 +242,11 @@ def test_without_the_extra_the_message_says_how_to_get_it(monkeypatch):
 def test_a_trained_network_scores_without_pytorch(device, tmp_path):
     rows = cohort(60)
     model = fit(network("cnn", device, epochs=2), rows)
-    (tmp_path / "job").write_bytes(pickle.dumps((model, rows.x, model.risk(rows.x))))
+    (tmp_path / "job").write_bytes(pickle.dumps((model, rows.x, model.predict(rows.x))))
     script = (
         "import pickle, sys\n"
         "model, x, risk = pickle.load(open(sys.argv[1], 'rb'))\n"
-        "assert abs(model.risk(x) - risk).max() < 1e-9 and 'torch' not in sys.modules"
+        "assert abs(model.predict(x) - risk).max() < 1e-9 and 'torch' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", script, tmp_path / "job"], check=True)
 
@@ -257,7 +257,7 @@ def test_the_gpu_trains_the_network_that_the_cpu_trains(make, name):
     rows, risks = cohort(200), []
     for device in ("cpu", "auto"):
         text._reader.cache_clear()
-        risks.append(fit(make(name, device, epochs=3), rows).risk(rows.x))
+        risks.append(fit(make(name, device, epochs=3), rows).predict(rows.x))
     assert devices.choose("auto") == "cuda:0"
     assert risks[1] == pytest.approx(risks[0], abs=1e-3)
 
@@ -292,13 +292,13 @@ def test_embeddings_match_transformers_own(make, bert, tokens):
 
 
 def test_each_distinct_row_is_embedded_once(make):
-    recipe, rows, embedded = make("bert", epochs=1), cohort(40, seed=9), []
+    learner, rows, embedded = make("bert", epochs=1), cohort(40, seed=9), []
     text._reader.cache_clear()
-    model = text._reader(recipe.bert)._model
+    model = text._reader(learner.bert)._model
     model.register_forward_pre_hook(lambda _, inputs: embedded.append(len(inputs[0])))
     jobs = [Job(rows.take(np.arange(100) % n), n) for n in (30, 35, 20)]
-    for fitted in recipe.fit_many(jobs):
-        fitted.risk(rows.x)
+    for fitted in learner.fit_many(jobs):
+        fitted.predict(rows.x)
     assert sum(embedded) == 40
 
 
@@ -307,26 +307,26 @@ def test_a_model_names_its_bert_by_content_and_asks_for_it_when_it_is_gone(
 ):
     folder = shutil.copytree(bert, tmp_path / "secret-project" / "mine")
     text._reader.cache_clear()
-    recipe, rows = network("bert", "cpu", weights=folder, epochs=1), cohort(30)
-    model = fit(recipe, rows)
-    risk = model.risk(rows.x)
-    assert b"secret-project" not in pickle.dumps((model, recipe.described, repr(recipe)))
+    learner, rows = network("bert", "cpu", weights=folder, epochs=1), cohort(30)
+    model = fit(learner, rows)
+    risk = model.predict(rows.x)
+    assert b"secret-project" not in pickle.dumps((model, learner.described, repr(learner)))
 
     moved = folder.rename(tmp_path / "moved")
     text._reader.cache_clear()
     monkeypatch.setenv("WORKUP_BERT", str(tiny_bert(tmp_path / "other", seed=1)))
     with pytest.raises(ModelError, match=r"'mine'.*WORKUP_BERT"):
-        model.risk(rows.x)
+        model.predict(rows.x)
     monkeypatch.setenv("WORKUP_BERT", str(moved))
-    assert model.risk(rows.x) == pytest.approx(risk, abs=1e-5)
+    assert model.predict(rows.x) == pytest.approx(risk, abs=1e-5)
 
 
 def test_a_worker_finds_the_folder_that_the_recipe_names(make, monkeypatch):
-    recipe, rows = make("bert", epochs=1), cohort(30)
-    here = fit(recipe, rows).risk(rows.x)
+    learner, rows = make("bert", epochs=1), cohort(30)
+    here = fit(learner, rows).predict(rows.x)
     monkeypatch.setattr(text, "_seen", {})
     text._reader.cache_clear()
-    assert fit(recipe, rows).risk(rows.x) == pytest.approx(here, abs=1e-5)
+    assert fit(learner, rows).predict(rows.x) == pytest.approx(here, abs=1e-5)
 
 
 def test_absent_or_broken_weights_are_refused_with_the_cure(bert, tmp_path, monkeypatch):

@@ -12,18 +12,19 @@ from xgboost import XGBClassifier
 
 from tests import simulate
 from workup.core.arrays import seed_for
-from workup.core.design import inner_folds
 from workup.core.errors import ModelError
 from workup.core.protocols import Failure, Fitted, Job
+from workup.core.resampling import inner_folds
 from workup.models.calibration import Calibrated
-from workup.models.catalogue import FAMILIES, learner
 from workup.models.encoding import Encoder
-from workup.models.families import forests, margins
-from workup.models.own import own_recipe
-from workup.models.tuning import Tuned, candidates, paths, tuned, untuned
-from workup.models.tuning.paths import cut, sweeps
+from workup.models.own import own_learner
+from workup.models.tuning import Tuned, candidates, tuned, untuned
+from workup.models.tuning.sweep import sweeps
 from workup.models.vote import Vote
 from workup.models.wrappers import Augmented
+from workup.outcomes.classes.catalogue import FAMILIES, by_name
+from workup.outcomes.classes.families import forests, margins, paths
+from workup.outcomes.classes.families.paths import cut
 
 TRAIN = simulate.cohort(150)
 JOB = Job(TRAIN, seed=3)
@@ -50,18 +51,18 @@ JOB = Job(TRAIN, seed=3)
     ],
 )
 def test_the_spaces_cover_the_published_grids(name, grid):
-    space = [{**FAMILIES[name].defaults, **c} for c in candidates(learner(name))]
-    for wanted in candidates(learner(name), [grid]):
+    space = [{**FAMILIES[name].defaults, **c} for c in candidates(by_name(name))]
+    for wanted in candidates(by_name(name), [grid]):
         assert any(wanted.items() <= settings.items() for settings in space)
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 @pytest.mark.parametrize("name", sorted(FAMILIES.keys() - {"dummy"}))
 def test_every_candidate_of_every_family_can_be_fitted(name):
-    model = tuned(learner(name)).fit_many([Job(simulate.cohort(60), 0)])[0]
+    model = tuned(by_name(name)).fit_many([Job(simulate.cohort(60), 0)])[0]
     assert "candidates failed" not in model.notes()
-    assert model.notes()["tuned"] in candidates(learner(name))
-    np.testing.assert_allclose(model.risk(TRAIN.x).sum(axis=1), 1)
+    assert model.notes()["tuned"] in candidates(by_name(name))
+    np.testing.assert_allclose(model.predict(TRAIN.x).sum(axis=1), 1)
 
 
 @pytest.mark.parametrize("classes", [2, 3])
@@ -79,10 +80,10 @@ def test_every_candidate_of_every_family_can_be_fitted(name):
 )
 def test_a_path_gives_the_risks_of_separate_fits(name, grid, within, classes):
     job, new = Job(simulate.cohort(90, classes), 1), simulate.cohort(40, classes, seed=5).x
-    tried = candidates(learner(name), [grid])
-    [(served, sweep)] = sweeps(learner(name), tried)
-    apart = [learner(name).using(**tried[i]).fit(job).risk(new) for i in served]
-    np.testing.assert_allclose(sweep.fit_many([job])[0].risk(new), np.hstack(apart), atol=within)
+    tried = candidates(by_name(name), [grid])
+    [(served, sweep)] = sweeps(by_name(name), tried)
+    apart = [by_name(name).using(**tried[i]).fit(job).predict(new) for i in served]
+    np.testing.assert_allclose(sweep.fit_many([job])[0].predict(new), np.hstack(apart), atol=within)
 
 
 def uneven(classes):
@@ -97,9 +98,9 @@ def uneven(classes):
 def test_either_solver_of_the_penalties_finds_the_optimum(classes, newton_most, monkeypatch):
     monkeypatch.setattr(paths, "NEWTON_MOST", newton_most)
     job, penalties = uneven(classes), (10.0, 0.01, 1.0)
-    [(_, sweep)] = sweeps(learner("lr"), [{"C": C} for C in penalties])
+    [(_, sweep)] = sweeps(by_name("lr"), [{"C": C} for C in penalties])
     train, z = job.train, Encoder.fit(job.train)(job.train.x)
-    found = sweep.fit_many([job])[0].risk(train.x).reshape(len(z), 3, classes)
+    found = sweep.fit_many([job])[0].predict(train.x).reshape(len(z), 3, classes)
     for place, C in enumerate(penalties):
         truth = LogisticRegression(C=C, tol=1e-10).fit(z, train.y, train.weights)
         np.testing.assert_allclose(found[:, place, truth.classes_], truth.predict_proba(z), 0, 5e-3)
@@ -110,27 +111,27 @@ def test_either_solver_of_the_penalties_finds_the_optimum(classes, newton_most, 
 @pytest.mark.filterwarnings("ignore:n_components > n_samples")
 def test_whole_kernels_give_the_risks_of_libsvms_own(classes, exact_rows, monkeypatch):
     monkeypatch.setattr(margins, "EXACT_KERNEL_ROWS", exact_rows)
-    job, svm = uneven(classes), learner("svm-rbf")
+    job, svm = uneven(classes), by_name("svm-rbf")
     tried = [{}, {"gamma": "auto"}, {"gamma": 0.5}, {"kernel": "linear"}, {"kernel": "poly"}]
     for [place], sweep in sweeps(svm, tried):
-        apart = svm.using(**tried[place]).fit(job).risk(TRAIN.x)
-        np.testing.assert_allclose(sweep.fit_many([job])[0].risk(TRAIN.x), apart, atol=1e-3)
+        apart = svm.using(**tried[place]).fit(job).predict(TRAIN.x)
+        np.testing.assert_allclose(sweep.fit_many([job])[0].predict(TRAIN.x), apart, atol=1e-3)
 
 
 def test_xgboost_on_shared_bins_grows_the_trees_of_its_own_interface():
     job, shares = uneven(2), {"subsample": 0.8, "colsample_bytree": 0.8}
     train, z = job.train, Encoder.fit(job.train)(job.train.x)
     for depth in (2, 5):
-        ours = learner("xgb").using(trees=8, depth=depth, rate=0.2).fit(job)
+        ours = by_name("xgb").using(trees=8, depth=depth, rate=0.2).fit(job)
         theirs = XGBClassifier(n_estimators=8, max_depth=depth, learning_rate=0.2, **shares)
         theirs.set_params(max_bin=64, n_jobs=1, random_state=seed_for(job.seed, "xgb"))
         theirs.fit(z, train.y, sample_weight=train.weights)
-        np.testing.assert_allclose(ours.risk(train.x), theirs.predict_proba(z), atol=1e-6)
+        np.testing.assert_allclose(ours.predict(train.x), theirs.predict_proba(z), atol=1e-6)
 
 
 @pytest.mark.parametrize("depth", [1, 3, 50])
 def test_a_tree_cut_short_is_the_tree_grown_short(depth):
-    job, tree = Job(simulate.cohort(600, gaps=0), 0), learner("dt").using(leaf=20)
+    job, tree = Job(simulate.cohort(600, gaps=0), 0), by_name("dt").using(leaf=20)
     deep, short = (tree.using(depth=d).fit(job) for d in (None, depth))
     z = deep.encoder(job.train.x)
     np.testing.assert_allclose(cut(deep.classifier, depth).proba(z), short.classifier.proba(z))
@@ -138,15 +139,15 @@ def test_a_tree_cut_short_is_the_tree_grown_short(depth):
 
 def test_binned_forests_are_grown_again_for_each_depth(monkeypatch):
     monkeypatch.setattr(forests, "EXACT_SPLIT_ROWS", 10)
-    forest = learner("rf").using(trees=5)
+    forest = by_name("rf").using(trees=5)
     [(_, sweep)] = sweeps(forest, [{}, {"depth": 1}])
-    apart = [model.fit(JOB).risk(TRAIN.x) for model in (forest, forest.using(depth=1))]
-    np.testing.assert_allclose(sweep.fit_many([JOB])[0].risk(TRAIN.x), np.hstack(apart))
+    apart = [model.fit(JOB).predict(TRAIN.x) for model in (forest, forest.using(depth=1))]
+    np.testing.assert_allclose(sweep.fit_many([JOB])[0].predict(TRAIN.x), np.hstack(apart))
 
 
 def test_inner_scores_equal_grid_search():
     train, grid = simulate.cohort(150, gaps=0).select("abcd"), (0.001, 0.1, 10.0)
-    recipe = Tuned(replace(learner("lr"), scaled=False), ({"C": grid},))
+    learner = Tuned(replace(by_name("lr"), scaled=False), ({"C": grid},))
     folds = [(fold.train, fold.test) for fold in inner_folds(train, 3, 3)]
     search = GridSearchCV(
         make_pipeline(FunctionTransformer(), LogisticRegression()),
@@ -154,7 +155,7 @@ def test_inner_scores_equal_grid_search():
         scoring="neg_brier_score",
         cv=folds,
     ).fit(train.x, train.y)
-    [losses] = recipe.losses([Job(train, 3)])
+    [losses] = learner.losses([Job(train, 3)])
     ours = losses.mean(axis=0)[1:] / 2
     np.testing.assert_allclose(ours, -search.cv_results_["mean_test_score"], atol=1e-4)
 
@@ -167,36 +168,38 @@ def test_the_whole_recipe_is_refitted_without_the_patients_who_judge_it():
         return train.take(np.tile(np.arange(len(train)), 2))
 
     noise = simulate.cohort(90, signal=0).take(np.repeat(np.arange(90), 2))
-    recipe = Tuned(Augmented(learner("knn"), doubled), ({"neighbours": (1,)},))
-    assert recipe.fit_many([Job(noise, 0)])[0].notes()["tuned"] == {}
+    learner = Tuned(Augmented(by_name("knn"), doubled), ({"neighbours": (1,)},))
+    assert learner.fit_many([Job(noise, 0)])[0].notes()["tuned"] == {}
     *inner, whole = seen
     assert [len(patients) for patients in inner] == [60, 60, 60]
     assert len(whole) == 90
 
 
 def test_a_poor_default_is_left_and_the_winner_is_trained_on_all_rows():
-    poor = learner("lr").using(C=1e-5)
+    poor = by_name("lr").using(C=1e-5)
     [model] = Tuned(poor, ({"C": (1e-4, 1.0)},)).fit_many([JOB])
     assert model.notes()["tuned"] == {"C": 1.0}
-    np.testing.assert_array_equal(model.risk(TRAIN.x), poor.using(C=1.0).fit(JOB).risk(TRAIN.x))
+    np.testing.assert_array_equal(
+        model.predict(TRAIN.x), poor.using(C=1.0).fit(JOB).predict(TRAIN.x)
+    )
 
 
 def test_a_calibrated_recipe_is_searched_candidate_by_candidate():
-    [losses] = Tuned(Calibrated(learner("lr")), ({"C": (0.1, 1.0)},)).losses([JOB])
+    [losses] = Tuned(Calibrated(by_name("lr")), ({"C": (0.1, 1.0)},)).losses([JOB])
     assert losses.shape == (150, 3)
     assert (losses.mean(axis=0) / 2 < 0.22).all()
 
 
 def test_what_the_user_set_is_not_searched():
-    assert all("trees" not in c for c in candidates(learner("rf").using(trees=500)))
-    fixed, own = learner("lr").using(C=1), own_recipe("rf", LogisticRegression())
+    assert all("trees" not in c for c in candidates(by_name("rf").using(trees=500)))
+    fixed, own = by_name("lr").using(C=1), own_learner("rf", LogisticRegression())
     assert tuned(fixed) is fixed
     assert tuned(own) is own
 
 
 def test_tuning_a_vote_tunes_its_members_and_can_be_undone():
-    vote = Vote((learner("lr"), learner("dummy")), (1, 1))
-    assert [type(m).__name__ for m in tuned(vote).members] == ["Tuned", "Learner"]
+    vote = Vote((by_name("lr"), by_name("dummy")), (1, 1))
+    assert [type(m).__name__ for m in tuned(vote).members] == ["Tuned", "FamilyLearner"]
     assert untuned(Calibrated(tuned(vote))) == Calibrated(vote)
 
 
@@ -209,8 +212,8 @@ class Guess(Fitted):
     name, stacks = "guess", True
 
     @property
-    def space(self):
-        return {"guess": (0.1, 0.45, -1, 2)}
+    def grids(self):
+        return [{"guess": (0.1, 0.45, -1, 2)}]
 
     def using(self, **settings):
         return replace(self, **settings)
@@ -221,7 +224,7 @@ class Guess(Fitted):
             raise ModelError("No.")
         return [self if self.guess <= 1 else Failure("No.")] * len(jobs)
 
-    def risk(self, x):
+    def predict(self, x):
         return np.tile([1 - self.guess, self.guess], (len(x), 1))
 
 
@@ -236,5 +239,5 @@ def test_stacked_jobs_stay_together_and_keep_their_own_winners():
 
 def test_too_few_events_to_search_leaves_the_defaults():
     lone = TRAIN.take((TRAIN.y == 0) | (np.arange(150) == TRAIN.y.argmax()))
-    [model] = tuned(learner("lr")).fit_many([Job(lone, 0)])
+    [model] = tuned(by_name("lr")).fit_many([Job(lone, 0)])
     assert model.notes() == {"tuned": {}, "candidates failed": 11}

@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pytest
 
-from workup.plots.style import DPI, as_svg, panels, render, styled
+from workup.report.plots.style import DPI, as_svg, panels, render, styled
 
 
 @styled

@@ -55,7 +55,7 @@ def test_the_current_format_has_a_golden_model():
 
 def test_risks_that_have_moved_are_refused(finished, monkeypatch):
     monkeypatch.setattr(
-        "workup.models.families.simple.sigmoid", lambda s: 1 / (1 + np.exp(-1.01 * s))
+        "workup.outcomes.classes.families.simple.sigmoid", lambda s: 1 / (1 + np.exp(-1.01 * s))
     )
     with pytest.raises(workup.WorkupError, match=r"no longer gives the risks.*numpy \d"):
         workup.load(finished.folder / "model.workup")
@@ -80,7 +80,7 @@ def test_a_newer_format_asks_for_an_upgrade(finished, tmp_path):
 
 def test_a_file_can_name_only_parts_of_a_model(finished, tmp_path):
     def foreign(name, content):
-        return content.replace(b"workup.core.schema.Column", b"fractions.Fraction")
+        return content.replace(b'"part": "column"', b'"part": "fractions.Fraction"')
 
     with pytest.raises(workup.WorkupError, match="no part of a model"):
         workup.load(rewritten(finished.folder / "model.workup", tmp_path / "odd", foreign))

@@ -13,8 +13,8 @@ from workup.core.errors import DataError, OptionError
 from workup.core.words import percent
 from workup.explain.background import summarise
 from workup.explain.shapley import exact
-from workup.plots.style import render
 from workup.predictor.explanation import Explanation
+from workup.report.plots.style import render
 from workup.report.sections.patient import page
 
 
@@ -80,7 +80,9 @@ def test_what_if_curves_are_the_models_own_predictions(model, new):
 
 def test_parts_are_computed_only_when_asked_for(model, new):
     asked = []
-    found = replace(model.explain(new), model=lambda x: asked.append(len(x)) or model.risk(x))
+    found = replace(
+        model.explain(new), model=lambda x: asked.append(len(x)) or model.fitted.predict(x)
+    )
     assert found.risk > 0
     assert asked == [1]
     found.what_if()
@@ -89,7 +91,9 @@ def test_parts_are_computed_only_when_asked_for(model, new):
 
 def test_the_page_computes_each_method_once(model, new):
     asked = []
-    found = replace(model.explain(new), model=lambda x: asked.append(len(x)) or model.risk(x))
+    found = replace(
+        model.explain(new), model=lambda x: asked.append(len(x)) or model.fitted.predict(x)
+    )
     assert found.comparison
     asked.clear()
     page(found)

@@ -15,62 +15,65 @@ from tests import simulate
 from workup.core.protocols import Job
 from workup.explain.shapley import exact
 from workup.models.calibration import AtPrevalence
-from workup.models.catalogue import learner
-from workup.models.own import own_recipe
-from workup.models.tuning.search import Chosen
-from workup.predictor.forest import exact_route
+from workup.models.own import own_learner
+from workup.models.tuning.search import TunedModel
+from workup.outcomes.classes.catalogue import by_name
+from workup.outcomes.classes.exact_shapley import exact_route
 
 COHORT = simulate.cohort(200, gaps=0.1)
 X, BACKGROUND = COHORT.x[:6], COHORT.x[6:20]
 COLUMNS = np.arange(X.shape[1])
-RECIPES = {
-    "rf": learner("rf").using(trees=4),
-    "et": learner("et").using(trees=4),
-    "dt": learner("dt").using(criterion="entropy"),
-    "own forest": own_recipe("mine", RandomForestClassifier(4, class_weight="balanced_subsample")),
-    "own extra trees": own_recipe("mine", ExtraTreesClassifier(4, min_samples_leaf=3)),
-    "own tree": own_recipe("mine", DecisionTreeClassifier()),
-    "own pruned tree": own_recipe("mine", DecisionTreeClassifier(ccp_alpha=0.005)),
-    "own root alone": own_recipe("mine", DecisionTreeClassifier(ccp_alpha=1)),
+LEARNERS = {
+    "rf": by_name("rf").using(trees=4),
+    "et": by_name("et").using(trees=4),
+    "dt": by_name("dt").using(criterion="entropy"),
+    "own forest": own_learner("mine", RandomForestClassifier(4, class_weight="balanced_subsample")),
+    "own extra trees": own_learner("mine", ExtraTreesClassifier(4, min_samples_leaf=3)),
+    "own tree": own_learner("mine", DecisionTreeClassifier()),
+    "own pruned tree": own_learner("mine", DecisionTreeClassifier(ccp_alpha=0.005)),
+    "own root alone": own_learner("mine", DecisionTreeClassifier(ccp_alpha=1)),
 }
 
 
-@pytest.mark.parametrize("name", RECIPES)
+@pytest.mark.parametrize("name", LEARNERS)
 @pytest.mark.parametrize("seen", [(0, 1), (0, 2), (0, 1, 2)])
 def test_categories_and_gaps_count_for_their_raw_predictor(name, seen):
     classes = ("a", "b", "c")[: seen[-1] + 1]
     y = np.array(seen)[(COHORT.y + (COHORT.x[:, 1] > 0.5)) % len(seen)]
     cohort = replace(COHORT, schema=replace(COHORT.schema, classes=classes), y=y)
-    model = RECIPES[name].fit(Job(cohort, 0))
+    model = LEARNERS[name].fit(Job(cohort, 0))
     assert model.encoder.gap.any()
     assert np.isfinite(model.encoder.level).sum() > 2
-    route, truth = exact_route(Chosen(model, {}, 0), 10_000), exact(model.risk, X, BACKGROUND)
+    route, truth = (
+        exact_route(TunedModel(model, {}, 0), 10_000),
+        exact(model.predict, X, BACKGROUND),
+    )
     np.testing.assert_allclose(route(X, BACKGROUND, COLUMNS), truth.values, atol=1e-9)
     alone = [route(patient[None], BACKGROUND, COLUMNS)[0] for patient in X]
     np.testing.assert_allclose(alone, truth.values, atol=1e-9)
 
 
 def test_columns_that_play_together_still_add_up():
-    model = RECIPES["rf"].fit(Job(COHORT, 0))
+    model = LEARNERS["rf"].fit(Job(COHORT, 0))
     found = exact_route(model, 10_000)(X, BACKGROUND, np.minimum(COLUMNS, 2))
     assert found.shape == (6, 3, 2)
-    distance = model.risk(X) - model.risk(BACKGROUND).mean(axis=0)
+    distance = model.predict(X) - model.predict(BACKGROUND).mean(axis=0)
     np.testing.assert_allclose(found.sum(axis=1), distance, atol=1e-9)
 
 
 def test_there_is_no_route_for_a_bent_mean_another_model_or_too_many_leaves():
-    forest, line = (recipe.fit(Job(COHORT, 0)) for recipe in (RECIPES["rf"], learner("lr")))
+    forest, line = (learner.fit(Job(COHORT, 0)) for learner in (LEARNERS["rf"], by_name("lr")))
     assert exact_route(AtPrevalence(forest, 0.5, 0.1), 10_000) is None
     assert exact_route(line, 10_000) is None
     assert exact_route(forest, 10) is None
 
 
 def test_leaves_that_a_monotonic_constraint_clips_are_followed():
-    signs = np.zeros(len(RECIPES["dt"].fit(Job(COHORT, 0)).encoder.source), dtype=int)
+    signs = np.zeros(len(LEARNERS["dt"].fit(Job(COHORT, 0)).encoder.source), dtype=int)
     signs[:3] = 1, -1, 1
-    model = own_recipe("mine", RandomForestClassifier(4, monotonic_cst=signs)).fit(Job(COHORT, 0))
+    model = own_learner("mine", RandomForestClassifier(4, monotonic_cst=signs)).fit(Job(COHORT, 0))
     found = exact_route(model, 10_000)(X, BACKGROUND, COLUMNS)
-    np.testing.assert_allclose(found, exact(model.risk, X, BACKGROUND).values, atol=1e-9)
+    np.testing.assert_allclose(found, exact(model.predict, X, BACKGROUND).values, atol=1e-9)
 
 
 def test_a_tree_deeper_than_python_can_recurse():
@@ -78,10 +81,10 @@ def test_a_tree_deeper_than_python_can_recurse():
     x = np.zeros((len(rows), len(COLUMNS)))
     x[:, 0] = rows
     cohort = replace(simulate.cohort(len(rows)), x=x, y=rows % 2)
-    model = own_recipe("mine", DecisionTreeClassifier()).fit(Job(cohort, 0))
+    model = own_learner("mine", DecisionTreeClassifier()).fit(Job(cohort, 0))
     assert model.classifier.estimator.get_depth() > 1000
     found = exact_route(model, 10_000)(x[::199], x[::75], COLUMNS)
-    np.testing.assert_allclose(found, exact(model.risk, x[::199], x[::75]).values, atol=1e-9)
+    np.testing.assert_allclose(found, exact(model.predict, x[::199], x[::75]).values, atol=1e-9)
 
 
 class Squared(RandomForestClassifier):
@@ -102,5 +105,5 @@ class Squared(RandomForestClassifier):
     ids=["subclass", "boosted", "calibrated", "pipeline", "raw columns"],
 )
 def test_an_estimator_that_only_holds_trees_has_no_route(estimator):
-    [model] = own_recipe("mine", estimator).fit_many([Job(COHORT, 0)])
+    [model] = own_learner("mine", estimator).fit_many([Job(COHORT, 0)])
     assert exact_route(model, 10_000) is None

@@ -13,23 +13,23 @@ from workup.explain.interaction import interactions
 from workup.explain.scoring import Sum, with_values
 from workup.explain.shapley import sampled
 from workup.models.calibration import AtPrevalence, Calibrated
-from workup.models.catalogue import learner
 from workup.models.encoding import Encoder
 from workup.models.screening import Screen
-from workup.models.tuning.search import Chosen
+from workup.models.tuning.search import TunedModel
 from workup.models.vote import Vote
 from workup.models.wrappers import Transformed
-from workup.predictor.terms import in_terms
+from workup.outcomes.classes.catalogue import by_name
+from workup.outcomes.classes.terms import in_terms
 
 WIDTH = 400
-PLAIN = {name: learner(name) for name in ("lr", "ridge", "svm", "dt")} | {
-    name: learner(name).using(trees=trees) for name, trees in (("et", 30), ("gbc", 5), ("ada", 5))
+PLAIN = {name: by_name(name) for name in ("lr", "ridge", "svm", "dt")} | {
+    name: by_name(name).using(trees=trees) for name, trees in (("et", 30), ("gbc", 5), ("ada", 5))
 }
-RECIPES = PLAIN | {
+LEARNERS = PLAIN | {
     "vote": Vote((PLAIN["lr"], PLAIN["et"], PLAIN["gbc"]), (3.0, 1.0, 2.0)),
     "recalibrated": Calibrated(PLAIN["lr"]),
-    "screened": Transformed(learner("nb"), Screen(20)),
-    "without a split": learner("dt").using(leaf=40),
+    "screened": Transformed(by_name("nb"), Screen(20)),
+    "without a split": by_name("dt").using(leaf=40),
 }
 
 
@@ -56,20 +56,20 @@ def answers(risk, x):
 def check(model, x):
     split = in_terms(model, WIDTH)
     assert isinstance(split, Sum)
-    for found, truth in zip(answers(split, x), answers(model.risk, x), strict=True):
+    for found, truth in zip(answers(split, x), answers(model.predict, x), strict=True):
         np.testing.assert_allclose(found, truth, atol=1e-10)
 
 
-@pytest.mark.parametrize("name", RECIPES)
+@pytest.mark.parametrize("name", LEARNERS)
 @pytest.mark.parametrize("seen", [(0, 2), (0, 1, 2)])
 def test_the_terms_give_the_figures_of_the_whole(name, seen):
     cohort = wide(seen)
-    check(RECIPES[name].fit_many([Job(cohort, 0)])[0], cohort.x)
+    check(LEARNERS[name].fit_many([Job(cohort, 0)])[0], cohort.x)
 
 
 def test_so_do_those_of_a_tuned_model_at_another_prevalence():
     cohort = wide((0, 1))
-    model = Chosen(PLAIN["et"].fit(Job(cohort, 0)), {}, 0)
+    model = TunedModel(PLAIN["et"].fit(Job(cohort, 0)), {}, 0)
     check(AtPrevalence(model, 0.5, 0.1), cohort.x)
 
 
@@ -85,11 +85,11 @@ def test_it_can_still_be_pickled():
     cohort = wide((0, 1))
     model = PLAIN["lr"].fit(Job(cohort, 0))
     copy = pickle.loads(pickle.dumps(in_terms(model, WIDTH)))
-    np.testing.assert_array_equal(copy(cohort.x), model.risk(cohort.x))
+    np.testing.assert_array_equal(copy(cohort.x), model.predict(cohort.x))
 
 
 def test_a_model_that_gains_nothing_stays_whole():
     job = Job(wide((0, 1)), 0)
-    for recipe in (learner("nb"), replace(RECIPES["vote"], hard=True)):
-        model = recipe.fit_many([job])[0]
-        assert in_terms(model, WIDTH) == model.risk
+    for learner in (by_name("nb"), replace(LEARNERS["vote"], hard=True)):
+        model = learner.fit_many([job])[0]
+        assert in_terms(model, WIDTH) == model.predict

@@ -14,7 +14,7 @@ from tests import simulate
 from tests.serve import models
 from tests.serve.models import PATIENT
 from workup.cli import main
-from workup.data import read_patients
+from workup.predictor.patients import read_patients
 from workup.serve import form, tables, views
 
 JSON = {"Content-Type": "application/json"}

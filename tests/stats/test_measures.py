@@ -10,9 +10,10 @@ from scipy.special import expit, logit, softmax
 from sklearn import metrics
 
 from tests.simulate import cohort
-from workup.core.design import Design, Fold, k_fold
-from workup.core.experiment import Predictions, Record
-from workup.stats import Scorer, curves, ranking
+from workup.core.experiment import FoldResult, Predictions
+from workup.core.resampling import Fold, Resampling, k_fold
+from workup.outcomes.classes import curves, ranking
+from workup.stats import Scorer
 from workup.stats.estimate import wilson
 from workup.stats.selection import select
 
@@ -20,12 +21,14 @@ from workup.stats.selection import select
 def held_out(rows, risk):
     everyone = np.arange(len(rows))
     risk = np.column_stack([1 - risk, risk]) if risk.ndim == 1 else risk
-    return Predictions(Design(rows, (Fold(everyone, everyone),)), (Record(risk),))
+    return Predictions(Resampling(rows, (Fold(everyone, everyone),)), (FoldResult(risk),))
 
 
-def in_folds(design, risk):
-    records = (Record(np.column_stack([1 - risk[f.test], risk[f.test]])) for f in design.folds)
-    return Predictions(design, tuple(records))
+def in_folds(resampling, risk):
+    records = (
+        FoldResult(np.column_stack([1 - risk[f.test], risk[f.test]])) for f in resampling.folds
+    )
+    return Predictions(resampling, tuple(records))
 
 
 @pytest.fixture(params=[120, 900])
@@ -134,13 +137,13 @@ def test_a_known_prevalence_gives_bayes_ppv():
 
 def test_risks_that_differ_only_between_folds_score_one_half():
     rows = cohort(101)
-    design = k_fold(rows, 10)
-    rates = [rows.y[fold.train].mean() for fold in design.folds]
+    resampling = k_fold(rows, 10)
+    rates = [rows.y[fold.train].mean() for fold in resampling.folds]
     records = (
-        Record(np.tile([1 - rate, rate], (len(fold.test), 1)))
-        for fold, rate in zip(design.folds, rates, strict=True)
+        FoldResult(np.tile([1 - rate, rate], (len(fold.test), 1)))
+        for fold, rate in zip(resampling.folds, rates, strict=True)
     )
-    found = Scorer(rows).measures(Predictions(design, tuple(records)))
+    found = Scorer(rows).measures(Predictions(resampling, tuple(records)))
     assert found["auc"].value == pytest.approx(0.5)
     assert np.isnan(found["slope"].value)
 

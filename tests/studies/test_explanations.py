@@ -7,37 +7,46 @@ import pytest
 
 from tests import simulate
 from workup.api.result import plain
-from workup.core.design import holdout, k_fold
 from workup.core.errors import OptionError
 from workup.core.options import Options
 from workup.core.protocols import Job
-from workup.data import prepare
+from workup.core.resampling import holdout, k_fold
+from workup.dataset import prepare
 from workup.engine import Engine
 from workup.explain.background import summarise
 from workup.explain.shapley import exact
-from workup.models.catalogue import learner
 from workup.models.vote import Vote
 from workup.models.wrappers import Augmented, Wrapper
-from workup.plots.style import render
+from workup.outcomes.classes.catalogue import by_name
 from workup.report.blocks import Figure, Folded, Table
+from workup.report.plots.style import render
 from workup.report.sections.explanations import section
 from workup.stats import Scorer
 from workup.studies.context import Context
 from workup.studies.explanations import plan, study
 from workup.synthesis import augmenter_for
 
-RECIPES = {name: learner(name) for name in ("lr", "nb", "dt", "dummy")}
-RECIPES["vote"] = Vote((RECIPES["lr"], RECIPES["dt"]), (3.0, 1.0))
+LEARNERS = {name: by_name(name) for name in ("lr", "nb", "dt", "dummy")}
+LEARNERS["vote"] = Vote((LEARNERS["lr"], LEARNERS["dt"]), (3.0, 1.0))
 
 
-def context(table, chosen="lr", ranking=("lr",), draw=None, recipes=RECIPES, **given):
+def context(table, chosen="lr", ranking=("lr",), draw=None, learners=LEARNERS, **given):
     options = Options(**{"target": "outcome", "effort": "quick"} | given)
     reading, engine = prepare(table, options), Engine()
-    design = draw(reading.cohort) if draw else k_fold(reading.cohort, 3)
-    model = engine.fit(recipes[chosen], reading.cohort)
+    resampling = draw(reading.cohort) if draw else k_fold(reading.cohort, 3)
+    model = engine.fit(learners[chosen], reading.cohort)
     scorer = Scorer(reading.cohort)
     return Context(
-        reading, options, engine, design, scorer, recipes, RECIPES, chosen, ranking, model=model
+        reading,
+        options,
+        engine,
+        resampling,
+        scorer,
+        learners,
+        LEARNERS,
+        chosen,
+        ranking,
+        model=model,
     )
 
 
@@ -90,7 +99,7 @@ def test_without_signal_no_predictor_is_named_as_a_finding(result):
 def test_a_saved_tree_is_explained_exactly_and_for_every_patient(table):
     ready = context(table, "dt", ("dt",))
     found, cohort = study(ready), ready.cohort
-    truth = exact(ready.final.risk, cohort.x, summarise(cohort).rows).values[..., 1]
+    truth = exact(ready.final.predict, cohort.x, summarise(cohort).rows).values[..., 1]
     sizes = found.frame().set_index("predictor").shapley[cohort.schema.names]
     assert (found.exact, found.explained) == (True, len(table))
     assert sizes.to_numpy() == pytest.approx(np.abs(truth).mean(axis=0), abs=1e-9)
@@ -144,7 +153,7 @@ def test_influence_names_the_patients_that_refitting_would():
     found = result.influence(table, 3, most=4)
 
     def risk(rows):
-        return RECIPES["lr"].fit(Job(cohort.take(rows), 0)).risk(cohort.x[2:3])[0, 1]
+        return LEARNERS["lr"].fit(Job(cohort.take(rows), 0)).predict(cohort.x[2:3])[0, 1]
 
     truth = risk(cohort.groups >= 0) - np.array([risk(np.arange(120) != i) for i in range(120)])
     assert found.row[0] == np.abs(truth).argmax() + 1
@@ -204,16 +213,20 @@ class Broken(Wrapper):
 
 
 def test_a_model_that_fails_is_named_and_left_out():
-    recipes = RECIPES | {"nb": Broken(RECIPES["nb"])}
-    found = study(context(simulate.patients(80), ranking=("lr", "nb"), recipes=recipes))
+    learners = LEARNERS | {"nb": Broken(LEARNERS["nb"])}
+    found = study(context(simulate.patients(80), ranking=("lr", "nb"), learners=learners))
     assert found.failures == {"Lowest AUC: nb": "3 of 3 fits failed (ValueError: no luck)"}
     assert "worst" not in set(found.rankings.role)
 
 
 def test_an_augmented_model_is_also_ranked_without_synthetic_rows():
-    recipes = RECIPES | {"lr": Augmented(RECIPES["lr"], augmenter_for("smote"))}
-    planned = plan(replace(context(simulate.patients(80), recipes=recipes), model=None))
-    assert [type(each.recipe).__name__ for each in planned] == ["Augmented", "Learner", "Augmented"]
+    learners = LEARNERS | {"lr": Augmented(LEARNERS["lr"], augmenter_for("smote"))}
+    planned = plan(replace(context(simulate.patients(80), learners=learners), model=None))
+    assert [type(each.learner).__name__ for each in planned] == [
+        "Augmented",
+        "FamilyLearner",
+        "Augmented",
+    ]
 
 
 def test_an_unknown_plot_is_refused(result):

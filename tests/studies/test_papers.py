@@ -6,12 +6,12 @@ from sklearn import metrics
 
 from tests.simulate import cohort
 from tests.studies.test_papers_sources import made_up
-from workup.core.design import Design, Fold
-from workup.core.experiment import Experiment, Predictions, Record
+from workup.core.experiment import Experiment, FoldResult, Predictions
+from workup.core.resampling import Fold, Resampling
 from workup.engine import Engine
-from workup.models.catalogue import learner
-from workup.models.networks import devices
 from workup.models.wrappers import Augmented
+from workup.outcomes.classes.catalogue import by_name
+from workup.outcomes.classes.networks import devices
 from workup.report.sections.papers import section, shown
 from workup.stats import Estimate, Scorer
 from workup.stats.association import v_matrix
@@ -46,12 +46,12 @@ def tables(tmp_path_factory):
 class Hasty(Engine):
     """Stands one cheap model in for all, so that a whole declaration can be walked through."""
 
-    cheap = learner("dt")
+    cheap = by_name("dt")
 
     def run(self, experiments, label=""):
-        return super().run([replace(each, recipe=self.cheap) for each in experiments])
+        return super().run([replace(each, learner=self.cheap) for each in experiments])
 
-    def fit(self, recipe, cohort, seed=0):
+    def fit(self, learner, cohort, seed=0):
         return super().fit(self.cheap, cohort, seed)
 
 
@@ -80,10 +80,10 @@ def test_every_published_value_has_our_figure_or_the_reason_for_none(name, table
 @pytest.mark.parametrize("name", PAPERS)
 def test_leak_free_figures_score_each_real_patient_and_no_other(name, tables):
     for arm in PAPERS[name].arms(Bench(tables, TINY)):
-        design, real = arm.leak_free.design, tables[arm.dataset]
+        resampling, real = arm.leak_free.resampling, tables[arm.dataset]
         if "shuffled" not in arm.condition:
-            assert design.cohort.y.tolist() == real.y.tolist()
-            assert design.cohort.x[:, 0].tolist() == real.x[:, 0].tolist()
+            assert resampling.cohort.y.tolist() == real.y.tolist()
+            assert resampling.cohort.x[:, 0].tolist() == real.x[:, 0].tolist()
 
 
 def test_the_leaky_protocol_scores_on_noise_and_its_twin_does_not():
@@ -92,14 +92,14 @@ def test_the_leaky_protocol_scores_on_noise_and_its_twin_does_not():
     honest = Experiment(changed_first(noise, shuffled, folds(5), 8, 0), Augmented(forest, TWICE))
     leaked, held_out = Engine().run([leaky, honest])
     assert by_split(leaked, False)["auc"].min() > 0.9
-    auc = with_intervals(Scorer(held_out.design.cohort), held_out)["auc"]
+    auc = with_intervals(Scorer(held_out.resampling.cohort), held_out)["auc"]
     assert auc.value == pytest.approx(0.5, abs=0.05)
 
 
 def test_each_repeat_of_a_protocol_keeps_to_its_own_table():
     table = cohort(100, gaps=0)
-    design = changed_first(table, None, folds(10, 0.3), 3, 0)
-    for fold in design.folds:
+    resampling = changed_first(table, None, folds(10, 0.3), 3, 0)
+    for fold in resampling.folds:
         rows = np.sort([*fold.train, *fold.test])
         assert rows.tolist() == list(range(70 * fold.repeat, 70 * fold.repeat + 70))
     splits = changed_first(table, None, once(0.3), 20, 0)
@@ -111,8 +111,10 @@ def test_measures_of_each_split_match_scikit_learn():
     table, rng = cohort(120), np.random.default_rng(0)
     tests = np.array_split(np.arange(120), 3)
     risks = [np.clip(0.3 * table.y[rows] + 0.7 * rng.random(40), 0, 1) for rows in tests]
-    design = Design(table, tuple(Fold(rows, rows, 0, k) for k, rows in enumerate(tests)))
-    predictions = Predictions(design, tuple(Record(np.column_stack([1 - r, r])) for r in risks))
+    resampling = Resampling(table, tuple(Fold(rows, rows, 0, k) for k, rows in enumerate(tests)))
+    predictions = Predictions(
+        resampling, tuple(FoldResult(np.column_stack([1 - r, r])) for r in risks)
+    )
     ours = by_split(predictions, by_fold=True)
     for k, (rows, risk) in enumerate(zip(tests, risks, strict=True)):
         given = table.y[rows], risk > 0.5
@@ -199,12 +201,12 @@ def test_quick_leaves_out_bert_and_tuning_and_thorough_tunes(tables):
     pytest.importorskip("torch")
     for arm in arms(DEPTHS["quick"]):
         left_out = arm.model == "bert" or "tuned" in arm.condition
-        assert isinstance(arm.leak_free.recipe, NotRun) == left_out
+        assert isinstance(arm.leak_free.learner, NotRun) == left_out
     thorough = arms(replace(TINY, tunes=True))
     runs = [arm.protocol for arm in thorough if arm.condition == "set 8, tuned"]
-    one_fold = replace(runs[0].design, folds=runs[0].design.folds[:1])
-    quick = [run for run in runs if getattr(run.recipe, "name", "") in ("knn", "svm-rbf", "cnn")]
-    done = Engine().run([replace(run, design=one_fold).experiment for run in quick])
+    one_fold = replace(runs[0].resampling, folds=runs[0].resampling.folds[:1])
+    quick = [run for run in runs if getattr(run.learner, "name", "") in ("knn", "svm-rbf", "cnn")]
+    done = Engine().run([replace(run, resampling=one_fold).experiment for run in quick])
     assert ["tuned" in each.records[0].notes for each in done] == [True] * 3
 
 

@@ -15,38 +15,40 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 
 from tests import simulate
-from workup.core.design import k_fold
 from workup.core.errors import OptionError
 from workup.core.experiment import Experiment, Scenario
 from workup.core.options import Options
+from workup.core.resampling import k_fold
 from workup.corruptions import KINDS, Drift, DropColumns, FalseColumns, FlipLabels, UnitError
-from workup.data import prepare
+from workup.dataset import prepare
 from workup.engine import Engine
-from workup.models.catalogue import learner
-from workup.models.own import own_recipe
+from workup.models.own import own_learner
 from workup.models.tuning import Tuned
 from workup.models.vote import Vote
-from workup.plots.style import render
+from workup.outcomes.classes.catalogue import by_name
 from workup.report.blocks import Figure, Folded, Table
+from workup.report.plots.style import render
 from workup.report.sections.stress import section
 from workup.stats import Scorer
 from workup.studies import stress
 from workup.studies.context import Context
 from workup.studies.stress import planning
-from workup.studies.stress.movement import Movement
+from workup.studies.stress.importance_shift import ImportanceShift
 from workup.studies.stress.series import Series
 from workup.studies.stress.tolerance import Rule
 
 TABLE = simulate.patients(500)
-LR = {"lr": learner("lr")}
+LR = {"lr": by_name("lr")}
 
 
-def context(table=TABLE, recipes=LR, **options):
-    options = Options(**{"target": "outcome", "models": list(recipes), **options})
+def context(table=TABLE, learners=LR, **options):
+    options = Options(**{"target": "outcome", "models": list(learners), **options})
     reading = prepare(table, options)
-    design = k_fold(reading.cohort, 3, options.work.repeats)
-    scorer, names = Scorer(reading.cohort, draws=300), tuple(recipes)
-    return Context(reading, options, Engine(), design, scorer, recipes, recipes, names[0], names)
+    resampling = k_fold(reading.cohort, 3, options.work.repeats)
+    scorer, names = Scorer(reading.cohort, draws=300), tuple(learners)
+    return Context(
+        reading, options, Engine(), resampling, scorer, learners, learners, names[0], names
+    )
 
 
 def run(*arguments, **options):
@@ -60,18 +62,18 @@ def blocks(within):
 
 @pytest.fixture(scope="module")
 def usual():
-    members = {**LR, "rf": learner("rf").using(trees=15), "dummy": learner("dummy")}
+    members = {**LR, "rf": by_name("rf").using(trees=15), "dummy": by_name("dummy")}
     vote = Vote((members["lr"], members["rf"]), (1, 1))
     return run(TABLE.rename(columns={"bmi": "$x$ <b>"}), {"vote": vote, **members})
 
 
 def test_level_zero_is_exactly_the_clean_result():
-    own = context(recipes={"rf": learner("rf").using(trees=5)}, stress_levels=[0], effort="quick")
-    plain = Experiment(own.design, own.recipes["rf"])
+    own = context(learners={"rf": by_name("rf").using(trees=5)}, stress_levels=[0], effort="quick")
+    plain = Experiment(own.resampling, own.learners["rf"])
     idle = [replace(plain, scenario=Scenario(kind, kind)) for kind in KINDS.values()]
     clean, *others = Engine().run([plain, *idle])
     for other in others:
-        np.testing.assert_array_equal(other.mean_risk(), clean.mean_risk())
+        np.testing.assert_array_equal(other.mean(), clean.mean())
     result = stress.study(own)
     assert (result.frame().auc == own.scorer.auc(clean).value).all()
     assert not result.frame()[["change", "low", "high"]].any(axis=None)
@@ -80,8 +82,8 @@ def test_level_zero_is_exactly_the_clean_result():
 
 def test_flipping_half_of_the_labels_gives_chance():
     own = context()
-    design = k_fold(own.cohort, 3, repeats=40)
-    [flipped] = own.engine.run([Experiment(design, LR["lr"], Scenario(FlipLabels(0.5)))])
+    resampling = k_fold(own.cohort, 3, repeats=40)
+    [flipped] = own.engine.run([Experiment(resampling, LR["lr"], Scenario(FlipLabels(0.5)))])
     assert own.scorer.auc(flipped).value == pytest.approx(0.5, abs=0.04)
 
 
@@ -91,9 +93,11 @@ def test_a_curve_equals_the_same_work_done_by_hand():
     numbers = np.array([not column.is_category for column in cohort.schema.columns])
     own = replace(own, options=replace(own.options, stress_columns="glucose"))
     gain = 1 + 0.5 * (numbers & (np.array(cohort.schema.names) == "glucose"))
-    for fold in own.design.folds:
+    for fold in own.resampling.folds:
         model, test = Engine().fit(LR["lr"], cohort.take(fold.train)), cohort.take(fold.test)
-        pairs.append((roc_auc_score(test.y, model.risk(test.x * gain)[:, 1]), test.counts.prod()))
+        pairs.append(
+            (roc_auc_score(test.y, model.predict(test.x * gain)[:, 1]), test.counts.prod())
+        )
     aucs, weights = np.transpose(pairs)
     assert stress.study(own).frame().auc.iloc[-1] == pytest.approx(
         np.average(aucs, weights=weights)
@@ -117,7 +121,7 @@ def test_held_out_outcomes_are_never_damaged():
 
 def test_every_model_meets_the_same_damaged_rows():
     twins = {**LR, "twin": replace(LR["lr"], name="twin")}
-    aucs = run(recipes=twins, effort="quick").frame().groupby("model").auc.apply(list)
+    aucs = run(learners=twins, effort="quick").frame().groupby("model").auc.apply(list)
     assert aucs["lr"] == aucs["twin"]
 
 
@@ -150,25 +154,25 @@ def test_the_lead_counts_the_tests_that_weakened_the_model(usual):
 def test_a_threshold_for_another_prevalence_gives_the_same_decisions_for_every_model():
     twins = {**LR, "twin": replace(LR["lr"], name="twin")}
     usual, rare = (
-        run(recipes=twins, stress_kinds="noise", effort="quick", **given).frame()
+        run(learners=twins, stress_kinds="noise", effort="quick", **given).frame()
         for given in ({}, {"prevalence": 0.02, "threshold": 0.02})
     )
     assert rare.specificity.tolist() == pytest.approx(usual.specificity.tolist())
 
 
 def test_a_hard_vote_that_is_not_saved_still_decides_by_its_majority():
-    vote = Vote(tuple(map(learner, ("lr", "nb", "dt"))), (5, 6, 9), hard=True)
-    own = context(recipes={**LR, "vote": vote}, stress_kinds="noise", stress_levels=0)
+    vote = Vote(tuple(map(by_name, ("lr", "nb", "dt"))), (5, 6, 9), hard=True)
+    own = context(learners={**LR, "vote": vote}, stress_kinds="noise", stress_levels=0)
     clean = stress.study(own).frame().query("model == 'vote'").sensitivity
-    [held_out] = own.engine.run([Experiment(own.design.first(1), vote)])
+    [held_out] = own.engine.run([Experiment(own.resampling.first(1), vote)])
     majority, usual = (own.scorer.decisions(held_out, at)["sensitivity"] for at in (0.5, None))
     assert set(clean) == {majority.value} != {usual.value}
 
 
 def test_a_pipeline_that_takes_no_gaps_is_not_said_to_do_without_a_measurement():
     pipeline = make_pipeline(make_column_transformer(("passthrough", ["glucose"])), GaussianNB())
-    recipes = {"mine": own_recipe("mine", pipeline)}
-    result = run(recipes=recipes, stress_kinds="missing", stress_sides="test", effort="quick")
+    learners = {"mine": own_learner("mine", pipeline)}
+    result = run(learners=learners, stress_kinds="missing", stress_sides="test", effort="quick")
     assert (
         result.lead == "The saved model gives no risks with 20% of values missing in new patients."
     )
@@ -237,9 +241,9 @@ def test_planted_wrong_outcomes_head_the_suspects():
 
 
 def test_tuning_restores_what_wrong_labels_took_from_an_eager_model():
-    eager = learner("knn").using(neighbours=1)
-    recipes = {"knn": Tuned(eager, ({"neighbours": (41,)},)), **LR}
-    result = run(recipes=recipes, stress_kinds="flip-labels")
+    eager = by_name("knn").using(neighbours=1)
+    learners = {"knn": Tuned(eager, ({"neighbours": (41,)},)), **LR}
+    result = run(learners=learners, stress_kinds="flip-labels")
     assert set(result.tuning.model) == {"knn"}
     assert (result.tuning.gain_low > 0).all()
     assert "tuning may restore it all" in result.verdict
@@ -291,7 +295,7 @@ def test_batches_change_no_figure_and_are_let_go(monkeypatch):
     whole = run(effort="quick").frame()
     monkeypatch.setattr(planning, "BATCH_CELLS", 4000)
     seen = []
-    for case, found in planning.Plan(context(effort="quick")).run():
+    for case, found in planning.StressPlan(context(effort="quick")).run():
         seen += [weakref.ref(p.records[0]) for p in found.values() if case.damage]
         assert sum(record() is not None for record in seen) <= 5
     pd.testing.assert_frame_equal(run(effort="quick").frame(), whole)
@@ -299,7 +303,7 @@ def test_batches_change_no_figure_and_are_let_go(monkeypatch):
 
 def test_a_large_table_is_sampled_and_the_report_says_so():
     own = context(simulate.patients(3000), stress_rows=600, stress_kinds="noise", effort="quick")
-    rows = sum(len(fold.test) for fold in stress.plan(own)[0].design.folds)
+    rows = sum(len(fold.test) for fold in stress.plan(own)[0].resampling.folds)
     assert 520 < rows < 680
     assert f"sample of {rows} of the 3,000 rows" in stress.study(own).findings["limits"][0]
 
@@ -318,7 +322,7 @@ def test_correlations_do_not_describe_a_few_patients():
     cohort = simulate.cohort(100, gaps=0)
     cohort.x[:, 1] = np.arange(100) < 2
     cohort.x[0, 0] = 1e6
-    pairs = Movement(k_fold(cohort, 3)).correlations(["a", "b", "c", "d"])
+    pairs = ImportanceShift(k_fold(cohort, 3)).correlations(["a", "b", "c", "d"])
     matrix = pairs.pivot(index="column", columns="other", values="correlation")
     tame = np.corrcoef(cohort.x[1:, 0], cohort.y[1:])[0, 1]
     assert matrix["a"]["outcome"] == pytest.approx(tame)
@@ -329,7 +333,7 @@ def test_correlations_do_not_describe_a_few_patients():
 def test_a_default_forest_on_the_breast_cancer_means_matches_known_accuracies():
     data = load_breast_cancer(as_frame=True)
     table = data.data.iloc[:, :10].assign(outcome=1 - data.target)
-    own = context(table, {"rf": own_recipe("rf", RandomForestClassifier())})
+    own = context(table, {"rf": own_learner("rf", RandomForestClassifier())})
     six = tuple(table.columns[9:3:-1])
     false = FalseColumns(1, six, between=(0, 1))
     dropped = DropColumns(1, six)
@@ -341,8 +345,8 @@ def test_a_default_forest_on_the_breast_cancer_means_matches_known_accuracies():
         (Scenario(FlipLabels(0.2)), 0.900, 0.02),
         (Scenario(FlipLabels(0.4)), 0.678, 0.05),
     ]
-    design = k_fold(own.cohort, 5, repeats=2)
-    found = own.engine.run([Experiment(design, own.recipes["rf"], case[0]) for case in known])
+    resampling = k_fold(own.cohort, 5, repeats=2)
+    found = own.engine.run([Experiment(resampling, own.learners["rf"], case[0]) for case in known])
     for predictions, (_, accuracy, within) in zip(found, known, strict=True):
         measured = own.scorer.decisions(predictions, 0.5)["accuracy"].value
         assert measured == pytest.approx(accuracy, abs=within)

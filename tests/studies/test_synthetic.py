@@ -11,15 +11,15 @@ from sklearn.metrics import roc_auc_score
 from tests import simulate
 from tests.contracts.test_augmenters import AWKWARD
 from workup.api.result import plain
-from workup.core.design import k_fold
 from workup.core.errors import OptionError
 from workup.core.experiment import Experiment
 from workup.core.options import Options
+from workup.core.resampling import k_fold
 from workup.engine import Engine
-from workup.models.catalogue import learner
 from workup.models.vote import Vote
-from workup.plots.style import render
+from workup.outcomes.classes.catalogue import by_name
 from workup.report.blocks import Figure, Points
+from workup.report.plots.style import render
 from workup.report.sections.synthetic import section
 from workup.stats import Estimate, Scorer
 from workup.studies import synthetic
@@ -27,17 +27,17 @@ from workup.studies.context import Context
 from workup.studies.synthetic import scope
 from workup.studies.synthetic.changes import judge
 from workup.studies.synthetic.conditions import conditions, named
-from workup.studies.synthetic.leaky import SMOTE_TWICE, leaky_design
+from workup.studies.synthetic.leaky import SMOTE_TWICE, leaky_resampling
 
 
 def context(cohort, models=("lr",), folds=3, **options):
-    recipes = {name: learner(name) for name in models}
+    learners = {name: by_name(name) for name in models}
     if len(models) == 2:
-        recipes = {"vote": Vote(tuple(recipes.values()), (1, 1)), **recipes}
-    design, scorer = k_fold(cohort, folds), Scorer(cohort, draws=300)
-    first, ranking = next(iter(recipes)), tuple(recipes)
+        learners = {"vote": Vote(tuple(learners.values()), (1, 1)), **learners}
+    resampling, scorer = k_fold(cohort, folds), Scorer(cohort, draws=300)
+    first, ranking = next(iter(learners)), tuple(learners)
     return Context(
-        None, Options(**options), Engine(), design, scorer, recipes, recipes, first, ranking
+        None, Options(**options), Engine(), resampling, scorer, learners, learners, first, ranking
     )
 
 
@@ -58,9 +58,9 @@ def result(known):
 
 def test_changes_are_paired_with_the_model_of_real_rows(known, result):
     rows = result.frame().set_index(["model", "training"]).loc["lr"]
-    [real] = known.engine.run([Experiment(known.design, learner("lr"))])
-    folds = zip(known.design.folds, real.records, strict=True)
-    auc = np.mean([roc_auc_score(known.cohort.y[f.test], r.risk[:, 1]) for f, r in folds])
+    [real] = known.engine.run([Experiment(known.resampling, by_name("lr"))])
+    folds = zip(known.resampling.folds, real.records, strict=True)
+    auc = np.mean([roc_auc_score(known.cohort.y[f.test], r.predicted[:, 1]) for f, r in folds])
     np.testing.assert_allclose(rows.real_auc, auc, atol=1e-3)
     np.testing.assert_allclose(rows.change, rows.auc - rows.real_auc)
     assert ((rows.low <= rows.change) & (rows.change <= rows.high)).all()
@@ -103,12 +103,12 @@ def test_a_threshold_for_another_prevalence_gives_the_same_decisions():
 def test_a_hard_vote_decides_by_its_majority():
     own = context(uneven(240), ("lr", "nb", "dt"), effort="quick")
     vote = Vote(tuple(own.plain.values()), (1, 1, 1), hard=True)
-    recipes = {"vote": vote, **own.plain}
-    own = replace(own, recipes=recipes, plain=recipes, chosen="vote", ranking=tuple(recipes))
+    learners = {"vote": vote, **own.plain}
+    own = replace(own, learners=learners, plain=learners, chosen="vote", ranking=tuple(learners))
     found = synthetic.study(own)
     real = found.frame().groupby("model").real_sensitivity.first()
     for model, threshold in (("vote", 0.5), ("lr", None)):
-        [held_out] = own.engine.run([Experiment(own.design, recipes[model])])
+        [held_out] = own.engine.run([Experiment(own.resampling, learners[model])])
         assert real[model] == own.scorer.decisions(held_out, threshold)["sensitivity"].value
     assert found.decision == "at a threshold of 0.5"
 
@@ -154,20 +154,20 @@ def test_on_noise_only_the_leaky_scores_rise_above_chance():
 )
 def test_no_held_out_patient_can_move_anothers_risk(condition):
     cohort = uneven(180)
-    design = k_fold(cohort, 3)
-    design = replace(design, folds=design.folds[:1])
-    others = design.folds[0].test[1:]
+    resampling = k_fold(cohort, 3)
+    resampling = replace(resampling, folds=resampling.folds[:1])
+    others = resampling.folds[0].test[1:]
     x, y = cohort.x.copy(), cohort.y.copy()
     x[others, :4], y[others] = 50 - x[others, :4], 1 - y[others]
-    designs = (design, replace(design, cohort=replace(cohort, x=x, y=y)))
-    before, after = Engine().run([Experiment(d, condition.applied(learner("lr"))) for d in designs])
-    np.testing.assert_array_equal(before.records[0].risk[0], after.records[0].risk[0])
+    designs = (resampling, replace(resampling, cohort=replace(cohort, x=x, y=y)))
+    before, after = Engine().run([Experiment(d, condition.applied(by_name("lr"))) for d in designs])
+    np.testing.assert_array_equal(before.records[0].predicted[0], after.records[0].predicted[0])
 
 
 def test_leaky_designs_split_rows_and_not_patients():
     cohort = uneven(180)
-    design = leaky_design(cohort, SMOTE_TWICE, seed=0)
-    assert design.cohort.patients == len(cohort) + 2 * cohort.counts.max()
+    resampling = leaky_resampling(cohort, SMOTE_TWICE, seed=0)
+    assert resampling.cohort.patients == len(cohort) + 2 * cohort.counts.max()
 
 
 def test_the_plan_is_what_is_run(known, result):
@@ -196,11 +196,11 @@ def test_an_unknown_generator_is_refused_before_any_fit():
 def test_a_large_table_is_sampled_and_says_so(monkeypatch):
     monkeypatch.setitem(scope.MOST_ROWS, "quick", 100)
     whole = context(replace(uneven(300), groups=np.arange(len(uneven(300))) // 2), effort="quick")
-    design = scope.scope_of(whole).design
-    for fold, original in zip(design.folds, whole.design.folds, strict=True):
-        assert set(design.cohort.groups[fold.test]) <= set(whole.cohort.groups[original.test])
-        assert len(fold.train) + len(fold.test) == len(design.cohort) < 110
-    assert any(f"a random {len(design.cohort)} of" in n for n in synthetic.study(whole).notes)
+    resampling = scope.scope_of(whole).resampling
+    for fold, original in zip(resampling.folds, whole.resampling.folds, strict=True):
+        assert set(resampling.cohort.groups[fold.test]) <= set(whole.cohort.groups[original.test])
+        assert len(fold.train) + len(fold.test) == len(resampling.cohort) < 110
+    assert any(f"a random {len(resampling.cohort)} of" in n for n in synthetic.study(whole).notes)
 
 
 @pytest.mark.parametrize(

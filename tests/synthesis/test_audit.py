@@ -16,8 +16,8 @@ from workup.synthesis.catalogue import GENERATORS
 from workup.synthesis.copula import Copula
 from workup.synthesis.disclosure import shared_ranges
 from workup.synthesis.fidelity import Fidelity
+from workup.synthesis.oversampling import Smote
 from workup.synthesis.release import Release
-from workup.synthesis.resampling import Smote
 from workup.synthesis.separation import Separation
 
 

@@ -10,20 +10,20 @@ from sklearn.metrics import roc_auc_score
 
 from tests import simulate
 from workup.core.cohort import Cohort
-from workup.core.design import k_fold
 from workup.core.errors import ModelError, OptionError
 from workup.core.options.reading import ReadOptions
 from workup.core.protocols import Job
+from workup.core.resampling import k_fold
 from workup.core.schema import Column, Schema
-from workup.data import prepare
-from workup.models.catalogue import learner
-from workup.synthesis import augmenter_for, generator_for, resampling
+from workup.dataset import prepare
+from workup.outcomes.classes.catalogue import by_name
+from workup.synthesis import augmenter_for, generator_for, oversampling
 from workup.synthesis.augmenters import Added, Balanced, Only, apportion
 from workup.synthesis.bins import Bins
 from workup.synthesis.cart import Cart
 from workup.synthesis.copula import Copula, PooledCopula
-from workup.synthesis.margins import SHARES, Margin, _beta, _gamma, normal_scores
-from workup.synthesis.resampling import Smote
+from workup.synthesis.margins import SHARES, Marginal, _beta, _gamma, normal_scores
+from workup.synthesis.oversampling import Smote
 
 
 def table(*values, y=None, levels=()):
@@ -88,7 +88,7 @@ def test_a_scale_keeps_its_points():
     "truth", [stats.norm(-5, 2), stats.lognorm(0.8), stats.gamma(1.5), stats.beta(0.6, 0.8)]
 )
 def test_parametric_margins_find_the_family(truth):
-    margin = Margin.of(truth.rvs(5000, random_state=0), steps=False).parametric()
+    margin = Marginal.of(truth.rvs(5000, random_state=0), steps=False).parametric()
     shares = np.linspace(0.05, 0.95, 19)
     np.testing.assert_allclose(truth.cdf(margin.at(shares)), shares, atol=0.02)
 
@@ -153,7 +153,7 @@ def test_smote_makes_the_rows_of_imbalanced_learn_on_standardised_columns():
 
 
 def test_a_large_table_of_categories_is_resampled_in_parts(monkeypatch):
-    monkeypatch.setattr(resampling, "MOST_PAIRED", 40)
+    monkeypatch.setattr(oversampling, "MOST_PAIRED", 40)
     codes = np.random.default_rng(0).integers(0, 3, (2, 200))
     train = table(*codes, y=np.arange(200) < 6, levels=(3, 3))
     assert Only(Smote())(train, np.random.default_rng(0)).counts.tolist() == [194, 6]
@@ -228,7 +228,7 @@ def test_a_forest_learns_as_much_from_the_copula_as_from_patients(shared, name, 
     for seed, fold in enumerate(k_fold(cohort, 5, repeats=3).folds):
         train, test = cohort.take(fold.train), cohort.take(fold.test)
         real, synthetic = (
-            roc_auc_score(test.y, learner("rf").fit(Job(rows, seed)).risk(test.x)[:, 1])
+            roc_auc_score(test.y, by_name("rf").fit(Job(rows, seed)).predict(test.x)[:, 1])
             for rows in (train, Only(Copula())(train, np.random.default_rng(seed)))
         )
         losses.append(real - synthetic)

@@ -10,7 +10,7 @@ from workup.api.result import Result, plain, section_of
 from workup.core.experiment import Experiment
 from workup.core.options import Options
 from workup.core.words import counted
-from workup.data import prepare
+from workup.dataset import prepare
 from workup.engine import Engine
 from workup.engine.keys import software
 from workup.explain.background import summarise
@@ -20,9 +20,9 @@ from workup.predictor.model import Predictor
 from workup.report.blocks import Section
 from workup.stats import Scorer
 from workup.studies import comparison, evidence
+from workup.studies.candidates import lineup
 from workup.studies.comparison import Comparison, scheme, thresholds, verdict
 from workup.studies.context import Context
-from workup.studies.recipes import lineup
 
 PACKAGES = {"stress": "stress", "synthetic": "synthetic", "explain": "explanations"}
 
@@ -36,18 +36,18 @@ class Analysis:
             for estimator in estimators_in(models.plain[name]):
                 check_savable(name, estimator)
         reading = prepare(table, options, aside=options.aside)
-        design, self._findings = comparison.draw_folds(reading.cohort, options)
+        resampling, self._findings = comparison.draw_folds(reading.cohort, options)
         first = models.default or models.savable[0]
         self._context = Context(
             reading,
             options,
             Engine(),
-            design,
+            resampling,
             Scorer(reading.cohort, options.seed),
-            models.recipes,
+            models.learners,
             models.plain,
             first,
-            tuple(dict.fromkeys([first, *models.recipes])),
+            tuple(dict.fromkeys([first, *models.learners])),
         )
         self._studies = {
             package: import_module(f"workup.studies.{package}")
@@ -62,13 +62,15 @@ class Analysis:
 
     def plan(self, jobs: int) -> Plan:
         context = self._context
-        size = f"{counted(len(context.recipes), 'model')} on "
+        size = f"{counted(len(context.learners), 'model')} on "
         size += counted(context.cohort.patients, "patient")
-        return Plan.of(f"{size}, by {scheme.describe(context.design)}.", self.experiments(), jobs)
+        return Plan.of(
+            f"{size}, by {scheme.describe(context.resampling)}.", self.experiments(), jobs
+        )
 
     def run(self, engine: Engine) -> Result:
         context = replace(self._context, engine=engine)
-        options, design = context.options, context.design
+        options, resampling = context.options, context.resampling
         compared = comparison.study(context, self._models)
         chosen = compared.chosen
         context = replace(
@@ -76,8 +78,8 @@ class Analysis:
             chosen=chosen.name,
             ranking=compared.ranking,
             signal=compared.shows_signal,
-            thresholds=thresholds.as_sampled(chosen.threshold, design, options.prevalence),
-            model=engine.fit(context.recipes[chosen.name], context.cohort, options.seed),
+            thresholds=thresholds.as_sampled(chosen.threshold, resampling, options.prevalence),
+            model=engine.fit(context.learners[chosen.name], context.cohort, options.seed),
         )
         model = _predictor(context, compared)
         sections: dict[str, Section] = {}

@@ -5,10 +5,10 @@ from typing import Any
 
 from workup.core.errors import OptionError, nearest
 from workup.core.options.reading import ReadOptions
-from workup.data import Reading, prepare
+from workup.dataset import Dataset, prepare
 
 
-def check(table: Any, **options: Any) -> Reading:
+def check(table: Any, **options: Any) -> Dataset:
     """Read and check a path or a frame. The keywords are the reading options of `run`."""
     known = [field.name for field in fields(ReadOptions)]
     for name in options:

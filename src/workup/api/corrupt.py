@@ -16,8 +16,9 @@ from workup.core.errors import OptionError
 from workup.core.options.reading import ReadOptions
 from workup.core.schema import Column
 from workup.corruptions import DropColumns, UnitError, resolve
-from workup.data import Reading, prepare, write_table
-from workup.files import spare
+from workup.dataset import Dataset, prepare
+from workup.files import refuse_overwrite
+from workup.reading.writing import write_table
 
 
 def corrupt(
@@ -48,7 +49,7 @@ def corrupt(
             raise OptionError(f"{damage.kind} has no factor.", "Use --factor with unit-error.")
         damage = replace(damage, factor=factor)
     if out is not None:
-        spare(out, table)
+        refuse_overwrite(out, table)
     read = prepare(table, ReadOptions(**reading), need_positive=damage.needs_positive)
     clean = read.cohort
     words = damage.words(clean.schema)
@@ -68,7 +69,7 @@ def corrupt(
 class _Edit:
     """Carries the damage to a cohort back into the user's own table."""
 
-    read: Reading
+    read: Dataset
     after: Cohort
     dropped: set[str]
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from workup.core.errors import OutputError
-from workup.files import AnyPath, drafts, is_ours, spare, write, writing
+from workup.files import AnyPath, drafts, is_ours, refuse_overwrite, write, writing
 
 MAIN_FILES = ("report.html", "summary.json", "model.workup", "config.toml")
 PRIVATE = "private"
@@ -27,7 +27,7 @@ class Folder:
 
     def check(self, names: tuple[str, ...], *inputs: object) -> None:
         for path in {self.path / name for name in names} - self._kept:
-            spare(path, *inputs)
+            refuse_overwrite(path, *inputs)
 
     def fill(self, files: Mapping[str, bytes]) -> None:
         """Write them all, and remove an earlier run's drafts and what it left in the subfolders."""

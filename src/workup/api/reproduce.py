@@ -11,9 +11,9 @@ import pandas as pd
 from workup.api.folder import claim
 from workup.core.errors import OptionError, nearest
 from workup.core.options import Options
-from workup.data import csv_bytes
 from workup.engine import Engine
 from workup.files import AnyPath
+from workup.reading.writing import csv_bytes
 from workup.report.page import Spread, lay_out
 from workup.report.sections.papers import cover, section, shown
 from workup.studies import papers

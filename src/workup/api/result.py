@@ -13,10 +13,11 @@ import numpy as np
 import pandas as pd
 
 from workup.core.findings import Finding
-from workup.data import Reading, csv_bytes
+from workup.dataset import Dataset
 from workup.files import AnyPath, atomic
 from workup.predictor.archive import pack
 from workup.predictor.model import Predictor
+from workup.reading.writing import csv_bytes
 from workup.report.blocks import Section
 from workup.report.cover import Cover
 from workup.report.page import Page, Spread, lay_out
@@ -30,7 +31,7 @@ FORMAT = 1
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Result:
-    reading: Reading
+    reading: Dataset
     findings: tuple[Finding, ...]
     comparison: Comparison
     evidence: Evidence

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 CONFIG = "config.toml"
 SHORT_SECONDS = 2.0
 """Work that is over before worker processes would have started."""
-SHARED = ("workup.api.analysis", "workup.plots.canvas", "imblearn.over_sampling")
+SHARED = ("workup.api.analysis", "workup.report.plots.canvas", "imblearn.over_sampling")
 """Loaded once before forking, where each worker would load them again."""
 
 

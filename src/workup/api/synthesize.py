@@ -14,11 +14,12 @@ from workup.core.errors import DataError, OptionError, WorkupError
 from workup.core.findings import SMALLEST_GROUP
 from workup.core.options.reading import ReadOptions
 from workup.core.words import counted, figure, interval, listing
-from workup.data import Reading, prepare, write_table
-from workup.files import spare
+from workup.dataset import Dataset, prepare
+from workup.files import refuse_overwrite
+from workup.reading.writing import write_table
 from workup.synthesis import generator_for
 from workup.synthesis.audit import MOST_ROWS, Halves, sampled
-from workup.synthesis.disclosure import blunted
+from workup.synthesis.disclosure import suppress_rare_values
 from workup.synthesis.fidelity import Fidelity
 from workup.synthesis.privacy import NO_GUARANTEE, Privacy
 from workup.synthesis.release import Release
@@ -83,7 +84,7 @@ def synthesize(
     if rows is not None and not (isinstance(rows, Integral) and rows > 0):
         raise OptionError(f"--rows is {rows!r}.", "Give a whole number from 1 up.")
     if out is not None:
-        spare(out, table)
+        refuse_overwrite(out, table)
     read = prepare(table, ReadOptions(**reading), need_positive=False)
     real = read.cohort
     _check(real, rows or len(real))
@@ -122,7 +123,7 @@ def _check(real: Cohort, rows: int) -> None:
         )
 
 
-def _frame(made: Cohort, read: Reading) -> pd.DataFrame:
+def _frame(made: Cohort, read: Dataset) -> pd.DataFrame:
     """The rows in the table's own order of columns, with whole numbers as such."""
     schema = made.schema
     cells = dict(schema.frame(made.x).items())
@@ -139,7 +140,7 @@ def _frame(made: Cohort, read: Reading) -> pd.DataFrame:
     return pd.DataFrame({name: cells[name] for name in read.written.columns if name in cells})
 
 
-def _notes(read: Reading, made: Cohort, generator: str) -> list[str]:
+def _notes(read: Dataset, made: Cohort, generator: str) -> list[str]:
     real = read.cohort
     shared = int(np.isin(fingerprints(made.x), fingerprints(real.x)).sum())
     notes = [
@@ -155,7 +156,7 @@ def _notes(read: Reading, made: Cohort, generator: str) -> list[str]:
         notes.append(
             f"Left out: {listing(f'{name} ({why})' for name, why in read.excluded.items())}."
         )
-    unshown = np.isnan(blunted(real, rng_for()).x).all(axis=0)
+    unshown = np.isnan(suppress_rare_values(real, rng_for()).x).all(axis=0)
     if empty := [real.schema.names[j] for j in np.flatnonzero(unshown)]:
         notes.append(f"Left empty, as too few patients have or share a value: {listing(empty)}.")
     patients = np.bincount(real.strata)

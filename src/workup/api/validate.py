@@ -16,11 +16,11 @@ from workup.core.cohort import Cohort
 from workup.core.errors import OptionError, OutputError
 from workup.core.findings import Finding
 from workup.core.options import Options
-from workup.data import csv_bytes
-from workup.data.formats import Source
 from workup.files import AnyPath, atomic
 from workup.predictor.archive import load
 from workup.predictor.model import Predictor
+from workup.reading.formats import Source
+from workup.reading.writing import csv_bytes
 from workup.report.cover import Cover
 from workup.report.page import Page, lay_out
 from workup.report.sections import validation as sections
@@ -28,7 +28,7 @@ from workup.stats.estimate import as_columns
 from workup.studies.evidence.external import on_another_table
 from workup.studies.evidence.grouping import subgroupings
 from workup.studies.evidence.groups import Groups
-from workup.studies.evidence.outside import Outside, Reader
+from workup.studies.evidence.outside import ExternalData, ExternalReader
 from workup.studies.evidence.validation import Validation
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ if TYPE_CHECKING:
 @dataclass(frozen=True, eq=False, repr=False)
 class Validated:
     model: Predictor
-    outside: Outside
+    outside: ExternalData
     validation: Validation
     subgroups: tuple[Groups, ...]
     unchecked: str
@@ -189,7 +189,7 @@ def _validate(
     if options.group is None:
         trained = model.card.get("grouping", {})
         grouping = trained.get("group"), trained.get("group_pattern")
-    reader = Reader(model.schema, model.profile, *grouping)
+    reader = ExternalReader(model.schema, model.profile, *grouping)
     patients, new = reader.read(Source(table, sheet, options.encoding), "The new table")
     if options.group is not None:
         patients.written.find(options.group)

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from rich.console import Console, RenderableType
 
     from workup.core.schema import Column
-    from workup.data import Reading
+    from workup.dataset import Dataset
 
 _SHOWN = 60
 """Predictors in the printed table; --json lists all."""
@@ -44,7 +44,7 @@ def check(
     _show(Console(markup=False, highlight=False, emoji=False), reading)
 
 
-def _show(console: "Console", reading: "Reading") -> None:
+def _show(console: "Console", reading: "Dataset") -> None:
     from rich.padding import Padding
 
     cohort, data = reading.cohort, reading.summary()["data"]
@@ -71,7 +71,7 @@ def _show(console: "Console", reading: "Reading") -> None:
         console.print(f"\nCells to look at: {listing(places)}.")
 
 
-def _predictors(reading: "Reading") -> "RenderableType":
+def _predictors(reading: "Dataset") -> "RenderableType":
     from rich.table import Table
 
     table = Table(box=None, pad_edge=False)

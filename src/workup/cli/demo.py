@@ -27,8 +27,8 @@ def demo(
     from sklearn.datasets import load_breast_cancer
 
     from workup.api.folder import claim
-    from workup.data import csv_bytes
     from workup.files import write
+    from workup.reading.writing import csv_bytes
 
     options = Options(
         target="diagnosis", positive=("malignant",), out=out, effort=effort, jobs=jobs

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal
 from workup.cli.saved import Encoding, Model, Sheet, Trust
 from workup.core.errors import OptionError
 from workup.core.words import counted, listing, points
-from workup.files import spare, write
+from workup.files import refuse_overwrite, write
 
 if TYPE_CHECKING:
     from workup.predictor.explanation import Explanation
@@ -58,7 +58,7 @@ def _check(out: Path, *inputs: Path) -> None:
         raise OptionError(
             f"workup cannot tell what to write to {out}.", f"It writes {listing(_FORMS)}."
         )
-    spare(out, *inputs)
+    refuse_overwrite(out, *inputs)
 
 
 def _json(found: "Explanation") -> str:
@@ -66,8 +66,8 @@ def _json(found: "Explanation") -> str:
 
 
 def _content(found: "Explanation", form: str) -> str | bytes:
-    from workup.data import csv_bytes
-    from workup.plots.style import render
+    from workup.reading.writing import csv_bytes
+    from workup.report.plots.style import render
 
     if form in _PLOTS:
         return render(found.plot(), form[1:])

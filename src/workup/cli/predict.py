@@ -24,12 +24,12 @@ def predict(
         table: The new patients.
         out: The file to write. Default: standard output.
     """
-    from workup.data import csv_bytes
-    from workup.files import output, spare
+    from workup.files import output, refuse_overwrite
     from workup.predictor.archive import load
+    from workup.reading.writing import csv_bytes
 
     if out:
-        spare(out, model, table)
+        refuse_overwrite(out, model, table)
     blocks = load(model, trust).predict_blocks(table, sheet=sheet, encoding=encoding)
     rows = unscored = 0
     # A refusal may come with the last block, and must come before any row is shown.

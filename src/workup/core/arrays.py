@@ -10,7 +10,7 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
 
-RiskFunction = Callable[[Floats], Floats]
+PredictFunction = Callable[[Floats], Floats]
 """From rows of raw predictors (see `Cohort.x`) to one probability per class."""
 
 

@@ -8,16 +8,17 @@ from typing import Any
 import numpy as np
 
 from workup.core.arrays import Bools, Floats
-from workup.core.design import Design
-from workup.core.protocols import Damage, Inspection, Recipe
+from workup.core.corruption import Corruption
+from workup.core.protocols import Inspection, Learner
+from workup.core.resampling import Resampling
 
 
 @dataclass(frozen=True)
 class Scenario:
     """What is wrong with the training rows, and with the held-out predictors."""
 
-    train: Damage | None = None
-    test: Damage | None = None
+    train: Corruption | None = None
+    test: Corruption | None = None
 
 
 CLEAN = Scenario()
@@ -25,19 +26,19 @@ CLEAN = Scenario()
 
 @dataclass(frozen=True)
 class Experiment:
-    """One recipe under one scenario: a trial for each fold of the design."""
+    """One learner under one scenario: a trial for each fold of the resampling."""
 
-    design: Design
-    recipe: Recipe
+    resampling: Resampling
+    learner: Learner
     scenario: Scenario = CLEAN
     inspect: Inspection | None = None
 
 
 @dataclass(frozen=True, eq=False)
-class Record:
+class FoldResult:
     """One trial: risks for its held-out rows, or the cause of there being none."""
 
-    risk: Floats = field(default_factory=lambda: np.empty((0, 0)))
+    predicted: Floats = field(default_factory=lambda: np.empty((0, 0)))
     failure: str = ""
     fit_seconds: float = 0.0
     predict_seconds: float = 0.0
@@ -47,10 +48,10 @@ class Record:
 
 @dataclass(frozen=True, eq=False)
 class Predictions:
-    """A record for each fold of a design. Every performance figure is computed from these."""
+    """A record for each fold of a resampling. Every performance figure is computed from these."""
 
-    design: Design
-    records: tuple[Record, ...]
+    resampling: Resampling
+    records: tuple[FoldResult, ...]
 
     @property
     def failure(self) -> str:
@@ -63,17 +64,21 @@ class Predictions:
 
     def among(self, rows: Bools) -> "Predictions":
         """Only the predictions for some rows of the cohort, such as one subgroup."""
-        kept = [rows[fold.test] for fold in self.design.folds]
-        folds = (replace(f, test=f.test[k]) for f, k in zip(self.design.folds, kept, strict=True))
-        records = (replace(r, risk=r.risk[k]) for r, k in zip(self.records, kept, strict=True))
-        return Predictions(replace(self.design, folds=tuple(folds)), tuple(records))
+        kept = [rows[fold.test] for fold in self.resampling.folds]
+        folds = (
+            replace(f, test=f.test[k]) for f, k in zip(self.resampling.folds, kept, strict=True)
+        )
+        records = (
+            replace(r, predicted=r.predicted[k]) for r, k in zip(self.records, kept, strict=True)
+        )
+        return Predictions(replace(self.resampling, folds=tuple(folds)), tuple(records))
 
-    def mean_risk(self) -> Floats:
+    def mean(self) -> Floats:
         """Each row's held-out risks, averaged over repeats; NaN for a row never held out."""
-        cohort = self.design.cohort
+        cohort = self.resampling.cohort
         total = np.zeros((len(cohort), len(cohort.schema.classes)))
         times = np.zeros((len(cohort), 1))
-        for fold, record in zip(self.design.folds, self.records, strict=True):
-            total[fold.test] += record.risk
+        for fold, record in zip(self.resampling.folds, self.records, strict=True):
+            total[fold.test] += record.predicted
             times[fold.test] += 1
         return total / np.where(times > 0, times, np.nan)

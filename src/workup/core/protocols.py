@@ -41,9 +41,9 @@ class Failure:
 
 
 class Fitted(Protocol):
-    """A trained recipe. Subclass this to inherit the defaults."""
+    """A trained learner. Subclass this to inherit the defaults."""
 
-    def risk(self, x: Floats) -> Floats:
+    def predict(self, x: Floats) -> Floats:
         """For rows like `Cohort.x`, one probability for each class of the schema."""
 
     def importances(self) -> Floats | None:
@@ -55,7 +55,7 @@ class Fitted(Protocol):
         return {}
 
 
-class Recipe(Protocol):
+class Learner(Protocol):
     """How to learn from training rows."""
 
     @property
@@ -77,26 +77,15 @@ class Recipe(Protocol):
 
 @runtime_checkable
 class Blend(Protocol):
-    """A recipe whose risks follow from those of other recipes, so it costs no fit of its own."""
+    """A learner whose risks follow from those of other learners, so it costs no fit of its own."""
 
     @property
-    def members(self) -> Sequence[Recipe]: ...
+    def members(self) -> Sequence[Learner]: ...
 
     def combine(self, risks: Sequence[Floats]) -> Floats: ...
 
     def assemble(self, fitted: Sequence[Fitted | Failure]) -> Fitted | Failure:
         """The blend's own model, from those of its members."""
-
-
-class Damage(Protocol):
-    """Something wrong with rows of data."""
-
-    @property
-    def kind(self) -> str:
-        """Seeds `rng`, so that every model and every level of one kind meets the same draws."""
-
-    def __call__(self, rows: Cohort, train: Cohort, rng: np.random.Generator) -> Cohort:
-        """`rows` damaged, on the scale of the clean training rows `train`."""
 
 
 class Augmenter(Protocol):

@@ -1,10 +1,10 @@
 """Ways in which clinical data go wrong. Each is called as `corruption(rows, train, rng)`."""
 
+from workup.core.corruption import Corruption
 from workup.core.errors import OptionError, nearest
-from workup.corruptions.base import CellCorruption, ColumnCorruption, Corruption
+from workup.corruptions.base import CellCorruption, ColumnCorruption
 from workup.corruptions.custom import Custom
 from workup.corruptions.gaps import DropColumns, Missing, MissingHigh, MissingLow
-from workup.corruptions.labels import BorderlineLabels, FlipLabels, MissedDiagnoses
 from workup.corruptions.values import (
     Drift,
     FalseColumns,
@@ -14,6 +14,7 @@ from workup.corruptions.values import (
     Rounding,
     UnitError,
 )
+from workup.outcomes.classes.labels import BorderlineLabels, FlipLabels, MissedDiagnoses
 
 __all__ = [
     "KINDS",

@@ -4,8 +4,9 @@ import numpy as np
 
 from workup.core.arrays import Floats
 from workup.core.cohort import Cohort
-from workup.corruptions.base import PERCENT, CellCorruption, ColumnCorruption, even_draws
-from workup.corruptions.scale import Scale
+from workup.core.corruption import PERCENT, even_draws
+from workup.corruptions.base import CellCorruption, ColumnCorruption
+from workup.stats.scale import Scale
 
 
 class Missing(CellCorruption):

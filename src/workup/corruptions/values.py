@@ -7,15 +7,10 @@ import numpy as np
 
 from workup.core.arrays import Floats
 from workup.core.cohort import Cohort
+from workup.core.corruption import DEVIATIONS, PERCENT, even_draws
 from workup.core.errors import OptionError
-from workup.corruptions.base import (
-    DEVIATIONS,
-    PERCENT,
-    CellCorruption,
-    ColumnCorruption,
-    even_draws,
-)
-from workup.corruptions.scale import Scale
+from workup.corruptions.base import CellCorruption, ColumnCorruption
+from workup.stats.scale import Scale
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from workup.core.experiment import Record
+from workup.core.experiment import FoldResult
 from workup.files import atomic, drafts
 
 
@@ -17,7 +17,7 @@ class Cache:
         self._stored = {path.stem for path in folder.glob("[0-9a-f]" * 32 + ".npz")}
         self._used: set[str] = set()
 
-    def get(self, key: str) -> Record | None:
+    def get(self, key: str) -> FoldResult | None:
         """None also for a damaged entry, which the archive's checksums reveal."""
         if key not in self._stored:
             return None
@@ -29,13 +29,13 @@ class Cache:
                 if about.pop("key") != key:
                     return None
                 inspected = {name: entry[f"+{name}"] for name in about.pop("inspected")}
-                record = Record(entry["risk"], inspected=inspected, **about)
+                record = FoldResult(entry["predicted"], inspected=inspected, **about)
         except Exception:  # noqa: BLE001 - damage can raise the error of any decompressor
             return None
         self._used.add(key)
         return record
 
-    def put(self, key: str, record: Record) -> None:
+    def put(self, key: str, record: FoldResult) -> None:
         about = {
             "key": key,
             "fit_seconds": record.fit_seconds,
@@ -46,7 +46,7 @@ class Cache:
         arrays = {f"+{name}": values for name, values in record.inspected.items()}
         header = np.frombuffer(json.dumps(about).encode(), dtype=np.uint8)
         with atomic(self._folder / f"{key}.npz", private=True) as stream:
-            np.savez(stream, about=header, risk=record.risk, allow_pickle=False, **arrays)
+            np.savez(stream, about=header, predicted=record.predicted, allow_pickle=False, **arrays)
         self._stored.add(key)
         self._used.add(key)
 

@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 
 from workup.core.arrays import seed_for
 from workup.core.cohort import Cohort
-from workup.core.design import Design, Fold
+from workup.core.corruption import Corruption
 from workup.core.experiment import Experiment
-from workup.core.protocols import Blend, Damage, Recipe
+from workup.core.protocols import Blend, Learner
+from workup.core.resampling import Fold, Resampling
 from workup.engine.keys import Keys, digest, software
 from workup.engine.worker import Fit, Rows, Scoring
 
@@ -37,27 +38,31 @@ class Task:
 
 def parts(experiment: Experiment) -> list[Experiment]:
     """A blend's members. An inspection needs the blend's own model, so it is not taken apart."""
-    if not isinstance(experiment.recipe, Blend) or experiment.inspect:
+    if not isinstance(experiment.learner, Blend) or experiment.inspect:
         return []
-    return [replace(experiment, recipe=member) for member in experiment.recipe.members]
+    return [replace(experiment, learner=member) for member in experiment.learner.members]
 
 
 class Planner:
     def __init__(self) -> None:
         self._key = Keys()
 
-    def fit(self, design: Design, fold: Fold, recipe: Recipe, damage: Damage | None = None) -> Fit:
-        key, seed = self._key, seed_for(design.seed, fold.repeat, fold.index)
-        rows = digest(key(software()), key(design.cohort), key(fold.train), key(damage), str(seed))
-        seconds = recipe.seconds(len(fold.train), len(design.cohort.schema.columns))
-        return Fit(recipe, key(recipe), Rows(rows, fold.train, damage), seed, seconds)
+    def fit(
+        self, resampling: Resampling, fold: Fold, learner: Learner, damage: Corruption | None = None
+    ) -> Fit:
+        key, seed = self._key, seed_for(resampling.seed, fold.repeat, fold.index)
+        rows = digest(
+            key(software()), key(resampling.cohort), key(fold.train), key(damage), str(seed)
+        )
+        seconds = learner.seconds(len(fold.train), len(resampling.cohort.schema.columns))
+        return Fit(learner, key(learner), Rows(rows, fold.train, damage), seed, seconds)
 
     def trials(self, experiment: Experiment) -> Iterator[tuple[Fit, Scoring]]:
         key, scenario, inspect = self._key, experiment.scenario, experiment.inspect
-        for fold in experiment.design.folds:
-            fit = self.fit(experiment.design, fold, experiment.recipe, scenario.train)
+        for fold in experiment.resampling.folds:
+            fit = self.fit(experiment.resampling, fold, experiment.learner, scenario.train)
             held_out = digest(fit.rows.key, key(fold.test), key(scenario.test))
-            trial = digest(held_out, fit.recipe_key, key(inspect))
+            trial = digest(held_out, fit.learner_key, key(inspect))
             yield fit, Scoring(trial, Rows(held_out, fold.test, scenario.test), inspect)
 
     def tasks(
@@ -65,7 +70,7 @@ class Planner:
     ) -> list[Task]:
         """The trials not yet done, longest task first.
 
-        A task holds the models of one set of training rows, or the jobs of one stacking recipe.
+        A task holds the models of one set of training rows, or the jobs of one stacking learner.
         """
         fits: dict[tuple[str, str], Fit] = {}
         piles: dict[tuple[Cohort, str], list[Fit]] = defaultdict(list)
@@ -75,11 +80,11 @@ class Planner:
                 if scoring.key in planned or done(scoring.key):
                     continue
                 planned.add(scoring.key)
-                fit = fits.setdefault((new.rows.key, new.recipe_key), new)
+                fit = fits.setdefault((new.rows.key, new.learner_key), new)
                 fit.scorings.append(scoring)
                 if fit is new:
-                    pile = fit.recipe_key if fit.recipe.stacks else fit.rows.key
-                    piles[experiment.design.cohort, pile].append(fit)
+                    pile = fit.learner_key if fit.learner.stacks else fit.rows.key
+                    piles[experiment.resampling.cohort, pile].append(fit)
         share = sum(fit.seconds for fit in fits.values()) / workers
         tasks = [t for (cohort, _), pile in piles.items() for t in _cut(cohort, pile, share)]
         return sorted(tasks, key=lambda task: -task.seconds)
@@ -93,7 +98,7 @@ def _leaves(experiments: Iterable[Experiment]) -> Iterator[Experiment]:
 
 def _cut(cohort: Cohort, pile: list[Fit], share: float) -> Iterator[Task]:
     """Tasks short enough to spread over the workers and to lose little to an interruption."""
-    stacks = pile[0].recipe.stacks
+    stacks = pile[0].learner.stacks
     limit = min(STACK_SECONDS, share) if stacks else min(TASK_SECONDS, share / 4)
     most = max(1, STACK_CELLS // cohort.x.size) if stacks else len(pile)
     taken: list[Fit] = []

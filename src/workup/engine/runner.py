@@ -10,10 +10,10 @@ from typing import Any, Self, TypeVar
 import numpy as np
 
 from workup.core.cohort import Cohort
-from workup.core.design import Design, Fold
 from workup.core.errors import ModelError
-from workup.core.experiment import CLEAN, Experiment, Predictions, Record
-from workup.core.protocols import Blend, Failure, Fitted, Recipe
+from workup.core.experiment import CLEAN, Experiment, FoldResult, Predictions
+from workup.core.protocols import Blend, Failure, Fitted, Learner
+from workup.core.resampling import Fold, Resampling
 from workup.engine.backends import Backend, Call, Inline, Lost
 from workup.engine.cache import Cache
 from workup.engine.cluster import Cluster
@@ -50,7 +50,7 @@ class Engine:
         self._timeout = timeout
         self._planner = Planner()
         self._bars = Bars()
-        self._clean: dict[str, Record] = {}
+        self._clean: dict[str, FoldResult] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -77,7 +77,7 @@ class Engine:
         Trials on clean data stay in memory for later calls. Others do not, so a long study
         keeps its memory flat by running a batch at a time.
         """
-        records: dict[str, Record] = {}
+        records: dict[str, FoldResult] = {}
 
         def recall(key: str) -> bool:
             if record := self._clean.get(key) or (self._cache and self._cache.get(key)):
@@ -90,20 +90,22 @@ class Engine:
         # Each fit of a lost task is tried alone, so that only the one at fault fails.
         alone = [Task(task.cohort, (fit,)) for task, _ in lost for fit in task.fits]
         for task, loss in self._perform(alone, records, advance):
-            records |= {s.key: Record(failure=loss.cause) for s in task.fits[0].scorings}
+            records |= {s.key: FoldResult(failure=loss.cause) for s in task.fits[0].scorings}
         return [self._gather(experiment, records) for experiment in experiments]
 
-    def fit(self, recipe: Recipe, cohort: Cohort, seed: int = 0) -> Fitted:
-        """The recipe trained on every row. A fit whose worker is lost is tried once more."""
+    def fit(self, learner: Learner, cohort: Cohort, seed: int = 0) -> Fitted:
+        """The learner trained on every row. A fit whose worker is lost is tried once more."""
         fold = Fold(np.arange(len(cohort)), np.arange(0), repeat=-1)
-        members = recipe.members if isinstance(recipe, Blend) else [recipe]
-        fits = [self._planner.fit(Design(cohort, (fold,), seed), fold, each) for each in members]
+        members = learner.members if isinstance(learner, Blend) else [learner]
+        fits = [
+            self._planner.fit(Resampling(cohort, (fold,), seed), fold, each) for each in members
+        ]
         calls = [Call(train, (cohort, fit), self._patience(fit.seconds)) for fit in fits]
         tried = zip(calls, self._all(calls, "Fitting the final model"), strict=True)
         models = [self._all([call])[0] if isinstance(got, Lost) else got for call, got in tried]
-        model = recipe.assemble(models) if isinstance(recipe, Blend) else models[0]
+        model = learner.assemble(models) if isinstance(learner, Blend) else models[0]
         if isinstance(model, Failure):
-            raise ModelError(f"{recipe.name} could not be fitted on all rows: {model.cause}")
+            raise ModelError(f"{learner.name} could not be fitted on all rows: {model.cause}")
         return model
 
     def call(self, functions: Sequence[Callable[[], T]], label: str = "") -> list[T]:
@@ -134,7 +136,10 @@ class Engine:
         return self._timeout or max(600, 200 * seconds)
 
     def _perform(
-        self, tasks: Sequence[Task], records: dict[str, Record], advance: Callable[[float], None]
+        self,
+        tasks: Sequence[Task],
+        records: dict[str, FoldResult],
+        advance: Callable[[float], None],
     ) -> list[tuple[Task, Lost]]:
         calls = [Call(perform, (t.cohort, t.fits), self._patience(t.seconds)) for t in tasks]
         lost = []
@@ -149,25 +154,25 @@ class Engine:
             advance(tasks[position].ticks)
         return lost
 
-    def _gather(self, experiment: Experiment, records: Mapping[str, Record]) -> Predictions:
-        recipe = experiment.recipe
-        if isinstance(recipe, Blend) and (members := parts(experiment)):
+    def _gather(self, experiment: Experiment, records: Mapping[str, FoldResult]) -> Predictions:
+        learner = experiment.learner
+        if isinstance(learner, Blend) and (members := parts(experiment)):
             by_member = [self._gather(member, records).records for member in members]
-            own = [_blended(recipe, fold) for fold in zip(*by_member, strict=True)]
+            own = [_blended(learner, fold) for fold in zip(*by_member, strict=True)]
         else:
             keys = [scoring.key for _, scoring in self._planner.trials(experiment)]
             own = [records[key] for key in keys]
             if experiment.scenario == CLEAN:
                 self._clean.update(zip(keys, own, strict=True))
-        return Predictions(experiment.design, tuple(own))
+        return Predictions(experiment.resampling, tuple(own))
 
 
-def _blended(blend: Blend, records: Sequence[Record]) -> Record:
+def _blended(blend: Blend, records: Sequence[FoldResult]) -> FoldResult:
     for member, record in zip(blend.members, records, strict=True):
         if record.failure:
-            return Record(failure=f"its member {member.name}: {record.failure}")
-    return Record(
-        blend.combine([record.risk for record in records]),
+            return FoldResult(failure=f"its member {member.name}: {record.failure}")
+    return FoldResult(
+        blend.combine([record.predicted for record in records]),
         fit_seconds=sum(record.fit_seconds for record in records),
         predict_seconds=sum(record.predict_seconds for record in records),
     )

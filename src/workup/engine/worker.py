@@ -12,9 +12,10 @@ import numpy as np
 
 from workup.core.arrays import Ints, rng_for
 from workup.core.cohort import Cohort
+from workup.core.corruption import Corruption
 from workup.core.errors import ModelError
-from workup.core.experiment import Record
-from workup.core.protocols import Damage, Failure, Fitted, Inspection, Job, Recipe
+from workup.core.experiment import FoldResult
+from workup.core.protocols import Failure, Fitted, Inspection, Job, Learner
 
 _TURN = threading.Lock()
 
@@ -25,7 +26,7 @@ class Rows:
 
     key: str
     numbers: Ints
-    damage: Damage | None
+    damage: Corruption | None
 
 
 @dataclass(frozen=True)
@@ -41,20 +42,20 @@ class Scoring:
 class Fit:
     """One model to train, and every trial that shares it."""
 
-    recipe: Recipe
-    recipe_key: str
+    learner: Learner
+    learner_key: str
     rows: Rows
     seed: int
     seconds: float
     scorings: list[Scoring] = field(default_factory=list)
 
 
-def perform(cohort: Cohort, fits: Sequence[Fit]) -> dict[str, Record]:
+def perform(cohort: Cohort, fits: Sequence[Fit]) -> dict[str, FoldResult]:
     """A record for every trial of these fits, by key."""
     bench = _Bench(cohort)
     records = {}
     with warnings.catch_warnings(action="ignore"):
-        for _, alike in groupby(fits, key=lambda f: f.recipe_key if f.recipe.stacks else id(f)):
+        for _, alike in groupby(fits, key=lambda f: f.learner_key if f.learner.stacks else id(f)):
             together = list(alike)
             start = time.perf_counter()
             models = bench.train(together)
@@ -87,19 +88,21 @@ class _Bench:
     def train(self, fits: Sequence[Fit]) -> Sequence[Fitted | Failure]:
         try:
             jobs = [Job(self._rows(fit, fit.rows, "train"), fit.seed) for fit in fits]
-            return fits[0].recipe.fit_many(jobs)
+            return fits[0].learner.fit_many(jobs)
         except (Exception, SystemExit) as error:  # noqa: BLE001 - any fault of a fit becomes its record
             if len(fits) == 1:
                 return [Failure.of(error)]
             return [self.train([fit])[0] for fit in fits]
 
-    def score(self, fit: Fit, model: Fitted | Failure, scoring: Scoring, seconds: float) -> Record:
+    def score(
+        self, fit: Fit, model: Fitted | Failure, scoring: Scoring, seconds: float
+    ) -> FoldResult:
         if isinstance(model, Failure):
-            return Record(failure=model.cause)
+            return FoldResult(failure=model.cause)
         try:
             test = self._rows(fit, scoring.rows, "test")
             start = time.perf_counter()
-            risk = model.risk(test.x) if len(test) else np.empty((0, len(test.schema.classes)))
+            risk = model.predict(test.x) if len(test) else np.empty((0, len(test.schema.classes)))
             elapsed = time.perf_counter() - start
             if not (np.abs(risk.sum(axis=1) - 1) < 1e-4).all():
                 raise ModelError("Its predictions were not probabilities.")
@@ -107,9 +110,9 @@ class _Bench:
             if scoring.inspect:
                 train, rng = self._rows(fit, fit.rows, "train"), rng_for(fit.seed, "inspect")
                 inspected = dict(scoring.inspect(model, train, test, rng))
-            return Record(risk, "", seconds, elapsed, model.notes(), inspected)
+            return FoldResult(risk, "", seconds, elapsed, model.notes(), inspected)
         except (Exception, SystemExit) as error:  # noqa: BLE001 - as above
-            return Record(failure=Failure.of(error).cause)
+            return FoldResult(failure=Failure.of(error).cause)
 
     def _rows(self, fit: Fit, rows: Rows, side: str) -> Cohort:
         if rows.key in self._taken:

@@ -8,12 +8,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from workup.core.arrays import Floats, RiskFunction
+from workup.core.arrays import Floats, PredictFunction
 from workup.explain.scoring import with_values
 
 
 def what_if(
-    risk: RiskFunction, x: Floats, columns: Sequence[int], grids: Sequence[Floats]
+    risk: PredictFunction, x: Floats, columns: Sequence[int], grids: Sequence[Floats]
 ) -> list[Floats]:
     """For each column, the risks by (grid value, row, class) with the other columns unchanged.
 
@@ -26,7 +26,7 @@ def what_if(
     return np.split(risks, np.cumsum(sizes)[:-1])
 
 
-def ale(risk: RiskFunction, x: Floats, column: int, grid: Floats) -> Floats:
+def ale(risk: PredictFunction, x: Floats, column: int, grid: Floats) -> Floats:
     """Accumulated local effects (Apley and Zhu 2020) by (grid value, class), with mean 0.
 
     A row moves only between the two grid values around its own, so the model is not asked about

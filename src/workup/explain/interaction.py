@@ -6,7 +6,7 @@ from itertools import combinations
 
 import numpy as np
 
-from workup.core.arrays import Bools, Floats, Ints, RiskFunction
+from workup.core.arrays import Bools, Floats, Ints, PredictFunction
 from workup.explain.scoring import Sum, in_batches
 
 
@@ -19,7 +19,7 @@ class Interactions:
     """That part's standard deviation, as a risk. H² can be large for a pair that does little."""
 
 
-def interactions(risk: RiskFunction, x: Floats, columns: Sequence[int]) -> Interactions:
+def interactions(risk: PredictFunction, x: Floats, columns: Sequence[int]) -> Interactions:
     """For every pair of `columns`. Each pair costs `len(x) ** 2` risks."""
 
     def effect(*given: int) -> Floats:
@@ -35,7 +35,7 @@ def interactions(risk: RiskFunction, x: Floats, columns: Sequence[int]) -> Inter
     return Interactions(pairs, _share(extra.var(axis=1), joint.var(axis=1)), extra.std(axis=1))
 
 
-def _crossed(risk: RiskFunction, x: Floats, taken: Bools) -> Floats:
+def _crossed(risk: PredictFunction, x: Floats, taken: Bools) -> Floats:
     """By (row that gives the other columns, row that gives those `taken`, class)."""
     if not taken.any():
         return np.repeat(risk(x)[:, None], len(x), axis=1)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from workup.core.arrays import Bools, Floats, Ints, RiskFunction, rng_for
+from workup.core.arrays import Bools, Floats, Ints, PredictFunction, rng_for
 from workup.core.schema import Column, Schema
 from workup.explain.background import rounded
 from workup.explain.scoring import in_batches
@@ -29,7 +29,7 @@ class Lime:
 
 
 def lime(
-    risk: RiskFunction,
+    risk: PredictFunction,
     schema: Schema,
     patient: Floats,
     background: Floats,
@@ -96,16 +96,19 @@ def span(column: Column, low: float, high: float) -> str:
 def _ridge(met: Bools, risks: Floats) -> tuple[Floats, Floats, Floats]:
     """Slopes, intercept and adjusted R², with each row weighted by its nearness to the patient."""
     samples, width = met.shape
-    design = met.astype(np.float64)
-    weights = np.exp((design @ np.ones(width) - width) / (2 * 0.75**2 * width))
+    resampling = met.astype(np.float64)
+    weights = np.exp((resampling @ np.ones(width) - width) / (2 * 0.75**2 * width))
     total, root = weights.sum(), np.sqrt(weights)[:, None]
-    centre, level = weights @ design / total, weights @ risks / total
-    design -= centre
-    design *= root
+    centre, level = weights @ resampling / total, weights @ risks / total
+    resampling -= centre
+    resampling *= root
     target = (risks - level) * root
-    products = design.T @ design
+    products = resampling.T @ resampling
     products[np.diag_indices(width)] += 1
-    slopes = np.linalg.solve(products, design.T @ target)
-    left, spread = np.square(target - design @ slopes).sum(axis=0), np.square(target).sum(axis=0)
+    slopes = np.linalg.solve(products, resampling.T @ target)
+    left, spread = (
+        np.square(target - resampling @ slopes).sum(axis=0),
+        np.square(target).sum(axis=0),
+    )
     unexplained = left / np.where(spread > 1e-20, spread, np.nan)
     return slopes, level - centre @ slopes, 1 - unexplained * (samples - 1) / (samples - width - 1)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse.csgraph import connected_components
 
-from workup.core.arrays import Floats, RiskFunction, rng_for
+from workup.core.arrays import Floats, PredictFunction, rng_for
 from workup.core.cohort import Cohort
 from workup.core.findings import SMALLEST_GROUP
 from workup.core.schema import Column, Schema
@@ -39,7 +39,7 @@ class Probe:
         background = rng.permutation(summarise(cohort, seed, blocks * references).rows)
         return cls(tuple(np.array_split(rows, blocks)), tuple(np.array_split(background, blocks)))
 
-    def __call__(self, risk: RiskFunction) -> Floats:
+    def __call__(self, risk: PredictFunction) -> Floats:
         """Each column's mean absolute Shapley value, over the rows and the classes."""
         blocks = zip(self.rows, self.backgrounds, strict=True)
         values = np.concatenate([sampled(risk, *block).values for block in blocks])

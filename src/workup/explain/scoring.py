@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from workup.core.arrays import Floats, Ints, RiskFunction
+from workup.core.arrays import Floats, Ints, PredictFunction
 
 _BATCH_CELLS = 250_000
 _LEAST_ROWS = 500
@@ -18,7 +18,7 @@ class Term(NamedTuple):
     """A function of these columns alone, which are in order."""
 
     columns: Ints
-    function: RiskFunction
+    function: PredictFunction
     weight: float = 1.0
 
 
@@ -29,9 +29,9 @@ class Sum:
     A term need not be scored again when a column changes that it does not read.
     """
 
-    whole: RiskFunction
+    whole: PredictFunction
     terms: Sequence[Term]
-    finish: RiskFunction = np.asarray
+    finish: PredictFunction = np.asarray
 
     def __call__(self, x: Floats) -> Floats:
         return self.whole(x)
@@ -40,14 +40,14 @@ class Sum:
         """The terms may be closures, so a pickled copy is the plain function."""
         return partial, (self.whole,)
 
-    def by_term(self, score: Callable[[RiskFunction, Ints], Floats]) -> Floats:
+    def by_term(self, score: Callable[[PredictFunction, Ints], Floats]) -> Floats:
         """Risks, from what `score` gives for each term's function and columns."""
         total = np.asarray(sum(t.weight * score(t.function, t.columns) for t in self.terms))
         return self.finish(total.reshape(-1, total.shape[-1])).reshape(*total.shape[:-1], -1)
 
 
 def in_batches(
-    risk: RiskFunction, build: Callable[[Ints], Floats], rows: int, width: int
+    risk: PredictFunction, build: Callable[[Ints], Floats], rows: int, width: int
 ) -> Floats:
     """The risks of `rows` rows, which `build` makes from their numbers only when they are due."""
     step = max(_LEAST_ROWS, _BATCH_CELLS // width)
@@ -55,14 +55,14 @@ def in_batches(
     return np.concatenate([risk(build(batch)) for batch in batches], dtype=np.float64)
 
 
-def with_values(risk: RiskFunction, x: Floats, columns: Ints, values: Floats) -> Floats:
+def with_values(risk: PredictFunction, x: Floats, columns: Ints, values: Floats) -> Floats:
     """Risks by (setting, row, class), where setting s puts `values[s]` into column `columns[s]`.
 
     `values[s]` is one value for all rows, or a value for each.
     """
     values = np.broadcast_to(values.reshape(len(columns), -1), (len(columns), len(x)))
 
-    def of_term(term: RiskFunction, own: Ints) -> Floats:
+    def of_term(term: PredictFunction, own: Ints) -> Floats:
         found = np.repeat(term(x[:, own])[None], len(columns), axis=0)
         if (read := np.isin(columns, own)).any():
             found[read] = with_values(

@@ -11,7 +11,7 @@ from math import comb
 
 import numpy as np
 
-from workup.core.arrays import Bools, Floats, Ints, RiskFunction, rng_for
+from workup.core.arrays import Bools, Floats, Ints, PredictFunction, rng_for
 from workup.explain.scoring import Sum, in_batches
 
 ALWAYS_EXACT = 8
@@ -37,7 +37,7 @@ class Shapley:
         return not self.error.any()
 
 
-def shapley(risk: RiskFunction, x: Floats, background: Floats, seed: int = 0) -> Shapley:
+def shapley(risk: PredictFunction, x: Floats, background: Floats, seed: int = 0) -> Shapley:
     """Exact for few columns; beyond, at least two rounds of sampling, so the error is known."""
     width = x.shape[1]
     if width <= ALWAYS_EXACT or len(background) << width <= _BUDGET:
@@ -45,7 +45,7 @@ def shapley(risk: RiskFunction, x: Floats, background: Floats, seed: int = 0) ->
     return sampled(risk, x, background, max(2, _BUDGET // (2 * width * len(background))), seed)
 
 
-def exact(risk: RiskFunction, x: Floats, background: Floats) -> Shapley:
+def exact(risk: PredictFunction, x: Floats, background: Floats) -> Shapley:
     """By definition: 2 ** columns risks for each patient and background row."""
     width = x.shape[1]
     subsets = (np.arange(1 << width)[:, None] >> np.arange(width) & 1).astype(bool)
@@ -72,7 +72,7 @@ def exact(risk: RiskFunction, x: Floats, background: Floats) -> Shapley:
 
 
 def sampled(
-    risk: RiskFunction,
+    risk: PredictFunction,
     x: Floats,
     background: Floats,
     rounds: int = 1,
@@ -102,14 +102,16 @@ def sampled(
     return Shapley(np.concatenate(values), np.concatenate(error), base, np.concatenate(ends))
 
 
-def _walk(risk: RiskFunction, x: Floats, background: Floats, turns: Ints, players: Ints) -> Floats:
+def _walk(
+    risk: PredictFunction, x: Floats, background: Floats, turns: Ints, players: Ints
+) -> Floats:
     """The risk at the background row, and after each step on the way from there to the patient.
 
     `turns` says when each player changes, by (patient, background row, round, direction, player).
     The answer has the steps in place of the players, and then the classes.
     """
 
-    def of_term(term: RiskFunction, columns: Ints) -> Floats:
+    def of_term(term: PredictFunction, columns: Ints) -> Floats:
         """A term moves only at the turns of its own players."""
         own, renumbered = np.unique(players[columns], return_inverse=True)
         given = term, x[:, columns], background[:, columns]
@@ -127,7 +129,7 @@ def _walk(risk: RiskFunction, x: Floats, background: Floats, turns: Ints, player
 
 
 def _walk_whole(
-    risk: RiskFunction, x: Floats, background: Floats, turns: Ints, players: Ints
+    risk: PredictFunction, x: Floats, background: Floats, turns: Ints, players: Ints
 ) -> Floats:
     """A step that changes no value, and the last that does, need no new risk."""
     *outer, count = turns.shape

@@ -1,1 +1,1 @@
-"""Recipes: how to learn from training rows."""
+"""Learners: how to learn from training rows."""

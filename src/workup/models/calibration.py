@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from workup.core.arrays import Floats, seed_for
-from workup.core.design import inner_folds
 from workup.core.logistic import indicators, logit, probabilities, regress, shifted, sigmoid
 from workup.core.protocols import Failure, Fitted, Job
+from workup.core.resampling import inner_folds
 from workup.models.wrappers import Wrapper
 
 FOLDS = 3
@@ -18,14 +18,14 @@ LEAST_SLOPE = 0.01
 
 
 @dataclass(frozen=True, eq=False)
-class Line:
+class PlattScaler:
     """Log odds as a straight line in a score, for each class against the rest."""
 
     intercept: Floats
     slope: Floats
 
     @classmethod
-    def fit(cls, scores: Floats, outcomes: Floats) -> "Line":
+    def fit(cls, scores: Floats, outcomes: Floats) -> "PlattScaler":
         """Platt's method: outcomes are drawn in from 0 and 1, so the line exists even where
         the scores separate the classes."""
         lines = []
@@ -50,10 +50,10 @@ def _log_odds(risk: Floats) -> Floats:
 @dataclass(frozen=True, eq=False)
 class Recalibrated(Fitted):
     model: Fitted
-    line: Line
+    line: PlattScaler
 
-    def risk(self, x: Floats) -> Floats:
-        return self.line(_log_odds(self.model.risk(x)))
+    def predict(self, x: Floats) -> Floats:
+        return self.line(_log_odds(self.model.predict(x)))
 
     def importances(self) -> Floats | None:
         return self.model.importances()
@@ -64,7 +64,7 @@ class Recalibrated(Fitted):
 
 @dataclass(frozen=True)
 class Calibrated(Wrapper):
-    """The whole recipe is refitted in inner folds, whose real held-out rows set the line."""
+    """The whole learner is refitted in inner folds, whose real held-out rows set the line."""
 
     def seconds(self, rows: int, columns: int) -> float:
         return FOLDS * super().seconds(rows, columns)
@@ -76,7 +76,7 @@ class Calibrated(Wrapper):
             for job, own in zip(jobs, folds, strict=True)
             for fold in own
         ]
-        fitted = iter(self.recipe.fit_many([*inner, *jobs]))
+        fitted = iter(self.learner.fit_many([*inner, *jobs]))
         parts = [[next(fitted) for _ in own] for own in folds]
         results: list[Fitted | Failure] = []
         for job, own, models, whole in zip(jobs, folds, parts, fitted, strict=True):
@@ -86,9 +86,9 @@ class Calibrated(Wrapper):
                 if isinstance(model, Failure):
                     whole = model
                 else:
-                    risk[fold.test] = model.risk(train.x[fold.test])
+                    risk[fold.test] = model.predict(train.x[fold.test])
             if not isinstance(whole, Failure):
-                line = Line.fit(_log_odds(risk), indicators(train.y, risk.shape[1]))
+                line = PlattScaler.fit(_log_odds(risk), indicators(train.y, risk.shape[1]))
                 whole = Recalibrated(whole, line)
             results.append(whole)
         return results
@@ -102,8 +102,8 @@ class AtPrevalence(Fitted):
     sampled: float
     true: float
 
-    def risk(self, x: Floats) -> Floats:
-        return probabilities(shifted(self.model.risk(x)[:, 1:], self.sampled, self.true))
+    def predict(self, x: Floats) -> Floats:
+        return probabilities(shifted(self.model.predict(x)[:, 1:], self.sampled, self.true))
 
     def importances(self) -> Floats | None:
         return self.model.importances()

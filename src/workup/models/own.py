@@ -1,4 +1,4 @@
-"""A user's own scikit-learn classifier or pipeline as a recipe."""
+"""A user's own scikit-learn classifier or pipeline as a learner."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from workup.core.arrays import Floats, Ints, seed_for
-from workup.core.design import inner_folds
 from workup.core.errors import OptionError
-from workup.core.protocols import Blend, Fitted, Job, Recipe
+from workup.core.protocols import Blend, Fitted, Job, Learner
+from workup.core.resampling import inner_folds
 from workup.core.schema import Schema
-from workup.models.families.margins import with_probabilities
-from workup.models.families.simple import Estimator, fit
-from workup.models.learner import Classifier, Family, Learner, Training
+from workup.models.family import Classifier, Family, FamilyLearner, Training
+from workup.outcomes.classes.families.margins import with_probabilities
+from workup.outcomes.classes.families.simple import Estimator, fit
 
 COST = 0.2
 READS_COLUMNS = {
@@ -27,7 +27,7 @@ READS_COLUMNS = {
 """A pipeline with one of these steps encodes for itself, so it is given the user's own columns."""
 
 
-def own_recipe(name: str, estimator: Any, *, scaled: bool = True) -> Recipe:
+def own_learner(name: str, estimator: Any, *, scaled: bool = True) -> Learner:
     from sklearn.base import is_classifier
 
     if isinstance(estimator, type) or not (
@@ -52,23 +52,23 @@ def own_recipe(name: str, estimator: Any, *, scaled: bool = True) -> Recipe:
     if parts & READS_COLUMNS:
         return OnRawColumns(name, estimator)
     family = Family(f"Your own {type(estimator).__name__}", _learn, COST)
-    return Learner(name, family, {"estimator": estimator}, scaled)
+    return FamilyLearner(name, family, {"estimator": estimator}, scaled)
 
 
-def estimators_in(recipe: Recipe) -> list[Any]:
-    """The user's own estimators in a recipe without wrappers."""
-    if isinstance(recipe, Blend):
-        return [estimator for member in recipe.members for estimator in estimators_in(member)]
-    if isinstance(recipe, Learner) and recipe.family.learn is _learn:
-        return [recipe.settings["estimator"]]
-    return [recipe.estimator] if isinstance(recipe, OnRawColumns) else []
+def estimators_in(learner: Learner) -> list[Any]:
+    """The user's own estimators in a learner without wrappers."""
+    if isinstance(learner, Blend):
+        return [estimator for member in learner.members for estimator in estimators_in(member)]
+    if isinstance(learner, FamilyLearner) and learner.family.learn is _learn:
+        return [learner.settings["estimator"]]
+    return [learner.estimator] if isinstance(learner, OnRawColumns) else []
 
 
-def hint_for(recipe: Recipe, failure: str) -> str:
-    """What to try when a recipe with the user's own estimator has failed in this way."""
+def hint_for(learner: Learner, failure: str) -> str:
+    """What to try when a learner with the user's own estimator has failed in this way."""
     if "could not be sent" in failure or "pickle" in failure:
         return "Each fit gets a copy of your model, so leave out any lock, open file or connection."
-    if isinstance(recipe, OnRawColumns):
+    if isinstance(learner, OnRawColumns):
         return "Your own model is given the predictors with their gaps, and outcomes from 0."
     return (
         "Your own model is given standardised, unnamed columns and outcomes numbered from 0. "
@@ -113,7 +113,7 @@ class RawPipeline(Fitted):
     classifier: Classifier
     seen: Ints
 
-    def risk(self, x: Floats) -> Floats:
+    def predict(self, x: Floats) -> Floats:
         risk = np.zeros((len(x), len(self.schema.classes)))
         risk[:, self.seen] = self.classifier.proba(self.schema.frame(x))
         return risk

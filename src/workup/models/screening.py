@@ -11,7 +11,7 @@ from workup.core.schema import Schema
 
 
 @dataclass(frozen=True)
-class Kept:
+class SelectedFeatures:
     schema: Schema
     places: tuple[int, ...]
 
@@ -29,9 +29,9 @@ class Screen:
     keep: float
     banded: bool = True
 
-    def fit(self, train: Cohort) -> Kept:
+    def fit(self, train: Cohort) -> SelectedFeatures:
         v = with_outcome(train, banded=self.banded)
         count = int(self.keep) if self.keep >= 1 else max(1, int((v > self.keep).sum()))
         places = tuple(sorted(np.argsort(-v, kind="stable")[:count].tolist()))
         columns = tuple(train.schema.columns[place] for place in places)
-        return Kept(replace(train.schema, columns=columns), places)
+        return SelectedFeatures(replace(train.schema, columns=columns), places)

@@ -1,4 +1,4 @@
-"""The vote: a weighted mean of other recipes' risks."""
+"""The vote: a weighted mean of other learners' risks."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from workup.core.arrays import Floats
-from workup.core.protocols import Blend, Failure, Fitted, Job, Recipe
-from workup.models.learner import Encoded
+from workup.core.protocols import Blend, Failure, Fitted, Job, Learner
+from workup.models.family import Encoded
 
 
 def _tally(risks: Sequence[Floats], weights: Sequence[float], hard: bool) -> Floats:
@@ -23,14 +23,14 @@ class Voters(Fitted):
     weights: tuple[float, ...]
     hard: bool
 
-    def risk(self, x: Floats) -> Floats:
+    def predict(self, x: Floats) -> Floats:
         """On a wide table encoding costs more than the members do, so they share it."""
         encoded: dict[bytes, Floats] = {}
 
         def of(member: Fitted) -> Floats:
             # A user's estimator may change the rows that it is given.
             if not isinstance(member, Encoded) or hasattr(member.classifier, "estimator"):
-                return member.risk(x)
+                return member.predict(x)
             if (key := member.encoder.content) not in encoded:
                 encoded[key] = member.encoder(x)
             return member.of_encoded(encoded[key])
@@ -49,14 +49,14 @@ class Voters(Fitted):
 class Vote(Blend):
     """A hard vote's risk is the weighted share of members that find the class likeliest."""
 
-    voters: tuple[Recipe, ...]
+    voters: tuple[Learner, ...]
     weights: tuple[float, ...]
     hard: bool = False
     name: str = "vote"
     stacks = False
 
     @property
-    def members(self) -> tuple[Recipe, ...]:
+    def members(self) -> tuple[Learner, ...]:
         return self.voters
 
     def combine(self, risks: Sequence[Floats]) -> Floats:
@@ -71,15 +71,15 @@ class Vote(Blend):
 
     def assemble(self, fitted: Sequence[Fitted | Failure]) -> Fitted | Failure:
         members = []
-        for recipe, model in zip(self.voters, fitted, strict=True):
+        for learner, model in zip(self.voters, fitted, strict=True):
             if isinstance(model, Failure):
-                return Failure(f"its member {recipe.name}: {model.cause}")
+                return Failure(f"its member {learner.name}: {model.cause}")
             members.append(model)
         return Voters(tuple(members), self.weights, self.hard)
 
 
-def each(recipe: Recipe, wrap: Callable[[Recipe], Recipe]) -> Recipe:
-    """`wrap(recipe)`; for a vote, the vote of its wrapped members, which still costs no fit."""
-    if isinstance(recipe, Vote):
-        return replace(recipe, voters=tuple(each(member, wrap) for member in recipe.voters))
-    return wrap(recipe)
+def each(learner: Learner, wrap: Callable[[Learner], Learner]) -> Learner:
+    """`wrap(learner)`; for a vote, the vote of its wrapped members, which still costs no fit."""
+    if isinstance(learner, Vote):
+        return replace(learner, voters=tuple(each(member, wrap) for member in learner.voters))
+    return wrap(learner)

@@ -1,4 +1,4 @@
-"""Recipes that change the rows or the columns that another recipe learns from."""
+"""Learners that change the rows or the columns that another learner learns from."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -7,36 +7,36 @@ from typing import Any, Self
 
 from workup.core.arrays import Floats, rng_for
 from workup.core.cohort import Cohort
-from workup.core.protocols import Augmenter, Failure, Fitted, Job, Recipe, Step, Transform
+from workup.core.protocols import Augmenter, Failure, Fitted, Job, Learner, Step, Transform
 
 
 @dataclass(frozen=True)
 class Wrapper:
-    """Keeps the inner recipe's name, and so its seeds: an idle wrapper changes no figure."""
+    """Keeps the inner learner's name, and so its seeds: an idle wrapper changes no figure."""
 
-    recipe: Recipe
+    learner: Learner
 
     @property
     def name(self) -> str:
-        return self.recipe.name
+        return self.learner.name
 
     @property
     def stacks(self) -> bool:
-        return self.recipe.stacks
+        return self.learner.stacks
 
     def seconds(self, rows: int, columns: int) -> float:
-        return self.recipe.seconds(rows, columns)
+        return self.learner.seconds(rows, columns)
 
-    def with_core(self, change: Callable[[Any], Recipe]) -> Self:
-        """The same wrappers around `change(innermost recipe)`."""
-        inner = self.recipe
+    def with_core(self, change: Callable[[Any], Learner]) -> Self:
+        """The same wrappers around `change(innermost learner)`."""
+        inner = self.learner
         changed = inner.with_core(change) if isinstance(inner, Wrapper) else change(inner)
-        return replace(self, recipe=changed)
+        return replace(self, learner=changed)
 
 
-def core_of(recipe: Recipe) -> Recipe:
-    """The recipe inside all wrappers."""
-    return core_of(recipe.recipe) if isinstance(recipe, Wrapper) else recipe
+def core_of(learner: Learner) -> Learner:
+    """The learner inside all wrappers."""
+    return core_of(learner.learner) if isinstance(learner, Wrapper) else learner
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Augmented(Wrapper):
     augmenter: Augmenter
 
     def fit_many(self, jobs: Sequence[Job]) -> Sequence[Fitted | Failure]:
-        return self.recipe.fit_many([self._augmented(job) for job in jobs])
+        return self.learner.fit_many([self._augmented(job) for job in jobs])
 
     def _augmented(self, job: Job) -> Job:
         """Every model of a fold meets the same rows, made once."""
@@ -62,8 +62,8 @@ class AfterTransform(Fitted):
     transform: Transform
     model: Fitted
 
-    def risk(self, x: Floats) -> Floats:
-        return self.model.risk(self.transform(x))
+    def predict(self, x: Floats) -> Floats:
+        return self.model.predict(self.transform(x))
 
     def notes(self) -> Mapping[str, Any]:
         return self.model.notes()
@@ -77,7 +77,7 @@ class Transformed(Wrapper):
 
     def fit_many(self, jobs: Sequence[Job]) -> list[Fitted | Failure]:
         changes = [job.train.once(self.step, partial(self._changed, job)) for job in jobs]
-        fitted = self.recipe.fit_many(
+        fitted = self.learner.fit_many(
             [Job(rows, job.seed) for job, (_, rows) in zip(jobs, changes, strict=True)]
         )
         return [

@@ -16,8 +16,9 @@ from workup.core.errors import ModelError, WorkupError
 from workup.files import AnyPath
 from workup.predictor.codec import Reader, Writer
 from workup.predictor.model import Predictor
+from workup.predictor.upgrade import UPGRADES
 
-FORMAT = 1
+FORMAT = 2
 PROBES = 24
 TOLERANCE = 1e-5
 MOST_BYTES = 2**31
@@ -36,7 +37,7 @@ def pack(model: Predictor) -> bytes:
         "libraries": model.card.get("libraries", {}),
     }
     try:
-        content = write({"model": model, "probes": probes, "risks": model.risk(probes)})
+        content = write({"model": model, "probes": probes, "risks": model.fitted.predict(probes)})
         documents: dict[str, str | bytes] = {
             "manifest.json": json.dumps(manifest, indent=2),
             "model.json": json.dumps(content),
@@ -103,14 +104,17 @@ def _unpack(stream: BinaryIO, name: str, trusted: Collection[str] | None) -> Pre
         if sum(member.file_size for member in archive.infolist()) > MOST_BYTES:
             raise ValueError("it unpacks to more than 2 GiB")
         manifest = json.loads(archive.read("manifest.json"))
-        if manifest["format"] != FORMAT:
+        if manifest["format"] > FORMAT:
             raise ModelError(
-                f"{name} has format {manifest['format']}, and this workup reads format {FORMAT}.",
+                f"{name} has format {manifest['format']}, and this workup reads up to {FORMAT}.",
                 hint="Upgrade workup.",
             )
-        content = Reader(archive.read, trusted)(json.loads(archive.read("model.json")))
+        stored = json.loads(archive.read("model.json"))
+        for earlier in range(manifest["format"], FORMAT):
+            stored = UPGRADES[earlier](stored)
+        content = Reader(archive.read, trusted)(stored)
         model: Predictor = content["model"]
-        moved = np.abs(model.risk(content["probes"]) - content["risks"]).max()
+        moved = np.abs(model.fitted.predict(content["probes"]) - content["risks"]).max()
     if not moved <= TOLERANCE:
         made_with = ", ".join(f"{lib} {version}" for lib, version in manifest["libraries"].items())
         raise ModelError(

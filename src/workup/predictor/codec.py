@@ -1,24 +1,20 @@
 """A model's parts as JSON and named files, with no pickle.
 
-workup's own dataclasses are stored by name and field, boosters in their libraries' own stable
+workup's own dataclasses are stored by tag and field, boosters in their libraries' own stable
 formats, and any other estimator by skops.
 """
 
 import io
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import fields, is_dataclass
-from importlib import import_module
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
 
 from workup.core.errors import ModelError
-from workup.models.families.boosting import library
+from workup.outcomes.classes.families.boosting import library
+from workup.predictor.parts import PARTS, TAGS
 
-PART_HOMES = tuple(
-    f"workup.{package}."
-    for package in ("core", "data", "explain", "models", "predictor", "synthesis")
-)
 TRUSTED = frozenset({"numpy.dtype", "sklearn.neural_network._stochastic_optimizers.AdamOptimizer"})
 """What the catalogue needs beyond the types that skops itself trusts."""
 
@@ -40,26 +36,28 @@ class Writer:
             return {"list": [self(item) for item in value]}
         if isinstance(value, Mapping):
             return {"dict": [[self(key), self(item)] for key, item in value.items()]}
-        name = f"{type(value).__module__}.{type(value).__qualname__}"
-        if is_dataclass(value) and name.startswith(PART_HOMES):
-            kept = {f.name: self(getattr(value, f.name)) for f in fields(value) if f.init}
-            return {"part": name, "fields": kept}
-        kind, content = _as_file(name, value)
+        if tag := TAGS.get(type(value)):
+            return {
+                "part": tag,
+                "fields": {f.name: self(getattr(value, f.name)) for f in fields(value)},
+            }
+        kind, content = _as_file(value)
         path = f"parts/{len(self.files)}.{kind}"
         self.files[path] = content
         return {"file": path}
 
 
-def _as_file(name: str, value: Any) -> tuple[str, bytes]:
+def _as_file(value: Any) -> tuple[str, bytes]:
+    booster = type(value).__module__.partition(".")[0] if type(value).__name__ == "Booster" else ""
     if isinstance(value, bytes):
         return "bin", value
     if isinstance(value, np.ndarray):
         stream = io.BytesIO()
         np.save(stream, value, allow_pickle=False)
         return "npy", stream.getvalue()
-    if name == "lightgbm.basic.Booster":
+    if booster == "lightgbm":
         return "lightgbm", value.model_to_string().encode()
-    if name == "xgboost.core.Booster":
+    if booster == "xgboost":
         return "xgboost", bytes(value.save_raw("ubj"))
     import skops.io
 
@@ -83,8 +81,10 @@ class Reader:
                 return list(map(self, items))
             case {"dict": pairs}:
                 return dict(map(self, pairs))
-            case {"part": name, "fields": kept}:
-                return _part(name)(**{field: self(value) for field, value in kept.items()})
+            case {"part": tag} if tag not in PARTS:
+                raise ValueError(f"{tag} is no part of a model")
+            case {"part": tag, "fields": kept}:
+                return PARTS[tag](**{field: self(value) for field, value in kept.items()})
             case {"file": path}:
                 return self._from_file(path.rpartition(".")[2], self._read(path))
         return stored
@@ -117,11 +117,3 @@ class Reader:
                 f"A class or function of this model cannot be found: {error}.",
                 hint="Define it before loading, or keep it in a module that can be imported.",
             ) from error
-
-
-def _part(name: str) -> Any:
-    module, _, qualified = name.rpartition(".")
-    part = getattr(import_module(module), qualified) if name.startswith(PART_HOMES) else None
-    if not (isinstance(part, type) and is_dataclass(part) and part.__module__ == module):
-        raise ValueError(f"{name} is no part of a model")
-    return part

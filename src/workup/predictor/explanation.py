@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from workup.core.arrays import Floats, RiskFunction
+from workup.core.arrays import Floats, PredictFunction
 from workup.core.errors import OptionError
 from workup.core.schema import Schema
 from workup.core.words import counted, figure, listing, percent, points
@@ -17,8 +17,8 @@ from workup.explain.curves import what_if
 from workup.explain.forest import MOST_ON_A_PATH
 from workup.explain.lime import Lime, lime
 from workup.explain.shapley import ALWAYS_EXACT, Shapley, shapley
-from workup.plots.patient import local_weights, waterfall, what_if_curves
-from workup.predictor.forest import ExactRoute
+from workup.outcomes.classes.exact_shapley import ExactRoute
+from workup.report.plots.patient import local_weights, waterfall, what_if_curves
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -33,7 +33,7 @@ _POOR_FIT = 0.5
 class Explanation:
     """Of one row's risk of one outcome. Each part is computed when it is first asked for."""
 
-    model: RiskFunction
+    model: PredictFunction
     schema: Schema
     patient: Floats
     background: Floats

@@ -10,10 +10,11 @@ import pandas as pd
 from workup.core.arrays import Floats
 from workup.core.protocols import Fitted
 from workup.core.schema import Schema
-from workup.data import Patients, Profile, read_patients, stream_patients
-from workup.data.formats import Source
 from workup.explain.background import Background
 from workup.files import AnyPath, atomic
+from workup.predictor.patients import Patients, read_patients, stream_patients
+from workup.reading.formats import Source
+from workup.reading.profile import Profile
 from workup.stats.repeats import decide
 
 if TYPE_CHECKING:
@@ -57,10 +58,6 @@ class Predictor:
         """What must be said wherever this model's risks are given."""
         return "" if self.card.get("signal", True) else _NO_SIGNAL
 
-    def risk(self, x: Floats) -> Floats:
-        """One probability per class, for rows that have already been read."""
-        return self.fitted.risk(x)
-
     def predict(
         self, patients: Any, *, sheet: str | None = None, encoding: str | None = None
     ) -> pd.DataFrame:
@@ -83,7 +80,7 @@ class Predictor:
         classes, scorable = self.schema.classes, patients.scorable
         risk = np.full((len(scorable), len(classes)), np.nan)
         if scorable.any():
-            risk[scorable] = self.risk(patients.x[scorable])
+            risk[scorable] = self.fitted.predict(patients.x[scorable])
         risks = {column: risk[:, k] for k, column in self.schema.risk_columns.items()}
         main = risk[:, 1] if self.schema.is_binary else risk.max(axis=1)
         low, high = self.range(main) if self.range else (main * np.nan, main * np.nan)

@@ -7,10 +7,10 @@ from workup.core.arrays import Floats
 from workup.core.errors import DataError, OptionError, nearest
 from workup.core.schema import Schema
 from workup.core.words import counted
-from workup.data import Patients
+from workup.outcomes.classes.exact_shapley import exact_route
+from workup.outcomes.classes.terms import in_terms
 from workup.predictor.explanation import Explanation
-from workup.predictor.forest import exact_route
-from workup.predictor.terms import in_terms
+from workup.predictor.patients import Patients
 
 if TYPE_CHECKING:
     from workup.predictor.model import Predictor
@@ -37,7 +37,7 @@ def explain(
         predictor.schema,
         patient,
         predictor.background.rows,
-        outcome_of(predictor.schema, outcome, predictor.risk(patient[None])[0]),
+        outcome_of(predictor.schema, outcome, predictor.fitted.predict(patient[None])[0]),
         method,
         at + 1,
         {str(name): str(cell) for name, cell in patients.ids.iloc[at].dropna().items()},

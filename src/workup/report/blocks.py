@@ -28,7 +28,7 @@ class Points:
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """`data` goes to tables/NAME.csv whole. The page shows `shown` (text for a reader), or else
+    """`data` goes to tables/NAME.csv whole. The page shows `shown` (text and `Number`s), or else
     `data` with its numbers rounded. A name is ours, never a user's text."""
 
     name: str

@@ -11,11 +11,11 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from workup import __version__
-from workup.core.words import figure
-from workup.data import csv_bytes
-from workup.plots.style import as_svg
+from workup.reading.writing import csv_bytes
 from workup.report.blocks import Block, Figure, Folded, Section, Table
+from workup.report.cells import Number, as_cell
 from workup.report.cover import Cover
+from workup.report.plots.style import as_svg
 
 MOST_ROWS, MOST_COLUMNS = 60, 14
 """Of a table on the page. Its file is whole."""
@@ -71,8 +71,14 @@ def lay_out(
         alone=alone,
     )
     tables = [block for block in blocks if isinstance(block, Table)]
-    formatted = {table.name: table.shown for table in tables if table.shown is not None}
+    formatted = {
+        table.name: table.shown.map(_written) for table in tables if table.shown is not None
+    }
     return Page(html, {table.name: table.data for table in tables}, figures, formatted)
+
+
+def _written(cell: Any) -> Any:
+    return str(cell) if isinstance(cell, Number) else cell
 
 
 def _flat(blocks: Sequence[Block]) -> Iterator[Block]:
@@ -81,30 +87,13 @@ def _flat(blocks: Sequence[Block]) -> Iterator[Block]:
 
 
 def _cells(table: Table) -> dict[str, Any]:
-    """A table as text. An interval in brackets is split off, so that it can be set smaller."""
+    """As much of a table as the page shows. A column with numbers is set to the right."""
     whole = table.data if table.shown is None else table.shown
     frame = whole.iloc[: MOST_ROWS if table.shown is None else 4 * MOST_ROWS, :MOST_COLUMNS]
-    columns = [[_text(cell) for cell in cells] for _, cells in frame.items()]
-    numeric = [_is_numeric(cells) for cells in columns]
-    split = [
-        [cell.partition(" (") if figures else (cell, "", "") for cell in cells]
-        for cells, figures in zip(columns, numeric, strict=True)
-    ]
+    columns = [list(map(as_cell, cells)) for _, cells in frame.items()]
     return {
         "head": [str(name) for name in frame.columns],
-        "numeric": numeric,
-        "rows": list(zip(*split, strict=True)),
+        "numeric": [any(isinstance(cell, Number) for cell in cells) for cells in columns],
+        "rows": list(zip(*columns, strict=True)),
         "cut": frame.shape != whole.shape,
     }
-
-
-def _text(cell: Any) -> str:
-    if isinstance(cell, float):
-        return figure(cell, ",.0f" if abs(cell) >= 1000 else ".3f")
-    return "" if cell is None else str(cell)
-
-
-def _is_numeric(cells: Sequence[str]) -> bool:
-    known = [cell for cell in cells if cell not in ("", "undefined")]
-    figures = sum(cell.lstrip("+−-<≥")[:1].isdigit() and len(cell) < 40 for cell in known)
-    return figures >= 0.7 * len(known)

@@ -14,8 +14,8 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from workup import __version__
-from workup.data import csv_bytes
 from workup.predictor.model import Predictor
+from workup.reading.writing import csv_bytes
 from workup.serve import form, messages, records, tables, views
 from workup.serve.access import Access
 from workup.serve.guard import Guard

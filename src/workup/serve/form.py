@@ -11,9 +11,10 @@ from workup import __version__
 from workup.core.arrays import Floats
 from workup.core.schema import Column
 from workup.core.words import figure
-from workup.data import Profile, csv_bytes
 from workup.predictor.explanation import NOT_CAUSES
 from workup.predictor.model import Predictor
+from workup.reading.profile import Profile
+from workup.reading.writing import csv_bytes
 from workup.serve.guard import MOST_TABLE_BYTES
 
 _SHOWN_APART = {"title", "setback"}
@@ -64,7 +65,7 @@ def usual(column: Column) -> str:
 def example(model: Predictor) -> dict[str, Any]:
     """The made-up row of the model's background that is most complete, then most ordinary."""
     rows = model.background.rows
-    risks = model.risk(rows)
+    risks = model.fitted.predict(rows)
     apart = np.abs(risks - risks.mean(axis=0)).sum(axis=1)
     return record(model, rows[np.lexsort((apart, np.isnan(rows).sum(axis=1)))[0]])
 

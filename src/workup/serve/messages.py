@@ -25,7 +25,7 @@ def _cell(value: Any) -> Any:
     return value
 
 
-Record = dict[str, Annotated[Any, AfterValidator(_cell)]]
+PatientValues = dict[str, Annotated[Any, AfterValidator(_cell)]]
 
 
 class _Request(BaseModel):
@@ -33,11 +33,11 @@ class _Request(BaseModel):
 
 
 class PredictRequest(_Request):
-    patients: list[Record] = Field(min_length=1, max_length=MOST_PATIENTS, fail_fast=True)
+    patients: list[PatientValues] = Field(min_length=1, max_length=MOST_PATIENTS, fail_fast=True)
 
 
 class ExplainRequest(_Request):
-    patients: list[Record] = Field(min_length=1, max_length=MOST_EXPLAINED, fail_fast=True)
+    patients: list[PatientValues] = Field(min_length=1, max_length=MOST_EXPLAINED, fail_fast=True)
     method: Literal["shap", "lime"] = "shap"
     outcome: str | None = Field(
         None,
@@ -47,7 +47,7 @@ class ExplainRequest(_Request):
 
 
 class PageRequest(_Request):
-    patient: Record
+    patient: PatientValues
     outcome: str | None = None
     predictor: str = ""
 

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from workup.core.errors import DataError, OptionError
-from workup.data import Patients, read_patients
 from workup.predictor.model import Predictor
+from workup.predictor.patients import Patients, read_patients
 from workup.predictor.question import explain
 from workup.serve.replies import Refusal
 

@@ -10,9 +10,9 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 
 from workup.core.errors import DataError
-from workup.data import Patients, stream_patients
-from workup.data.formats import Source
 from workup.predictor.model import Predictor
+from workup.predictor.patients import Patients, stream_patients
+from workup.reading.formats import Source
 from workup.serve.records import blaming
 
 MOST_ROWS = 200_000

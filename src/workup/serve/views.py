@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from workup.core.words import counted, percent, points
-from workup.data import csv_bytes
 from workup.predictor.explanation import Explanation
 from workup.predictor.model import Predictor
 from workup.predictor.question import explain
+from workup.reading.writing import csv_bytes
 from workup.serve import form, records, tables
 from workup.serve.messages import PageRequest
 from workup.serve.replies import Refusal

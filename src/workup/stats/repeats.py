@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from workup.core.arrays import Floats, Ints
-from workup.core.design import Design
 from workup.core.experiment import Predictions
+from workup.core.resampling import Resampling
 
 Threshold = float | Sequence[float] | None
 """One for all folds, one for each, or None for the outcome's frequency in each training fold."""
@@ -20,12 +20,12 @@ class Repeat:
 
     rows: Ints
     y: Ints
-    risk: Floats
+    predicted: Floats
     threshold: Floats
 
     @property
     def decision(self) -> Ints:
-        return decide(self.risk, self.threshold)
+        return decide(self.predicted, self.threshold)
 
 
 def decide(risk: Floats, threshold: Floats | float) -> Ints:
@@ -35,28 +35,30 @@ def decide(risk: Floats, threshold: Floats | float) -> Ints:
     return np.asarray(risk.argmax(axis=1))
 
 
-def training_rates(design: Design) -> Floats:
-    return np.array([np.mean(design.cohort.y[fold.train] == 1) for fold in design.folds])
+def training_rates(resampling: Resampling) -> Floats:
+    return np.array([np.mean(resampling.cohort.y[fold.train] == 1) for fold in resampling.folds])
 
 
 def fold_thresholds(predictions: Predictions, threshold: Threshold) -> Floats:
-    design = predictions.design
+    resampling = predictions.resampling
     if threshold is None:
-        return training_rates(design)
-    return np.broadcast_to(np.asarray(threshold, dtype=np.float64), len(design.folds))
+        return training_rates(resampling)
+    return np.broadcast_to(np.asarray(threshold, dtype=np.float64), len(resampling.folds))
 
 
 def by_repeat(predictions: Predictions, threshold: Threshold = None) -> list[Repeat]:
-    design = predictions.design
+    resampling = predictions.resampling
     cuts = fold_thresholds(predictions, threshold)
     folds = defaultdict(list)
-    for fold, record, cut in zip(design.folds, predictions.records, cuts, strict=True):
-        folds[fold.repeat].append((fold.test, record.risk, np.full(len(fold.test), cut)))
+    for fold, record, cut in zip(resampling.folds, predictions.records, cuts, strict=True):
+        folds[fold.repeat].append((fold.test, record.predicted, np.full(len(fold.test), cut)))
     repeats = []
     for pieces in folds.values():
         rows, risk, at = (np.concatenate(piece) for piece in zip(*pieces, strict=True))
         order = np.argsort(rows, kind="stable")
-        repeats.append(Repeat(rows[order], design.cohort.y[rows[order]], risk[order], at[order]))
+        repeats.append(
+            Repeat(rows[order], resampling.cohort.y[rows[order]], risk[order], at[order])
+        )
     return repeats
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from workup.core.arrays import Floats, Ints, rng_for
 from workup.core.cohort import Cohort
 from workup.core.experiment import Predictions
-from workup.stats import pooled, ranking
+from workup.outcomes.classes import pooled, ranking
 from workup.stats.estimate import Estimate, wilson
 from workup.stats.repeats import Repeat, Threshold, by_repeat, outcomes_of_interest
 
@@ -87,7 +87,7 @@ class Scorer:
         return self._auc(predictions, None, undrawn=True)[1:]
 
     def auc_floor(self, predictions: Predictions, auc: float) -> tuple[float, float]:
-        scored = np.concatenate([fold.test for fold in predictions.design.folds])
+        scored = np.concatenate([fold.test for fold in predictions.resampling.folds])
         patients = [self._patients(scored[self.cohort.y[scored] == k]) for k in self._classes]
         return ranking.auc_floor(auc, min(patients), sum(patients) - min(patients))
 
@@ -103,12 +103,12 @@ class Scorer:
         if predictions.failure:
             return dict.fromkeys(("slope", "intercept"), self.undefined)
         lines = [
-            pooled.calibration(r.risk[:, k], (r.y == k) * 1.0, self._of(r.rows))
+            pooled.calibration(r.predicted[:, k], (r.y == k) * 1.0, self._of(r.rows))
             for r in self._repeats(predictions)
             for k in self._outcomes(outcome)
         ]
         slope, intercept = map(Estimate.of, np.mean(lines, axis=0))
-        varies = any((r.risk != r.risk[:1]).any() for r in predictions.records)
+        varies = any((r.predicted != r.predicted[:1]).any() for r in predictions.records)
         return {"slope": slope if varies else self.undefined, "intercept": intercept}
 
     def confusion(self, predictions: Predictions, threshold: Threshold = None) -> Floats:
@@ -146,13 +146,13 @@ class Scorer:
         values = []
         for r in self._repeats(predictions, threshold):
             at = r.threshold[:, None]
-            treated = r.risk[:, [outcome]] >= at
+            treated = r.predicted[:, [outcome]] >= at
             values += [pooled.net_benefit(treated, (r.y == outcome) * 1.0, at, self._of(r.rows))[0]]
         return Estimate.of(np.mean(values, axis=0))
 
     def average_precision(self, predictions: Predictions) -> Estimate:
         values = [
-            ranking.average_precision(r.risk[:, k], r.y == k, self._of(r.rows))
+            ranking.average_precision(r.predicted[:, k], r.y == k, self._of(r.rows))
             for r in self._repeats(predictions)
             for k in self._outcomes(None)
         ]
@@ -203,14 +203,16 @@ class Scorer:
         outcomes = self._outcomes(outcome)
         sums = np.zeros((len(outcomes), 2, self.draws + 1))
         weights = (self.weights == 0).astype(np.float32) if undrawn else self.weights
-        for fold, record in zip(predictions.design.folds, predictions.records, strict=True):
+        for fold, record in zip(predictions.resampling.folds, predictions.records, strict=True):
             y = self.cohort.y[fold.test]
-            sums += [ranking.pairs(record.risk[:, k], y == k, weights, fold.test) for k in outcomes]
+            sums += [
+                ranking.pairs(record.predicted[:, k], y == k, weights, fold.test) for k in outcomes
+            ]
         return np.asarray(ranking.ratio(sums[:, 0], sums[:, 1]).mean(axis=0))
 
     def _brier(self, repeat: Repeat) -> Floats:
         outcomes = list(self._outcomes(None))
-        errors = (repeat.risk[:, outcomes] - (repeat.y[:, None] == outcomes)) ** 2
+        errors = (repeat.predicted[:, outcomes] - (repeat.y[:, None] == outcomes)) ** 2
         terms = np.column_stack([errors.mean(axis=1), np.ones(len(errors))])
         return ranking.ratio(*pooled.totals(terms, self._of(repeat.rows)))
 

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from workup.core.cohort import Cohort
-from workup.core.design import Design
 from workup.core.options import Options
-from workup.core.protocols import Fitted, Recipe
-from workup.data import Reading
+from workup.core.protocols import Fitted, Learner
+from workup.core.resampling import Resampling
+from workup.dataset import Dataset
 from workup.engine import Engine
 from workup.models.calibration import AtPrevalence
 from workup.stats import Scorer
@@ -20,27 +20,27 @@ class Context:
     Before, `chosen` and `ranking` are guesses (the vote first), and there is no `model`.
     """
 
-    reading: Reading
+    reading: Dataset
     options: Options
     engine: Engine
-    design: Design
+    resampling: Resampling
     scorer: Scorer
-    recipes: Mapping[str, Recipe]
+    learners: Mapping[str, Learner]
     """The compared models as they were compared: tuned, augmented or recalibrated if asked."""
-    plain: Mapping[str, Recipe]
+    plain: Mapping[str, Learner]
     """The same models without those wrappers."""
     chosen: str
     ranking: tuple[str, ...]
     """The models that did not fail, from the highest AUC down."""
     thresholds: tuple[float, ...] | None = None
-    """The chosen model's threshold in each fold of `design`; None for the default."""
+    """The chosen model's threshold in each fold of `resampling`; None for the default."""
     model: Fitted | None = None
     signal: bool = True
     """Whether the comparison showed any."""
 
     @property
     def cohort(self) -> Cohort:
-        return self.design.cohort
+        return self.resampling.cohort
 
     @property
     def final(self) -> Fitted:
@@ -56,6 +56,6 @@ class Context:
             return AtPrevalence(self.final, float(self.cohort.y.mean()), self.options.prevalence)
         return self.final
 
-    def threshold(self, design: Design) -> tuple[float, ...] | None:
-        """`thresholds` for `design.first(n)`, as the scorer takes them."""
-        return self.thresholds and self.thresholds[: len(design.folds)]
+    def threshold(self, resampling: Resampling) -> tuple[float, ...] | None:
+        """`thresholds` for `resampling.first(n)`, as the scorer takes them."""
+        return self.thresholds and self.thresholds[: len(resampling.folds)]

@@ -1,17 +1,17 @@
 """Scores that are set beside those of the same model on the real rows, as they are."""
 
-from workup.core.design import Design
 from workup.core.experiment import Predictions
+from workup.core.resampling import Resampling
 from workup.stats import Estimate, Scorer
 from workup.stats.repeats import Threshold
 from workup.studies.comparison.thresholds import as_sampled, fixed
 from workup.studies.context import Context
 
 
-def threshold_of(context: Context, design: Design, model: str) -> Threshold:
+def threshold_of(context: Context, resampling: Resampling, model: str) -> Threshold:
     """As in the comparison, `--sensitivity` apart, for risks at the table's own share of cases."""
     options = context.options
-    return as_sampled(fixed(options, context.plain[model]), design, options.prevalence)
+    return as_sampled(fixed(options, context.plain[model]), resampling, options.prevalence)
 
 
 def measures(scorer: Scorer, predictions: Predictions, threshold: Threshold) -> dict[str, Estimate]:

@@ -7,8 +7,8 @@ import pandas as pd
 
 from workup.core.arrays import rng_for
 from workup.core.cohort import Cohort
-from workup.core.design import holdout
 from workup.core.protocols import Augmenter
+from workup.core.resampling import holdout
 from workup.synthesis.fidelity import Fidelity
 from workup.synthesis.privacy import Privacy
 from workup.synthesis.space import fingerprints

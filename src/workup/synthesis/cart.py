@@ -11,7 +11,7 @@ from workup.core.cohort import Cohort
 from workup.core.findings import SMALLEST_GROUP
 from workup.core.schema import Column
 from workup.synthesis.augmenters import new_patients
-from workup.synthesis.margins import Margin, in_steps, normal_scores
+from workup.synthesis.margins import Marginal, in_steps, normal_scores
 
 MOST_PARENTS = 20
 """A tree sees the outcome and this many earlier columns: those most correlated with its own."""
@@ -39,7 +39,7 @@ class Link:
     """The leaf of each real row, in rising order."""
     ranks: Floats
     """The rank of each such row's value, from 0; NaN for a gap."""
-    margin: Margin
+    margin: Marginal
 
     def draw(self, given: Floats, rng: np.random.Generator) -> Floats:
         """A value from the same leaf, moved within its own rank so that it is not a copy."""
@@ -60,7 +60,7 @@ def _chain(train: Cohort) -> list[Link]:
     leaf_rows = round(SMALLEST_GROUP * len(train) / train.patients)
     links = []
     for j, column in enumerate(train.schema.columns):
-        margin = Margin.of(train.x[:, j], steps[j], column.decimals)
+        margin = Marginal.of(train.x[:, j], steps[j], column.decimals)
         parents = np.argsort(-np.abs(scores[:, j] @ scores[:, :j]), kind="stable")[:MOST_PARENTS]
         given = np.column_stack([train.y, train.x[:, parents]])
         tree = DecisionTreeRegressor(min_samples_leaf=leaf_rows, random_state=0)

@@ -9,7 +9,7 @@ from workup.synthesis.augmenters import Added, Balanced, ClassWeights, Generator
 from workup.synthesis.bins import Bins
 from workup.synthesis.cart import Cart
 from workup.synthesis.copula import Copula, PooledCopula
-from workup.synthesis.resampling import Adasyn, Oversample, Resampler, Smote, Undersample
+from workup.synthesis.oversampling import Adasyn, Oversample, Resampler, Smote, Undersample
 
 GENERATORS: dict[str, Generator] = {
     "copula": Copula(),

@@ -11,7 +11,7 @@ from workup.core.cohort import Cohort
 from workup.core.schema import Column
 from workup.synthesis.augmenters import new_patients
 from workup.synthesis.dependence import Latent
-from workup.synthesis.margins import Margin, in_steps, normal_scores
+from workup.synthesis.margins import Marginal, in_steps, normal_scores
 
 CELLS_AT_ONCE = 500_000
 
@@ -64,7 +64,7 @@ class PooledCopula:
 class Joint:
     """One fitted copula: a normal variable for each column, and one more for each with gaps."""
 
-    margins: tuple[Margin, ...]
+    margins: tuple[Marginal, ...]
     gaps: dict[int, float]
     """The share not measured, by the position of each column that has gaps."""
     latent: Latent
@@ -78,7 +78,7 @@ class Joint:
         scores = normal_scores(np.column_stack([x, absent[:, list(gaps)]]))
         margins = []
         for j, column in enumerate(columns):
-            margin = Margin.of(x[:, j], steps[j], column.decimals)
+            margin = Marginal.of(x[:, j], steps[j], column.decimals)
             if len(column.levels) > 2 and not column.ordered and not absent[:, j].all():
                 place = _places(x[:, j], np.delete(scores, j, axis=1), len(column.levels))
                 placed = np.where(absent[:, j], np.nan, place[np.nan_to_num(x[:, j]).astype(int)])

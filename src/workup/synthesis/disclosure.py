@@ -53,7 +53,7 @@ def holders(values: np.ndarray, patient: Ints) -> Ints:
     return np.asarray(patients_by_code(kind, patient, len(kinds))[kind])
 
 
-def blunted(cohort: Cohort, rng: np.random.Generator) -> Cohort:
+def suppress_rare_values(cohort: Cohort, rng: np.random.Generator) -> Cohort:
     """The rows with extreme numbers drawn in, and rare categories swapped for common ones.
 
     A column that has nothing left to show becomes empty.

@@ -7,7 +7,7 @@ from scipy.stats import rankdata
 
 from workup.core.arrays import Floats
 from workup.core.cohort import Cohort
-from workup.core.design import k_fold
+from workup.core.resampling import k_fold
 from workup.core.schema import Column
 from workup.synthesis.dependence import correlations
 from workup.synthesis.separation import Separation

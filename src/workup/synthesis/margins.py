@@ -21,7 +21,7 @@ _KNOT_SHARES = special.ndtr(_KNOTS * _NORMAL[-1])
 
 
 @dataclass(frozen=True, eq=False)
-class Margin:
+class Marginal:
     """Evenly spaced quantiles of the measured values."""
 
     values: Floats
@@ -30,7 +30,7 @@ class Margin:
     decimals: int | None = None
 
     @classmethod
-    def of(cls, values: Floats, steps: bool, decimals: int | None = None) -> "Margin":
+    def of(cls, values: Floats, steps: bool, decimals: int | None = None) -> "Marginal":
         measured = np.sort(values[~np.isnan(values)])
         return cls(measured if len(measured) else np.array([np.nan]), steps, decimals)
 
@@ -44,7 +44,7 @@ class Margin:
         start = self.values[below]
         return rounded(start + (position - below) * (self.values[below + 1] - start), self.decimals)
 
-    def parametric(self) -> "Margin":
+    def parametric(self) -> "Marginal":
         """The closest of a few families, matched by moments and cut to the same range."""
         low, high = self.values[0], self.values[-1]
         if self.steps or not high > low:

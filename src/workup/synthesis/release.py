@@ -8,7 +8,7 @@ from workup.core.cohort import Cohort
 from workup.core.errors import DataError
 from workup.core.findings import SMALLEST_GROUP
 from workup.synthesis.augmenters import Generator, apportion
-from workup.synthesis.disclosure import blunted, holders
+from workup.synthesis.disclosure import holders, suppress_rare_values
 from workup.synthesis.space import fingerprints
 
 MOST_ROUNDS = 300
@@ -26,7 +26,7 @@ class Release:
     rows: int | None = None
 
     def __call__(self, train: Cohort, rng: np.random.Generator) -> Cohort:
-        safe = blunted(train, rng)
+        safe = suppress_rare_values(train, rng)
         real = [fingerprints(rows.x) for rows in (train, safe)]
         taken = np.concatenate([r[holders(r, train.patient) < SMALLEST_GROUP] for r in real])
         counts = apportion(train.counts, self.rows or len(train))

@@ -3,15 +3,15 @@
 from dataclasses import replace
 
 from workup.core.options import Options
-from workup.data import prepare
+from workup.dataset import prepare
 from workup.engine import Engine
 from workup.explain.background import summarise
 from workup.models.calibration import AtPrevalence
 from workup.predictor.model import Predictor
 from workup.stats import Scorer
 from workup.studies import comparison, evidence
+from workup.studies.candidates import lineup
 from workup.studies.context import Context
-from workup.studies.recipes import lineup
 
 USUAL = {"target": "outcome", "models": ["lr"], "effort": "quick", "studies": ["compare"]}
 
@@ -19,10 +19,18 @@ USUAL = {"target": "outcome", "models": ["lr"], "effort": "quick", "studies": ["
 def planned(table, **given):
     options = Options(**USUAL | given)
     reading, models = prepare(table, options, aside=options.aside), lineup(options)
-    design, _ = comparison.draw_folds(reading.cohort, options)
+    resampling, _ = comparison.draw_folds(reading.cohort, options)
     scorer, first = Scorer(reading.cohort, options.seed), models.default or models.savable[0]
     context = Context(
-        reading, options, Engine(), design, scorer, models.recipes, models.plain, first, (first,)
+        reading,
+        options,
+        Engine(),
+        resampling,
+        scorer,
+        models.learners,
+        models.plain,
+        first,
+        (first,),
     )
     evidence.plan(context)
     return context, models
@@ -33,7 +41,7 @@ def analysed(table, **given):
     context, models = planned(table, **given)
     compared, cohort = comparison.study(context, models), context.cohort
     name, auc = compared.chosen.name, compared.headline
-    fitted = context.engine.fit(context.recipes[name], cohort)
+    fitted = context.engine.fit(context.learners[name], cohort)
     context = replace(context, chosen=name, ranking=compared.ranking, model=fitted)
     if context.options.prevalence:
         fitted = AtPrevalence(fitted, cohort.y.mean(), context.options.prevalence)

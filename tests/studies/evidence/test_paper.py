@@ -106,8 +106,8 @@ def test_odds_ratios_agree_with_statsmodels_in_the_tables_own_units():
         "former against never": table.smoker == "former",
         "for each 1 more": table.dose,
     }
-    design = sm.add_constant(pd.DataFrame(terms).astype(float))
-    fit = sm.Logit(table.outcome == "Yes", design).fit(disp=0)
+    resampling = sm.add_constant(pd.DataFrame(terms).astype(float))
+    fit = sm.Logit(table.outcome == "Yes", resampling).fit(disp=0)
     theirs = np.exp(np.column_stack([fit.params, fit.conf_int()]))[1:]
     np.testing.assert_allclose(
         ratios.loc[list(terms), ["unpenalised", "low", "high"]], theirs, 1e-5
@@ -229,7 +229,7 @@ def test_the_methods_name_the_predictors_that_a_screened_model_reads():
     evidence = studied(simulate.patients(), screen=3, tune=True)
     cohort, model = evidence.context.cohort, evidence.context.final
     emptied = (np.where(column, np.nan, cohort.x) for column in np.eye(cohort.x.shape[1]))
-    matters = [(model.risk(x) != model.risk(cohort.x)).any() for x in emptied]
+    matters = [(model.predict(x) != model.predict(cohort.x)).any() for x in emptied]
     first, second, third = np.array(cohort.schema.names)[matters]
     assert Methods(evidence).screening.endswith(f"kept {first}, {second} and {third}.")
 

@@ -35,10 +35,10 @@ def test_no_refit_scores_a_patient_that_it_learned_from():
     context, _ = planned(visits, group="patient", **STABILITY)
     patient = context.cohort.patient
     for experiment in (*learning.plan(context), *instability.plan(context)):
-        for fold in experiment.design.folds:
+        for fold in experiment.resampling.folds:
             assert not set(patient[fold.train]) & set(patient[fold.test])
             assert (np.bincount(patient[fold.train]) % 3 == 0).all()
-    assert {len(fold.train) for fold in experiment.design.folds} == {180}
+    assert {len(fold.train) for fold in experiment.resampling.folds} == {180}
 
 
 @pytest.mark.parametrize("n", [200, 1000])
@@ -48,7 +48,7 @@ def test_the_range_holds_the_true_risk_of_about_95_in_100_new_patients(n):
     held = []
     for seed in range(6):
         evidence, model = analysed(many_weak_predictors(n, 8, seed), set="lr.C=3", **STABILITY)
-        risk = model.risk(new.to_numpy())[:, 1]
+        risk = model.predict(new.to_numpy())[:, 1]
         low, high = evidence.range(risk)
         assert ((low <= risk) & (risk <= high)).all()
         held.append(np.mean((low <= true) & (true <= high)))

@@ -12,16 +12,17 @@ from statsmodels.stats.meta_analysis import combine_effects
 from tests import simulate
 from workup.core.association import cramers_v
 from workup.core.cohort import Cohort
-from workup.core.design import k_fold
 from workup.core.errors import OptionError
 from workup.core.experiment import Experiment
 from workup.core.options import Options
+from workup.core.resampling import k_fold
 from workup.core.schema import Column, Schema
 from workup.engine import Engine
-from workup.models.catalogue import learner
 from workup.models.screening import Screen
 from workup.models.wrappers import Transformed
-from workup.stats import Scorer, masking, sample_size
+from workup.outcomes.classes import sample_size
+from workup.outcomes.classes.catalogue import by_name
+from workup.stats import Scorer, masking
 from workup.stats.association import correlations, v_matrix
 from workup.stats.meta import random_effects
 from workup.stats.odds import refit
@@ -94,8 +95,8 @@ def test_screening_keeps_the_signal_and_finds_none_in_noise():
     leaked = noise.select(Screen(10).fit(noise).schema.names)
     honest, leaky = Engine().run(
         [
-            Experiment(k_fold(noise, 5, 2), Transformed(learner("lr"), Screen(10))),
-            Experiment(k_fold(leaked, 5, 2), learner("lr")),
+            Experiment(k_fold(noise, 5, 2), Transformed(by_name("lr"), Screen(10))),
+            Experiment(k_fold(leaked, 5, 2), by_name("lr")),
         ]
     )
     assert Scorer(noise).auc(honest).low < 0.5 < Scorer(noise).auc(leaky).low

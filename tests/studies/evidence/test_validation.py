@@ -201,7 +201,7 @@ def test_the_latest_patients_are_scored_by_a_model_of_the_earlier(training):
     )
     assert "seen" not in before.context.cohort.schema.names
     assert before.temporal.cohort.patients == latest.sum()
-    risks = [each.temporal.predictions.records[0].risk for each in (before, after)]
+    risks = [each.temporal.predictions.records[0].predicted for each in (before, after)]
     np.testing.assert_array_equal(*risks)
     assert before.temporal.threshold == after.temporal.threshold
     assert (before.temporal.change, after.temporal.change) == ("similar", "lower")
@@ -214,7 +214,7 @@ def test_a_patient_never_straddles_the_time_or_a_site():
     year, patient = context.reading.values("year"), context.cohort.patient
     fold = splits.by_time(year, context.cohort).fold
     assert year[fold.train].max() < year[fold.test].min()
-    folds = [fold for experiment in plan(context) for fold in experiment.design.folds]
+    folds = [fold for experiment in plan(context) for fold in experiment.resampling.folds]
     assert len(folds) == 4
     assert not any(set(patient[f.train]) & set(patient[f.test]) for f in folds)
 
@@ -264,7 +264,7 @@ def test_the_gain_over_a_score_is_paired_whichever_way_the_score_runs(training):
     up, down = (
         studied(t, baseline="score", holdout=0.5) for t in (table, table.assign(score=-table.score))
     )
-    [fold] = up.comparison.design.folds
+    [fold] = up.comparison.resampling.folds
     held = table.iloc[fold.test].dropna()
     auc = up.baseline.measures["auc"]
     assert auc["score"].value == pytest.approx(roc_auc_score(held.outcome == "Yes", held.score))

@@ -1,6 +1,5 @@
 """Choose a model's settings inside its training rows."""
 
-from workup.models.tuning.search import Tuned, tuned, untuned
-from workup.models.tuning.spaces import Grid, candidates
+from workup.models.tuning.search import Tuned, candidates, tuned, untuned
 
-__all__ = ["Grid", "Tuned", "candidates", "tuned", "untuned"]
+__all__ = ["Tuned", "candidates", "tuned", "untuned"]

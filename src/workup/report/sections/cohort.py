@@ -6,8 +6,8 @@ from functools import partial
 import pandas as pd
 
 from workup.core.words import counted
-from workup.plots import cohort as plots
 from workup.report.blocks import Block, Figure, Folded, Section, Table, Text
+from workup.report.plots import cohort as plots
 from workup.studies.evidence.description import Description
 
 SHORT_TABLE = 30

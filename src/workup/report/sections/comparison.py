@@ -6,8 +6,8 @@ from functools import partial
 import pandas as pd
 
 from workup.core.words import figure
-from workup.plots import comparison as plots
 from workup.report.blocks import Block, Figure, Folded, Section, Table, Text
+from workup.report.plots import comparison as plots
 from workup.stats.scorer import MEASURES
 from workup.studies.comparison import Comparison, verdict
 from workup.studies.evidence.tables import applicable
@@ -64,7 +64,7 @@ def _measures(
     whole: pd.DataFrame | None = None,
 ) -> Table:
     entries = [e for e in comparison.entries.values() if whole is not None or not e.failure]
-    known = applicable(comparison.chosen.measures, comparison.design.cohort.schema)
+    known = applicable(comparison.chosen.measures, comparison.resampling.cohort.schema)
     measures = tuple(measure for measure in measures if measure in known)
     shown = pd.DataFrame({"Model": [entry.name for entry in entries]})
     if whole is not None:

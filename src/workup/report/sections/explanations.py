@@ -6,9 +6,9 @@ from functools import partial
 import pandas as pd
 
 from workup.core.words import counted, figure, interval, listing, percent
-from workup.plots.explanations import beeswarm, effect_curves, importance_bars, rank_grid
-from workup.plots.patient import waterfall
 from workup.report.blocks import Block, Figure, Folded, Heading, Points, Section, Table, Text
+from workup.report.plots.explanations import beeswarm, effect_curves, importance_bars, rank_grid
+from workup.report.plots.patient import waterfall
 from workup.studies.explanations import Explanations
 
 _ROWS = 12

@@ -6,9 +6,9 @@ from statistics import mean, median
 from typing import Any
 
 from workup.core.words import counted, listing
-from workup.models.networks.curves import learning_curves
-from workup.plots.networks import learning
+from workup.outcomes.classes.networks.curves import learning_curves
 from workup.report.blocks import Figure, Section, Table, Text
+from workup.report.plots.networks import learning
 
 Notes = Mapping[str, Sequence[Mapping[str, Any]]]
 

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from workup.core.words import figure, interval, listing
-from workup.plots.papers import side_by_side
 from workup.report.blocks import Block, Figure, Folded, Heading, Points, Section, Table, Text
 from workup.report.cover import Cover
+from workup.report.plots.papers import side_by_side
 from workup.studies.papers import Reproduction
 from workup.studies.papers.measures import TITLES
 from workup.studies.papers.results import OURS

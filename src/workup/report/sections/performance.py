@@ -6,9 +6,10 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from workup.plots import comparison as plots
+from workup.outcomes.classes import curves
 from workup.report.blocks import Block, Figure, Folded, Section, Table, Text
-from workup.stats import Estimate, curves
+from workup.report.plots import comparison as plots
+from workup.stats import Estimate
 from workup.stats.repeats import outcomes_of_interest
 from workup.stats.scorer import MEASURES, Scorer
 from workup.studies.comparison import Comparison, verdict
@@ -40,14 +41,14 @@ def section(comparison: Comparison) -> Section:
         _confusion(comparison),
         _measures(comparison),
     ]
-    if not comparison.design.cohort.schema.is_binary:
+    if not comparison.resampling.cohort.schema.is_binary:
         blocks.append(_by_class(comparison))
     return Section("performance", "How good it is", verdict.in_practice(comparison), blocks)
 
 
 def _threshold_rule(comparison: Comparison) -> str:
     options = comparison.options
-    if not comparison.design.cohort.schema.is_binary:
+    if not comparison.resampling.cohort.schema.is_binary:
         return "Each outcome is scored against all the others, and a measure is their mean."
     if options.threshold:
         rule = "The threshold is the one that you gave."
@@ -56,7 +57,7 @@ def _threshold_rule(comparison: Comparison) -> str:
             f"In each fold the threshold was set to find {options.sensitivity * 100:g}% of the "
             "cases among that fold's training patients, by cross-validation within them."
         )
-    elif getattr(comparison.chosen.recipe, "hard", False):
+    elif getattr(comparison.chosen.learner, "hard", False):
         rule = "The risk is the share of the votes, and half of them or more decide."
     else:
         rule = (
@@ -70,7 +71,7 @@ def _threshold_rule(comparison: Comparison) -> str:
 
 
 def _curves(comparison: Comparison) -> list[Block]:
-    cohort, chosen, scorer = comparison.design.cohort, comparison.chosen, comparison.scorer
+    cohort, chosen, scorer = comparison.resampling.cohort, comparison.chosen, comparison.scorer
     classes, binary = cohort.schema.classes, cohort.schema.is_binary
     weights = scorer.weights[:, 0] if comparison.options.prevalence else None
     outcomes = {classes[k]: k for k in outcomes_of_interest(len(classes))}
@@ -133,9 +134,9 @@ def curve_table(
 
 
 def _confusion(comparison: Comparison) -> Figure:
-    classes = comparison.design.cohort.schema.classes
+    classes = comparison.resampling.cohort.schema.classes
     entries = [comparison.entries[name] for name in _few(comparison)]
-    unweighted = Scorer(comparison.design.cohort, draws=1)
+    unweighted = Scorer(comparison.resampling.cohort, draws=1)
     counts = {
         entry.name: unweighted.confusion(entry.held_out, entry.threshold)
         for entry in entries[: 3 if len(classes) == 2 else 2 if len(classes) <= 4 else 1]
@@ -150,7 +151,7 @@ def _confusion(comparison: Comparison) -> Figure:
 
 
 def _measures(comparison: Comparison) -> Table:
-    chosen, schema = comparison.chosen, comparison.design.cohort.schema
+    chosen, schema = comparison.chosen, comparison.resampling.cohort.schema
     auc = MEANINGS["auc"].replace(".", "; before allowing for the choice.")
     caption, measures = f"Every measure of {chosen.name}.", applicable(chosen.measures, schema)
     return explained("saved-model", caption, measures, MEANINGS | {"auc": auc})
@@ -173,7 +174,7 @@ def _by_class(comparison: Comparison) -> Table:
     scorer, held_out = comparison.scorer, comparison.chosen.held_out
     estimates: dict[tuple[str, str], Estimate] = {}
     shown = []
-    for k, label in enumerate(comparison.design.cohort.schema.classes):
+    for k, label in enumerate(comparison.resampling.cohort.schema.classes):
         found = {"auc": scorer.auc(held_out, k), **scorer.calibration(held_out, k)}
         estimates |= {(label, name): e for name, e in found.items()}
         shown.append({"Outcome": label, **{MEASURES[n]: format(e) for n, e in found.items()}})

@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from workup.plots import evidence as plots
 from workup.report.blocks import Block, Figure, Folded, Section, Table, Text
+from workup.report.plots import evidence as plots
 from workup.studies.evidence import Evidence
 
 

@@ -5,10 +5,10 @@ from functools import partial
 
 import pandas as pd
 
-from workup.core.cells import figures, intervals
 from workup.core.words import counted
-from workup.plots import stress as plots
 from workup.report.blocks import Block, Figure, Folded, Heading, Points, Section, Table, Text
+from workup.report.cells import intervals, numbers
+from workup.report.plots import stress as plots
 from workup.studies.stress import Stress
 from workup.studies.stress.verdict import CHANGE, capital
 
@@ -93,8 +93,8 @@ def _curves(result: Stress) -> Iterator[Block]:
         "Level": points.amount,
         "AUC": intervals(points, "change", spec=CHANGE),
         "Sensitivity": intervals(points, "sensitivity_change", "sensitivity_", "+.2f"),
-        "Slope": figures(points.slope_change, "+.2f"),
-        "Intercept": figures(points.intercept_change, "+.2f"),
+        "Slope": numbers(points.slope_change, "+.2f"),
+        "Intercept": numbers(points.intercept_change, "+.2f"),
     }
     caption = "The saved model’s changes from clean. The file holds every model and interval."
     every = Table("stress", caption, result.frame(), pd.DataFrame(shown))
@@ -105,8 +105,8 @@ def _curves(result: Stress) -> Iterator[Block]:
         yield from map(Text, result.findings["ranking"])
         shown = {
             "Model": ranking.model,
-            "Clean AUC": figures(ranking.clean, ".3f"),
-            "Mean AUC under damage": figures(ranking.auc, ".3f"),
+            "Clean AUC": numbers(ranking.clean, ".3f"),
+            "Mean AUC under damage": numbers(ranking.auc, ".3f"),
             "Mean change": intervals(ranking, "change", spec=CHANGE),
         }
         caption = "The smallest loss first; every level of every test counts the same."

@@ -5,10 +5,10 @@ from functools import partial
 
 import pandas as pd
 
-from workup.core.cells import figures, intervals
 from workup.core.words import counted, figure, listing
-from workup.plots import synthetic as plots
 from workup.report.blocks import Block, Figure, Folded, Heading, Points, Section, Table, Text
+from workup.report.cells import intervals, numbers
+from workup.report.plots import synthetic as plots
 from workup.studies.synthetic import Synthetic
 from workup.studies.synthetic.changes import FAILED, HARMS, HELPS
 from workup.studies.synthetic.resemblance import Resemblance
@@ -106,10 +106,10 @@ def _models(result: Synthetic) -> Iterator[Block]:
             "Trained on": rows.training,
             "Verdict": rows.verdict,
             "AUC": intervals(rows, "change", spec="+.3f"),
-            "Brier score": figures(rows.brier_change, "+.3f"),
-            "Slope": figures(rows.slope_change, "+.2f"),
-            "Intercept": figures(rows.intercept_change, "+.2f"),
-            "Sensitivity": figures(rows.sensitivity_change, "+.2f"),
+            "Brier score": numbers(rows.brier_change, "+.3f"),
+            "Slope": numbers(rows.slope_change, "+.2f"),
+            "Intercept": numbers(rows.intercept_change, "+.2f"),
+            "Sensitivity": numbers(rows.sensitivity_change, "+.2f"),
         }
     )
     caption = "Changes from training on real rows alone. The file has a 95% interval for each."
@@ -132,10 +132,10 @@ def _leaky(result: Synthetic) -> Iterator[Block]:
         {
             "Leaky protocol": rows.protocol,
             "Model": rows.model,
-            "Leaky AUC": figures(rows.leaky_auc),
-            "Honest AUC": figures(rows.real_auc),
-            "Leaky accuracy": figures(rows.leaky_accuracy),
-            "Honest accuracy": figures(rows.real_accuracy),
+            "Leaky AUC": numbers(rows.leaky_auc),
+            "Honest AUC": numbers(rows.real_auc),
+            "Leaky accuracy": numbers(rows.leaky_accuracy),
+            "Honest accuracy": numbers(rows.real_accuracy),
         }
     )
     caption = (
@@ -166,8 +166,8 @@ def _fidelity(found: Resemblance) -> Iterator[Block]:
     shown = pd.DataFrame(
         {
             "Rows from": rows.generator,
-            "Distance per column": figures(rows.column_distance, ".3f"),
-            "Between correlations": figures(rows.correlation_distance, ".3f"),
+            "Distance per column": numbers(rows.column_distance, ".3f"),
+            "Between correlations": numbers(rows.correlation_distance, ".3f"),
             "Told from real (AUC)": intervals(rows, "detection_auc", "detection_"),
         }
     )
@@ -201,8 +201,8 @@ def _privacy(found: Resemblance) -> Iterator[Block]:
             "Rows from": rows.generator,
             "Copies": rows.copies.map("{:.1%}".format),
             "Copies by chance": rows.copies_by_chance.map("{:.1%}".format),
-            "Distance to closest": figures(rows.distance),
-            "For a stranger": figures(rows.distance_held_out),
+            "Distance to closest": numbers(rows.distance),
+            "For a stranger": numbers(rows.distance_held_out),
             "Membership (AUC)": intervals(rows, "membership_auc", "membership_"),
         }
     )

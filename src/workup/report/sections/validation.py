@@ -7,11 +7,11 @@ import pandas as pd
 
 from workup.core.schema import Column
 from workup.core.words import figure, interval, listing
-from workup.plots import comparison as curve_plots
-from workup.plots import evidence as plots
+from workup.outcomes.classes import curves
 from workup.report.blocks import Block, Figure, Folded, Points, Section, Table, Text
+from workup.report.plots import comparison as curve_plots
+from workup.report.plots import evidence as plots
 from workup.report.sections.performance import curve_table, explained
-from workup.stats import curves
 from workup.stats.scorer import MEASURES
 from workup.studies.evidence.baseline import Baseline
 from workup.studies.evidence.groups import TO_TELL, TOO_SMALL, Groups, Sites

@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from workup.core.design import Design
 from workup.core.experiment import Predictions
 from workup.core.options import Options
-from workup.core.protocols import Recipe
-from workup.plots import comparison as plots
+from workup.core.protocols import Learner
+from workup.core.resampling import Resampling
+from workup.report.plots import comparison as plots
 from workup.stats import Estimate, Scorer
 from workup.stats.estimate import as_columns, critical
 from workup.stats.repeats import Threshold, by_repeat
 from workup.stats.selection import Selection
-from workup.studies.recipes import title
+from workup.studies.candidates import title
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 class Entry:
     """One compared model."""
 
-    recipe: Recipe
+    learner: Learner
     held_out: Predictions
     training: Predictions
     threshold: Threshold
@@ -35,11 +35,11 @@ class Entry:
 
     @property
     def name(self) -> str:
-        return self.recipe.name
+        return self.learner.name
 
     @property
     def title(self) -> str:
-        return title(self.recipe)
+        return title(self.learner)
 
     @property
     def failure(self) -> str:
@@ -76,7 +76,7 @@ class Entry:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison:
-    design: Design
+    resampling: Resampling
     scorer: Scorer
     entries: Mapping[str, Entry]
     """From the highest AUC down; models that failed come last."""
@@ -138,7 +138,7 @@ class Comparison:
             **as_columns({"auc": self.headline}),
             "signal": self.shows_signal,
             "ties": list(self.ties),
-            "threshold": self.threshold if self.design.cohort.schema.is_binary else None,
+            "threshold": self.threshold if self.resampling.cohort.schema.is_binary else None,
         }
         other_columns = [
             {"columns": list(columns), "use": use, **as_columns({"auc": auc})}
@@ -151,7 +151,7 @@ class Comparison:
 
     def predictions(self) -> tuple[pd.DataFrame, dict[str, pd.DataFrame]]:
         """What was held out (`position` is the place in the cohort), and each model's risks."""
-        cohort, folds = self.design.cohort, self.design.folds
+        cohort, folds = self.resampling.cohort, self.resampling.folds
         sizes = [len(fold.test) for fold in folds]
         rows = np.concatenate([fold.test for fold in folds])
         held_out = {
@@ -162,13 +162,15 @@ class Comparison:
         }
         risks, columns = {}, cohort.schema.risk_columns
         for name in self.ranking:
-            risk = np.concatenate([record.risk for record in self.entries[name].held_out.records])
+            risk = np.concatenate(
+                [record.predicted for record in self.entries[name].held_out.records]
+            )
             risks[name] = pd.DataFrame({column: risk[:, k] for k, column in columns.items()})
         return pd.DataFrame(held_out), risks
 
     @cached_property
     def _rows(self) -> list[dict[str, Any]]:
-        exact = Scorer(self.design.cohort, draws=1)
+        exact = Scorer(self.resampling.cohort, draws=1)
         rows = []
         for name, entry in self.entries.items():
             row: dict[str, Any] = {"model": name, "title": entry.title}

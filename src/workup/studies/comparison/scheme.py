@@ -1,10 +1,10 @@
 """The validation scheme that a cohort can bear."""
 
 from workup.core.cohort import Cohort
-from workup.core.design import Design, holdout, k_fold
 from workup.core.errors import DataError, OptionError
 from workup.core.findings import Finding
 from workup.core.options import Options
+from workup.core.resampling import Resampling, holdout, k_fold
 from workup.core.words import counted
 
 FOLDS = 5
@@ -12,7 +12,7 @@ LARGE = 10_000
 """Patients past which another draw of the folds hardly changes a figure."""
 
 
-def draw_folds(cohort: Cohort, options: Options) -> tuple[Design, list[Finding]]:
+def draw_folds(cohort: Cohort, options: Options) -> tuple[Resampling, list[Finding]]:
     """Every fold holds every class. By default it holds at least two patients of each."""
     classes = cohort.schema.classes
     for name in ("threshold", "sensitivity", "prevalence"):
@@ -41,9 +41,9 @@ def draw_folds(cohort: Cohort, options: Options) -> tuple[Design, list[Finding]]
     return k_fold(cohort, folds, repeats, options.seed), findings
 
 
-def describe(design: Design) -> str:
+def describe(resampling: Resampling) -> str:
     """'5-fold cross-validation, repeated 3 times'."""
-    folds = len(design.folds) // design.repeats
-    held = len(design.folds[0].test) / len(design.cohort)
+    folds = len(resampling.folds) // resampling.repeats
+    held = len(resampling.folds[0].test) / len(resampling.cohort)
     scheme = f"{folds}-fold cross-validation" if folds > 1 else f"a hold-out of {held:.0%}"
-    return scheme + (f", repeated {design.repeats} times" if design.repeats > 1 else "")
+    return scheme + (f", repeated {resampling.repeats} times" if resampling.repeats > 1 else "")

@@ -5,42 +5,42 @@ from dataclasses import replace
 import numpy as np
 
 from workup.core.arrays import seed_for
-from workup.core.design import Design, Fold, inner_folds
-from workup.core.experiment import Predictions, Record
+from workup.core.experiment import FoldResult, Predictions
 from workup.core.logistic import probabilities, shifted
 from workup.core.options import Options
-from workup.core.protocols import Recipe
+from workup.core.protocols import Learner
+from workup.core.resampling import Fold, Resampling, inner_folds
 from workup.models.vote import Vote
 from workup.stats.repeats import Threshold, training_rates
 
 INNER_FOLDS = 4
 
 
-def fixed(options: Options, recipe: Recipe) -> float | None:
+def fixed(options: Options, learner: Learner) -> float | None:
     """A hard vote's risk is a share of votes, so by default half of them decide."""
-    if options.threshold is None and isinstance(recipe, Vote) and recipe.hard:
+    if options.threshold is None and isinstance(learner, Vote) and learner.hard:
         return 0.5
     return options.threshold or options.prevalence
 
 
-def inner_design(design: Design) -> Design:
+def inner_resampling(resampling: Resampling) -> Resampling:
     """Folds within each fold's training rows; those of the n-th fold have the repeat -2 - n."""
     folds = [
         Fold(outer.train[inner.train], outer.train[inner.test], -2 - position, inner.index)
-        for position, outer in enumerate(design.folds)
+        for position, outer in enumerate(resampling.folds)
         for inner in inner_folds(
-            design.cohort.take(outer.train), INNER_FOLDS, seed_for(design.seed, position)
+            resampling.cohort.take(outer.train), INNER_FOLDS, seed_for(resampling.seed, position)
         )
     ]
-    return replace(design, folds=tuple(folds))
+    return replace(resampling, folds=tuple(folds))
 
 
 def reaching(sensitivity: float, held_out: Predictions, repeat: int | None = None) -> float:
     """The highest threshold, to three figures, that finds this share of the held-out cases."""
-    y = held_out.design.cohort.y
+    y = held_out.resampling.cohort.y
     cases = [
-        record.risk[y[fold.test] == 1, 1]
-        for fold, record in zip(held_out.design.folds, held_out.records, strict=True)
+        record.predicted[y[fold.test] == 1, 1]
+        for fold, record in zip(held_out.resampling.folds, held_out.records, strict=True)
         if repeat in (None, fold.repeat)
     ]
     falling = -np.sort(-np.concatenate(cases))
@@ -49,8 +49,8 @@ def reaching(sensitivity: float, held_out: Predictions, repeat: int | None = Non
     return float(np.floor(risk / step) * step)
 
 
-def by_fold(sensitivity: float, inner: Predictions, design: Design) -> tuple[float, ...]:
-    return tuple(reaching(sensitivity, inner, -2 - n) for n in range(len(design.folds)))
+def by_fold(sensitivity: float, inner: Predictions, resampling: Resampling) -> tuple[float, ...]:
+    return tuple(reaching(sensitivity, inner, -2 - n) for n in range(len(resampling.folds)))
 
 
 def at_prevalence(predictions: Predictions, prevalence: float | None) -> Predictions:
@@ -58,21 +58,23 @@ def at_prevalence(predictions: Predictions, prevalence: float | None) -> Predict
     if prevalence is None or predictions.failure:
         return predictions
 
-    def moved(record: Record, rate: float) -> Record:
-        return replace(record, risk=probabilities(shifted(record.risk[:, 1:], rate, prevalence)))
+    def moved(record: FoldResult, rate: float) -> FoldResult:
+        return replace(
+            record, predicted=probabilities(shifted(record.predicted[:, 1:], rate, prevalence))
+        )
 
-    records = map(moved, predictions.records, training_rates(predictions.design))
+    records = map(moved, predictions.records, training_rates(predictions.resampling))
     return replace(predictions, records=tuple(records))
 
 
 def as_sampled(
-    thresholds: Threshold, design: Design, prevalence: float | None
+    thresholds: Threshold, resampling: Resampling, prevalence: float | None
 ) -> tuple[float, ...] | None:
     """The same decisions, for risks that have not been moved to the true prevalence."""
     if thresholds is None:
         return None
-    cuts = np.broadcast_to(thresholds, len(design.folds))
+    cuts = np.broadcast_to(thresholds, len(resampling.folds))
     if prevalence is not None:
-        rates = training_rates(design)
+        rates = training_rates(resampling)
         cuts = np.array([shifted(c, prevalence, r) for c, r in zip(cuts, rates, strict=True)])
     return tuple(cuts.tolist())

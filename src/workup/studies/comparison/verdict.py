@@ -4,20 +4,20 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from workup.core.findings import Finding
-from workup.core.protocols import Recipe
+from workup.core.protocols import Learner
 from workup.core.words import counted, listing
-from workup.models.learner import Learner
+from workup.models.family import FamilyLearner
 from workup.models.own import estimators_in
 from workup.models.vote import Vote
+from workup.studies.candidates import keeps_rows, title
 from workup.studies.comparison.result import Comparison
 from workup.studies.comparison.scheme import describe
-from workup.studies.recipes import keeps_rows, title
 
 WIDE_INTERVAL = 0.2
 
 
 def question(comparison: Comparison) -> str:
-    cohort = comparison.design.cohort
+    cohort = comparison.resampling.cohort
     schema = cohort.schema
     source = f"from {counted(len(schema.columns), 'predictor')} in "
     source += counted(cohort.patients, "patient")
@@ -44,7 +44,7 @@ def performance(comparison: Comparison) -> str:
         )
     return (
         f"Expect {figures} on new patients like these. Of two patients, one with "
-        f"{'the' if comparison.design.cohort.schema.is_binary else 'a given'} outcome and one "
+        f"{'the' if comparison.resampling.cohort.schema.is_binary else 'a given'} outcome and one "
         f"without, the model gives the higher risk to the right one {_times_in_100(auc.value)}."
     )
 
@@ -58,16 +58,16 @@ def certainty(comparison: Comparison, subject: str = "That figure") -> str:
     paid = f", and allows for having chosen among {scored} models" if scored > 1 else ""
     return (
         f"{subject} comes from patients whom the model had not seen "
-        f"({describe(comparison.design)}){paid}. Another hospital or a later year may give less."
+        f"({describe(comparison.resampling)}){paid}. Another hospital or a later year may give less."
     )
 
 
-def in_words(recipe: Recipe) -> str:
+def in_words(learner: Learner) -> str:
     """A model's name within a sentence: "a random forest"."""
-    if isinstance(recipe, Vote):
-        kind = "a majority vote" if recipe.hard else "an average"
-        return f"{kind} of {listing(map(in_words, recipe.members))}"
-    name = title(recipe)
+    if isinstance(learner, Vote):
+        kind = "a majority vote" if learner.hard else "an average"
+        return f"{kind} of {listing(map(in_words, learner.members))}"
+    name = title(learner)
     if name.endswith(("classifier", "discriminant", "machine", "tree", "forest", "perceptron")):
         name = f"A {name.lower()}"
     return name[0].lower() + name[1:] if name[1:].islower() or name.startswith("Your") else name
@@ -75,7 +75,7 @@ def in_words(recipe: Recipe) -> str:
 
 def choice(comparison: Comparison) -> str:
     chosen, ties = comparison.chosen, comparison.ties
-    text = f"The saved model, {chosen.name}, is {in_words(chosen.recipe)}."
+    text = f"The saved model, {chosen.name}, is {in_words(chosen.learner)}."
     if better := comparison.better:
         text += (
             f" {listing(better)} did better, but a model that holds patients' rows is saved only "
@@ -93,7 +93,7 @@ def choice(comparison: Comparison) -> str:
 
 def per_hundred(comparison: Comparison) -> dict[str, int] | None:
     """What acting at the threshold does to 100 patients. Each pair adds up."""
-    if not comparison.design.cohort.schema.is_binary:
+    if not comparison.resampling.cohort.schema.is_binary:
         return None
     chosen = comparison.chosen
     counts = comparison.scorer.confusion(chosen.held_out, chosen.threshold)
@@ -114,7 +114,7 @@ def per_hundred(comparison: Comparison) -> dict[str, int] | None:
 
 def in_practice(comparison: Comparison) -> str:
     count = per_hundred(comparison)
-    cohort = comparison.design.cohort
+    cohort = comparison.resampling.cohort
     unit = "rows" if cohort.patients < 0.9 * len(cohort) else "patients"
     if count is None:
         accuracy = comparison.chosen.measures["accuracy"]
@@ -150,10 +150,10 @@ def findings(comparison: Comparison) -> Iterator[Finding]:
             "" if comparison.options.recalibrate else "--recalibrate corrects this in the folds."
         )
         yield Finding("miscalibrated", (), message, advice)
-    if keeps_rows(chosen.recipe):
+    if keeps_rows(chosen.learner):
         message = f"The saved model, {chosen.name}, holds the rows of training patients."
         yield Finding("model-holds-rows", (), message, "Guard model.workup as you do the table.")
-    elif estimators_in(chosen.recipe):
+    elif estimators_in(chosen.learner):
         message = (
             f"The saved model, {chosen.name}, has an estimator of your own in it. Some, such as "
             "SVC, nearest neighbours and SMOTE, keep the rows of training patients."
@@ -178,13 +178,13 @@ def _other_columns(comparison: Comparison) -> Iterator[Finding]:
 
 
 def _approximations(comparison: Comparison) -> Iterator[Finding]:
-    design = comparison.design
-    in_a_fold = max(len(fold.train) for fold in design.folds)
-    fits = [(entry.recipe, in_a_fold) for entry in comparison.entries.values()]
+    resampling = comparison.resampling
+    in_a_fold = max(len(fold.train) for fold in resampling.folds)
+    fits = [(entry.learner, in_a_fold) for entry in comparison.entries.values()]
     methods: dict[str, dict[str, None]] = defaultdict(dict)
-    for recipe, rows in [*fits, (comparison.chosen.recipe, len(design.cohort))]:
-        for part in recipe.members if isinstance(recipe, Vote) else [recipe]:
-            limit = part.family.approximate_above if isinstance(part, Learner) else None
+    for learner, rows in [*fits, (comparison.chosen.learner, len(resampling.cohort))]:
+        for part in learner.members if isinstance(learner, Vote) else [learner]:
+            limit = part.family.approximate_above if isinstance(part, FamilyLearner) else None
             if limit and rows > limit[0]:
                 methods[limit[1]][part.name] = None
     for method, names in methods.items():

@@ -11,11 +11,11 @@ import pandas as pd
 from workup.core.arrays import Floats
 from workup.core.cohort import Cohort
 from workup.core.errors import OptionError
-from workup.core.experiment import Predictions, Record
+from workup.core.experiment import FoldResult, Predictions
 from workup.core.findings import SMALLEST_GROUP, Finding
 from workup.core.logistic import indicators, logit
 from workup.core.words import counted
-from workup.models.calibration import Line
+from workup.models.calibration import PlattScaler
 from workup.stats import Estimate
 from workup.studies.comparison import Comparison, thresholds
 from workup.studies.evidence.tables import as_rows
@@ -93,21 +93,24 @@ class Baseline:
 
     def _risks(self) -> Predictions:
         """The score as a risk, by a line fitted to each fold's training rows."""
-        design, values = self.comparison.design, self.score.values[:, None]
+        resampling, values = self.comparison.resampling, self.score.values[:, None]
         known = ~np.isnan(self.score.values)
-        folds = tuple(replace(f, train=f.train[known[f.train]]) for f in design.folds)
-        lines = [Line.fit(values[f.train], indicators(design.cohort.y[f.train], 2)) for f in folds]
+        folds = tuple(replace(f, train=f.train[known[f.train]]) for f in resampling.folds)
+        lines = [
+            PlattScaler.fit(values[f.train], indicators(resampling.cohort.y[f.train], 2))
+            for f in folds
+        ]
         filled = np.nan_to_num(values)
-        records = (Record(line(filled[f.test])) for line, f in zip(lines, folds, strict=True))
-        risks = Predictions(replace(design, folds=folds), tuple(records))
+        records = (FoldResult(line(filled[f.test])) for line, f in zip(lines, folds, strict=True))
+        risks = Predictions(replace(resampling, folds=folds), tuple(records))
         return thresholds.at_prevalence(risks, self.comparison.options.prevalence)
 
     @property
     def patients(self) -> int:
         """Those who were held out, and have the score."""
-        design = self.comparison.design
-        rows = np.concatenate([fold.test for fold in design.folds])
-        return len(np.unique(design.cohort.patient[rows[~np.isnan(self.score.values[rows])]]))
+        resampling = self.comparison.resampling
+        rows = np.concatenate([fold.test for fold in resampling.folds])
+        return len(np.unique(resampling.cohort.patient[rows[~np.isnan(self.score.values[rows])]]))
 
     @property
     def gain(self) -> Estimate:

@@ -12,7 +12,7 @@ from workup.core.association import with_outcome
 from workup.core.cohort import Cohort
 from workup.core.findings import SMALLEST_GROUP
 from workup.core.schema import Column
-from workup.data import Reading
+from workup.dataset import Dataset
 from workup.stats import association, masking
 
 MOST_HISTOGRAMS = 12
@@ -28,7 +28,7 @@ SET_ASIDE = {"reserved": "used for validation", "dropped": "by our choice"}
 
 @dataclass(frozen=True, eq=False)
 class Description:
-    reading: Reading
+    reading: Dataset
 
     @cached_property
     def patients(self) -> Cohort:

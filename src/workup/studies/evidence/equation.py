@@ -9,18 +9,18 @@ import pandas as pd
 
 from workup.core.arrays import Floats
 from workup.core.logistic import logit
-from workup.core.protocols import Fitted, Recipe
+from workup.core.protocols import Fitted, Learner
 from workup.core.schema import Column, Schema
 from workup.core.words import listing
 from workup.engine import Engine
-from workup.models.calibration import Line, Recalibrated
-from workup.models.catalogue import FAMILIES, learner
+from workup.models.calibration import PlattScaler, Recalibrated
 from workup.models.encoding import Encoder
-from workup.models.families.simple import Linear
-from workup.models.learner import Encoded, Learner
-from workup.models.screening import Kept
-from workup.models.tuning.search import Chosen
+from workup.models.family import Encoded, FamilyLearner
+from workup.models.screening import SelectedFeatures
+from workup.models.tuning.search import TunedModel
 from workup.models.wrappers import AfterTransform
+from workup.outcomes.classes.catalogue import FAMILIES, by_name
+from workup.outcomes.classes.families.simple import Linear
 from workup.studies.context import Context
 
 EDGE = float(logit(np.array(1.0), edge=1e-4))
@@ -34,7 +34,7 @@ class Equation:
     """Of the predictors that it uses."""
     encoder: Encoder
     linear: Linear
-    line: Line | None = None
+    line: PlattScaler | None = None
     """Its recalibration."""
     offset: float = 0.0
     """Moves the log odds to the true prevalence."""
@@ -146,8 +146,8 @@ def _shown(value: float) -> str:
     return np.format_float_positional(value + 0.0, precision=7, fractional=False, trim="-")
 
 
-def _is_logistic(recipe: Recipe) -> bool:
-    return isinstance(recipe, Learner) and recipe.family is FAMILIES["lr"]
+def _is_logistic(learner: Learner) -> bool:
+    return isinstance(learner, FamilyLearner) and learner.family is FAMILIES["lr"]
 
 
 def equation(context: Context) -> Equation:
@@ -159,11 +159,11 @@ def equation(context: Context) -> Equation:
     found = None
     if names:
         is_saved = names[0] == context.chosen and context.model is not None
-        recipe = context.recipes[names[0]]
-        model = context.final if is_saved else Engine().fit(recipe, cohort, options.seed)
+        learner = context.learners[names[0]]
+        model = context.final if is_saved else Engine().fit(learner, cohort, options.seed)
         found = _opened(names[0], model, cohort.schema)
     if found is None:
-        found = _opened("lr", Engine().fit(learner("lr"), cohort, options.seed), cohort.schema)
+        found = _opened("lr", Engine().fit(by_name("lr"), cohort, options.seed), cohort.schema)
         assert found is not None
         remark = "This is workup’s plain lr, which was not compared: its AUC was not measured."
         found = replace(found, remark=remark)
@@ -178,9 +178,9 @@ def _opened(name: str, model: Fitted, schema: Schema) -> Equation | None:
     match model:
         case Encoded(encoder=encoder, classifier=Linear() as linear):
             return Equation(name, schema, encoder, linear)
-        case Chosen(model=inner):
+        case TunedModel(model=inner):
             return _opened(name, inner, schema)
-        case AfterTransform(transform=Kept() as kept, model=inner):
+        case AfterTransform(transform=SelectedFeatures() as kept, model=inner):
             return _opened(name, inner, kept.schema)
         case Recalibrated(model=inner, line=line):
             found = _opened(name, inner, schema)

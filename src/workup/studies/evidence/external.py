@@ -12,13 +12,13 @@ from workup.core.findings import Finding
 from workup.core.words import counted, listing
 from workup.predictor.model import Predictor
 from workup.stats import Scorer
-from workup.studies.evidence.outside import Outside
+from workup.studies.evidence.outside import ExternalData
 from workup.studies.evidence.validation import Validation, as_predictions
 
 
 def on_another_table(
     model: Predictor,
-    outside: Outside,
+    outside: ExternalData,
     training: Cohort | None,
     seed: int = 0,
     prevalence: float | None = None,
@@ -27,13 +27,13 @@ def on_another_table(
 
     def scored(rows: Bools) -> Predictions:
         cohort = outside.cohort(rows)
-        return as_predictions(cohort, model.risk(cohort.x))
+        return as_predictions(cohort, model.fitted.predict(cohort.x))
 
     overlap = None if outside.overlap is None else int((outside.overlap & outside.usable).sum())
     with_them = None
     if overlap and outside.is_independent:
         every = scored(outside.usable)
-        with_them = Scorer(every.design.cohort, draws=1).auc(every).value
+        with_them = Scorer(every.resampling.cohort, draws=1).auc(every).value
     notes = [*_about(outside, overlap, with_them), *outside.notes]
     if (assumed := model.card.get("prevalence")) and not prevalence:
         message = (
@@ -58,7 +58,9 @@ def on_another_table(
     )
 
 
-def _about(outside: Outside, overlap: int | None, with_them: float | None) -> Iterator[Finding]:
+def _about(
+    outside: ExternalData, overlap: int | None, with_them: float | None
+) -> Iterator[Finding]:
     flow = outside.flow
     if overlap:
         message = f"{overlap:,} of the {flow['read']:,} new rows overlap the training table."

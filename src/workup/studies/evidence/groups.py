@@ -41,7 +41,7 @@ class Groups:
 
     @property
     def cohort(self) -> Cohort:
-        return self.predictions.design.cohort
+        return self.predictions.resampling.cohort
 
     @property
     def event(self) -> int:
@@ -55,7 +55,7 @@ class Groups:
     @cached_property
     def counted(self) -> Grouping:
         """The groups, without the rows that were never held out."""
-        scored = np.concatenate([fold.test for fold in self.predictions.design.folds])
+        scored = np.concatenate([fold.test for fold in self.predictions.resampling.folds])
         codes = np.full(len(self.grouping.codes), -1)
         codes[scored] = self.grouping.codes[scored]
         return replace(self.grouping, codes=codes)

@@ -12,9 +12,9 @@ import pandas as pd
 
 from workup.core.arrays import Floats, Ints, rng_for
 from workup.core.cohort import Cohort
-from workup.core.design import Fold
 from workup.core.experiment import Experiment, Predictions
 from workup.core.findings import SMALLEST_GROUP
+from workup.core.resampling import Fold
 from workup.predictor.model import RiskRange
 from workup.stats import masking
 from workup.stats.repeats import decide
@@ -23,7 +23,7 @@ from workup.studies.context import Context
 
 FEWEST_REFITS = 10
 SECONDS_A_REFIT = 1.0
-"""A slower recipe gets fewer refits. The range pools many patients, so a large table needs few."""
+"""A slower learner gets fewer refits. The range pools many patients, so a large table needs few."""
 MOST_WATCHED = 3000
 REPEAT = -1000
 EDGES = np.array([0.01, 0.03, 0.06, *np.arange(1, 10) / 10, 0.94, 0.97, 0.99])
@@ -64,12 +64,12 @@ class Instability:
 
 
 def plan(context: Context) -> list[Experiment]:
-    cohort, options, recipe = context.cohort, context.options, context.recipes[context.chosen]
-    affordable = options.work.refits * SECONDS_A_REFIT / max(recipe.seconds(*cohort.x.shape), 1e-9)
+    cohort, options, learner = context.cohort, context.options, context.learners[context.chosen]
+    affordable = options.work.refits * SECONDS_A_REFIT / max(learner.seconds(*cohort.x.shape), 1e-9)
     refits = int(min(options.work.refits, max(FEWEST_REFITS, affordable)))
     watched = np.sort(rng_for(options.seed, "watched").permutation(len(cohort))[:MOST_WATCHED])
     folds = tuple(_bootstrap(cohort, watched, options.seed, index) for index in range(refits))
-    return [Experiment(replace(context.design, folds=folds), recipe)]
+    return [Experiment(replace(context.resampling, folds=folds), learner)]
 
 
 def study(context: Context, threshold: float) -> Instability | None:
@@ -78,22 +78,22 @@ def study(context: Context, threshold: float) -> Instability | None:
     good = [place for place, record in enumerate(ran.records) if not record.failure]
     if 2 * len(good) <= len(ran.records):
         return None
-    design = replace(ran.design, folds=tuple(ran.design.folds[place] for place in good))
-    kept = Predictions(design, tuple(ran.records[place] for place in good))
+    resampling = replace(ran.resampling, folds=tuple(ran.resampling.folds[place] for place in good))
+    kept = Predictions(resampling, tuple(ran.records[place] for place in good))
     kept = thresholds.at_prevalence(kept, context.options.prevalence)
     return measure(kept, threshold, len(ran.records) - len(good))
 
 
 def measure(refits: Predictions, threshold: float, failed: int = 0) -> Instability | None:
     """With more than two classes, it follows the risk of each patient's likeliest."""
-    cohort = refits.design.cohort
-    rows = np.concatenate([fold.test for fold in refits.design.folds])
+    cohort = refits.resampling.cohort
+    rows = np.concatenate([fold.test for fold in refits.resampling.folds])
     twice = np.bincount(rows)[rows] > 1
-    risks = np.concatenate([record.risk for record in refits.records])[twice]
+    risks = np.concatenate([record.predicted for record in refits.records])[twice]
     rows = rows[twice]
     if len(np.unique(cohort.patient[rows])) < SMALLEST_GROUP:
         return None
-    followed = 1 if cohort.schema.is_binary else refits.mean_risk()[rows].argmax(axis=1)
+    followed = 1 if cohort.schema.is_binary else refits.mean()[rows].argmax(axis=1)
     risk = risks[np.arange(len(rows)), followed]
     _, row, times = np.unique(rows, return_inverse=True, return_counts=True)
     centre = (np.bincount(row, _even(risk)) / times)[row]

@@ -9,8 +9,8 @@ import pandas as pd
 
 from workup.core.arrays import Ints, rng_for
 from workup.core.cohort import Cohort
-from workup.core.design import Design, Fold
 from workup.core.experiment import Experiment
+from workup.core.resampling import Fold, Resampling
 from workup.stats import Estimate
 from workup.studies.context import Context
 from workup.studies.evidence.tables import as_rows
@@ -65,14 +65,14 @@ class LearningCurve:
 
 def plan(context: Context) -> list[Experiment]:
     """Nested parts of each fold's training patients. The whole of them costs no further fit."""
-    design = context.design.first(context.options.work.study_repeats)
-    cohort, scored = design.cohort, np.cumsum([len(fold.test) for fold in design.folds])
-    folds = design.folds[: np.searchsorted(scored, ENOUGH_HELD_OUT) + 1]
+    resampling = context.resampling.first(context.options.work.study_repeats)
+    cohort, scored = resampling.cohort, np.cumsum([len(fold.test) for fold in resampling.folds])
+    folds = resampling.folds[: np.searchsorted(scored, ENOUGH_HELD_OUT) + 1]
     rarest = min(cohort.take(f.train).patients_by_class.min() for f in folds)
     return [
         Experiment(
-            replace(design, folds=tuple(_part(design, fold, share) for fold in folds)),
-            context.recipes[context.chosen],
+            replace(resampling, folds=tuple(_part(resampling, fold, share) for fold in folds)),
+            context.learners[context.chosen],
         )
         for share in (*SHARES, 1)
         if share * rarest >= FEWEST
@@ -85,7 +85,9 @@ def study(context: Context) -> LearningCurve | None:
     for predictions in reversed(context.engine.run(plan(context), "Learning curve")):
         if predictions.failure:
             break
-        sizes = [len(_patients(context.cohort, fold.train)) for fold in predictions.design.folds]
+        sizes = [
+            len(_patients(context.cohort, fold.train)) for fold in predictions.resampling.folds
+        ]
         aucs = {round(np.mean(sizes)): context.scorer.auc(predictions), **aucs}
     return LearningCurve(aucs) if len(aucs) > 1 else None
 
@@ -94,9 +96,9 @@ def _patients(cohort: Cohort, rows: Ints) -> Ints:
     return np.unique(cohort.patient[rows])
 
 
-def _part(design: Design, fold: Fold, share: float) -> Fold:
-    cohort = design.cohort
-    rng = rng_for(design.seed, "learning curve", fold.repeat, fold.index)
+def _part(resampling: Resampling, fold: Fold, share: float) -> Fold:
+    cohort = resampling.cohort
+    rng = rng_for(resampling.seed, "learning curve", fold.repeat, fold.index)
     order = rng.permutation(_patients(cohort, fold.train))
     by_class = (order[cohort.strata[order] == k] for k in np.unique(cohort.strata))
     kept = np.concatenate([members[: round(share * len(members))] for members in by_class])

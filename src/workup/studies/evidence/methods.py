@@ -9,19 +9,19 @@ import pandas as pd
 
 from workup import __version__
 from workup.core.options import Options
-from workup.core.protocols import Fitted, Recipe
+from workup.core.protocols import Fitted, Learner
 from workup.core.words import counted, listing
 from workup.models.calibration import Calibrated
-from workup.models.learner import Learner
+from workup.models.family import FamilyLearner
 from workup.models.own import OnRawColumns, estimators_in
 from workup.models.screening import Screen
 from workup.models.tuning.search import Tuned
 from workup.models.vote import Vote, Voters
 from workup.models.wrappers import Wrapper
+from workup.studies.candidates import keeps_rows, title
 from workup.studies.comparison import scheme
 from workup.studies.comparison.verdict import in_words
 from workup.studies.evidence.result import Evidence
-from workup.studies.recipes import keeps_rows, title
 from workup.synthesis.catalogue import name_of
 
 FURTHER = {
@@ -131,7 +131,7 @@ class Methods:
     @property
     def models(self) -> str:
         entries = self.evidence.comparison.entries
-        names = "; ".join(f"{in_words(entry.recipe)} ({name})" for name, entry in entries.items())
+        names = "; ".join(f"{in_words(entry.learner)} ({name})" for name, entry in entries.items())
         text = f"We compared {len(entries)} models: " if len(entries) > 1 else "We fitted "
         text += f"{names}."
         if failed := [name for name, entry in entries.items() if entry.failure]:
@@ -159,9 +159,9 @@ class Methods:
 
     @property
     def splits(self) -> str:
-        design = self.evidence.comparison.design
+        resampling = self.evidence.comparison.resampling
         return (
-            f"Internal validation used {scheme.describe(design)}, stratified by outcome. All rows "
+            f"Internal validation used {scheme.describe(resampling)}, stratified by outcome. All rows "
             "of a patient stayed on one side of every split, and every fitted step was repeated "
             "within each split."
         )
@@ -173,12 +173,12 @@ class Methods:
         names = list(comparison.selection.candidates)
         if len(names) < 2:
             return final
-        votes = [name for name in names if isinstance(comparison.entries[name].recipe, Vote)]
+        votes = [name for name in names if isinstance(comparison.entries[name].learner, Vote)]
         rule = "The model with the highest AUC was chosen"
         if votes:
             rule = f"We chose {votes[0]} unless another model’s AUC was higher beyond chance"
         if kept := [
-            n for n, e in comparison.entries.items() if n not in names and keeps_rows(e.recipe)
+            n for n, e in comparison.entries.items() if n not in names and keeps_rows(e.learner)
         ]:
             rule += f" (not counting {listing(kept)}, which would hold patients’ rows)"
         return (
@@ -195,16 +195,16 @@ class Methods:
             "clinical usefulness by net benefit. The 95% intervals come from "
             f"{comparison.scorer.draws:,} bootstrap samples of patients, the same for every model."
         )
-        binary = comparison.design.cohort.schema.is_binary
+        binary = comparison.resampling.cohort.schema.is_binary
         return text if binary else f"{text} Each outcome was scored against the rest."
 
     @property
     def output(self) -> str:
         comparison, options = self.evidence.comparison, self.options
-        if not comparison.design.cohort.schema.is_binary:
+        if not comparison.resampling.cohort.schema.is_binary:
             return "The model gives a risk for each outcome, and its decision is the likeliest."
         why = "the true prevalence" if options.prevalence else "the frequency of the outcome"
-        if isinstance(vote := comparison.chosen.recipe, Vote) and vote.hard:
+        if isinstance(vote := comparison.chosen.learner, Vote) and vote.hard:
             why = "half of the votes"
         if options.threshold:
             why = "as we specified"
@@ -278,26 +278,26 @@ class Methods:
     @property
     def settings(self) -> pd.DataFrame:
         """Before any tuning; `tuned` is what tuning changed in the saved model."""
-        context, recipes = self.evidence.context, self._recipes
-        rows = [(name, title(r), _listed(_settings(r))) for name, r in recipes.items()]
+        context, learners = self.evidence.context, self._recipes
+        rows = [(name, title(r), _listed(_settings(r))) for name, r in learners.items()]
         frame = pd.DataFrame(rows, columns=["model", "method", "settings"])
         if self.options.tunes and context.model:
             tuned = dict(_tuned(context.plain[context.chosen], context.model))
-            frame["tuned"] = [_listed(tuned.get(name, {})) for name in recipes]
+            frame["tuned"] = [_listed(tuned.get(name, {})) for name in learners]
         return frame
 
     @property
-    def _recipes(self) -> dict[str, Recipe]:
+    def _recipes(self) -> dict[str, Learner]:
         """Every model, and every member of a vote."""
         plain = self.evidence.context.plain.values()
-        return {r.name: r for recipe in plain for r in (recipe, *_members(recipe))}
+        return {r.name: r for learner in plain for r in (learner, *_members(learner))}
 
     def _wrapped_in(self, kind: type) -> list[str]:
         found = {}
-        for recipe in self.evidence.context.recipes.values():
-            for inner in _members(recipe) or (recipe,):
+        for learner in self.evidence.context.learners.values():
+            for inner in _members(learner) or (learner,):
                 while isinstance(inner, Wrapper) and not isinstance(inner, kind):
-                    inner = inner.recipe
+                    inner = inner.learner
                 found[inner.name] = isinstance(inner, kind)
         return [name for name, is_wrapped in found.items() if is_wrapped]
 
@@ -307,18 +307,18 @@ def _left_out(of: str, rows: Mapping[str, int]) -> str:
     return causes and f"Of {of}, {causes} were left out. "
 
 
-def _members(recipe: Recipe) -> tuple[Recipe, ...]:
-    return recipe.members if isinstance(recipe, Vote) else ()
+def _members(learner: Learner) -> tuple[Learner, ...]:
+    return learner.members if isinstance(learner, Vote) else ()
 
 
-def _settings(recipe: Recipe) -> dict[str, Any]:
-    if isinstance(recipe, Vote):
+def _settings(learner: Learner) -> dict[str, Any]:
+    if isinstance(learner, Vote):
         return {
-            f"weight of {m.name}": w for m, w in zip(recipe.members, recipe.weights, strict=True)
+            f"weight of {m.name}": w for m, w in zip(learner.members, learner.weights, strict=True)
         }
-    if isinstance(recipe, Learner):
-        return recipe.family.defaults | dict(recipe.settings)
-    return dict(getattr(recipe, "described", {}))
+    if isinstance(learner, FamilyLearner):
+        return learner.family.defaults | dict(learner.settings)
+    return dict(getattr(learner, "described", {}))
 
 
 def _listed(settings: dict[str, Any]) -> str:
@@ -331,7 +331,7 @@ def _listed(settings: dict[str, Any]) -> str:
     return ", ".join(f"{name} = {shown(value)}" for name, value in settings.items())
 
 
-def _tuned(recipe: Recipe, model: Fitted) -> Iterator[tuple[str, dict[str, Any]]]:
+def _tuned(learner: Learner, model: Fitted) -> Iterator[tuple[str, dict[str, Any]]]:
     models = model.members if isinstance(model, Voters) else (model,)
-    for member, fitted in zip(_members(recipe) or (recipe,), models, strict=True):
+    for member, fitted in zip(_members(learner) or (learner,), models, strict=True):
         yield member.name, dict(fitted.notes().get("tuned", {}))

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from workup.checks.patients import codes_of
 from workup.core.arrays import Bools, Floats, Ints
 from workup.core.cohort import Cohort
 from workup.core.errors import DataError, WorkupError
@@ -14,11 +15,11 @@ from workup.core.findings import SMALLEST_GROUP, Finding
 from workup.core.patterns import parts
 from workup.core.schema import Schema
 from workup.core.words import counted, listing
-from workup.data import Patients, Profile, read_patients
-from workup.data.checks.patients import codes_of
-from workup.data.spelling import key
-from workup.data.table import Table
-from workup.data.variables import variable
+from workup.predictor.patients import Patients, read_patients
+from workup.reading.profile import Profile
+from workup.reading.spelling import key
+from workup.reading.table import RawTable
+from workup.reading.variables import variable
 
 MANY_MATCHES = 20
 FINE = 20
@@ -40,7 +41,7 @@ class Known:
 
 
 @dataclass(frozen=True, eq=False)
-class Outside:
+class ExternalData:
     patients: Patients
     known: Known
     overlap: Bools | None
@@ -105,7 +106,7 @@ class Outside:
 
 
 @dataclass(frozen=True)
-class Reader:
+class ExternalReader:
     """Reads tables by a model's rules. `group` and `pattern` tell whose each row is."""
 
     schema: Schema
@@ -123,13 +124,13 @@ class Reader:
         keys = self.keys(patients.written)
         return patients, Known(patients.x, y, keys, _groups(patients.x, y, keys))
 
-    def outside(self, patients: Patients, known: Known, training: Known | None) -> Outside:
+    def outside(self, patients: Patients, known: Known, training: Known | None) -> ExternalData:
         overlap, notes = (None, []) if training is None else _overlap(known, training)
-        outside = Outside(patients, known, overlap, tuple(notes))
+        outside = ExternalData(patients, known, overlap, tuple(notes))
         outside.require_enough()
         return outside
 
-    def keys(self, written: Table) -> dict[str, pd.Series]:
+    def keys(self, written: RawTable) -> dict[str, pd.Series]:
         """The named column, or else those identifiers of training that could name a patient."""
         if self.group and (name := written.match(self.group)):
             return {self.group: _keys(written, name, self.pattern)}
@@ -138,7 +139,7 @@ class Reader:
         return {name: own for name, own in keys.items() if own.nunique() >= len(own) / 20}
 
 
-def _keys(written: Table, name: str, pattern: str | None) -> pd.Series:
+def _keys(written: RawTable, name: str, pattern: str | None) -> pd.Series:
     """Identifiers that compare across tables, with a gap wherever training would see none.
 
     A cell that the pattern does not match stands whole: it may be another hospital's.

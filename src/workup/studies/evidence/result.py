@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from workup import __version__
-from workup.core.design import Fold
 from workup.core.experiment import Experiment
 from workup.core.findings import Finding
+from workup.core.resampling import Fold
 from workup.engine.keys import software
-from workup.plots import evidence as plots
 from workup.predictor.model import Predictor, RiskRange
+from workup.report.plots import evidence as plots
 from workup.stats import Estimate
 from workup.studies.comparison import Comparison
 from workup.studies.context import Context
@@ -28,8 +28,8 @@ from workup.studies.evidence.groups import Groups, Sites
 from workup.studies.evidence.instability import Instability
 from workup.studies.evidence.learning import LearningCurve
 from workup.studies.evidence.odds import OddsRatios
-from workup.studies.evidence.outside import Known, Outside, Reader
-from workup.studies.evidence.setback import Setback, worst
+from workup.studies.evidence.outside import ExternalData, ExternalReader, Known
+from workup.studies.evidence.setback import PerformanceDrop, worst
 from workup.studies.evidence.size import SampleSize
 from workup.studies.evidence.tables import as_rows
 from workup.studies.evidence.validation import Validation
@@ -75,11 +75,11 @@ class Evidence:
         return [each for each in (self.external, self.temporal) if each]
 
     @cached_property
-    def setback(self) -> Setback | None:
+    def setback(self) -> PerformanceDrop | None:
         """The lowest AUC on another table, later or at other sites, if it clearly fell there."""
-        falls = [Setback(each.where, each.auc) for each in self.validations if each.fell]
+        falls = [PerformanceDrop(each.where, each.auc) for each in self.validations if each.fell]
         if self.sites and self.sites.fell:
-            falls.append(Setback("at sites that it had not seen", self.sites.overall))
+            falls.append(PerformanceDrop("at sites that it had not seen", self.sites.overall))
         return worst(falls, self.comparison.headline)
 
     @property
@@ -163,8 +163,8 @@ class Evidence:
 class _Request:
     """What the options name, read and checked."""
 
-    outside: Outside | None
-    latest: splits.Latest | None
+    outside: ExternalData | None
+    latest: splits.TemporalSplit | None
     sites: tuple[Grouping, tuple[Fold, ...]] | None
     subgroups: tuple[Grouping, ...]
     score: Score | None
@@ -181,9 +181,9 @@ class _Request:
         )
 
 
-def _outside(context: Context) -> Outside:
+def _outside(context: Context) -> ExternalData:
     reading, cohort, options = context.reading, context.cohort, context.options
-    reader = Reader(cohort.schema, reading.profile, options.group, options.group_pattern)
+    reader = ExternalReader(cohort.schema, reading.profile, options.group, options.group_pattern)
     keys = reader.keys(reading.written.take(reading.rows - 1))
     training = Known(cohort.x, cohort.y, keys, cohort.groups)
     return reader.outside(*reader.read(options.external, "--external"), training)

@@ -10,7 +10,7 @@ NOTABLE = 0.03
 
 
 @dataclass(frozen=True)
-class Setback:
+class PerformanceDrop:
     where: str
     """Follows "AUC", as in "on another table"."""
     auc: Estimate
@@ -26,7 +26,7 @@ def on_chance(auc: Estimate) -> str:
     return "" if auc.low > 0.5 else " A coin toss could have given that."
 
 
-def worst(falls: Iterable[Setback], expected: Estimate) -> Setback | None:
+def worst(falls: Iterable[PerformanceDrop], expected: Estimate) -> PerformanceDrop | None:
     """A model without a signal has nothing to lose."""
     notable = [fall for fall in falls if expected.value - fall.auc.value > NOTABLE]
     return min(notable, key=lambda f: f.auc.value) if notable and expected.low > 0.5 else None

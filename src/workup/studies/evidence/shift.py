@@ -13,7 +13,7 @@ NOTABLE = 0.25
 """A standardised difference that matters, if it is beyond chance."""
 GAPS = "share not measured"
 
-Line = tuple[str, float, float, float]
+Contrast = tuple[str, float, float, float]
 """What is compared, its value in training and in the new rows, and their standardised gap."""
 
 
@@ -40,7 +40,7 @@ def shifts(
     )
 
 
-def _number(column: Column, before: Floats, after: Floats, _: bool) -> Line:
+def _number(column: Column, before: Floats, after: Floats, _: bool) -> Contrast:
     before, after = masking.without_few(before), masking.without_few(after)
     span = (column.high - column.low) or np.inf
     before, after = (np.clip(v, column.low - span, column.high + span) for v in (before, after))
@@ -48,7 +48,7 @@ def _number(column: Column, before: Floats, after: Floats, _: bool) -> Line:
     return "mean", before.mean(), after.mean(), _standardised(after.mean() - before.mean(), spread)
 
 
-def _category(column: Column, before: Floats, after: Floats, made_up: bool) -> Line:
+def _category(column: Column, before: Floats, after: Floats, made_up: bool) -> Contrast:
     """The level that differs most; the last of two."""
     lines = [
         _share(f"share {level}", before == code, after == code, made_up)
@@ -57,7 +57,7 @@ def _category(column: Column, before: Floats, after: Floats, made_up: bool) -> L
     return max(reversed(lines), key=lambda line: round(abs(line[3]), 9))
 
 
-def _share(what: str, before: Bools, after: Bools, made_up: bool) -> Line:
+def _share(what: str, before: Bools, after: Bools, made_up: bool) -> Contrast:
     old, new = (masking.blurred(int(v.sum()), len(v)) / len(v) for v in (before, after))
     old = float(before.mean()) if made_up else old
     spread = np.sqrt((old * (1 - old) + new * (1 - new)) / 2)

@@ -12,7 +12,7 @@ import pandas as pd
 from workup.core.findings import Finding
 from workup.core.words import counted
 from workup.models.encoding import Encoder
-from workup.stats import sample_size
+from workup.outcomes.classes import sample_size
 from workup.stats.repeats import outcomes_of_interest
 from workup.studies.comparison import Comparison
 
@@ -31,23 +31,23 @@ class SampleSize:
 
     @property
     def patients(self) -> int:
-        return self.comparison.design.cohort.patients
+        return self.comparison.resampling.cohort.patients
 
     @cached_property
     def parameters(self) -> int:
         """Those of a logistic regression on every candidate: a category's levels less one."""
-        encoder = Encoder.fit(self.comparison.design.cohort)
+        encoder = Encoder.fit(self.comparison.resampling.cohort)
         levels = np.bincount(encoder.source[~np.isnan(encoder.level)], minlength=1)
         return len(encoder.source) - int((levels > 1).sum())
 
     @cached_property
     def riley(self) -> dict[str, Any]:
         """With more than two outcomes, for the one that needs most, against the rest."""
-        classes = len(self.comparison.design.cohort.schema.classes)
+        classes = len(self.comparison.resampling.cohort.schema.classes)
         return max(map(self._riley, outcomes_of_interest(classes)), key=lambda r: r["needed"])
 
     def _riley(self, outcome: int) -> dict[str, Any]:
-        comparison, cohort = self.comparison, self.comparison.design.cohort
+        comparison, cohort = self.comparison, self.comparison.resampling.cohort
         share = float(np.clip(np.mean(cohort.y == outcome), 1e-6, 1 - 1e-6))
         auc = comparison.headline
         if not cohort.schema.is_binary:
@@ -68,7 +68,7 @@ class SampleSize:
     @cached_property
     def margins(self) -> dict[str, tuple[float, int]]:
         """Each measure's value, and the patients that would pin it within 5 points."""
-        cohort, measures = self.comparison.design.cohort, self.comparison.chosen.measures
+        cohort, measures = self.comparison.resampling.cohort, self.comparison.chosen.measures
         among = {"accuracy": 1.0}
         if cohort.schema.is_binary:
             among |= {"sensitivity": self.riley["prevalence"]}
@@ -115,7 +115,7 @@ class SampleSize:
             source = "15% of its maximum, as no signal was shown"
         return (
             f"The criteria take the outcome {riley['outcome']} in {riley['prevalence']:.1%} of "
-            f"{'patients' if self.patients == len(self.comparison.design.cohort) else 'rows'} "
+            f"{'patients' if self.patients == len(self.comparison.resampling.cohort) else 'rows'} "
             f"and a Cox-Snell R² of {riley['r2']:.3f} ({source}). They were derived for "
             "regression; forests, boosting and networks need more patients."
         )

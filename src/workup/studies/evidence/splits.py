@@ -1,4 +1,4 @@
-"""Hold out the latest patients, or each site, and train the chosen recipe on the rest."""
+"""Hold out the latest patients, or each site, and train the chosen learner on the rest."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -8,10 +8,10 @@ import pandas as pd
 
 from workup.core.arrays import Bools, Floats
 from workup.core.cohort import Cohort
-from workup.core.design import Fold
 from workup.core.errors import ModelError, OptionError
 from workup.core.experiment import Experiment, Predictions
 from workup.core.findings import SMALLEST_GROUP
+from workup.core.resampling import Fold
 from workup.stats import Estimate, masking
 from workup.stats.repeats import fold_thresholds
 from workup.studies.comparison import thresholds
@@ -25,14 +25,14 @@ BY_TIME, BY_SITE = -1001, -1002
 
 
 @dataclass(frozen=True, eq=False)
-class Latest:
+class TemporalSplit:
     fold: Fold
     start: str
     """Roughly where the latest patients begin; empty if no five patients would say so."""
     undated: int
 
 
-def by_time(values: pd.Series, cohort: Cohort) -> Latest:
+def by_time(values: pd.Series, cohort: Cohort) -> TemporalSplit:
     """Training ends before the first row of any held-out patient. Equal times stay together."""
     times = _as_numbers(values)
     first = pd.Series(times).groupby(cohort.patient).min().to_numpy()
@@ -48,7 +48,7 @@ def by_time(values: pd.Series, cohort: Cohort) -> Latest:
             )
     fold = Fold(np.flatnonzero(train), np.flatnonzero(test), BY_TIME)
     shared = int(counts[starts == cut][0]) >= SMALLEST_GROUP
-    return Latest(fold, _start(values, times, cut, shared), int(np.isnan(times).sum()))
+    return TemporalSplit(fold, _start(values, times, cut, shared), int(np.isnan(times).sum()))
 
 
 def _as_numbers(values: pd.Series) -> Floats:
@@ -95,9 +95,9 @@ def _holds_every_class(cohort: Cohort, rows: Bools) -> bool:
 
 
 def experiments(context: Context, folds: Sequence[Fold]) -> list[Experiment]:
-    design = replace(context.design, folds=tuple(folds))
-    inner = [thresholds.inner_design(design)] if context.options.sensitivity else []
-    return [Experiment(each, context.recipes[context.chosen]) for each in (design, *inner)]
+    resampling = replace(context.resampling, folds=tuple(folds))
+    inner = [thresholds.inner_resampling(resampling)] if context.options.sensitivity else []
+    return [Experiment(each, context.learners[context.chosen]) for each in (resampling, *inner)]
 
 
 def held_out(
@@ -109,12 +109,12 @@ def held_out(
         raise ModelError(f"{label}: {failure}.", "Try other --models.")
     outer, *inner = (thresholds.at_prevalence(each, options.prevalence) for each in ran)
     if options.sensitivity:
-        return outer, thresholds.by_fold(options.sensitivity, inner[0], outer.design)
+        return outer, thresholds.by_fold(options.sensitivity, inner[0], outer.resampling)
     fixed = thresholds.fixed(options, context.plain[context.chosen])
     return outer, tuple(fold_thresholds(outer, fixed).tolist())
 
 
-def on_the_latest(context: Context, latest: Latest, expected: Estimate) -> Validation:
+def on_the_latest(context: Context, latest: TemporalSplit, expected: Estimate) -> Validation:
     cohort, options, fold = context.cohort, context.options, latest.fold
     predictions, [cut] = held_out(context, [fold], "Validating on the latest")
     earlier, dated = cohort.take(fold.train), len(cohort) - latest.undated
@@ -128,7 +128,7 @@ def on_the_latest(context: Context, latest: Latest, expected: Estimate) -> Valid
     details = {"column": options.time, "from": latest.start, "training_patients": earlier.patients}
     return Validation(
         "temporal",
-        as_predictions(cohort.take(fold.test), predictions.records[0].risk),
+        as_predictions(cohort.take(fold.test), predictions.records[0].predicted),
         cut,
         (expected.value, expected.low, expected.high),
         earlier.x,

@@ -10,12 +10,13 @@ import pandas as pd
 
 from workup.core.arrays import Floats
 from workup.core.cohort import Cohort
-from workup.core.design import Design, Fold
-from workup.core.experiment import Predictions, Record
+from workup.core.experiment import FoldResult, Predictions
 from workup.core.findings import Finding
+from workup.core.resampling import Fold, Resampling
 from workup.core.words import listing
-from workup.plots import comparison as plots
-from workup.stats import Estimate, Scorer, curves
+from workup.outcomes.classes import curves
+from workup.report.plots import comparison as plots
+from workup.stats import Estimate, Scorer
 from workup.stats.estimate import Z, as_columns, critical
 from workup.stats.repeats import outcomes_of_interest
 from workup.studies.evidence.setback import on_chance
@@ -57,7 +58,7 @@ class Validation:
 
     @property
     def cohort(self) -> Cohort:
-        return self.predictions.design.cohort
+        return self.predictions.resampling.cohort
 
     @property
     def whom(self) -> str:
@@ -107,7 +108,7 @@ class Validation:
         return tuple(self.shift.column[self.shift.shifted].unique())
 
     def by_outcome(self, curve: Callable[..., pd.DataFrame], *more: Any) -> dict[str, pd.DataFrame]:
-        """One of `workup.stats.curves` for each outcome of interest, by its label."""
+        """One of `workup.outcomes.classes.curves` for each outcome of interest, by its label."""
         return {label: curve(self.predictions, k, *more) for label, k in self.outcomes.items()}
 
     @cached_property
@@ -136,7 +137,7 @@ class Validation:
             line = self.scorer.calibration(self.predictions, k)
             of = "" if len(self.outcomes) == 1 else f" for {self.cohort.schema.target} = {label}"
             if way := offset(line["intercept"], len(self.outcomes)):
-                risk = np.average(self.predictions.records[0].risk[:, k], weights=self.weights)
+                risk = np.average(self.predictions.records[0].predicted[:, k], weights=self.weights)
                 rate = np.average(self.cohort.y == k, weights=self.weights)
                 found.append(
                     f"its risks{of} are too {way} ({risk:.1%} on average, where {rate:.1%} had it)"
@@ -171,7 +172,7 @@ class Validation:
     def on_benefit(self) -> str:
         if not self.cohort.schema.is_binary:
             return f"The likeliest outcome was right for {self.measures['accuracy']:.0%} of them."
-        treats_all = Record(np.tile([0.0, 1.0], (len(self.cohort), 1)))
+        treats_all = FoldResult(np.tile([0.0, 1.0], (len(self.cohort), 1)))
         everyone = self.scorer.net_benefit(
             replace(self.predictions, records=(treats_all,)), self.threshold
         )
@@ -265,4 +266,4 @@ def offset(intercept: Estimate, comparisons: int) -> str:
 
 def as_predictions(cohort: Cohort, risk: Floats) -> Predictions:
     every = np.arange(len(cohort))
-    return Predictions(Design(cohort, (Fold(every, every),)), (Record(risk),))
+    return Predictions(Resampling(cohort, (Fold(every, every),)), (FoldResult(risk),))

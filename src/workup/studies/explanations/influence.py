@@ -9,13 +9,14 @@ import pandas as pd
 
 from workup.core.arrays import Floats
 from workup.core.cohort import Cohort
-from workup.core.protocols import Recipe
-from workup.data import Reading, read_patients
+from workup.core.protocols import Learner
+from workup.dataset import Dataset
 from workup.engine import Engine
 from workup.explain.agreement import largest
-from workup.explain.influence import influence
-from workup.models.catalogue import FAMILIES
 from workup.models.encoding import Encoder
+from workup.outcomes.classes.catalogue import FAMILIES
+from workup.outcomes.classes.influence import influence
+from workup.predictor.patients import read_patients
 from workup.predictor.question import outcome_of, position
 
 _DRAWS = 5
@@ -23,8 +24,8 @@ _DRAWS = 5
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Influence:
-    reading: Reading
-    recipe: Recipe
+    reading: Dataset
+    learner: Learner
     """That of the saved model."""
     seed: int
 
@@ -40,7 +41,7 @@ class Influence:
         """The `most` training patients who move the risk of one row of `patients` most.
 
         `change` is logistic regression's risk with the training patient, less its risk without
-        them; it is found for everyone at once. With `refit`, the saved model's recipe is then
+        them; it is found for everyone at once. With `refit`, the saved model's learner is then
         trained again without each of those listed, which gives `refitted` on the same scale.
         `chance` is how far two fits differ by their random draws alone, as those of forests do.
         """
@@ -71,4 +72,4 @@ class Influence:
 
     def _risks(self, training: Cohort, new: Floats, draw: int = 0) -> Floats:
         with Engine() as engine:
-            return np.asarray(engine.fit(self.recipe, training, self.seed + draw).risk(new)[0])
+            return np.asarray(engine.fit(self.learner, training, self.seed + draw).predict(new)[0])

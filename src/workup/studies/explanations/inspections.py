@@ -8,15 +8,15 @@ from workup.core.arrays import Floats
 from workup.core.cohort import Cohort
 from workup.core.protocols import Fitted
 from workup.explain.overview import Probe
-from workup.explain.permutation import lost_pairs
-from workup.predictor.terms import in_terms
+from workup.outcomes.classes.permutation import lost_pairs
+from workup.outcomes.classes.terms import in_terms
 
 _MOST_SHUFFLES = 5
 _LEAST_ROWS = 30
 
 
 @dataclass(frozen=True, eq=False)
-class Reliance:
+class FoldImportance:
     """How much a model leans on each predictor: on a probe, by its own weights and, given a
     budget of risks in `shuffled`, by shuffling the held-out rows."""
 

@@ -10,16 +10,16 @@ from scipy.stats import rankdata
 
 from workup.core.arrays import Floats
 from workup.core.experiment import Experiment, Predictions
-from workup.core.protocols import Augmenter, Recipe
+from workup.core.protocols import Augmenter, Learner
 from workup.core.schema import Schema
 from workup.explain.agreement import Agreement, agreement, largest
 from workup.explain.overview import Probe
-from workup.explain.permutation import Shuffled, importance
 from workup.models.vote import each
 from workup.models.wrappers import Augmented
+from workup.outcomes.classes.permutation import Shuffled, importance
 from workup.studies.context import Context
 from workup.studies.explanations.budget import BUDGETS
-from workup.studies.explanations.inspections import Reliance
+from workup.studies.explanations.inspections import FoldImportance
 from workup.synthesis import augmenter_for
 
 _NEARLY_BALANCED = 0.8
@@ -33,42 +33,42 @@ class Entrant:
     """One of "saved", "best", "worst", "real" (rows only) or "synthetic"."""
     model: str
     label: str
-    recipe: Recipe
+    learner: Learner
 
 
 def entrants(context: Context) -> list[Entrant]:
     """The saved model first. The pair with and without synthetic rows differs in nothing else."""
-    chosen, recipes, plain = context.chosen, context.recipes, context.plain[context.chosen]
-    found = [Entrant("saved", chosen, f"Saved model: {chosen}", recipes[chosen])]
+    chosen, learners, plain = context.chosen, context.learners, context.plain[context.chosen]
+    found = [Entrant("saved", chosen, f"Saved model: {chosen}", learners[chosen])]
     ranked = [name for name in context.ranking if name not in _UNRANKED or name == chosen]
     if len(ranked) > 1:
         ends = (("best", "Highest AUC", ranked[0]), ("worst", "Lowest AUC", ranked[-1]))
-        found += [Entrant(r, n, f"{why}: {n}", recipes[n]) for r, why, n in ends if n != chosen]
-    if plain is not recipes[chosen] and plain != recipes[chosen]:
+        found += [Entrant(r, n, f"{why}: {n}", learners[n]) for r, why, n in ends if n != chosen]
+    if plain is not learners[chosen] and plain != learners[chosen]:
         found.append(Entrant("real", chosen, f"Real rows only: plain {chosen}", plain))
     counts = context.cohort.counts
     # SMOTE only evens out the classes, so it would add next to nothing to a balanced table.
     name = "copula" if counts.min() > _NEARLY_BALANCED * counts.max() else "smote"
     augmenter = cast(Augmenter, augmenter_for(name))
-    augmented = each(plain, lambda recipe: Augmented(recipe, augmenter))
+    augmented = each(plain, lambda learner: Augmented(learner, augmenter))
     return [*found, Entrant("synthetic", chosen, f"With synthetic rows: {name}", augmented)]
 
 
 def experiments(context: Context) -> list[Experiment]:
     """One for each entrant. Only the saved model needs the held-out rows."""
     budget = BUDGETS[context.options.effort]
-    design = context.design.first(context.options.work.study_repeats)
-    few = design.folds[: max(2, budget.trained // len(design.folds[0].train))]
+    resampling = context.resampling.first(context.options.work.study_repeats)
+    few = resampling.folds[: max(2, budget.trained // len(resampling.folds[0].train))]
     # The saved model takes more folds while it can afford to shuffle their held-out rows.
-    affordable = budget.shuffled // context.cohort.x[design.folds[0].test].size
-    scored = replace(design, folds=design.folds[: max(len(few), affordable)])
-    unscored = replace(design, folds=tuple(replace(fold, test=fold.test[:0]) for fold in few))
-    probe = Probe.of(context.cohort, budget.probe, design.seed)
+    affordable = budget.shuffled // context.cohort.x[resampling.folds[0].test].size
+    scored = replace(resampling, folds=resampling.folds[: max(len(few), affordable)])
+    unscored = replace(resampling, folds=tuple(replace(fold, test=fold.test[:0]) for fold in few))
+    probe = Probe.of(context.cohort, budget.probe, resampling.seed)
     saved, *others = entrants(context)
-    shuffled = Reliance(probe, budget.shuffled // len(scored.folds))
+    shuffled = FoldImportance(probe, budget.shuffled // len(scored.folds))
     return [
-        Experiment(scored, saved.recipe, inspect=shuffled),
-        *(Experiment(unscored, other.recipe, inspect=Reliance(probe)) for other in others),
+        Experiment(scored, saved.learner, inspect=shuffled),
+        *(Experiment(unscored, other.learner, inspect=FoldImportance(probe)) for other in others),
     ]
 
 
@@ -79,11 +79,11 @@ def measured(predictions: Predictions, what: str) -> Floats:
 
 def falls(predictions: Predictions) -> pd.DataFrame:
     """Permutation importance over the folds; undefined if any of them failed."""
-    cohort, folds = predictions.design.cohort, []
+    cohort, folds = predictions.resampling.cohort, []
     table = pd.DataFrame({"predictor": cohort.schema.names})
     if predictions.failure:
         return table.assign(fall=np.nan, low=np.nan, high=np.nan)
-    for fold, record in zip(predictions.design.folds, predictions.records, strict=True):
+    for fold, record in zip(predictions.resampling.folds, predictions.records, strict=True):
         rows = fold.test[record.inspected["rows"].astype(int)]
         folds.append(Shuffled(cohort.y[rows], cohort.groups[rows], record.inspected["lost"]))
     return table.assign(**vars(importance(folds)))

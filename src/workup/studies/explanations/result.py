@@ -9,9 +9,9 @@ import pandas as pd
 from workup.core.errors import OptionError, nearest
 from workup.core.schema import Schema
 from workup.core.words import listing
-from workup.plots import explanations as plots
 from workup.predictor.explanation import Explanation
 from workup.predictor.question import outcome_of
+from workup.report.plots import explanations as plots
 from workup.stats.estimate import Z, critical
 from workup.studies.explanations.influence import Influence
 
@@ -25,7 +25,7 @@ _UNSTABLE = 0.6
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Explanations:
-    """The frames are described where they are made: in `Portrait`, and in `rankings`."""
+    """The frames are described where they are made: in `GlobalExplanation`, and in `rankings`."""
 
     model: str
     signal: bool

@@ -6,14 +6,14 @@ from workup.core.arrays import Floats
 from workup.core.experiment import Experiment, Predictions
 from workup.core.protocols import Blend
 from workup.models.vote import Voters
-from workup.predictor.forest import exact_route
-from workup.predictor.terms import in_terms
+from workup.outcomes.classes.exact_shapley import exact_route
+from workup.outcomes.classes.terms import in_terms
 from workup.studies.context import Context
 from workup.studies.explanations import rankings
 from workup.studies.explanations.budget import BUDGETS
 from workup.studies.explanations.influence import Influence
-from workup.studies.explanations.portrait import Portrait
 from workup.studies.explanations.result import Explanations
+from workup.studies.explanations.whole_model import GlobalExplanation
 
 
 def plan(context: Context) -> list[Experiment]:
@@ -21,13 +21,13 @@ def plan(context: Context) -> list[Experiment]:
 
 
 def study(context: Context) -> Explanations:
-    cohort, seed = context.cohort, context.design.seed
+    cohort, seed = context.cohort, context.resampling.seed
     entrants = rankings.entrants(context)
     found = dict(zip(entrants, context.engine.run(plan(context), "Explaining"), strict=True))
     sizes = {e: rankings.measured(p, "shapley") for e, p in found.items() if not p.failure}
     saved, budget = context.saved, BUDGETS[context.options.effort]
     risk = in_terms(saved, cohort.x.shape[1])
-    portrait = Portrait(risk, cohort, budget, seed, exact_route(saved, budget.leaves))
+    portrait = GlobalExplanation(risk, cohort, budget, seed, exact_route(saved, budget.leaves))
     return Explanations(
         model=context.chosen,
         signal=context.signal,
@@ -46,16 +46,16 @@ def study(context: Context) -> Explanations:
         rankings=rankings.rankings(cohort.schema, sizes),
         stability=rankings.stability(sizes),
         failures={entrant.label: p.failure for entrant, p in found.items() if p.failure},
-        influence=Influence(context.reading, context.recipes[context.chosen], seed),
+        influence=Influence(context.reading, context.learners[context.chosen], seed),
     )
 
 
 def _own_importances(context: Context, found: dict[rankings.Entrant, Predictions]) -> pd.DataFrame:
     """A column for the saved model, its voters, and the best and worst models that have any."""
-    final, recipe = context.final, context.plain[context.chosen]
+    final, learner = context.final, context.plain[context.chosen]
     shares: dict[str, Floats | None] = {context.chosen: final.importances()}
-    if isinstance(final, Voters) and isinstance(recipe, Blend):
-        members = zip(recipe.members, final.members, strict=True)
+    if isinstance(final, Voters) and isinstance(learner, Blend):
+        members = zip(learner.members, final.members, strict=True)
         shares |= {member.name: fitted.importances() for member, fitted in members}
     for entrant, predictions in found.items():
         if entrant.role in ("best", "worst") and len(own := rankings.measured(predictions, "own")):

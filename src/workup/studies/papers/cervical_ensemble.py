@@ -6,8 +6,8 @@ from functools import partial
 import numpy as np
 
 from workup.core.association import with_outcome
-from workup.core.design import k_fold
-from workup.core.protocols import Recipe
+from workup.core.protocols import Learner
+from workup.core.resampling import k_fold
 from workup.core.words import listing
 from workup.models.screening import Screen
 from workup.models.vote import Vote, each
@@ -24,7 +24,7 @@ MEMBERS = ("lr", "dt", "mlp")
 ALSO = ("training_accuracy", "sensitivity", "specificity", "ppv", "npv", "f1")
 
 
-def models() -> dict[str, Recipe]:
+def models() -> dict[str, Learner]:
     members = tuple(map(as_shipped, MEMBERS))
     return {
         **dict(zip(MEMBERS, members, strict=True)),
@@ -39,12 +39,14 @@ def arms(bench: Bench) -> Iterator[Arm]:
     screened = table.select(ASSOCIATED.fit(table).schema.names)
     for condition, columns in ((ALL, table), (SCREENED, screened)):
         splits = changed_first(columns, None, once(0.25), 3 * depth.splits, bench.seed)
-        for model, recipe in models().items():
+        for model, learner in models().items():
             inside = (
-                recipe if condition == ALL else each(recipe, partial(Transformed, step=ASSOCIATED))
+                learner
+                if condition == ALL
+                else each(learner, partial(Transformed, step=ASSOCIATED))
             )
             yield Arm(
-                "cervical", condition, model, Run(splits, recipe), Run(real, inside), also=ALSO
+                "cervical", condition, model, Run(splits, learner), Run(real, inside), also=ALSO
             )
 
 

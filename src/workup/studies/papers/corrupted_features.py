@@ -9,21 +9,22 @@ import numpy as np
 
 from workup.core.arrays import rng_for
 from workup.core.cohort import Cohort
-from workup.core.design import k_fold
 from workup.core.experiment import CLEAN, Predictions, Scenario
-from workup.core.protocols import Recipe
+from workup.core.protocols import Learner
+from workup.core.resampling import k_fold
 from workup.core.words import listing
 from workup.corruptions import FalseValues, FlipLabels, Noise
-from workup.models.catalogue import learner
-from workup.models.networks.settings import SPACES
-from workup.models.tuning import Grid, Tuned, candidates
+from workup.models.family import Grid
+from workup.models.tuning import Tuned, candidates
+from workup.outcomes.classes.catalogue import by_name
+from workup.outcomes.classes.networks.settings import SPACES
 from workup.studies.papers import exhibits
 from workup.studies.papers.declaration import Arm, Bench, Claim, Exhibit, NotRun, Paper, Run
 from workup.studies.papers.learners import as_shipped, family
 from workup.studies.papers.results import Key, Results, Row
 from workup.studies.papers.sources import NUCLEUS
 from workup.studies.papers.summaries import across
-from workup.studies.stress.movement import Importances, above_average
+from workup.studies.stress.importance_shift import Importances, above_average
 
 COLUMNS = tuple(f"{name}_mean" for name in NUCLEUS)
 FALSE = {f"set {k}": FalseValues(1, COLUMNS[1 - k :], between=(0, 1)) for k in range(2, 8)}
@@ -69,7 +70,7 @@ def tables(bench: Bench) -> dict[str, Cohort]:
     return sets
 
 
-def models(bench: Bench) -> dict[str, Recipe | NotRun]:
+def models(bench: Bench) -> dict[str, Learner | NotRun]:
     return {
         "dnn-small": bench.network("dnn-small", epochs=200, **TRAINING),
         "xgb": family("xgb", depth=3, rate=0.1, trees=100, row_share=1, column_share=1),
@@ -81,39 +82,39 @@ def models(bench: Bench) -> dict[str, Recipe | NotRun]:
     }
 
 
-def _tuned(seed: int, recipe: Any) -> Recipe:
-    if recipe.name in GRIDS:
-        return Tuned(learner("svm-rbf") if recipe.name == "svm" else recipe, GRIDS[recipe.name])
-    grid = candidates(recipe, [SPACES[recipe.name]])[1:]
-    drawn = rng_for(seed, recipe.name).permutation(len(grid))[:DRAWN]
-    return Tuned(recipe, tuple({k: (value,) for k, value in grid[i].items()} for i in drawn))
+def _tuned(seed: int, learner: Any) -> Learner:
+    if learner.name in GRIDS:
+        return Tuned(by_name("svm-rbf") if learner.name == "svm" else learner, GRIDS[learner.name])
+    grid = candidates(learner, [SPACES[learner.name]])[1:]
+    drawn = rng_for(seed, learner.name).permutation(len(grid))[:DRAWN]
+    return Tuned(learner, tuple({k: (value,) for k, value in grid[i].items()} for i in drawn))
 
 
 def arms(bench: Bench) -> Iterator[Arm]:
     """Each of ten folds is a 90/10 split; together they score every patient once."""
     sets, plain, seed = tables(bench), models(bench), bench.seed
-    tuned = {name: bench.tuning(recipe, partial(_tuned, seed)) for name, recipe in plain.items()}
+    tuned = {name: bench.tuning(learner, partial(_tuned, seed)) for name, learner in plain.items()}
     random = FlipLabels(0.5)
     conditions = {name: (table, table, CLEAN) for name, table in sets.items()}
     for k in range(2, 8):
         table = sets[f"set n{k}"]
         spoilt = random(table, table, rng_for(seed, "labels", k))
         conditions[f"set t{k}"] = (spoilt, table, Scenario(train=random))
-    for suffix, recipes, split in (
+    for suffix, learners, split in (
         ("", plain, (10, bench.depth.repeats)),
         (", tuned", tuned, (5, 1)),
     ):
         for name, (printed, true, scenario) in conditions.items():
             designs = k_fold(printed, *split, seed), k_fold(true, *split, seed)
-            for model, recipe in recipes.items():
+            for model, learner in learners.items():
                 inspect = Importances() if _has_importances(name + suffix, model) else None
-                protocol = Run(designs[0], recipe, inspect=inspect)
-                leak_free = Run(designs[1], recipe, scenario, inspect)
+                protocol = Run(designs[0], learner, inspect=inspect)
+                leak_free = Run(designs[1], learner, scenario, inspect)
                 yield Arm("wdbc", name + suffix, model, protocol, leak_free, by_fold=True)
     clean = k_fold(sets["set 1"], 10, bench.depth.repeats, seed)
     for name, share in FLIPPED.items():
-        for model, recipe in plain.items():
-            yield Arm("wdbc", name, model, None, Run(clean, recipe, Scenario(FlipLabels(share))))
+        for model, learner in plain.items():
+            yield Arm("wdbc", name, model, None, Run(clean, learner, Scenario(FlipLabels(share))))
 
 
 def _has_importances(condition: str, model: str) -> bool:

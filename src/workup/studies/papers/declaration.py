@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from workup.core.cohort import Cohort
-from workup.core.design import Design
 from workup.core.errors import ModelError
 from workup.core.experiment import CLEAN, Experiment, Scenario
-from workup.core.protocols import Inspection, Recipe
-from workup.models.networks import network
+from workup.core.protocols import Inspection, Learner
+from workup.core.resampling import Resampling
+from workup.outcomes.classes.networks import network
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -44,7 +44,7 @@ DEPTHS = {
 
 @dataclass(frozen=True)
 class NotRun:
-    """In place of a recipe that this run leaves out."""
+    """In place of a learner that this run leaves out."""
 
     reason: str
 
@@ -56,7 +56,7 @@ class Bench:
     seed: int = 0
     device: str = "auto"
 
-    def network(self, name: str, **settings: Any) -> Recipe | NotRun:
+    def network(self, name: str, **settings: Any) -> Learner | NotRun:
         if name == "bert" and not self.depth.bert:
             return NotRun("--effort quick leaves out BERT.")
         try:
@@ -64,26 +64,26 @@ class Bench:
         except ModelError as error:
             return NotRun(str(error))
 
-    def tuning(self, recipe: Recipe | NotRun, tune: Callable[[Any], Recipe]) -> Recipe | NotRun:
+    def tuning(self, learner: Learner | NotRun, tune: Callable[[Any], Learner]) -> Learner | NotRun:
         if not self.depth.tunes:
             return NotRun("Tuning takes --effort thorough.")
-        return recipe if isinstance(recipe, NotRun) else tune(recipe)
+        return learner if isinstance(learner, NotRun) else tune(learner)
 
 
 @dataclass(frozen=True)
 class Run:
-    """A model on a design, before it is known whether the model can be run."""
+    """A model on a resampling, before it is known whether the model can be run."""
 
-    design: Design
-    recipe: Recipe | NotRun
+    resampling: Resampling
+    learner: Learner | NotRun
     scenario: Scenario = CLEAN
     inspect: Inspection | None = None
 
     @property
     def experiment(self) -> Experiment | None:
-        if isinstance(self.recipe, NotRun):
+        if isinstance(self.learner, NotRun):
             return None
-        return Experiment(self.design, self.recipe, self.scenario, self.inspect)
+        return Experiment(self.resampling, self.learner, self.scenario, self.inspect)
 
 
 @dataclass(frozen=True)

@@ -10,19 +10,19 @@ import pandas as pd
 from workup.core.cohort import Cohort
 from workup.core.experiment import Predictions
 from workup.core.options.reading import ReadOptions
-from workup.core.protocols import Recipe
+from workup.core.protocols import Learner
 from workup.corruptions import Corruption
-from workup.data import prepare
-from workup.models.networks.curves import learning_curves
-from workup.plots import cohort, explanations, networks, papers, patient, synthetic
+from workup.dataset import prepare
+from workup.outcomes.classes.networks.curves import learning_curves
 from workup.predictor.explanation import Explanation
+from workup.report.plots import cohort, explanations, networks, papers, patient, synthetic
 from workup.stats.association import correlations, v_matrix
 from workup.studies.evidence.description import Description
-from workup.studies.explanations.portrait import Portrait
+from workup.studies.explanations.whole_model import GlobalExplanation
 from workup.studies.papers.declaration import Exhibit
 from workup.studies.papers.measures import LIKELIEST
-from workup.studies.papers.results import Outcome, Results
-from workup.studies.stress.movement import importance_table
+from workup.studies.papers.results import ArmResult, Results
+from workup.studies.stress.importance_shift import importance_table
 from workup.studies.synthetic.resemblance import densities
 from workup.synthesis import generator_for
 from workup.synthesis.audit import Halves
@@ -72,7 +72,7 @@ def importances(
     )
 
 
-def learning(outcomes: Mapping[str, Outcome]) -> Iterator[Exhibit]:
+def learning(outcomes: Mapping[str, ArmResult]) -> Iterator[Exhibit]:
     notes = {
         name: [record.notes for record in outcome.protocol.records[:3]]
         for name, outcome in outcomes.items()
@@ -96,9 +96,9 @@ def histograms(table: Cohort) -> Exhibit:
     return Exhibit("histograms", "Scores by outcome", caption, bars, draw)
 
 
-def confusion(results: Results, outcome: Outcome) -> Iterator[Exhibit]:
+def confusion(results: Results, outcome: ArmResult) -> Iterator[Exhibit]:
     if held_out := outcome.leak_free:
-        table = held_out.design.cohort
+        table = held_out.resampling.cohort
         counts = results.scorer(table).confusion(held_out, LIKELIEST)
         classes = table.schema.classes
         frame = pd.DataFrame(
@@ -111,7 +111,7 @@ def confusion(results: Results, outcome: Outcome) -> Iterator[Exhibit]:
         yield Exhibit("confusion", title, caption, frame, partial(papers.confusion, frame))
 
 
-def shapley_summary(name: str, portrait: Portrait) -> Exhibit:
+def shapley_summary(name: str, portrait: GlobalExplanation) -> Exhibit:
     schema = portrait.cohort.schema
     return Exhibit(
         f"shapley-{name}",
@@ -123,10 +123,10 @@ def shapley_summary(name: str, portrait: Portrait) -> Exhibit:
 
 
 def lime_of_each(
-    results: Results, table: Cohort, recipes: Mapping[str, Recipe]
+    results: Results, table: Cohort, learners: Mapping[str, Learner]
 ) -> Iterator[Exhibit]:
     """One made-up patient, as each of several models sees them."""
-    portraits = {name: results.portrait(name, recipe, table) for name, recipe in recipes.items()}
+    portraits = {name: results.portrait(name, learner, table) for name, learner in learners.items()}
     example = next(iter(portraits.values())).examples["high risk"]
     for name, portrait in portraits.items():
         yield _example(f"LIME: {name}", replace(example, model=portrait.model, method="lime"))
@@ -142,7 +142,7 @@ def _example(title: str, example: Explanation) -> Exhibit:
     )
 
 
-def explained(portrait: Portrait) -> Iterator[Exhibit]:
+def explained(portrait: GlobalExplanation) -> Iterator[Exhibit]:
     """Two made-up patients by both methods, and then the model as a whole."""
     for name, example in portrait.examples.items():
         yield _example(f"LIME: {name}", replace(example, method="lime"))

@@ -6,23 +6,23 @@ The catalogue's faster families serve wherever settings make them the same kind 
 from dataclasses import replace
 from typing import Any
 
-from workup.core.protocols import Recipe
-from workup.models.catalogue import learner
-from workup.models.own import own_recipe
+from workup.core.protocols import Learner
+from workup.models.own import own_learner
+from workup.outcomes.classes.catalogue import by_name
 
 
-def family(name: str, **settings: Any) -> Recipe:
-    return replace(learner(name), scaled=False).using(**settings)
+def family(name: str, **settings: Any) -> Learner:
+    return replace(by_name(name), scaled=False).using(**settings)
 
 
-def as_shipped(name: str, **settings: Any) -> Recipe:
+def as_shipped(name: str, **settings: Any) -> Learner:
     """What scikit-learn, or LightGBM, does when it is given no other settings."""
     from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
     from sklearn.neural_network import MLPClassifier
 
     estimators = {"lda": LinearDiscriminantAnalysis(), "mlp": MLPClassifier()}
     if name in estimators:
-        return own_recipe(name, estimators[name], scaled=False)
+        return own_learner(name, estimators[name], scaled=False)
     return family(name, **_SETTINGS[name], **settings)
 
 

@@ -6,11 +6,11 @@ from itertools import combinations
 import numpy as np
 
 from workup.core.arrays import rng_for
-from workup.core.design import k_fold
-from workup.core.protocols import Recipe
-from workup.models.own import own_recipe
+from workup.core.protocols import Learner
+from workup.core.resampling import k_fold
+from workup.models.own import own_learner
 from workup.models.wrappers import Augmented
-from workup.studies.explanations.portrait import Portrait
+from workup.studies.explanations.whole_model import GlobalExplanation
 from workup.studies.papers import exhibits
 from workup.studies.papers.declaration import Arm, Bench, Claim, Exhibit, Paper, Run
 from workup.studies.papers.learners import as_shipped
@@ -34,17 +34,17 @@ STATISTICS = (
 )
 
 
-def models(smote: bool = False) -> dict[str, Recipe]:
+def models(smote: bool = False) -> dict[str, Learner]:
     from sklearn.ensemble import AdaBoostClassifier
     from sklearn.svm import SVC
 
-    recipes = {
-        "svm": own_recipe("svm", SVC(kernel="linear"), scaled=False),
+    learners = {
+        "svm": own_learner("svm", SVC(kernel="linear"), scaled=False),
         "dt": as_shipped("dt", criterion="entropy"),
-        "ada": own_recipe("ada", AdaBoostClassifier(), scaled=False),
+        "ada": own_learner("ada", AdaBoostClassifier(), scaled=False),
         **{name: as_shipped(name) for name in ("rf", "lr", "nb", "mlp")},
     }
-    return {name: Augmented(each, SMOTE) for name, each in recipes.items()} if smote else recipes
+    return {name: Augmented(each, SMOTE) for name, each in learners.items()} if smote else learners
 
 
 def arms(bench: Bench) -> Iterator[Arm]:
@@ -56,14 +56,18 @@ def arms(bench: Bench) -> Iterator[Arm]:
             ("hold-out", once(0.3), 2 * depth.splits),
             ("5-fold", folds(5), depth.splits // 2),
         ):
-            design = changed_first(table, change, split, times, seed)
-            for model, recipe in plain.items():
+            resampling = changed_first(table, change, split, times, seed)
+            for model, learner in plain.items():
                 yield Arm(
-                    "fertility", prefix + name, model, Run(design, recipe), Run(real, inside[model])
+                    "fertility",
+                    prefix + name,
+                    model,
+                    Run(resampling, learner),
+                    Run(real, inside[model]),
                 )
 
 
-def _portraits(results: Results) -> dict[tuple[str, str], Portrait]:
+def _portraits(results: Results) -> dict[tuple[str, str], GlobalExplanation]:
     table = results.bench.tables["fertility"]
     return {
         (condition, model): results.portrait(

@@ -4,7 +4,8 @@ import numpy as np
 
 from workup.core.arrays import Floats, Ints
 from workup.core.experiment import Predictions
-from workup.stats import Estimate, Scorer, pooled, ranking
+from workup.outcomes.classes import pooled, ranking
+from workup.stats import Estimate, Scorer
 from workup.stats.repeats import by_repeat, decide
 from workup.stats.scorer import MEASURES
 
@@ -45,13 +46,13 @@ def _kappa_eq8(counts: Floats) -> Floats:
 
 def by_split(predictions: Predictions, by_fold: bool) -> dict[str, Floats]:
     """Each measure on each of the protocol's splits."""
-    design, records = predictions.design, predictions.records
+    resampling, records = predictions.resampling, predictions.records
     counts, pairs = [], []
-    for fold, record in zip(design.folds, records, strict=True):
-        y, ones = design.cohort.y[fold.test], np.ones((len(fold.test), 1), dtype=np.float32)
-        counts.append(pooled.confusion(y, decide(record.risk, LIKELIEST), 2, ones))
-        pairs.append(ranking.pairs(record.risk[:, 1], y == 1, ones))
-    split: Ints = np.array([fold.repeat for fold in design.folds])
+    for fold, record in zip(resampling.folds, records, strict=True):
+        y, ones = resampling.cohort.y[fold.test], np.ones((len(fold.test), 1), dtype=np.float32)
+        counts.append(pooled.confusion(y, decide(record.predicted, LIKELIEST), 2, ones))
+        pairs.append(ranking.pairs(record.predicted[:, 1], y == 1, ones))
+    split: Ints = np.array([fold.repeat for fold in resampling.folds])
     if by_fold:
         split = np.arange(len(split))
     member = (split[:, None] == np.unique(split)).astype(np.float64)

@@ -1,6 +1,6 @@
 """The papers' ways of splitting and enlarging a table, the leaky ones included.
 
-A leaky protocol is only a design whose cohort was changed before it was split.
+A leaky protocol is only a resampling whose cohort was changed before it was split.
 """
 
 from collections.abc import Callable
@@ -11,8 +11,8 @@ import numpy as np
 
 from workup.core.arrays import rng_for
 from workup.core.cohort import Cohort
-from workup.core.design import Design, Fold, holdout, k_fold
 from workup.core.protocols import Augmenter
+from workup.core.resampling import Fold, Resampling, holdout, k_fold
 from workup.studies.synthetic.leaky import as_strangers
 from workup.synthesis.augmenters import joined
 
@@ -21,14 +21,14 @@ SCORES_MADE_ROWS = (
     "are scored."
 )
 
-Split = Callable[[Cohort, int], Design]
+Split = Callable[[Cohort, int], Resampling]
 """From a table and a seed to the folds of one repeat."""
 
 
 def once(share: float) -> Split:
     """A hold-out that ignores the outcome, like the default of scikit-learn's train_test_split."""
 
-    def split(rows: Cohort, seed: int) -> Design:
+    def split(rows: Cohort, seed: int) -> Resampling:
         blind = replace(rows, y=np.zeros_like(rows.y))
         return replace(holdout(blind, share, seed=seed), cohort=rows)
 
@@ -38,7 +38,7 @@ def once(share: float) -> Split:
 def folds(count: int, after_holding_out: float = 0) -> Split:
     """Cross-validation, of what a hold-out leaves if there is one."""
 
-    def split(rows: Cohort, seed: int) -> Design:
+    def split(rows: Cohort, seed: int) -> Resampling:
         if after_holding_out:
             rows = rows.take(holdout(rows, after_holding_out, seed=seed).folds[0].train)
         return k_fold(rows, count, seed=seed)
@@ -48,7 +48,7 @@ def folds(count: int, after_holding_out: float = 0) -> Split:
 
 def changed_first(
     table: Cohort, change: Augmenter | None, split: Split, times: int, seed: int
-) -> Design:
+) -> Resampling:
     """Change the whole table, take every row for a patient, and split; all of it `times` times.
 
     The tables lie end to end in one cohort, and each repeat keeps to its own.
@@ -57,11 +57,11 @@ def changed_first(
     for repeat in range(times):
         rng = rng_for(seed, "changed first", repeat)
         rows = as_strangers(change(table, rng) if change else table)
-        design = split(rows, int(rng.integers(2**31)))
-        drawn += [Fold(f.train + start, f.test + start, repeat, f.index) for f in design.folds]
-        tables.append(design.cohort)
-        start += len(design.cohort)
-    return Design(as_strangers(reduce(joined, tables)), tuple(drawn), seed)
+        resampling = split(rows, int(rng.integers(2**31)))
+        drawn += [Fold(f.train + start, f.test + start, repeat, f.index) for f in resampling.folds]
+        tables.append(resampling.cohort)
+        start += len(resampling.cohort)
+    return Resampling(as_strangers(reduce(joined, tables)), tuple(drawn), seed)
 
 
 @dataclass(frozen=True)

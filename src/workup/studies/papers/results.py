@@ -12,12 +12,12 @@ import pandas as pd
 from workup.core.arrays import Floats
 from workup.core.cohort import Cohort
 from workup.core.experiment import Predictions
-from workup.core.protocols import Recipe
+from workup.core.protocols import Learner
 from workup.core.words import figure
 from workup.engine import Engine
 from workup.stats import Estimate, Scorer
 from workup.studies.explanations.budget import BUDGETS
-from workup.studies.explanations.portrait import Portrait
+from workup.studies.explanations.whole_model import GlobalExplanation
 from workup.studies.papers.declaration import Arm, Bench, NotRun, Paper, Run
 from workup.studies.papers.measures import by_split, with_intervals
 
@@ -106,7 +106,7 @@ def fact(dataset: str, condition: str, model: str, metric: str, value: float) ->
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
+class ArmResult:
     """What came of one arm. A side that was not run, or whose fits failed, is None."""
 
     arm: Arm
@@ -122,7 +122,7 @@ class Results:
     def __init__(self, paper: Paper, bench: Bench, engine: Engine) -> None:
         self.bench, self.engine = bench, engine
         self._scorers: dict[Cohort, Scorer] = {}
-        self._portraits: dict[str, Portrait] = {}
+        self._portraits: dict[str, GlobalExplanation] = {}
         self._published = published(paper.name)
         arms = list(paper.arms(bench))
         self.outcomes = {
@@ -142,11 +142,13 @@ class Results:
             self._scorers[cohort] = Scorer(cohort, self.bench.seed)
         return self._scorers[cohort]
 
-    def portrait(self, name: str, recipe: Recipe, table: Cohort) -> Portrait:
+    def portrait(self, name: str, learner: Learner, table: Cohort) -> GlobalExplanation:
         """The model trained on the whole table, ready to be explained. Made once for a name."""
         if name not in self._portraits:
-            model, seed = self.engine.fit(recipe, table, self.bench.seed), self.bench.seed
-            self._portraits[name] = Portrait(model.risk, table, BUDGETS["standard"], seed)
+            model, seed = self.engine.fit(learner, table, self.bench.seed), self.bench.seed
+            self._portraits[name] = GlobalExplanation(
+                model.predict, table, BUDGETS["standard"], seed
+            )
         return self._portraits[name]
 
     def frame(self, keys: Iterable[tuple[str, ...]] | None = None) -> pd.DataFrame:
@@ -163,7 +165,7 @@ class Results:
         printed = self._printed.get((arm.dataset, arm.condition, arm.model), [])
         return list(dict.fromkeys((*USUAL, *printed, *arm.also)))
 
-    def _run(self, arms: Sequence[Arm], label: str) -> list[Outcome]:
+    def _run(self, arms: Sequence[Arm], label: str) -> list[ArmResult]:
         """One call of the engine, so that every fit is shared and the workers stay busy."""
         sides = [(arm.protocol, arm.leak_free, self._training(arm)) for arm in arms]
         wanted = {id(run): run.experiment for three in sides for run in three if run}
@@ -172,25 +174,27 @@ class Results:
         outcomes = []
         for arm, three in zip(arms, sides, strict=True):
             found = [made.get(id(run)) for run in three]
-            causes = [run.recipe.reason for run in three if run and isinstance(run.recipe, NotRun)]
+            causes = [
+                run.learner.reason for run in three if run and isinstance(run.learner, NotRun)
+            ]
             causes += [f"{each.failure}." for each in found if each and each.failure]
             protocol, leak_free, training = (p if p and not p.failure else None for p in found)
-            outcomes.append(Outcome(arm, protocol, leak_free, training, next(iter(causes), "")))
+            outcomes.append(ArmResult(arm, protocol, leak_free, training, next(iter(causes), "")))
         return outcomes
 
     def _training(self, arm: Arm) -> Run | None:
         if not (arm.protocol and "training_accuracy" in self._metrics(arm)):
             return None
-        return replace(arm.protocol, design=arm.protocol.design.on_training_rows())
+        return replace(arm.protocol, resampling=arm.protocol.resampling.on_training_rows())
 
-    def _measured(self, outcome: Outcome) -> Iterable[Row]:
+    def _measured(self, outcome: ArmResult) -> Iterable[Row]:
         arm, splits, estimates = outcome.arm, {}, {}
         if outcome.protocol:
             splits = by_split(outcome.protocol, arm.by_fold)
         if outcome.training:
             splits["training_accuracy"] = by_split(outcome.training, arm.by_fold)["accuracy"]
         if held_out := outcome.leak_free:
-            estimates = with_intervals(self.scorer(held_out.design.cohort), held_out)
+            estimates = with_intervals(self.scorer(held_out.resampling.cohort), held_out)
         for metric in self._metrics(arm):
             row = Row(Key(arm.dataset, arm.condition, arm.model, metric), not_run=outcome.not_run)
             yield replace(

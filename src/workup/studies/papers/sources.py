@@ -43,7 +43,7 @@ class Download:
 
 
 @dataclass(frozen=True)
-class Source:
+class PublicTable:
     """A table as the papers used it: every predictor a number, and zeros left as they are."""
 
     file: str
@@ -159,7 +159,7 @@ _QUESTIONS = {
 _UCI = "https://archive.ics.uci.edu/static/public"
 
 SOURCES = {
-    "wdbc": Source(
+    "wdbc": PublicTable(
         "wdbc.csv",
         "Wisconsin diagnostic breast cancer (Wolberg, Mangasarian and Street; UCI 17)",
         tuple(f"{name}_{kind}" for kind in ("mean", "se", "worst") for name in NUCLEUS),
@@ -169,7 +169,7 @@ SOURCES = {
         rows=569,
         cases=212,
     ),
-    "pima": Source(
+    "pima": PublicTable(
         "pima.csv",
         "Pima diabetes (Smith and others 1988; NIDDK)",
         (
@@ -187,7 +187,7 @@ SOURCES = {
             "4eddd5b2b64679e8888348e306520a393d6a28e1ddc9643cfb76fc5d912d6d40",
         ),
     ),
-    "cervical": Source(
+    "cervical": PublicTable(
         "sobar72.csv",
         "Cervical cancer behaviour risk (Sobar, Machmud and Wijaya; UCI 537)",
         tuple(f"{topic}_{item}" for topic, items in _QUESTIONS.items() for item in items),
@@ -202,7 +202,7 @@ SOURCES = {
             member="sobar-72.csv",
         ),
     ),
-    "fertility": Source(
+    "fertility": PublicTable(
         "fertility.csv",
         "Fertility (Gil and Girela; UCI 244)",
         (

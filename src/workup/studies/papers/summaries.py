@@ -26,7 +26,7 @@ def best_of(
     shared = min(len(row.splits) for row in rows["auc"])
     accuracy, auc = (np.array([row.splits[:shared] for row in each]) for each in rows.values())
     winners = accuracy.argmax(axis=0), np.arange(shared)
-    scorer = results.scorer(next(iter(scored.values())).design.cohort)
+    scorer = results.scorer(next(iter(scored.values())).resampling.cohort)
     aucs = {row.key.model: row.leak_free for row in rows["auc"]}
     yield Row(Key(dataset, condition, name, "accuracy"), accuracy[winners])
     yield Row(

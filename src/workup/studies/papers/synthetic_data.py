@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from workup.core.cohort import Cohort
-from workup.core.design import Design, k_fold
-from workup.core.protocols import Augmenter, Recipe
+from workup.core.protocols import Augmenter, Learner
+from workup.core.resampling import Resampling, k_fold
 from workup.models.tuning import Tuned
 from workup.models.wrappers import Augmented, Transformed
+from workup.outcomes.classes.sample_size import for_proportion
 from workup.stats import Estimate
-from workup.stats.sample_size import for_proportion
 from workup.studies.papers import exhibits
 from workup.studies.papers.declaration import Arm, Bench, Claim, Exhibit, NotRun, Paper, Run
 from workup.studies.papers.learners import as_shipped
@@ -53,12 +53,12 @@ class Condition:
     compared: bool = True
     """Whether the paper ran all 14 models on it."""
 
-    def within_folds(self, recipe: Recipe) -> Recipe:
+    def within_folds(self, learner: Learner) -> Learner:
         if self.name == "synthetic features":
-            return Transformed(recipe, Bins())
+            return Transformed(learner, Bins())
         if self.name == NOISE:
-            return Augmented(recipe, TWICE)
-        return Augmented(recipe, self.change) if self.change else recipe
+            return Augmented(learner, TWICE)
+        return Augmented(learner, self.change) if self.change else learner
 
 
 def _filled_and_binned(train: Cohort, rng: np.random.Generator) -> Cohort:
@@ -97,21 +97,23 @@ def arms(bench: Bench) -> Iterator[Arm]:
             real = changed_first(table, shuffled, folds(5), times, seed)
         pycaret = changed_first(table, c.change, folds(10, 0.3), times, seed)
         for model in MODELS if c.compared else (c.best,):
-            recipe = as_shipped(model)
-            protocol = Run(pycaret if model == c.best else pycaret.first(depth.repeats), recipe)
-            leak_free = Run(real, c.within_folds(recipe))
+            learner = as_shipped(model)
+            protocol = Run(pycaret if model == c.best else pycaret.first(depth.repeats), learner)
+            leak_free = Run(real, c.within_folds(learner))
             yield Arm(c.dataset, c.name, model, protocol, leak_free)
             if model == c.best and "smote" in c.name:
                 whole = changed_first(table, c.change, folds(5), depth.repeats, seed)
-                yield Arm(c.dataset, f"{c.name}, 5-fold", model, Run(whole, recipe), leak_free)
+                yield Arm(c.dataset, f"{c.name}, 5-fold", model, Run(whole, learner), leak_free)
         if c.networks:
             yield from _networks(bench, c, real)
 
 
-def _networks(bench: Bench, c: Condition, real: Design) -> Iterator[Arm]:
+def _networks(bench: Bench, c: Condition, real: Resampling) -> Iterator[Arm]:
     split = changed_first(real.cohort, c.change, once(0.3), bench.depth.splits, bench.seed)
 
-    def arm(model: str, net: Recipe | NotRun, split: Design = split, real: Design = real) -> Arm:
+    def arm(
+        model: str, net: Learner | NotRun, split: Resampling = split, real: Resampling = real
+    ) -> Arm:
         inside = net if isinstance(net, NotRun) else c.within_folds(net)
         return Arm(c.dataset, c.name, model, Run(split, net), Run(real, inside))
 
@@ -124,8 +126,8 @@ def _networks(bench: Bench, c: Condition, real: Design) -> Iterator[Arm]:
         yield arm("dnn1, tuned", searched, split.first(5), real.first(1))
 
 
-def _searched(recipe: Recipe) -> Recipe:
-    return Tuned(recipe, (ARCHITECTURES,))
+def _searched(learner: Learner) -> Learner:
+    return Tuned(learner, (ARCHITECTURES,))
 
 
 def facts(results: Results) -> Iterator[Row]:
@@ -141,12 +143,12 @@ def show(results: Results) -> Iterator[Exhibit]:
     for dataset in PAPER.datasets:
         table = results.bench.tables[dataset]
         yield exhibits.violins(dataset, table.select(table.schema.names[:10]), results.bench.seed)
-    recipes = {
+    learners = {
         f"{c.name}: {c.best}": c.within_folds(as_shipped(c.best))
         for c in CONDITIONS
         if c.dataset == "pima" and c.compared
     }
-    yield from exhibits.lime_of_each(results, results.bench.tables["pima"], recipes)
+    yield from exhibits.lime_of_each(results, results.bench.tables["pima"], learners)
 
 
 def verdict(results: Results) -> Iterator[Claim]:

@@ -8,16 +8,16 @@ from typing import Literal
 import numpy as np
 
 from workup.core.arrays import rng_for
-from workup.core.design import Design
 from workup.core.experiment import Experiment, Predictions, Scenario
-from workup.core.protocols import Blend, Recipe
+from workup.core.protocols import Blend, Learner
+from workup.core.resampling import Resampling
 from workup.core.words import counted
 from workup.corruptions import KINDS, Corruption, DropColumns, FalseColumns, FalseValues
-from workup.corruptions.signal import strongest_first
+from workup.corruptions.base import strongest_first
 from workup.engine.planning import parts
 from workup.models.tuning import untuned
 from workup.studies.context import Context
-from workup.studies.stress.movement import Importances
+from workup.studies.stress.importance_shift import Importances
 from workup.studies.stress.series import Series, series_of
 
 SPREAD = ("lr", "rf", "gbc", "knn", "nb")
@@ -50,7 +50,7 @@ class Case:
 
 
 @dataclass(frozen=True, eq=False)
-class Plan:
+class StressPlan:
     context: Context
 
     @cached_property
@@ -58,17 +58,17 @@ class Plan:
         return series_of(self.context.options, self.context.cohort.schema)
 
     @cached_property
-    def models(self) -> dict[str, Recipe]:
+    def models(self) -> dict[str, Learner]:
         """The saved model first."""
         context = self.context
         wanted = context.ranking if context.options.models else SPREAD
         names = [context.chosen, *(name for name in wanted if name in context.ranking)]
-        return {name: context.recipes[name] for name in names}
+        return {name: context.learners[name] for name in names}
 
     @cached_property
-    def twins(self) -> dict[str, Recipe]:
+    def twins(self) -> dict[str, Learner]:
         """Each tuned model without its tuning."""
-        twins = {name: untuned(recipe) for name, recipe in self.models.items()}
+        twins = {name: untuned(learner) for name, learner in self.models.items()}
         return {name: twin for name, twin in twins.items() if twin != self.models[name]}
 
     @cached_property
@@ -79,24 +79,24 @@ class Plan:
 
     @cached_property
     def witnesses(self) -> list[str]:
-        single = [name for name, recipe in self.models.items() if not isinstance(recipe, Blend)]
+        single = [name for name, learner in self.models.items() if not isinstance(learner, Blend)]
         return ([name for name in WITNESSES if name in single] or single or list(self.models))[:2]
 
     @cached_property
-    def design(self) -> Design:
+    def resampling(self) -> Resampling:
         """The comparison's first folds; of a large table, only a sample of their patients."""
         options, cohort = self.context.options, self.context.cohort
-        design = self.context.design.first(options.work.study_repeats)
+        resampling = self.context.resampling.first(options.work.study_repeats)
         sizes = np.bincount(cohort.strata)
         share = max(options.stress_rows / len(cohort), FEWEST_EVENTS / sizes[sizes > 0].min())
         if share >= 1:
-            return design
-        kept = (rng_for(design.seed, "stress").random(cohort.patients) < share)[cohort.patient]
+            return resampling
+        kept = (rng_for(resampling.seed, "stress").random(cohort.patients) < share)[cohort.patient]
         folds = (
             replace(fold, train=fold.train[kept[fold.train]], test=fold.test[kept[fold.test]])
-            for fold in design.folds
+            for fold in resampling.folds
         )
-        return replace(design, folds=tuple(folds))
+        return replace(resampling, folds=tuple(folds))
 
     @cached_property
     def columns(self) -> list[str]:
@@ -118,14 +118,14 @@ class Plan:
         return [case for alike in by_training.values() for case in alike]
 
     def experiments(self, case: Case) -> dict[tuple[Role, str], Experiment]:
-        def of(recipe: Recipe) -> Experiment:
-            return Experiment(self.design, recipe, case.scenario)
+        def of(learner: Learner) -> Experiment:
+            return Experiment(self.resampling, learner, case.scenario)
 
         if case.damage and not case.series:
             return {("stressed", self.context.chosen): of(self.models[self.context.chosen])}
         found: dict[tuple[Role, str], Experiment] = {}
-        found |= {("stressed", name): of(recipe) for name, recipe in self.models.items()}
-        found |= {("untuned", name): of(recipe) for name, recipe in self.twins.items()}
+        found |= {("stressed", name): of(learner) for name, learner in self.models.items()}
+        found |= {("untuned", name): of(learner) for name, learner in self.twins.items()}
         if self.followed and case.series in (None, self.followed):
             for name in self.witnesses:
                 found["importances", name] = replace(of(self.models[name]), inspect=Importances())
@@ -133,14 +133,16 @@ class Plan:
 
     def rehearse(self) -> None:
         """Try the user's own corruptions once, so that a fault in one shows before any fit."""
-        train = self.context.cohort.take(self.design.folds[0].train)
+        train = self.context.cohort.take(self.resampling.folds[0].train)
         for series in self.series:
             if type(damage := series.damages[-1]) not in map(type, KINDS.values()):
                 damage(train, train, rng_for())
 
     def run(self) -> Iterator[tuple[Case, dict[tuple[Role, str], Predictions]]]:
         """Each case with its predictions, of which no more than a batch is ever in memory."""
-        risks = sum(len(fold.test) for fold in self.design.folds) * len(self.context.cohort.counts)
+        risks = sum(len(fold.test) for fold in self.resampling.folds) * len(
+            self.context.cohort.counts
+        )
         batches: dict[int, dict[Case, dict[tuple[Role, str], Experiment]]] = {}
         held = 0
         for case in self.cases:
@@ -157,17 +159,20 @@ class Plan:
     def notes(self) -> list[str]:
         """What was sampled or left out."""
         context, notes = self.context, []
-        rows, whole = _rows(self.design), _rows(context.design.first(self.design.repeats))
+        rows, whole = (
+            _rows(self.resampling),
+            _rows(context.resampling.first(self.resampling.repeats)),
+        )
         if rows < whole:
             notes.append(
                 f"These tests use a random sample of {rows:,} of the {whole:,} rows. A model "
                 "trained on all of them usually bears more damage to its training rows; "
                 "--stress-rows enlarges the sample."
             )
-        if self.design.repeats < context.design.repeats:
+        if self.resampling.repeats < context.resampling.repeats:
             notes.append(
-                f"They use {counted(self.design.repeats, 'repeat')} of the comparison’s "
-                f"{context.design.repeats}, so the clean figures differ a little from those above."
+                f"They use {counted(self.resampling.repeats, 'repeat')} of the comparison’s "
+                f"{context.resampling.repeats}, so the clean figures differ a little from those above."
             )
         if spared := len(set(context.ranking) - set(self.models)):
             notes.append(
@@ -188,5 +193,5 @@ class Plan:
         return notes
 
 
-def _rows(design: Design) -> int:
-    return len(np.unique(np.concatenate([np.append(f.train, f.test) for f in design.folds])))
+def _rows(resampling: Resampling) -> int:
+    return len(np.unique(np.concatenate([np.append(f.train, f.test) for f in resampling.folds])))

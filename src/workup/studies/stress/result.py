@@ -8,10 +8,10 @@ import pandas as pd
 
 from workup.core.experiment import Experiment
 from workup.core.schema import Schema
-from workup.plots import stress as plots
+from workup.report.plots import stress as plots
 from workup.studies.paired import spread
 from workup.studies.stress import verdict
-from workup.studies.stress.ledger import Ledger
+from workup.studies.stress.scores import StressScores
 from workup.studies.stress.suspects import suspects
 from workup.studies.stress.tolerance import FEWEST, Rule
 
@@ -76,16 +76,16 @@ class Stress:
         return {name: table.to_dict("records") for name, table in tables.items()}
 
 
-def conclude(ledger: Ledger) -> Stress:
+def conclude(ledger: StressScores) -> Stress:
     plan, context = ledger.plan, ledger.plan.context
     cohort, loss = context.cohort, context.options.tolerance
-    held_out = np.unique(np.concatenate([fold.test for fold in plan.design.folds]))
+    held_out = np.unique(np.concatenate([fold.test for fold in plan.resampling.folds]))
     patients = np.bincount(cohort.take(held_out).strata, minlength=len(cohort.schema.classes))
     trusted = bool(patients.min() >= FEWEST)
     curves, columns, ranking = ledger.curves(), ledger.columns(), _ranking(ledger)
     tolerances = Rule(loss, cohort.schema, trusted).table(curves, plan.series)
     importances, shown = ledger.movement.importances(), ledger.movement.shown(plan.columns)
-    [clean] = context.engine.run([Experiment(context.design, context.recipes[context.chosen])])
+    [clean] = context.engine.run([Experiment(context.resampling, context.learners[context.chosen])])
     own = tolerances[tolerances.model == context.chosen]
     findings = {
         "overall": [verdict.overall(own, loss)],
@@ -115,7 +115,7 @@ def conclude(ledger: Ledger) -> Stress:
     )
 
 
-def _ranking(ledger: Ledger) -> pd.DataFrame:
+def _ranking(ledger: StressScores) -> pd.DataFrame:
     """A model that only knows the prevalence has nothing to lose, and is not ranked."""
     rows = []
     for name, mean in ledger.changes.items():

@@ -4,17 +4,17 @@ import numpy as np
 import pandas as pd
 
 from workup.core.experiment import Predictions
-from workup.data import Reading
+from workup.dataset import Dataset
 
 
-def suspects(predictions: Predictions, reading: Reading) -> pd.DataFrame:
+def suspects(predictions: Predictions, reading: Dataset) -> pd.DataFrame:
     """The rows that held-out risks put confidently in another class, the least believable first.
 
     Confidently is the rule of confident learning: at least as surely as the average patient who
     is recorded in that class. The other class must also be the likeliest.
     """
-    cohort = predictions.design.cohort
-    risk = predictions.mean_risk()
+    cohort = predictions.resampling.cohort
+    risk = predictions.mean()
     scored = ~np.isnan(risk[:, 0])
     own = risk[np.arange(len(cohort)), cohort.y]
     classes = np.array(cohort.schema.classes, dtype=object)

@@ -4,7 +4,7 @@ import pandas as pd
 
 from workup.core.words import figure, interval, listing
 from workup.stats import Estimate
-from workup.studies.stress.ledger import Ledger
+from workup.studies.stress.scores import StressScores
 from workup.studies.stress.tolerance import FEWEST
 
 CHANGE = "+.3f"
@@ -14,7 +14,7 @@ def capital(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
-def lead(ledger: Ledger, tolerances: pd.DataFrame, columns: pd.DataFrame) -> str:
+def lead(ledger: StressScores, tolerances: pd.DataFrame, columns: pd.DataFrame) -> str:
     """At most two short sentences, from the saved model's rows of `tolerances`."""
     if not ledger.plan.context.signal:
         return "The model showed no signal on clean data, so bad data has little to take from it."
@@ -62,7 +62,7 @@ def _tally(tolerances: pd.DataFrame) -> tuple[int, int, int]:
     return int(held.sum()), int(failed.sum()), int((~held & ~failed).sum())
 
 
-def cautions(ledger: Ledger, trusted: bool) -> list[str]:
+def cautions(ledger: StressScores, trusted: bool) -> list[str]:
     found = []
     if not ledger.plan.context.signal:
         found.append(
@@ -77,14 +77,14 @@ def cautions(ledger: Ledger, trusted: bool) -> list[str]:
     return found
 
 
-def _costliest(ledger: Ledger, columns: pd.DataFrame, damage: str) -> list[str]:
+def _costliest(ledger: StressScores, columns: pd.DataFrame, damage: str) -> list[str]:
     """The column whose damage clearly costs most, and the next if it cannot be told from it."""
     rows, gap = columns[columns.damage == damage], ledger.gap(damage)
     count = 0 if not rows.high.iloc[0] < 0 else 2 if gap and not gap.high < 0 else 1
     return ledger.titles(rows.column[:count])
 
 
-def critical(ledger: Ledger, columns: pd.DataFrame) -> list[str]:
+def critical(ledger: StressScores, columns: pd.DataFrame) -> list[str]:
     found = []
     for damage, verb in (("lost", "lose"), ("false", "have wrong")):
         rows = columns[columns.damage == damage]
@@ -108,7 +108,7 @@ def critical(ledger: Ledger, columns: pd.DataFrame) -> list[str]:
     return found
 
 
-def robustness(ledger: Ledger, ranking: pd.DataFrame) -> list[str]:
+def robustness(ledger: StressScores, ranking: pd.DataFrame) -> list[str]:
     ranked = ranking.dropna(subset="change")
     if len(ranked) < 2:
         return []
@@ -149,7 +149,7 @@ def restored(cost: Estimate, gain: Estimate) -> str:
     return "tuning does not restore it" if remaining.high < 0 else "cannot tell if that restores it"
 
 
-def tuning(ledger: Ledger) -> list[str]:
+def tuning(ledger: StressScores) -> list[str]:
     if not ledger.recoveries:
         return []
     cost, gain = (ledger.recoveries[part].estimate for part in ("cost", "gain"))

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from workup.core.protocols import Augmenter, Recipe, Step
+from workup.core.protocols import Augmenter, Learner, Step
 from workup.models.vote import each
 from workup.models.wrappers import Augmented, Transformed
 from workup.synthesis.augmenters import Added, Balanced, ClassWeights, Generator, Only
 from workup.synthesis.catalogue import AUGMENTERS, augmenter_for, name_of
-from workup.synthesis.resampling import Oversample, Undersample
+from workup.synthesis.oversampling import Oversample, Undersample
 
 AMOUNTS = {1: (1.0,), 3: (0.5, 1.0, 2.0), 5: (0.25, 0.5, 1.0, 2.0, 4.0)}
 """Synthetic rows added for each real one, by the number of levels."""
@@ -40,13 +40,13 @@ class Condition:
     def rebalances(self) -> bool:
         return isinstance(self.change, Balanced | Oversample | Undersample | ClassWeights | None)
 
-    def applied(self, recipe: Recipe) -> Recipe:
+    def applied(self, learner: Learner) -> Learner:
         change = self.change
         if change is None:
-            return recipe
+            return learner
         if callable(change):
-            return each(recipe, lambda member: Augmented(member, change))
-        return each(recipe, lambda member: Transformed(member, change))
+            return each(learner, lambda member: Augmented(member, change))
+        return each(learner, lambda member: Transformed(member, change))
 
 
 MOVED_THRESHOLD = Condition("threshold", "threshold moved", None)

@@ -1,6 +1,6 @@
 """Generating before the split: the mistake behind many published gains.
 
-These designs score rows that were made from the rows that they train on. They exist so that the
+These resamplings score rows that were made from the rows that they train on. They exist so that the
 inflated figure can be shown and recognised, and nothing that chooses or saves a model reads them.
 """
 
@@ -10,10 +10,10 @@ import numpy as np
 
 from workup.core.arrays import rng_for
 from workup.core.cohort import Cohort
-from workup.core.design import Design, k_fold
 from workup.core.protocols import Augmenter
+from workup.core.resampling import Resampling, k_fold
 from workup.synthesis.augmenters import Balanced, joined
-from workup.synthesis.resampling import Smote
+from workup.synthesis.oversampling import Smote
 
 FOLDS = 3
 """Close to the 70/30 split that is usual in papers."""
@@ -38,7 +38,7 @@ def as_strangers(rows: Cohort) -> Cohort:
     return replace(rows, groups=np.arange(len(rows)))
 
 
-def leaky_design(cohort: Cohort, augmenter: Augmenter, seed: int) -> Design:
+def leaky_resampling(cohort: Cohort, augmenter: Augmenter, seed: int) -> Resampling:
     """Augment the whole cohort, and only then split it. It needs a `Scorer` of its own cohort."""
     rows = augmenter(cohort, rng_for(seed, "before the split"))
     return k_fold(as_strangers(rows), FOLDS, seed=seed)

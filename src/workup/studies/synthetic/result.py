@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from workup.core.words import interval, listing
-from workup.plots import synthetic as plots
+from workup.report.plots import synthetic as plots
 from workup.studies.synthetic.changes import FAILED, HARMS, HELPS
 from workup.studies.synthetic.resemblance import Resemblance
 

@@ -5,16 +5,16 @@ from typing import Any
 
 import pandas as pd
 
-from workup.core.design import Design
 from workup.core.errors import WorkupError
 from workup.core.experiment import Experiment
 from workup.core.protocols import Augmenter
+from workup.core.resampling import Resampling
 from workup.stats import Scorer
 from workup.studies.comparison.thresholds import fixed
 from workup.studies.context import Context
 from workup.studies.paired import threshold_of
 from workup.studies.synthetic.changes import changes
-from workup.studies.synthetic.leaky import SMOTE_FIRST, SMOTE_TWICE, leaky_design
+from workup.studies.synthetic.leaky import SMOTE_FIRST, SMOTE_TWICE, leaky_resampling
 from workup.studies.synthetic.resemblance import resemblance
 from workup.studies.synthetic.result import Synthetic
 from workup.studies.synthetic.scope import Scope, scope_of
@@ -31,16 +31,16 @@ def plan(context: Context) -> list[Experiment]:
 
 def study(context: Context) -> Synthetic:
     scope, options = scope_of(context), context.options
-    cohort, notes = scope.design.cohort, list(scope.notes)
+    cohort, notes = scope.resampling.cohort, list(scope.notes)
     scorer = context.scorer if cohort is context.cohort else Scorer(cohort, options.seed)
     designs = _leaky_designs(scope, notes)
     found = iter(context.engine.run(_experiments(scope, designs), "Testing synthetic data"))
 
-    real = {model: next(found) for model in scope.recipes}
+    real = {model: next(found) for model in scope.learners}
     trained = [(condition, model, next(found)) for condition, model in scope.pairs]
     leaky: list[tuple[Any, ...]] = []
-    for protocol, design in designs.items():
-        own = Scorer(design.cohort, draws=1)
+    for protocol, resampling in designs.items():
+        own = Scorer(resampling.cohort, draws=1)
         for model in scope.leading:
             scores = [
                 measure.value
@@ -52,7 +52,7 @@ def study(context: Context) -> Synthetic:
     tried = {condition.generator for condition, _ in scope.pairs}
     generators = {name: change for name, change in scope.generators.items() if name in tried}
     likeness = resemblance(cohort, generators, options.seed)
-    thresholds = {model: threshold_of(context, scope.design, model) for model in real}
+    thresholds = {model: threshold_of(context, scope.resampling, model) for model in real}
     return Synthetic(
         model=context.chosen,
         signal=context.signal,
@@ -65,21 +65,24 @@ def study(context: Context) -> Synthetic:
     )
 
 
-def _experiments(scope: Scope, leaky: dict[str, Design]) -> list[Experiment]:
+def _experiments(scope: Scope, leaky: dict[str, Resampling]) -> list[Experiment]:
     """On real rows, on each changed training set, and then by each leaky protocol."""
-    design, recipes = scope.design, scope.recipes
+    resampling, learners = scope.resampling, scope.learners
     return [
-        *(Experiment(design, recipe) for recipe in recipes.values()),
-        *(Experiment(design, changed.applied(recipes[model])) for changed, model in scope.pairs),
-        *(Experiment(own, recipes[model]) for own in leaky.values() for model in scope.leading),
+        *(Experiment(resampling, learner) for learner in learners.values()),
+        *(
+            Experiment(resampling, changed.applied(learners[model]))
+            for changed, model in scope.pairs
+        ),
+        *(Experiment(own, learners[model]) for own in leaky.values() for model in scope.leading),
     ]
 
 
-def _leaky_designs(scope: Scope, notes: list[str]) -> dict[str, Design]:
-    designs, cohort, seed = {}, scope.design.cohort, scope.design.seed
+def _leaky_designs(scope: Scope, notes: list[str]) -> dict[str, Resampling]:
+    designs, cohort, seed = {}, scope.resampling.cohort, scope.resampling.seed
     for protocol, augmenter in _protocols(scope):
         try:
-            designs[protocol] = leaky_design(cohort, augmenter, seed)
+            designs[protocol] = leaky_resampling(cohort, augmenter, seed)
         except WorkupError as error:
             notes.append(f"There is no leaky score for {protocol!r}. {error.message}")
     return designs

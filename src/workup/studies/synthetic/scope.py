@@ -5,18 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from workup.core.design import Design, holdout
-from workup.core.protocols import Augmenter, Blend, Recipe, Step
+from workup.core.protocols import Augmenter, Blend, Learner, Step
+from workup.core.resampling import Resampling, holdout
 from workup.core.words import counted, listing
 from workup.studies.context import Context
-from workup.studies.synthetic.conditions import (
-    MOVED_THRESHOLD,
-    Condition,
-    conditions,
-    named,
-)
+from workup.studies.synthetic.conditions import MOVED_THRESHOLD, Condition, conditions, named
 from workup.synthesis.catalogue import AUGMENTERS
-from workup.synthesis.resampling import NEIGHBOURS, neighbours
+from workup.synthesis.oversampling import NEIGHBOURS, neighbours
 
 DEFAULTS = {
     "quick": ("copula", "smote"),
@@ -40,11 +35,11 @@ SLOW_SECONDS = 5.0
 
 @dataclass(frozen=True)
 class Scope:
-    design: Design
+    resampling: Resampling
     generators: Mapping[str, Augmenter | Step]
     exhaustive: bool
     """Whether each generator is tried in every way: it was asked for, or the effort is thorough."""
-    recipes: Mapping[str, Recipe]
+    learners: Mapping[str, Learner]
     leading: tuple[str, ...]
     """The models that meet every condition, the chosen one first."""
     pairs: tuple[tuple[Condition, str], ...]
@@ -54,20 +49,20 @@ class Scope:
 def scope_of(context: Context) -> Scope:
     options, notes = context.options, list[str]()
     exhaustive = bool(options.generators) or options.effort == "thorough"
-    design = _design(context, notes)
+    resampling = _design(context, notes)
     generators = _generators(context, notes)
-    counts = design.cohort.counts
+    counts = resampling.cohort.counts
     even = counts.min() >= EVEN * counts.max()
     rising = list(generators) if exhaustive else ["copula", *["smote"] * int(even)]
     tried = list(conditions(generators, rising, options.work.levels))
     if not exhaustive:
         tried = [c for c in tried if (c.generator, c.use) not in UNUSUAL]
-    tried += [MOVED_THRESHOLD] * design.cohort.schema.is_binary
+    tried += [MOVED_THRESHOLD] * resampling.cohort.schema.is_binary
     if even and not all(condition.rebalances for condition in tried):
         tried = [condition for condition in tried if not condition.rebalances]
         notes.append("The outcomes are about equally frequent, so nothing was rebalanced.")
 
-    leading, others = _models(context, design, notes)
+    leading, others = _models(context, resampling, notes)
     broad = [c for c in tried if exhaustive or c.label in FOR_EVERY_MODEL]
     if others and options.effort == "quick":
         broad = []
@@ -75,32 +70,32 @@ def scope_of(context: Context) -> Scope:
         met = f"met only {listing(repr(c.label) for c in broad)}" if broad else "were not tried"
         notes.append(f"Models other than {listing(leading)} {met}. --effort thorough tries all.")
     pairs = [(c, model) for c in tried for model in (leading + others if c in broad else leading)]
-    notes += _cautions(context, design, generators)
-    recipes = {model: context.plain[model] for _, model in pairs}
+    notes += _cautions(context, resampling, generators)
+    learners = {model: context.plain[model] for _, model in pairs}
     return Scope(
-        design, generators, exhaustive, recipes, tuple(leading), tuple(pairs), tuple(notes)
+        resampling, generators, exhaustive, learners, tuple(leading), tuple(pairs), tuple(notes)
     )
 
 
-def _design(context: Context, notes: list[str]) -> Design:
+def _design(context: Context, notes: list[str]) -> Resampling:
     """The comparison's own folds; those of a large table are cut down to a sample of patients."""
-    design = context.design.first(context.options.work.study_repeats)
-    cohort, most = design.cohort, MOST_ROWS[context.options.effort]
+    resampling = context.resampling.first(context.options.work.study_repeats)
+    cohort, most = resampling.cohort, MOST_ROWS[context.options.effort]
     if len(cohort) <= most:
-        return design
-    kept = holdout(cohort, most / len(cohort), seed=design.seed).folds[0].test
+        return resampling
+    kept = holdout(cohort, most / len(cohort), seed=resampling.seed).folds[0].test
     place = np.full(len(cohort), -1)
     place[kept] = np.arange(len(kept))
-    sides = ((place[fold.train], place[fold.test]) for fold in design.folds)
+    sides = ((place[fold.train], place[fold.test]) for fold in resampling.folds)
     folds = (
         replace(fold, train=train[train >= 0], test=test[test >= 0])
-        for fold, (train, test) in zip(design.folds, sides, strict=True)
+        for fold, (train, test) in zip(resampling.folds, sides, strict=True)
     )
     notes.append(
         f"This section uses a random {len(kept):,} of the {len(cohort):,} rows, for the models "
         "of real rows too, so its figures describe a table of that size."
     )
-    return Design(cohort.take(kept), tuple(folds), design.seed)
+    return Resampling(cohort.take(kept), tuple(folds), resampling.seed)
 
 
 def _generators(context: Context, notes: list[str]) -> dict[str, Augmenter | Step]:
@@ -117,10 +112,12 @@ def _generators(context: Context, notes: list[str]) -> dict[str, Augmenter | Ste
     return generators
 
 
-def _models(context: Context, design: Design, notes: list[str]) -> tuple[list[str], list[str]]:
+def _models(
+    context: Context, resampling: Resampling, notes: list[str]
+) -> tuple[list[str], list[str]]:
     """The leading models and the others. A vote's members come at no cost."""
     ranked = [name for name in context.ranking if name != "dummy"]
-    size = (len(design.folds[0].train), len(design.cohort.schema.columns))
+    size = (len(resampling.folds[0].train), len(resampling.cohort.schema.columns))
     if context.options.effort != "thorough" and (
         slow := [
             name
@@ -138,9 +135,11 @@ def _models(context: Context, design: Design, notes: list[str]) -> tuple[list[st
     return leading, [name for name in ranked if name not in leading]
 
 
-def _cautions(context: Context, design: Design, generators: Mapping[str, object]) -> Iterator[str]:
-    options, cohort = context.options, design.cohort
-    near = min(neighbours(np.bincount(cohort.y[fold.train])) for fold in design.folds)
+def _cautions(
+    context: Context, resampling: Resampling, generators: Mapping[str, object]
+) -> Iterator[str]:
+    options, cohort = context.options, resampling.cohort
+    near = min(neighbours(np.bincount(cohort.y[fold.train])) for fold in resampling.folds)
     if 0 < near < NEIGHBOURS and (users := [n for n in ("smote", "adasyn") if n in generators]):
         yield (
             f"The rarest outcome has so few training rows that {listing(users)} used as few as "

@@ -1,0 +1,110 @@
+"""Rows that are copies of each other, as against rows that agree by chance.
+
+Where rows agree by chance, many more pairs differ in just one column. Those near misses say how
+many exact matches to expect, however the columns depend on each other. Where that is too many
+to tell, as among a few signs, copies still show in how many patterns occur once, twice and so on.
+"""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from workup.core.arrays import Floats, Ints, rng_for
+from workup.reading.variables import Variable
+
+_EXCESS = 3
+"""Matches are copies only if they are this many times as common as chance would make them."""
+_PROBES = 40
+_MOST_COPIES = 12
+Hashes = NDArray[np.uint64]
+
+
+def find(variables: Sequence[Variable], y: Ints) -> list[Ints]:
+    """Groupings of the rows, each equal for the copies of one row and -1 for other rows."""
+    if len(variables) > _PROBES and len(pd.unique(_rows_hashed(variables[:_PROBES]))) == len(y):
+        return []
+    hashes = _rows_hashed(variables)
+    pattern = pd.factorize(hashes)[0]
+    if pattern.max() + 1 == len(y):
+        return []
+    by_class = [_by_counts(np.where(y == k, pattern, -1)) for k in range(y.max() + 1)]
+    return [_by_near_misses(sorted(variables, key=_collision), hashes, pattern), *by_class]
+
+
+def _by_counts(pattern: Ints) -> Ints:
+    """By chance, k! times the number of patterns seen k times is log-convex in k.
+
+    That holds for any mixture of Poisson counts. Copying makes a peak.
+    """
+    known = pattern >= 0
+    counts = np.bincount(pattern[known])
+    seen = np.bincount(counts, minlength=_MOST_COPIES + 2)[: _MOST_COPIES + 2]
+    low, high = (np.maximum(np.sqrt(seen + 1) + step, 0) ** 2 for step in (-1.2, 1.0))
+    k = np.arange(2, _MOST_COPIES + 1)
+    if not (low[k] ** 2 > high[k - 1] * high[k + 1] * (k + 1) / k).any():
+        return np.full(len(pattern), -1)
+    if (times := np.gcd.reduce(counts)) > 1:
+        turn = pd.Series(pattern).groupby(pattern).cumcount().to_numpy()
+        turn = turn % (counts[pattern] // times).clip(1)
+        return np.where(known, pd.factorize(pattern * len(pattern) + turn)[0], -1)
+    # A very common pattern is many patients' anyway, and its copies tell a model nothing new.
+    return np.where(known & (counts[pattern.clip(0)] <= _MOST_COPIES), pattern, -1)
+
+
+def _by_near_misses(variables: Sequence[Variable], hashes: Hashes, pattern: Ints) -> Ints:
+    repeats = np.bincount(pattern) > 1
+    example = np.empty(len(repeats), dtype=np.int64)
+    example[pattern] = np.arange(len(pattern))
+    # How many twins chance would give each pattern: by its values, and by its near misses.
+    alone = len(pattern) * np.exp(sum(np.log(_shares(v)[v.codes[example]]) for v in variables))
+    near = np.array([_twins(v, (hashes - _hashed(v))[example]) for v in variables[:_PROBES]])
+    repeating = 1 - np.exp(-np.vstack([alone, near, near.sum(axis=0) / 3]) / 2)
+    filled = np.sum([v.codes[example] >= 0 for v in variables], axis=0)
+    telling = filled >= max(np.median(filled) / 2, 1)
+    # Without a finely measured column, a few matches are never more than a coincidence.
+    floor = 2.0 * (_collision(variables[0]) > 0.1)
+    # Common patterns, such as rows of zeros, can hide the copies among the rest.
+    for most in (np.inf, 0.05, 0.001):
+        chosen = telling & (alone < most) & (near.sum(axis=0) < 2 * most)
+        expected = repeating[:, chosen].sum(axis=1).max() + floor
+        if _beyond_chance(int(repeats[chosen].sum()), expected):
+            return np.where(chosen[pattern], pattern, -1)
+    return np.full(len(pattern), -1)
+
+
+def _rows_hashed(variables: Sequence[Variable]) -> Hashes:
+    return sum(map(_hashed, variables[1:]), _hashed(variables[0]))
+
+
+def _hashed(variable: Variable) -> Hashes:
+    """A random number for each value. A row's hash is the sum over its columns."""
+    rng = rng_for("copies", variable.name)
+    return rng.integers(2**64, size=len(variable.distinct) + 1, dtype=np.uint64)[variable.codes]
+
+
+def _twins(variable: Variable, others: Hashes) -> Floats:
+    """From the patterns that differ in this column only; `others` hashes the other columns."""
+    rest = pd.factorize(others)[0]
+    collision = min(_collision(variable), 0.6)
+    return np.asarray((np.bincount(rest)[rest] - 1) * collision / (1 - collision), dtype=float)
+
+
+def _beyond_chance(repeated: int, expected: float) -> bool:
+    if not repeated or repeated < _EXCESS * expected:
+        return False
+    log_poisson = repeated * math.log(expected + 1e-300) - expected - math.lgamma(repeated + 1)
+    return log_poisson < math.log(0.005)
+
+
+def _shares(variable: Variable) -> Floats:
+    """Of the rows with each value, and last of those with a gap."""
+    rows = len(variable.values)
+    return np.append(variable.counts / rows, max(1 - variable.filled / rows, 1e-12))
+
+
+def _collision(variable: Variable) -> float:
+    """The chance that two rows agree in this column."""
+    return float(np.square(_shares(variable)).sum())

@@ -1,0 +1,122 @@
+"""How closely one column follows the outcome, and whether chance could do as much."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from workup.core.arrays import Bools, Ints
+from workup.reading.variables import Variable
+
+
+@dataclass(frozen=True)
+class Split:
+    """A mark, such as one value or a gap, that `hits` of `cases` have and `strays` of `others`."""
+
+    hits: int
+    cases: int
+    strays: int
+    others: int
+
+    @classmethod
+    def of(cls, counts: Ints, marked: Bools) -> "Split":
+        """`counts` is values by two classes. The cases are those in whom the mark is commoner."""
+        having, sizes = (marked @ counts).tolist(), counts.sum(axis=0).tolist()
+        k = having[1] * sizes[0] > having[0] * sizes[1]
+        return cls(having[k], sizes[k], having[1 - k], sizes[1 - k])
+
+    @property
+    def cover(self) -> float:
+        return self.hits / max(self.cases, 1)
+
+    @property
+    def spill(self) -> float:
+        return self.strays / max(self.others, 1)
+
+    @property
+    def log_chance(self) -> float:
+        """Of this very table, were the mark handed out at random."""
+        mine = log_choose(self.cases, self.hits) + log_choose(self.others, self.strays)
+        return mine - log_choose(self.cases + self.others, self.hits + self.strays)
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """How well the order of a number tells two classes apart."""
+
+    auc: float
+    """The chance that a patient of the second class has the higher value."""
+    error: float
+    first: int
+    second: int
+
+    @classmethod
+    def of(cls, first: Ints, second: Ints) -> "Ranking":
+        """From the counts of each class at each value, in order. The error is DeLong's."""
+        m, n = int(first.sum()), int(second.sum())
+        if not (m and n):
+            return cls(0.5, 0.5, m, n)
+        below = (first.cumsum() - first / 2) / m
+        above = 1 - (second.cumsum() - second / 2) / n
+        auc = float(second @ below / n)
+        variance = second @ (below - auc) ** 2 / n**2 + first @ (above - auc) ** 2 / m**2
+        return cls(auc, math.sqrt(variance), m, n)
+
+    @property
+    def misordered(self) -> float:
+        return max(min(self.auc, 1 - self.auc), 0.0)
+
+    @property
+    def z(self) -> float:
+        """Standard deviations from chance; negative if the second class has lower values."""
+        m, n = self.first, self.second
+        return (self.auc - 0.5) * math.sqrt(12 * m * n / (m + n + 1))
+
+    @property
+    def log_chance(self) -> float:
+        """An upper bound. Orders with u pairs amiss are no more than the partitions of u."""
+        amiss = self.misordered * self.first * self.second
+        orders = math.pi * math.sqrt(2 * amiss / 3) + math.log(2)
+        return min(orders - log_choose(self.first + self.second, self.first), -(self.z**2) / 2)
+
+
+@dataclass(frozen=True, eq=False)
+class CrossTable:
+    """One column against the outcome, with each patient counted once in a class."""
+
+    variable: Variable
+    counts: Ints
+    """Values by classes. The first row counts the gaps."""
+
+    @classmethod
+    def of(cls, variable: Variable, y: Ints, rows: Ints, classes: int) -> "CrossTable":
+        cells = (variable.codes[rows] + 1) * classes + y[rows]
+        counts = np.bincount(cells, minlength=(len(variable.distinct) + 1) * classes)
+        return cls(variable, counts.reshape(-1, classes))
+
+    @property
+    def measured(self) -> Ints:
+        return self.counts[1:]
+
+    @cached_property
+    def ranking(self) -> Ranking:
+        """For two classes. Categories are ranked by how common the second class is in them."""
+        counts = self.measured
+        if self.variable.kind == "category":
+            counts = counts[np.argsort(counts[:, 1] / np.maximum(counts.sum(axis=1), 1))]
+        return Ranking.of(counts[:, 0], counts[:, 1])
+
+    @cached_property
+    def steps(self) -> list[Ranking]:
+        """Each class against the next, in the order in which the column puts them."""
+        counts = self.measured
+        if counts.shape[1] == 2:
+            return [self.ranking]
+        order = np.argsort(np.arange(len(counts)) @ counts / np.maximum(counts.sum(axis=0), 1))
+        return [Ranking.of(counts[:, a], counts[:, b]) for a, b in pairwise(order)]
+
+
+def log_choose(n: int, k: int) -> float:
+    return math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1)

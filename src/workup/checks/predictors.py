@@ -1,0 +1,117 @@
+"""From a column to a predictor: its codes, then its levels, then what a model keeps of it."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from workup.checks import codes, ranges
+from workup.checks.notices import Notices
+from workup.core.arrays import Floats, Ints
+from workup.core.counting import patients_by_code
+from workup.core.findings import SMALLEST_GROUP
+from workup.core.schema import Column
+from workup.reading import names
+from workup.reading.cells import Cells
+from workup.reading.choices import Choices
+from workup.reading.profile import Rule
+from workup.reading.spelling import GAPS, NO, YES, as_text, key
+from workup.reading.variables import Variable
+
+MOST_LEVELS = 100
+_TICKS = YES | {"x", "✓", "✔", "present"}
+
+
+def interpret(v: Variable, mark: str, choices: Choices, notices: Notices) -> Variable:
+    """Give a column the kind that the user or its name asks for, and read its codes as gaps."""
+    is_kept = v.name in choices.keep
+    is_code = names.names_a_code(v.name) or (names.names_a_record(v.name) and v.is_whole)
+    if choices.is_category(v.name) or (is_code and not is_kept and _has_few_values(v)):
+        return v.as_category()
+    if v.kind == "date":
+        return v.in_days(mark)
+    if v.numbers:
+        notices.flag(v.name, "unreadable-cells", v.numbers.unreadable, "not a number")
+        notices.flag(v.name, "detection-limit", v.numbers.bounded)
+        if v.numbers.guessed:
+            notices.note(v.name, "ambiguous-numbers", f"decimal mark taken as {v.rule.mark!r}")
+    if is_kept:
+        return v
+    if found := codes.sentinels(v):
+        notices.note(v.name, "missing-codes", ", ".join(map(as_text, found)))
+        v = v.without(found)
+    if v.numbers and codes.zeros_are_gaps(v):
+        notices.flag(v.name, "zeros-as-missing", v.values == 0)
+        v = v.without((0.0,))
+    return v
+
+
+def _has_few_values(v: Variable) -> bool:
+    return bool(v.counts[v.counts >= SMALLEST_GROUP].sum() > v.filled / 2)
+
+
+def settle(v: Variable, patient: Ints, choices: Choices, notices: Notices) -> Variable:
+    """Choose a category's levels, now that patients can be counted. 0/1 and 1/2 are categories."""
+    if _is_coded(v, patient):
+        v = replace(v, cells=Cells(v.values), numbers=None).as_category()
+    if not (categories := v.categories):
+        return v
+    held = patients_by_code(categories.codes, patient, len(categories.keys))
+    common = np.argsort(-held, kind="stable")[:MOST_LEVELS]
+    levels, ordered = v.arranged(
+        common[held[common] >= SMALLEST_GROUP].tolist(), choices.ordinal.get(v.name, ())
+    )
+    position = np.full(len(held) + 1, np.nan)
+    position[levels] = np.arange(len(levels))
+    values, blank = position[categories.codes], categories.codes < 0
+    labels, spellings = tuple(map(categories.label, levels)), categories.spellings(levels)
+    notices.flag(v.name, "rare-categories", np.isnan(values) & ~blank, "rare category")
+    is_tick = len(held) == len(levels) == 1 and key(labels[0]) in _TICKS
+    if is_tick and blank.sum() >= max(SMALLEST_GROUP, 0.3 * len(blank)):
+        notices.note(v.name, "blanks-as-no")
+        values, labels = (~blank).astype(float), ("(empty)", *labels)
+        spellings = dict.fromkeys(sorted(GAPS | NO), 0) | dict.fromkeys(sorted(_TICKS), 1)
+    rule = replace(v.rule, spellings=spellings)
+    return replace(v, values=values, levels=labels, ordered=ordered, rule=rule)
+
+
+def _is_coded(v: Variable, patient: Ints) -> bool:
+    if not v.is_whole or v.distinct.tolist() not in ([0, 1], [1, 2], [-1, 1], [1]):
+        return False
+    return bool(patients_by_code(v.codes, patient, len(v.distinct)).min() >= SMALLEST_GROUP)
+
+
+def describe(
+    v: Variable, patient: Ints, columns: int, choices: Choices, notices: Notices
+) -> tuple[Column, Rule]:
+    """What a model keeps of one of its `columns` predictors."""
+    label, unit = choices.labels.get(v.name, ""), choices.units.get(v.name, v.rule.unit)
+    if v.kind == "category":
+        return Column(v.name, "category", v.levels, v.ordered, label=label, unit=unit), v.rule
+    limits = ranges.measure(v.name, np.repeat(v.distinct, v.counts), columns)
+    if v.name not in notices.excluded:
+        wild = (v.values < limits.least) | (v.values > limits.most)
+        notices.flag(v.name, "wild-values", wild, "far beyond the other values")
+        if ranges.has_two_scales(v.distinct, v.counts):
+            notices.note(v.name, "mixed-units")
+    values = np.sort(one_a_patient(v, patient))
+    sound = ranges.within(values, limits.least, limits.most)
+    decimals = ranges.decimals(v.distinct)
+    low, high = ranges.usual(sound if len(sound) else values, decimals)
+    column = Column(
+        v.name,
+        low=low,
+        high=high,
+        decimals=decimals,
+        label=label,
+        unit=unit,
+        is_date=v.rule.is_date,
+    )
+    return column, replace(v.rule, range=limits)
+
+
+def one_a_patient(v: Variable, patient: Ints) -> Floats:
+    """Each patient's first measured value."""
+    measured = v.codes >= 0
+    if patient.max() + 1 == len(patient):
+        return v.values[measured]
+    return v.values[measured][np.unique(patient[measured], return_index=True)[1]]

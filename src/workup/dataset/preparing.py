@@ -1,0 +1,172 @@
+"""From the user's table to a cohort."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from workup.checks import novelty
+from workup.checks.predictors import describe
+from workup.checks.screening import Screening, screen
+from workup.core.arrays import Ints
+from workup.core.cohort import Cohort
+from workup.core.counting import patients_by_code
+from workup.core.errors import DataError
+from workup.core.findings import SMALLEST_GROUP, Finding
+from workup.core.options.reading import ReadOptions
+from workup.core.schema import Schema
+from workup.core.words import listing
+from workup.dataset.result import Dataset
+from workup.outcomes.classes import size
+from workup.outcomes.classes.reading import OutcomeColumn, read_outcome
+from workup.outcomes.classes.reading import findings as outcome_findings
+from workup.reading.choices import Choices, resolve
+from workup.reading.formats import Source
+from workup.reading.profile import Profile, Rule
+from workup.reading.spelling import GAPS, fold
+from workup.reading.table import RawTable
+from workup.reading.variables import Variable
+
+
+def prepare(
+    source: Any, options: ReadOptions, *, aside: Sequence[str] = (), need_positive: bool = True
+) -> Dataset:
+    """Read and check a table: a path, or a pandas or Polars frame.
+
+    `aside` names columns that the caller needs but that are not predictors. Without
+    `need_positive`, an unclear positive class and too few events are findings, not errors.
+    """
+    origin = Source(source, options.sheet, options.encoding, [str(options.target)])
+    table = origin.read()
+    table = replace(table, mark=options.decimal or table.mark)
+    choices = resolve(options, table, aside)
+    outcome, screening = _screen(table, choices, need_positive)
+    refusals = _require_enough(outcome, screening, need_positive)
+    rows = np.flatnonzero(outcome.y >= 0)
+    cohort, rules = _cohort(screening.predictors, screening, outcome)
+    flow, excluded = _flow(table, outcome), screening.notices.excluded
+    with_leaks = None
+    if screening.leaks:
+        with_leaks = _cohort(screening.predictors + screening.leaks, screening, outcome)[0]
+    findings = [
+        *refusals,
+        *screening.notices.findings(),
+        *outcome_findings(outcome, choices.target, flow.get("no outcome", 0)),
+        *size.findings(cohort),
+        *table.notes,
+    ]
+    return Dataset(
+        cohort=cohort,
+        profile=_profile(cohort, rules, screening, outcome),
+        findings=tuple(sorted(findings, key=lambda finding: finding.level == "note")),
+        excluded={name: excluded[name] for name in table.columns if name in excluded},
+        rows=rows + 1,
+        odd_cells=_odd_cells(table, screening, outcome, rows),
+        flow=flow,
+        with_leaks=with_leaks,
+        dominant=tuple(screening.notices.columns["dominant-column"]),
+        name=Path(origin.path.name.removesuffix(".gz")).stem if origin.path else "table",
+        written=table,
+        file_digest=_digest(origin.path) if origin.path else "",
+        variables=screening.variables,
+        ordinal=choices.ordinal,
+    )
+
+
+def _screen(
+    table: RawTable, choices: Choices, need_positive: bool
+) -> tuple[OutcomeColumn, Screening]:
+    """A class can turn out to be too rare only once its rows are joined into patients."""
+    patient = np.arange(len(table))
+    for _ in range(2):
+        outcome = read_outcome(table.columns[choices.target], choices, patient, need_positive)
+        rows = np.flatnonzero(outcome.y >= 0)
+        screening = screen(table.take(rows), outcome.y[rows], choices)
+        sizes = patients_by_code(screening.y, screening.patient, len(outcome.classes))
+        if len(sizes) == 2 or sizes.min() >= SMALLEST_GROUP:
+            break
+        patient[rows] = screening.patient + len(table)
+        patient = np.unique(patient, return_inverse=True)[1]
+    return outcome, screening
+
+
+def _require_enough(outcome: OutcomeColumn, screening: Screening, refuse: bool) -> list[Finding]:
+    sizes = patients_by_code(screening.y, screening.patient, len(outcome.classes))
+    found = []
+    if sizes.min() < SMALLEST_GROUP:
+        label = outcome.classes[int(sizes.argmin())]
+        found = [size.too_few_events(screening.choices.target, label, int(sizes.min()))]
+        if refuse or not screening.predictors:
+            raise DataError(found[0].message, found[0].advice)
+    if not screening.predictors:
+        reasons = listing(f"{name} ({why})" for name, why in screening.notices.excluded.items())
+        raise DataError(
+            f"No usable predictor is left. Set aside: {reasons}."
+            if reasons
+            else "The table has no predictor: its only column is the outcome.",
+            "Put what was measured before the outcome on the same row as the outcome, or restore "
+            "a column with --keep COL.",
+        )
+    return found
+
+
+def _cohort(
+    variables: list[Variable], screening: Screening, outcome: OutcomeColumn
+) -> tuple[Cohort, tuple[Rule, ...]]:
+    context = (screening.patient, len(screening.predictors), screening.choices, screening.notices)
+    columns, rules = zip(*(describe(v, *context) for v in variables), strict=True)
+    schema = Schema(columns, screening.choices.target, outcome.classes)
+    x = np.column_stack([v.values for v in variables])
+    return Cohort(schema, x, screening.y, screening.patient), rules
+
+
+def _profile(
+    cohort: Cohort, rules: tuple[Rule, ...], screening: Screening, outcome: OutcomeColumn
+) -> Profile:
+    table, first = screening.table, np.unique(cohort.groups, return_index=True)[1]
+    return Profile(
+        identifiers=tuple(
+            n for n in table.columns if screening.notices.excluded.get(n) == "identifier"
+        ),
+        rules=rules,
+        outcome=outcome.rule,
+        other_outcomes=outcome.others,
+        shape=novelty.learn(cohort.x, first, cohort.schema.columns, rules),
+        unnamed=0 if table.named else len(table.columns),
+    )
+
+
+def _flow(table: RawTable, outcome: OutcomeColumn) -> dict[str, int]:
+    absent = empty = np.flatnonzero((outcome.y < 0) & ~outcome.rare)
+    for cells in table.columns.values():
+        if not len(empty):
+            break
+        empty = empty[[fold(cell) in GAPS for cell in cells.at(empty)]]
+    left_out = {
+        "empty": len(empty),
+        "no outcome": len(absent) - len(empty),
+        "rare outcome": int(outcome.rare.sum()),
+    }
+    return {"read": len(table)} | {reason: count for reason, count in left_out.items() if count}
+
+
+def _odd_cells(
+    table: RawTable, screening: Screening, outcome: OutcomeColumn, rows: Ints
+) -> pd.DataFrame:
+    odd = [(name, problem, rows[found]) for (name, problem), found in screening.notices.odd.items()]
+    odd.append((screening.choices.target, "rare outcome", np.flatnonzero(outcome.rare)))
+    records = [
+        (row + 1, name, cell, problem)
+        for name, problem, found in odd
+        for row, cell in zip(found.tolist(), table.columns[name].at(found), strict=True)
+    ]
+    return pd.DataFrame(sorted(records), columns=["row", "column", "value", "problem"])
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()

@@ -1,0 +1,96 @@
+"""A table as workup understood it."""
+
+import hashlib
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from workup.core.arrays import Ints
+from workup.core.cohort import Cohort
+from workup.core.findings import Finding
+from workup.reading.cells import prefetch
+from workup.reading.profile import Profile
+from workup.reading.table import RawTable
+from workup.reading.variables import Variable, variable
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Dataset:
+    cohort: Cohort
+    profile: Profile
+    findings: tuple[Finding, ...]
+    excluded: dict[str, str]
+    """Each column that is not a predictor, the outcome apart, and the code of the reason."""
+    rows: Ints
+    """Each cohort row's number in the table, from 1."""
+    odd_cells: pd.DataFrame
+    """The row, column, value and problem of each cell worth a look. Private."""
+    flow: dict[str, int]
+    """Rows "read", then rows left out by reason."""
+    with_leaks: Cohort | None
+    """The same rows, with the columns that give the outcome away or are follow-up time."""
+    dominant: tuple[str, ...]
+    """A predictor that may carry most of the result."""
+    name: str
+    written: RawTable
+    file_digest: str
+    """Empty for a frame."""
+    variables: dict[str, Variable]
+    ordinal: dict[str, tuple[str, ...]]
+
+    def __repr__(self) -> str:
+        cohort = self.cohort
+        head = f"{self.name}: {len(cohort):,} rows, {len(cohort.schema.columns):,} predictors"
+        return "\n".join([head, *(f"- {finding.message}" for finding in self.findings)])
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """Every row and column, in the user's own values. Private."""
+        prefetch(self.written.columns.values())
+        return pd.DataFrame({name: cells.typed() for name, cells in self.written.columns.items()})
+
+    @cached_property
+    def ids(self) -> pd.DataFrame:
+        """The identifier columns of the cohort's rows, as written. Private."""
+        return self.written.take(self.rows - 1).frame(self.profile.identifiers)
+
+    @cached_property
+    def digest(self) -> str:
+        """The SHA-256 of the file, or of a frame's cells."""
+        if self.file_digest:
+            return self.file_digest
+        digest = hashlib.sha256()
+        for name, cells in self.written.columns.items():
+            values = (
+                cells.raw.to_pylist()
+                if cells.is_text
+                else np.where(np.isnan(cells.raw), np.nan, cells.raw).tobytes().hex()
+            )
+            digest.update(ascii((name, values)).encode())
+        return digest.hexdigest()
+
+    def values(self, column: str) -> pd.Series:
+        """Any column for the cohort's rows, as numbers, dates or categories (rare ones too)."""
+        name = self.written.find(column)
+        read = self.variables.get(name) or variable(self.written.take(self.rows - 1), name)
+        return read.series(self.written.mark, self.ordinal.get(name, ()))
+
+    def summary(self) -> dict[str, Any]:
+        """The `data` and `findings` of summary.json."""
+        cohort, schema = self.cohort, self.cohort.schema
+        is_clear = schema.is_binary and all(f.code != "positive-unclear" for f in self.findings)
+        data = {
+            "rows": len(cohort),
+            "patients": cohort.patients,
+            "target": schema.target,
+            "positive": schema.classes[1] if is_clear else None,
+            "events": int(cohort.counts[1]) if is_clear else None,
+            "classes": dict(zip(schema.classes, cohort.counts.tolist(), strict=True)),
+            "predictors": {column.name: column.kind for column in schema.columns},
+            "excluded": dict(self.excluded),
+        }
+        findings = [asdict(f) | {"columns": list(f.columns)} for f in self.findings]
+        return {"data": data, "findings": findings}

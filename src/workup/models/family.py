@@ -1,0 +1,147 @@
+"""The plain learner: encode the training rows, then fit one classifier to them."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Protocol, Self
+
+import numpy as np
+
+from workup.core.arrays import Floats, Ints, seed_for
+from workup.core.cohort import Cohort
+from workup.core.errors import ModelError, OptionError, nearest
+from workup.core.protocols import Fitted, Job
+from workup.models.encoding import Encoder
+
+MAY_BE_ZERO = ("penalty", "shrinkage", "smoothing")
+
+Settings = dict[str, Any]
+Grid = Mapping[str, Sequence[Any]]
+"""Values by setting; every combination is tried."""
+Risks = Callable[[Floats], list[Floats]]
+"""From raw rows to their predictions under each of several settings."""
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    """Encoded rows. `y` numbers the classes that occur in them from 0, with none skipped."""
+
+    z: Floats
+    y: Ints
+    classes: int
+    cohort: Cohort
+    seed: int
+
+    @property
+    def weights(self) -> Floats | None:
+        return self.cohort.weights
+
+    def once(self, key: str, make: Callable[[], Any]) -> Any:
+        """`Cohort.once`, for work on these encoded rows. Holding them keeps their id theirs."""
+        return self.cohort.once((key, id(self.z)), lambda: (self.z, make()))[1]
+
+
+class Classifier(Protocol):
+    """What a family fits. Subclass this to inherit the default."""
+
+    def proba(self, z: Floats) -> Floats: ...
+
+    def weights(self) -> Floats | None:
+        """How much each encoded column counts, if the classifier can say."""
+        return None
+
+
+@dataclass(frozen=True)
+class SettingsPath:
+    """Candidates that differ in the `shared` settings alone come from one call of `fit`."""
+
+    shared: tuple[str, ...]
+    fit: Callable[["FamilyLearner", Job, Sequence[Settings]], Risks]
+
+
+@dataclass(frozen=True)
+class Family:
+    """One entry of the catalogue. Its settings are the keyword parameters of `learn`."""
+
+    title: str
+    learn: Callable[..., Classifier]
+    cost: float
+    """Rough seconds to fit 1,000 rows of 10 columns."""
+    grids: tuple[Grid, ...] = ()
+    """What tuning tries. None is the default, which follows the size of the table."""
+    path: SettingsPath | None = None
+    approximate_above: tuple[int, str] | None = None
+    """The number of rows past which the method changes, and to what."""
+    keeps_rows: bool = False
+
+    @property
+    def defaults(self) -> dict[str, Any]:
+        """A default of None follows the size of the table."""
+        return dict(self.learn.__kwdefaults__ or {})
+
+
+@dataclass(frozen=True, eq=False)
+class Encoded(Fitted):
+    """A classifier behind its encoder. `seen` are the classes that training held, of `classes`."""
+
+    encoder: Encoder
+    classifier: Classifier
+    seen: Ints
+    classes: int
+
+    def predict(self, x: Floats) -> Floats:
+        return self.of_encoded(self.encoder(x))
+
+    def of_encoded(self, z: Floats) -> Floats:
+        risk = np.zeros((len(z), self.classes))
+        risk[:, self.seen] = self.classifier.proba(z)
+        return risk
+
+    def importances(self) -> Floats | None:
+        weights = self.classifier.weights()
+        return None if weights is None else self.encoder.by_predictor(weights)
+
+
+@dataclass(frozen=True)
+class FamilyLearner:
+    """A family of the catalogue with some of its settings changed."""
+
+    name: str
+    family: Family
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    scaled: bool = True
+    stacks = False
+
+    @property
+    def grids(self) -> list[Grid]:
+        """What the user has set is not searched."""
+        return [{k: v for k, v in g.items() if k not in self.settings} for g in self.family.grids]
+
+    def using(self, **settings: Any) -> Self:
+        for setting in settings.keys() - self.family.defaults:
+            raise OptionError(
+                f"{self.name} has no setting {setting!r}.", nearest(setting, self.family.defaults)
+            )
+        for setting, value in settings.items():
+            if isinstance(value, int | float) and not value > 0 and setting not in MAY_BE_ZERO:
+                raise OptionError(f"{self.name}.{setting} is {value}.", "Give a number above 0.")
+        return replace(self, settings={**self.settings, **settings})
+
+    def seconds(self, rows: int, columns: int) -> float:
+        return self.family.cost * float((0.3 + 0.7 * (rows / 1000) ** 0.8) * (columns / 10) ** 0.45)
+
+    def fit_many(self, jobs: Sequence[Job]) -> list[Encoded]:
+        return [self.fit(job) for job in jobs]
+
+    def fit(self, job: Job) -> Encoded:
+        from sklearn import config_context
+
+        train = job.train
+        seen, y = np.unique(train.y, return_inverse=True)
+        if len(seen) < 2:
+            raise ModelError("The training rows hold one outcome only.")
+        encoder = Encoder.fit(train, scaled=self.scaled)
+        z = train.once(("encoded", self.scaled), lambda: encoder(train.x))
+        training = Training(z, y, len(seen), train, seed_for(job.seed, self.name))
+        with config_context(assume_finite=True, skip_parameter_validation=not self.settings):
+            classifier = self.family.learn(training, **self.settings)
+        return Encoded(encoder, classifier, seen, len(train.schema.classes))

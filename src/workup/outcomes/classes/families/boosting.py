@@ -1,0 +1,189 @@
+"""Families that LightGBM or XGBoost grow."""
+
+from dataclasses import dataclass, replace
+from importlib import import_module
+from typing import Any, Literal
+
+import numpy as np
+
+from workup.core.arrays import Floats
+from workup.core.errors import ModelError
+from workup.core.logistic import indicators, probabilities, sigmoid
+from workup.models.family import Classifier, Training
+
+MOST_COLUMNS = 200
+"""A boosted tree sees a sample of so many."""
+
+
+def library(name: str) -> Any:
+    try:
+        return import_module(name)
+    except (OSError, ValueError) as error:  # XGBoost raises a ValueError for a missing libomp.
+        raise ModelError(
+            f"{name} could not load the OpenMP library.",
+            hint="On macOS run `brew install libomp`; on Debian, `apt install libgomp1`.",
+        ) from error
+
+
+@dataclass(frozen=True, eq=False)
+class LightTrees(Classifier):
+    """One LightGBM model of all classes, or one for each class against the rest."""
+
+    boosters: tuple[Any, ...]
+    trees: int
+    output: Literal["probability", "half log odds"] = "probability"
+
+    def first(self, trees: int) -> "LightTrees":
+        """The model that growing only this many trees would have given."""
+        return replace(self, trees=trees)
+
+    def proba(self, z: Floats) -> Floats:
+        scores = np.column_stack(
+            [b.predict(z, num_iteration=self.trees, num_threads=1) for b in self.boosters]
+        )
+        halved = self.output == "half log odds"
+        return probabilities(sigmoid(2 * scores) if halved else np.clip(scores, 0, 1))
+
+    def weights(self) -> Floats:
+        return np.asarray(sum(b.feature_importance("gain", self.trees) for b in self.boosters))
+
+
+def grow(data: Training, target: Any, trees: int, **parameters: Any) -> Any:
+    """A LightGBM model that is the same on any machine. The models of a fold share their bins."""
+    lightgbm = library("lightgbm")
+    rows, columns = data.z.shape
+    fixed = {
+        "verbosity": -1,
+        "num_threads": 1,
+        "deterministic": True,
+        "force_row_wise" if columns <= MOST_COLUMNS else "force_col_wise": True,
+        "is_enable_sparse": False,
+        "metric": "none",
+        "max_bin": 63 if rows < 20_000 else 127,
+        "min_data_in_bin": 1,
+        "feature_pre_filter": False,
+    }
+    bins = data.once(
+        "binned for LightGBM",
+        lambda: lightgbm.Dataset(data.z, target, weight=data.weights, params=fixed).construct(),
+    )
+    settings = {**fixed, "seed": data.seed, **parameters}
+    booster = lightgbm.train(settings, bins.set_label(target), trees, keep_training_booster=True)
+    return booster.free_dataset()
+
+
+def _log_loss(data: Training) -> dict[str, Any]:
+    if data.classes == 2:
+        return {"objective": "binary"}
+    return {"objective": "multiclass", "num_class": data.classes}
+
+
+def _rate(data: Training, small: float) -> float:
+    """More patients can bear longer steps."""
+    return float(np.clip(small * (len(data.y) / 300) ** 0.3, small, 0.1))
+
+
+def gradient_boosting(
+    data: Training, *, trees: int = 150, depth: int = 3, rate: float | None = None, leaf: int = 5
+) -> LightTrees:
+    booster = grow(
+        data,
+        data.y,
+        trees,
+        **_log_loss(data),
+        learning_rate=rate or _rate(data, 0.035),
+        max_depth=depth,
+        num_leaves=2**depth,
+        min_data_in_leaf=leaf,
+        lambda_l2=1.0,
+        bagging_freq=1,
+        bagging_fraction=0.7,
+        feature_fraction=min(1.0, MOST_COLUMNS / data.z.shape[1]),
+        feature_fraction_bynode=0.5,
+    )
+    return LightTrees((booster,), trees)
+
+
+def lightgbm(
+    data: Training,
+    *,
+    trees: int = 100,
+    leaves: int | None = None,
+    rate: float | None = None,
+    leaf: int | None = None,
+) -> LightTrees:
+    rows = len(data.y)
+    booster = grow(
+        data,
+        data.y,
+        trees,
+        **_log_loss(data),
+        learning_rate=rate or _rate(data, 0.05),
+        num_leaves=leaves or int(np.clip(np.sqrt(rows) / 2, 4, 31)),
+        min_data_in_leaf=leaf or int(np.clip(rows // 10, 3, 20)),
+        feature_fraction=min(0.8, MOST_COLUMNS / data.z.shape[1]),
+    )
+    return LightTrees((booster,), trees)
+
+
+def adaboost(data: Training, *, trees: int = 50, rate: float = 0.4) -> LightTrees:
+    """Gentle AdaBoost: Newton steps on the exponential loss, whose score is half the log odds."""
+    weights = 1.0 if data.weights is None else data.weights
+
+    def against_rest(target: Floats) -> Any:
+        sign = 2 * target - 1
+
+        def exponential(score: Floats, _: Any) -> tuple[Floats, Floats]:
+            loss = weights * np.exp(-sign * score)
+            return -sign * loss, loss
+
+        settings = {"num_leaves": 2, "min_data_in_leaf": 5, "lambda_l2": 1.0}
+        return grow(data, target, trees, objective=exponential, learning_rate=rate, **settings)
+
+    boosters = tuple(map(against_rest, indicators(data.y, data.classes).T.copy()))
+    return LightTrees(boosters, trees, "half log odds")
+
+
+@dataclass(frozen=True, eq=False)
+class XgbTrees(Classifier):
+    booster: Any
+    trees: int
+
+    def first(self, trees: int) -> "XgbTrees":
+        return replace(self, trees=trees)
+
+    def proba(self, z: Floats) -> Floats:
+        scores = self.booster.inplace_predict(z, iteration_range=(0, self.trees))
+        return probabilities(np.asarray(scores, dtype=np.float64).reshape(len(z), -1))
+
+    def weights(self) -> Floats:
+        gains = self.booster.get_score(importance_type="total_gain")
+        return np.array([gains.get(f"f{i}", 0.0) for i in range(self.booster.num_features())])
+
+
+def xgboost(
+    data: Training,
+    *,
+    trees: int = 100,
+    depth: int = 4,
+    rate: float | None = None,
+    row_share: float = 0.8,
+    column_share: float | None = None,
+) -> XgbTrees:
+    xgb = library("xgboost")
+    many = {"objective": "multi:softprob", "num_class": data.classes}
+    parameters = {
+        **(many if data.classes > 2 else {"objective": "binary:logistic"}),
+        "eta": rate or _rate(data, 0.05),
+        "max_depth": depth,
+        "subsample": row_share,
+        "colsample_bytree": column_share or min(0.8, MOST_COLUMNS / data.z.shape[1]),
+        "max_bin": 64,
+        "nthread": 1,
+        "seed": data.seed,
+    }
+    bins = data.once(
+        "binned for XGBoost",
+        lambda: xgb.QuantileDMatrix(data.z, data.y, weight=data.weights, max_bin=64, nthread=1),
+    )
+    return XgbTrees(xgb.train(parameters, bins, trees, verbose_eval=False), trees)

@@ -1,0 +1,128 @@
+"""Many settings from one fit: fewer and shallower trees, fewer neighbours, the next penalty."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from workup.core.arrays import Floats
+from workup.core.protocols import Job
+from workup.models.family import (
+    Classifier,
+    Encoded,
+    Family,
+    FamilyLearner,
+    Risks,
+    Settings,
+    SettingsPath,
+)
+from workup.outcomes.classes.families import forests, margins, simple
+
+NEWTON_MOST = 100
+"""Columns times classes. Past this, Newton's few steps cost more than the many of L-BFGS."""
+
+
+def _each(fitted: Encoded, classifiers: Sequence[Classifier], x: Floats) -> list[Floats]:
+    return [replace(fitted, classifier=classifier).predict(x) for classifier in classifiers]
+
+
+def _tree_counts(learner: FamilyLearner, job: Job, variants: Sequence[Settings]) -> Risks:
+    fitted = learner.using(trees=max(v["trees"] for v in variants)).fit(job)
+    trees: Any = fitted.classifier
+    return partial(_each, fitted, [trees.first(v["trees"]) for v in variants])
+
+
+def _counts_and_depths(learner: FamilyLearner, job: Job, variants: Sequence[Settings]) -> Risks:
+    """Trees are grown greedily, so a deep one that is cut short is as good as a shallow one."""
+    depths = list(dict.fromkeys(v["depth"] for v in variants))
+    most = {"trees": max(v["trees"] for v in variants)} if "trees" in variants[0] else {}
+    deepest = None if None in depths else max(depths)
+    fitted = learner.using(depth=deepest, **most).fit(job)
+
+    def at(depth: int | None) -> Any:
+        if depth is None or depth == deepest:
+            return fitted.classifier
+        if isinstance(fitted.classifier, forests.Forest):
+            return cut(fitted.classifier, depth)
+        return learner.using(depth=depth, **most).fit(job).classifier
+
+    grown = {depth: at(depth) for depth in depths}
+    return partial(_each, fitted, [grown[v["depth"]].first(v.get("trees", 1)) for v in variants])
+
+
+def cut(forest: forests.Forest, depth: int) -> forests.Forest:
+    """The forest with every node at `depth` made a leaf."""
+    root = np.repeat(forest.starts[:-1], np.diff(forest.starts))
+    nodes = forest.starts[:-1]
+    for _ in range(depth):
+        nodes = nodes[forest.left[nodes] >= 0]
+        nodes = np.concatenate([side[nodes] + root[nodes] for side in (forest.left, forest.right)])
+    if not len(nodes):
+        return forest
+    left, right = forest.left.copy(), forest.right.copy()
+    left[nodes] = right[nodes] = -1
+    return replace(forest, left=left, right=right)
+
+
+def _neighbours(learner: FamilyLearner, job: Job, variants: Sequence[Settings]) -> Risks:
+    """One search for the most neighbours that any candidate wants."""
+    fitted = learner.using(neighbours=None).fit(job)
+    assert isinstance(fitted.classifier, simple.Estimator)
+    index = fitted.classifier.estimator
+    counts = [min(v["neighbours"] or index.n_neighbors, len(job.train)) for v in variants]
+    outcomes = np.eye(fitted.classes)[job.train.y[simple.search_order(len(job.train))]]
+
+    def risks(x: Floats) -> list[Floats]:
+        distances, nearest = index.kneighbors(fitted.encoder(x), max(counts))
+        # Neighbours at no distance outweigh all others, as in scikit-learn.
+        weights = {"uniform": np.ones_like(distances), "distance": 1 / (distances + 1e-100)}
+        votes = {name: (w[..., None] * outcomes[nearest]).cumsum(1) for name, w in weights.items()}
+        tallies = (votes[v["weighting"]][:, k - 1] for v, k in zip(variants, counts, strict=True))
+        return [tally / tally.sum(axis=1, keepdims=True) for tally in tallies]
+
+    return risks
+
+
+def _penalties(learner: FamilyLearner, job: Job, variants: Sequence[Settings]) -> Risks:
+    """From the strongest penalty to the weakest, each fit starting where the last one ended."""
+    from sklearn.linear_model import LogisticRegression
+
+    fitted, train = (
+        FamilyLearner("", Family("", simple.prevalence, 0), scaled=learner.scaled).fit(job),
+        job.train,
+    )
+    z, lines = fitted.encoder(train.x), {}
+    solver = "newton-cholesky" if z.shape[1] * len(fitted.seen) <= NEWTON_MOST else "lbfgs"
+    model = LogisticRegression(solver=solver, max_iter=1000, warm_start=True)
+    for penalty in sorted({v["C"] for v in variants}):
+        model.C = penalty
+        model.fit(z, train.y, train.weights)
+        lines[penalty] = simple.Linear(model.coef_, model.intercept_)
+    return partial(_each, fitted, [lines[v["C"]] for v in variants])
+
+
+def _whole_kernels(learner: FamilyLearner, job: Job, variants: Sequence[Settings]) -> Risks:
+    """libsvm works a kernel out cell by cell, which takes longer than the rest of its fit."""
+    kernel, gamma = variants[0]["kernel"], variants[0]["gamma"]
+    if len(job.train) <= margins.EXACT_KERNEL_ROWS and kernel in ("rbf", "linear"):
+        learner = learner.using(kernel=partial(_rbf, gamma) if kernel == "rbf" else np.inner)
+    fitted = {C: learner.using(C=C).fit(job) for C in {v["C"] for v in variants}}
+    return lambda x: [fitted[v["C"]].predict(x) for v in variants]
+
+
+def _rbf(gamma: float | str, z: Floats, training: Floats) -> Floats:
+    """scikit-learn's `rbf_kernel` spends longer on checking a small table than on this."""
+    width = margins.kernel_width(gamma, training)
+    kernel = z @ (2 * width * training.T)
+    kernel -= width * np.square(z).sum(axis=1, keepdims=True)
+    kernel -= width * np.square(training).sum(axis=1)
+    return np.exp(kernel, out=kernel)
+
+
+PENALTIES = SettingsPath(("C",), _penalties)
+NEIGHBOURS = SettingsPath(("neighbours", "weighting"), _neighbours)
+KERNELS = SettingsPath(("C",), _whole_kernels)
+FOREST = SettingsPath(("trees", "depth"), _counts_and_depths)
+BOOSTING = SettingsPath(("trees",), _tree_counts)

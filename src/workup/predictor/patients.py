@@ -1,0 +1,197 @@
+"""New patients, read by the rules of a model's own table. No row is dropped or moved."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from workup.checks.identifiers import judge
+from workup.core.arrays import Bools, Floats, Ints
+from workup.core.errors import DataError, nearest
+from workup.core.schema import Column, Schema
+from workup.core.words import listing
+from workup.predictor import cautions
+from workup.reading import dates, names
+from workup.reading.categories import look_up
+from workup.reading.cells import Cells, is_gap_among_numbers, prefetch
+from workup.reading.formats import Source
+from workup.reading.numerals import unit_in
+from workup.reading.profile import Profile, Rule
+from workup.reading.spelling import UNKNOWNS, as_text, fold
+from workup.reading.table import RawTable
+from workup.reading.variables import unanswered, variable
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Patients:
+    x: Floats
+    """Like `Cohort.x`."""
+    warnings: list[str]
+    """For each row; empty if there is nothing to say."""
+    scorable: Bools
+    schema: Schema
+    profile: Profile
+    written: RawTable
+    identifiers: tuple[str, ...]
+    strange: Bools
+    """The cells of `x` for which the input holds something, but no number or known category."""
+
+    def __len__(self) -> int:
+        return len(self.x)
+
+    @cached_property
+    def ids(self) -> pd.DataFrame:
+        """The input's identifier columns, as written."""
+        return self.written.frame(self.identifiers)
+
+    def outcome(self) -> Ints:
+        """Each row's class, by the rules of training; -1 where there is none."""
+        target, rule = self.schema.target, self.profile.outcome
+        if (name := self.written.match(target)) is None:
+            raise DataError(
+                f"The table lacks the outcome column {target!r}.",
+                nearest(target, self.written.columns),
+            )
+        cells = self.written.columns[name].without({*rule.missing, *UNKNOWNS} - {*rule.spellings})
+        found = look_up(cells, rule.spellings)
+        unknown = np.flatnonzero(found == -2)
+        if self.profile.other_outcomes < 0 and len(unknown) > max(4, 0.05 * len(found)):
+            raise DataError(
+                f"{name!r} holds {listing(map(repr, sorted(set(cells.at(unknown)))))}, but the "
+                f"model's outcomes are {listing(map(repr, self.schema.classes))}.",
+                "Write the outcome as in the training table, and leave it empty where unknown.",
+            )
+        return np.where(found == -2, self.profile.other_outcomes, found)
+
+    def values(self, column: str) -> pd.Series:
+        """Any column of the input, as numbers, dates or categories."""
+        return variable(self.written, self.written.find(column)).series(self.written.mark)
+
+
+def read_patients(source: Any, schema: Schema, profile: Profile) -> Patients:
+    """All rows of a path, a frame, a list of dicts, or a `Source` that says how to open one."""
+    table = _source(source, schema).read()
+    return next(_read(iter([table]), schema, profile))
+
+
+def stream_patients(source: Any, schema: Schema, profile: Profile) -> Iterator[Patients]:
+    """The same in blocks, to bound memory.
+
+    A missing column is refused before the first block. Other units may show only once a long file
+    has been read, and are then refused in place of the last block: keep no output before that.
+    """
+    return _read(_source(source, schema).blocks(), schema, profile)
+
+
+def _source(given: Any, schema: Schema) -> Source:
+    source = given if isinstance(given, Source) else Source(given)
+    return replace(source, expected=schema.names)
+
+
+def _read(tables: Iterator[RawTable], schema: Schema, profile: Profile) -> Iterator[Patients]:
+    check = cautions.FileCheck(schema, profile)
+    table: RawTable | None = next(tables)
+    identifiers = None
+    while table is not None:
+        following = next(tables, None)
+        table = _named(table, schema, profile)
+        found = _find(table, schema)
+        block = _block(table, found, schema, profile)
+        check.add(block)
+        if following is None or identifiers is None:
+            check.judge(whole=following is None)
+        if identifiers is None:
+            identifiers = _identifiers(table, {*found, table.match(schema.target)}, profile)
+        warnings, scorable = cautions.by_row(block, schema, profile)
+        yield Patients(
+            block.x, warnings, scorable, schema, profile, table, identifiers, block.strange
+        )
+        table = following
+
+
+def _named(table: RawTable, schema: Schema, profile: Profile) -> RawTable:
+    """Without a header, columns go by position, with or without the outcome among them."""
+    if table.named:
+        return table
+    header = [f"column{number}" for number in range(1, profile.unnamed + 1)]
+    if len(table.columns) == len(header) - 1:
+        header.remove(schema.target)
+    if len(table.columns) != len(header):
+        raise DataError(
+            f"The table has {len(table.columns)} columns and no header.",
+            f"Add a first row that names the columns. The model needs {listing(schema.names, 25)}.",
+        )
+    return replace(table, columns=dict(zip(header, table.columns.values(), strict=True)))
+
+
+def _find(table: RawTable, schema: Schema) -> list[str]:
+    """The table's name for each predictor."""
+    exact = table.columns.keys() & set(schema.names)
+    found = {name: table.match(name) for name in schema.names}
+    used = set(found.values())
+    if absent := [
+        n for n, match in found.items() if match is None or (match != n and match in exact)
+    ]:
+        spare = [name for name in table.columns if name not in used]
+        hint = nearest(absent[0], spare) if spare else ""
+        raise DataError(
+            f"The table lacks {listing(map(repr, absent))}, which the model needs.",
+            f"{hint if 'Did you' in hint else ''} Add or rename the column; leave it empty where "
+            "it was not measured.".strip(),
+        )
+    for repeat, name in table.repeats.items():
+        if name in used and repeat not in used:
+            raise DataError(f"The table has two columns named {name!r}.", "Remove or rename one.")
+    return [match for match in found.values() if match is not None]
+
+
+def _identifiers(table: RawTable, used: set[str | None], profile: Profile) -> tuple[str, ...]:
+    """Those of training, and any further column that is one by its name or its values."""
+    known = set(map(table.match, profile.identifiers))
+    return tuple(
+        name
+        for name in table.columns
+        if name not in used
+        and (
+            name in known
+            or names.may_name_a_record(name)
+            or names.names_a_person(name)
+            or (len(table) >= 10 and judge(variable(table, name)) == "identifier")
+        )
+    )
+
+
+def _block(table: RawTable, found: list[str], schema: Schema, profile: Profile) -> cautions.Block:
+    x = np.empty((len(table), len(found)))
+    strange = np.empty(x.shape, dtype=bool)
+    cells = [table.columns[n].without(r.missing) for n, r in zip(found, profile.rules, strict=True)]
+    prefetch(c for c, column in zip(cells, schema.columns, strict=True) if not column.is_category)
+    for j, (column, rule) in enumerate(zip(schema.columns, profile.rules, strict=True)):
+        read = _category if column.is_category else _number
+        x[:, j], strange[:, j] = read(cells[j], column, rule, table)
+    return cautions.Block(x, strange, cells)
+
+
+def _category(cells: Cells, column: Column, rule: Rule, table: RawTable) -> tuple[Floats, Bools]:
+    codes = look_up(cells.without(tuple(map(as_text, rule.codes))), rule.spellings)
+    return np.where(codes < 0, np.nan, codes), codes == -2
+
+
+def _number(cells: Cells, column: Column, rule: Rule, table: RawTable) -> tuple[Floats, Bools]:
+    if rule.is_date:
+        values = dates.days(column.name, cells, table.mark, rule.day_first)
+        gaps = np.array([is_gap_among_numbers(cell) for cell in cells.distinct])[cells.codes]
+        return values, np.isnan(values) & ~gaps
+    unit = rule.unit or fold(column.unit) or unit_in(column.name)
+    numbers = cells.numbers(table.mark, unit=unit, fallback=rule.mark)
+    if numbers.guessed and rule.range:
+        # Only training can say what 1,234 means here.
+        other = cells.numbers("", unit=unit, fallback="." if rule.mark == "," else ",")
+        low, high = rule.range.low, rule.range.high
+        fits = [np.sum((n.values >= low) & (n.values <= high)) for n in (numbers, other)]
+        numbers = other if fits[1] > fits[0] else numbers
+    values, codes = numbers.values, rule.codes + unanswered(cells)
+    return np.where(np.isin(values, codes), np.nan, values) if codes else values, numbers.unreadable

@@ -1,0 +1,168 @@
+"""Cells as categories: which spellings are one level, what it is called, and in what order."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from workup.core.arrays import Ints
+from workup.core.findings import SMALLEST_GROUP
+from workup.reading.cells import Cells
+from workup.reading.numerals import numeral
+from workup.reading.spelling import GAPS, NO, SYNONYMS, UNKNOWNS, YES, as_text, fold, key, tidy
+
+_SCALES = [
+    scale.split(",")
+    for scale in (
+        "none,no,absent,normal,trace,minimal,slight,mild,moderate,marked,severe,very severe,"
+        "critical",
+        "none,very low,low,below normal,normal,medium,intermediate,moderate,borderline,"
+        "above normal,high,well above normal,very high",
+        "never,rarely,seldom,occasionally,sometimes,often,frequently,usually,very often,always",
+        "very poor,poor,fair,average,good,very good,excellent",
+        "strongly disagree,disagree,neutral,agree,strongly agree",
+        "underweight,normal,overweight,obese",
+        "small,medium,large",
+        "0,i,ia,ib,ic,ii,iia,iib,iic,iii,iiia,iiib,iiic,iv,iva,ivb,ivc,v,vi",
+        "-,negative,neg,nil,0,trace,+,1+,++,2+,+++,3+,++++,4+",
+    )
+]
+_RANK = re.compile(r"^(?:stage|grade|class|nyha|asa) ?")
+_BAND = re.compile(
+    r"(?P<below><=?|≤|under )?(?P<above>>=?|≥|over )?[\[( ]?(?P<start>\d+(?:\.\d+)?)"
+    r"(?P<end> ?(?:-|–|to|,) ?\d+(?:\.\d+)?[\])]?| ?\+| or (?:more|older))?(?: [a-z]+)?"
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Categories:
+    """Every level of a column, however rare. Levels are numbered as they come."""
+
+    cells: Cells
+    keys: list[str]
+    of_cell: Ints
+    """The level of each distinct cell; -1 for a gap."""
+    synonyms: dict[str, int]
+
+    @classmethod
+    def of(cls, cells: Cells, gaps: frozenset[str] = GAPS) -> "Categories":
+        keys = [key(cell) for cell in cells.distinct]
+        gaps = gaps - {"-"} if "+" in keys else gaps
+        sides = _sides(keys, cells.counts, gaps)
+        first: dict[int, str] = {}
+        levels: dict[str, int] = {}
+        of_cell = np.full(len(keys), -1)
+        for position, spelling in enumerate(keys):
+            if spelling not in gaps:
+                name = (
+                    first.setdefault(sides[spelling], spelling) if spelling in sides else spelling
+                )
+                of_cell[position] = levels.setdefault(name, len(levels))
+        synonyms = {word: levels[first[side]] for word, side in sides.items()}
+        return cls(cells, list(levels), of_cell, synonyms)
+
+    @cached_property
+    def codes(self) -> Ints:
+        """Each row's level; -1 for a gap."""
+        return self.of_cell[self.cells.codes]
+
+    @cached_property
+    def _written(self) -> dict[int, list[tuple[str, int]]]:
+        written = defaultdict(list)
+        tally = zip(self.cells.distinct, self.cells.counts.tolist(), strict=True)
+        for level, cell_and_count in zip(self.of_cell.tolist(), tally, strict=True):
+            written[level].append(cell_and_count)
+        return written
+
+    def label(self, level: int) -> str:
+        """The plainest of the usual spellings."""
+        written = self._written[level]
+        most = max(count for _, count in written)
+        usual = [cell for cell, count in written if count >= most / 3]
+        chosen = min(
+            usual, key=lambda c: (c != tidy(c), c.isupper(), -len(key(c)), not c.islower(), c)
+        )
+        spelling = key(chosen)
+        if spelling in ("true", "false"):
+            return spelling.title()
+        return spelling if spelling != fold(chosen) and numeral(chosen) else tidy(chosen)
+
+    def spellings(self, levels: Sequence[int]) -> dict[str, int]:
+        """Each way of writing these levels, with its position among them."""
+        known = {self.keys[level]: level for level in levels} | self.synonyms
+        coded = {
+            as_text(code): known.get(key(text), -1) for code, text in self.cells.labels.items()
+        }
+        position = {level: k for k, level in enumerate(levels)}
+        return {
+            word: position[level] for word, level in (coded | known).items() if level in position
+        }
+
+    def arranged(self, levels: Sequence[int], order: Sequence[str] = ()) -> tuple[list[int], bool]:
+        """These levels in order, and whether that order means something."""
+        keys = [self.keys[level] for level in levels]
+        ranks = _declared(keys, order or self.cells.order) or _on_a_scale(keys)
+        if ranks:
+            ranked = sorted(zip(ranks, levels, strict=True))
+            return [level for _, level in ranked], bool(order) or len(levels) > 2
+        is_answer = set(keys) <= NO | YES | {"-"}
+        places = [(is_answer and word in YES, _natural(word)) for word in keys]
+        return [level for _, level in sorted(zip(places, levels, strict=True))], False
+
+
+def look_up(cells: Cells, spellings: dict[str, int]) -> Ints:
+    """Each row's level; -1 for a gap, and -2 for a spelling that is not among `spellings`."""
+    coded = {key(text): spellings.get(as_text(code), -2) for code, text in cells.labels.items()}
+    levels = [
+        spellings.get(word, -1 if word in GAPS else coded.get(word, -2))
+        for word in map(key, cells.distinct)
+    ]
+    return np.array(levels, dtype=np.int64)[cells.codes]
+
+
+def _sides(keys: list[str], counts: Ints, gaps: frozenset[str]) -> dict[str, int]:
+    """If the column is a pair such as yes and no: each spelling of either, and which it is."""
+    if len(keys) > 100:
+        return {}
+    present = set(keys) - gaps - UNKNOWNS - {"none"}
+    common = present & {k for k, count in zip(keys, counts, strict=True) if count >= SMALLEST_GROUP}
+    for first, second in SYNONYMS:
+        first = first | {"-"} if "+" in present else first
+        # N and T are as likely to be normal and tumour.
+        if (
+            present & first
+            and present & second
+            and common <= first | second
+            and present != {"n", "t"}
+        ):
+            return dict.fromkeys(sorted(first), 0) | dict.fromkeys(sorted(second), 1)
+    return {}
+
+
+def _declared(keys: list[str], order: Sequence[str]) -> list[float]:
+    rank = {key(level): float(position) for position, level in enumerate(order)}
+    return [rank[word] for word in keys] if set(keys) <= set(rank) else []
+
+
+def _on_a_scale(keys: list[str]) -> list[float]:
+    """Ranks for a well-known scale, or for bands such as <40, 40-59 and 60+."""
+    bare = [_RANK.sub("", word) for word in keys]
+    for scale in _SCALES:
+        if set(bare) <= set(scale):
+            return [scale.index(word) for word in bare]
+    bands = [band for band in map(_BAND.fullmatch, bare) if band]
+    is_graded = all(word != full for word, full in zip(bare, keys, strict=True))
+    if len(bands) == len(keys) and (
+        is_graded or any(b["below"] or b["above"] or b["end"] for b in bands)
+    ):
+        return [float(b["start"]) + 1e-6 * (bool(b["above"]) - bool(b["below"])) for b in bands]
+    return []
+
+
+def _natural(word: str) -> list[tuple[int, float, str]]:
+    """Sorts -1 before 1, and T2 before T10."""
+    parts = re.split(r"(^-\d+|\d+(?:\.\d+)?)", word)
+    return [(0, float(part), "") if k % 2 else (1, 0, part) for k, part in enumerate(parts) if part]

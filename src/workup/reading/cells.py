@@ -1,0 +1,258 @@
+"""One column as it was written. Slow work is done once for each distinct cell."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import accumulate, pairwise
+from typing import Any, NamedTuple, cast
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from workup.core.arrays import Bools, Floats, Ints
+from workup.reading.numerals import Numeral, decimal_mark, numeral
+from workup.reading.spelling import GAPS, UNKNOWNS, as_text, fold, key
+
+LARGEST = 1e30
+"""Models compute in single precision, so anything larger counts as unreadable."""
+
+_PLAIN = r"^-?((\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?|\d+,\d+)$"
+_EITHER = r"^-?[1-9]\d{0,2}[.,]\d{3}$"
+_STATA_GAP = re.compile(r"\.[a-z]")
+_LOSSLESS = re.compile(r"|-?(0|[1-9]\d{0,14})(\.\d+)?(e.\d+)?", re.ASCII)
+_TEXT = pd.StringDtype("pyarrow", np.nan)
+_SHORT = 2000
+"""Up to this many cells, a call into a library costs more than the work that it does."""
+
+
+class _Plain(NamedTuple):
+    """The cells of some text that are only digits and a decimal mark."""
+
+    values: Floats
+    """NaN for every other cell."""
+    comma: Bools
+    either: Bools
+    """The likes of 1,234 and 1.234."""
+
+    @classmethod
+    def of(cls, text: Any) -> "_Plain":
+        text = pc.ascii_trim_whitespace(text)
+        plain = pc.match_substring_regex(text, _PLAIN)
+        values = np.full(len(text), np.nan)
+        found = pc.replace_substring(text.filter(plain), ",", ".").cast("float64")
+        values[np.asarray(plain)] = found.to_numpy()
+        values[np.abs(values) > LARGEST] = np.nan
+        comma, either = pc.match_substring(text, ","), pc.match_substring_regex(text, _EITHER)
+        return cls(values, np.asarray(comma), np.asarray(either))
+
+    def sure(self, *, points_may_group: bool) -> tuple[Floats, str]:
+        """The values of those that can be read only one way, and the decimal mark of most."""
+        if len(self.values) < 4:  # Among so few, 1.234 is no evidence that points mark decimals.
+            return np.full(len(self.values), np.nan), ""
+        values = np.where(self.either & (self.comma | points_may_group), np.nan, self.values)
+        fractions = np.floor(values) < values
+        commas = np.count_nonzero(fractions & self.comma)
+        points = np.count_nonzero(fractions) - commas
+        return values, "," if commas > points else "." if points else ""
+
+
+@dataclass(frozen=True, eq=False)
+class Numbers:
+    """A column read as numbers, with the rows that needed interpreting."""
+
+    values: Floats
+    unreadable: Bools
+    bounded: Bools
+    unit: str = ""
+    mark: str = ""
+    guessed: bool = False
+    """The column has cells such as 1,234, and none that shows what the separator means."""
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    raw: Any
+    """An array of floats, or Arrow text without nulls."""
+    labels: dict[float, str] = field(default_factory=dict)
+    """The value labels of a statistics package."""
+    order: tuple[str, ...] = ()
+    """The order of the categories, if the source declares one."""
+
+    @classmethod
+    def of(cls, values: Sequence[object]) -> "Cells":
+        if all(
+            v is None or type(v) is float or (type(v) is int and abs(v) < 2**53) for v in values
+        ):
+            return cls(np.array(values, dtype=float))
+        text = [as_text(value).encode(errors="replace") for value in values]
+        return cls(pa.array(text, pa.large_string()))
+
+    def __len__(self) -> int:
+        return len(self.raw)
+
+    @property
+    def is_text(self) -> bool:
+        return not isinstance(self.raw, np.ndarray)
+
+    def take(self, rows: Ints) -> "Cells":
+        return replace(self, raw=self.raw.take(rows))
+
+    @cached_property
+    def _encoded(self) -> tuple[Ints, Any]:
+        if self.is_text:
+            encoded = self.raw.dictionary_encode()
+            return encoded.indices.to_numpy(), encoded.dictionary
+        codes, distinct = factorize(self.raw)
+        if codes.min(initial=0) == 0:
+            return codes, distinct
+        return np.where(codes < 0, len(distinct), codes), np.append(distinct, np.nan)
+
+    @cached_property
+    def _plain(self) -> _Plain:
+        return _Plain.of(self._encoded[1])
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether nearly all of the distinct cells are bare numbers."""
+        if not self.is_text:
+            return True
+        values = self._plain.values
+        return bool(np.count_nonzero(np.isnan(values)) <= 0.1 * len(values))
+
+    @property
+    def codes(self) -> Ints:
+        """Each row's position in `distinct`."""
+        return self._encoded[0]
+
+    @cached_property
+    def distinct(self) -> list[str]:
+        values = self._encoded[1]
+        if self.is_text:
+            return list(values.to_pylist())
+        return [self.labels.get(value) or as_text(value) for value in values.tolist()]
+
+    @cached_property
+    def counts(self) -> Ints:
+        """How many rows hold each distinct cell."""
+        return np.bincount(self.codes, minlength=len(self._encoded[1]))
+
+    def at(self, rows: Ints) -> list[str]:
+        some = self.take(rows)
+        return [some.distinct[code] for code in some.codes]
+
+    def sample(self, most: int = 60) -> list[str]:
+        """Some of the distinct cells of text that are not gaps, evenly spread."""
+        if not self.is_text:
+            return []
+        values = self._encoded[1]
+        cells = values[:: max(1, len(values) // most)].to_pylist()
+        return [cell.strip() for cell in cells if fold(cell) not in GAPS]
+
+    def as_text(self) -> "Cells":
+        if self.is_text:
+            return self
+        return Cells(pa.array(self.distinct, pa.large_string()).take(self.codes))
+
+    def text(self) -> Any:
+        """Each cell as written, for a frame."""
+        return _TEXT.__from_arrow__(self.as_text().raw)
+
+    def typed(self) -> Any:
+        """For a frame: numbers where nothing is lost by it, and otherwise the cells as written."""
+        if not self.labels and all(map(_LOSSLESS.fullmatch, self.distinct)):
+            numbers = self.numbers(".")
+            if not numbers.unreadable.any():
+                values = numbers.values
+                return values.astype(np.int64) if (np.floor(values) == values).all() else values
+        filled = pa.array([cell or None for cell in self.distinct], pa.large_string())
+        return _TEXT.__from_arrow__(filled.take(self.codes))
+
+    def without(self, missing: Collection[str]) -> "Cells":
+        """The same, with gaps for the cells whose `key` is in `missing`."""
+        if not missing:
+            return self
+        if self.is_text:
+            kept = ["" if key(cell) in missing else cell for cell in self.distinct]
+            return replace(self, raw=pa.array(kept, pa.large_string()).take(self.codes))
+        codes = [found.point for found in map(numeral, missing) if found]
+        codes += [code for code, label in self.labels.items() if key(label) in missing]
+        return replace(self, raw=np.where(np.isin(self.raw, codes), np.nan, self.raw))
+
+    def numbers(self, mark: str, *, unit: str | None = None, fallback: str = ".") -> Numbers:
+        """Read as numbers. The column's own decimal mark wins over the table's `mark`.
+
+        Cells may end in `unit`; if that is None, in the unit that most of them carry.
+        """
+        if not self.is_text:
+            wild = np.abs(self.raw) > LARGEST
+            return Numbers(np.where(wild, np.nan, self.raw), wild, np.zeros(len(wild), bool))
+        values, own = self._plain.sure(points_may_group=(mark or fallback) == ",")
+        rest = np.flatnonzero(np.isnan(values))
+        texts = [self._encoded[1][position].as_py() for position in rest.tolist()]
+        found = [numeral(text) for text in texts]
+        own = own or decimal_mark(found)
+        if unit is None:
+            unit = self._commonest_unit(rest, found)
+        unreadable, bounded = np.zeros((2, len(values)), dtype=bool)
+        used = own or mark or fallback
+        for position, text, number in zip(rest, texts, found, strict=True):
+            # Among plain numbers, H and L flag a result as high or low: not hours and litres.
+            is_flag = unit in ("", "h", "l") and text.rstrip().endswith(("H", "L"))
+            allowed = ("", unit, "h", "l") if is_flag else ("", unit)
+            if number and number.unit in allowed and abs(number.point) <= LARGEST:
+                values[position] = number.comma if used == "," else number.point
+                bounded[position] = number.bounded
+            else:
+                unreadable[position] = not is_gap_among_numbers(text)
+        guessed = not (own or mark) and any(n and n.point != n.comma for n in found)
+        rows = self.codes
+        return Numbers(values[rows], unreadable[rows], bounded[rows], unit, used, guessed)
+
+    def _commonest_unit(self, rest: Ints, found: list[Numeral | None]) -> str:
+        """`found` is what the distinct cells at `rest` say. All the others are bare numbers."""
+        if not any(number and number.unit for number in found):
+            return ""
+        units: Counter[str] = Counter()
+        for count, number in zip(self.counts[rest].tolist(), found, strict=True):
+            units[number.unit if number else ""] += count * bool(number)
+        units[""] += len(self) - self.counts[rest].sum()
+        return units.most_common(1)[0][0]
+
+
+def prefetch(columns: Iterable[Cells]) -> None:
+    """Find the plain numbers of short columns many at a time. This changes only the speed."""
+    short = [cells for cells in columns if cells.is_text and len(cells) <= _SHORT]
+    for first in range(0, len(short), 500):
+        batch = short[first : first + 500]
+        distinct = [cells._encoded[1] for cells in batch]
+        plain = _Plain.of(pa.concat_arrays(distinct))
+        spans = pairwise(accumulate(map(len, distinct), initial=0))
+        for cells, (start, end) in zip(batch, spans, strict=True):
+            vars(cells)["_plain"] = _Plain._make(part[start:end] for part in plain)
+
+
+def factorize(values: Floats) -> tuple[Ints, Floats]:
+    """Each value's position among the sorted distinct ones (-1 for NaN), and those.
+
+    Hashing keeps the time in step with the rows; sorting is quicker for a few.
+    """
+    if len(values) > _SHORT:
+        return cast(tuple[Ints, Floats], pd.factorize(values, sort=True))
+    known = ~np.isnan(values)
+    ordered = np.sort(values[known])
+    distinct = np.concatenate([ordered[:1], ordered[1:][ordered[1:] > ordered[:-1]]])
+    return np.where(known, distinct.searchsorted(values), -1), distinct
+
+
+def is_gap_among_numbers(text: str) -> bool:
+    folded = fold(text)
+    return (
+        folded in GAPS
+        or folded in UNKNOWNS
+        or folded == "none"
+        or bool(_STATA_GAP.fullmatch(folded))
+    )

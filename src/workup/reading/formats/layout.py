@@ -1,0 +1,189 @@
+"""Where the header is, among the first rows of a file, and what below the data is not data."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+
+from workup.core.findings import Finding
+from workup.core.words import counted
+from workup.reading.cells import is_gap_among_numbers
+from workup.reading.names import may_name_a_record
+from workup.reading.numerals import UNIT, numeral
+from workup.reading.spelling import fold
+from workup.reading.table import squash
+
+HEAD_ROWS = 100
+Row = list[str]
+
+_COLUMNS = 60
+"""Only this many columns at either end are looked at."""
+_UNIT = re.compile(rf"[(\[]?(?:{UNIT})[)\]]?")
+_TOTAL = re.compile(
+    r"(grand )?(totals?|totale|sum|summe|suma|somme|gesamt|итого|合计|mean|average|avg|mittelwert"
+    r"|media|média|moyenne|median|sd|std|count|min|max):?"
+)
+_REMARK = re.compile(r"[#*†]|```|\x1a|\(\d+ rows?|(source|notes?|exported|generated)\b|(\S+ ){4}")
+
+
+@dataclass(frozen=True)
+class Layout:
+    header: Row | None
+    start: int
+    """The position of the first row of data."""
+    notes: tuple[Finding, ...] = ()
+
+
+class _Body:
+    """What the cells of each column look like, to tell a row of data from a row of names."""
+
+    def __init__(self, rows: Sequence[Row]) -> None:
+        width = max(map(len, rows))
+        columns = sorted({*range(min(width, _COLUMNS)), *range(max(0, width - _COLUMNS), width)})
+        self.rows = [
+            {j: fold(row[j]) for j in columns if j < len(row) and not is_gap_among_numbers(row[j])}
+            for row in rows
+        ]
+        self.dashes = [{j for j in columns if row[j : j + 1] == ["-"]} for row in rows]
+        self.seen = {j: Counter(row[j] for row in self.rows if j in row) for j in columns}
+        self.numeric, self.categorical = set(), set()
+        later = self.rows[len(rows) // 2 :]
+        for j in columns:
+            cells = [row[j] for row in later if j in row]
+            if cells and sum(numeral(cell) is not None for cell in cells) > 0.7 * len(cells):
+                self.numeric.add(j)
+            elif len(set(cells)) < len(cells) / 2:
+                self.categorical.add(j)
+        self.used = len({j for row in later for j in row})
+
+    def is_wide(self, position: int) -> bool:
+        return len(self.rows[position]) > self.used / 2
+
+    def votes(self, position: int) -> tuple[int, int, int]:
+        """Cells like the rest of their column, words above numbers, and words seen only here."""
+        fits = words = novel = 0
+        for j, cell in self.rows[position].items():
+            if j in self.numeric:
+                is_number = numeral(cell) is not None
+                fits, words = fits + is_number, words + (not is_number)
+            elif self.seen[j][cell] > 1:
+                fits += 1
+            else:
+                novel += j in self.categorical
+        return fits, words, novel
+
+    def is_data(self, position: int) -> bool:
+        fits, words, novel = self.votes(position)
+        return fits > 0 and fits >= words + novel
+
+    def is_units(self, position: int) -> bool:
+        """A second header, of units or of long labels."""
+        if not self.rows[position]:
+            return self.dashes[position] == self.numeric and 0 < len(self.numeric) < self.used
+        fits, words, _ = self.votes(position)
+        units = any(_UNIT.fullmatch(self.rows[position].get(j, "")) for j in self.numeric)
+        labels = words == len(self.numeric) > 1 and len(self.rows) > 10
+        return not fits and words > 0 and (units or labels)
+
+    def is_numbered_header(self, position: int) -> bool:
+        """Names that are mostly numbers in order, such as years, doses or 0, 1, 2."""
+        _, words, novel = self.votes(position)
+        cells = self.rows[position].values()
+        numbers = [found.point for found in map(numeral, cells) if found]
+        if len(set(cells)) < len(cells) or numbers not in (sorted(numbers), sorted(numbers)[::-1]):
+            return False
+        counting = (
+            len(numbers) > 3
+            and numbers[0] in (0, 1)
+            and numbers[1:4] == [numbers[0] + step for step in (1, 2, 3)]
+        )
+        years = len(numbers) > 2 and all(n % 1 == 0 and 1900 < n < 2100 for n in numbers)
+        return counting or years or words + novel > 0
+
+
+def find_layout(rows: Sequence[Row], expected: Sequence[str]) -> Layout:
+    """`rows` are the first rows of a file; at least one is not blank."""
+    body = _Body(rows)
+    position = _header_position(rows, body, {squash(name) for name in expected} - {""})
+    if position is None:
+        start = next((k for k in range(len(rows)) if body.is_wide(k)), 0)
+        start = next((k for k in range(start) if body.is_data(k)), start)
+        message = "The file has no header, so its columns are named column1, column2 and so on."
+        return Layout(None, start, (Finding("no-header", (), message, level="note"),))
+    header, start = list(rows[position]), position + 1
+    if position and len(rows[position - 1]) == len(header) and len(body.rows[position - 1]) > 1:
+        # A name in a cell that is merged over both rows of a header stands in the upper one.
+        header = [
+            low if low.strip() else up for up, low in zip(rows[position - 1], header, strict=True)
+        ]
+    while start < len(rows) - 1 and body.is_units(start):
+        start += 1
+    if _has_row_names(header, rows[start:]):
+        header.insert(0, "row")
+    skipped = sum(not is_blank(row) for row in rows[:start]) - 1
+    if not skipped:
+        return Layout(header, start)
+    message = f"Skipped {counted(skipped, 'line')} of titles or units beside the header."
+    return Layout(header, start, (Finding("skipped-lines", (), message, level="note"),))
+
+
+def _header_position(rows: Sequence[Row], body: _Body, expected: set[str]) -> int | None:
+    """The row with most different names before the data begin."""
+    positions = range(len(rows))
+    data = next((k for k in positions if body.is_wide(k) and body.is_data(k)), len(rows))
+
+    def matches(k: int) -> int:
+        return len(expected.intersection(map(squash, rows[k]))) if expected else 0
+
+    named = [k for k in positions[: data + 1] if matches(k)]
+    full = [k for k in positions[:data] if body.is_wide(k)]
+    if wide := [k for k in named if body.is_wide(k)]:
+        return max(wide, key=lambda k: (matches(k), len(set(body.rows[k].values()))))
+    if full:
+        return max(full[:5], key=lambda k: len(set(body.rows[k].values())))
+    if data < len(rows) and body.is_numbered_header(data):
+        return data
+    return named[-1] if named else None
+
+
+def _has_row_names(header: Row, rows: Sequence[Row]) -> bool:
+    """R writes no name above its row names."""
+    rows = [row for row in rows if row]
+    return (
+        {len(row) for row in rows} == {len(header) + 1}
+        and any(row[-1].strip() for row in rows)
+        and len({row[0] for row in rows}) == len(rows) > 5
+        and not may_name_a_record(header[0])
+    )
+
+
+def is_blank(row: Row) -> bool:
+    return not "".join(row).strip()
+
+
+def is_footer(row: Row, above: Sequence[Row]) -> bool:
+    """A row of totals, or a remark: in the first cell, or cut into several by its commas."""
+    (place, first), *others = ((j, fold(cell)) for j, cell in enumerate(row) if cell.strip())
+    if not _TOTAL.fullmatch(first):
+        if place or not others:
+            return place == 0 and bool(_REMARK.match(first) or not first)
+        is_uneven = bool(above) and len(row) != Counter(map(len, above)).most_common(1)[0][0]
+        is_prose = _REMARK.match(fold(",".join(row)))
+        return is_uneven and bool(is_prose) and not any(map(numeral, row))
+    # "Total" can be a kind of surgery, and "average" a state of health.
+    columns = list(zip_longest(*(r for r in above if not is_blank(r)), fillvalue=""))
+    if len(columns) <= place or first in map(fold, columns[place]):
+        return False
+    return all(numeral(cell) or is_gap_among_numbers(cell) for _, cell in others) and any(
+        map(_stands_out, row[place + 1 :], columns[place + 1 :])
+    )
+
+
+def _stands_out(cell: str, above: Sequence[str]) -> bool:
+    """Empty below words, or what could be the sum of those above, or the mean of counts."""
+    numbers = [found.point for found in map(numeral, above) if found]
+    if not (found := numeral(cell)):
+        return not cell.strip() and not numbers and any(above)
+    is_mean = found.point % 1 > 0 and not any(number % 1 for number in numbers)
+    return len(numbers) > 2 and (is_mean or found.point >= 0.99 * sum(numbers) > max(numbers))

@@ -1,0 +1,64 @@
+"""How a model's table was read, so that new patients are read alike. It quotes no patient."""
+
+from dataclasses import dataclass, field
+
+from workup.core.arrays import Floats, Ints
+
+
+@dataclass(frozen=True)
+class Range:
+    """What is known of one number from training. Every end is rounded outward."""
+
+    least: float
+    most: float
+    """Nothing beyond these is plausible."""
+    low: float
+    high: float
+    """Training held nothing beyond these, wild values apart."""
+    bulk: tuple[float, float, float]
+    """A low, a middle and a high value among those that are not zero, to tell other units by."""
+
+
+@dataclass(frozen=True)
+class Rule:
+    """How the cells of one column become numbers or codes."""
+
+    missing: tuple[str, ...] = ()
+    """Further ways of writing "not measured" that the user named."""
+    codes: tuple[float, ...] = ()
+    """Numbers that were found to stand for "not measured"."""
+    spellings: dict[str, int] = field(default_factory=dict)
+    """Each accepted spelling of a category, and its level."""
+    mark: str = "."
+    unit: str = ""
+    """The decimal mark, and the unit that followed the numbers."""
+    is_date: bool = False
+    day_first: bool | None = None
+    range: Range | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Covariation:
+    """How predictors varied together in training: means and correlations, on a tamed scale."""
+
+    columns: Ints
+    knee: Floats
+    """Values above this are compressed, as on a log scale; infinite for a symmetric column."""
+    mean: Floats
+    scale: Floats
+    correlation: Floats
+    limit: float
+    """The squared Mahalanobis distance past which a patient is unlike any in training."""
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    identifiers: tuple[str, ...]
+    rules: tuple[Rule, ...]
+    """One for each column of the schema."""
+    outcome: Rule
+    other_outcomes: int
+    """The class of an outcome without a spelling; -1 if such rows are left out."""
+    shape: Covariation | None
+    unnamed: int = 0
+    """How many columns the table had, if it had no header."""

@@ -1,0 +1,169 @@
+"""What kind of thing a column holds: numbers, categories or dates."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from workup.core.arrays import Floats, Ints
+from workup.core.errors import OptionError
+from workup.core.findings import SMALLEST_GROUP
+from workup.core.words import listing
+from workup.reading import dates
+from workup.reading.categories import Categories
+from workup.reading.cells import Cells, Numbers, factorize
+from workup.reading.numerals import numeral
+from workup.reading.profile import Rule
+from workup.reading.spelling import GAPS, NO_ANSWER, UNKNOWNS, as_text, fold, key
+from workup.reading.table import RawTable
+
+
+@dataclass(frozen=True, eq=False)
+class Variable:
+    name: str
+    kind: Literal["number", "category", "date"]
+    cells: Cells
+    values: Floats
+    """Numbers, or positions in `levels`, or levels of `categories` until `levels` are chosen."""
+    rule: Rule
+    numbers: Numbers | None = None
+    categories: Categories | None = None
+    levels: tuple[str, ...] = ()
+    ordered: bool = False
+
+    @cached_property
+    def _tally(self) -> tuple[Floats, Ints, Ints]:
+        codes, distinct = factorize(self.values)
+        return distinct, codes, np.bincount(codes + 1, minlength=1)[1:]
+
+    @property
+    def distinct(self) -> Floats:
+        """The different values, in order."""
+        return self._tally[0]
+
+    @property
+    def codes(self) -> Ints:
+        """Each row's position in `distinct`; -1 for a gap."""
+        return self._tally[1]
+
+    @property
+    def counts(self) -> Ints:
+        """How many rows hold each distinct value."""
+        return self._tally[2]
+
+    @cached_property
+    def filled(self) -> int:
+        return int(self.counts.sum())
+
+    @cached_property
+    def is_whole(self) -> bool:
+        return self.kind == "number" and bool((np.floor(self.distinct) == self.distinct).all())
+
+    def without(self, codes: tuple[float, ...]) -> "Variable":
+        """The same, with these numbers read as gaps from now on."""
+        rule = replace(self.rule, codes=self.rule.codes + codes)
+        if self.categories:
+            return _category(self.name, self.cells.without(tuple(map(as_text, codes))), rule)
+        values = np.where(np.isin(self.values, codes), np.nan, self.values)
+        return replace(self, values=values, rule=rule)
+
+    def as_category(self) -> "Variable":
+        """From the cells; but a number stays a gap where it was read as one."""
+        if self.categories:
+            return self
+        cells = self.cells
+        if self.numbers and not (self.numbers.unreadable.any() or self.numbers.bounded.any()):
+            cells = Cells(self.values)
+        return _category(self.name, cells, self.rule)
+
+    def in_days(self, mark: str) -> "Variable":
+        """A date as a number of days."""
+        rule = replace(self.rule, is_date=True, day_first=dates.day_first(self.cells))
+        return Variable(
+            self.name, "number", self.cells, dates.days(self.name, self.cells, mark), rule
+        )
+
+    def arranged(self, levels: Sequence[int], order: Sequence[str]) -> tuple[list[int], bool]:
+        """These levels of a category in order, which is the user's if they gave an `order`."""
+        categories = self.categories or Categories.of(self.cells)
+        if order and (unlisted := {categories.keys[k] for k in levels} - set(map(key, order))):
+            raise OptionError(
+                f"--ordinal does not list {listing(map(repr, sorted(unlisted)))} of {self.name!r}.",
+                f"Add it to the order, or name it under --missing {self.name}=VALUE.",
+            )
+        return categories.arranged(levels, order)
+
+    def series(self, mark: str, order: Sequence[str] = ()) -> pd.Series:
+        if self.kind == "date":
+            return dates.as_dates(self.in_days(mark).values).rename(self.name)
+        if not self.categories:
+            return pd.Series(self.values, name=self.name)
+        levels, ordered = self.arranged(range(len(self.categories.keys)), order)
+        codes = np.append(np.argsort(levels), -1).astype(int)[self.categories.codes]
+        labels = [self.categories.label(level) for level in levels]
+        return pd.Series(pd.Categorical.from_codes(codes, labels, ordered), name=self.name)
+
+
+def variable(table: RawTable, name: str, missing: tuple[str, ...] = ()) -> Variable:
+    cells, rule = table.columns[name].without(missing), Rule(missing)
+    if cells.order or _is_labelled(cells):
+        return _category(name, cells, rule)
+    if not cells.is_plain:
+        few = cells.sample(8)
+        share = sum(numeral(cell) is not None for cell in few) / max(len(few), 1)
+        if share < 0.5 and dates.text_is_dates(cells):
+            return replace(_category(name, cells, rule), kind="date", categories=None)
+        if not share and len(cells.sample()) > 30:
+            return _category(name, cells, rule)
+    numbers = cells.numbers(table.mark, fallback=table.likely_mark)
+    as_numbers = Rule(missing, mark=numbers.mark or ".", unit=numbers.unit)
+    read = Variable(name, "number", cells, numbers.values, as_numbers, numbers)
+    if cells.labels:
+        read = read.without(unanswered(cells))
+    if not _is_numeric(read, numbers):
+        return _category(name, cells, rule)
+    return replace(read, kind="date") if dates.numbers_are_dates(name, read.distinct) else read
+
+
+def _category(name: str, cells: Cells, rule: Rule) -> Variable:
+    categories = Categories.of(cells)
+    values = np.where(categories.codes < 0, np.nan, categories.codes)
+    return Variable(name, "category", cells, values, rule, categories=categories)
+
+
+def unanswered(cells: Cells) -> tuple[float, ...]:
+    """The numbers whose value labels say that there is no value."""
+    labels = {code: fold(label) for code, label in cells.labels.items()}
+    return tuple(
+        c for c, text in labels.items() if text in GAPS | UNKNOWNS or NO_ANSWER.search(text)
+    )
+
+
+def _is_labelled(cells: Cells) -> bool:
+    """Labels for most values make categories; for a few, such as a scale's ends, they do not."""
+    if not cells.labels:
+        return False
+    held = np.unique(cells.raw[~np.isnan(cells.raw)])
+    return bool(np.isin(held, list(cells.labels)).sum() > 0.75 * len(held))
+
+
+def _is_numeric(read: Variable, numbers: Numbers) -> bool:
+    """Typing errors and remarks do not make a column categorical; a word that is a value does."""
+    if not read.cells.is_text:
+        return True
+    if not read.filled:
+        return not numbers.unreadable.any() and all(fold(c) != "none" for c in read.cells.sample())
+    exact = len(np.unique(read.values[~numbers.bounded])) if numbers.bounded.any() else np.inf
+    if exact < 4:
+        return False
+    if not (unreadable := int(numbers.unreadable.sum())):
+        return True
+    words = Counter(map(fold, read.cells.at(np.flatnonzero(numbers.unreadable))))
+    if len(read.distinct) >= 10:
+        return read.filled >= unreadable or len(words) <= 3
+    is_a_value = max(words.values()) >= max(SMALLEST_GROUP, 0.02 * len(read.values))
+    return not is_a_value and read.filled >= 3 * unreadable

@@ -1,0 +1,93 @@
+"""Performance by group, the learning curve, and instability."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from workup.report.plots.style import BLUE, GREY, ORANGE, PALE, panels, short, styled
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+_PANELS = {
+    "auc": ("AUC", ""),
+    "intercept": ("Calibration intercept", "intercept_"),
+    "slope": ("Calibration slope", "slope_"),
+}
+
+
+@styled
+def forest(groups: pd.DataFrame, overall: float) -> "Figure":
+    """A line for each `group`, in a panel for each of AUC, intercept and slope that is there.
+
+    A `reading` of "too small to tell" gets a hollow mark, "pooled" a diamond, any other a square.
+    """
+    ideals = {"auc": overall, "intercept": 0, "slope": 1}
+    shown = [name for name in _PANELS if name in groups]
+    figure, each = panels(len(shown), 3, height=0.9 + 0.24 * len(groups), sharey=True)
+    places = np.arange(len(groups))
+    reading = groups.reading if "reading" in groups else pd.Series("", groups.index)
+    plain, small, pooled = (reading == text for text in ("", "too small to tell", "pooled"))
+    kinds: Any = (
+        (plain, {"color": BLUE, "marker": "o"}, None),
+        (small, {"color": GREY, "marker": "o", "mfc": "white"}, "too small to tell"),
+        (~plain & ~small & ~pooled, {"color": ORANGE, "marker": "s"}, "fares worse"),
+        (pooled, {"color": BLUE, "marker": "D", "markersize": 6}, None),
+    )
+    for axes, name in zip(each, shown, strict=True):
+        title, prefix = _PANELS[name]
+        axes.axvline(ideals[name], color=GREY, linewidth=0.8, linestyle="--")
+        for rows, look, label in (kind for kind in kinds if kind[0].any()):
+            some = groups[rows]
+            axes.hlines(places[rows], some[f"{prefix}low"], some[f"{prefix}high"], look["color"])
+            axes.plot(
+                some[name], places[rows], ls="", label=label if name == "auc" else None, **look
+            )
+        axes.set_title(title)
+        axes.locator_params(axis="x", nbins=5)
+        axes.tick_params(axis="y", length=0)
+        axes.grid(axis="x")
+    for place in places[groups.auc.isna()]:
+        each[0].text(
+            0.03,
+            place,
+            "too few to show",
+            color=GREY,
+            va="center",
+            size=7.5,
+            transform=each[0].get_yaxis_transform(),
+        )
+    each[0].set_yticks(places, [short(name, 34) for name in groups.group])
+    each[0].set_ylim(len(groups) - 0.4, -0.6)
+    if not (plain | pooled).all():
+        figure.legend(loc="outside lower center", ncols=2)
+    return figure
+
+
+@styled
+def stability(learning: pd.DataFrame | None, ranges: pd.DataFrame | None) -> "Figure":
+    parts = [(draw, f) for draw, f in ((_learning, learning), (_ranges, ranges)) if f is not None]
+    figure, each = panels(len(parts), 2, height=3.0)
+    for axes, (draw, frame) in zip(each, parts, strict=True):
+        draw(axes, frame)
+    return figure
+
+
+def _learning(axes: "Axes", curve: pd.DataFrame) -> None:
+    axes.fill_between(curve.patients, curve.low, curve.high, color=BLUE, alpha=0.15, linewidth=0)
+    axes.plot(curve.patients, curve.auc, "o-", color=BLUE)
+    axes.set(title="Learning curve", xlabel="Training patients", ylabel="Held-out AUC")
+    axes.set_xlim(left=0)
+    axes.grid(axis="y")
+
+
+def _ranges(axes: "Axes", bands: pd.DataFrame) -> None:
+    top = min(1.0, 1.08 * bands.high.max())
+    axes.plot([0, 1], [0, 1], color=PALE)
+    axes.fill_between(bands.risk, bands.low, bands.high, color=BLUE, alpha=0.15, linewidth=0)
+    axes.vlines(bands.risk, bands.low, bands.high, BLUE, linewidth=0.8)
+    axes.plot(bands.risk, bands.risk, "o", color=BLUE, markersize=3)
+    axes.set(xlim=(0, top), ylim=(0, top), title="Instability")
+    axes.set(xlabel="Predicted risk", ylabel="Risk from 95% of refits")

@@ -1,0 +1,148 @@
+"""What a whole model leans on. No mark stands for one real patient."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from workup.core.schema import Schema
+from workup.report.plots.patient import as_points, value_axis
+from workup.report.plots.style import BLUE, GREY, INK, ORANGE, PALE, panels, short, styled
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+
+@styled
+def beeswarm(dots: pd.DataFrame, schema: Schema, subject: str, most: int = 12) -> "Figure":
+    """The dots of `workup.explain.overview.pooled`, with the predictors in the frame's order."""
+    from matplotlib.colors import LinearSegmentedColormap
+
+    names = list(dots.predictor.unique()[:most])
+    dots = dots[dots.predictor.isin(names)]
+    figure, (axes,) = panels(height=1.0 + 0.3 * max(len(names), 3))
+    rows = dots.predictor.map({name: row for row, name in enumerate(names)}) + _swarm(dots)
+    colours = LinearSegmentedColormap.from_list("level", [BLUE, "#d9cfd6", ORANGE])
+    marks = axes.scatter(
+        dots.contribution,
+        rows,
+        s=15,
+        c=dots.level,
+        cmap=colours.with_extremes(bad=INK),
+        vmin=0,
+        vmax=1,
+        edgecolors=GREY,
+        linewidths=0.25,
+        plotnonfinite=True,
+    )
+    key = figure.colorbar(marks, ax=axes, aspect=30, fraction=0.03, label="The predictor's value")
+    key.set_ticks([0, 1], labels=["Low", "High"])
+    _rows(axes, [_title(schema, name, with_levels=True) for name in names])
+    axes.axvline(0, color=GREY, linewidth=0.8, zorder=0)
+    axes.xaxis.set_major_formatter(as_points)
+    axes.set_xlabel(f"Contribution to the risk of {short(subject, 40)} (percentage points)")
+    return figure
+
+
+@styled
+def importance_bars(table: pd.DataFrame, schema: Schema, most: int = 12) -> "Figure":
+    """Mean Shapley size (`shapley`) beside the fall in AUC (`fall`, `low`, `high`), if known."""
+    table = table.head(most)
+    has_falls, rows = table.fall.notna().any(), np.arange(len(table))
+    figure, each = panels(1 + int(has_falls), 2, height=0.95 + 0.24 * len(table), sharey=True)
+    each[0].barh(rows, 100 * table.shapley, 0.62, color=BLUE)
+    each[0].set(title="How far it moves the risk", xlabel="Mean Shapley size (percentage points)")
+    if has_falls:
+        each[1].hlines(rows, table.low, table.high, color=INK, linewidth=1.2)
+        each[1].plot(table.fall, rows, "o", color=ORANGE)
+        each[1].axvline(0, color=GREY, linewidth=0.8, zorder=0)
+        each[1].set(title="How much it helps", xlabel="Fall in held-out AUC when it is shuffled")
+    for axes in each:
+        _rows(axes, [_title(schema, name) for name in table.predictor])
+        axes.locator_params(axis="x", nbins=6)
+    return figure
+
+
+@styled
+def effect_curves(curves: pd.DataFrame, schema: Schema, subject: str) -> "Figure":
+    """Partial dependence, ICE and ALE, in a panel for each predictor."""
+    predictors = list(curves.groupby("predictor", sort=False))
+    figure, each = panels(len(predictors), columns=3, height=2.3, sharey=True)
+    looks: dict[str, dict[str, Any]] = {
+        "ICE": {"color": PALE, "linewidth": 0.8, "label": "One made-up patient (ICE)"},
+        "partial dependence": {"color": BLUE, "label": "Average (partial dependence)"},
+        "ALE": {"color": ORANGE, "linestyle": "--", "label": "Local effects (ALE)"},
+    }
+    handles = {}
+    for axes, (name, own) in zip(each, predictors, strict=True):
+        column = schema.columns[schema.index(name)]
+        for curve, look in looks.items():
+            lines = own[own.curve == curve].pivot(index="value", columns="line", values="risk")
+            if len(lines):
+                marker = "o" if len(lines) <= 4 or column.is_category else ""
+                drawn = axes.plot(lines.index, lines.to_numpy(), marker=marker, **look)
+                handles[curve] = drawn[0]
+        value_axis(axes, column, own.value.unique())
+    figure.legend(handles=list(handles.values()), loc="outside lower center", ncols=3)
+    figure.supylabel(f"Risk of {short(subject, 44 if len(each) > 3 else 24)}", fontsize="medium")
+    return figure
+
+
+@styled
+def rank_grid(rankings: pd.DataFrame, schema: Schema, most: int = 12) -> "Figure":
+    """Each predictor's `rank` under each `label`, with its `highest` and `lowest` over folds.
+
+    The predictors shown are those that some model ranks highest, in the first model's order.
+    """
+    labels = list(rankings.label.unique())
+    kept = rankings.groupby("predictor", sort=False)["rank"].min().nsmallest(most).index
+    rankings = rankings[rankings.predictor.isin(kept)]
+    names = list(rankings.predictor.unique())
+    figure, (axes,) = panels(height=0.8 + 0.25 * len(names))
+    shade = rankings.pivot(index="predictor", columns="label", values="share").loc[names, labels]
+    shade /= shade.max().where(shade.max() > 0, 1)
+    axes.pcolormesh(
+        range(len(labels)), range(len(names)), shade, cmap="Blues", vmin=0, vmax=1.8, edgecolor="w"
+    )
+    for cell in rankings.itertuples():
+        moves = f"  ({cell.highest} to {cell.lowest})" * (cell.highest < cell.lowest)
+        text = f"{cell.rank}{moves}" if cell.share else "–"
+        axes.text(
+            labels.index(cell.label), names.index(cell.predictor), text, ha="center", va="center"
+        )
+    _rows(axes, [_title(schema, name) for name in names])
+    axes.set_xticks(
+        range(len(labels)), [short(label, 44).replace(": ", ":\n", 1) for label in labels]
+    )
+    axes.tick_params(length=0, labeltop=True, labelbottom=False)
+    axes.spines["bottom"].set_visible(False)
+    axes.grid(visible=False)
+    return figure
+
+
+def _swarm(dots: pd.DataFrame) -> pd.Series:
+    """Offsets that stack the dots of one predictor where they would overlap."""
+    width = np.ptp(dots.contribution.to_numpy()) / 70 if len(dots) else 0
+    bins = (dots.contribution / (width or 1)).round()
+    place = dots.groupby([dots.predictor, bins]).cumcount()
+    steps = (place + 1) // 2 * (-1) ** place
+    tallest = steps.abs().groupby(dots.predictor).transform("max")
+    return steps * 0.38 / tallest.clip(lower=3)
+
+
+def _rows(axes: "Axes", labels: Sequence[str]) -> None:
+    axes.set_yticks(range(len(labels)), labels)
+    axes.set_ylim(max(len(labels), 1) - 0.45, -0.55)
+    axes.tick_params(axis="y", length=0)
+    axes.spines["left"].set_visible(False)
+    axes.grid(axis="y")
+
+
+def _title(schema: Schema, name: str, *, with_levels: bool = False) -> str:
+    """For a category whose levels lie in a line, also which of them counts as high."""
+    column = schema.columns[schema.index(name)]
+    if with_levels and column.is_category and (column.ordered or len(column.levels) == 2):
+        return f"{short(column.title, 26)} (high: {short(column.levels[-1], 14)})"
+    return short(column.title)

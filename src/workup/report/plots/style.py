@@ -1,0 +1,139 @@
+"""One look for every figure: readable in print and by the colour-blind; users' text stays text."""
+
+import io
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import wraps
+from typing import TYPE_CHECKING, Any, ParamSpec
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+P = ParamSpec("P")
+
+# The colours of Okabe and Ito. Lines differ by dash and marker too, so that none rests on colour.
+BLUE, ORANGE, GREEN, PINK, SKY, AMBER = (
+    "#0072b2",
+    "#d55e00",
+    "#009e73",
+    "#cc79a7",
+    "#56b4e9",
+    "#e69f00",
+)
+INK, GREY, PALE = "#1c2733", "#6b7683", "#dde2e8"
+COLOURS = (BLUE, ORANGE, GREEN, PINK, AMBER, SKY, INK)
+DASHES = ("-", "--", "-.", ":")
+MARKERS = ("o", "s", "^", "D", "v", "P")
+WIDTH = 7.2
+"""Inches: the width of a journal's page."""
+DPI = 300
+
+_STYLE: dict[Any, Any] = {
+    "text.parse_math": False,
+    "text.color": INK,
+    "font.family": "sans-serif",
+    "font.sans-serif": ["DejaVu Sans", "Verdana", "Arial"],
+    "font.size": 8.5,
+    "axes.titlesize": 9,
+    "axes.titleweight": "bold",
+    "axes.titlelocation": "left",
+    "axes.titley": 1.0,
+    "axes.labelcolor": INK,
+    "axes.edgecolor": GREY,
+    "axes.linewidth": 0.6,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "axes.formatter.useoffset": False,
+    "grid.color": PALE,
+    "grid.linewidth": 0.6,
+    "xtick.color": GREY,
+    "ytick.color": GREY,
+    "xtick.labelcolor": INK,
+    "ytick.labelcolor": INK,
+    "legend.frameon": False,
+    "legend.fontsize": 8,
+    "lines.linewidth": 1.5,
+    "lines.markersize": 4,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "workup",
+    "pdf.fonttype": 42,
+}
+
+
+@contextmanager
+def _style() -> Iterator[None]:
+    from matplotlib import rc_context
+
+    with rc_context(_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # An SVG's viewer brings the fonts.
+        yield
+
+
+def styled(draw: Callable[P, "Figure"]) -> Callable[P, "Figure"]:
+    """Decorates every plot function. It leaves the user's own Matplotlib settings alone."""
+
+    @wraps(draw)
+    def in_style(*args: P.args, **kwargs: P.kwargs) -> "Figure":
+        with _style():
+            figure = draw(*args, **kwargs)
+            for axes in figure.axes:  # Ticks are made on demand: make them while the style holds.
+                axes.xaxis.get_major_ticks()
+                axes.yaxis.get_major_ticks()
+            return figure
+
+    return in_style
+
+
+def panels(
+    count: int = 1, columns: int = 1, height: float = 2.6, width: float = WIDTH, **shared: Any
+) -> tuple["Figure", list["Axes"]]:
+    """A figure with `count` axes in rows of `columns`, each row `height` inches high."""
+    from workup.report.plots.canvas import Plot
+
+    columns = min(columns, count)
+    rows = -(-count // columns)
+    figure = Plot(figsize=(width, height * rows), layout="constrained")
+    axes = list(figure.subplots(rows, columns, squeeze=False, **shared).flat)
+    for spare in axes[count:]:
+        spare.remove()
+    return figure, axes[:count]
+
+
+def series(position: int) -> dict[str, Any]:
+    """Colour, dash and marker of the n-th line of a plot."""
+    return {
+        "color": COLOURS[position % len(COLOURS)],
+        "linestyle": DASHES[position % len(DASHES)],
+        "marker": MARKERS[position % len(MARKERS)],
+    }
+
+
+def short(text: str, most: int = 32) -> str:
+    """A user's text cut to fit an axis, on one line."""
+    line = " ".join("".join(c if c.isprintable() else " " for c in text).split())
+    return line if len(line) <= most else f"{line[: most - 9]}…{line[-8:]}"
+
+
+def render(figure: "Figure", form: str = "svg") -> bytes:
+    """The figure as an svg, pdf or png file; the same figure gives the same bytes."""
+    from workup.report.plots.canvas import svg
+
+    with _style():
+        if form == "svg":
+            return svg(figure)
+        stream, undated = io.BytesIO(), {"CreationDate": None} if form == "pdf" else None
+        figure.savefig(stream, format=form, dpi=DPI, metadata=undated)
+        return stream.getvalue()
+
+
+def as_svg(draw: Callable[[], "Figure"]) -> bytes:
+    """Quicker than `render`, for a figure that nobody will go on to change."""
+    figure = draw()
+    for axes in figure.axes:
+        for axis in (axes.xaxis, axes.yaxis):
+            if not axis.get_label_text():  # Finding a place even for none measures every tick.
+                axis.set_label_coords(0.5, 0.5)
+    return render(figure)

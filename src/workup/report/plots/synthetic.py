@@ -1,0 +1,111 @@
+"""Figures of the experiments with synthetic data."""
+
+from textwrap import fill
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from workup.core.words import figure as number
+from workup.report.plots.style import BLUE, GREY, INK, ORANGE, PALE, SKY, panels, short, styled
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_PANELS = {
+    "": "AUC",
+    "brier_": "Brier score",
+    "intercept_": "Calibration\nintercept",
+    "sensitivity_": "Sensitivity",
+    "specificity_": "Specificity",
+}
+_VERDICTS = {"helps": (BLUE, "^"), "harms": (ORANGE, "v"), "no difference shown": (GREY, "o")}
+_FILLS = {"real": GREY, "synthetic": BLUE, "mixed": SKY}
+
+
+@styled
+def changes(rows: pd.DataFrame) -> "Figure":
+    """One model's paired changes with their intervals, a row for each training set."""
+    figure, axes = panels(len(_PANELS), len(_PANELS), 1.3 + 0.2 * len(rows), sharey=True)
+    rows = rows.reset_index(drop=True)
+    for ax, (prefix, title) in zip(axes, _PANELS.items(), strict=True):
+        ax.axvline(0, color=INK, linewidth=0.6)
+        for verdict, (colour, marker) in _VERDICTS.items():
+            these = rows[rows.verdict == verdict]
+            ax.hlines(these.index, these[f"{prefix}low"], these[f"{prefix}high"], colour, lw=1.1)
+            ax.plot(these[f"{prefix}change"], these.index, marker, color=colour, label=verdict)
+        ax.set_title(title)
+        ax.locator_params(axis="x", nbins=2)
+        ax.tick_params(axis="x", labelsize=7.5)
+        ax.tick_params(axis="y", length=0)
+        ax.grid(axis="y")
+    for position in rows.index[~rows.verdict.isin(_VERDICTS)]:
+        axes[0].text(
+            0.03,
+            position,
+            "could not run",
+            transform=axes[0].get_yaxis_transform(),
+            va="center",
+            color=GREY,
+            size=7,
+        )
+    axes[0].set_yticks(rows.index, [short(label) for label in rows.training])
+    axes[0].set_ylim(len(rows) - 0.4, -0.6)
+    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
+    return figure
+
+
+@styled
+def by_model(rows: pd.DataFrame, marked: pd.DataFrame) -> "Figure":
+    """Changes in AUC, training sets by models. Those also in `marked` are starred."""
+    from matplotlib.colors import LinearSegmentedColormap
+
+    grid = rows.pivot(index="training", columns="model", values="change")
+    grid = grid.loc[rows.training.unique(), rows.model.unique()]
+    stars = set(zip(marked.training, marked.model, strict=True))
+    figure, [ax] = panels(height=0.9 + 0.22 * len(grid))
+    shades = LinearSegmentedColormap.from_list("", ["#f0a06a", "#f7f7f7", SKY])
+    ax.pcolormesh(grid.to_numpy(), cmap=shades, vmin=-0.08, vmax=0.08, edgecolors="white", lw=0.5)
+    crowded = len(grid.columns) > 9
+    for (i, j), change in np.ndenumerate(grid.to_numpy()):
+        if np.isfinite(change):
+            star = (grid.index[i], grid.columns[j]) in stars
+            ax.text(
+                j + 0.5,
+                i + 0.5,
+                number(round(100 * change, 1) + 0.0, "+.1f") + "*" * star,
+                ha="center",
+                va="center",
+                size=6.5 if crowded else 8,
+                weight="bold" if star else "normal",
+                in_layout=False,
+            )
+    models = [short(model, 14) for model in grid.columns]
+    slant: dict[str, Any] = {"rotation": 45, "ha": "left", "rotation_mode": "anchor"}
+    ax.tick_params(length=0, labeltop=True, labelbottom=False)
+    ax.set_xticks(np.arange(len(models)) + 0.5, models, **(slant if crowded else {}))
+    ax.set_yticks(np.arange(len(grid)) + 0.5, [short(label) for label in grid.index])
+    ax.invert_yaxis()
+    ax.spines[:].set_visible(False)
+    return figure
+
+
+@styled
+def violins(densities: pd.DataFrame) -> "Figure":
+    """For each column, the real rows; then each generator's own on the left, mixed on the right."""
+    columns = list(densities.groupby("column", sort=False))
+    figure, axes = panels(len(columns), 4, 2.0 if len(columns) > 4 else 2.4)
+    sources, shapes = list(densities.source.unique()), {}
+    for ax, (column, own) in zip(axes, columns, strict=True):
+        scale = 0.46 / own.density.max()
+        for (source, kind), shape in own.groupby(["source", "rows"], sort=False):
+            middle, half = sources.index(source), scale * shape.density.to_numpy()
+            left, right = middle - half * (kind != "mixed"), middle + half * (kind != "synthetic")
+            shapes[kind] = ax.fill_betweenx(shape.value, left, right, color=_FILLS[kind], lw=0)
+        ax.set_title(fill(short(str(column), 28), 15))
+        ax.set_xticks(range(len(sources)), [short(s, 18) for s in sources], size=7, rotation=30)
+        ax.locator_params(axis="y", nbins=4)
+        ax.tick_params(axis="x", length=0)
+        ax.grid(axis="y", color=PALE)
+    figure.legend(shapes.values(), shapes.keys(), loc="outside lower center", ncols=3)
+    return figure

@@ -1,0 +1,212 @@
+"""The saved model, described on a sample of the patients. No frame holds one patient's values."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from workup.core.arrays import Floats, Ints, PredictFunction, rng_for
+from workup.core.cohort import Cohort
+from workup.core.schema import Schema
+from workup.explain.agreement import largest
+from workup.explain.background import summarise, usual_values
+from workup.explain.curves import ale, what_if
+from workup.explain.interaction import interactions
+from workup.explain.overview import Probe, correlated, pooled
+from workup.explain.shapley import sampled
+from workup.explain.similar import is_nominal, one_row_each
+from workup.explain.surrogate import cluster_surrogates, surrogate
+from workup.outcomes.classes.exact_shapley import ExactRoute
+from workup.predictor.explanation import Explanation
+from workup.studies.explanations.budget import MOST_PREDICTORS, Budget
+
+_PATIENTS = 2000
+_GRID = 14
+_LINES = 16
+
+
+@dataclass(frozen=True, eq=False)
+class GlobalExplanation:
+    """Every frame has a column `outcome`: the positive one, or with more classes each in turn."""
+
+    model: PredictFunction
+    cohort: Cohort
+    budget: Budget
+    seed: int = 0
+    exact: ExactRoute | None = None
+    """Takes the place of sampling, for Shapley values."""
+
+    @property
+    def outcomes(self) -> dict[int, str]:
+        schema = self.cohort.schema
+        return dict(list(enumerate(schema.classes))[schema.is_binary :])
+
+    @cached_property
+    def background(self) -> Floats:
+        return summarise(self.cohort, self.seed).rows
+
+    @property
+    def explained(self) -> int:
+        """How many patients have Shapley values."""
+        return len(self._shapley)
+
+    @cached_property
+    def ranking(self) -> pd.DataFrame:
+        """Mean absolute Shapley values over the outcomes, from the largest."""
+        sizes, names = self._sizes[: len(self._players)], self._names(self._players)
+        return pd.DataFrame({"predictor": names, "shapley": sizes}).iloc[largest(sizes)]
+
+    @property
+    def rest(self) -> float:
+        """The same for all predictors beyond the ranking, taken together."""
+        return float(self._sizes[len(self._players) :].sum())
+
+    @cached_property
+    def dots(self) -> pd.DataFrame:
+        """For the beeswarm: see `workup.explain.overview.pooled`."""
+        x, values = self._x[: self.explained, self._players], self._shapley[:, : len(self._players)]
+        return pd.concat(
+            [
+                pooled(self._schema, x, values[..., k]).assign(outcome=outcome)
+                for k, outcome in self.outcomes.items()
+            ],
+            ignore_index=True,
+        )
+
+    @cached_property
+    def curves(self) -> pd.DataFrame:
+        """Of the leading predictors. `curve` is "partial dependence", "ALE", or "ICE" for one of
+        several made-up patients, whom `line` numbers.
+
+        ALE is centred on the mean risk. A category without an order has none.
+        """
+        columns = self.cohort.schema.columns
+        grids = {j: usual_values(columns[j], self.background[:, j], _GRID) for j in self._leading}
+        grids = dict(
+            [(j, grid) for j, grid in grids.items() if len(grid) > 1][: self.budget.curves]
+        )
+        made_up = summarise(self.cohort, self.seed, _LINES).rows
+        rows = np.vstack([made_up, self._x[: self.budget.averaged]])
+        found = what_if(self.model, rows, list(grids), list(grids.values()))
+        records = []
+        for (j, grid), risks in zip(grids.items(), found, strict=True):
+            column = columns[j]
+            lines = [("partial dependence", 0, risks[:, len(made_up) :].mean(axis=1))]
+            if not is_nominal(column):
+                effect = ale(self.model, self._x[: 10 * self.budget.averaged], j, grid)
+                lines.append(("ALE", 0, effect + self._risks.mean(axis=0)))
+            lines += [("ICE", line + 1, risks[:, line]) for line in range(len(made_up))]
+            records += [
+                (outcome, column.name, curve, line, value, column.show(value), risk[k])
+                for k, outcome in self.outcomes.items()
+                for curve, line, along in lines
+                for value, risk in zip(grid, along, strict=True)
+            ]
+        names = ["outcome", "predictor", "curve", "line", "value", "label", "risk"]
+        return pd.DataFrame(records, columns=names)
+
+    @cached_property
+    def interactions(self) -> pd.DataFrame:
+        """Friedman's H² for pairs of the leading predictors, from the largest `size`."""
+        leading = self._leading[: self.budget.interacting]
+        found = interactions(self.model, self._x[: self.budget.crossed], leading)
+        records = [
+            (outcome, *self._names(np.array(pair)), share[k], size[k])
+            for k, outcome in self.outcomes.items()
+            for pair, share, size in zip(found.pairs, found.share, found.size, strict=True)
+        ]
+        table = pd.DataFrame(records, columns=["outcome", "predictor", "other", "h2", "size"])
+        return table.sort_values("size", ascending=False, kind="stable", ignore_index=True)
+
+    @cached_property
+    def surrogates(self) -> pd.DataFrame:
+        """A row for each leaf of each tree. `cluster` is 0 for the tree of everyone."""
+        x, background = self._x[:, self._players], self.background[:, self._players]
+        records = []
+        for k, outcome in self.outcomes.items():
+            given = (self._schema, x, self._risks[:, k], background)
+            trees = [surrogate(*given, seed=self.seed), *cluster_surrogates(*given, seed=self.seed)]
+            records += [
+                {"outcome": outcome, "cluster": cluster, "who": tree.who, **vars(leaf)}
+                | {"fidelity": tree.fidelity, "error": tree.error}
+                for cluster, tree in enumerate(trees)
+                for leaf in tree.leaves
+            ]
+        return pd.DataFrame(records)
+
+    @cached_property
+    def correlated(self) -> list[list[str]]:
+        """Sets of predictors that share credit: those with a ranked member, the leading first."""
+        place = {j: place for place, j in enumerate(self._leading)}
+        sets = [
+            sorted(members, key=lambda j: place.get(j, len(place)))
+            for members in correlated(self.cohort.schema, self._x)
+            if place.keys() & members
+        ]
+        return [self._names(np.array(s)) for s in sorted(sets, key=lambda s: place[s[0]])]
+
+    @cached_property
+    def examples(self) -> dict[str, Explanation]:
+        """Made-up patients: one at high and one at low risk, or one typical of each class."""
+        schema = self.cohort.schema
+        rows = self.background
+        order = np.argsort(self.model(rows), axis=0, kind="stable")
+        high, low = order[[-1 - len(rows) // 10, len(rows) // 10]]
+        chosen = {f"high risk of {outcome}": (high[k], k) for k, outcome in self.outcomes.items()}
+        if schema.is_binary:
+            chosen = {"high risk": (high[1], 1), "low risk": (low[1], 1)}
+        # Each example costs four walks for each row that it is compared with.
+        affordable = max(2, self.budget.shapley // 4 // (4 * len(schema.columns)))
+        is_wide = len(schema.columns) > MOST_PREDICTORS and affordable < len(rows)
+        background = summarise(self.cohort, self.seed, affordable).rows if is_wide else rows
+        return {
+            name: Explanation(self.model, schema, rows[row], background, k, exact=self.exact)
+            for name, (row, k) in chosen.items()
+        }
+
+    @cached_property
+    def _x(self) -> Floats:
+        """One row a patient, in random order: any first rows are a fair sample."""
+        return self.cohort.x[one_row_each(self.cohort, rng_for(self.seed, "portrait"), _PATIENTS)]
+
+    @cached_property
+    def _risks(self) -> Floats:
+        return self.model(self._x)
+
+    @cached_property
+    def _players(self) -> Ints:
+        """The columns that get a Shapley value of their own."""
+        width = self._x.shape[1]
+        if width <= MOST_PREDICTORS:
+            return np.arange(width)
+        probe = Probe.of(self.cohort, self.budget.shapley // 3, self.seed)
+        return largest(probe(self.model), MOST_PREDICTORS)
+
+    @property
+    def _schema(self) -> Schema:
+        """Of the players alone."""
+        schema = self.cohort.schema
+        return replace(schema, columns=tuple(schema.columns[j] for j in self._players))
+
+    @cached_property
+    def _shapley(self) -> Floats:
+        """By (patient, player, class); in a wide table the last player is all the others."""
+        players = np.full(self._x.shape[1], len(self._players))
+        players[self._players] = np.arange(len(self._players))
+        if self.exact:
+            return self.exact(self._x, self.background, players)
+        background = summarise(self.cohort, self.seed, self.budget.references).rows
+        patients = self.budget.shapley // (2 * len(background) * len(self._players))
+        return sampled(self.model, self._x[:patients], background, 1, self.seed, players).values
+
+    @cached_property
+    def _sizes(self) -> Floats:
+        return np.asarray(np.abs(self._shapley).mean(axis=(0, 2)))
+
+    @cached_property
+    def _leading(self) -> list[int]:
+        return [int(j) for j in self._players[largest(self._sizes[: len(self._players)])]]
+
+    def _names(self, columns: Ints) -> list[str]:
+        return [self.cohort.schema.columns[j].name for j in columns]
