@@ -25,9 +25,8 @@ from workup.dataset import prepare
 from workup.engine import Engine
 from workup.models.vote import Vote
 from workup.outcomes.classes.catalogue import VOTERS, by_name
-from workup.stats import Scorer
 from workup.studies import stress
-from workup.studies.context import Context
+from workup.studies.setup import Context
 from workup.studies.stress.planning import StressPlan
 
 PEERS = {

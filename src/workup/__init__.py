@@ -6,25 +6,25 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from workup.api.check import check as check
     from workup.api.corrupt import corrupt as corrupt
+    from workup.api.predictor import Predictor as Predictor
+    from workup.api.predictor import load as load
     from workup.api.reproduce import reproduce as reproduce
     from workup.api.result import Result as Result
     from workup.api.run import run as run
     from workup.api.synthesize import synthesize as synthesize
     from workup.api.validate import validate as validate
     from workup.core.errors import WorkupError as WorkupError
-    from workup.predictor.archive import load as load
-    from workup.predictor.model import Predictor as Predictor
 
 __version__ = "0.1.0"
 
 # Imported on first use, so that the command starts without the numeric libraries.
 _HOMES = {
-    "Predictor": "predictor.model",
+    "Predictor": "api.predictor",
     "Result": "api.result",
     "WorkupError": "core.errors",
     "check": "api.check",
     "corrupt": "api.corrupt",
-    "load": "predictor.archive",
+    "load": "api.predictor",
     "reproduce": "api.reproduce",
     "run": "api.run",
     "synthesize": "api.synthesize",

@@ -18,7 +18,7 @@ from workup.core.protocols import Failure, Job
 from workup.models.encoding import Encoder
 from workup.outcomes.classes.networks import NETWORKS, devices, network, text
 from workup.outcomes.classes.networks.member import Member
-from workup.report.sections.networks import section
+from workup.report.classes.networks import section
 
 torch = pytest.importorskip("torch")
 

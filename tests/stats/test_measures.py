@@ -13,8 +13,7 @@ from tests.simulate import cohort
 from workup.core.experiment import FoldResult, Predictions
 from workup.core.resampling import Fold, Resampling, k_fold
 from workup.outcomes.classes import curves, ranking
-from workup.stats import Scorer
-from workup.stats.estimate import wilson
+from workup.core.estimate import wilson
 from workup.stats.selection import select
 
 

@@ -21,8 +21,7 @@ from workup.outcomes.classes.catalogue import by_name
 from workup.report.blocks import Figure, Folded, Table
 from workup.report.plots.style import render
 from workup.report.sections.explanations import section
-from workup.stats import Scorer
-from workup.studies.context import Context
+from workup.studies.setup import Context
 from workup.studies.explanations import plan, study
 from workup.synthesis import augmenter_for
 

@@ -13,7 +13,6 @@ from workup.models.wrappers import Augmented
 from workup.outcomes.classes.catalogue import by_name
 from workup.outcomes.classes.networks import devices
 from workup.report.sections.papers import section, shown
-from workup.stats import Estimate, Scorer
 from workup.stats.association import v_matrix
 from workup.studies.papers import (
     PAPERS,

@@ -29,9 +29,8 @@ from workup.outcomes.classes.catalogue import by_name
 from workup.report.blocks import Figure, Folded, Table
 from workup.report.plots.style import render
 from workup.report.sections.stress import section
-from workup.stats import Scorer
 from workup.studies import stress
-from workup.studies.context import Context
+from workup.studies.setup import Context
 from workup.studies.stress import planning
 from workup.studies.stress.importance_shift import ImportanceShift
 from workup.studies.stress.series import Series

@@ -21,9 +21,8 @@ from workup.outcomes.classes.catalogue import by_name
 from workup.report.blocks import Figure, Points
 from workup.report.plots.style import render
 from workup.report.sections.synthetic import section
-from workup.stats import Estimate, Scorer
 from workup.studies import synthetic
-from workup.studies.context import Context
+from workup.studies.setup import Context
 from workup.studies.synthetic import scope
 from workup.studies.synthetic.changes import judge
 from workup.studies.synthetic.conditions import conditions, named

@@ -1,137 +1,129 @@
-"""The steps of a run, in order: read and plan, compare, then the other studies."""
+"""The steps of a run, in order. Each is given the finished results of those before it."""
 
-from dataclasses import replace
-from functools import partial
-from importlib import import_module
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
 
-from workup.api.plan import Plan
-from workup.api.result import Result, plain, section_of
+from workup.api.predictor import Predictor
+from workup.api.result import Result
 from workup.core.experiment import Experiment
+from workup.core.findings import Finding
 from workup.core.options import Options
-from workup.core.words import counted
 from workup.dataset import prepare
 from workup.engine import Engine
+from workup.engine.cost import Cost
 from workup.engine.keys import software
-from workup.explain.background import summarise
 from workup.models.own import estimators_in
 from workup.predictor.archive import check_savable
-from workup.predictor.model import Predictor
-from workup.report.blocks import Section
-from workup.stats import Scorer
-from workup.studies import comparison, evidence
-from workup.studies.candidates import lineup
-from workup.studies.comparison import Comparison, scheme, thresholds, verdict
-from workup.studies.context import Context
+from workup.predictor.card import Card
+from workup.report.learners import title
+from workup.report.run import Plan, findings
+from workup.report.sections.comparison import ComparisonReport
+from workup.report.sections.evidence import Evidence
+from workup.report.sections.explanations import ExplanationsReport
+from workup.report.sections.stress import StressReport
+from workup.report.sections.synthetic import SyntheticReport
+from workup.studies import comparison, explanations, stability, stress, synthetic
+from workup.studies.final import FinalModel
+from workup.studies.setup import set_up
+from workup.studies.validation import ValidationPlan
 
-PACKAGES = {"stress": "stress", "synthetic": "synthetic", "explain": "explanations"}
+T = TypeVar("T", StressReport, SyntheticReport, ExplanationsReport)
 
 
 class Analysis:
     """Making and planning one fits nothing, and refuses every bad table or option."""
 
     def __init__(self, table: Any, options: Options) -> None:
-        self._models = models = lineup(options)
+        self.setup = set_up(prepare(table, options, aside=options.aside), options)
+        models = self.setup.candidates
         for name in models.savable if options.out else ():
             for estimator in estimators_in(models.plain[name]):
                 check_savable(name, estimator)
-        reading = prepare(table, options, aside=options.aside)
-        resampling, self._findings = comparison.draw_folds(reading.cohort, options)
-        first = models.default or models.savable[0]
-        self._context = Context(
-            reading,
-            options,
-            Engine(),
-            resampling,
-            Scorer(reading.cohort, options.seed),
-            models.learners,
-            models.plain,
-            first,
-            tuple(dict.fromkeys([first, *models.learners])),
-        )
-        self._studies = {
-            package: import_module(f"workup.studies.{package}")
-            for name, package in PACKAGES.items()
-            if name in options.studies
-        }
+        self._validation = ValidationPlan.of(self.setup)
 
     def experiments(self) -> dict[str, list[Experiment]]:
-        """By study, supposing that the default model is the one chosen."""
-        studies = {"compare": comparison, "evidence": evidence, **self._studies}
-        return {name: study.plan(self._context) for name, study in studies.items()}
+        """By study, if the default model were to be chosen."""
+        setup, models = self.setup, self.setup.candidates
+        default = models.default or models.savable[0]
+        choice = setup.choosing(default, dict.fromkeys([default, *models.plain]))
+        plans = {
+            ("stress", "stress"): stress.plan,
+            ("synthetic", "synthetic"): synthetic.plan,
+            ("explain", "explanations"): explanations.plan,
+        }
+        return {
+            "compare": comparison.plan(setup),
+            "evidence": [*self._validation.experiments(choice), *stability.plan(choice)],
+            **{
+                name: plan(choice)
+                for (asked, name), plan in plans.items()
+                if asked in setup.options.studies
+            },
+        }
 
     def plan(self, jobs: int) -> Plan:
-        context = self._context
-        size = f"{counted(len(context.learners), 'model')} on "
-        size += counted(context.cohort.patients, "patient")
-        return Plan.of(
-            f"{size}, by {scheme.describe(context.resampling)}.", self.experiments(), jobs
-        )
+        return Plan(Cost.of(self.experiments()), self.setup, jobs)
 
     def run(self, engine: Engine) -> Result:
-        context = replace(self._context, engine=engine)
-        options, resampling = context.options, context.resampling
-        compared = comparison.study(context, self._models)
-        chosen = compared.chosen
-        context = replace(
-            context,
-            chosen=chosen.name,
-            ranking=compared.ranking,
-            signal=compared.shows_signal,
-            thresholds=thresholds.as_sampled(chosen.threshold, resampling, options.prevalence),
-            model=engine.fit(context.learners[chosen.name], context.cohort, options.seed),
+        options = self.setup.options
+        compared = comparison.study(self.setup, engine)
+        final = FinalModel.fit(compared.choice, engine)
+
+        def further(name: str, study: Callable[[], T]) -> T | None:
+            if name not in options.studies:
+                return None
+            part = study()
+            _ = options.out and part.section  # Laid out while the workers fit for other studies.
+            return part
+
+        def evidence() -> Evidence:
+            validations = self._validation.study(compared, final, engine)
+            return Evidence(final, validations, stability.study(compared, engine))
+
+        *parts, shown, _ = engine.side_by_side(
+            lambda: further("stress", lambda: StressReport(stress.study(compared, engine))),
+            lambda: further(
+                "synthetic", lambda: SyntheticReport(synthetic.study(compared, engine))
+            ),
+            lambda: further(
+                "explain", lambda: ExplanationsReport(explanations.study(compared, final, engine))
+            ),
+            evidence,
+            lambda: options.out and compared.rows,  # The report needs every interval.
         )
-        model = _predictor(context, compared)
-        sections: dict[str, Section] = {}
-
-        def study(name: str) -> Any:
-            result = self._studies[name].study(context)
-            if options.out:
-                sections[name] = section_of(name, result)
-            return result
-
-        *further, shown, _ = engine.side_by_side(
-            *(partial(study, name) for name in self._studies),
-            partial(evidence.study, context, compared, model),
-            lambda: compared.frame() if options.out else None,  # The report needs every interval.
-        )
-        results = dict(zip(self._studies, further, strict=True))
-        found = (
-            *context.reading.findings,
-            *self._findings,
-            *verdict.findings(compared),
-            *shown.findings,
-        )
-        ordered = tuple(sorted(found, key=lambda finding: finding.code != "no-signal"))
-        card = {**model.card, "warnings": [f.message for f in ordered if f.level == "warning"]}
-        model = replace(model, card=card | shown.card, range=shown.range)
-        return Result(context.reading, ordered, compared, shown, model, results, sections)
+        found = findings(shown)
+        return Result(_predictor(shown, found), found, ComparisonReport(compared), shown, *parts)
 
 
-def _predictor(context: Context, compared: Comparison) -> Predictor:
-    cohort, options = context.cohort, context.options
-    headline = compared.headline
-    card = {
-        "title": compared.chosen.title,
-        "question": verdict.question(compared),
-        "performance": verdict.performance(compared),
-        "certainty": verdict.certainty(compared),
-        "practice": verdict.in_practice(compared),
-        "patients": cohort.patients,
-        "signal": compared.shows_signal,
-        "auc": headline.value,
-        "low": headline.low,
-        "high": headline.high,
-        "prevalence": options.prevalence,
-        "grouping": {"group": options.group, "group_pattern": options.group_pattern},
-        "libraries": {name: version for name, version in software().items() if name != "workup"},
-    }
-    return Predictor(
-        context.chosen,
-        cohort.schema,
-        context.reading.profile,
-        context.saved,
+def _predictor(evidence: Evidence, found: Sequence[Finding]) -> Predictor:
+    compared, final, validations = evidence.comparison, evidence.final, evidence.validations
+    dataset, options, instability = (
+        final.choice.dataset,
+        final.choice.options,
+        evidence.stability.numbers.instability,
+    )
+    card = Card(
+        method=title(compared.chosen.learner),
+        patients=dataset.cohort.patients,
+        headline=compared.headline.interval,
+        signal=compared.shows_signal,
+        prevalence=options.prevalence,
+        group=options.group,
+        group_pattern=options.group_pattern,
+        libraries={name: version for name, version in software().items() if name != "workup"},
+        warnings=tuple(finding.message for finding in found if finding.level == "warning"),
+        development=compared.development,
+        validations=tuple(each.summary for each in validations.elsewhere),
+        sites=validations.sites.summary if validations.sites else None,
+        drop=validations.drop,
+    )
+    trained = (
+        dataset.cohort.schema,
+        dataset.profile,
+        final.saved,
         compared.threshold,
-        summarise(cohort, options.seed),
-        plain(card),
+        final.background,
+    )
+    return Predictor(
+        compared.chosen.name, *trained, card, instability.range if instability else None
     )

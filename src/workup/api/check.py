@@ -9,7 +9,20 @@ from workup.dataset import Dataset, prepare
 
 
 def check(table: Any, **options: Any) -> Dataset:
-    """Read and check a path or a frame. The keywords are the reading options of `run`."""
+    """Show how a table is read and what is wrong with it, without fitting anything.
+
+    Parameters
+    ----------
+    table
+        A path, or a pandas or Polars frame.
+    **options
+        `target`, `positive`, `group` and the other reading options of `workup.run`.
+
+    Examples
+    --------
+    >>> workup.check("patients.csv", target="outcome").excluded
+    {'patient': 'identifier'}
+    """
     known = [field.name for field in fields(ReadOptions)]
     for name in options:
         if name not in known:

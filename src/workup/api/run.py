@@ -16,8 +16,8 @@ from workup.engine import Engine
 from workup.engine.processes import CAN_FORK
 
 if TYPE_CHECKING:
-    from workup.api.plan import Plan
     from workup.api.result import Result
+    from workup.report.run import Plan
 
 CONFIG = "config.toml"
 SHORT_SECONDS = 2.0
@@ -55,7 +55,7 @@ def execute(table: Any, options: Options, *, own_process: bool = False) -> "Resu
         plan = analysis.plan(jobs)
         if options.dry_run:
             return plan
-        short = options.jobs is None and sum(plan.seconds.values()) < SHORT_SECONDS
+        short = options.jobs is None and sum(plan.numbers.seconds.values()) < SHORT_SECONDS
         engine = engine or start(1 if short else jobs)
         stack.enter_context(threadpool_limits(1))  # The cores are the workers'.
         if not options.out:

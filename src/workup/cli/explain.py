@@ -10,7 +10,7 @@ from workup.core.words import counted, listing, points
 from workup.files import refuse_overwrite, write
 
 if TYPE_CHECKING:
-    from workup.predictor.explanation import Explanation
+    from workup.report.patient import PatientReport
 
 _SHOWN = 15
 _PLOTS = (".svg", ".png", ".pdf")
@@ -42,7 +42,7 @@ def explain(
     """
     if out is not None:
         _check(out, model, table)
-    from workup.predictor.archive import load
+    from workup.api.predictor import load
 
     found = load(model, trust).explain(table, row, method, outcome, sheet=sheet, encoding=encoding)
     if out is not None:
@@ -61,35 +61,33 @@ def _check(out: Path, *inputs: Path) -> None:
     refuse_overwrite(out, *inputs)
 
 
-def _json(found: "Explanation") -> str:
+def _json(found: "PatientReport") -> str:
     return jsonlib.dumps(found.summary(), indent=2)
 
 
-def _content(found: "Explanation", form: str) -> str | bytes:
+def _content(found: "PatientReport", form: str) -> str | bytes:
     from workup.reading.writing import csv_bytes
     from workup.report.plots.style import render
 
     if form in _PLOTS:
         return render(found.plot(), form[1:])
     if form == ".html":
-        from workup.report.sections.patient import page
-
-        return page(found)
-    return csv_bytes(found.frame()) if form == ".csv" else _json(found)
+        return found.page()
+    return csv_bytes(found.numbers.frame()) if form == ".csv" else _json(found)
 
 
-def _show(found: "Explanation") -> None:
+def _show(found: "PatientReport") -> None:
     from rich.console import Console
     from rich.table import Table
 
-    from workup.predictor.explanation import NOT_CAUSES
+    from workup.report.patient import NOT_CAUSES
 
     console = Console(markup=False, highlight=False, emoji=False)
     console.print(found.who, style="bold")
     console.print(f"{found.sentence}\n")
     if found.warnings:
         console.print(f"Warning: {found.warnings}\n", style="yellow")
-    table, rows = Table(box=None, pad_edge=False), found.frame()
+    table, rows = Table(box=None, pad_edge=False), found.numbers.frame()
     table.add_column("Predictor", overflow="fold")
     table.add_column("Points of risk", justify="right")
     for line in rows.head(_SHOWN).itertuples():

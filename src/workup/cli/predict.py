@@ -24,8 +24,8 @@ def predict(
         table: The new patients.
         out: The file to write. Default: standard output.
     """
+    from workup.api.predictor import load
     from workup.files import output, refuse_overwrite
-    from workup.predictor.archive import load
     from workup.reading.writing import csv_bytes
 
     if out:

@@ -50,8 +50,8 @@ def run_and_tell(table: Any, options: Options) -> None:
     from rich.console import Console
     from rich.padding import Padding
 
-    from workup.api.plan import Plan
     from workup.api.run import execute
+    from workup.report.run import Plan
 
     result = execute(table, options, own_process=True)
     console = Console(markup=False, highlight=False, emoji=False)
@@ -62,7 +62,7 @@ def run_and_tell(table: Any, options: Options) -> None:
         return
     question, headline, *rest = result.sentences
     console.print(f"\n{question}\n")
-    holds = result.comparison.shows_signal and not result.evidence.setback
+    holds = result.model.card.signal and not result.model.card.drop
     console.print(headline, style="bold" if holds else "bold yellow")
     console.print("", *rest, sep="\n")
     for level, heading in (("warning", "To worry about:"), ("note", "Also:")):

@@ -39,13 +39,14 @@ def serve(
             f"workup serve needs {error.name}, which is not installed.",
             'In workup’s folder, run: pip install ".[serve]"',
         ) from error
-    from workup.predictor.archive import load
+    from workup.api.predictor import load
+    from workup.report.card import notice
 
     access = Access(host, token, name)
     predictor = load(model, trust)
     app = create_app(predictor, access)
     listener, address = listen(host, port)
-    cautions = [predictor.notice]
+    cautions = [notice(predictor.card)]
     if token:
         cautions.append("A browser will ask for the token as the password, with any user name.")
     if not access.is_local:

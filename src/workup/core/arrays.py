@@ -11,7 +11,9 @@ Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
 
 PredictFunction = Callable[[Floats], Floats]
-"""From rows of raw predictors (see `Cohort.x`) to one probability per class."""
+"""From rows of raw predictors (see `Cohort.x`) to rows by the outcome's outputs."""
+Draws = NDArray[np.float32]
+"""Rows by bootstrap draws: how much each row counts. The first column is the sample itself."""
 
 
 def seed_for(*names: object) -> int:

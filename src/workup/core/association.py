@@ -44,4 +44,4 @@ def cramers_v(codes: Ints, other: Ints) -> Floats:
 
 def with_outcome(cohort: Cohort, *, banded: bool = True) -> Floats:
     """Each predictor's V with the outcome. Not having been measured counts as a category."""
-    return cramers_v(categories(cohort, banded=banded) + 1, cohort.y)
+    return cramers_v(categories(cohort, banded=banded) + 1, cohort.row_strata)

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, TypeVar, cast
 
 import numpy as np
+from numpy.typing import NDArray
 
 from workup.core.arrays import Bools, Floats, Ints
 from workup.core.counting import patients_by_code
@@ -21,8 +22,8 @@ class Cohort:
     schema: Schema
     x: Floats
     """Rows by raw predictors: numbers in their own units, categories as codes, NaN for a gap."""
-    y: Ints
-    """Each row's position in `schema.classes`."""
+    y: NDArray[Any]
+    """Each row's outcome, in whatever form its kind keeps it."""
     groups: Ints
     """Equal for the rows of one patient, copies included."""
     weights: Floats | None = None
@@ -35,9 +36,19 @@ class Cohort:
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
     @property
+    def row_strata(self) -> Ints:
+        """Each row's position in `outcome.labels`."""
+        return self.schema.outcome.strata(self.y)
+
+    @property
     def counts(self) -> Ints:
-        """Rows in each class."""
-        return np.bincount(self.y, minlength=len(self.schema.classes))
+        """Rows in each stratum."""
+        return np.bincount(self.row_strata, minlength=len(self.schema.outcome.labels))
+
+    @property
+    def cases(self) -> Bools:
+        """The rows that had the outcome's `event`; none if it has no such thing."""
+        return self.schema.outcome.cases(self.y)
 
     @cached_property
     def patient(self) -> Ints:
@@ -46,10 +57,10 @@ class Cohort:
 
     @cached_property
     def strata(self) -> Ints:
-        """Each patient's class for drawing samples; the rarest one where their rows differ."""
+        """Each patient's stratum for drawing samples; the rarest one where their rows differ."""
         strata = np.zeros(self.patient.max(initial=-1) + 1, dtype=np.int64)
-        for outcome in np.argsort(-self.counts, kind="stable"):
-            strata[self.patient[self.y == outcome]] = outcome
+        for stratum in np.argsort(-self.counts, kind="stable"):
+            strata[self.patient[self.row_strata == stratum]] = stratum
         return strata
 
     @property
@@ -57,9 +68,9 @@ class Cohort:
         return len(self.strata)
 
     @property
-    def patients_by_class(self) -> Ints:
-        """Patients with a row of each class: one whose rows differ counts in each."""
-        return patients_by_code(self.y, self.patient, len(self.schema.classes))
+    def patients_by_stratum(self) -> Ints:
+        """Patients with a row in each stratum: one whose rows differ counts in each."""
+        return patients_by_code(self.row_strata, self.patient, len(self.schema.outcome.labels))
 
     def take(self, rows: Ints | Bools) -> "Cohort":
         weights = None if self.weights is None else self.weights[rows]

@@ -5,7 +5,21 @@ from difflib import get_close_matches
 
 
 class WorkupError(Exception):
-    """A cause, and in `hint` its cure."""
+    """A fault in the input.
+
+    Parameters
+    ----------
+    message, hint
+        Its cause, and its cure.
+
+    Examples
+    --------
+    >>> try:
+    ...     workup.check("patients.csv", target="outcom")
+    ... except workup.WorkupError as error:
+    ...     print(error.hint)
+    Did you mean 'outcome'?
+    """
 
     def __init__(self, message: str, hint: str = "") -> None:
         super().__init__(message, hint)

@@ -36,7 +36,7 @@ class Experiment:
 
 @dataclass(frozen=True, eq=False)
 class FoldResult:
-    """One trial: risks for its held-out rows, or the cause of there being none."""
+    """One trial: predictions for its held-out rows, or the cause of there being none."""
 
     predicted: Floats = field(default_factory=lambda: np.empty((0, 0)))
     failure: str = ""
@@ -74,9 +74,9 @@ class Predictions:
         return Predictions(replace(self.resampling, folds=tuple(folds)), tuple(records))
 
     def mean(self) -> Floats:
-        """Each row's held-out risks, averaged over repeats; NaN for a row never held out."""
+        """Each row's held-out predictions, averaged over repeats; NaN for a row never held out."""
         cohort = self.resampling.cohort
-        total = np.zeros((len(cohort), len(cohort.schema.classes)))
+        total = np.zeros((len(cohort), len(cohort.schema.outcome.outputs)))
         times = np.zeros((len(cohort), 1))
         for fold, record in zip(self.resampling.folds, self.records, strict=True):
             total[fold.test] += record.predicted

@@ -44,7 +44,7 @@ class Fitted(Protocol):
     """A trained learner. Subclass this to inherit the defaults."""
 
     def predict(self, x: Floats) -> Floats:
-        """For rows like `Cohort.x`, one probability for each class of the schema."""
+        """For rows like `Cohort.x`, a number for each of the outcome's outputs."""
 
     def importances(self) -> Floats | None:
         """The model's own weight for each raw predictor, summing to 1, if it has any."""
@@ -77,12 +77,12 @@ class Learner(Protocol):
 
 @runtime_checkable
 class Blend(Protocol):
-    """A learner whose risks follow from those of other learners, so it costs no fit of its own."""
+    """A learner whose predictions follow from those of other learners, so it costs no fit of its own."""
 
     @property
     def members(self) -> Sequence[Learner]: ...
 
-    def combine(self, risks: Sequence[Floats]) -> Floats: ...
+    def combine(self, predicted: Sequence[Floats]) -> Floats: ...
 
     def assemble(self, fitted: Sequence[Fitted | Failure]) -> Fitted | Failure:
         """The blend's own model, from those of its members."""

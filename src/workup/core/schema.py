@@ -1,14 +1,18 @@
 """What the columns of a cohort mean. A schema is saved with the model, so it quotes no patient."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 import pandas as pd
 
 from workup.core.arrays import Floats
 from workup.core.errors import OptionError, nearest
+
+if TYPE_CHECKING:
+    from workup.core.outcome import Outcome
 
 
 @dataclass(frozen=True)
@@ -52,27 +56,21 @@ class Column:
 
 @dataclass(frozen=True)
 class Schema:
-    """The predictors and the outcome. With two classes, the second is the positive one."""
+    """The predictors and the outcome."""
 
     columns: tuple[Column, ...]
-    target: str
-    classes: tuple[str, ...]
+    outcome: "Outcome"
+
+    @property
+    def target(self) -> str:
+        return self.outcome.target
 
     @property
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
 
-    @property
-    def is_binary(self) -> bool:
-        return len(self.classes) == 2
-
-    @property
-    def risk_columns(self) -> dict[int, str]:
-        """Each class's column in an output. `risk_low` and `risk_high` are kept for the range."""
-        if self.is_binary:
-            return {1: "risk"}
-        prefix = "risk_of_" if {"low", "high"} & set(self.classes) else "risk_"
-        return {k: prefix + label for k, label in enumerate(self.classes)}
+    def titles(self, names: Iterable[str]) -> list[str]:
+        return [self.columns[self.index(name)].title for name in names]
 
     def index(self, name: str) -> int:
         """The position of a predictor that the user named, in any letter case."""

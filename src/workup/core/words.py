@@ -46,3 +46,12 @@ def points(change: float) -> str:
     if abs(change) < 0.0005:
         return "0.0"
     return figure(100 * change, "+.0f" if abs(change) >= 0.095 else "+.1f")
+
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def paragraph(*sentences: str) -> str:
+    """Those that are not empty, one after another."""
+    return " ".join(filter(None, sentences))

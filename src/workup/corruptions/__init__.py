@@ -14,10 +14,12 @@ from workup.corruptions.values import (
     Rounding,
     UnitError,
 )
+from workup.outcomes import kinds
 from workup.outcomes.classes.labels import BorderlineLabels, FlipLabels, MissedDiagnoses
 
 __all__ = [
     "KINDS",
+    "OF_PREDICTORS",
     "BorderlineLabels",
     "CellCorruption",
     "ColumnCorruption",
@@ -39,24 +41,17 @@ __all__ = [
     "resolve",
 ]
 
+OF_PREDICTORS: dict[Corruption, tuple[str, ...]] = {
+    FalseValues(): ("test",),
+    FalseColumns(): ("both",),
+    Noise(): ("test", "both"),
+    **dict.fromkeys((Missing(), MissingHigh(), MissingLow(), DropColumns()), ("test",)),
+    **dict.fromkeys((Drift(), Gain(), UnitError(), Rounding()), ("test",)),
+}
+"""With the rows on which each is tried by default. Damage to training rows costs a fit a level."""
 KINDS: dict[str, Corruption] = {
     corruption.kind: corruption
-    for corruption in (
-        FlipLabels(),
-        MissedDiagnoses(),
-        BorderlineLabels(),
-        FalseValues(),
-        FalseColumns(),
-        Noise(),
-        Missing(),
-        MissingHigh(),
-        MissingLow(),
-        DropColumns(),
-        Drift(),
-        Gain(),
-        UnitError(),
-        Rounding(),
-    )
+    for corruption in (*(c for kind in kinds.KINDS for c in kind.corruptions), *OF_PREDICTORS)
 }
 """Each at level 0, on all columns."""
 

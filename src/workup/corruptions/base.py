@@ -68,6 +68,6 @@ def _strength(train: Cohort) -> Floats:
     """Eta squared for a number and phi squared for a category, less what chance would give."""
     z, source = standardised(train.x, train)
     present = np.flatnonzero(train.counts)
-    between = sum(train.counts[k] * z[train.y == k].mean(axis=0) ** 2 for k in present)
+    between = sum(train.counts[k] * z[train.row_strata == k].mean(axis=0) ** 2 for k in present)
     chance = (len(present) - 1) * z.var(axis=0)
     return np.asarray(np.bincount(source, between - chance, train.x.shape[1]), dtype=float)

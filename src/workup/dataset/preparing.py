@@ -1,7 +1,7 @@
 """From the user's table to a cohort."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -19,11 +19,10 @@ from workup.core.errors import DataError
 from workup.core.findings import SMALLEST_GROUP, Finding
 from workup.core.options.reading import ReadOptions
 from workup.core.schema import Schema
-from workup.core.words import listing
+from workup.core.words import counted, listing
 from workup.dataset.result import Dataset
-from workup.outcomes.classes import size
-from workup.outcomes.classes.reading import OutcomeColumn, read_outcome
-from workup.outcomes.classes.reading import findings as outcome_findings
+from workup.outcomes.column import OutcomeColumn
+from workup.outcomes.kinds import read_outcome
 from workup.reading.choices import Choices, resolve
 from workup.reading.formats import Source
 from workup.reading.profile import Profile, Rule
@@ -44,28 +43,29 @@ def prepare(
     table = origin.read()
     table = replace(table, mark=options.decimal or table.mark)
     choices = resolve(options, table, aside)
-    outcome, screening = _screen(table, choices, need_positive)
-    refusals = _require_enough(outcome, screening, need_positive)
-    rows = np.flatnonzero(outcome.y >= 0)
-    cohort, rules = _cohort(screening.predictors, screening, outcome)
-    flow, excluded = _flow(table, outcome), screening.notices.excluded
+    column, screening = _screen(table, choices, need_positive)
+    refusals = _require_enough(column, screening, need_positive)
+    rows = np.flatnonzero(column.strata >= 0)
+    cohort, rules = _cohort(screening.predictors, screening, column)
+    flow, excluded = _flow(table, column), screening.notices.excluded
     with_leaks = None
     if screening.leaks:
-        with_leaks = _cohort(screening.predictors + screening.leaks, screening, outcome)[0]
+        with_leaks = _cohort(screening.predictors + screening.leaks, screening, column)[0]
     findings = [
         *refusals,
         *screening.notices.findings(),
-        *outcome_findings(outcome, choices.target, flow.get("no outcome", 0)),
-        *size.findings(cohort),
+        *_without_outcome(choices.target, flow.get("no outcome", 0)),
+        *column.findings,
+        *column.outcome.findings(cohort),
         *table.notes,
     ]
     return Dataset(
         cohort=cohort,
-        profile=_profile(cohort, rules, screening, outcome),
+        profile=_profile(cohort, rules, screening),
         findings=tuple(sorted(findings, key=lambda finding: finding.level == "note")),
         excluded={name: excluded[name] for name in table.columns if name in excluded},
         rows=rows + 1,
-        odd_cells=_odd_cells(table, screening, outcome, rows),
+        odd_cells=_odd_cells(table, screening, column, rows),
         flow=flow,
         with_leaks=with_leaks,
         dominant=tuple(screening.notices.columns["dominant-column"]),
@@ -80,26 +80,26 @@ def prepare(
 def _screen(
     table: RawTable, choices: Choices, need_positive: bool
 ) -> tuple[OutcomeColumn, Screening]:
-    """A class can turn out to be too rare only once its rows are joined into patients."""
+    """A stratum can turn out to be too rare only once its rows are joined into patients."""
     patient = np.arange(len(table))
     for _ in range(2):
-        outcome = read_outcome(table.columns[choices.target], choices, patient, need_positive)
-        rows = np.flatnonzero(outcome.y >= 0)
-        screening = screen(table.take(rows), outcome.y[rows], choices)
-        sizes = patients_by_code(screening.y, screening.patient, len(outcome.classes))
+        column = read_outcome(table, choices, patient, need_positive)
+        rows = np.flatnonzero(column.strata >= 0)
+        screening = screen(table.take(rows), column.strata[rows], choices)
+        sizes = patients_by_code(screening.y, screening.patient, len(column.outcome.labels))
         if len(sizes) == 2 or sizes.min() >= SMALLEST_GROUP:
             break
         patient[rows] = screening.patient + len(table)
         patient = np.unique(patient, return_inverse=True)[1]
-    return outcome, screening
+    return column, screening
 
 
-def _require_enough(outcome: OutcomeColumn, screening: Screening, refuse: bool) -> list[Finding]:
-    sizes = patients_by_code(screening.y, screening.patient, len(outcome.classes))
+def _require_enough(column: OutcomeColumn, screening: Screening, refuse: bool) -> list[Finding]:
+    sizes = patients_by_code(screening.y, screening.patient, len(column.outcome.labels))
     found = []
     if sizes.min() < SMALLEST_GROUP:
-        label = outcome.classes[int(sizes.argmin())]
-        found = [size.too_few_events(screening.choices.target, label, int(sizes.min()))]
+        label = column.outcome.labels[int(sizes.argmin())]
+        found = [_too_few_events(screening.choices.target, label, int(sizes.min()))]
         if refuse or not screening.predictors:
             raise DataError(found[0].message, found[0].advice)
     if not screening.predictors:
@@ -114,34 +114,47 @@ def _require_enough(outcome: OutcomeColumn, screening: Screening, refuse: bool) 
     return found
 
 
+def _too_few_events(target: str, label: str, patients: int) -> Finding:
+    return Finding(
+        "too-few-events",
+        (target,),
+        f"Too few events: the outcome {label!r} occurs in {counted(patients, 'patient')}, and at "
+        f"least {SMALLEST_GROUP} are needed to test a model at all.",
+        f"Add at least {SMALLEST_GROUP - patients} more; a dependable model needs about 100.",
+    )
+
+
+def _without_outcome(target: str, rows: int) -> Iterator[Finding]:
+    if rows:
+        message = f"Left out {counted(rows, 'row')} in which {target} is missing."
+        advice = "If the outcome is missing for a reason, those who remain may not be typical."
+        yield Finding("missing-outcome", (target,), message, advice)
+
+
 def _cohort(
-    variables: list[Variable], screening: Screening, outcome: OutcomeColumn
+    variables: list[Variable], screening: Screening, column: OutcomeColumn
 ) -> tuple[Cohort, tuple[Rule, ...]]:
     context = (screening.patient, len(screening.predictors), screening.choices, screening.notices)
     columns, rules = zip(*(describe(v, *context) for v in variables), strict=True)
-    schema = Schema(columns, screening.choices.target, outcome.classes)
+    schema = Schema(columns, column.outcome)
     x = np.column_stack([v.values for v in variables])
-    return Cohort(schema, x, screening.y, screening.patient), rules
+    return Cohort(schema, x, column.y[column.strata >= 0], screening.patient), rules
 
 
-def _profile(
-    cohort: Cohort, rules: tuple[Rule, ...], screening: Screening, outcome: OutcomeColumn
-) -> Profile:
+def _profile(cohort: Cohort, rules: tuple[Rule, ...], screening: Screening) -> Profile:
     table, first = screening.table, np.unique(cohort.groups, return_index=True)[1]
     return Profile(
         identifiers=tuple(
             n for n in table.columns if screening.notices.excluded.get(n) == "identifier"
         ),
         rules=rules,
-        outcome=outcome.rule,
-        other_outcomes=outcome.others,
         shape=novelty.learn(cohort.x, first, cohort.schema.columns, rules),
         unnamed=0 if table.named else len(table.columns),
     )
 
 
-def _flow(table: RawTable, outcome: OutcomeColumn) -> dict[str, int]:
-    absent = empty = np.flatnonzero((outcome.y < 0) & ~outcome.rare)
+def _flow(table: RawTable, column: OutcomeColumn) -> dict[str, int]:
+    absent = empty = np.flatnonzero((column.strata < 0) & ~column.rare)
     for cells in table.columns.values():
         if not len(empty):
             break
@@ -149,16 +162,16 @@ def _flow(table: RawTable, outcome: OutcomeColumn) -> dict[str, int]:
     left_out = {
         "empty": len(empty),
         "no outcome": len(absent) - len(empty),
-        "rare outcome": int(outcome.rare.sum()),
+        "rare outcome": int(column.rare.sum()),
     }
     return {"read": len(table)} | {reason: count for reason, count in left_out.items() if count}
 
 
 def _odd_cells(
-    table: RawTable, screening: Screening, outcome: OutcomeColumn, rows: Ints
+    table: RawTable, screening: Screening, column: OutcomeColumn, rows: Ints
 ) -> pd.DataFrame:
     odd = [(name, problem, rows[found]) for (name, problem), found in screening.notices.odd.items()]
-    odd.append((screening.choices.target, "rare outcome", np.flatnonzero(outcome.rare)))
+    odd.append((screening.choices.target, "rare outcome", np.flatnonzero(column.rare)))
     records = [
         (row + 1, name, cell, problem)
         for name, problem, found in odd

@@ -81,14 +81,15 @@ class Dataset:
     def summary(self) -> dict[str, Any]:
         """The `data` and `findings` of summary.json."""
         cohort, schema = self.cohort, self.cohort.schema
-        is_clear = schema.is_binary and all(f.code != "positive-unclear" for f in self.findings)
+        is_clear = all(finding.code != "positive-unclear" for finding in self.findings)
+        event = schema.outcome.event if is_clear else None
         data = {
             "rows": len(cohort),
             "patients": cohort.patients,
             "target": schema.target,
-            "positive": schema.classes[1] if is_clear else None,
-            "events": int(cohort.counts[1]) if is_clear else None,
-            "classes": dict(zip(schema.classes, cohort.counts.tolist(), strict=True)),
+            "positive": event and event.label,
+            "events": event and int(cohort.cases.sum()),
+            "classes": dict(zip(schema.outcome.labels, cohort.counts.tolist(), strict=True)),
             "predictors": {column.name: column.kind for column in schema.columns},
             "excluded": dict(self.excluded),
         }

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from workup.core.arrays import seed_for
 from workup.core.cohort import Cohort
 from workup.core.corruption import Corruption
 from workup.core.experiment import Experiment
@@ -50,7 +49,7 @@ class Planner:
     def fit(
         self, resampling: Resampling, fold: Fold, learner: Learner, damage: Corruption | None = None
     ) -> Fit:
-        key, seed = self._key, seed_for(resampling.seed, fold.repeat, fold.index)
+        key, seed = self._key, fold.seed(resampling.seed)
         rows = digest(
             key(software()), key(resampling.cohort), key(fold.train), key(damage), str(seed)
         )

@@ -13,7 +13,7 @@ from workup.core.cohort import Cohort
 from workup.core.errors import ModelError
 from workup.core.experiment import CLEAN, Experiment, FoldResult, Predictions
 from workup.core.protocols import Blend, Failure, Fitted, Learner
-from workup.core.resampling import Fold, Resampling
+from workup.core.resampling import Fold, Purpose, Resampling
 from workup.engine.backends import Backend, Call, Inline, Lost
 from workup.engine.cache import Cache
 from workup.engine.cluster import Cluster
@@ -95,7 +95,7 @@ class Engine:
 
     def fit(self, learner: Learner, cohort: Cohort, seed: int = 0) -> Fitted:
         """The learner trained on every row. A fit whose worker is lost is tried once more."""
-        fold = Fold(np.arange(len(cohort)), np.arange(0), repeat=-1)
+        fold = Fold(np.arange(len(cohort)), np.arange(0), purpose=Purpose.FINAL_MODEL)
         members = learner.members if isinstance(learner, Blend) else [learner]
         fits = [
             self._planner.fit(Resampling(cohort, (fold,), seed), fold, each) for each in members

@@ -13,7 +13,6 @@ import numpy as np
 from workup.core.arrays import Ints, rng_for
 from workup.core.cohort import Cohort
 from workup.core.corruption import Corruption
-from workup.core.errors import ModelError
 from workup.core.experiment import FoldResult
 from workup.core.protocols import Failure, Fitted, Inspection, Job, Learner
 
@@ -102,15 +101,15 @@ class _Bench:
         try:
             test = self._rows(fit, scoring.rows, "test")
             start = time.perf_counter()
-            risk = model.predict(test.x) if len(test) else np.empty((0, len(test.schema.classes)))
+            outcome = test.schema.outcome
+            predicted = model.predict(test.x) if len(test) else np.empty((0, len(outcome.outputs)))
             elapsed = time.perf_counter() - start
-            if not (np.abs(risk.sum(axis=1) - 1) < 1e-4).all():
-                raise ModelError("Its predictions were not probabilities.")
+            outcome.check_predictions(predicted)
             inspected = {}
             if scoring.inspect:
                 train, rng = self._rows(fit, fit.rows, "train"), rng_for(fit.seed, "inspect")
                 inspected = dict(scoring.inspect(model, train, test, rng))
-            return FoldResult(risk, "", seconds, elapsed, model.notes(), inspected)
+            return FoldResult(predicted, "", seconds, elapsed, model.notes(), inspected)
         except (Exception, SystemExit) as error:  # noqa: BLE001 - as above
             return FoldResult(failure=Failure.of(error).cause)
 

@@ -1,13 +1,12 @@
 """Turn scores into honest probabilities, or move probabilities to another prevalence."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from workup.core.arrays import Floats, seed_for
-from workup.core.logistic import indicators, logit, probabilities, regress, shifted, sigmoid
+from workup.core.logistic import logit, probabilities, regress, shifted, sigmoid
 from workup.core.protocols import Failure, Fitted, Job
 from workup.core.resampling import inner_folds
 from workup.models.wrappers import Wrapper
@@ -43,28 +42,9 @@ class PlattScaler:
         return probabilities(sigmoid(self.intercept + self.slope * scores))
 
 
-def _log_odds(risk: Floats) -> Floats:
-    return logit(risk[:, 1:] if risk.shape[1] == 2 else risk, edge=1e-4)
-
-
-@dataclass(frozen=True, eq=False)
-class Recalibrated(Fitted):
-    model: Fitted
-    line: PlattScaler
-
-    def predict(self, x: Floats) -> Floats:
-        return self.line(_log_odds(self.model.predict(x)))
-
-    def importances(self) -> Floats | None:
-        return self.model.importances()
-
-    def notes(self) -> Mapping[str, Any]:
-        return self.model.notes()
-
-
 @dataclass(frozen=True)
 class Calibrated(Wrapper):
-    """The whole learner is refitted in inner folds, whose real held-out rows set the line."""
+    """The whole learner is refitted in inner folds, whose real held-out rows set the correction."""
 
     def seconds(self, rows: int, columns: int) -> float:
         return FOLDS * super().seconds(rows, columns)
@@ -81,22 +61,21 @@ class Calibrated(Wrapper):
         results: list[Fitted | Failure] = []
         for job, own, models, whole in zip(jobs, folds, parts, fitted, strict=True):
             train = job.train
-            risk = np.empty((len(train), len(train.schema.classes)))
+            held_out = np.empty((len(train), len(train.schema.outcome.outputs)))
             for fold, model in zip(own, models, strict=True):
                 if isinstance(model, Failure):
                     whole = model
                 else:
-                    risk[fold.test] = model.predict(train.x[fold.test])
+                    held_out[fold.test] = model.predict(train.x[fold.test])
             if not isinstance(whole, Failure):
-                line = PlattScaler.fit(_log_odds(risk), indicators(train.y, risk.shape[1]))
-                whole = Recalibrated(whole, line)
+                whole = train.schema.outcome.recalibrated(whole, held_out, train.y)
             results.append(whole)
         return results
 
 
 @dataclass(frozen=True, eq=False)
 class AtPrevalence(Fitted):
-    """A two-class model of a case-control sample, moved to where the outcome has its real rate."""
+    """A model of a case-control sample, moved to where the outcome has its real rate."""
 
     model: Fitted
     sampled: float

@@ -8,7 +8,7 @@ import numpy as np
 
 from workup.core.arrays import Floats, Ints, seed_for
 from workup.core.cohort import Cohort
-from workup.core.errors import ModelError, OptionError, nearest
+from workup.core.errors import OptionError, nearest
 from workup.core.protocols import Fitted, Job
 from workup.models.encoding import Encoder
 
@@ -136,12 +136,10 @@ class FamilyLearner:
         from sklearn import config_context
 
         train = job.train
-        seen, y = np.unique(train.y, return_inverse=True)
-        if len(seen) < 2:
-            raise ModelError("The training rows hold one outcome only.")
+        seen, y = train.schema.outcome.learnable(train.y)
         encoder = Encoder.fit(train, scaled=self.scaled)
         z = train.once(("encoded", self.scaled), lambda: encoder(train.x))
         training = Training(z, y, len(seen), train, seed_for(job.seed, self.name))
         with config_context(assume_finite=True, skip_parameter_validation=not self.settings):
             classifier = self.family.learn(training, **self.settings)
-        return Encoded(encoder, classifier, seen, len(train.schema.classes))
+        return Encoded(encoder, classifier, seen, len(train.schema.outcome.outputs))

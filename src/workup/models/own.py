@@ -1,8 +1,7 @@
-"""A user's own scikit-learn classifier or pipeline as a learner."""
+"""A user's own scikit-learn estimator or pipeline as a learner."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,11 +9,10 @@ import numpy as np
 from workup.core.arrays import Floats, Ints, seed_for
 from workup.core.errors import OptionError
 from workup.core.protocols import Blend, Fitted, Job, Learner
-from workup.core.resampling import inner_folds
 from workup.core.schema import Schema
 from workup.models.family import Classifier, Family, FamilyLearner, Training
-from workup.outcomes.classes.families.margins import with_probabilities
-from workup.outcomes.classes.families.simple import Estimator, fit
+
+Learn = Callable[..., Classifier]
 
 COST = 0.2
 READS_COLUMNS = {
@@ -27,16 +25,8 @@ READS_COLUMNS = {
 """A pipeline with one of these steps encodes for itself, so it is given the user's own columns."""
 
 
-def own_learner(name: str, estimator: Any, *, scaled: bool = True) -> Learner:
-    from sklearn.base import is_classifier
-
-    if isinstance(estimator, type) or not (
-        hasattr(estimator, "__sklearn_tags__") and is_classifier(estimator)
-    ):
-        raise OptionError(
-            f"The model {name!r} is not a scikit-learn classifier.",
-            hint="Give a name from the catalogue, or an instance such as LogisticRegression().",
-        )
+def own_learner(name: str, estimator: Any, learn: Learn, *, scaled: bool = True) -> Learner:
+    """`learn(training, estimator=estimator)` fits it, as the kind of outcome requires."""
     parts = {type(part).__name__ for part in (estimator, *estimator.get_params().values())}
     if "FrozenEstimator" in parts:
         raise OptionError(
@@ -50,8 +40,8 @@ def own_learner(name: str, estimator: Any, *, scaled: bool = True) -> Learner:
             hint="Give its ColumnTransformer the columns' names.",
         )
     if parts & READS_COLUMNS:
-        return OnRawColumns(name, estimator)
-    family = Family(f"Your own {type(estimator).__name__}", _learn, COST)
+        return OnRawColumns(name, estimator, learn)
+    family = Family(f"Your own {type(estimator).__name__}", learn, COST)
     return FamilyLearner(name, family, {"estimator": estimator}, scaled)
 
 
@@ -59,7 +49,7 @@ def estimators_in(learner: Learner) -> list[Any]:
     """The user's own estimators in a learner without wrappers."""
     if isinstance(learner, Blend):
         return [estimator for member in learner.members for estimator in estimators_in(member)]
-    if isinstance(learner, FamilyLearner) and learner.family.learn is _learn:
+    if isinstance(learner, FamilyLearner) and "estimator" in learner.settings:
         return [learner.settings["estimator"]]
     return [learner.estimator] if isinstance(learner, OnRawColumns) else []
 
@@ -85,28 +75,6 @@ def _picks_by_position(estimator: Any) -> bool:
     return any(isinstance(item, int | np.integer | np.bool_) for item in items)
 
 
-def _learn(data: Training, *, estimator: Any = None) -> Classifier:
-    data = replace(data, z=data.z.copy())  # The fold's models share these rows.
-    if not hasattr(estimator, "predict_proba"):
-        return with_probabilities(partial(_seeded, estimator, data.seed), data)
-    model, cohort = _seeded(estimator, data.seed), data.cohort
-    if "cv" in model.get_params(deep=False) and cohort.patients < len(cohort):
-        count = model.cv if isinstance(model.cv, int) else getattr(model.cv, "n_splits", 5)
-        model.set_params(cv=[(f.train, f.test) for f in inner_folds(cohort, count, data.seed)])
-    return Estimator(fit(model, data.z, data.y, data.weights))
-
-
-def _seeded(estimator: Any, seed: int) -> Any:
-    """An unfitted copy, in which every step and splitter that has no seed gets this one."""
-    from sklearn.base import clone
-
-    copy = clone(estimator)
-    for part in (copy, *copy.get_params().values()):
-        if getattr(part, "random_state", 0) is None:
-            part.random_state = seed
-    return copy
-
-
 @dataclass(frozen=True, eq=False)
 class RawPipeline(Fitted):
     schema: Schema
@@ -114,7 +82,7 @@ class RawPipeline(Fitted):
     seen: Ints
 
     def predict(self, x: Floats) -> Floats:
-        risk = np.zeros((len(x), len(self.schema.classes)))
+        risk = np.zeros((len(x), len(self.schema.outcome.outputs)))
         risk[:, self.seen] = self.classifier.proba(self.schema.frame(x))
         return risk
 
@@ -123,6 +91,7 @@ class RawPipeline(Fitted):
 class OnRawColumns:
     name: str
     estimator: Any
+    learn: Learn
     stacks = False
 
     def seconds(self, rows: int, columns: int) -> float:
@@ -133,7 +102,7 @@ class OnRawColumns:
 
     def _fit(self, job: Job) -> RawPipeline:
         train = job.train
-        seen, y = np.unique(train.y, return_inverse=True)
+        seen, y = train.schema.outcome.learnable(train.y)
         frame = train.schema.frame(train.x)
         data = Training(frame, y, len(seen), train, seed_for(job.seed, self.name))
-        return RawPipeline(train.schema, _learn(data, estimator=self.estimator), seen)
+        return RawPipeline(train.schema, self.learn(data, estimator=self.estimator), seen)

@@ -10,10 +10,10 @@ from workup.core.protocols import Blend, Failure, Fitted, Job, Learner
 from workup.models.family import Encoded
 
 
-def _tally(risks: Sequence[Floats], weights: Sequence[float], hard: bool) -> Floats:
+def _tally(predicted: Sequence[Floats], weights: Sequence[float], hard: bool) -> Floats:
     if hard:
-        risks = [np.eye(risk.shape[1])[risk.argmax(axis=1)] for risk in risks]
-    total = sum(weight * risk for weight, risk in zip(weights, risks, strict=True))
+        predicted = [np.eye(own.shape[1])[own.argmax(axis=1)] for own in predicted]
+    total = sum(weight * own for weight, own in zip(weights, predicted, strict=True))
     return np.asarray(total / sum(weights))
 
 
@@ -59,8 +59,8 @@ class Vote(Blend):
     def members(self) -> tuple[Learner, ...]:
         return self.voters
 
-    def combine(self, risks: Sequence[Floats]) -> Floats:
-        return _tally(risks, self.weights, self.hard)
+    def combine(self, predicted: Sequence[Floats]) -> Floats:
+        return _tally(predicted, self.weights, self.hard)
 
     def seconds(self, rows: int, columns: int) -> float:
         return sum(member.seconds(rows, columns) for member in self.voters)

@@ -15,7 +15,7 @@ from workup.core.arrays import Floats, rng_for
 from workup.core.errors import ModelError, WorkupError
 from workup.files import AnyPath
 from workup.predictor.codec import Reader, Writer
-from workup.predictor.model import Predictor
+from workup.predictor.model import SavedModel
 from workup.predictor.upgrade import UPGRADES
 
 FORMAT = 2
@@ -24,7 +24,7 @@ TOLERANCE = 1e-5
 MOST_BYTES = 2**31
 
 
-def pack(model: Predictor) -> bytes:
+def pack(model: SavedModel) -> bytes:
     """The file's content, which has been read back once to prove that it opens."""
     write, stream, probes = Writer(), io.BytesIO(), _probe_rows(model)
     manifest = {
@@ -32,12 +32,18 @@ def pack(model: Predictor) -> bytes:
         "workup": __version__,
         "model": model.name,
         "target": model.schema.target,
-        "classes": model.schema.classes,
+        "classes": model.schema.outcome.labels,
         "predictors": model.schema.names,
-        "libraries": model.card.get("libraries", {}),
+        "libraries": dict(model.card.libraries),
     }
     try:
-        content = write({"model": model, "probes": probes, "risks": model.fitted.predict(probes)})
+        content = write(
+            {
+                "model": SavedModel(**vars(model)),
+                "probes": probes,
+                "risks": model.fitted.predict(probes),
+            }
+        )
         documents: dict[str, str | bytes] = {
             "manifest.json": json.dumps(manifest, indent=2),
             "model.json": json.dumps(content),
@@ -70,11 +76,8 @@ def _unsavable(name: str, error: Exception) -> ModelError:
     )
 
 
-def load(path: AnyPath, trusted: Iterable[str | type] = ()) -> Predictor:
-    """Open a saved model, and check that it still gives the risks that it gave when saved.
-
-    `trusted` names the types of a user's own estimator that may be loaded.
-    """
+def unpack(path: AnyPath, trusted: Iterable[str | type] = ()) -> SavedModel:
+    """Open a saved model, and check that it still gives the risks that it gave when saved."""
     given: Any = trusted if isinstance(trusted, list | tuple | set) else [trusted]
     names = {f"{t.__module__}.{t.__name__}" if hasattr(t, "__name__") else str(t) for t in given}
     try:
@@ -99,7 +102,7 @@ def load(path: AnyPath, trusted: Iterable[str | type] = ()) -> Predictor:
         ) from error
 
 
-def _unpack(stream: BinaryIO, name: str, trusted: Collection[str] | None) -> Predictor:
+def _unpack(stream: BinaryIO, name: str, trusted: Collection[str] | None) -> SavedModel:
     with zipfile.ZipFile(stream) as archive, warnings.catch_warnings(action="ignore"):
         if sum(member.file_size for member in archive.infolist()) > MOST_BYTES:
             raise ValueError("it unpacks to more than 2 GiB")
@@ -113,7 +116,7 @@ def _unpack(stream: BinaryIO, name: str, trusted: Collection[str] | None) -> Pre
         for earlier in range(manifest["format"], FORMAT):
             stored = UPGRADES[earlier](stored)
         content = Reader(archive.read, trusted)(stored)
-        model: Predictor = content["model"]
+        model: SavedModel = content["model"]
         moved = np.abs(model.fitted.predict(content["probes"]) - content["risks"]).max()
     if not moved <= TOLERANCE:
         made_with = ", ".join(f"{lib} {version}" for lib, version in manifest["libraries"].items())
@@ -124,7 +127,7 @@ def _unpack(stream: BinaryIO, name: str, trusted: Collection[str] | None) -> Pre
     return model
 
 
-def _probe_rows(model: Predictor) -> Floats:
+def _probe_rows(model: SavedModel) -> Floats:
     """Made-up rows across each column's range, some with gaps."""
     rng = rng_for("probes")
     summaries = model.background.rows

@@ -1,32 +1,31 @@
 """Why one patient has the risk that they have."""
 
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from numbers import Integral
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from workup.core.arrays import Floats, PredictFunction
-from workup.core.errors import OptionError
+from workup.core.errors import DataError, OptionError, nearest
+from workup.core.measure import View
+from workup.core.outcome import ExactShapley, Outcome
 from workup.core.schema import Schema
-from workup.core.words import counted, figure, listing, percent, points
+from workup.core.words import counted
 from workup.explain.agreement import Agreement, agreement, largest
 from workup.explain.background import usual_values
 from workup.explain.curves import what_if
 from workup.explain.forest import MOST_ON_A_PATH
 from workup.explain.lime import Lime, lime
 from workup.explain.shapley import ALWAYS_EXACT, Shapley, shapley
-from workup.outcomes.classes.exact_shapley import ExactRoute
-from workup.report.plots.patient import local_weights, waterfall, what_if_curves
+from workup.predictor.model import SavedModel
+from workup.predictor.patients import Patients
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-NOT_CAUSES = (
-    "This describes the model, not causes: changing a value need not change a patient's real risk."
-)
-_POOR_FIT = 0.5
+METHODS = ("shap", "lime")
+_MOST_LEAVES = 10_000
+"""Of a forest, for exact values while someone waits."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -37,19 +36,18 @@ class Explanation:
     schema: Schema
     patient: Floats
     background: Floats
-    outcome: int = 1
-    """A position in `schema.classes`."""
+    view: View
     method: str = "shap"
     row: int | None = None
     """Where the patient was in their table, counting from 1."""
     identifiers: dict[str, str] = field(default_factory=dict)
     warnings: str = ""
-    exact: ExactRoute | None = None
+    exact: ExactShapley | None = None
     """For a forest: it takes the place of sampling."""
 
     @cached_property
     def risk(self) -> float:
-        return float(self.model(self.patient[None])[0, self.outcome])
+        return float(self.model(self.patient[None])[0, self.view.output])
 
     @cached_property
     def shapley(self) -> Shapley:
@@ -64,7 +62,7 @@ class Explanation:
     def lime(self) -> Lime:
         return lime(self.model, self.schema, self.patient, self.background)
 
-    def by(self, method: str) -> "Explanation":
+    def by(self, method: str) -> Self:
         """The same patient by either method, without computing either of them twice."""
         twin = replace(self, method=method)
         vars(twin).update(shapley=self.shapley, lime=self.lime)
@@ -74,7 +72,7 @@ class Explanation:
     def base(self) -> float:
         """Where the contributions start: the background's mean risk, or LIME's intercept."""
         by_class = self.lime.intercept if self.method == "lime" else self.shapley.base
-        return float(by_class[self.outcome])
+        return float(by_class[self.view.output])
 
     @property
     def contributions(self) -> dict[str, float]:
@@ -85,65 +83,12 @@ class Explanation:
     @property
     def error(self) -> float:
         """The largest standard error among the Shapley values; 0 where they are exact."""
-        return float(self.shapley.error[0, :, self.outcome].max())
+        return float(self.shapley.error[0, :, self.view.output].max())
 
     @property
     def agreement(self) -> Agreement:
         """Between the Shapley values and LIME."""
         return agreement(self._values("shap"), self._values("lime"))
-
-    @property
-    def who(self) -> str:
-        """The row and its identifiers."""
-        named = [f"{name} {cell}" for name, cell in self.identifiers.items()]
-        return ", ".join([f"Row {self.row}" if self.row else "One patient", *named])
-
-    @property
-    def subject(self) -> str:
-        return f"{self.schema.target} = {self.schema.classes[self.outcome]}"
-
-    @property
-    def sentence(self) -> str:
-        """The risk and what moves it most, for a clinician."""
-        text = f"The model puts the risk of {self.subject} at {percent(self.risk)}"
-        if self.method == "shap":
-            text += f", against {percent(self.base)} on average"
-        table = self.frame()
-        table = table[table.contribution.abs() >= 0.1 * table.contribution.abs().max()]
-        parts = []
-        for verb, sign in (("raised", 1), ("lowered", -1)):
-            moving = table[sign * table.contribution >= 0.0005].head(3)
-            named = [
-                f"{r.condition} ({points(r.contribution)} points)" for r in moving.itertuples()
-            ]
-            parts += [f"It is {verb} most by {listing(named)}."] * bool(named)
-        return " ".join([f"{text}.", *(parts or ["No predictor moves it."])])
-
-    @property
-    def quality(self) -> str:
-        """How far the contributions can be relied on."""
-        if self.method == "lime":
-            fit = self.lime.fit[self.outcome]
-            poor = ": too poorly to rely on, so prefer the Shapley values" * bool(fit < _POOR_FIT)
-            return (
-                f"LIME's linear model fits the risks near this patient with R² {figure(fit)}{poor}."
-            )
-        if self.shapley.is_exact:
-            return "These Shapley values are exact, and add up from the average to the risk."
-        return (
-            "These Shapley values add up from the average to the risk. They are sampled: each is "
-            f"good to about {max(200 * self.error, 0.1):.1f} points."
-        )
-
-    @property
-    def comparison(self) -> str:
-        """The agreement of the two methods, in words."""
-        found = self.agreement
-        return (
-            f"Shapley values and LIME share {found.shared} of their "
-            f"{counted(found.leading, 'leading predictor')}, agree on the direction of "
-            f"{found.same_direction}, and have a rank correlation of {figure(found.correlation)}."
-        )
 
     def frame(self) -> pd.DataFrame:
         """A row for each predictor, from the largest contribution in size."""
@@ -158,7 +103,7 @@ class Explanation:
                     for column, text, value in zip(columns, shown, self.patient, strict=True)
                 ],
                 contribution=values,
-                error=self.shapley.error[0, :, self.outcome],
+                error=self.shapley.error[0, :, self.view.output],
             )
         return table.iloc[largest(values)].reset_index(drop=True)
 
@@ -184,18 +129,9 @@ class Explanation:
             for column, own, grid, curve in zip(
                 columns, self.patient[chosen], grids, curves, strict=True
             )
-            for value, risk in zip(grid, curve[:, 0, self.outcome], strict=True)
+            for value, risk in zip(grid, curve[:, 0, self.view.output], strict=True)
         ]
         return pd.DataFrame(rows, columns=["predictor", "value", "label", "risk", "own"])
-
-    def plot(self, most: int = 10) -> "Figure":
-        """A waterfall of the Shapley values, or LIME's bars."""
-        if self.method == "lime":
-            return local_weights(self.frame(), self.subject, most)
-        return waterfall(self.frame(), self.base, self.subject, most)
-
-    def plot_what_if(self, *predictors: str, most: int = 6) -> "Figure":
-        return what_if_curves(self.what_if(*predictors, most=most), self.schema, self.subject)
 
     def to_shap(self) -> Any:
         """The Shapley values as a `shap.Explanation`, for shap's own plots."""
@@ -205,46 +141,69 @@ class Explanation:
             raise OptionError("to_shap() needs the shap package.", "pip install shap") from error
         return shap.Explanation(
             values=self._values("shap"),
-            base_values=float(self.shapley.base[self.outcome]),
+            base_values=float(self.shapley.base[self.view.output]),
             data=self.patient,
             display_data=np.array(self._shown),
             feature_names=self.schema.names,
         )
-
-    def summary(self) -> dict[str, Any]:
-        """What `workup explain --json` prints. A figure that is undefined is None."""
-        if self.method == "lime":
-            own = {
-                "conditions": dict(zip(self.schema.names, self.lime.conditions, strict=True)),
-                "fit": _number(self.lime.fit[self.outcome]),
-            }
-        else:
-            own = {"exact": self.shapley.is_exact, "error": self.error}
-        found = self.agreement
-        return {
-            "risk": self.risk,
-            "base": self.base,
-            "contributions": self.contributions,
-            "outcome": self.schema.classes[self.outcome],
-            "method": self.method,
-            **own,
-            "agreement": asdict(found) | {"correlation": _number(found.correlation)},
-            "sentence": self.sentence,
-            "row": self.row,
-            "identifiers": self.identifiers,
-            "warnings": self.warnings,
-        }
-
-    def __repr__(self) -> str:
-        return " ".join(filter(None, [self.sentence, self.quality, self.warnings, NOT_CAUSES]))
 
     @property
     def _shown(self) -> list[str]:
         return [c.show(value) for c, value in zip(self.schema.columns, self.patient, strict=True)]
 
     def _values(self, method: str) -> Floats:
-        return (self.lime.values if method == "lime" else self.shapley.values[0])[:, self.outcome]
+        return (self.lime.values if method == "lime" else self.shapley.values[0])[
+            :, self.view.output
+        ]
 
 
-def _number(value: float) -> float | None:
-    return float(value) if np.isfinite(value) else None
+def explain(
+    model: SavedModel,
+    patients: Patients,
+    row: int | None = None,
+    method: str = "shap",
+    outcome: Any = None,
+) -> Explanation:
+    """Of one `row`, counted from 1, of patients that have been read."""
+    if method not in METHODS:
+        raise OptionError(f"There is no method {method!r}.", nearest(str(method), METHODS))
+    at, kind = position(patients, row), model.schema.outcome
+    patient = patients.x[at]
+    return Explanation(
+        kind.explainable(model.fitted, len(patient)),
+        model.schema,
+        patient,
+        model.background.rows,
+        view_of(kind, outcome, model.fitted.predict(patient[None])),
+        method,
+        at + 1,
+        {str(name): str(cell) for name, cell in patients.ids.iloc[at].dropna().items()},
+        patients.warnings[at],
+        kind.exact_shapley(model.fitted, _MOST_LEAVES),
+    )
+
+
+def position(patients: Patients, row: int | None) -> int:
+    """Where a row that the user counted from 1 is, if it can be scored."""
+    row = 1 if row is None else row
+    if not (isinstance(row, Integral) and 1 <= row <= len(patients)):
+        raise OptionError(
+            f"There is no row {row!r}: the table has {counted(len(patients), 'row')}.",
+            "Rows count from 1, without the header.",
+        )
+    if not patients.scorable[row - 1]:
+        raise DataError(
+            f"Row {row} has no risk to explain. {patients.warnings[row - 1]}".strip(),
+            "Correct that row, or choose another with --row.",
+        )
+    return row - 1
+
+
+def view_of(outcome: Outcome, label: Any, predicted: Floats) -> View:
+    """The output that the user named, or else the leading one of the first row of `predicted`."""
+    if label is None:
+        return outcome.outputs[int(outcome.leading(predicted)[0])]
+    views = {view.label: view for view in outcome.outputs}
+    if str(label) not in views:
+        raise OptionError(f"There is no outcome {label!r}.", nearest(str(label), views))
+    return views[str(label)]

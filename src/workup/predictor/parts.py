@@ -3,9 +3,11 @@
 A tag and the names of its class's fields are the file format. The class may move or be renamed.
 """
 
+from workup.core.estimate import Interval
+from workup.core.resampling import Scheme
 from workup.core.schema import Column, Schema
 from workup.explain.background import Background
-from workup.models.calibration import AtPrevalence, PlattScaler, Recalibrated
+from workup.models.calibration import AtPrevalence, PlattScaler
 from workup.models.encoding import Encoder
 from workup.models.family import Encoded
 from workup.models.own import RawPipeline
@@ -13,16 +15,22 @@ from workup.models.screening import SelectedFeatures
 from workup.models.tuning.search import TunedModel
 from workup.models.vote import Voters
 from workup.models.wrappers import AfterTransform
-from workup.outcomes.classes.families import boosting, forests, margins, simple
-from workup.outcomes.classes.networks.learner import TrainedNetwork
-from workup.outcomes.classes.networks.text import TextEncoder, Weights
-from workup.predictor.model import Predictor, RiskRange
+from workup.outcomes import kinds
+from workup.predictor import card
+from workup.predictor.model import RiskRange, SavedModel
 from workup.reading.profile import Covariation, Profile, Range, Rule
 from workup.synthesis.bins import Binned
 
 PARTS: dict[str, type] = {
-    "model": Predictor,
+    "model": SavedModel,
     "risk-range": RiskRange,
+    "card": card.Card,
+    "development": card.Development,
+    "validation": card.ValidationSummary,
+    "sites": card.SiteSummary,
+    "drop": card.PerformanceDrop,
+    "interval": Interval,
+    "scheme": Scheme,
     "schema": Schema,
     "column": Column,
     "profile": Profile,
@@ -39,19 +47,7 @@ PARTS: dict[str, type] = {
     "bins": Binned,
     "pipeline": RawPipeline,
     "platt-scaler": PlattScaler,
-    "recalibrated": Recalibrated,
     "at-prevalence": AtPrevalence,
-    "constant": simple.Constant,
-    "linear": simple.Linear,
-    "estimator": simple.Estimator,
-    "projected": simple.Projected,
-    "margin": margins.Margin,
-    "landmarks": margins.Landmarks,
-    "forest": forests.Forest,
-    "lightgbm": boosting.LightTrees,
-    "xgboost": boosting.XgbTrees,
-    "network": TrainedNetwork,
-    "text-encoder": TextEncoder,
-    "text-weights": Weights,
+    **kinds.PARTS,
 }
 TAGS = {part: tag for tag, part in PARTS.items()}

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from workup.checks.identifiers import judge
-from workup.core.arrays import Bools, Floats, Ints
+from workup.core.arrays import Bools, Floats
 from workup.core.errors import DataError, nearest
 from workup.core.schema import Column, Schema
 from workup.core.words import listing
@@ -20,7 +20,7 @@ from workup.reading.cells import Cells, is_gap_among_numbers, prefetch
 from workup.reading.formats import Source
 from workup.reading.numerals import unit_in
 from workup.reading.profile import Profile, Rule
-from workup.reading.spelling import UNKNOWNS, as_text, fold
+from workup.reading.spelling import as_text, fold
 from workup.reading.table import RawTable
 from workup.reading.variables import unanswered, variable
 
@@ -46,25 +46,6 @@ class Patients:
     def ids(self) -> pd.DataFrame:
         """The input's identifier columns, as written."""
         return self.written.frame(self.identifiers)
-
-    def outcome(self) -> Ints:
-        """Each row's class, by the rules of training; -1 where there is none."""
-        target, rule = self.schema.target, self.profile.outcome
-        if (name := self.written.match(target)) is None:
-            raise DataError(
-                f"The table lacks the outcome column {target!r}.",
-                nearest(target, self.written.columns),
-            )
-        cells = self.written.columns[name].without({*rule.missing, *UNKNOWNS} - {*rule.spellings})
-        found = look_up(cells, rule.spellings)
-        unknown = np.flatnonzero(found == -2)
-        if self.profile.other_outcomes < 0 and len(unknown) > max(4, 0.05 * len(found)):
-            raise DataError(
-                f"{name!r} holds {listing(map(repr, sorted(set(cells.at(unknown)))))}, but the "
-                f"model's outcomes are {listing(map(repr, self.schema.classes))}.",
-                "Write the outcome as in the training table, and leave it empty where unknown.",
-            )
-        return np.where(found == -2, self.profile.other_outcomes, found)
 
     def values(self, column: str) -> pd.Series:
         """Any column of the input, as numbers, dates or categories."""

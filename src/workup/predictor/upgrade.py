@@ -4,11 +4,7 @@ from typing import Any
 
 Json = Any
 
-_TAGS_OF_FORMAT_1 = {
-    **{name: name.lower() for name in ("Schema", "Column", "Profile", "Rule", "Range")},
-    **{name: name.lower() for name in ("Background", "Encoder", "Encoded", "Recalibrated")},
-    **{name: name.lower() for name in ("Constant", "Linear", "Estimator", "Projected")},
-    **{name: name.lower() for name in ("Margin", "Landmarks", "Forest")},
+_RETAGGED = {
     "Predictor": "model",
     "RiskRange": "risk-range",
     "Shape": "covariation",
@@ -26,18 +22,51 @@ _TAGS_OF_FORMAT_1 = {
     "TextEncoder": "text-encoder",
     "Weights": "text-weights",
 }
+"""Format 1 named its parts by import path. Any other's tag is its class's name in lower case."""
 
 
 def from_format_1(stored: Json) -> Json:
-    """Format 1 named its parts by import path."""
     if isinstance(stored, list):
         return list(map(from_format_1, stored))
     if not isinstance(stored, dict):
         return stored
     if "part" not in stored:
         return {key: from_format_1(value) for key, value in stored.items()}
-    tag = _TAGS_OF_FORMAT_1[stored["part"].rpartition(".")[2]]
-    return {"part": tag, "fields": {k: from_format_1(v) for k, v in stored["fields"].items()}}
+    name = stored["part"].rpartition(".")[2]
+    fields = {key: from_format_1(value) for key, value in stored["fields"].items()}
+    if name == "Schema":
+        fields["outcome"] = _part(
+            "classes", target=fields.pop("target"), labels=fields.pop("classes")
+        )
+    if name == "Predictor":
+        outcome, profile = (
+            fields["schema"]["fields"]["outcome"]["fields"],
+            fields["profile"]["fields"],
+        )
+        outcome |= {"rule": profile.pop("outcome"), "others": profile.pop("other_outcomes")}
+        fields["card"] = _card(dict(fields["card"]["dict"]))
+        if len(outcome["labels"]) > 2:
+            fields["threshold"] = None
+    return _part(_RETAGGED.get(name, name.lower()), **fields)
+
+
+def _card(old: dict[str, Json]) -> Json:
+    ends = {"value": old.pop("auc"), "low": old.pop("low"), "high": old.pop("high")}
+    return _part(
+        "card",
+        method=old.pop("title"),
+        headline=_part(
+            "interval", **{k: {"float": "nan"} if v is None else v for k, v in ends.items()}
+        ),
+        warnings=old.pop("warnings")["list"],
+        **dict(old.pop("grouping")["dict"]),
+        **{name: old.pop(name) for name in ("patients", "signal", "prevalence", "libraries")},
+        quoted={"dict": [list(pair) for pair in old.items()]},
+    )
+
+
+def _part(tag: str, /, **fields: Json) -> Json:
+    return {"part": tag, "fields": fields}
 
 
 UPGRADES = {1: from_format_1}

@@ -56,9 +56,6 @@ class Profile:
     identifiers: tuple[str, ...]
     rules: tuple[Rule, ...]
     """One for each column of the schema."""
-    outcome: Rule
-    other_outcomes: int
-    """The class of an outcome without a spelling; -1 if such rows are left out."""
     shape: Covariation | None
     unnamed: int = 0
     """How many columns the table had, if it had no header."""

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Generic, Literal, TypeVar
 
 import pandas as pd
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure as Drawing
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -72,3 +74,17 @@ class Section:
     lead: str
     """The answer, in a plain sentence or two."""
     blocks: Sequence[Block]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Part(Generic[T]):
+    """A study's `numbers` with their words and figures. Users read those numbers from it too."""
+
+    numbers: T
+
+    if not TYPE_CHECKING:  # Our own code goes through `numbers`, which can be checked.
+
+        def __getattr__(self, name):
+            if name == "numbers":
+                raise AttributeError(name)
+            return getattr(self.numbers, name)

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from workup.core.estimate import Estimate, Interval
 from workup.core.words import figure
-from workup.stats.estimate import Estimate
 
 Spec = str | Callable[[float], str]
 """A format specification, or a function that writes a number."""
@@ -28,7 +28,7 @@ class Number:
         return cls(value, spec, (cls(low, spec), cls(high, spec)) if is_known else ())
 
     @classmethod
-    def of(cls, estimate: Estimate, spec: Spec = ".2f") -> "Number":
+    def of(cls, estimate: Estimate | Interval, spec: Spec = ".2f") -> "Number":
         return cls.between(estimate.value, estimate.low, estimate.high, spec)
 
     @property

@@ -3,8 +3,43 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from workup.core.estimate import Interval
 from workup.core.findings import Finding
-from workup.stats import Estimate
+from workup.core.outcome import Outcome
+from workup.report.card import texts
+from workup.report.kinds import wording
+
+
+@dataclass(frozen=True)
+class Gauge:
+    """The primary measure, on a scale from chance (or below) up to 1."""
+
+    outcome: Outcome
+    score: Interval
+    where: str = ""
+    """Where it was measured, if it is not the internal figure but a worse one from elsewhere."""
+
+    @property
+    def texts(self) -> tuple[str, str, str]:
+        return texts(self.score)
+
+    @property
+    def key(self) -> str:
+        return wording(self.outcome).scale
+
+    @property
+    def holds(self) -> bool:
+        return not self.where and self.outcome.primary.beats_chance(self.score)
+
+    @property
+    def ticks(self) -> list[float]:
+        first = min(self.outcome.primary.chance or 0, self.score.low)
+        return [tenth / 10 for tenth in range(int(first * 10), 11)]
+
+    def place(self, value: float) -> str:
+        """As a share of the scale's length."""
+        first = 10 * self.ticks[0]
+        return f"{(value * 10 - first) / (10 - first):.1%}"
 
 
 @dataclass(frozen=True)
@@ -13,13 +48,11 @@ class Cover:
     subtitle: str = ""
     sentences: Sequence[str] = ()
     """The first is set large."""
-    auc: Estimate | None = None
+    gauge: Gauge | None = None
     findings: Sequence[Finding] | None = None
     """None where a page has no checks to speak of."""
     answers: Mapping[str, str] = field(default_factory=dict)
     """A one-line answer from further down, by the name of its section."""
-    fell: str = ""
-    """Where the AUC was measured, if it is not the internal one but a worse one from elsewhere."""
 
     @property
     def warnings(self) -> list[Finding]:
@@ -29,24 +62,3 @@ class Cover:
     def notes(self) -> list[Finding]:
         notes = (finding for finding in self.findings or () if finding.level != "warning")
         return [note for note in notes if note.message not in self.answers.values()]
-
-    @property
-    def gauge(self) -> dict[str, object] | None:
-        """Where the AUC and its interval lie on a scale up to 1, in percent of its length."""
-        auc = self.auc
-        if auc is None or not auc.low <= auc.high:
-            return None
-        first = min(5, int(auc.low * 10))
-
-        def place(value: float) -> str:
-            return f"{(value * 10 - first) / (10 - first):.1%}"
-
-        return {
-            "value": auc.texts[0],
-            "interval": " to ".join(auc.texts[1:]),
-            "signal": auc.low > 0.5,
-            "at": place(auc.value),
-            "low": place(auc.low),
-            "high": place(auc.high),
-            "ticks": [(f"{t / 10:.1f}", place(t / 10)) for t in range(first, 11)],
-        }

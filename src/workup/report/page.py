@@ -7,10 +7,12 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from workup import __version__
+from workup.files import AnyPath, atomic
 from workup.reading.writing import csv_bytes
 from workup.report.blocks import Block, Figure, Folded, Section, Table
 from workup.report.cells import Number, as_cell
@@ -30,6 +32,10 @@ class Page:
     figures: Mapping[str, bytes]
     formatted: Mapping[str, pd.DataFrame]
     """Tables as the page shows them: rounded, and under headings for a reader."""
+
+    def save(self, path: AnyPath) -> None:
+        with atomic(path) as stream:
+            stream.write(self.html.encode())
 
     def files(self) -> dict[str, bytes]:
         """By path within a folder of results."""
@@ -54,13 +60,7 @@ def lay_out(
     drawings = {b.name: partial(as_svg, b.draw) for b in blocks if isinstance(b, Figure)}
     drawn = spread(list(drawings.values())) if spread else [draw() for draw in drawings.values()]
     figures = dict(zip(drawings, drawn, strict=True))
-    environment = Environment(
-        loader=PackageLoader("workup.report"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    environment = templates("workup.report")
     environment.filters |= {"kind": lambda block: type(block).__name__, "cells": _cells}
     html = environment.get_template("page.html").render(
         cover=cover,
@@ -71,14 +71,28 @@ def lay_out(
         alone=alone,
     )
     tables = [block for block in blocks if isinstance(block, Table)]
-    formatted = {
-        table.name: table.shown.map(_written) for table in tables if table.shown is not None
-    }
-    return Page(html, {table.name: table.data for table in tables}, figures, formatted)
+    formatted = {table.name: _written(table.shown) for table in tables if table.shown is not None}
+    return Page(html, {table.name: _written(table.data) for table in tables}, figures, formatted)
 
 
-def _written(cell: Any) -> Any:
-    return str(cell) if isinstance(cell, Number) else cell
+def templates(package: str) -> Environment:
+    loader = PackageLoader(package)
+    return Environment(
+        loader=loader,
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+
+
+def _written(frame: pd.DataFrame) -> pd.DataFrame:
+    """With each `Number` as its text."""
+    frame = frame.copy(deep=False)
+    for place in np.flatnonzero(frame.dtypes == "object").tolist():
+        cells = [str(cell) if isinstance(cell, Number) else cell for cell in frame.iloc[:, place]]
+        frame.isetitem(place, np.array(cells, dtype=object))
+    return frame
 
 
 def _flat(blocks: Sequence[Block]) -> Iterator[Block]:

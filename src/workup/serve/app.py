@@ -14,8 +14,9 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from workup import __version__
-from workup.predictor.model import Predictor
+from workup.predictor.model import SavedModel
 from workup.reading.writing import csv_bytes
+from workup.report.card import notice
 from workup.serve import form, messages, records, tables, views
 from workup.serve.access import Access
 from workup.serve.guard import Guard
@@ -39,10 +40,25 @@ class Lane:
         return await asyncio.get_running_loop().run_in_executor(self._thread, work, *arguments)
 
 
-def create_app(model: Predictor, access: Access | None = None) -> FastAPI:
+def create_app(model: SavedModel, access: Access | None = None) -> FastAPI:
+    """The page and the JSON API of a saved model, as an ASGI app.
+
+    Parameters
+    ----------
+    model
+        From `workup.load`.
+    access
+        Who may use it. By default, only this machine.
+
+    Examples
+    --------
+    >>> from workup.serve import create_app
+    >>> create_app(workup.load("results/model.workup")).title
+    'workup: outcome'
+    """
     app = FastAPI(
         title=f"workup: {model.schema.target}",
-        description=f"{model.notice} For research: this is not a medical device.".strip(),
+        description=f"{notice(model.card)} For research: this is not a medical device.".strip(),
         version=__version__,
         docs_url=None,  # Both viewers load their scripts from the network.
         redoc_url=None,
@@ -77,21 +93,21 @@ async def _upload(
 Uploaded = Annotated[tables.Upload, Depends(_upload)]
 
 
-def _api(model: Predictor, quick: Lane, slow: Lane) -> APIRouter:
+def _api(model: SavedModel, quick: Lane, slow: Lane) -> APIRouter:
     router = APIRouter()
-    notice = {"notice": model.notice} if model.notice else {}
+    caution = {} if model.card.signal else {"notice": notice(model.card)}
 
     @router.post("/predict", response_model=messages.Predictions)
     async def predict(asked: PredictRequest) -> Response:
         """Each patient's risk, in order: the rows of `workup predict`."""
         found = await quick(records.predictions, model, asked.patients)
-        return reply({"predictions": found, **notice})
+        return reply({"predictions": found, **caution})
 
     @router.post("/explain", response_model=messages.Explanations)
     async def explain(asked: ExplainRequest) -> Response:
         """Why each patient has their risk: what `workup explain --json` prints."""
         found = await slow(records.explanations, model, asked.patients, asked.method, asked.outcome)
-        return reply({"explanations": found, **notice})
+        return reply({"explanations": found, **caution})
 
     @router.post(
         "/predict/table",
@@ -107,15 +123,12 @@ def _api(model: Predictor, quick: Lane, slow: Lane) -> APIRouter:
     @router.get("/model")
     async def about() -> Response:
         """What the model predicts, from which columns, and what it was validated on."""
-        schema = model.schema
-        threshold = model.threshold if schema.is_binary else None
-        named = {"target": schema.target, "classes": schema.classes, "predictors": schema.names}
-        return reply({"model": model.name, **named, "threshold": threshold, **model.card, **notice})
+        return reply(views.about(model) | caution)
 
     return router
 
 
-def _page(model: Predictor, quick: Lane, slow: Lane) -> APIRouter:
+def _page(model: SavedModel, quick: Lane, slow: Lane) -> APIRouter:
     router, html, package = APIRouter(), form.page(model), files("workup")
     assets = {file.name: file.read_bytes() for file in (package / "serve/static").iterdir()}
     assets["report.css"] = (package / "report/templates/page.css").read_bytes()

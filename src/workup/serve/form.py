@@ -5,20 +5,19 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from workup import __version__
 from workup.core.arrays import Floats
 from workup.core.schema import Column
 from workup.core.words import figure
-from workup.predictor.explanation import NOT_CAUSES
-from workup.predictor.model import Predictor
+from workup.predictor.model import SavedModel
 from workup.reading.profile import Profile
 from workup.reading.writing import csv_bytes
+from workup.report.card import notice, statements
+from workup.report.kinds import wording
+from workup.report.page import templates
+from workup.report.patient import NOT_CAUSES
 from workup.serve.guard import MOST_TABLE_BYTES
-
-_SHOWN_APART = {"title", "setback"}
-"""Any other text in a model's card is a sentence on its validation."""
 
 
 @dataclass(frozen=True)
@@ -32,27 +31,27 @@ class Field:
     example: Any
 
 
-def page(model: Predictor) -> str:
-    templates = Environment(
-        loader=PackageLoader("workup.serve"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    templates.filters["figure"] = figure
-    card = model.card
-    return templates.get_template("page.html").render(
-        schema=model.schema,
-        fields=_fields(model),
-        card=card,
-        evidence=[s for key, s in card.items() if isinstance(s, str) and key not in _SHOWN_APART],
-        notice=model.notice,
-        has_range=model.range is not None,
-        not_causes=NOT_CAUSES,
-        blank=csv_bytes(pd.DataFrame(columns=model.schema.names)).decode(),
-        most_bytes=MOST_TABLE_BYTES,
-        version=__version__,
+def page(model: SavedModel) -> str:
+    said, outcome = statements(model), model.schema.outcome
+    return (
+        templates("workup.serve")
+        .get_template("page.html")
+        .render(
+            schema=model.schema,
+            fields=_fields(model),
+            outcome=outcome,
+            card=model.card,
+            figure=figure,
+            scale=wording(outcome).scale,
+            setback=said.pop("setback", ""),
+            evidence=said.values(),
+            notice=notice(model.card),
+            has_range=model.range is not None,
+            not_causes=NOT_CAUSES,
+            blank=csv_bytes(pd.DataFrame(columns=model.schema.names)).decode(),
+            most_bytes=MOST_TABLE_BYTES,
+            version=__version__,
+        )
     )
 
 
@@ -62,7 +61,7 @@ def usual(column: Column) -> str:
     return f"usually {column.show(column.low)} to {column.show(column.high)}"
 
 
-def example(model: Predictor) -> dict[str, Any]:
+def example(model: SavedModel) -> dict[str, Any]:
     """The made-up row of the model's background that is most complete, then most ordinary."""
     rows = model.background.rows
     risks = model.fitted.predict(rows)
@@ -70,7 +69,7 @@ def example(model: Predictor) -> dict[str, Any]:
     return record(model, rows[np.lexsort((apart, np.isnan(rows).sum(axis=1)))[0]])
 
 
-def record(model: Predictor, row: Floats) -> dict[str, Any]:
+def record(model: SavedModel, row: Floats) -> dict[str, Any]:
     """A row that has been read, written so that it is read the same again."""
     written: dict[str, Any] = {}
     for j, (column, value) in enumerate(zip(model.schema.columns, row.tolist(), strict=True)):
@@ -87,7 +86,7 @@ def _is_tick(profile: Profile, position: int) -> bool:
     return "" in profile.rules[position].spellings
 
 
-def _fields(model: Predictor) -> list[Field]:
+def _fields(model: SavedModel) -> list[Field]:
     fields, made_up = [], example(model)
     for j, column in enumerate(model.schema.columns):
         kind = "date" if column.is_date else column.kind

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from workup.core.schema import Column
-from workup.predictor.model import Predictor
+from workup.predictor.model import SavedModel
 from workup.serve import form
 
 MOST_PATIENTS = 10_000
@@ -94,7 +94,7 @@ class Explanations(_Reply):
     explanations: list[Explanation]
 
 
-def specialise(document: dict[str, Any], model: Predictor) -> None:
+def specialise(document: dict[str, Any], model: SavedModel) -> None:
     """Put this model's own columns and risks into an OpenAPI document."""
     schema, schemas = model.schema, document["components"]["schemas"]
     schemas["Patient"] = {
@@ -110,10 +110,10 @@ def specialise(document: dict[str, Any], model: Predictor) -> None:
     patient = {"$ref": "#/components/schemas/Patient"}
     for request in (PredictRequest, ExplainRequest):
         schemas[request.__name__]["properties"]["patients"]["items"] = patient
-    for k, name in schema.risk_columns.items():
-        schemas["Prediction"]["properties"][name] = {
+    for view in schema.outcome.views:
+        schemas["Prediction"]["properties"][view.heading] = {
             "type": ["number", "null"],
-            "description": f"The probability that {schema.target} is {schema.classes[k]}.",
+            "description": f"The probability that {schema.target} is {view.label}.",
         }
 
 

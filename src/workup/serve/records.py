@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from workup.core.errors import DataError, OptionError
-from workup.predictor.model import Predictor
+from workup.predictor.model import SavedModel
 from workup.predictor.patients import Patients, read_patients
-from workup.predictor.question import explain
+from workup.report.patient import explained
 from workup.serve.replies import Refusal
 
 MOST_CELLS = 1_000_000
@@ -19,22 +19,24 @@ MOST_CELLS = 1_000_000
 Records = Sequence[dict[str, Any]]
 
 
-def predictions(model: Predictor, records: Records) -> list[dict[str, Any]]:
+def predictions(model: SavedModel, records: Records) -> list[dict[str, Any]]:
     return rows(model.scores(read(model, records)))
 
 
 def explanations(
-    model: Predictor, records: Records, method: str, outcome: str | None
+    model: SavedModel, records: Records, method: str, outcome: str | None
 ) -> list[dict[str, Any]]:
     patients = read(model, records)
     for row in np.flatnonzero(~patients.scorable).tolist():
         raise Refusal.at(["patients", row], patients.warnings[row])
     with blaming("outcome"):
-        found = [explain(model, patients, row + 1, method, outcome) for row in range(len(records))]
+        found = [
+            explained(model, patients, row + 1, method, outcome) for row in range(len(records))
+        ]
     return [each.summary() for each in found]
 
 
-def read(model: Predictor, records: Records) -> Patients:
+def read(model: SavedModel, records: Records) -> Patients:
     """Text in a number's place is refused: in a request it is a fault, not a clinic's remark."""
     names = len(set[str]().union(*records))
     if len(records) * names > MOST_CELLS:

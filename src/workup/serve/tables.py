@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 
 from workup.core.errors import DataError
-from workup.predictor.model import Predictor
+from workup.predictor.model import SavedModel
 from workup.predictor.patients import Patients, stream_patients
 from workup.reading.formats import Source
 from workup.serve.records import blaming
@@ -26,13 +26,13 @@ class Upload:
     sheet: str | None
 
 
-def scores(model: Predictor, upload: Upload) -> pd.DataFrame:
+def scores(model: SavedModel, upload: Upload) -> pd.DataFrame:
     with blocks(model, upload) as read:
         return pd.concat(map(model.scores, read), ignore_index=True)
 
 
 @contextmanager
-def blocks(model: Predictor, upload: Upload) -> Iterator[Iterator[Patients]]:
+def blocks(model: SavedModel, upload: Upload) -> Iterator[Iterator[Patients]]:
     with blaming("body"), _as_file(upload) as path:
         yield _bounded(stream_patients(Source(path, upload.sheet), model.schema, model.profile))
 

@@ -6,54 +6,73 @@ import numpy as np
 import pandas as pd
 
 from workup.core.words import counted, percent, points
-from workup.predictor.explanation import Explanation
-from workup.predictor.model import Predictor
-from workup.predictor.question import explain
+from workup.predictor.model import SavedModel
 from workup.reading.writing import csv_bytes
+from workup.report.card import statements
+from workup.report.patient import PatientReport, explained
+from workup.report.summary import plain
 from workup.serve import form, records, tables
 from workup.serve.messages import PageRequest
 from workup.serve.replies import Refusal
 
-View = dict[str, Any]
+Shown = dict[str, Any]
 LEADING = 6
 SHOWN_ROWS = 100
 
 
-def risk(model: Predictor, asked: PageRequest) -> View:
+def about(model: SavedModel) -> Shown:
+    schema, card = model.schema, model.card
+    named = {"target": schema.target, "classes": schema.outcome.labels, "predictors": schema.names}
+    score = {
+        schema.outcome.primary.name: card.headline.value,
+        "low": card.headline.low,
+        "high": card.headline.high,
+    }
+    own = {
+        name: getattr(card, name)
+        for name in ("patients", "signal", "prevalence", "libraries", "warnings")
+    }
+    own["grouping"] = {"group": card.group, "group_pattern": card.group_pattern}
+    described = {"model": model.name, **named, "threshold": model.threshold, "title": card.method}
+    return dict(plain(described | statements(model) | score | own))
+
+
+def risk(model: SavedModel, asked: PageRequest) -> Shown:
     return _scored(model, records.predictions(model, [asked.patient])[0])
 
 
-def reasons(model: Predictor, asked: PageRequest) -> View:
+def reasons(model: SavedModel, asked: PageRequest) -> Shown:
     """The waterfall: every predictor's step from the average risk to the patient's."""
-    found = _explanation(model, asked)
+    told = _explanation(model, asked)
+    found = told.numbers
     table = found.frame()
     rest = table.contribution[::-1].cumsum()[::-1]
     return {
-        "outcome": model.schema.classes[found.outcome],
-        "sentence": found.sentence,
-        "quality": found.quality,
+        "outcome": found.view.label,
+        "sentence": told.sentence,
+        "quality": told.quality,
         "base": _risk(found.base),
         "risk": {"value": found.risk, "text": _beside_threshold(model, found.risk)},
         "steps": [
             {"label": label, "change": change, "text": points(change), "onward": points(onward)}
             for label, change, onward in zip(table.condition, table.contribution, rest, strict=True)
         ],
-        "curves": _curves(model, found, list(table.predictor[:LEADING])),
+        "curves": _curves(model, told, list(table.predictor[:LEADING])),
     }
 
 
-def curve(model: Predictor, asked: PageRequest) -> View:
+def curve(model: SavedModel, asked: PageRequest) -> Shown:
     return _curves(model, _explanation(model, asked), [asked.predictor])[0]
 
 
-def table(model: Predictor, upload: tables.Upload) -> View:
+def table(model: SavedModel, upload: tables.Upload) -> Shown:
     frame = tables.scores(model, upload)
-    first_risk = next(iter(model.schema.risk_columns.values()))
+    first_risk = model.schema.outcome.views[0].heading
     identifiers = list(frame.columns[: frame.columns.get_loc(first_risk)])
     decisions, scored = frame.decision.value_counts(), frame.decision.notna()
     tally = [
         (f"decided {model.schema.target} = {label}", decisions.get(label, 0))
-        for label in model.schema.classes[::-1]
+        for label in model.schema.outcome.labels[::-1]
     ]
     tally += [("with a warning", (scored & (frame.warnings != "")).sum())]
     tally += [("without a risk", (~scored).sum())]
@@ -70,7 +89,7 @@ def table(model: Predictor, upload: tables.Upload) -> View:
     }
 
 
-def table_row(model: Predictor, upload: tables.Upload, row: int) -> View:
+def table_row(model: SavedModel, upload: tables.Upload, row: int) -> Shown:
     """One row's values, for the form. It counts from 1."""
     before = 0
     with tables.blocks(model, upload) as read:
@@ -86,62 +105,63 @@ def table_row(model: Predictor, upload: tables.Upload, row: int) -> View:
     raise Refusal(f"There is no row {row:,}: the table has {counted(before, 'row')}.", "row")
 
 
-def _explanation(model: Predictor, asked: PageRequest) -> Explanation:
+def _explanation(model: SavedModel, asked: PageRequest) -> PatientReport:
     patient = records.read(model, [asked.patient])
     with records.blaming("patient"):
-        return explain(model, patient, outcome=asked.outcome)
+        return explained(model, patient, outcome=asked.outcome)
 
 
-def _risk(value: float) -> View:
+def _risk(value: float) -> Shown:
     return {"value": value, "text": percent(value)}
 
 
-def _beside_threshold(model: Predictor, value: float) -> str:
+def _beside_threshold(model: SavedModel, value: float) -> str:
     """With as many digits as show which side of the threshold it is on."""
-    text, cut = percent(value), float(_threshold(model)["text"][:-1])
-    if not model.schema.is_binary or not text[0].isdigit():
+    text = percent(value)
+    if model.threshold is None or not text[0].isdigit():
         return text
+    cut = float(_threshold(model.threshold)["text"][:-1])
     for shown in (text, *(f"{value:.{digits}%}" for digits in (1, 2, 3))):
         if (float(shown[:-1]) >= cut) == (value >= model.threshold):
             return shown
     return text
 
 
-def _threshold(model: Predictor) -> View:
-    return {"value": model.threshold, "text": f"{model.threshold * 100:.3g}%"}
+def _threshold(value: float) -> Shown:
+    return {"value": value, "text": f"{value * 100:.3g}%"}
 
 
-def _scored(model: Predictor, row: dict[str, Any]) -> View:
+def _scored(model: SavedModel, row: dict[str, Any]) -> Shown:
     """One row of `predict`."""
-    schema, decision = model.schema, row["decision"]
+    outcome, decision = model.schema.outcome, row["decision"]
     if decision is None:
         return {"risk": None, "warnings": row["warnings"]}
-    risks = [row[name] for name in schema.risk_columns.values()]
+    risks = [row[each.heading] for each in outcome.views]
     low, high, main = row["risk_low"], row["risk_high"], max(risks)
     view = {
-        "outcome": schema.classes[1] if schema.is_binary else decision,
+        "outcome": outcome.event.label if outcome.event else decision,
         "risk": {"value": main, "text": _beside_threshold(model, main)},
         "range": None if low is None else [_risk(low), _risk(high)],
         "decision": decision,
         "warnings": row["warnings"],
     }
-    if not schema.is_binary:
-        each = zip(schema.classes, risks, strict=True)
+    if model.threshold is None:
+        each = zip(outcome.labels, risks, strict=True)
         return view | {"classes": [{"label": label, **_risk(value)} for label, value in each]}
     return view | {
-        "threshold": _threshold(model),
-        "above": decision == schema.classes[1],
+        "threshold": _threshold(model.threshold),
+        "above": decision == view["outcome"],
         "close": low is not None and low < model.threshold <= high,
     }
 
 
-def _curves(model: Predictor, found: Explanation, predictors: list[str]) -> list[View]:
+def _curves(model: SavedModel, found: PatientReport, predictors: list[str]) -> list[Shown]:
     with records.blaming("predictor"):
-        frame = found.what_if(*predictors)
+        frame = found.numbers.what_if(*predictors)
     return [_curve(model, name, curve) for name, curve in frame.groupby("predictor", sort=False)]
 
 
-def _curve(model: Predictor, name: str, curve: pd.DataFrame) -> View:
+def _curve(model: SavedModel, name: str, curve: pd.DataFrame) -> Shown:
     column = model.schema.columns[model.schema.index(name)]
     return {
         "name": name,

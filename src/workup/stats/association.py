@@ -9,18 +9,18 @@ from workup.core.findings import SMALLEST_GROUP
 
 
 def correlations(cohort: Cohort) -> pd.DataFrame:
-    """Pearson's matrix of the predictors that have an order, and of a two-class outcome."""
+    """Pearson's matrix of the predictors that have an order, and of the outcome's event."""
     schema = cohort.schema
     frame = pd.DataFrame(np.where(_telling(cohort), np.nan, cohort.x), columns=schema.names)
     frame = frame[[c.name for c in schema.columns if c.ordered or len(c.levels) <= 2]]
-    if schema.is_binary:
-        frame = frame.assign(**{schema.target: cohort.y})
+    if schema.outcome.event:
+        frame = frame.assign(**{schema.target: cohort.cases.astype(int)})
     return frame.corr(min_periods=SMALLEST_GROUP)
 
 
 def v_matrix(cohort: Cohort, *, banded: bool = True) -> pd.DataFrame:
     """Bias-corrected Cramér's V of every pair, among the rows where both were measured."""
-    codes = np.column_stack([categories(cohort, banded=banded), cohort.y])
+    codes = np.column_stack([categories(cohort, banded=banded), cohort.row_strata])
     v = np.array([cramers_v(codes, other) for other in codes.T])
     measured = (codes >= 0).astype(np.float64)
     blank = np.append(_telling(cohort), False)

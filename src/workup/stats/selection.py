@@ -1,13 +1,13 @@
 """Choosing a model, and scoring the choosing along with it (BBC-CV, Tsamardinos et al. 2018)."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from workup.core.experiment import Predictions
-from workup.stats.estimate import Estimate, critical
-from workup.stats.scorer import Scorer
+from workup.core.arrays import Floats
+from workup.core.estimate import Estimate, critical
+from workup.core.measure import Scores
 
 QUANTILES = (0.025, 0.95)
 """A draw leaves out only 37% of the patients, so their scores spread wider than the headline errs:
@@ -18,36 +18,35 @@ lower end, which decides whether a signal was shown, keeps that caution."""
 @dataclass(frozen=True)
 class Selection:
     model: str
-    auc: Estimate
+    score: Estimate
     """Of the whole rule: it chooses on each draw, and is scored on the patients left out."""
     candidates: tuple[str, ...]
 
 
-def select(
-    scorer: Scorer,
-    predictions: Mapping[str, Predictions],
-    aucs: Mapping[str, Estimate],
-    default: str | None,
-) -> Selection:
+def select(candidates: Mapping[str, Scores], default: str | None) -> Selection:
     """`default`, unless a rival leads it by more than chance gives to one of so many rivals.
 
-    Without a default, the highest AUC wins.
+    Without a default, the highest primary measure wins.
     """
-    names = list(predictions)
-    scores = np.array([[aucs[name].value, *aucs[name].draws] for name in names])
+    names, estimates = list(candidates), [scores.primary for scores in candidates.values()]
+    values = np.array([[each.value, *each.draws] for each in estimates])
     if default is not None and len(names) > 1:
-        errors = np.array([[(aucs[name] - aucs[default]).error] for name in names])
-        margins = critical(len(names) - 1) * errors
         incumbent = names.index(default)
-        clear = scores - scores[incumbent] > margins
+        errors = np.array([[(each - estimates[incumbent]).error] for each in estimates])
+        clear = values - values[incumbent] > critical(len(names) - 1) * errors
         clear[incumbent] = ~clear.any(axis=0)
-        scores = np.where(clear, scores, -1)
-    winner, *chosen = np.nan_to_num(scores, nan=-0.5).argmax(axis=0)
-    undrawn = np.full(len(chosen), np.nan)
+        values = np.where(clear, values, -np.inf)
+    winner, *chosen = np.nan_to_num(values, nan=-1e300).argmax(axis=0)
+    out_of_bag = np.full(len(chosen), np.nan)
     for position in set(chosen):
         where = np.equal(chosen, position)
-        undrawn[where] = scorer.auc_of_undrawn(predictions[names[position]])[where]
-    scored = undrawn[np.isfinite(undrawn)]
-    own = aucs[names[winner]]
-    auc = Estimate(float(scored.mean()), scored, own.at_least, QUANTILES) if len(scored) else own
-    return Selection(names[winner], auc, tuple(names))
+        out_of_bag[where] = out_of_bag_score(candidates[names[position]])[where]
+    scored, score = out_of_bag[np.isfinite(out_of_bag)], estimates[winner]
+    if len(scored):
+        score = Estimate(float(scored.mean()), scored, score.at_least, QUANTILES)
+    return Selection(names[winner], score, tuple(names))
+
+
+def out_of_bag_score(scores: Scores) -> Floats:
+    """For each draw, the primary measure among the patients that it left out."""
+    return replace(scores, weights=(scores.weights == 0).astype(np.float32)).primary.draws

@@ -3,24 +3,24 @@
 import json
 from collections import defaultdict
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from importlib.util import find_spec
 from typing import Any
 
 from workup.core.errors import OptionError, nearest
 from workup.core.options import Options
+from workup.core.outcome import Outcome
 from workup.core.protocols import Learner
 from workup.models.calibration import Calibrated
 from workup.models.family import FamilyLearner
-from workup.models.own import own_learner
 from workup.models.screening import Screen
 from workup.models.tuning import tuned
 from workup.models.vote import Vote, each
 from workup.models.wrappers import Augmented, Transformed
-from workup.outcomes.classes.catalogue import CORE, FAMILIES, VOTE, VOTERS, by_name
-from workup.outcomes.classes.networks import NETWORKS, network
 from workup.synthesis import augmenter_for
+
+VOTE = "vote"
 
 
 @dataclass(frozen=True)
@@ -36,9 +36,9 @@ class Candidates:
         return next((name for name in self.savable if isinstance(self.plain[name], Vote)), None)
 
 
-def lineup(options: Options) -> Candidates:
-    wanted, named = _wanted(options.models)
-    make = _Maker(options, wanted)
+def candidates(options: Options, outcome: Outcome) -> Candidates:
+    wanted, named = _wanted(options.models, outcome)
+    make = _Maker(options, outcome, wanted)
     plain = {name: make(name) for name in wanted}
     for name in make.unused:
         raise OptionError(f"--set names {name!r}, which is not run.", nearest(name, plain))
@@ -61,22 +61,14 @@ def keeps_rows(learner: Learner) -> bool:
     return isinstance(learner, FamilyLearner) and learner.family.keeps_rows
 
 
-def title(learner: Learner) -> str:
-    if isinstance(learner, Vote):
-        members = ", ".join(member.name for member in learner.members)
-        return f"{'Hard' if learner.hard else 'Soft'} vote of {members}"
-    if isinstance(learner, FamilyLearner):
-        return learner.family.title
-    return "A neural network" if learner.stacks else "Your own pipeline"
-
-
-def _wanted(models: tuple[Any, ...]) -> tuple[dict[str, Any], set[str]]:
+def _wanted(models: tuple[Any, ...], outcome: Outcome) -> tuple[dict[str, Any], set[str]]:
     """Each model's name with a catalogue name or an estimator, and the names that the user gave."""
-    wanted: dict[str, Any] = {} if models else {name: name for name in CORE}
+    usual, further = (*outcome.models, VOTE), outcome.further_models if find_spec("torch") else ()
+    wanted: dict[str, Any] = {} if models else {name: name for name in usual}
     named = {VOTE}
     for model in models:
         if model == "all":
-            wanted |= {name: name for name in (*CORE, *(NETWORKS if find_spec("torch") else ()))}
+            wanted |= {name: name for name in (*usual, *further)}
             continue
         if isinstance(model, str):
             model = (model.lower(), model.lower())
@@ -88,8 +80,8 @@ def _wanted(models: tuple[Any, ...]) -> tuple[dict[str, Any], set[str]]:
 
 
 class _Maker:
-    def __init__(self, options: Options, wanted: Mapping[str, Any]) -> None:
-        self._options, self._wanted = options, wanted
+    def __init__(self, options: Options, outcome: Outcome, wanted: Mapping[str, Any]) -> None:
+        self._options, self._outcome, self._wanted = options, outcome, wanted
         self._settings = _settings(options.set)
         self._made: dict[str, Learner] = {}
 
@@ -103,19 +95,19 @@ class _Maker:
         return self._made[name]
 
     def _make(self, name: str, what: Any) -> Learner:
-        settings = self._settings.get(name, {})
-        if isinstance(what, str) and what in FAMILIES:
-            return replace(by_name(what), name=name).using(**settings)
-        if isinstance(what, str) and what in NETWORKS:
-            return network(what, self._options.device, **settings)
-        if isinstance(what, str) and what != VOTE:
-            raise OptionError(f"There is no model {what!r}.", nearest(what, (*CORE, *NETWORKS)))
-        if settings:
+        settings, outcome = self._settings.get(name, {}), self._outcome
+        known = (*outcome.models, VOTE, *outcome.further_models)
+        if isinstance(what, str) and what not in known:
+            raise OptionError(f"There is no model {what!r}.", nearest(what, known))
+        is_vote = isinstance(what, str) and what == VOTE
+        if settings and (is_vote or not isinstance(what, str)):
             raise OptionError(f"--set cannot change {name!r}.", "It changes catalogue models only.")
-        return self._vote(name) if isinstance(what, str) else own_learner(name, what)
+        if is_vote:
+            return self._vote(name)
+        return outcome.learner(name, what, self._options.device, **settings)
 
     def _vote(self, name: str) -> Vote:
-        weights = dict(map(_voter, self._options.vote or VOTERS))
+        weights = dict(map(_voter, self._options.vote or self._outcome.voters))
         if any(self._wanted.get(member, member) == VOTE for member in weights):
             raise OptionError("A vote cannot be its own member.", "Leave it out of --vote.")
         hard = self._options.voting == "hard"

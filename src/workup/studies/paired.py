@@ -1,31 +1,29 @@
 """Scores that are set beside those of the same model on the real rows, as they are."""
 
-from workup.core.experiment import Predictions
+from collections.abc import Iterable
+
+from workup.core.estimate import Estimate
+from workup.core.measure import Threshold
 from workup.core.resampling import Resampling
-from workup.stats import Estimate, Scorer
-from workup.stats.repeats import Threshold
-from workup.studies.comparison.thresholds import as_sampled, fixed
-from workup.studies.context import Context
+from workup.studies.setup import Setup
+from workup.studies.thresholds import as_sampled, fixed
 
 
-def threshold_of(context: Context, resampling: Resampling, model: str) -> Threshold:
+def threshold_of(setup: Setup, resampling: Resampling, model: str) -> Threshold:
     """As in the comparison, `--sensitivity` apart, for risks at the table's own share of cases."""
-    options = context.options
-    return as_sampled(fixed(options, context.plain[model]), resampling, options.prevalence)
+    options = setup.options
+    return as_sampled(fixed(options, setup.candidates.plain[model]), resampling, options.prevalence)
 
 
-def measures(scorer: Scorer, predictions: Predictions, threshold: Threshold) -> dict[str, Estimate]:
-    decisions = scorer.decisions(predictions, threshold)
+def spread(change: Estimate, prefix: str = "") -> dict[str, float]:
+    """A change and its interval as cells of a table. The primary measure's have no prefix."""
     return {
-        "auc": scorer.auc(predictions),
-        **scorer.calibration(predictions),
-        "brier": scorer.brier(predictions),
-        **{name: decisions[name] for name in ("sensitivity", "specificity", "accuracy")},
+        f"{prefix}change": change.value,
+        f"{prefix}low": change.low,
+        f"{prefix}high": change.high,
     }
 
 
-def spread(change: Estimate, measure: str = "auc") -> dict[str, float]:
-    """A change and its interval as cells of a table. Those of the AUC have no prefix."""
-    prefix = "" if measure == "auc" else f"{measure}_"
-    ends = {"change": change.value, "low": change.low, "high": change.high}
-    return {prefix + name: value for name, value in ends.items()}
+def prefixes(measures: Iterable[str]) -> dict[str, str]:
+    """For `spread`, of measures that start with the primary one."""
+    return {name: f"{name}_" if place else "" for place, name in enumerate(measures)}

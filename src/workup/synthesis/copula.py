@@ -55,7 +55,7 @@ class PooledCopula:
         return new_patients(train, rows[:, :-1], rows[:, -1].astype(np.int64))
 
     def _fit(self, train: Cohort) -> "Joint":
-        columns = (*train.schema.columns, Column("", "category", train.schema.classes))
+        columns = (*train.schema.columns, *train.schema.outcome.columns)
         x = np.column_stack([train.x, train.y])
         return Joint.fit(x, columns, in_steps(columns, x), restore_ties=False).parametric()
 

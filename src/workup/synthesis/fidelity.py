@@ -67,7 +67,7 @@ def _distance(column: Column, first: Floats, second: Floats) -> float:
 
 def _rank_correlations(rows: Cohort) -> Floats:
     """A category without an order takes part as one yes-or-no column for each of its levels."""
-    outcome = Column("", "category", rows.schema.classes)
+    [outcome] = rows.schema.outcome.columns
     parts = []
     for column, values in zip((*rows.schema.columns, outcome), (*rows.x.T, rows.y), strict=True):
         if len(column.levels) > 2 and not column.ordered:

@@ -8,10 +8,9 @@ from workup.engine import Engine
 from workup.explain.background import summarise
 from workup.models.calibration import AtPrevalence
 from workup.predictor.model import Predictor
-from workup.stats import Scorer
 from workup.studies import comparison, evidence
 from workup.studies.candidates import lineup
-from workup.studies.context import Context
+from workup.studies.setup import Context
 
 USUAL = {"target": "outcome", "models": ["lr"], "effort": "quick", "studies": ["compare"]}
 

@@ -14,10 +14,10 @@ from tests.studies.evidence.support import analysed, studied
 from workup.report.cover import Cover
 from workup.report.page import lay_out
 from workup.report.sections import cohort as cohort_section
-from workup.report.sections import performance
+from workup.report.classes import performance
 from workup.report.sections.evidence import sections
-from workup.studies.evidence import tripod
-from workup.studies.evidence.methods import Methods
+from workup.report.sections import tripod
+from workup.report.sections.methods import Methods
 
 
 def awkward(n=300, seed=0):

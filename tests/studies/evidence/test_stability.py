@@ -6,7 +6,8 @@ import pytest
 
 from tests import simulate
 from tests.studies.evidence.support import analysed, planned, studied
-from workup.studies.evidence import instability, learning
+from workup.studies.stability import instability
+from workup.studies.stability import learning
 
 STABILITY = {"studies": ["stability"]}
 

@@ -22,7 +22,6 @@ from workup.models.screening import Screen
 from workup.models.wrappers import Transformed
 from workup.outcomes.classes import sample_size
 from workup.outcomes.classes.catalogue import by_name
-from workup.stats import Scorer, masking
 from workup.stats.association import correlations, v_matrix
 from workup.stats.meta import random_effects
 from workup.stats.odds import refit

@@ -14,7 +14,8 @@ from tests.studies.evidence.support import USUAL, analysed, planned, studied
 from workup.api.validate import validate
 from workup.cli.validate import validate as command
 from workup.core.errors import DataError, OptionError, OutputError
-from workup.studies.evidence import plan, splits
+from workup.studies.evidence import plan
+from workup.studies.validation import splits
 
 
 @pytest.fixture(scope="module")

@@ -87,8 +87,8 @@ class Tuned(Wrapper):
             for (place, _, held), model in zip(splits, fitted, strict=True):
                 if not isinstance(model, Failure):
                     train = jobs[place].train
-                    risks = model.predict(train.x[held]).reshape(len(held), len(served), -1)
-                    errors = risks - np.eye(risks.shape[2])[train.y[held], None]
+                    predicted = model.predict(train.x[held]).reshape(len(held), len(served), -1)
+                    errors = predicted - train.schema.outcome.observed(train.y[held])[:, None]
                     losses[place][held[:, None], served] = (errors**2).sum(axis=2)
         return losses
 

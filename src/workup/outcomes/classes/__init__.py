@@ -1,1 +1,1 @@
-"""Two or more classes."""
+"""Two or more classes: how they are read, learned, measured, calibrated, damaged and explained."""

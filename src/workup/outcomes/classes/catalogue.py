@@ -72,9 +72,7 @@ FAMILIES = {
     "lightgbm": Family("LightGBM", boosting.lightgbm, 0.018, _LGB, paths.BOOSTING),
     "mlp": Family("Multilayer perceptron", simple.perceptron, 0.03, _MLP),
 }
-VOTE = "vote"
 VOTERS = ("lr", "rf", "et", "gbc")
-CORE = (*FAMILIES, VOTE)
 
 
 def by_name(name: str) -> FamilyLearner:

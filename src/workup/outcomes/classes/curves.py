@@ -1,18 +1,17 @@
 """Curves of one outcome against the rest, as frames. None shows a single patient."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from workup.core.arrays import Bools, Floats
-from workup.core.experiment import Predictions
+from workup.core.estimate import Estimate, wilson
 from workup.core.findings import SMALLEST_GROUP
 from workup.core.logistic import shifted
+from workup.core.measure import Scores
 from workup.outcomes.classes import pooled
-from workup.stats.estimate import Estimate, wilson
-from workup.stats.repeats import Repeat, by_repeat
-from workup.stats.scorer import Scorer
 
 GRID = np.linspace(0, 1, 101)
 
@@ -25,16 +24,11 @@ def _hits_and_alarms(risk: Floats, case: Bools, weights: Any = 1.0) -> tuple[Flo
     )
 
 
-def _of(weights: Any, repeat: Repeat) -> Floats:
-    """`weights` is one for each row of the cohort, where rows do not count alike."""
-    return np.ones(len(repeat.rows)) if weights is None else np.asarray(weights[repeat.rows], float)
-
-
-def roc(predictions: Predictions, outcome: int = 1) -> pd.DataFrame:
+def roc(scores: Scores, outcome: int) -> pd.DataFrame:
     """The folds' own curves, averaged by their pairs: its area is the AUC that is reported."""
-    curves, pairs = [], []
+    predictions, curves, pairs = scores.predictions, [], []
     for fold, record in zip(predictions.resampling.folds, predictions.records, strict=True):
-        case = predictions.resampling.cohort.y[fold.test] == outcome
+        case = scores.cohort.y[fold.test] == outcome
         if case.any() and not case.all():
             hits, alarms = _hits_and_alarms(record.predicted[:, outcome], case)
             curves.append(np.interp(GRID, [0, *alarms / alarms[-1]], [0, *hits / hits[-1]]))
@@ -43,23 +37,22 @@ def roc(predictions: Predictions, outcome: int = 1) -> pd.DataFrame:
     return pd.DataFrame({"false_positive_rate": [0, *GRID], "sensitivity": [0, *sensitivity]})
 
 
-def precision_recall(
-    predictions: Predictions, outcome: int = 1, weights: Any = None
-) -> pd.DataFrame:
+def precision_recall(scores: Scores, outcome: int) -> pd.DataFrame:
     curves = []
-    for repeat in by_repeat(predictions):
+    for repeat in scores.repeats():
         hits, alarms = _hits_and_alarms(
-            repeat.predicted[:, outcome], repeat.y == outcome, _of(weights, repeat)
+            repeat.predicted[:, outcome], repeat.y == outcome, repeat.weights[:, 0].astype(float)
         )
         first = np.searchsorted(hits, GRID[1:] * hits[-1] - 1e-9)
         curves.append((hits / (hits + alarms))[first])
     return pd.DataFrame({"sensitivity": GRID[1:], "ppv": np.mean(curves, axis=0)})
 
 
-def calibration(predictions: Predictions, outcome: int = 1, weights: Any = None) -> pd.DataFrame:
+def calibration(scores: Scores, outcome: int) -> pd.DataFrame:
     """Observed against predicted risk in up to ten groups of equal size, averaged over repeats."""
-    patient = predictions.resampling.cohort.patient
-    repeats = by_repeat(predictions)
+    patient = scores.cohort.patient
+    scores = replace(scores, weights=scores.weights[:, :1])
+    repeats = list(scores.repeats())
     patients = min(len(np.unique(patient[repeat.rows])) for repeat in repeats)
     groups = int(np.clip(patients // 20, min(3, max(1, patients // SMALLEST_GROUP)), 10))
     means = []
@@ -68,25 +61,25 @@ def calibration(predictions: Predictions, outcome: int = 1, weights: Any = None)
         # Tied risks stay together: row order would cut them by outcome in a sorted table.
         level = np.unique(risk, return_inverse=True)[1]
         share = (np.bincount(level, case) / np.bincount(level))[level]
-        weight = _of(weights, repeat)
+        weight = repeat.weights[:, 0].astype(float)
         bands = np.array_split(np.argsort(risk), groups)
         means.append([(np.average(risk[b], weights=weight[b]), share[b].mean()) for b in bands])
     predicted, observed = np.mean(means, axis=0).T
     scored = len(np.unique(patient[np.concatenate([repeat.rows for repeat in repeats])]))
     low, high = np.array([wilson(share, scored / groups) for share in observed]).T
-    if weights is not None:
-        cases = predictions.resampling.cohort.y == outcome
-        rates = float(cases.mean()), float(np.average(cases, weights=weights))
+    cases = scores.cohort.y == outcome
+    rates = float(cases.mean()), float(np.average(cases, weights=scores.weights[:, 0]))
+    if rates[0] != rates[1]:  # The scores are for another prevalence.
         observed, low, high = shifted(np.array([observed, low, high]), *rates)
     return pd.DataFrame({"predicted": predicted, "observed": observed, "low": low, "high": high})
 
 
-def decision_curve(scorer: Scorer, predictions: Predictions, outcome: int = 1) -> pd.DataFrame:
+def decision_curve(scores: Scores, outcome: int) -> pd.DataFrame:
     """Net benefit of acting on the model, and on everyone. Acting on no one has none."""
     at = GRID[1:-1]
     model, everyone = [], []
-    for repeat in by_repeat(predictions):
-        case, weights = (repeat.y == outcome) * 1.0, scorer.weights[repeat.rows]
+    for repeat in scores.repeats():
+        case, weights = (repeat.y == outcome) * 1.0, repeat.weights
         treated = repeat.predicted[:, [outcome]] >= at
         model.append(pooled.net_benefit(treated, case, at, weights))
         rate = np.average(case, weights=weights[:, 0])
@@ -103,9 +96,9 @@ def decision_curve(scorer: Scorer, predictions: Predictions, outcome: int = 1) -
     )
 
 
-def risk_by_outcome(predictions: Predictions, outcome: int = 1, bins: int = 20) -> pd.DataFrame:
+def risk_by_outcome(scores: Scores, outcome: int, bins: int = 20) -> pd.DataFrame:
     """The share of cases, and of the others, in each band of risk."""
-    repeats = by_repeat(predictions)
+    repeats = list(replace(scores, weights=scores.weights[:, :1]).repeats())
     risk = np.concatenate([repeat.predicted[:, outcome] for repeat in repeats])
     case = np.concatenate([repeat.y == outcome for repeat in repeats])
     top = min(1.0, max(0.1, np.ceil(risk.max() * 10) / 10))

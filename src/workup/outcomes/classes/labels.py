@@ -31,7 +31,7 @@ class FlipLabels(Corruption):
 
     def turns(self, rows: Cohort, train: Cohort, rng: np.random.Generator) -> tuple[Floats, Ints]:
         """The level at which each patient goes wrong, and each row's outcome once it has."""
-        classes = len(rows.schema.classes)
+        classes = len(rows.counts)
         at = np.empty(rows.patients)
         for outcome in range(classes):
             members = np.flatnonzero(rows.strata == outcome)
@@ -53,7 +53,7 @@ class MissedDiagnoses(FlipLabels):
     needs_positive = True
 
     def turns(self, rows: Cohort, train: Cohort, rng: np.random.Generator) -> tuple[Floats, Ints]:
-        healthy = 0 if rows.schema.is_binary else train.counts.argmax()
+        healthy = 0 if rows.schema.outcome.event else train.counts.argmax()
         return super().turns(rows, train, rng)[0], np.full(len(rows), healthy)
 
 
@@ -84,6 +84,6 @@ def linear_risks(rows: Cohort, train: Cohort) -> Floats:
             standardised(train.x, train)[0], train.y
         ),
     )
-    risks = np.zeros((len(rows), len(train.schema.classes)))
+    risks = np.zeros((len(rows), len(train.counts)))
     risks[:, model.classes_] = model.predict_proba(standardised(rows.x, train)[0])
     return risks

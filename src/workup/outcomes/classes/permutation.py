@@ -5,32 +5,15 @@ doubt that matters is over patients, so the fall is kept row by row, as DeLong's
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from scipy.stats import rankdata
 from scipy.stats import t as student
 
 from workup.core.arrays import Bools, Floats, Ints, PredictFunction
+from workup.core.cohort import Cohort
 from workup.explain.scoring import with_values
-
-
-@dataclass(frozen=True, eq=False)
-class Shuffled:
-    """The held-out rows of one fitted model, and what `lost_pairs` gave for them."""
-
-    y: Ints
-    patients: Ints
-    lost: Floats
-
-
-@dataclass(frozen=True, eq=False)
-class Importance:
-    """By column: the fall in AUC, and its 95% interval. NaN if no case met a control."""
-
-    fall: Floats
-    low: Floats
-    high: Floats
 
 
 def lost_pairs(
@@ -55,24 +38,26 @@ def _right(risks: Floats, is_case: Bools) -> Floats:
     return np.where(is_case, below, int(is_case.sum()) - below)
 
 
-def importance(folds: Sequence[Shuffled]) -> Importance:
-    """Pool the folds. With several classes, the AUC is the mean of each against the rest."""
-    _, width, classes = folds[0].lost.shape
-    is_case = np.concatenate([fold.y for fold in folds])[:, None] == np.arange(classes)
-    fold_of = np.repeat(np.arange(len(folds)), [len(fold.y) for fold in folds])
-    cases = np.array([np.bincount(fold.y, minlength=classes) for fold in folds])[fold_of]
+def importance(folds: Sequence[tuple[Cohort, Floats]]) -> pd.DataFrame:
+    """Pools the `lost_pairs` of each fold's rows. NaN if no case met a control."""
+    cohorts, losses = zip(*folds, strict=True)
+    _, width, classes = losses[0].shape
+    is_case = np.concatenate([rows.y for rows in cohorts])[:, None] == np.arange(classes)
+    fold_of = np.repeat(np.arange(len(folds)), list(map(len, cohorts)))
+    cases = np.array([rows.counts for rows in cohorts])[fold_of]
     partners = np.where(is_case, np.bincount(fold_of)[fold_of, None] - cases, cases)
     pairs = partners.sum(axis=0) / 2
     if not pairs.any():
-        return Importance(*np.full((3, width), np.nan))
+        return pd.DataFrame(np.nan, range(width), ["fall", "low", "high"])
     per_pair = np.where(pairs > 0, 1 / np.maximum(pairs, 1), 0) / np.count_nonzero(pairs)
-    lost = np.concatenate([fold.lost for fold in folds])
+    lost = np.concatenate(losses)
     fall = lost.sum(axis=0) / 2
     # How far each row pulls the estimate; the rows of one patient pull together.
     pulls = (lost - partners[:, None] * fall / np.maximum(pairs, 1)) @ per_pair
-    patient = np.unique(np.concatenate([fold.patients for fold in folds]), return_inverse=True)[1]
+    patient = np.unique(np.concatenate([rows.groups for rows in cohorts]), return_inverse=True)[1]
     by_patient = np.zeros((patient.max() + 1, width))
     np.add.at(by_patient, patient, pulls)
     rarest = min(len(np.unique(patient[rows])) for rows in is_case.T[pairs > 0])
     margin = student.ppf(0.975, max(rarest - 1, 1)) * np.sqrt(np.square(by_patient).sum(axis=0))
-    return Importance(fall @ per_pair, fall @ per_pair - margin, fall @ per_pair + margin)
+    mean = fall @ per_pair
+    return pd.DataFrame({"fall": mean, "low": mean - margin, "high": mean + margin})

@@ -2,19 +2,19 @@
 
 import numpy as np
 
-from workup.core.arrays import Bools, Floats, Ints
+from workup.core.arrays import Bools, Draws, Floats, Ints
+from workup.core.estimate import ratio
 from workup.core.logistic import logit, regress, sigmoid
-from workup.outcomes.classes.ranking import Weights, ratio
 
 
-def totals(terms: Floats, weights: Weights) -> Floats:
+def totals(terms: Floats, weights: Draws) -> Floats:
     """Each column of `terms` (rows by columns) summed in each draw: columns by draws."""
     sums = (terms.T.astype(np.float32) @ weights).astype(np.float64)
     sums[:, 0] = weights[:, 0].astype(np.float64) @ terms  # The value itself, in full precision.
     return sums
 
 
-def calibration(risk: Floats, outcome: Floats, weights: Weights) -> tuple[Floats, Floats]:
+def calibration(risk: Floats, outcome: Floats, weights: Draws) -> tuple[Floats, Floats]:
     """Slope, and intercept with the slope held at 1.
 
     Each draw takes one Newton step from the fit to all rows, in place of a fit of its own.
@@ -33,7 +33,7 @@ def calibration(risk: Floats, outcome: Floats, weights: Weights) -> tuple[Floats
     return slope, shift + ratio(gradient, curvature)
 
 
-def confusion(truth: Ints, decision: Ints, classes: int, weights: Weights) -> Floats:
+def confusion(truth: Ints, decision: Ints, classes: int, weights: Draws) -> Floats:
     """Counts: true class by decided class by draw."""
     cells = (truth * classes + decision)[:, None] == np.arange(classes**2)
     return totals(cells.astype(np.float64), weights).reshape(classes, classes, -1)
@@ -65,7 +65,7 @@ def decision_measures(counts: Floats) -> dict[str, Floats]:
     }
 
 
-def net_benefit(treated: Bools, outcome: Floats, threshold: Floats, weights: Weights) -> Floats:
+def net_benefit(treated: Bools, outcome: Floats, threshold: Floats, weights: Draws) -> Floats:
     """True positives less false ones at the threshold's odds, per patient: thresholds by draws."""
     gain = treated * (outcome[:, None] - (1 - outcome[:, None]) * threshold / (1 - threshold))
     return ratio(totals(gain, weights), weights.sum(axis=0, dtype=np.float64))

@@ -6,18 +6,16 @@
 from math import isqrt
 
 import numpy as np
-from numpy.typing import NDArray
 
-from workup.core.arrays import Bools, Floats, Ints
-from workup.stats.estimate import Z
+from workup.core.arrays import Bools, Draws, Floats, Ints
+from workup.core.estimate import Z, ratio
 
-Weights = NDArray[np.float32]
 SMALL = 40_000
 """Pairs up to which one matrix product beats sorting."""
 
 
 def pairs(
-    risk: Floats, case: Bools, weights: Weights, rows: Ints | None = None
+    risk: Floats, case: Bools, weights: Draws, rows: Ints | None = None
 ) -> tuple[Floats, Floats]:
     """For each draw: the (case, control) pairs in the right order, a tie as half, and all pairs.
 
@@ -41,7 +39,7 @@ def pairs(
     return right, own.sum(axis=0, dtype=np.float64) * all_controls
 
 
-def average_precision(risk: Floats, case: Bools, weights: Weights) -> Floats:
+def average_precision(risk: Floats, case: Bools, weights: Draws) -> Floats:
     """The mean, over cases, of the share of cases among all patients at that risk or above."""
     levels, level = np.unique(-risk[case], return_inverse=True)
     own = _gathered(weights, np.flatnonzero(case), level, len(levels))
@@ -54,7 +52,7 @@ def average_precision(risk: Floats, case: Bools, weights: Weights) -> Floats:
     return ratio(hits.sum(axis=0, dtype=np.float64), own.sum(axis=0, dtype=np.float64))
 
 
-def _gathered(weights: Weights, rows: Ints, places: Ints, length: int) -> Weights:
+def _gathered(weights: Draws, rows: Ints, places: Ints, length: int) -> Draws:
     """The weights of `rows`, summed by their `places`."""
     from scipy.sparse import csr_array
 
@@ -62,7 +60,7 @@ def _gathered(weights: Weights, rows: Ints, places: Ints, length: int) -> Weight
     return np.asarray(csr_array((ones, (places, rows)), (length, len(weights))) @ weights)
 
 
-def _running(weights: Weights) -> Weights:
+def _running(weights: Draws) -> Draws:
     """Cumulative sums down the rows, in place. `cumsum` walks each column, four times as slowly."""
     step = isqrt(len(weights)) + 1
     for offset in range(1, step):
@@ -70,11 +68,6 @@ def _running(weights: Weights) -> Weights:
     for start in range(step, len(weights), step):
         weights[start : start + step] += weights[start - 1]
     return weights
-
-
-def ratio(top: Floats, bottom: Floats) -> Floats:
-    """NaN where there is nothing to divide by."""
-    return np.asarray(top / np.where(bottom > 0, bottom, np.nan), dtype=np.float64)
 
 
 def auc_floor(auc: float, cases: int, controls: int) -> tuple[float, float]:

@@ -1,39 +1,30 @@
 """The outcome: its classes, which of two is the positive one, and which rows have none."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from shlex import quote
 
 import numpy as np
 
-from workup.core.arrays import Bools, Ints
+from workup.core.arrays import Ints
 from workup.core.counting import patients_by_code
 from workup.core.errors import DataError, OptionError, nearest
 from workup.core.findings import SMALLEST_GROUP, Finding
 from workup.core.words import counted, listing
+from workup.outcomes.classes.outcome import Classes
+from workup.outcomes.column import OutcomeColumn
 from workup.reading.categories import Categories
 from workup.reading.cells import Cells
 from workup.reading.choices import Choices
 from workup.reading.numerals import numeral
 from workup.reading.profile import Rule
 from workup.reading.spelling import GAPS, NO, NO_ANSWER, UNKNOWNS, YES, key
+from workup.reading.table import RawTable
 
 MOST_NUMBERS = 10
 """An outcome of more different numbers than this is a measurement."""
 MOST_CLASSES = 50
 _CODES = frozenset({"9", "99", "999", "9999", "-9", "-99", "-999", "77", "88", "98"})
-
-
-@dataclass(frozen=True, eq=False)
-class OutcomeColumn:
-    classes: tuple[str, ...]
-    y: Ints
-    """For every row of the table; -1 for those left out."""
-    rare: Bools
-    """The rows left out because too few patients share their outcome."""
-    rule: Rule
-    others: int = -1
-    is_clear: bool = True
-    """False if nothing says which of two classes is the positive one."""
 
 
 @dataclass(eq=False)
@@ -59,10 +50,10 @@ class _Values:
         return listing((f"{self.label([k])!r} ({self.patients[k]:,})" for k in self.levels), 12)
 
 
-def read_outcome(
-    cells: Cells, choices: Choices, patient: Ints, need_positive: bool
+def read_classes(
+    table: RawTable, choices: Choices, patient: Ints, need_positive: bool
 ) -> OutcomeColumn:
-    """`patient` tells which rows are known to be one patient's."""
+    cells = table.columns[choices.target]
     missing = _missing(cells, choices)
     categories = Categories.of(
         cells.without(missing), GAPS | UNKNOWNS - set(map(key, choices.positive))
@@ -86,9 +77,8 @@ def read_outcome(
     spellings = {word: int(class_of[named[k]]) for word, k in categories.spellings(named).items()}
     y = class_of[categories.codes]
     rare = (y < 0) & (categories.codes >= 0)
-    return OutcomeColumn(
-        tuple(labels), y, rare, Rule(missing, spellings=spellings), others, is_clear
-    )
+    outcome = Classes(choices.target, tuple(labels), Rule(missing, spellings=spellings), others)
+    return OutcomeColumn(outcome, y, rare, tuple(_findings(outcome, int(rare.sum()), is_clear)))
 
 
 def _missing(cells: Cells, choices: Choices) -> tuple[str, ...]:
@@ -185,23 +175,16 @@ def _unmerged(values: _Values) -> tuple[list[list[int]], int, bool]:
     return [[level] for level in levels], -1, is_clear
 
 
-def findings(outcome: OutcomeColumn, target: str, absent: int) -> list[Finding]:
-    """`absent` rows have no outcome."""
-    found = []
-    if absent:
-        message = f"Left out {counted(absent, 'row')} in which {target} is missing."
-        advice = "If the outcome is missing for a reason, those who remain may not be typical."
-        found.append(Finding("missing-outcome", (target,), message, advice))
-    if rare := int(outcome.rare.sum()):
+def _findings(outcome: Classes, rare: int, is_clear: bool) -> Iterator[Finding]:
+    if rare:
         message = (
             f"Left out {counted(rare, 'row')} with an outcome that fewer than {SMALLEST_GROUP} "
             "patients share."
         )
         advice = "Mend the spelling, or merge rare classes with others by repeating --positive."
-        found.append(Finding("rare-class", (target,), message, advice))
-    if not outcome.is_clear:
-        first, second = outcome.classes
+        yield Finding("rare-class", (outcome.target,), message, advice)
+    if not is_clear:
+        first, second = outcome.labels
         message = f"Nothing says whether {first!r} or {second!r} is the outcome of interest."
         advice = f"A run needs --positive {quote(second)}, or the other value."
-        found.append(Finding("positive-unclear", (target,), message, advice))
-    return found
+        yield Finding("positive-unclear", (outcome.target,), message, advice)

@@ -4,24 +4,14 @@ import numpy as np
 
 from workup.checks.crosstable import log_choose
 from workup.core.cohort import Cohort
-from workup.core.findings import SMALLEST_GROUP, Finding
+from workup.core.findings import Finding
 from workup.core.words import counted
-
-
-def too_few_events(target: str, label: str, patients: int) -> Finding:
-    return Finding(
-        "too-few-events",
-        (target,),
-        f"Too few events: the outcome {label!r} occurs in {counted(patients, 'patient')}, and at "
-        f"least {SMALLEST_GROUP} are needed to test a model at all.",
-        f"Add at least {SMALLEST_GROUP - patients} more; a dependable model needs about 100.",
-    )
 
 
 def findings(cohort: Cohort) -> list[Finding]:
     schema = cohort.schema
-    sizes = cohort.patients_by_class
-    rarest, label = int(sizes.min()), schema.classes[int(sizes.argmin())]
+    sizes = cohort.patients_by_stratum
+    rarest, label = int(sizes.min()), schema.outcome.labels[int(sizes.argmin())]
     found = []
     if cohort.patients < 100 or rarest < max(50, 5 * len(schema.columns)):
         message = (
@@ -37,7 +27,7 @@ def findings(cohort: Cohort) -> list[Finding]:
         advice = "Accuracy would mislead. Look at sensitivity, PPV and net benefit."
         found.append(Finding("rare-outcome", (schema.target,), message, advice, "note"))
     changes = np.count_nonzero(np.diff(cohort.y))
-    if changes < len(schema.classes) and log_choose(cohort.patients, rarest) > 10:
+    if changes < len(schema.outcome.labels) and log_choose(cohort.patients, rarest) > 10:
         message = "The rows are sorted by outcome. Folds are shuffled, so that does no harm."
         advice = (
             "If the classes were collected apart, a model may learn the source, not the disease."

@@ -1,62 +1,48 @@
-"""The models side by side, and the saved model's curves."""
+"""The models side by side."""
 
-from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from workup.core.arrays import Floats
-from workup.report.plots.style import (
-    BLUE,
-    GREEN,
-    GREY,
-    INK,
-    ORANGE,
-    PALE,
-    WIDTH,
-    panels,
-    series,
-    short,
-    styled,
-)
+from workup.core.estimate import Interval
+from workup.core.measure import Measure
+from workup.report.plots.style import BLUE, GREEN, GREY, ORANGE, panels, short, styled
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
-
-Curves = Mapping[str, pd.DataFrame]
-"""A frame for each line, by its label; the first is the one that matters most."""
 
 
 @styled
-def models(frame: pd.DataFrame, headline: float, low: float, high: float) -> "Figure":
-    frame = frame[frame.auc.notna()]
+def models(frame: pd.DataFrame, measure: Measure, headline: Interval) -> "Figure":
+    frame = frame.rename(columns=lambda name: name.removeprefix(f"{measure.name}_"))
+    frame, low, high = frame[frame[measure.name].notna()], headline.low, headline.high
     figure, (left, right) = panels(2, 2, height=1.1 + 0.2 * len(frame), sharey=True)
     places = np.arange(len(frame))
     left.axvspan(low, high, color=BLUE, alpha=0.08, linewidth=0)
-    left.axvline(headline, color=BLUE, linewidth=0.8)
+    left.axvline(headline.value, color=BLUE, linewidth=0.8)
     right.axvline(0, color=GREY, linewidth=0.8)
-    apart, ahead = ~frame.chosen & ~frame.tied, frame.auc_difference > 0
+    apart, ahead = ~frame.chosen & ~frame.tied, frame.difference > 0
     kinds: tuple[tuple[str, Any, dict[str, Any]], ...] = (
         ("saved", frame.chosen, {"color": ORANGE, "marker": "D"}),
         ("cannot be told from it", frame.tied, {"color": BLUE, "marker": "o"}),
         ("better, not saved", apart & ahead, {"color": GREEN, "marker": "s"}),
         ("worse", apart & ~ahead, {"color": GREY, "marker": "o", "mfc": "white"}),
     )
-    sides = ((left, "auc", ""), (right, "auc_difference", "auc_difference_"))
+    sides = ((left, measure.name, ""), (right, "difference", "difference_"))
     for label, rows, look in kinds:
         for axes, value, prefix in sides if rows.any() else ():
             some = frame[rows]
             axes.hlines(places[rows], some[f"{prefix}low"], some[f"{prefix}high"], look["color"])
             axes.plot(some[value], places[rows], ls="", label=label if prefix else None, **look)
     # A model at chance would squeeze the others into a corner: its mark goes on the edge.
-    rivals = frame[frame.auc != 0.5] if (frame.auc != 0.5).any() else frame
-    reach = max(-rivals.auc_difference_low.min(), 0.01)
+    knows = frame[measure.name] != measure.chance
+    rivals = frame[knows] if knows.any() else frame
+    reach = max(-rivals.difference_low.min(), 0.01)
     left.set_xlim(
         min(rivals.low.min(), low) - 0.01, min(max(rivals.high.max(), high) + 0.01, 1.002)
     )
-    right.set_xlim(-1.1 * reach, max(rivals.auc_difference_high.max(), 0) + 0.1 * reach)
+    right.set_xlim(-1.1 * reach, max(rivals.difference_high.max(), 0) + 0.1 * reach)
     for axes, value, _ in sides:
         edge = axes.get_xlim()[0]
         for place in places[frame[value] < edge]:
@@ -65,113 +51,8 @@ def models(frame: pd.DataFrame, headline: float, low: float, high: float) -> "Fi
         axes.grid(axis="x")
         axes.tick_params(axis="y", length=0)
     left.set_yticks(places, [short(name, 24) for name in frame.model])
-    left.set(ylim=(len(frame) - 0.4, -0.6), title="AUC on held-out patients")
+    left.set(ylim=(len(frame) - 0.4, -0.6), title=f"{measure.title} on held-out patients")
     right.locator_params(axis="x", nbins=6)
     right.set(title="Difference from the saved model")
     figure.legend(loc="outside lower center", ncols=4)
-    return figure
-
-
-def _lines(
-    axes: "Axes", curves: Curves, x: str, y: str, legend: Any, *, marks: bool = False
-) -> None:
-    lines = []
-    for position, curve in enumerate(curves.values()):
-        look: dict[str, Any] = series(position) | ({} if marks else {"marker": ""})
-        lines += axes.plot(curve[x], curve[y], zorder=9 - position, clip_on=not marks, **look)
-    axes.legend(lines, [short(label, 26) for label in curves], loc=legend)
-
-
-@styled
-def discrimination(roc: Curves, precision_recall: Curves, prevalence: float | None) -> "Figure":
-    figure, (left, right) = panels(2, 2, height=3.3)
-    left.plot([0, 1], [0, 1], color=PALE)
-    _lines(left, roc, "false_positive_rate", "sensitivity", "lower right")
-    left.set(title="ROC curve", xlabel="1 − specificity", ylabel="Sensitivity")
-    if prevalence is not None:
-        right.axhline(prevalence, color=PALE)
-    _lines(right, precision_recall, "sensitivity", "ppv", "best")
-    right.set(title="Precision and recall", xlabel="Sensitivity (recall)", ylabel="PPV (precision)")
-    for axes in (left, right):
-        axes.set(xlim=(-0.01, 1.01), ylim=(0, 1.01))
-    return figure
-
-
-@styled
-def calibration(curves: Curves, risks: Curves, threshold: float | None) -> "Figure":
-    """Calibration, beside the distribution of risk for each outcome of interest."""
-    figure, (left, *others) = panels(1 + len(risks), 2, height=3.3 if len(risks) == 1 else 2.7)
-    _calibration(left, curves)
-    for axes, (label, bands) in zip(others, risks.items(), strict=True):
-        edges = [*bands["from"], bands["to"].iloc[-1]]
-        axes.stairs(bands.cases, edges, fill=True, color=ORANGE, label="with the outcome")
-        axes.stairs(-bands.others, edges, fill=True, color=BLUE, alpha=0.75, label="without it")
-        if threshold is not None:
-            axes.axvline(threshold, color=INK, linewidth=0.8, linestyle="--", label="threshold")
-        axes.yaxis.set_major_formatter(_percent)
-        title = "Risk by outcome" if len(risks) == 1 else f"Risk of {short(label, 24)}"
-        axes.set(title=title, xlabel="Predicted risk", ylabel="Share of the group")
-        axes.legend(loc="best")
-    return figure
-
-
-def _percent(share: float, _: object) -> str:
-    return f"{abs(share):.0%}"
-
-
-def _calibration(axes: "Axes", curves: Curves) -> None:
-    top = min(1.0, 1.05 * max(max(c.high.max(), c.predicted.max()) for c in curves.values()))
-    axes.plot([0, 1], [0, 1], color=PALE)
-    _lines(axes, curves, "predicted", "observed", "upper left", marks=True)
-    for position, curve in enumerate(curves.values()):
-        axes.vlines(curve.predicted, curve.low, curve.high, series(position)["color"], lw=0.7)
-    axes.set(xlim=(0, top), ylim=(0, top), title="Calibration")
-    axes.set(xlabel="Predicted risk", ylabel="Observed frequency")
-
-
-@styled
-def decisions(curves: Curves, threshold: float | None) -> "Figure":
-    """A decision curve for each outcome of interest."""
-    figure, all_axes = panels(len(curves), 2, height=2.9)
-    for axes, (label, curve) in zip(all_axes, curves.items(), strict=True):
-        _decisions(axes, curve, threshold)
-        axes.set_title("Decision curve" if len(curves) == 1 else short(label))
-    figure.legend(*all_axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
-    return figure
-
-
-def _decisions(axes: "Axes", curve: pd.DataFrame, threshold: float | None) -> None:
-    top = max(curve.high.max(), curve.everyone.max(), 0.001)
-    useful = curve.threshold[curve.high > 0.02 * top]
-    reach = max(0.1, threshold or 0, useful.max() if len(useful) else 0)
-    axes.fill_between(curve.threshold, curve.low, curve.high, color=BLUE, alpha=0.15, linewidth=0)
-    axes.plot(curve.threshold, curve.net_benefit, color=BLUE, label="act on the model")
-    axes.plot(curve.threshold, curve.everyone, "--", color=ORANGE, label="act on everyone")
-    axes.axhline(0, color=GREY, linestyle=":", label="act on no one")
-    if threshold is not None:
-        axes.axvline(threshold, color=INK, linewidth=0.6, label="threshold")
-    axes.set(xlim=(0, min(1, 1.15 * reach)), ylim=(-0.15 * top, 1.08 * top))
-    axes.set(xlabel="Risk at which one would act", ylabel="Net benefit")
-
-
-@styled
-def confusion(counts: Mapping[str, Floats], classes: Sequence[str]) -> "Figure":
-    """Each matrix is shaded by the share of its row: of the patients who had that outcome."""
-    size = len(classes)
-    columns = 3 if size == 2 else 2 if size <= 4 else 1
-    width = 2.4 * min(len(counts), 3) + 0.6 if size == 2 else WIDTH
-    figure, all_axes = panels(len(counts), columns, 1.5 + 0.4 * size, min(width, WIDTH))
-    labels = [short(label, 14) for label in classes]
-    for axes, (name, matrix) in zip(all_axes, counts.items(), strict=True):
-        shares = matrix / np.maximum(matrix.sum(axis=1, keepdims=True), 1e-9)
-        axes.pcolormesh(shares, cmap="Blues", vmin=0, vmax=1.15, edgecolor="white")
-        for (row, column), share in np.ndenumerate(shares):
-            text = f"{share:.0%}\n({matrix[row, column]:,.0f})"
-            colour = "white" if share > 0.62 else INK
-            axes.text(column + 0.5, row + 0.5, text, ha="center", va="center", color=colour)
-        axes.set_xticks(np.arange(size) + 0.5, labels)
-        axes.set_yticks(np.arange(size) + 0.5, labels)
-        axes.set(title=short(name, 24), xlabel="Decision", ylabel="Outcome", ylim=(size, 0))
-        axes.tick_params(length=0)
-        axes.spines[:].set_visible(False)
     return figure

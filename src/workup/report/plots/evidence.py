@@ -1,31 +1,28 @@
 """Performance by group, the learning curve, and instability."""
 
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
+from workup.core.measure import Measure
+from workup.core.outcome import Outcome
 from workup.report.plots.style import BLUE, GREY, ORANGE, PALE, panels, short, styled
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-_PANELS = {
-    "auc": ("AUC", ""),
-    "intercept": ("Calibration intercept", "intercept_"),
-    "slope": ("Calibration slope", "slope_"),
-}
-
 
 @styled
-def forest(groups: pd.DataFrame, overall: float) -> "Figure":
-    """A line for each `group`, in a panel for each of AUC, intercept and slope that is there.
+def forest(groups: pd.DataFrame, outcome: Outcome, overall: float) -> "Figure":
+    """A line for each `group`, in a panel for the primary measure, intercept and slope.
 
     A `reading` of "too small to tell" gets a hollow mark, "pooled" a diamond, any other a square.
     """
-    ideals = {"auc": overall, "intercept": 0, "slope": 1}
-    shown = [name for name in _PANELS if name in groups]
+    primary = outcome.primary.name
+    shown = [name for name in outcome.having("intercept", "slope") if name in groups]
     figure, each = panels(len(shown), 3, height=0.9 + 0.24 * len(groups), sharey=True)
     places = np.arange(len(groups))
     reading = groups.reading if "reading" in groups else pd.Series("", groups.index)
@@ -37,19 +34,18 @@ def forest(groups: pd.DataFrame, overall: float) -> "Figure":
         (pooled, {"color": BLUE, "marker": "D", "markersize": 6}, None),
     )
     for axes, name in zip(each, shown, strict=True):
-        title, prefix = _PANELS[name]
-        axes.axvline(ideals[name], color=GREY, linewidth=0.8, linestyle="--")
+        measure, prefix = outcome.measures[name], "" if name == primary else f"{name}_"
+        ideal = overall if measure.ideal is None else measure.ideal
+        axes.axvline(ideal, color=GREY, linewidth=0.8, linestyle="--")
         for rows, look, label in (kind for kind in kinds if kind[0].any()):
             some = groups[rows]
             axes.hlines(places[rows], some[f"{prefix}low"], some[f"{prefix}high"], look["color"])
-            axes.plot(
-                some[name], places[rows], ls="", label=label if name == "auc" else None, **look
-            )
-        axes.set_title(title)
+            axes.plot(some[name], places[rows], ls="", label=None if prefix else label, **look)
+        axes.set_title(measure.title)
         axes.locator_params(axis="x", nbins=5)
         axes.tick_params(axis="y", length=0)
         axes.grid(axis="x")
-    for place in places[groups.auc.isna()]:
+    for place in places[groups[primary].isna()]:
         each[0].text(
             0.03,
             place,
@@ -67,18 +63,21 @@ def forest(groups: pd.DataFrame, overall: float) -> "Figure":
 
 
 @styled
-def stability(learning: pd.DataFrame | None, ranges: pd.DataFrame | None) -> "Figure":
-    parts = [(draw, f) for draw, f in ((_learning, learning), (_ranges, ranges)) if f is not None]
+def stability(
+    learning: pd.DataFrame | None, ranges: pd.DataFrame | None, measure: Measure
+) -> "Figure":
+    both: Any = (partial(_learning, measure=measure), learning), (_ranges, ranges)
+    parts = [(draw, frame) for draw, frame in both if frame is not None]
     figure, each = panels(len(parts), 2, height=3.0)
     for axes, (draw, frame) in zip(each, parts, strict=True):
         draw(axes, frame)
     return figure
 
 
-def _learning(axes: "Axes", curve: pd.DataFrame) -> None:
+def _learning(axes: "Axes", curve: pd.DataFrame, measure: Measure) -> None:
     axes.fill_between(curve.patients, curve.low, curve.high, color=BLUE, alpha=0.15, linewidth=0)
-    axes.plot(curve.patients, curve.auc, "o-", color=BLUE)
-    axes.set(title="Learning curve", xlabel="Training patients", ylabel="Held-out AUC")
+    axes.plot(curve.patients, curve[measure.name], "o-", color=BLUE)
+    axes.set(title="Learning curve", xlabel="Training patients", ylabel=f"Held-out {measure.title}")
     axes.set_xlim(left=0)
     axes.grid(axis="y")
 

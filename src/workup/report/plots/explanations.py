@@ -48,17 +48,20 @@ def beeswarm(dots: pd.DataFrame, schema: Schema, subject: str, most: int = 12) -
 
 @styled
 def importance_bars(table: pd.DataFrame, schema: Schema, most: int = 12) -> "Figure":
-    """Mean Shapley size (`shapley`) beside the fall in AUC (`fall`, `low`, `high`), if known."""
+    """Mean Shapley size (`shapley`) beside the primary measure's `fall`, `low` and `high`."""
     table = table.head(most)
     has_falls, rows = table.fall.notna().any(), np.arange(len(table))
-    figure, each = panels(1 + int(has_falls), 2, height=0.95 + 0.24 * len(table), sharey=True)
+    figure, each = panels(2 if has_falls else 1, 2, height=0.95 + 0.24 * len(table), sharey=True)
     each[0].barh(rows, 100 * table.shapley, 0.62, color=BLUE)
     each[0].set(title="How far it moves the risk", xlabel="Mean Shapley size (percentage points)")
     if has_falls:
         each[1].hlines(rows, table.low, table.high, color=INK, linewidth=1.2)
         each[1].plot(table.fall, rows, "o", color=ORANGE)
         each[1].axvline(0, color=GREY, linewidth=0.8, zorder=0)
-        each[1].set(title="How much it helps", xlabel="Fall in held-out AUC when it is shuffled")
+        each[1].set(
+            title="How much it helps",
+            xlabel=f"Fall in held-out {schema.outcome.primary.title} when it is shuffled",
+        )
     for axes in each:
         _rows(axes, [_title(schema, name) for name in table.predictor])
         axes.locator_params(axis="x", nbins=6)
@@ -107,7 +110,7 @@ def rank_grid(rankings: pd.DataFrame, schema: Schema, most: int = 12) -> "Figure
         range(len(labels)), range(len(names)), shade, cmap="Blues", vmin=0, vmax=1.8, edgecolor="w"
     )
     for cell in rankings.itertuples():
-        moves = f"  ({cell.highest} to {cell.lowest})" * (cell.highest < cell.lowest)
+        moves = f"  ({cell.highest} to {cell.lowest})" if cell.highest < cell.lowest else ""
         text = f"{cell.rank}{moves}" if cell.share else "–"
         axes.text(
             labels.index(cell.label), names.index(cell.predictor), text, ha="center", va="center"

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from workup.core.errors import OptionError, nearest
+from workup.core.measure import Measure
 from workup.report.plots.style import (
     BLUE,
     GREY,
@@ -24,17 +24,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-MEASURES = {
-    "auc": "AUC",
-    "slope": "Calibration slope",
-    "intercept": "Calibration intercept",
-    "brier": "Brier score",
-    "sensitivity": "Sensitivity",
-    "specificity": "Specificity",
-    "accuracy": "Accuracy",
-}
 SIDES = {"train": "training rows", "test": "new patients", "both": "all rows"}
-_IDEALS = {"slope": 1.0, "intercept": 0.0}
 _VIEWS = {"slope": (-0.5, 3.0), "intercept": (-3.0, 3.0)}
 _ACROSS = 4
 _ROW, _KEY_ROW = 1.75, 0.2
@@ -42,13 +32,11 @@ _ROW, _KEY_ROW = 1.75, 0.2
 
 
 @styled
-def curves(points: pd.DataFrame, measure: str, tolerance: float) -> "Figure":
-    """A small panel for each test. The first model is the saved one.
+def curves(points: pd.DataFrame, measure: Measure, tolerance: float | None) -> "Figure":
+    """A small panel for each test. The first model is the saved one. The primary measure has a `tolerance`.
 
     The panels of a row share one axes, and the layout is fixed: that draws several times as fast.
     """
-    if measure not in MEASURES:
-        raise OptionError(f"There is no measure {measure!r}.", nearest(measure, MEASURES))
     tests, models = points.series.nunique(), list(points.model.unique())
     rows, key = -(-tests // _ACROSS), _KEY_ROW * -(-len(models) // 6) + 0.5
     height = _ROW * rows + key
@@ -60,8 +48,8 @@ def curves(points: pd.DataFrame, measure: str, tolerance: float) -> "Figure":
         steps = own.groupby("series")["level"].rank(method="dense") - 1
         along = steps / steps.groupby(own.series).transform("max").clip(lower=1)
         own = own.assign(x=own.series % _ACROSS + 0.1 + 0.76 * along)
-        _strip(ax, own, models, measure)
-        labels = ["series", "damage", "side", "amount", "level", "x", "auc"]
+        _strip(ax, own, models, measure.name, "" if tolerance else f"{measure.name}_")
+        labels = ["series", "damage", "side", "amount", "level", "x", measure.name]
         _frame(ax, own.loc[own.model == models[0], labels], measure, tolerance)
         ax.set_xlim(0, min(tests, _ACROSS))
     names = [f"{short(models[0], 16)} (saved)", *(short(name, 16) for name in models[1:])]
@@ -69,8 +57,7 @@ def curves(points: pd.DataFrame, measure: str, tolerance: float) -> "Figure":
     return figure
 
 
-def _strip(ax: "Axes", points: pd.DataFrame, models: list[str], measure: str) -> None:
-    prefix = "" if measure == "auc" else f"{measure}_"
+def _strip(ax: "Axes", points: pd.DataFrame, models: list[str], measure: str, prefix: str) -> None:
     records = points.sort_values("x").to_records()
     for place, model in enumerate(models):
         own = records[records.model == model]
@@ -85,7 +72,7 @@ def _strip(ax: "Axes", points: pd.DataFrame, models: list[str], measure: str) ->
         ax.vlines(x, *ends, color=style["color"], linewidth=width, alpha=alpha)
 
 
-def _frame(ax: "Axes", saved: pd.DataFrame, measure: str, tolerance: float) -> None:
+def _frame(ax: "Axes", saved: pd.DataFrame, measure: Measure, tolerance: float | None) -> None:
     """Titles, levels and guides, from the saved model's points."""
     place: dict[str, Any] = {"transform": ax.get_xaxis_transform(), "parse_math": False}
     for number, own in saved.groupby("series"):
@@ -97,20 +84,20 @@ def _frame(ax: "Axes", saved: pd.DataFrame, measure: str, tolerance: float) -> N
             text = point.amount if step == len(own) - 1 else point.amount.removesuffix(" SD")
             ax.text(point.x + 0.02, -0.04, text, size=7, ha="center", va="top", **place)
     ax.vlines(range(1, _ACROSS), 0, 1, color=PALE, linewidth=1, transform=place["transform"])
-    if measure == "auc":
-        clean = saved.auc[saved.level == 0].iloc[0]
+    if tolerance:
+        clean = saved[measure.name][saved.level == 0].iloc[0]
         ax.axhspan(clean - tolerance, clean, color=BLUE, alpha=0.1, linewidth=0)
-    if measure in _IDEALS:
-        ax.axhline(_IDEALS[measure], color=GREY, linewidth=0.7)
-        ax.set_ylim(*np.clip(ax.get_ylim(), *_VIEWS[measure]))
+    if measure.ideal is not None:
+        ax.axhline(measure.ideal, color=GREY, linewidth=0.7)
+        ax.set_ylim(*np.clip(ax.get_ylim(), *_VIEWS.get(measure.name, (-np.inf, np.inf))))
     ax.locator_params(axis="y", nbins=4)
-    ax.set(xticks=[], ylabel=MEASURES[measure])
+    ax.set(xticks=[], ylabel=measure.title)
     ax.tick_params(labelsize=7.5)
 
 
 @styled
-def single_columns(changes: pd.DataFrame, tolerance: float) -> "Figure":
-    """The change in AUC with one column lost or false, in the order of the frame."""
+def single_columns(changes: pd.DataFrame, measure: str, tolerance: float) -> "Figure":
+    """The change in `measure` with one column lost or false, in the order of the frame."""
     names = list(changes.column.unique())
     figure, [ax] = panels(height=0.9 + 0.26 * len(names))
     for shift, damage, style in ((-0.16, "lost", series(0)), (0.16, "false", series(1))):
@@ -121,7 +108,7 @@ def single_columns(changes: pd.DataFrame, tolerance: float) -> "Figure":
     ax.axvspan(-tolerance, 0, color=BLUE, alpha=0.1, linewidth=0)
     ax.axvline(0, color=GREY, linewidth=0.7)
     ax.set_yticks(range(len(names)), [short(name) for name in names])
-    ax.set(ylim=(len(names) - 0.5, -0.5), xlabel="Change in AUC")
+    ax.set(ylim=(len(names) - 0.5, -0.5), xlabel=f"Change in {measure}")
     ax.legend(loc="lower left")
     return figure
 
@@ -141,7 +128,7 @@ def importances(table: pd.DataFrame, names: list[str]) -> "Figure":
             ax.text(
                 steps.index(cell.false) + 0.5,
                 names.index(cell.column) + 0.53,
-                f"{'× ' * cell.damaged}{cell.importance:.{2 * (top < 0.1)}%}",
+                f"{'× ' if cell.damaged else ''}{cell.importance:.{2 if top < 0.1 else 0}%}",
                 color=ORANGE if cell.damaged and cell.importance < top / 2 else INK,
                 weight="bold" if cell.important else "normal",
                 size=7.5,

@@ -6,35 +6,32 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from workup.core.outcome import Outcome
 from workup.core.words import figure as number
 from workup.report.plots.style import BLUE, GREY, INK, ORANGE, PALE, SKY, panels, short, styled
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_PANELS = {
-    "": "AUC",
-    "brier_": "Brier score",
-    "intercept_": "Calibration\nintercept",
-    "sensitivity_": "Sensitivity",
-    "specificity_": "Specificity",
-}
+_PANELS = ("brier", "intercept", "sensitivity", "specificity")
 _VERDICTS = {"helps": (BLUE, "^"), "harms": (ORANGE, "v"), "no difference shown": (GREY, "o")}
 _FILLS = {"real": GREY, "synthetic": BLUE, "mixed": SKY}
 
 
 @styled
-def changes(rows: pd.DataFrame) -> "Figure":
+def changes(rows: pd.DataFrame, outcome: Outcome) -> "Figure":
     """One model's paired changes with their intervals, a row for each training set."""
-    figure, axes = panels(len(_PANELS), len(_PANELS), 1.3 + 0.2 * len(rows), sharey=True)
+    shown = outcome.having(*_PANELS)
+    figure, axes = panels(len(shown), len(shown), 1.3 + 0.2 * len(rows), sharey=True)
     rows = rows.reset_index(drop=True)
-    for ax, (prefix, title) in zip(axes, _PANELS.items(), strict=True):
+    for ax, name in zip(axes, shown, strict=True):
+        prefix = "" if name == shown[0] else f"{name}_"
         ax.axvline(0, color=INK, linewidth=0.6)
         for verdict, (colour, marker) in _VERDICTS.items():
             these = rows[rows.verdict == verdict]
             ax.hlines(these.index, these[f"{prefix}low"], these[f"{prefix}high"], colour, lw=1.1)
             ax.plot(these[f"{prefix}change"], these.index, marker, color=colour, label=verdict)
-        ax.set_title(title)
+        ax.set_title(fill(outcome.measures[name].title, 12))
         ax.locator_params(axis="x", nbins=2)
         ax.tick_params(axis="x", labelsize=7.5)
         ax.tick_params(axis="y", length=0)
@@ -57,7 +54,7 @@ def changes(rows: pd.DataFrame) -> "Figure":
 
 @styled
 def by_model(rows: pd.DataFrame, marked: pd.DataFrame) -> "Figure":
-    """Changes in AUC, training sets by models. Those also in `marked` are starred."""
+    """Changes in the primary measure, training sets by models. Those also in `marked` are starred."""
     from matplotlib.colors import LinearSegmentedColormap
 
     grid = rows.pivot(index="training", columns="model", values="change")
@@ -73,7 +70,7 @@ def by_model(rows: pd.DataFrame, marked: pd.DataFrame) -> "Figure":
             ax.text(
                 j + 0.5,
                 i + 0.5,
-                number(round(100 * change, 1) + 0.0, "+.1f") + "*" * star,
+                number(round(100 * change, 1) + 0.0, "+.1f") + ("*" if star else ""),
                 ha="center",
                 va="center",
                 size=6.5 if crowded else 8,
@@ -100,7 +97,10 @@ def violins(densities: pd.DataFrame) -> "Figure":
         scale = 0.46 / own.density.max()
         for (source, kind), shape in own.groupby(["source", "rows"], sort=False):
             middle, half = sources.index(source), scale * shape.density.to_numpy()
-            left, right = middle - half * (kind != "mixed"), middle + half * (kind != "synthetic")
+            left, right = (
+                middle - (0 if kind == "mixed" else half),
+                middle + (0 if kind == "synthetic" else half),
+            )
             shapes[kind] = ax.fill_betweenx(shape.value, left, right, color=_FILLS[kind], lw=0)
         ax.set_title(fill(short(str(column), 28), 15))
         ax.set_xticks(range(len(sources)), [short(s, 18) for s in sources], size=7, rotation=30)

@@ -2,43 +2,118 @@
 
 from collections.abc import Iterator
 from functools import partial
+from typing import cast
 
 import pandas as pd
 
+from workup.core.findings import SMALLEST_GROUP
+from workup.core.schema import Column
 from workup.core.words import counted
-from workup.report.blocks import Block, Figure, Folded, Section, Table, Text
+from workup.report.blocks import Block, Figure, Folded, Part, Section, Table, Text
+from workup.report.cells import Cell, Number, Spec, numbers
 from workup.report.plots import cohort as plots
-from workup.studies.evidence.description import Description
+from workup.studies.description import Characteristic, Description
 
 SHORT_TABLE = 30
+HIDDEN = "hidden"
+STATISTICS = {"median": "median (quartiles)", "mean": "mean (SD)"}
+LEFT_OUT = {
+    "empty": "empty",
+    "no outcome": "no outcome recorded",
+    "rare outcome": "an outcome of fewer than five patients",
+}
+SET_ASIDE = {"reserved": "used for validation", "dropped": "by our choice"}
 
 
-def section(description: Description) -> Section:
-    reading, flow = description.reading, description.flow
-    characteristics = _characteristics(description)
-    blocks: list[Block] = [
-        Figure(
-            "flow",
-            "From the table to the analysis",
-            "A row with a gap in a predictor is kept. Only a row without a usable outcome is not.",
-            partial(plots.flow, flow, reading.cohort.schema.target),
-        ),
-        characteristics
-        if len(characteristics.data) <= SHORT_TABLE
-        else Folded("Characteristics by outcome (Table 1)", [characteristics]),
-        Folded("Missing values, and what was left out", list(_left_out(description))),
-        Folded("Distributions, and how the columns go together", list(_figures(description))),
-    ]
-    return Section("cohort", "The patients", _lead(description), blocks)
+class CohortReport(Part[Description]):
+    """`result.evidence.cohort`."""
+
+    @property
+    def characteristics(self) -> pd.DataFrame:
+        """Table 1, as text."""
+        return _table_one(self.numbers).map(str)
+
+    @property
+    def flow(self) -> pd.DataFrame:
+        steps = self.numbers.flow
+        is_reason = steps.stage == "left out"
+        return steps.assign(detail=steps.detail.mask(is_reason, steps.detail.replace(LEFT_OUT)))
+
+    @property
+    def set_aside(self) -> dict[str, str]:
+        """Why each column is no predictor."""
+        excluded = self.numbers.dataset.excluded.items()
+        return {name: SET_ASIDE.get(why, why.replace("-", " ")) for name, why in excluded}
+
+    @property
+    def section(self) -> Section:
+        description, table = self.numbers, _characteristics(self.numbers)
+        blocks: list[Block] = [
+            Figure(
+                "flow",
+                "From the table to the analysis",
+                "A row with a gap in a predictor is kept. Only a row without a usable outcome is not.",
+                partial(plots.flow, self.flow, description.patients.schema.target),
+            ),
+            table
+            if len(table.data) <= SHORT_TABLE
+            else Folded("Characteristics by outcome (Table 1)", [table]),
+            Folded("Missing values, and what was left out", list(self._left_out())),
+            Folded("Distributions, and how the columns go together", list(_figures(description))),
+        ]
+        return Section("cohort", "The patients", _lead(description), blocks)
+
+    def _left_out(self) -> Iterator[Block]:
+        if missing := self.numbers.missing:
+            rows = [[each.column.title, *_cells(each)] for each in missing]
+            for row in rows:
+                row[1] = f"<{SMALLEST_GROUP}" if row[1] == HIDDEN else row[1]
+            shown = pd.DataFrame(rows, columns=["Predictor", *_heads(self.numbers)])
+            yield Table("missing", "Patients in whom a predictor was not measured.", shown)
+        flow = self.flow
+        yield Table(
+            "flow", "Rows read, left out and analysed.", flow, flow.astype(object).fillna("")
+        )
+        if excluded := self.set_aside:
+            columns = pd.DataFrame(excluded.items(), columns=["column", "reason"])
+            yield Table("columns-left-out", "Columns that are not predictors.", columns)
+
+
+def _heads(description: Description) -> list[str]:
+    outcome = description.patients.schema.outcome
+    return ["All", *(f"{outcome.target} = {label}" for label in outcome.labels)]
+
+
+def _table_one(description: Description) -> pd.DataFrame:
+    sizes = description.patients.counts
+    rows: list[list[Cell]] = [["Patients", "n", *numbers((sizes.sum(), *sizes), ",.0f")]]
+    for each in description.characteristics:
+        shown_as = STATISTICS.get(each.statistic, f"{each.level}, n (%)")
+        rows.append([each.column.title, shown_as, *_cells(each)])
+    return pd.DataFrame(rows, columns=["Characteristic", "Shown as", *_heads(description)])
+
+
+def _cells(line: Characteristic) -> Iterator[Cell]:
+    first = rest = cast(Spec, f".{line.decimals}f")
+    if line.statistic == "count":
+        first, rest = ",.0f", ".1%"
+    elif line.column.is_date:
+        first = rest = partial(_month, line.column)
+    for own in line.figures:
+        yield Number(own[0], first, tuple(numbers(own[1:], rest))) if own else HIDDEN
+
+
+def _month(column: Column, day: float) -> str:
+    return column.show(day)[:-3]
 
 
 def _lead(description: Description) -> str:
-    cohort, read = description.reading.cohort, description.reading.flow["read"]
+    cohort, read = description.dataset.cohort, description.dataset.flow["read"]
     kept = "All" if len(cohort) == read else f"{len(cohort):,} of the"
     text = f"{kept} {read:,} rows were analysed"
     if cohort.patients < len(cohort):
         text += f"; they come from {counted(cohort.patients, 'patient')}"
-    if description.missing.empty:
+    if not description.missing:
         return f"{text}. No predictor has a gap."
     gaps, complete = counted(len(description.missing), "predictor"), description.complete
     share = "nearly all" if complete > 0.995 else f"{complete:.0%} of the"
@@ -46,27 +121,17 @@ def _lead(description: Description) -> str:
 
 
 def _characteristics(description: Description) -> Table:
-    data, cohort = description.characteristics, description.reading.cohort
+    data, cohort = _table_one(description), description.dataset.cohort
     caption = "Characteristics by outcome, among the patients in whom each was measured."
     if cohort.patients < len(cohort):
         caption += " A patient with several rows is described by the first."
     if description.mixed:
         caption += " One with several outcomes is counted under each, and as often under All."
-    if data.isin(["hidden"]).any(axis=None):
+    if any(None in each.figures for each in description.characteristics):
         caption += " A figure is hidden where it would give away fewer than five patients."
     names = data.Characteristic
     shown = data.assign(Characteristic=names.where(names != names.shift(), ""))
     return Table("characteristics", caption, data, shown)
-
-
-def _left_out(description: Description) -> Iterator[Block]:
-    if len(missing := description.missing):
-        yield Table("missing", "Patients in whom a predictor was not measured.", missing)
-    flow = description.flow
-    yield Table("flow", "Rows read, left out and analysed.", flow, flow.astype("string").fillna(""))
-    if excluded := description.set_aside:
-        columns = pd.DataFrame(excluded.items(), columns=["column", "reason"])
-        yield Table("columns-left-out", "Columns that are not predictors.", columns)
 
 
 def _figures(description: Description) -> Iterator[Block]:

@@ -1,86 +1,144 @@
-"""The models side by side."""
+"""The models side by side, and how good the saved one is."""
 
 from collections import Counter
-from functools import partial
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from workup.core.words import figure
-from workup.report.blocks import Block, Figure, Folded, Section, Table, Text
+from workup.core.estimate import as_columns
+from workup.core.measure import Measure
+from workup.core.words import listing
+from workup.report.blocks import Block, Figure, Folded, Part, Section, Table, Text
+from workup.report.cells import Number, numbers
+from workup.report.kinds import wording
+from workup.report.learners import in_words, title
 from workup.report.plots import comparison as plots
-from workup.stats.scorer import MEASURES
-from workup.studies.comparison import Comparison, verdict
-from workup.studies.evidence.tables import applicable
+from workup.studies.comparison.result import Comparison
+from workup.studies.final import REGRESSION
 
-MAIN = ("auc", "brier", "slope")
-OF_RISKS = ("average_precision", "intercept", "net_benefit")
-OF_CLASSES = ("sensitivity", "specificity", "ppv", "npv")
-OVERALL = ("accuracy", "balanced_accuracy", "f1", "mcc", "kappa")
-FINE = {"auc": ".3f", "brier": ".3f", "net_benefit": ".3f"}
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure as Drawing
 
 
-def section(comparison: Comparison) -> Section:
-    frame, headline = comparison.frame(), comparison.headline
-    blocks: list[Block] = [
-        Figure(
-            "models",
-            "The models side by side",
-            "Lines are 95% intervals. The band is the headline, which allows for having chosen "
-            "among the models and so is wider. Every model met the same patients, so a difference "
-            "is surer than the overlap on the left suggests. A model counts as worse only if it "
-            "is behind by more than chance would give to one of so many.",
-            partial(plots.models, frame, headline.value, headline.low, headline.high),
-        ),
-        _measures(
-            comparison,
-            "models",
-            "Each model on held-out patients, with 95% intervals. A lower Brier score is better; "
-            "a calibration slope of 1 is ideal. The best AUC in this table is flattered by luck: "
-            "quote the headline.",
-            MAIN,
-            whole=frame,
-        ),
-        Folded(
-            "Every other measure",
-            [
-                Text("These describe a model. None of them was used to choose one.", "note"),
-                _measures(comparison, "models-risks", "Of the risks.", OF_RISKS),
-                _measures(comparison, "models-decisions", "Of the decisions.", OF_CLASSES),
-                _measures(comparison, "models-agreement", "Of the decisions, in all.", OVERALL),
-            ],
-        ),
-        Folded("Training beside held-out error, and times", [_fit(frame)]),
-    ]
-    if comparison.options.tunes:
-        blocks.append(Folded("The settings that tuning chose", [_tuned(comparison)]))
-    return Section("models", "Which model", verdict.choice(comparison), blocks)
+class ComparisonReport(Part[Comparison]):
+    """`result.comparison`."""
+
+    def frame(self) -> pd.DataFrame:
+        """A row a model: every measure with its interval. `low` and `high` bound the first."""
+        return pd.DataFrame(self._rows)
+
+    def plot(self) -> "Drawing":
+        """Each model with its interval, and its difference from the saved one."""
+        return self._figure()()
+
+    def _figure(self) -> Callable[[], "Drawing"]:
+        found = self.numbers
+        return partial(
+            plots.models, self.frame(), found.choice.outcome.primary, found.headline.interval
+        )
+
+    @property
+    def _rows(self) -> list[dict[str, Any]]:
+        entries = self.numbers.entries
+        return [
+            {"model": "", "title": title(entries[row["model"]].learner)} | row
+            for row in self.numbers.rows
+        ]
+
+    def summary(self) -> dict[str, Any]:
+        found, primary = self.numbers, self.numbers.choice.outcome.primary.name
+        headline = {"model": found.chosen.name, **as_columns({primary: found.headline}, primary)}
+        headline |= {"signal": found.shows_signal, "ties": found.ties, "threshold": found.threshold}
+        other_columns = [
+            {"columns": columns, "use": use, **as_columns({primary: score}, primary)}
+            for use, scores in (("with", found.with_columns), ("without", found.without_columns))
+            for columns, score in scores.items()
+        ]
+        # Times differ from run to run, and the summary does not: they are in tables/models.csv.
+        models = [{k: v for k, v in row.items() if "seconds" not in k} for row in self._rows]
+        return {"headline": headline, "models": models, "other_columns": other_columns}
+
+    @property
+    def lead(self) -> str:
+        found = self.numbers
+        chosen, ties = found.chosen, found.ties
+        text = f"The saved model, {chosen.name}, is {in_words(chosen.learner)}."
+        if better := found.better:
+            text += (
+                f" {listing(better)} did better, but a model that holds patients' rows is saved only "
+                "when it is named in --models."
+            )
+        if not ties:
+            alone = better or len(found.choice.ranking) == 1
+            return text if alone else f"{text} Every other model did worse."
+        text += f" These cannot be told from it: {listing(ties, most=30)}."
+        plain = [
+            name for name in ties if title(found.entries[name].learner) == "Logistic regression"
+        ]
+        if plain and found.shows_signal:
+            text += (
+                " Plain logistic regression is among them, and is easier to publish and to check."
+            )
+        return text
+
+    @cached_property
+    def sections(self) -> list[Section]:
+        found, frame = self.numbers, self.frame()
+        outcome, words = found.choice.outcome, wording(found.choice.outcome)
+        caption = (
+            f"Each model on held-out patients, with 95% intervals. {words.caption} The best "
+            f"{outcome.primary.title} in this table is flattered by luck: quote the headline."
+        )
+        others = (
+            _measures(found, frame, f"models-{n}", *own) for n, own in words.other_measures.items()
+        )
+        note = Text("These describe a model. None of them was used to choose one.", "note")
+        blocks: list[Block] = [
+            Figure(
+                "models",
+                "The models side by side",
+                "Lines are 95% intervals. The band is the headline, which allows for having chosen "
+                "among the models and so is wider. Every model met the same patients, so a "
+                "difference is surer than the overlap on the left suggests. A model counts as "
+                "worse only if it is behind by more than chance would give to one of so many.",
+                self._figure(),
+            ),
+            _measures(found, frame, "models", caption, outcome.having(*words.main_measures)),
+            Folded("Every other measure", [note, *others]),
+            Folded("Training beside held-out error, and times", [_fit(frame, outcome.primary)]),
+        ]
+        if found.choice.options.tunes:
+            blocks.append(Folded("The settings that tuning chose", [_tuned(found)]))
+        return [Section("models", "Which model", self.lead, blocks), _performance(found)]
 
 
 def _measures(
-    comparison: Comparison,
-    name: str,
-    caption: str,
-    measures: tuple[str, ...],
-    whole: pd.DataFrame | None = None,
+    found: Comparison, frame: pd.DataFrame, name: str, caption: str, measures: Sequence[str]
 ) -> Table:
-    entries = [e for e in comparison.entries.values() if whole is not None or not e.failure]
-    known = applicable(comparison.chosen.measures, comparison.resampling.cohort.schema)
-    measures = tuple(measure for measure in measures if measure in known)
+    """The main table, `models`, lists the methods and those that failed, and its file is whole."""
+    outcome, is_main = found.choice.outcome, name == "models"
+    entries = [entry for entry in found.entries.values() if is_main or not entry.failure]
+    measures = [measure for measure in measures if measure in found.chosen.scores.all()]
     shown = pd.DataFrame({"Model": [entry.name for entry in entries]})
-    if whole is not None:
-        shown["Method"] = [e.title + (": failed" if e.failure else "") for e in entries]
+    if is_main:
+        shown["Method"] = [title(e.learner) + (": failed" if e.failure else "") for e in entries]
     for measure in measures:
-        spec = FINE.get(measure, ".2f")
-        shown[MEASURES[measure]] = [format(entry.measures[measure], spec) for entry in entries]
+        spec = wording(outcome).decimals.get(measure, ".2f")
+        shown[outcome.measures[measure].title] = [
+            Number.of(e.scores[measure], spec) for e in entries
+        ]
     columns = ["model", *(f"{m}{end}" for m in measures for end in ("", "_low", "_high"))]
-    data = comparison.frame()[columns] if whole is None else whole
-    return Table(name, caption, data, shown, [entries.index(comparison.chosen)])
+    return Table(
+        name, caption, frame if is_main else frame[columns], shown, [entries.index(found.chosen)]
+    )
 
 
 def _tuned(comparison: Comparison) -> Table:
     rows = []
     for name, entry in comparison.entries.items():
-        chosen = [r.notes["tuned"] for r in entry.held_out.records if "tuned" in r.notes]
+        chosen = [r.notes["tuned"] for r in entry.scores.predictions.records if "tuned" in r.notes]
         texts = Counter(", ".join(f"{k}={v}" for k, v in each.items()) for each in chosen)
         rows += [(name, text or "the defaults", folds) for text, folds in texts.most_common(3)]
     caption = (
@@ -92,21 +150,61 @@ def _tuned(comparison: Comparison) -> Table:
     )
 
 
-def _fit(frame: pd.DataFrame) -> Table:
+def _fit(frame: pd.DataFrame, primary: Measure) -> Table:
     formats = {
-        "training_auc": ("Training AUC", ".3f"),
-        "auc": ("Held-out AUC", ".3f"),
+        f"training_{primary.name}": (f"Training {primary.title}", ".3f"),
+        primary.name: (f"Held-out {primary.title}", ".3f"),
         "training_error": ("Training error", ".1%"),
         "held_out_error": ("Held-out error", ".1%"),
         "fit_seconds": ("Fit, s", ".3f"),
         "predict_seconds": ("Predict, s", ".4f"),
     }
+    formats = {name: own for name, own in formats.items() if name in frame}
     data = frame.loc[frame.failure == "", ["model", *formats]]
-    shown = {
-        title: [figure(v, spec) for v in data[name]] for name, (title, spec) in formats.items()
-    }
+    shown = {head: numbers(data[name], spec) for name, (head, spec) in formats.items()}
     caption = (
         "A model that does far better on its training rows has learned their noise; only the "
         "held-out figures count. Training figures use up to 1,000 rows a fold. Times are a fold's."
     )
     return Table("models-fit", caption, data, pd.DataFrame({"Model": list(data.model), **shown}))
+
+
+def _performance(found: Comparison) -> Section:
+    """The saved model, beside the regression and the best of the rest."""
+    choice, words = found.choice, wording(found.choice.outcome)
+    names = [
+        n
+        for n in dict.fromkeys([choice.chosen, REGRESSION, *choice.ranking])
+        if n in choice.ranking
+    ]
+    blocks = words.held_out(
+        {name: found.entries[name].scores for name in names[:3]}, found.threshold
+    )
+    lead = words.in_practice(found.development, choice.cohort.patients, found.threshold)
+    return Section(
+        "performance", "How good it is", lead, [Text(_threshold_rule(found), "note"), *blocks]
+    )
+
+
+def _threshold_rule(comparison: Comparison) -> str:
+    options = comparison.choice.options
+    if comparison.threshold is None:
+        return "Each outcome is scored against all the others, and a measure is their mean."
+    if options.threshold:
+        rule = "The threshold is the one that you gave."
+    elif options.sensitivity:
+        rule = (
+            f"In each fold the threshold was set to find {options.sensitivity * 100:g}% of the "
+            "cases among that fold's training patients, by cross-validation within them."
+        )
+    elif getattr(comparison.chosen.learner, "hard", False):
+        rule = "The risk is the share of the votes, and half of them or more decide."
+    else:
+        rule = (
+            "The threshold is the outcome's frequency, which weighs sensitivity and specificity "
+            "alike. The right one depends on what a miss and a false alarm cost: give it with "
+            "--threshold, or ask for a --sensitivity."
+        )
+    if options.prevalence:
+        rule += f" Risks and measures are for a prevalence of {options.prevalence * 100:.3g}%."
+    return rule

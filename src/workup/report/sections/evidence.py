@@ -1,31 +1,142 @@
-"""Where the evidence goes in the report."""
+"""What a journal asks for beyond the comparison: the cohort, its size, validation, the model."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from platform import python_version
+from typing import TYPE_CHECKING, Any
 
+import pandas as pd
+
+from workup import __version__
+from workup.core.estimate import as_rows
 from workup.core.findings import Finding
+from workup.core.words import paragraph
+from workup.engine.keys import software
 from workup.report.blocks import Section
-from workup.report.sections import cohort, paper, stability, validation
-from workup.studies.evidence import Evidence
+from workup.report.kinds import wording
+from workup.report.plots import evidence as plots
+from workup.report.sections.cohort import CohortReport
+from workup.report.sections.groups import (
+    BaselineReport,
+    GroupsReport,
+    SitesReport,
+    subgroups_frame,
+    subgroups_section,
+)
+from workup.report.sections.stability import StabilityReport
+from workup.report.sections.validation import ValidationReport
+from workup.report.wording import RegressionReport, SizeReport
+from workup.studies.description import Description
+from workup.studies.final import FinalModel
+from workup.studies.stability import Stability
+from workup.studies.validation.study import Validations
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
-def sections(
-    evidence: Evidence, studies: Mapping[str, Any], findings: Sequence[Finding]
-) -> tuple[list[Section], list[Section]]:
-    """Those that follow the model's performance, and those that end the report.
+@dataclass(frozen=True)
+class Ratios:
+    frame: pd.DataFrame
 
-    `studies` holds the other results by the name of their package, and `findings` all of the run's.
-    """
-    early = [validation.section(each) for each in evidence.validations]
-    if evidence.sites:
-        early.append(validation.sites(evidence.sites))
-    if evidence.subgroups:
-        early.append(validation.subgroups(evidence.subgroups, evidence.comparison.chosen.auc.value))
-    if evidence.baseline:
-        early.append(validation.baseline(evidence.baseline))
-    late = [
-        cohort.section(evidence.cohort),
-        paper.logistic(evidence),
-        paper.section(evidence, studies, findings),
-    ]
-    return [*early, stability.section(evidence)], late
+
+class Evidence:
+    """`result.evidence`. What needs no further fit is computed only when it is read."""
+
+    def __init__(self, final: FinalModel, validations: Validations, stability: Stability) -> None:
+        self.final, self.validations, self.comparison = final, validations, validations.comparison
+        self.choice = final.choice
+        self.cohort = CohortReport(Description(self.choice.dataset))
+        self.stability = StabilityReport(stability, self.comparison)
+        self.elsewhere = {each.name: ValidationReport(each) for each in validations.elsewhere}
+        self.sites = SitesReport(validations.sites) if validations.sites else None
+        self.subgroups = [GroupsReport(each) for each in validations.subgroups]
+        self.baseline = BaselineReport(validations.baseline) if validations.baseline else None
+
+    def frame(self) -> pd.DataFrame:
+        """The saved model's primary measure in every way that it was validated."""
+        found, scores = self.validations, {"internal": self.comparison.headline}
+        scores |= {each.name: each.score for each in found.elsewhere}
+        for groups in filter(None, (found.sites, *found.subgroups)):
+            column, labels = groups.grouping.column, groups.grouping.labels
+            how = " left out" if groups is found.sites else ""
+            scores |= {f"{column}: {labels[c]}{how}": s.primary for c, s in groups.within.items()}
+        return as_rows(scores, "group", value=self.choice.outcome.primary.name)
+
+    def plot(self) -> "Figure":
+        """`frame()` as a forest plot."""
+        return plots.forest(self.frame(), self.choice.outcome, self.comparison.headline.value)
+
+    @property
+    def verdict(self) -> str:
+        """Whether the patients were enough."""
+        return paragraph(self.size.verdict, self.stability.on_learning)
+
+    @property
+    def on_instability(self) -> str:
+        return self.stability.on_instability
+
+    @property
+    def odds_ratios(self) -> Ratios:
+        return Ratios(self.regression.ratios)
+
+    @cached_property
+    def size(self) -> SizeReport:
+        found = self.comparison
+        return wording(self.choice.outcome).sample_size(found.chosen.scores, found.headline)
+
+    @cached_property
+    def regression(self) -> RegressionReport:
+        choice, model = self.choice, self.final.regression[1]
+        return wording(choice.outcome).regression(model, choice.dataset, choice.options.prevalence)
+
+    def findings(self) -> Iterator[Finding]:
+        for each in self.elsewhere.values():
+            yield each.result
+            yield from each.findings()
+        for part in (self.sites, *self.subgroups, self.baseline):
+            yield from part.findings() if part else ()
+        is_told = any(finding.code == "small-sample" for finding in self.choice.dataset.findings)
+        if not (is_told or self.size.enough):
+            advice = "Choose fewer predictors on clinical grounds, or add patients."
+            yield Finding("too-few-patients", (), self.size.verdict, advice)
+
+    @property
+    def provenance(self) -> dict[str, str]:
+        """The table's hash, and the versions that can move a figure."""
+        libraries = dict(software())
+        return {
+            "table sha256": self.choice.dataset.digest,
+            "seed": str(self.choice.options.seed),
+            "workup": f"{__version__} (source {libraries.pop('workup')})",
+            "python": python_version(),
+            **libraries,
+        }
+
+    def summary(self) -> dict[str, Any]:
+        parts: dict[str, Any] = {
+            name: self.elsewhere.get(name) for name in ("external", "temporal")
+        }
+        parts |= {"sites": self.sites, "baseline": self.baseline}
+        return {
+            "flow": self.choice.dataset.flow,
+            "sample_size": self.size.summary,
+            **self.stability.summary(),
+            **{name: part and part.summary() for name, part in parts.items()},
+            "subgroups": subgroups_frame(self.subgroups),
+            "provenance": self.provenance,
+        }
+
+    @property
+    def sections(self) -> list[Section]:
+        """Those that follow the model's performance."""
+        found = [part.section for part in (*self.elsewhere.values(), self.sites) if part]
+        if self.subgroups:
+            found.append(
+                subgroups_section(self.subgroups, self.comparison.chosen.scores.primary.value)
+            )
+        if self.baseline:
+            found.append(self.baseline.section)
+        blocks = [*self.size.blocks, *self.stability.blocks]
+        return [*found, Section("size", "Enough patients?", self.verdict, blocks)]

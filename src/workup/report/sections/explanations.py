@@ -1,15 +1,17 @@
 """Why the model predicts what it does."""
 
 from collections.abc import Iterator
-from functools import partial
+from functools import cached_property, partial
 
 import pandas as pd
 
-from workup.core.words import counted, figure, interval, listing, percent
+from workup.core.words import counted, figure, listing, percent
 from workup.report.blocks import Block, Figure, Folded, Heading, Points, Section, Table, Text
+from workup.report.cells import Number, intervals, numbers
+from workup.report.patient import PatientReport
 from workup.report.plots.explanations import beeswarm, effect_curves, importance_bars, rank_grid
 from workup.report.plots.patient import waterfall
-from workup.studies.explanations import Explanations
+from workup.report.sections.explanations_verdict import ExplanationsVerdict
 
 _ROWS = 12
 _FIGURES = 4
@@ -18,25 +20,30 @@ _FAITHFUL = 0.7
 _WEAK_INTERACTION = 0.01
 
 
-def section(result: Explanations) -> Section:
-    parts = (_importance, _effects, _interactions, _surrogates, _examples, _rankings)
-    blocks = [block for part in parts for block in part(result)]
-    return Section("explanations", "Explanations", result.lead, blocks)
+class ExplanationsReport(ExplanationsVerdict):
+    """`result.explanations`."""
+
+    @cached_property
+    def section(self) -> Section:
+        parts = (_importance, _effects, _interactions, _surrogates, _examples, _rankings)
+        blocks = [block for part in parts for block in part(self)]
+        return Section("explanations", "Explanations", self.lead, blocks)
 
 
 def _by_outcome(
-    result: Explanations, table: pd.DataFrame
+    result: ExplanationsReport, table: pd.DataFrame
 ) -> Iterator[tuple[str, str, pd.DataFrame]]:
     """An ending for a block's name, what is at risk, and that outcome's rows."""
     for number, (outcome, rows) in enumerate(table.groupby("outcome", sort=False), start=1):
         if number <= _FIGURES:
-            yield "" if result.schema.is_binary else f"-{number}", result.subject(outcome), rows
+            yield f"-{number}" if len(result.subjects) > 1 else "", result.subjects[outcome], rows
 
 
-def _importance(result: Explanations) -> Iterator[Block]:
-    table, schema = result.importance, result.schema
+def _importance(result: ExplanationsReport) -> Iterator[Block]:
+    found, schema, name = result.numbers, result.schema, result.schema.outcome.primary.title
+    table, whole = found.importance, found.whole
     if result.support:
-        yield Text(result.support, "plain" if result.signal else "warning")
+        yield Text(result.support, "plain" if found.signal else "warning")
     yield Text(
         "Nothing here shows that changing a value would change a patient's outcome. A predictor "
         "can matter to the model because it stands in for something else, and a real cause can "
@@ -48,8 +55,8 @@ def _importance(result: Explanations) -> Iterator[Block]:
         "importance",
         "Which predictors matter",
         f"Left: how far each predictor moves the saved model's risk, up or down, on average over "
-        f"{counted(result.explained, 'patient')}{', worked out exactly' * result.exact}. "
-        "Right: the fall in AUC when it is shuffled among "
+        f"{counted(whole.explained, 'patient')}{', worked out exactly' if whole.exact else ''}. "
+        f"Right: the fall in {name} when it is shuffled among "
         "held-out patients, with a 95% interval. To be shown to help takes more than an interval "
         "above 0, since many are tried. A predictor that moves the risk but does not help is noise "
         "that the model has learned, or has a stand-in.",
@@ -58,18 +65,18 @@ def _importance(result: Explanations) -> Iterator[Block]:
     if others := len(schema.columns) - len(table):
         yield Text(
             f"These are the leading {len(table)} predictors. The other {others:,} together move "
-            f"the risk by {100 * result.rest:.1f} points on average. Among so many, some will "
+            f"the risk by {100 * whole.rest:.1f} points on average. Among so many, some will "
             "seem to help by chance."
         )
-    if result.correlated:
+    if whole.correlated:
         yield Text(
             "These predictors are strongly correlated (0.7 or more by rank), in their values or in "
             "their gaps, so they share credit. Each looks less important than the set is, and "
             "their order can be chance."
         )
-        yield Points([listing(result.titles(names)) for names in result.correlated[:_ROWS]])
+        yield Points([listing(result.schema.titles(names)) for names in whole.correlated[:_ROWS]])
     yield Folded("The numbers, and the models' own importances", list(_importance_tables(result)))
-    for ending, subject, dots in _by_outcome(result, result.dots):
+    for ending, subject, dots in _by_outcome(result, whole.dots):
         yield Figure(
             f"shapley-summary{ending}",
             f"Which way they push the risk of {subject}",
@@ -78,25 +85,23 @@ def _importance(result: Explanations) -> Iterator[Block]:
             "that have no order.",
             partial(beeswarm, dots, schema, subject),
         )
-    yield Table("shapley-summary", "The dots of the Shapley summary.", result.dots, on_page=False)
+    yield Table("shapley-summary", "The dots of the Shapley summary.", whole.dots, on_page=False)
 
 
-def _importance_tables(result: Explanations) -> Iterator[Block]:
-    table = result.importance
+def _importance_tables(result: ExplanationsReport) -> Iterator[Block]:
+    table, name = result.numbers.importance, result.schema.outcome.primary.title
     shown = {
-        "Predictor": result.titles(table.predictor),
-        "Mean Shapley size (points)": [figure(100 * size, ".1f") for size in table.shapley],
-        "Fall in AUC (95% interval)": [
-            interval(row.fall, row.low, row.high, ".3f") for row in table.itertuples()
-        ],
+        "Predictor": result.schema.titles(table.predictor),
+        "Mean Shapley size (points)": numbers(100 * table.shapley, ".1f"),
+        f"Fall in {name} (95% interval)": intervals(table, "fall", spec=".3f"),
     }
     yield Table("importance", "Importance of each predictor.", table, pd.DataFrame(shown))
-    own = result.own_importances
+    own = result.numbers.own_importances
     if own.columns.empty:
         yield Text("None of these models has importances of its own.")
         return
     leading = own.loc[table.predictor[:_ROWS]]
-    shares = leading.map("{:.0%}".format).set_axis(result.titles(leading.index))
+    shares = leading.map(Number, spec=".0%").set_axis(result.schema.titles(leading.index))
     yield Table(
         "own-importances",
         "Each model's own importances, as shares: standardised coefficients, or gains from splits. "
@@ -106,11 +111,11 @@ def _importance_tables(result: Explanations) -> Iterator[Block]:
     )
 
 
-def _effects(result: Explanations) -> Iterator[Block]:
-    if result.curves.empty:
+def _effects(result: ExplanationsReport) -> Iterator[Block]:
+    if result.numbers.whole.curves.empty:
         return
     yield Heading("How the risk follows each predictor")
-    for ending, subject, curves in _by_outcome(result, result.curves):
+    for ending, subject, curves in _by_outcome(result, result.numbers.whole.curves):
         yield Figure(
             f"effect-curves{ending}",
             f"Risk of {subject} as one predictor changes",
@@ -119,28 +124,31 @@ def _effects(result: Explanations) -> Iterator[Block]:
             "differ in shape, trust ALE. Pale lines that are not parallel point to an interaction.",
             partial(effect_curves, curves, result.schema, subject),
         )
-    points = result.curves[result.curves.curve != "ICE"].drop(columns="line")
+    points = result.numbers.whole.curves[result.numbers.whole.curves.curve != "ICE"].drop(
+        columns="line"
+    )
     ranges = points.groupby(["predictor", "curve", "outcome"], sort=False).risk.agg(["min", "max"])
-    shown = ranges.clip(0, 1).map(percent).reset_index()
+    shown = ranges.clip(0, 1).map(Number, spec=percent).reset_index()
     shown.columns = ["Predictor", "Curve", "Outcome", "Lowest risk", "Highest risk"]
-    shown = shown.drop(columns=["Outcome"] * result.schema.is_binary)
+    shown = _with_outcome(result, shown)
     table = Table("effect-curves", "The span of each average curve.", points, shown)
     yield Folded("The curves in numbers", [table])
 
 
-def _interactions(result: Explanations) -> Iterator[Block]:
-    table = result.interactions
+def _interactions(result: ExplanationsReport) -> Iterator[Block]:
+    table = result.numbers.whole.interactions
     if table.empty:
         return
     top = table.head(6)
     shown = pd.DataFrame(
         {
             "Pair": [
-                listing(result.titles(pair)) for pair in top[["predictor", "other"]].to_numpy()
+                listing(result.schema.titles(pair))
+                for pair in top[["predictor", "other"]].to_numpy()
             ],
             "Outcome": top.outcome,
-            "Size (points)": [figure(100 * size, ".1f") for size in top["size"]],
-            "H²": top.h2.map(figure),
+            "Size (points)": numbers(100 * top["size"], ".1f"),
+            "H²": numbers(top.h2),
         }
     )
     yield Heading("Predictors that act together")
@@ -155,16 +163,18 @@ def _interactions(result: Explanations) -> Iterator[Block]:
         "size is that part in points of risk. As risk lies between 0 and 1, even logistic "
         "regression shows some.",
         table,
-        shown.drop(columns=["Outcome"] * result.schema.is_binary),
+        _with_outcome(result, shown),
     )
 
 
-def _surrogates(result: Explanations) -> Iterator[Block]:
+def _surrogates(result: ExplanationsReport) -> Iterator[Block]:
     yield Heading("The model as a few rules")
-    for ending, subject, leaves in _by_outcome(result, result.surrogates):
+    for ending, subject, leaves in _by_outcome(result, result.numbers.whole.surrogates):
         everyone, clusters = leaves[leaves.cluster == 0], leaves[leaves.cluster > 0]
         tree = everyone.iloc[0]
-        warning = " That is too loose to stand in for the model." * bool(tree.fidelity < _FAITHFUL)
+        warning = (
+            " That is too loose to stand in for the model." if tree.fidelity < _FAITHFUL else ""
+        )
         yield Table(
             f"surrogate{ending}",
             f"A tree of three questions that imitates the model's risk of {subject}. For patients "
@@ -183,26 +193,30 @@ def _surrogates(result: Explanations) -> Iterator[Block]:
 
 
 def _leaves(leaves: pd.DataFrame) -> pd.DataFrame:
-    risks = leaves.risk.map(percent)
+    risks = numbers(leaves.risk, percent)
     return pd.DataFrame({"Rule": leaves.rule, "Patients": leaves.patients, "Mean risk": risks})
 
 
-def _examples(result: Explanations) -> Iterator[Block]:
+def _examples(result: ExplanationsReport) -> Iterator[Block]:
     yield Heading("Example patients")
     yield Text(
         "These patients are made up from the averages of several. For a real one, run: "
         "workup explain model.workup TABLE --row N"
     )
-    for number, (name, example) in enumerate(list(result.examples.items())[:_FIGURES], start=1):
+    for number, (level, found) in enumerate(result.numbers.whole.examples[:_FIGURES], start=1):
+        example, of = (
+            PatientReport(found),
+            f" of {found.view.label}" if len(result.subjects) > 1 else "",
+        )
         yield Figure(
             f"example-{number}",
-            f"A made-up patient at {name}",
+            f"A made-up patient at {level} risk{of}",
             f"{example.sentence} {example.quality} {example.comparison}",
-            partial(waterfall, example.frame(), example.base, example.subject),
+            partial(waterfall, found.frame(), found.base, found.view.subject),
         )
 
 
-def _rankings(result: Explanations) -> Iterator[Block]:
+def _rankings(result: ExplanationsReport) -> Iterator[Block]:
     yield Heading("Does the order hold?")
     for label, cause in result.failures.items():
         yield Text(f"{label} is left out, as {cause}.", "warning")
@@ -235,13 +249,19 @@ def _rankings(result: Explanations) -> Iterator[Block]:
     yield Table(
         "ranking-stability", caption, table, pd.DataFrame({k: list(v) for k, v in shown.items()})
     )
-    first = result.rankings.query("rank <= 5").assign(title=lambda t: result.titles(t.predictor))
+    first = result.rankings.query("rank <= 5").assign(
+        title=lambda t: result.schema.titles(t.predictor)
+    )
     leaders = first.groupby("label", sort=False).title.agg(lambda names: listing(names, 5))
     leaders = leaders.rename_axis("Model").reset_index(name="Leading predictors")
     yield Folded(
         "Each model's leading predictors",
         [Table("rankings", "In order.", result.rankings, leaders)],
     )
+
+
+def _with_outcome(result: ExplanationsReport, shown: pd.DataFrame) -> pd.DataFrame:
+    return shown if len(result.subjects) > 1 else shown.drop(columns="Outcome")
 
 
 def _agrees(correlation: float, shared: float, leading: int) -> str:

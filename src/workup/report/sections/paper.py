@@ -1,90 +1,45 @@
-"""What goes into a manuscript: methods, the logistic model, versions and the checklist."""
+"""What goes into a manuscript: methods, the regression, versions and the checklist."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from textwrap import fill
-from typing import Any
+from collections.abc import Sequence
 
-import numpy as np
 import pandas as pd
 
 from workup.core.findings import Finding
-from workup.core.words import interval
+from workup.core.words import capital
 from workup.report.blocks import Block, Folded, Heading, Points, Section, Table, Text
-from workup.studies.evidence import Evidence, tripod
-from workup.studies.evidence.methods import Methods
+from workup.report.sections import tripod
+from workup.report.sections.evidence import Evidence
+from workup.report.sections.methods import Methods
+from workup.studies.final import REGRESSION
 
-MOST_TERMS = 80
-"""Of an equation on the page. Its file is whole."""
 
-
-def logistic(evidence: Evidence) -> Section:
-    equation, ratios, comparison = evidence.equation, evidence.odds_ratios, evidence.comparison
-    lead = "Logistic regression can be printed whole and computed by hand. "
-    if equation.remark:
-        lead += equation.remark
-    elif equation.name == comparison.chosen.name:
-        lead += "This is the saved model."
+def regression(evidence: Evidence) -> Section:
+    found, comparison, (name, _) = (
+        evidence.regression,
+        evidence.comparison,
+        evidence.final.regression,
+    )
+    lead, chosen = (
+        f"{capital(found.name)} regression can be printed whole and computed by hand.",
+        comparison.chosen,
+    )
+    measure = evidence.choice.outcome.primary.title
+    if name is None:
+        which = f"This is workup’s plain {REGRESSION}, which was not compared: its {measure} was not measured."
+    elif name == chosen.name:
+        which = "This is the saved model."
     else:
-        aucs = comparison.entries[equation.name].auc.value, comparison.chosen.auc.value
-        lead += (
-            f"This is {equation.name}, trained on all patients, and not the saved model: its "
-            f"held-out AUC was {aucs[0]:.3f}, against {aucs[1]:.3f} for {comparison.chosen.name}."
+        own, saved = (each.scores.primary.value for each in (comparison.entries[name], chosen))
+        which = (
+            f"This is {name}, trained on all patients, and not the saved model: its "
+            f"held-out {measure} was {own:.3f}, against {saved:.3f} for {chosen.name}."
         )
-    odds: list[Block] = [_odds_ratios(evidence), *(Text(t, "note") for t in ratios.cautions())]
-    blocks: list[Block] = [
-        *(odds if len(ratios.frame) <= 25 else [Folded("Odds ratios", odds)]),
-        Folded("The full equation", list(_equation(evidence))),
-    ]
-    return Section("equation", "The logistic model", lead, blocks)
+    return Section("equation", f"The {found.name} model", f"{lead} {which}", found.blocks)
 
 
-def _odds_ratios(evidence: Evidence) -> Table:
-    data = evidence.odds_ratios.frame
-    shown = pd.DataFrame({"Predictor": data.predictor, "Change": data.contrast})
-    if evidence.context.cohort.schema.is_binary:
-        shown["In the model"] = ["" if np.isnan(v) else f"{v:#.3g}" for v in data.penalised]
-    else:
-        shown.insert(0, "Outcome", data.outcome)
-    if evidence.odds_ratios.is_refitted:
-        shown["Unpenalised refit (95% interval)"] = [
-            row.remark or interval(row.unpenalised, row.low, row.high, "#.3g")
-            for row in data.itertuples()
-        ]
-    caption = (
-        "Odds ratios, each with the other predictors held fixed. The model shrinks its own towards "
-        "1, so they have no valid interval: the intervals belong to an unpenalised refit of the "
-        "same terms. Gaps were filled once, so they are a little too narrow. None shows a cause."
-    )
-    return Table("odds-ratios", caption, data, shown.head(3 * MOST_TERMS))
-
-
-def _equation(evidence: Evidence) -> Iterator[Block]:
-    equation = evidence.equation
-    terms = equation.terms
-    if len(terms) <= MOST_TERMS:
-        sums = [
-            fill(line, 88, subsequent_indent="    ", break_on_hyphens=False)
-            for line in equation.sums
-        ]
-        yield Text("\n".join([*terms, "", *sums, *equation.links]), "code")
-    else:
-        yield Text(f"With {len(terms):,} terms, each score is the sum over the table below. Then:")
-        yield Text("\n".join(equation.links), "code")
-    caption = (
-        "The same as a table; its file has full precision. Hold a number within low and high, take "
-        "its logarithm where the term says ln, use if_missing where it was not measured, multiply, "
-        "and add up."
-    )
-    frame = equation.frame()
-    shown = frame.head(MOST_TERMS).map(
-        lambda v: v if isinstance(v, str) else f"{v:.6g}".replace("nan", "")
-    )
-    yield Table("equation", caption, frame, shown)
-
-
-def section(evidence: Evidence, studies: Mapping[str, Any], findings: Sequence[Finding]) -> Section:
+def section(evidence: Evidence, on_stress: str, findings: Sequence[Finding]) -> Section:
     methods = Methods(evidence)
-    items = tripod.checklist(methods, studies, findings)
+    items = tripod.checklist(methods, on_stress, findings)
     counts, yours = items.status.value_counts(), items.status == "yours"
     versions = pd.DataFrame(evidence.provenance.items(), columns=["name", "value"])
     blocks: list[Block] = [

@@ -1,58 +1,111 @@
-"""Whether the patients were enough."""
+"""Whether more patients, or other ones, would change the model."""
 
+from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
-from workup.report.blocks import Block, Figure, Folded, Section, Table, Text
+import numpy as np
+import pandas as pd
+
+from workup.core.estimate import as_columns, as_rows
+from workup.report.blocks import Block, Figure, Folded, Table, Text
 from workup.report.plots import evidence as plots
-from workup.studies.evidence import Evidence
+from workup.studies.comparison.result import Comparison
+from workup.studies.stability import Stability
+from workup.studies.stability.learning import WORTHWHILE
 
 
-def section(evidence: Evidence) -> Section:
-    size, needs = evidence.size, evidence.size.frame()
-    shown = needs.assign(needed=needs.needed.map("{:,}".format))
-    shown["met"] = needs.met.map({True: "yes", False: "no"})
-    shown.columns = ["Method", "Aim", "Patients needed", "Met"]
-    blocks = [
-        Table(
-            "sample-size",
-            f"The patients that each aim needs; there are {size.patients:,}.",
-            needs,
-            shown,
-        ),
-        Text(size.assumptions, "note"),
-        *_stability(evidence),
-    ]
-    return Section("size", "Enough patients?", evidence.verdict, blocks)
+@dataclass(frozen=True, eq=False)
+class StabilityReport:
+    numbers: Stability
+    comparison: Comparison
 
-
-def _stability(evidence: Evidence) -> list[Block]:
-    learning, instability = evidence.learning, evidence.instability
-    if not (learning or instability):
-        asked = "stability" in evidence.context.options.studies
-        cause = (
-            "The patients were too few to measure" if asked else "Add stability to --studies for"
+    @property
+    def on_learning(self) -> str:
+        if not (curve := self.numbers.learning):
+            return ""
+        *_, half, whole = curve.scores
+        name, gain = self.comparison.choice.outcome.primary.title, curve.gain
+        little = " a little" if gain.value < WORTHWHILE else ""
+        answer = {
+            "flat": f"More patients of the same kind would add little to the {name}",
+            "rising": f"More patients would probably raise the {name}{little}",
+            "unclear": f"It cannot be told whether more patients would raise the {name}",
+        }
+        return (
+            f"{answer[curve.trend]}: going from {half:,} to {whole:,} training patients changed it "
+            f"by {gain:{'+.3f' if gain.error > 0.001 else '+.4f'}}."
         )
-        return [Text(f"{cause} the learning curve and the range of each risk.", "note")]
-    curve, bands = learning and learning.frame(), instability and instability.bands
-    captions, tables = [], []
-    if learning:
-        captions.append(
-            "The learning curve trains the saved model’s method on part of each fold’s patients; "
-            "its band is a 95% interval."
+
+    @property
+    def on_instability(self) -> str:
+        """At the threshold, where a moving risk changes a decision."""
+        if not (found := self.numbers.instability):
+            return ""
+        risk = self.comparison.threshold or 0.7
+        (low,), (high,) = found.range(np.array([risk]))
+        spec = ".1%" if risk < 0.1 else ".0%"
+        return (
+            f"With other patients to learn from, a risk of {risk:{spec}} could have been anything "
+            f"from {low:{spec}} to {high:{spec}}, and two such models would disagree on the "
+            f"decision for {found.disagreement:.0%} of patients."
         )
-        tables.append(Table("learning-curve", "AUC by number of training patients.", curve))
-    if instability:
-        failed = f" ({instability.failed} more failed)" if instability.failed else ""
-        captions.append(
-            f"Instability comes from {instability.refits} refits{failed} on bootstrap samples of "
-            "patients, each scored on those that it left out. The risk_low and risk_high of a "
-            "prediction are read from this summary by level of risk. They are no interval for a "
-            "patient’s true risk: an error that every refit shares lies outside them."
-        )
-        tables.append(Table("instability", "The range of refitted risks, by level of risk.", bands))
-    title = "Would other patients, or more of them, change the model?"
-    return [
-        *([Text(evidence.on_instability)] if instability else []),
-        Figure("stability", title, " ".join(captions), partial(plots.stability, curve, bands)),
-        Folded("The numbers behind this figure", tables),
-    ]
+
+    @property
+    def _curve(self) -> pd.DataFrame | None:
+        curve, primary = self.numbers.learning, self.comparison.choice.outcome.primary
+        return curve and as_rows(curve.scores, "patients", value=primary.name)
+
+    def summary(self) -> dict[str, Any]:
+        curve, instability = self.numbers.learning, self.numbers.instability
+        gain = as_columns({"gain": curve.gain}, "gain") if curve else {}
+        return {
+            "learning_curve": curve and {"points": self._curve, **gain, "trend": curve.trend},
+            "instability": instability and vars(instability),
+        }
+
+    @property
+    def blocks(self) -> list[Block]:
+        learning, instability = self.numbers.learning, self.numbers.instability
+        choice, primary = self.comparison.choice, self.comparison.choice.outcome.primary
+        if not (learning or instability):
+            asked = "stability" in choice.options.studies
+            cause = (
+                "The patients were too few to measure"
+                if asked
+                else "Add stability to --studies for"
+            )
+            return [Text(f"{cause} the learning curve and the range of each risk.", "note")]
+        curve, bands = self._curve, instability and instability.bands
+        captions, tables = [], []
+        if learning:
+            captions.append(
+                "The learning curve trains the saved model’s method on part of each fold’s "
+                "patients; its band is a 95% interval."
+            )
+            tables.append(
+                Table("learning-curve", f"{primary.title} by number of training patients.", curve)
+            )
+        if instability:
+            failed = f" ({instability.failed} more failed)" if instability.failed else ""
+            captions.append(
+                f"Instability comes from {instability.refits} refits{failed} on bootstrap "
+                "samples of patients, each scored on those that it left out. The risk_low and "
+                "risk_high of a prediction are read from this summary by level of risk. They are "
+                "no interval for a patient’s true risk: an error that every refit shares lies "
+                "outside them."
+            )
+            tables.append(
+                Table("instability", "The range of refitted risks, by level of risk.", bands)
+            )
+        title = "Would other patients, or more of them, change the model?"
+        return [
+            *([Text(self.on_instability)] if instability else []),
+            Figure(
+                "stability",
+                title,
+                " ".join(captions),
+                partial(plots.stability, curve, bands, primary),
+            ),
+            Folded("The numbers behind this figure", tables),
+        ]

@@ -1,18 +1,24 @@
 """The report's section on bad data."""
 
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Callable, Iterator
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from workup.core.words import counted
-from workup.report.blocks import Block, Figure, Folded, Heading, Points, Section, Table, Text
+from workup.core.errors import OptionError, nearest
+from workup.core.words import capital, counted, paragraph
+from workup.report.blocks import Block, Figure, Folded, Heading, Part, Points, Section, Table, Text
 from workup.report.cells import intervals, numbers
 from workup.report.plots import stress as plots
-from workup.studies.stress import Stress
-from workup.studies.stress.verdict import CHANGE, capital
+from workup.report.sections.stress_verdict import CHANGE, StressVerdict
+from workup.studies.stress.result import Stress
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure as Drawing
 
 MOST_COLUMNS = 12
+_AMOUNTS = ["holds", "fails", "tried"]
 _BARS = "Each bar is the 95% interval of the change from clean, on the same patients."
 _SCALES = "Each row of panels has its own scale."
 _CURVES = {
@@ -24,45 +30,112 @@ _CURVES = {
 }
 
 
-def section(result: Stress) -> Section:
-    findings = result.findings
-    blocks = [
-        *(Text(text, "warning") for text in findings["cautions"]),
-        *_tolerances(result),
-        *_columns(result),
-        *_curves(result),
-        *_tuning(result),
-        *_movement(result),
-        Heading("Outcomes worth checking"),
-        Text(
-            f"For {counted(len(result.suspects), 'row')}, the held-out risk points firmly to "
-            "another outcome than the recorded one. Most will be patients who surprised the model, "
-            "and some may be errors. They are listed under private/, the least believable first. "
-            "Check them against the source; deleting them would only flatter the model."
-        ),
-        *(Text(text, "warning") for text in findings["failures"][:5]),
-    ]
-    if findings["limits"]:
-        blocks += [Heading("How these tests were run"), Text(" ".join(findings["limits"]))]
-    return Section("stress", "Bad data", result.lead, blocks)
+class StressReport(Part[Stress]):
+    """`result.stress`."""
+
+    def frame(self) -> pd.DataFrame:
+        """One row for each kind, side, level and model. Level 0 is the clean result."""
+        return self.numbers.curves.drop(columns=["series", "amount"])
+
+    def plot(self, measure: str = "") -> "Drawing":
+        """The curves of one measure of `frame()`; by default the first."""
+        return self.drawing(measure or self.words.choice.outcome.primary.name)()
+
+    def drawing(self, measure: str) -> Callable[[], "Drawing"]:
+        choice, curves = self.words.choice, self.numbers.curves
+        known = {name: each for name, each in choice.outcome.measures.items() if name in curves}
+        if measure not in known:
+            raise OptionError(f"There is no measure {measure!r}.", nearest(measure, known))
+        tolerance = choice.options.tolerance if known[measure] is choice.outcome.primary else None
+        return partial(plots.curves, curves, known[measure], tolerance)
+
+    @property
+    def words(self) -> StressVerdict:
+        return StressVerdict(self.numbers)
+
+    @property
+    def lead(self) -> str:
+        """The answer in a sentence or two; `verdict` has the figures."""
+        return self.words.lead
+
+    @property
+    def verdict(self) -> str:
+        words = self.words
+        return paragraph(words.overall, *words.cautions(), *words.columns(), *words.tuning())
+
+    @cached_property
+    def tolerances(self) -> pd.DataFrame:
+        """For each test and model: the level that it `holds_to`, and the one that it `fails_at`."""
+        schema, rows = self.words.choice.cohort.schema, []
+        for each in self.numbers.tolerances:
+            series, last = each.series, each.series.damages[-1]
+            levels = (damage and damage.level for damage in (each.holds, each.fails))
+            test = series.kind, series.side, last.title + last.where(schema), each.model
+            amounts = (
+                damage.amount(schema) if damage else "" for damage in (each.holds, each.fails, last)
+            )
+            rows.append((*test, *levels, *amounts, self.words.statement(each)))
+        names = ["kind", "side", "damage", "model", "holds_to", "fails_at", *_AMOUNTS, "statement"]
+        return pd.DataFrame(rows, columns=names)
+
+    def __repr__(self) -> str:
+        lines = [f"  {capital(self.words.statement(each))}." for each in self.words.own]
+        return "\n".join(
+            [self.verdict, "", f"The saved model ({self.words.choice.chosen}):", *lines]
+        )
+
+    def summary(self) -> dict[str, Any]:
+        found, choice, changes = self.numbers, self.words.choice, ["change", "low", "high"]
+        points = ["kind", "side", "level", "model", choice.outcome.primary.name, *changes]
+        return {
+            "stress": found.curves[points].round(dict.fromkeys(changes, 5)),
+            "tolerances": self.tolerances[self.tolerances.model == choice.chosen].drop(
+                columns=_AMOUNTS
+            ),
+            "robustness": found.ranking,
+            "single_columns": found.columns,
+            "stress_tuning": found.tuning.drop(columns=["series", "amount"], errors="ignore"),
+        }
+
+    @cached_property
+    def section(self) -> Section:
+        parts = (_tolerances, _columns, _curves, _tuning, _importance_shift)
+        blocks = [
+            *(Text(text, "warning") for text in self.words.cautions()),
+            *(block for part in parts for block in part(self)),
+            Heading("Outcomes worth checking"),
+            Text(
+                f"For {counted(len(self.numbers.suspects), 'row')}, the held-out risk points firmly "
+                "to another outcome than the recorded one. Most will be patients who surprised the "
+                "model, and some may be errors. They are listed under private/, the least "
+                "believable first. Check them against the source; deleting them would only flatter "
+                "the model."
+            ),
+            *[Text(text, "warning") for text in self.words.failures()][:5],
+        ]
+        if limits := paragraph(*self.words.limits()):
+            blocks += [Heading("How these tests were run"), Text(limits)]
+        return Section("stress", "Bad data", self.lead, blocks)
 
 
-def _tolerances(result: Stress) -> Iterator[Block]:
-    table, loss = result.tolerances, result.tolerance
+def _tolerances(report: StressReport) -> Iterator[Block]:
+    table, words = report.tolerances, report.words
+    chosen, loss = words.choice.chosen, words.choice.options.tolerance
     if table.empty:
         return
-    own = table[table.model == result.chosen]
+    own = table[table.model == chosen]
     yield Text(
         "Each test spoils a copy of the data on purpose. Damage to the training rows asks how "
         "clean the records must be to build the model. Damage to new patients asks what the "
         "finished model can take in use."
     )
-    yield from (Text(text) for text in result.findings["overall"] if text not in result.lead)
+    if words.overall not in words.lead:
+        yield Text(words.overall)
     yield Table(
         "stress-tolerances",
-        f"What the saved model ({result.chosen}) can take. A claim needs the whole 95% interval of "
-        f"the change in AUC on one side of −{loss:g}.",
-        table.drop(columns=["holds", "fails", "tried"]),
+        f"What the saved model ({chosen}) can take. A claim needs the whole 95% interval of "
+        f"the change in {words.measure} on one side of −{loss:g}.",
+        table.drop(columns=_AMOUNTS),
         pd.DataFrame({"Damage": own.damage, "The saved model": own.statement.map(capital) + "."}),
     )
     yield Text(
@@ -74,69 +147,78 @@ def _tolerances(result: Stress) -> Iterator[Block]:
     )
 
 
-def _curves(result: Stress) -> Iterator[Block]:
+def _curves(report: StressReport) -> Iterator[Block]:
+    result, words, outcome = report.numbers, report.words, report.words.choice.outcome
+    chosen, loss, name = words.choice.chosen, words.choice.options.tolerance, words.measure
+
     def curve(measure: str, caption: str) -> Figure:
-        title = f"{plots.MEASURES[measure]} against damage"
-        draw = partial(plots.curves, result.curves, measure, result.tolerance)
+        title, draw = f"{outcome.measures[measure].title} against damage", report.drawing(measure)
         return Figure(f"stress-{measure}", title, f"{caption} {_BARS} {_SCALES}", draw)
 
     yield Heading("As the damage grows")
-    yield curve("auc", f"The band is the saved model’s allowance of {result.tolerance:g}.")
+    yield curve(outcome.primary.name, f"The band is the saved model’s allowance of {loss:g}.")
     yield Text(
-        "An AUC can hold while the risks go wrong: a drifting device or missed diagnoses leave "
-        "patients in the same order, yet move every risk and so every decision."
+        f"An {name} can hold while the risks go wrong: a drifting device or missed diagnoses "
+        "leave patients in the same order, yet move every risk and so every decision."
     )
-    points = result.curves[(result.curves.model == result.chosen) & (result.curves.level != 0)]
+    points = result.curves[(result.curves.model == chosen) & (result.curves.level != 0)]
     shown = {
         "Damage": points.damage,
         "Where": points.side.map(plots.SIDES),
         "Level": points.amount,
-        "AUC": intervals(points, "change", spec=CHANGE),
-        "Sensitivity": intervals(points, "sensitivity_change", "sensitivity_", "+.2f"),
-        "Slope": numbers(points.slope_change, "+.2f"),
-        "Intercept": numbers(points.intercept_change, "+.2f"),
+        name: intervals(points, "change", spec=CHANGE),
+    }
+    if "sensitivity" in outcome.measures:
+        shown["Sensitivity"] = intervals(points, "sensitivity_change", "sensitivity_", "+.2f")
+    shown |= {
+        each.title(): numbers(points[f"{each}_change"], "+.2f") for each in ("slope", "intercept")
     }
     caption = "The saved model’s changes from clean. The file holds every model and interval."
-    every = Table("stress", caption, result.frame(), pd.DataFrame(shown))
-    yield Folded("Sensitivity and calibration", [curve(*entry) for entry in _CURVES.items()])
+    every = Table("stress", caption, report.frame(), pd.DataFrame(shown))
+    yield Folded(
+        "Sensitivity and calibration",
+        [curve(each, _CURVES[each]) for each in outcome.having(*_CURVES)[1:]],
+    )
     yield Folded("Every level", [every])
     if len(ranking := result.ranking) > 1:
         yield Heading("Which model holds up best")
-        yield from map(Text, result.findings["ranking"])
+        yield from map(Text, words.ranking())
         shown = {
             "Model": ranking.model,
-            "Clean AUC": numbers(ranking.clean, ".3f"),
-            "Mean AUC under damage": numbers(ranking.auc, ".3f"),
+            f"Clean {name}": numbers(ranking.clean, ".3f"),
+            f"Mean {name} under damage": numbers(ranking[outcome.primary.name], ".3f"),
             "Mean change": intervals(ranking, "change", spec=CHANGE),
         }
         caption = "The smallest loss first; every level of every test counts the same."
         yield Table("stress-ranking", caption, ranking, pd.DataFrame(shown))
 
 
-def _columns(result: Stress) -> Iterator[Block]:
+def _columns(report: StressReport) -> Iterator[Block]:
+    result, words, loss = report.numbers, report.words, report.words.choice.options.tolerance
     table = _titled(result, result.columns)
     worst = table[table.column.isin(table.column.unique()[:MOST_COLUMNS])]
     yield Heading("The measurements that it depends on")
-    yield Points(result.findings["columns"])
+    yield Points(list(words.columns()))
     yield Figure(
         "stress-columns",
         "One measurement lost or false",
         "The saved model, not trained again, with one measurement lost or replaced by random "
         "values in every new patient; the costliest first. The band is the allowance of "
-        f"{result.tolerance:g}. {_BARS}",
-        partial(plots.single_columns, worst, result.tolerance),
+        f"{loss:g}. {_BARS}",
+        partial(plots.single_columns, worst, words.measure, loss),
     )
     changes = intervals(table, "change", spec=CHANGE)
-    shown = {"Column": table.column, "Damage": table.damage, "Change in AUC": changes}
+    shown = {"Column": table.column, "Damage": table.damage, f"Change in {words.measure}": changes}
     caption = "One measurement lost or false."
     every = Table("stress-columns", caption, result.columns, pd.DataFrame(shown))
     yield Folded("Every measurement tried", [every])
 
 
-def _tuning(result: Stress) -> Iterator[Block]:
+def _tuning(report: StressReport) -> Iterator[Block]:
+    result, words, chosen = report.numbers, report.words, report.words.choice.chosen
     if result.tuning.empty:
         return
-    own = result.tuning[result.tuning.model == result.chosen]
+    own = result.tuning[result.tuning.model == chosen]
     shown = {
         "Damage": own.damage,
         "Where": own.side.map(plots.SIDES),
@@ -145,18 +227,18 @@ def _tuning(result: Stress) -> Iterator[Block]:
         "Tuning then gave": intervals(own, "gain", "gain_", CHANGE),
     }
     caption = (
-        "Changes in the saved model’s AUC. Tuning sees only the training rows, damaged as they "
-        "are. The file holds every tuned model."
+        f"Changes in the saved model’s {words.measure}. Tuning sees only the training rows, "
+        "damaged as they are. The file holds every tuned model."
     )
     data = result.tuning.drop(columns=["series", "amount"])
     yield Heading("Does tuning restore what damage took?")
-    yield from map(Text, result.findings["tuning"])
+    yield from map(Text, words.tuning())
     yield Folded("Level by level", [Table("stress-tuning", caption, data, pd.DataFrame(shown))])
 
 
-def _movement(result: Stress) -> Iterator[Block]:
+def _importance_shift(report: StressReport) -> Iterator[Block]:
     blocks: list[Block] = []
-    titles = _titles(result)
+    result, titles = report.numbers, _titles(report.numbers)
     if not result.importances.empty:
         table = _titled(result, result.importances)
         names = [titles[name] for name in result.shown]
@@ -190,14 +272,15 @@ def _movement(result: Stress) -> Iterator[Block]:
         ]
     if blocks:
         yield Heading("When whole columns are false")
-        yield from map(Text, result.findings["importances"])
+        yield from map(Text, report.words.importances())
         yield Folded("Importances and correlations", blocks)
 
 
 def _titles(result: Stress) -> dict[str, str]:
     """The user's labels for columns, unless two of them share one."""
-    titles = {column.name: column.title for column in result.schema.columns}
-    distinct = len({*titles.values(), result.schema.target}) > len(titles)
+    schema = result.plan.choice.cohort.schema
+    titles = {column.name: column.title for column in schema.columns}
+    distinct = len({*titles.values(), schema.target}) > len(titles)
     return titles if distinct else {name: name for name in titles}
 
 

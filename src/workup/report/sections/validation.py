@@ -1,97 +1,194 @@
-"""The model on other patients: another table, the latest, each site, each subgroup."""
+"""The model on another table, or on the latest patients."""
 
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from workup.core.estimate import as_columns, as_rows
+from workup.core.findings import Finding
+from workup.core.outcome import Outcome
 from workup.core.schema import Column
-from workup.core.words import figure, interval, listing
-from workup.outcomes.classes import curves
-from workup.report.blocks import Block, Figure, Folded, Points, Section, Table, Text
-from workup.report.plots import comparison as curve_plots
-from workup.report.plots import evidence as plots
-from workup.report.sections.performance import curve_table, explained
-from workup.stats.scorer import MEASURES
-from workup.studies.evidence.baseline import Baseline
-from workup.studies.evidence.groups import TO_TELL, TOO_SMALL, Groups, Sites
-from workup.studies.evidence.validation import Validation
+from workup.core.words import capital, counted, listing, paragraph
+from workup.report.blocks import Block, Folded, Part, Points, Section, Table, Text
+from workup.report.card import WHERE, on_validation, whom
+from workup.report.cells import Number, numbers
+from workup.report.kinds import wording
+from workup.studies.validation.external import ExternalValidation
+from workup.studies.validation.result import Validation
+from workup.studies.validation.splits import TemporalValidation
 
-TITLES = {"external": "On another table", "temporal": "On the latest patients"}
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
 SHIFTS_SHOWN = 40
-UNTOLD = 0.9
-"""A prediction interval for an AUC that is wider than this says nothing."""
+PRECISE = 100
+"""Patients with each outcome that a validation should have."""
+COINCIDENCES = {
+    "values": "{} agree with a training row in every column. With so few possible values that is "
+    "expected by chance, so they were kept.",
+    "identifier": "{} share an identifier with a training row, but are no more like it than "
+    "strangers are. They were taken for other patients, and kept.",
+}
 
 
-def section(validation: Validation) -> Section:
-    name = validation.name
-    flow = pd.DataFrame(validation.flow.items(), columns=["stage", "rows"])
-    blocks: list[Block] = [
-        Points(validation.sentences[1:]),
-        Text(_method(validation), "note"),
-        *_curves(validation),
-        explained(name, f"Every measure on {validation.whom}.", validation.measures),
-        Text(_on_shift(validation)),
-        Folded("Each predictor beside training", [_shift(validation)]),
-        Folded("Which rows were scored", [Table(f"{name}-flow", "Rows.", flow[flow.rows > 0])]),
-    ]
-    return Section(name, TITLES[name], validation.headline, blocks)
+class ValidationReport(Part[Validation]):
+    def frame(self) -> pd.DataFrame:
+        return as_rows(self.numbers.scores.all(), "measure")
+
+    def plot(self) -> "Figure":
+        return wording(self._outcome).calibration(self.numbers.scores, self.numbers.threshold)
+
+    @property
+    def _outcome(self) -> Outcome:
+        return self.numbers.cohort.schema.outcome
+
+    @property
+    def headline(self) -> str:
+        return on_validation(self._outcome, self.numbers.summary)
+
+    @property
+    def on_calibration(self) -> str:
+        scores, faults = self.numbers.scores, []
+        for fault in self.numbers.miscalibration:
+            of = f" for {fault.view.subject}" if len(scores.views) > 1 else ""
+            figures = (
+                "{:.1%} on average, where {:.1%} had it"
+                if fault.way in ("high", "low")
+                else "calibration slope {:.2f}"
+            )
+            faults.append(f"its risks{of} are too {fault.way} ({figures.format(*fault.figures)})")
+        if faults:
+            return f"The model is miscalibrated there: {'; '.join(faults)}."
+        if len(scores.views) > 1:
+            return "No miscalibration was shown for any outcome."
+        return f"No miscalibration was shown: slope {scores['slope']}, intercept {scores['intercept']}."
+
+    @property
+    def sentences(self) -> list[str]:
+        found = self.numbers
+        if not found.is_independent:
+            return [self.headline, "A model flatters itself on its own patients: quote no figure."]
+        benefit = wording(self._outcome).benefit(found.scores, found.threshold)
+        return [self.headline, self.on_calibration, benefit]
+
+    @property
+    def result(self) -> Finding:
+        """The verdict, for a first screen that is about something else."""
+        found, advice = self.numbers, []
+        if not found.beats_chance:
+            advice.append("Do not use it for such patients on this evidence.")
+        elif found.change == "lower":
+            advice.append(f"Quote the lower {self._outcome.primary.title} for such patients.")
+        if found.beats_chance and found.miscalibration:  # That mends risks, but not their order.
+            advice.append("Recalibrate it before its risks are used there.")
+        message = paragraph(self.headline, self.on_calibration if found.miscalibration else "")
+        if not found.is_independent:
+            return Finding(f"{found.name}-validation", (), message)
+        level: Any = "warning" if advice else "note"
+        return Finding(f"{found.name}-validation", (), message, paragraph(*advice), level)
+
+    def findings(self) -> Iterator[Finding]:
+        """What bears on the verdict."""
+        found, patients = self.numbers, whom(self.numbers.summary)
+        if isinstance(found, ExternalValidation):
+            yield from _on_table(found)
+        if (fewest := int(found.cohort.patients_by_stratum.min())) < PRECISE:
+            message = f"Of {patients}, only {fewest} have the rarest outcome."
+            advice = f"A precise validation needs about {PRECISE}: mind the intervals."
+            yield Finding("small-validation", (), message, advice, "note")
+        if found.shifted:
+            message = f"In {patients}, these differ from training: {listing(found.shifted)}."
+            advice = "Check that they were measured and coded alike."
+            yield Finding("shifted-columns", found.shifted, message, advice, "note")
+
+    def summary(self) -> dict[str, Any]:
+        found, cohort, primary = self.numbers, self.numbers.cohort, self._outcome.primary.name
+        own: dict[str, Any] = {}
+        if isinstance(found, ExternalValidation):
+            own = {"overlap": found.data.overlapping, f"{primary}_with_overlap": found.with_overlap}
+        elif isinstance(found, TemporalValidation):
+            own = {
+                "column": found.column,
+                "from": found.start,
+                "training_patients": found.training_patients,
+            }
+        return {
+            "rows": len(cohort),
+            "patients": cohort.patients,
+            "events": self._outcome.event and cohort.cases.sum(),
+            "flow": found.flow,
+            "threshold": found.threshold,
+            **as_columns(found.scores.all(), primary),
+            f"expected_{primary}": found.expected.value,
+            "against_expected": found.change,
+            "shifted": found.shifted,
+            **own,
+            "verdict": paragraph(*self.sentences),
+        }
+
+    @property
+    def section(self) -> Section:
+        found, name, words = self.numbers, self.numbers.name, wording(self._outcome)
+        flow = pd.DataFrame(found.flow.items(), columns=["stage", "rows"])
+        blocks: list[Block] = [
+            Points(self.sentences[1:]),
+            Text(_method(found), "note"),
+            *words.validation(name, whom(found.summary), found.scores, found.threshold),
+            Text(_on_shift(found)),
+            Folded("Each predictor beside training", [_shift(found)]),
+            Folded("Which rows were scored", [Table(f"{name}-flow", "Rows.", flow[flow.rows > 0])]),
+        ]
+        return Section(name, capital(WHERE[name]), self.headline, blocks)
+
+
+def _on_table(found: ExternalValidation) -> Iterator[Finding]:
+    data, flow = found.data, found.flow
+    if data.overlapping:
+        message = (
+            f"{data.overlapping:,} of the {flow['read']:,} new rows overlap the training table."
+        )
+        advice = "Too few others are left, so all were scored. Validate on other patients."
+        if found.with_overlap is not None:
+            name = found.cohort.schema.outcome.primary.title
+            advice = f"They were left out; with them the {name} would be {found.with_overlap:.2f}."
+        yield Finding("overlap", (), message, advice)
+    if unscored := flow["could not be scored"]:
+        message = f"{unscored:,} of the {flow['read']:,} new rows got no risk, and are left out."
+        advice = "workup predict says why for each."
+        if columns := data.implausible:
+            message += f" There are implausible values in {listing(columns)}."
+            advice += " If such a value stands for “not measured”, empty those cells."
+        level: Any = "warning" if unscored > 0.05 * flow["read"] else "note"
+        yield Finding("unscored-rows", columns, message, advice, level)
+    if absent := flow["no outcome"]:
+        message = f"Left out for want of an outcome: {counted(absent, 'new row')}."
+        yield Finding("no-outcome", (), message, level="note")
+    for by, rows in data.coincidences:
+        yield Finding(
+            "chance-overlap", (), COINCIDENCES[by].format(counted(rows, "row")), level="note"
+        )
+    if (assumed := found.assumed_prevalence) and not found.prevalence:
+        message = (
+            f"The risks are for a prevalence of {assumed * 100:.3g}%; the new table kept its own."
+        )
+        advice = "If that is a case-control sample too, use workup validate with --prevalence."
+        yield Finding("validation-prevalence", (), message, advice, "note")
 
 
 def _method(validation: Validation) -> str:
-    details = validation.details
-    if validation.name == "external":
+    if not isinstance(validation, TemporalValidation):
         rate = f"a prevalence of {validation.prevalence:.3g}" if validation.prevalence else ""
         return (
             "The saved model and its threshold were used as they are. Calibration and net benefit "
             f"are for {rate or 'the outcome’s frequency in this table'}."
         )
-    start = f" from about {details['from']}" if details["from"] else ""
+    start = f" from about {validation.start}" if validation.start else ""
     return (
-        f"The saved model’s method was trained on the {details['training_patients']:,} earlier "
-        f"patients by {details['column']}, and scored on those{start or ' after them'}. The method "
+        f"The saved model’s method was trained on the {validation.training_patients:,} earlier "
+        f"patients by {validation.column}, and scored on those{start or ' after them'}. The method "
         "was chosen, and the saved model trained, on all patients."
     )
-
-
-def _curves(validation: Validation) -> list[Block]:
-    name, calibration = validation.name, validation.calibration
-    risks, roc = validation.by_outcome(curves.risk_by_outcome), validation.by_outcome(curves.roc)
-    ppv = validation.by_outcome(curves.precision_recall, validation.weights)
-    benefit = validation.by_outcome(partial(curves.decision_curve, validation.scorer))
-    table = partial(curve_table, key="outcome")
-    tables = [
-        table(f"{name}-calibration", "Calibration by group.", calibration, on_page=True),
-        table(f"{name}-decision-curve", "Net benefit by threshold.", benefit),
-        table(f"{name}-roc", "The ROC curve.", roc),
-    ]
-    return [
-        Figure(
-            f"{name}-calibration",
-            "Do its risks hold for these patients?",
-            "Patients are grouped by predicted risk, with 95% intervals. Points under the diagonal "
-            "mean that the risks are too high.",
-            partial(curve_plots.calibration, calibration, risks, validation.cut),
-        ),
-        Figure(
-            f"{name}-decision-curve",
-            "Would acting on it help them?",
-            "It helps where its line, with its 95% band, lies above both other lines.",
-            partial(curve_plots.decisions, benefit, validation.cut),
-        ),
-        Folded(
-            "ROC curve, and the numbers behind the curves",
-            [
-                Figure(
-                    f"{name}-discrimination",
-                    "Does it tell these patients apart?",
-                    "Higher is better in both.",
-                    partial(curve_plots.discrimination, roc, ppv, None),
-                ),
-                *tables,
-            ],
-        ),
-    ]
 
 
 def _on_shift(validation: Validation) -> str:
@@ -104,7 +201,7 @@ def _shift(validation: Validation) -> Table:
     data, schema = validation.shift, validation.cohort.schema
     few = data.head(SHIFTS_SHOWN)
 
-    def values(name: str) -> list[str]:
+    def values(name: str) -> list[Number]:
         columns = (schema.columns[schema.index(each)] for each in few.column)
         return list(map(_compared, columns, few.what, few[name]))
 
@@ -113,7 +210,7 @@ def _shift(validation: Validation) -> Table:
         "Compared by": few.what,
         "Training": values("training"),
         "Here": values("new"),
-        "Standardised difference": [figure(value, "+.2f") for value in few.difference],
+        "Standardised difference": numbers(few.difference, "+.2f"),
     }
     caption = (
         "The largest differences first; marked where above 0.25 and beyond chance. A count of one "
@@ -125,105 +222,5 @@ def _shift(validation: Validation) -> Table:
     return Table(f"{validation.name}-shift", caption, data, pd.DataFrame(shown), marked)
 
 
-def _compared(column: Column, what: str, value: float) -> str:
-    if what != "mean":
-        return figure(value, ".0%")
-    return column.show(value) if column.is_date else figure(value, ".4g")
-
-
-def sites(result: Sites) -> Section:
-    frame, pooled = result.frame(), result.pooled
-    lines = frame
-    blocks: list[Block] = [Text(result.verdict)]
-    if pooled:
-        row = {"group": "Pooled", "auc": pooled.value, "low": pooled.low, "high": pooled.high}
-        lines = pd.concat([frame, pd.DataFrame([row | {"reading": "pooled"}])], ignore_index=True)
-        spread = f"Of the spread in AUC between sites, {pooled.i2:.0%} is beyond chance (I²)."
-        if pooled.next_high - pooled.next_low > UNTOLD:
-            spread += " They are too few, or too unlike, to say what a new site would see."
-        elif pooled.next_low < pooled.next_high:
-            spread += f" A new site could see anything from {pooled.next_low:.2f} to "
-            spread += f"{pooled.next_high:.2f} (95% prediction interval)."
-        blocks.append(Text(spread))
-    drawing = Figure(
-        "sites",
-        "Each site, scored by a model that never saw it",
-        "Lines are 95% intervals. The dashes are the AUC with the sites mixed, and perfect "
-        "calibration; an intercept below 0 means that the risks are too high. The pooled AUC "
-        "comes from a random-effects meta-analysis.",
-        partial(plots.forest, lines, result.expected.value),
-    )
-    tables = _groups("sites", frame, frame.group, result)
-    return Section("sites", "At each site", result.headline, [*blocks, drawing, *tables])
-
-
-def subgroups(results: Sequence[Groups], overall: float) -> Section:
-    frame = pd.concat([result.frame() for result in results], ignore_index=True)
-    lines = frame.assign(group=frame.column + ": " + frame.group)
-    drawing = Figure(
-        "subgroups",
-        "The model within each group",
-        "Lines are 95% intervals. The dashes are the overall AUC, and perfect calibration; an "
-        "intercept below 0 means that the risks are too high. Within bands of a strong "
-        "predictor the AUC is bound to be lower than overall.",
-        partial(plots.forest, lines, overall),
-    )
-    blocks = _groups("subgroups", frame, lines.group, results[0])
-    if frame.auc.notna().any():
-        blocks.insert(0, drawing)
-    lead = " ".join(result.verdict for result in results)
-    return Section("subgroups", "For whom", lead, blocks)
-
-
-def _groups(name: str, data: pd.DataFrame, labels: pd.Series, like: Groups) -> list[Block]:
-    small = data.reading == TOO_SMALL
-    marked = data.index[~small & (data.reading != "")].tolist()
-    head = {"Group": labels.where(~small, labels + " †")}
-    for count in ("patients", "events"):
-        head[count.title()] = ["hidden" if pd.isna(n) else f"{n:,.0f}" for n in data[count]]
-
-    def shown(*measures: str) -> pd.DataFrame:
-        return pd.DataFrame(head | {MEASURES[each]: _intervals(data, each) for each in measures})
-
-    caption = (
-        f"Marked groups fare worse. † Too small to tell: fewer than {TO_TELL} patients have some "
-        "outcome. With fewer than five there are no figures."
-    )
-    if not (schema := like.cohort.schema).is_binary:
-        caption += (
-            f" Events are {schema.target} = {schema.classes[like.event]}, the rarest outcome. The "
-            "intercept is that of the outcome furthest off; the rest are means over the outcomes."
-        )
-    own = data.filter(regex="^(column|group|sensitivity|specificity)")
-    decisions = Table(
-        f"{name}-decisions", "With 95% intervals.", own, shown("sensitivity", "specificity")
-    )
-    return [
-        Table(name, caption, data, shown("auc", "intercept", "slope"), marked),
-        Folded("Its decisions in each group", [decisions]),
-    ]
-
-
-def _intervals(data: pd.DataFrame, measure: str) -> list[str]:
-    prefix = "" if measure == "auc" else f"{measure}_"
-    ends = zip(data[measure], data[f"{prefix}low"], data[f"{prefix}high"], strict=True)
-    return ["" if pd.isna(value) else interval(value, low, high) for value, low, high in ends]
-
-
-def baseline(result: Baseline) -> Section:
-    shown = pd.DataFrame(
-        [
-            (MEASURES[name], f"{e['model']:.3f}", f"{e['score']:.3f}", f"{e['difference']:+.3f}")
-            for name, e in result.measures.items()
-        ],
-        columns=["Measure", "Model", "Existing score", "Paired difference"],
-    )
-    note = (
-        "The score was turned into a risk within each fold’s training rows, so it competes at its "
-        "best. A lower Brier score is better."
-    )
-    if result.score.turned:
-        note += f" A higher {result.score.column} means a lower risk."
-    caption = "Both on the held-out patients who have the score, with 95% intervals."
-    blocks: list[Block] = [Table("baseline", caption, result.frame(), shown), Text(note, "note")]
-    return Section("baseline", "Against the score", result.verdict, blocks)
+def _compared(column: Column, what: str, value: float) -> Number:
+    return Number(value, ".0%" if what != "mean" else column.show if column.is_date else ".4g")

@@ -1,7 +1,6 @@
 """Which model to use, and how good it really is."""
 
 from workup.studies.comparison.result import Comparison
-from workup.studies.comparison.scheme import draw_folds
 from workup.studies.comparison.study import plan, study
 
-__all__ = ["Comparison", "draw_folds", "plan", "study"]
+__all__ = ["Comparison", "plan", "study"]

@@ -3,24 +3,21 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from workup.core.estimate import Estimate, as_columns, critical
 from workup.core.experiment import Predictions
-from workup.core.options import Options
+from workup.core.measure import Scores
 from workup.core.protocols import Learner
-from workup.core.resampling import Resampling
-from workup.report.plots import comparison as plots
-from workup.stats import Estimate, Scorer
-from workup.stats.estimate import as_columns, critical
-from workup.stats.repeats import Threshold, by_repeat
+from workup.predictor.card import Development
+from workup.stats.scorer import Scorer
 from workup.stats.selection import Selection
-from workup.studies.candidates import title
+from workup.studies.setup import Choice
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+ByColumns = Mapping[tuple[str, ...], Estimate]
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,64 +25,47 @@ class Entry:
     """One compared model."""
 
     learner: Learner
-    held_out: Predictions
+    scores: Scores
+    """On held-out patients."""
     training: Predictions
-    threshold: Threshold
-    scorer: Scorer
 
     @property
     def name(self) -> str:
         return self.learner.name
 
     @property
-    def title(self) -> str:
-        return title(self.learner)
-
-    @property
     def failure(self) -> str:
-        return self.held_out.failure
+        return self.scores.predictions.failure
 
-    @cached_property
-    def auc(self) -> Estimate:
-        return self.scorer.auc(self.held_out)
-
-    @cached_property
-    def measures(self) -> dict[str, Estimate]:
-        return self.scorer.measures(self.held_out, self.threshold, self.auc)
-
-    def fit(self, exact: Scorer) -> dict[str, float]:
+    def overfitting(self) -> dict[str, float]:
         """Training beside held-out performance, and the mean seconds of a fold."""
         if self.failure or self.training.failure:
             return {}
-        threshold = self.threshold
-        if isinstance(threshold, tuple):
-            threshold = threshold[: len(self.training.records)]
-        weights = self.scorer.weights[:, 0]
-        training = by_repeat(self.training, threshold)[0]
-        records = self.held_out.records
-        return {
-            "training_auc": exact.auc(self.training).value,
-            "training_error": float(
-                np.average(training.decision != training.y, weights=weights[training.rows])
-            ),
-            "held_out_error": 1 - self.measures["accuracy"].value,
-            "fit_seconds": float(np.mean([record.fit_seconds for record in records])),
-            "predict_seconds": float(np.mean([record.predict_seconds for record in records])),
-        }
+        held_out, outcome = self.scores, self.scores.cohort.schema.outcome
+        cuts = held_out.thresholds[: len(self.training.records)].tolist()
+        training = Scores(self.training, held_out.weights[:, :1], cuts)
+        found = {f"training_{outcome.primary.name}": training.primary.value}
+        if "accuracy" in outcome.measures:
+            found["training_error"] = 1 - training["accuracy"].value
+            found["held_out_error"] = 1 - held_out["accuracy"].value
+        records = held_out.predictions.records
+        found["fit_seconds"] = float(np.mean([record.fit_seconds for record in records]))
+        found["predict_seconds"] = float(np.mean([record.predict_seconds for record in records]))
+        return found
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison:
-    resampling: Resampling
+    choice: Choice
     scorer: Scorer
+    """For `--prevalence`, if that was given."""
     entries: Mapping[str, Entry]
-    """From the highest AUC down; models that failed come last."""
+    """From the best down; models that failed come last."""
     selection: Selection
-    threshold: float
+    threshold: float | None
     """The saved model's."""
-    options: Options
-    with_columns: Mapping[tuple[str, ...], Estimate]
-    without_columns: Mapping[tuple[str, ...], Estimate]
+    with_columns: ByColumns
+    without_columns: ByColumns
 
     @property
     def chosen(self) -> Entry:
@@ -93,25 +73,24 @@ class Comparison:
 
     @property
     def headline(self) -> Estimate:
-        """The AUC to quote: it pays for having chosen among the models."""
-        return self.selection.auc
+        """The figure to quote: it pays for having chosen among the models."""
+        return self.selection.score
 
     @property
     def shows_signal(self) -> bool:
-        return self.headline.low > 0.5
+        return self.choice.outcome.primary.beats_chance(self.headline)
 
-    @property
-    def ranking(self) -> tuple[str, ...]:
-        return tuple(name for name, entry in self.entries.items() if not entry.failure)
+    def difference(self, name: str) -> Estimate:
+        return self.entries[name].scores.primary - self.chosen.scores.primary
 
     @cached_property
     def _standing(self) -> dict[str, int]:
-        """Each other model's AUC against the chosen one's: 1 or -1 past chance among so many."""
-        errors = critical(len(self.ranking) - 1)
-        gaps = {name: self.entries[name].auc - self.chosen.auc for name in self.ranking}
-        del gaps[self.chosen.name]
+        """Each other model against the chosen one: 1 or -1 if past chance among so many."""
+        gaps = {n: self.difference(n) for n in self.choice.ranking if n != self.chosen.name}
+        errors = critical(len(gaps))
         return {
-            n: int(np.sign(g.value)) * (abs(g.value) > errors * g.error) for n, g in gaps.items()
+            n: int(np.sign(g.value)) if abs(g.value) > errors * g.error else 0
+            for n, g in gaps.items()
         }
 
     @property
@@ -123,58 +102,53 @@ class Comparison:
         """Models that are clearly ahead, but may not be saved."""
         return tuple(name for name, standing in self._standing.items() if standing > 0)
 
-    def frame(self) -> pd.DataFrame:
-        """A row a model: every measure with its interval. `low` and `high` bound the AUC."""
-        return pd.DataFrame(self._rows)
-
-    def plot(self) -> "Figure":
-        return plots.models(
-            self.frame(), self.headline.value, self.headline.low, self.headline.high
+    @cached_property
+    def development(self) -> Development:
+        cohort, resampling = self.choice.cohort, self.choice.resampling
+        rows = resampling.held_out
+        return Development(
+            tuple(cohort.counts.tolist()),
+            tuple(cohort.patients_by_stratum.tolist()),
+            resampling.scheme,
+            len(self.selection.candidates),
+            {name: estimate.interval for name, estimate in self.chosen.scores.all().items()},
+            float(np.average(cohort.cases[rows], weights=self.scorer.weights[rows, 0])),
         )
 
-    def summary(self) -> dict[str, Any]:
-        headline = {
-            "model": self.chosen.name,
-            **as_columns({"auc": self.headline}),
-            "signal": self.shows_signal,
-            "ties": list(self.ties),
-            "threshold": self.threshold if self.resampling.cohort.schema.is_binary else None,
-        }
-        other_columns = [
-            {"columns": list(columns), "use": use, **as_columns({"auc": auc})}
-            for use, aucs in (("with", self.with_columns), ("without", self.without_columns))
-            for columns, auc in aucs.items()
-        ]
-        # Times differ from run to run, and the summary does not: they are in tables/models.csv.
-        models = [{k: v for k, v in row.items() if "seconds" not in k} for row in self._rows]
-        return {"headline": headline, "models": models, "other_columns": other_columns}
+    @cached_property
+    def rows(self) -> list[dict[str, Any]]:
+        """One a model: every measure with its interval. `low` and `high` bound the primary one."""
+        outcome, rows = self.choice.outcome, []
+        primary = outcome.primary.name
+        for name, entry in self.entries.items():
+            measures = dict.fromkeys(outcome.measures, entry.scores.undefined) | entry.scores.all()
+            measures[f"{primary}_difference"] = self.difference(name)
+            row: dict[str, Any] = {"model": name, **as_columns(measures, primary)}
+            row |= {"chosen": entry is self.chosen, "tied": name in self.ties}
+            rows.append({**row, **entry.overfitting(), "failure": entry.failure})
+        return rows
 
     def predictions(self) -> tuple[pd.DataFrame, dict[str, pd.DataFrame]]:
-        """What was held out (`position` is the place in the cohort), and each model's risks."""
-        cohort, folds = self.resampling.cohort, self.resampling.folds
-        sizes = [len(fold.test) for fold in folds]
-        rows = np.concatenate([fold.test for fold in folds])
-        held_out = {
-            "repeat": np.repeat([fold.repeat + 1 for fold in folds], sizes),
-            "fold": np.repeat([fold.index + 1 for fold in folds], sizes),
-            "position": rows,
-            "outcome": pd.Categorical.from_codes(cohort.y[rows], cohort.schema.classes),
+        """What was held out, with its row's number and identifiers; and each model's predictions."""
+        dataset, outcome, resampling = (
+            self.choice.dataset,
+            self.choice.outcome,
+            self.choice.resampling,
+        )
+        sizes, rows = [len(fold.test) for fold in resampling.folds], resampling.held_out
+        own = {
+            "repeat": np.repeat([fold.repeat + 1 for fold in resampling.folds], sizes),
+            "fold": np.repeat([fold.index + 1 for fold in resampling.folds], sizes),
+            "outcome": pd.Categorical.from_codes(dataset.cohort.row_strata[rows], outcome.labels),
         }
-        risks, columns = {}, cohort.schema.risk_columns
-        for name in self.ranking:
-            risk = np.concatenate(
-                [record.predicted for record in self.entries[name].held_out.records]
+        taken = {"model", "row", *own, *(view.heading for view in outcome.views)}
+        ids = {f"input_{n}" if n in taken else n: c.array[rows] for n, c in dataset.ids.items()}
+        predicted = {}
+        for name in self.choice.ranking:
+            every = np.concatenate(
+                [r.predicted for r in self.entries[name].scores.predictions.records]
             )
-            risks[name] = pd.DataFrame({column: risk[:, k] for k, column in columns.items()})
-        return pd.DataFrame(held_out), risks
-
-    @cached_property
-    def _rows(self) -> list[dict[str, Any]]:
-        exact = Scorer(self.resampling.cohort, draws=1)
-        rows = []
-        for name, entry in self.entries.items():
-            row: dict[str, Any] = {"model": name, "title": entry.title}
-            row |= as_columns({**entry.measures, "auc_difference": entry.auc - self.chosen.auc})
-            row |= {"chosen": entry is self.chosen, "tied": name in self.ties}
-            rows.append({**row, **entry.fit(exact), "failure": entry.failure})
-        return rows
+            predicted[name] = pd.DataFrame(
+                {view.heading: every[:, view.output] for view in outcome.views}
+            )
+        return pd.DataFrame({"row": dataset.rows[rows], **ids, **own}), predicted

@@ -9,25 +9,18 @@ import pandas as pd
 
 from workup.core.arrays import Floats
 from workup.core.cohort import Cohort
-from workup.core.protocols import Learner
-from workup.dataset import Dataset
 from workup.engine import Engine
 from workup.explain.agreement import largest
-from workup.models.encoding import Encoder
-from workup.outcomes.classes.catalogue import FAMILIES
-from workup.outcomes.classes.influence import influence
+from workup.predictor.explanation import position, view_of
 from workup.predictor.patients import read_patients
-from workup.predictor.question import outcome_of, position
+from workup.studies.setup import Choice
 
 _DRAWS = 5
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Influence:
-    reading: Dataset
-    learner: Learner
-    """That of the saved model."""
-    seed: int
+    choice: Choice
 
     def __call__(
         self,
@@ -45,20 +38,19 @@ class Influence:
         trained again without each of those listed, which gives `refitted` on the same scale.
         `chance` is how far two fits differ by their random draws alone, as those of forests do.
         """
-        cohort, schema = self.reading.cohort, self.reading.cohort.schema
-        read = read_patients(patients, schema, self.reading.profile)
+        dataset, cohort = self.choice.dataset, self.choice.cohort
+        schema = cohort.schema
+        read = read_patients(patients, schema, dataset.profile)
         new = read.x[[position(read, row)]]
         risks = self._risks(cohort, new)
-        k = outcome_of(schema, outcome, risks)
-        encoder = Encoder.fit(cohort)
-        penalty = FAMILIES["lr"].defaults["C"]
-        changes = influence(encoder(cohort.x), cohort.y, cohort.patient, encoder(new)[0], penalty)
+        k = view_of(schema.outcome, outcome, risks[None]).output
+        changes = schema.outcome.influence(cohort, new[0])
         chosen = largest(changes[:, k], most)
         firsts = np.unique(cohort.patient, return_index=True)[1][chosen]
         table = pd.DataFrame(
             {
-                "row": self.reading.rows[firsts],
-                "outcome": np.array(schema.classes)[cohort.strata[chosen]],
+                "row": dataset.rows[firsts],
+                "outcome": np.array(schema.outcome.labels)[cohort.strata[chosen]],
                 "change": changes[chosen, k],
             }
         )
@@ -67,9 +59,13 @@ class Influence:
             table["refitted"] = [risks[k] - self._risks(rest, new)[k] for rest in without]
             again = [self._risks(cohort, new, draw)[k] for draw in range(1, _DRAWS)]
             table["chance"] = np.sqrt(2) * np.std([risks[k], *again], ddof=1)
-        ids = self.reading.ids.iloc[firsts].reset_index(drop=True)
+        ids = dataset.ids.iloc[firsts].reset_index(drop=True)
         return table.join(ids.rename(columns={name: f"{name} (table)" for name in table}))
 
     def _risks(self, training: Cohort, new: Floats, draw: int = 0) -> Floats:
         with Engine() as engine:
-            return np.asarray(engine.fit(self.learner, training, self.seed + draw).predict(new)[0])
+            return np.asarray(
+                engine.fit(self.choice.learner, training, self.choice.options.seed + draw).predict(
+                    new
+                )[0]
+            )

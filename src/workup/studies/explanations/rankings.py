@@ -9,19 +9,20 @@ import pandas as pd
 from scipy.stats import rankdata
 
 from workup.core.arrays import Floats
+from workup.core.cohort import Cohort
 from workup.core.experiment import Experiment, Predictions
-from workup.core.protocols import Augmenter, Learner
+from workup.core.protocols import Augmenter, Fitted, Learner
 from workup.core.schema import Schema
 from workup.explain.agreement import Agreement, agreement, largest
 from workup.explain.overview import Probe
 from workup.models.vote import each
 from workup.models.wrappers import Augmented
-from workup.outcomes.classes.permutation import Shuffled, importance
-from workup.studies.context import Context
 from workup.studies.explanations.budget import BUDGETS
-from workup.studies.explanations.inspections import FoldImportance
+from workup.studies.setup import Choice
 from workup.synthesis import augmenter_for
 
+_MOST_SHUFFLES = 5
+_LEAST_ROWS = 30
 _NEARLY_BALANCED = 0.8
 _UNRANKED = ("dummy", "bert")
 """The first leans on nothing; the second would take hours to probe."""
@@ -31,40 +32,40 @@ _UNRANKED = ("dummy", "bert")
 class Entrant:
     role: str
     """One of "saved", "best", "worst", "real" (rows only) or "synthetic"."""
-    model: str
-    label: str
+    name: str
+    """Of the model or, for "synthetic", of the generator."""
     learner: Learner
 
 
-def entrants(context: Context) -> list[Entrant]:
+def entrants(choice: Choice) -> list[Entrant]:
     """The saved model first. The pair with and without synthetic rows differs in nothing else."""
-    chosen, learners, plain = context.chosen, context.learners, context.plain[context.chosen]
-    found = [Entrant("saved", chosen, f"Saved model: {chosen}", learners[chosen])]
-    ranked = [name for name in context.ranking if name not in _UNRANKED or name == chosen]
+    chosen, learners, plain = choice.chosen, choice.candidates.learners, choice.plain
+    found = [Entrant("saved", chosen, learners[chosen])]
+    ranked = [name for name in choice.ranking if name not in _UNRANKED or name == chosen]
     if len(ranked) > 1:
-        ends = (("best", "Highest AUC", ranked[0]), ("worst", "Lowest AUC", ranked[-1]))
-        found += [Entrant(r, n, f"{why}: {n}", learners[n]) for r, why, n in ends if n != chosen]
+        ends = (("best", ranked[0]), ("worst", ranked[-1]))
+        found += [Entrant(role, n, learners[n]) for role, n in ends if n != chosen]
     if plain is not learners[chosen] and plain != learners[chosen]:
-        found.append(Entrant("real", chosen, f"Real rows only: plain {chosen}", plain))
-    counts = context.cohort.counts
-    # SMOTE only evens out the classes, so it would add next to nothing to a balanced table.
+        found.append(Entrant("real", chosen, plain))
+    counts = choice.cohort.counts
+    # SMOTE only evens out the strata, so it would add next to nothing to a balanced table.
     name = "copula" if counts.min() > _NEARLY_BALANCED * counts.max() else "smote"
     augmenter = cast(Augmenter, augmenter_for(name))
     augmented = each(plain, lambda learner: Augmented(learner, augmenter))
-    return [*found, Entrant("synthetic", chosen, f"With synthetic rows: {name}", augmented)]
+    return [*found, Entrant("synthetic", name, augmented)]
 
 
-def experiments(context: Context) -> list[Experiment]:
+def experiments(choice: Choice) -> list[Experiment]:
     """One for each entrant. Only the saved model needs the held-out rows."""
-    budget = BUDGETS[context.options.effort]
-    resampling = context.resampling.first(context.options.work.study_repeats)
+    budget = BUDGETS[choice.options.effort]
+    resampling = choice.resampling.first(choice.options.work.study_repeats)
     few = resampling.folds[: max(2, budget.trained // len(resampling.folds[0].train))]
     # The saved model takes more folds while it can afford to shuffle their held-out rows.
-    affordable = budget.shuffled // context.cohort.x[resampling.folds[0].test].size
+    affordable = budget.shuffled // choice.cohort.x[resampling.folds[0].test].size
     scored = replace(resampling, folds=resampling.folds[: max(len(few), affordable)])
     unscored = replace(resampling, folds=tuple(replace(fold, test=fold.test[:0]) for fold in few))
-    probe = Probe.of(context.cohort, budget.probe, resampling.seed)
-    saved, *others = entrants(context)
+    probe = Probe.of(choice.cohort, budget.probe, resampling.seed)
+    saved, *others = entrants(choice)
     shuffled = FoldImportance(probe, budget.shuffled // len(scored.folds))
     return [
         Experiment(scored, saved.learner, inspect=shuffled),
@@ -85,8 +86,8 @@ def falls(predictions: Predictions) -> pd.DataFrame:
         return table.assign(fall=np.nan, low=np.nan, high=np.nan)
     for fold, record in zip(predictions.resampling.folds, predictions.records, strict=True):
         rows = fold.test[record.inspected["rows"].astype(int)]
-        folds.append(Shuffled(cohort.y[rows], cohort.groups[rows], record.inspected["lost"]))
-    return table.assign(**vars(importance(folds)))
+        folds.append((cohort.take(rows), record.inspected["lost"]))
+    return table.join(cohort.schema.outcome.permutation_importance(folds))
 
 
 def rankings(schema: Schema, sizes: dict[Entrant, Floats]) -> pd.DataFrame:
@@ -97,7 +98,6 @@ def rankings(schema: Schema, sizes: dict[Entrant, Floats]) -> pd.DataFrame:
         places = rankdata(-by_fold.round(12), "min", axis=1).astype(int)
         table = {
             "role": entrant.role,
-            "label": entrant.label,
             "predictor": schema.names,
             "share": mean / (mean.sum() or 1),
             "rank": rankdata(-mean, "min").astype(int),
@@ -119,12 +119,37 @@ def stability(sizes: dict[Entrant, Floats]) -> pd.DataFrame:
         is_compared = against in means and against != entrant.role
         reference = [agreement(means[against], means[entrant.role])] if is_compared else []
         leading = agreement(by_fold[0], by_fold[0]).leading
-        known = (entrant.role, entrant.label, len(by_fold), leading)
+        known = (entrant.role, len(by_fold), leading)
         records.append((*known, *_mean(folds), *_mean(reference)))
     measures = ["between_folds", "shared_between_folds", "with_reference", "shared_with_reference"]
-    return pd.DataFrame(records, columns=["role", "label", "folds", "leading", *measures])
+    return pd.DataFrame(records, columns=["role", "folds", "leading", *measures])
 
 
 def _mean(found: list[Agreement]) -> Floats:
     pairs = [(one.correlation, float(one.shared)) for one in found]
     return np.asarray(np.mean(pairs or [(np.nan, np.nan)], axis=0))
+
+
+@dataclass(frozen=True, eq=False)
+class FoldImportance:
+    """How much a model leans on each predictor: on a probe, by its own weights and, given a
+    budget of risks in `shuffled`, by shuffling the held-out rows."""
+
+    probe: Probe
+    shuffled: int = 0
+
+    def __call__(
+        self, model: Fitted, train: Cohort, test: Cohort, rng: np.random.Generator
+    ) -> dict[str, Floats]:
+        outcome = train.schema.outcome
+        risk = outcome.explainable(model, train.x.shape[1])
+        found = {"shapley": self.probe(risk)}
+        if (own := model.importances()) is not None:
+            found["own"] = own
+        if self.shuffled:
+            each = max(_LEAST_ROWS, self.shuffled // test.x.shape[1])
+            rows = rng.permutation(len(test))[:each]
+            shuffles = min(_MOST_SHUFFLES, self.shuffled // test.x[rows].size or 1)
+            found["rows"] = rows.astype(np.float64)
+            found["lost"] = outcome.shuffled(risk, test.take(rows), rng, shuffles)
+        return found

@@ -8,6 +8,7 @@ import pandas as pd
 
 from workup.core.arrays import Floats, Ints, PredictFunction, rng_for
 from workup.core.cohort import Cohort
+from workup.core.outcome import ExactShapley
 from workup.core.schema import Schema
 from workup.explain.agreement import largest
 from workup.explain.background import summarise, usual_values
@@ -17,7 +18,6 @@ from workup.explain.overview import Probe, correlated, pooled
 from workup.explain.shapley import sampled
 from workup.explain.similar import is_nominal, one_row_each
 from workup.explain.surrogate import cluster_surrogates, surrogate
-from workup.outcomes.classes.exact_shapley import ExactRoute
 from workup.predictor.explanation import Explanation
 from workup.studies.explanations.budget import MOST_PREDICTORS, Budget
 
@@ -28,19 +28,18 @@ _LINES = 16
 
 @dataclass(frozen=True, eq=False)
 class GlobalExplanation:
-    """Every frame has a column `outcome`: the positive one, or with more classes each in turn."""
+    """Every frame has a column `outcome`: the label of each view in turn."""
 
     model: PredictFunction
     cohort: Cohort
     budget: Budget
     seed: int = 0
-    exact: ExactRoute | None = None
+    exact: ExactShapley | None = None
     """Takes the place of sampling, for Shapley values."""
 
     @property
     def outcomes(self) -> dict[int, str]:
-        schema = self.cohort.schema
-        return dict(list(enumerate(schema.classes))[schema.is_binary :])
+        return {view.output: view.label for view in self.cohort.schema.outcome.views}
 
     @cached_property
     def background(self) -> Floats:
@@ -147,23 +146,23 @@ class GlobalExplanation:
         return [self._names(np.array(s)) for s in sorted(sets, key=lambda s: place[s[0]])]
 
     @cached_property
-    def examples(self) -> dict[str, Explanation]:
-        """Made-up patients: one at high and one at low risk, or one typical of each class."""
+    def examples(self) -> list[tuple[str, Explanation]]:
+        """Made-up patients: one at `high` risk for each view, and at `low` risk if it is alone."""
         schema = self.cohort.schema
         rows = self.background
         order = np.argsort(self.model(rows), axis=0, kind="stable")
         high, low = order[[-1 - len(rows) // 10, len(rows) // 10]]
-        chosen = {f"high risk of {outcome}": (high[k], k) for k, outcome in self.outcomes.items()}
-        if schema.is_binary:
-            chosen = {"high risk": (high[1], 1), "low risk": (low[1], 1)}
+        views = schema.outcome.views
+        chosen = [("high", high[view.output], view) for view in views]
+        chosen += [("low", low[view.output], view) for view in views if len(views) == 1]
         # Each example costs four walks for each row that it is compared with.
         affordable = max(2, self.budget.shapley // 4 // (4 * len(schema.columns)))
         is_wide = len(schema.columns) > MOST_PREDICTORS and affordable < len(rows)
         background = summarise(self.cohort, self.seed, affordable).rows if is_wide else rows
-        return {
-            name: Explanation(self.model, schema, rows[row], background, k, exact=self.exact)
-            for name, (row, k) in chosen.items()
-        }
+        return [
+            (level, Explanation(self.model, schema, rows[row], background, view, exact=self.exact))
+            for level, row, view in chosen
+        ]
 
     @cached_property
     def _x(self) -> Floats:
@@ -191,7 +190,7 @@ class GlobalExplanation:
 
     @cached_property
     def _shapley(self) -> Floats:
-        """By (patient, player, class); in a wide table the last player is all the others."""
+        """By (patient, player, output); in a wide table the last player is all the others."""
         players = np.full(self._x.shape[1], len(self._players))
         players[self._players] = np.arange(len(self._players))
         if self.exact:

@@ -17,7 +17,7 @@ from workup.outcomes.classes.networks.curves import learning_curves
 from workup.predictor.explanation import Explanation
 from workup.report.plots import cohort, explanations, networks, papers, patient, synthetic
 from workup.stats.association import correlations, v_matrix
-from workup.studies.evidence.description import Description
+from workup.studies.description import Description
 from workup.studies.explanations.whole_model import GlobalExplanation
 from workup.studies.papers.declaration import Exhibit
 from workup.studies.papers.measures import LIKELIEST

@@ -3,11 +3,10 @@
 import numpy as np
 
 from workup.core.arrays import Floats, Ints
+from workup.core.estimate import Estimate
 from workup.core.experiment import Predictions
 from workup.outcomes.classes import pooled, ranking
-from workup.stats import Estimate, Scorer
-from workup.stats.repeats import by_repeat, decide
-from workup.stats.scorer import MEASURES
+from workup.stats.scorer import MEASURES, Scorer
 
 LIKELIEST = float(np.nextafter(0.5, 1))
 """Every paper decides for the likelier class, and a tie is negative."""

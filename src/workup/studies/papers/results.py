@@ -11,11 +11,12 @@ import pandas as pd
 
 from workup.core.arrays import Floats
 from workup.core.cohort import Cohort
+from workup.core.estimate import Estimate
 from workup.core.experiment import Predictions
 from workup.core.protocols import Learner
 from workup.core.words import figure
 from workup.engine import Engine
-from workup.stats import Estimate, Scorer
+from workup.stats.scorer import Scorer
 from workup.studies.explanations.budget import BUDGETS
 from workup.studies.explanations.whole_model import GlobalExplanation
 from workup.studies.papers.declaration import Arm, Bench, NotRun, Paper, Run

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from workup.stats import Estimate
+from workup.core.estimate import Estimate
 from workup.stats.selection import select
 from workup.studies.papers.results import Key, Results, Row
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from workup.core.cohort import Cohort
+from workup.core.estimate import Estimate
 from workup.core.protocols import Augmenter, Learner
 from workup.core.resampling import Resampling, k_fold
 from workup.models.tuning import Tuned
 from workup.models.wrappers import Augmented, Transformed
 from workup.outcomes.classes.sample_size import for_proportion
-from workup.stats import Estimate
 from workup.studies.papers import exhibits
 from workup.studies.papers.declaration import Arm, Bench, Claim, Exhibit, NotRun, Paper, Run
 from workup.studies.papers.learners import as_shipped

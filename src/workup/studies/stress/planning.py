@@ -11,12 +11,12 @@ from workup.core.arrays import rng_for
 from workup.core.experiment import Experiment, Predictions, Scenario
 from workup.core.protocols import Blend, Learner
 from workup.core.resampling import Resampling
-from workup.core.words import counted
 from workup.corruptions import KINDS, Corruption, DropColumns, FalseColumns, FalseValues
 from workup.corruptions.base import strongest_first
+from workup.engine import Engine
 from workup.engine.planning import parts
 from workup.models.tuning import untuned
-from workup.studies.context import Context
+from workup.studies.setup import Choice
 from workup.studies.stress.importance_shift import Importances
 from workup.studies.stress.series import Series, series_of
 
@@ -51,19 +51,19 @@ class Case:
 
 @dataclass(frozen=True, eq=False)
 class StressPlan:
-    context: Context
+    choice: Choice
 
     @cached_property
     def series(self) -> list[Series]:
-        return series_of(self.context.options, self.context.cohort.schema)
+        return series_of(self.choice.options, self.choice.cohort.schema)
 
     @cached_property
     def models(self) -> dict[str, Learner]:
         """The saved model first."""
-        context = self.context
-        wanted = context.ranking if context.options.models else SPREAD
-        names = [context.chosen, *(name for name in wanted if name in context.ranking)]
-        return {name: context.learners[name] for name in names}
+        choice = self.choice
+        wanted = choice.ranking if choice.options.models else SPREAD
+        names = [choice.chosen, *(name for name in wanted if name in choice.ranking)]
+        return {name: choice.candidates.learners[name] for name in names}
 
     @cached_property
     def twins(self) -> dict[str, Learner]:
@@ -85,8 +85,8 @@ class StressPlan:
     @cached_property
     def resampling(self) -> Resampling:
         """The comparison's first folds; of a large table, only a sample of their patients."""
-        options, cohort = self.context.options, self.context.cohort
-        resampling = self.context.resampling.first(options.work.study_repeats)
+        options, cohort = self.choice.options, self.choice.cohort
+        resampling = self.choice.resampling.first(options.work.study_repeats)
         sizes = np.bincount(cohort.strata)
         share = max(options.stress_rows / len(cohort), FEWEST_EVENTS / sizes[sizes > 0].min())
         if share >= 1:
@@ -101,8 +101,8 @@ class StressPlan:
     @cached_property
     def columns(self) -> list[str]:
         """Those that are lost and made false one at a time."""
-        cohort = self.context.cohort
-        named = map(cohort.schema.index, self.context.options.stress_columns)
+        cohort = self.choice.cohort
+        named = map(cohort.schema.index, self.choice.options.stress_columns)
         positions = list(dict.fromkeys(named)) or strongest_first(cohort)[:MOST_COLUMNS]
         return [cohort.schema.columns[position].name for position in positions]
 
@@ -122,7 +122,7 @@ class StressPlan:
             return Experiment(self.resampling, learner, case.scenario)
 
         if case.damage and not case.series:
-            return {("stressed", self.context.chosen): of(self.models[self.context.chosen])}
+            return {("stressed", self.choice.chosen): of(self.models[self.choice.chosen])}
         found: dict[tuple[Role, str], Experiment] = {}
         found |= {("stressed", name): of(learner) for name, learner in self.models.items()}
         found |= {("untuned", name): of(learner) for name, learner in self.twins.items()}
@@ -133,64 +133,31 @@ class StressPlan:
 
     def rehearse(self) -> None:
         """Try the user's own corruptions once, so that a fault in one shows before any fit."""
-        train = self.context.cohort.take(self.resampling.folds[0].train)
+        train = self.choice.cohort.take(self.resampling.folds[0].train)
         for series in self.series:
             if type(damage := series.damages[-1]) not in map(type, KINDS.values()):
                 damage(train, train, rng_for())
 
-    def run(self) -> Iterator[tuple[Case, dict[tuple[Role, str], Predictions]]]:
+    def run(self, engine: Engine) -> Iterator[tuple[Case, dict[tuple[Role, str], Predictions]]]:
         """Each case with its predictions, of which no more than a batch is ever in memory."""
-        risks = sum(len(fold.test) for fold in self.resampling.folds) * len(
-            self.context.cohort.counts
-        )
+        risks = len(self.resampling.held_out) * len(self.choice.outcome.outputs)
         batches: dict[int, dict[Case, dict[tuple[Role, str], Experiment]]] = {}
         held = 0
         for case in self.cases:
             own = batches.setdefault(held // BATCH_CELLS, {})[case] = self.experiments(case)
             held += risks * sum(1 + len(parts(experiment)) for experiment in own.values())
         for number, batch in enumerate(batches.values(), 1):
-            label = "Stress tests" + f", part {number} of {len(batches)}" * (len(batches) > 1)
+            part = f", part {number} of {len(batches)}" if len(batches) > 1 else ""
             flat = [experiment for own in batch.values() for experiment in own.values()]
-            results = iter(self.context.engine.run(flat, label))
+            results = iter(engine.run(flat, f"Stress tests{part}"))
             for case, own in batch.items():
                 yield case, {key: next(results) for key in own}
             del results
 
-    def notes(self) -> list[str]:
-        """What was sampled or left out."""
-        context, notes = self.context, []
-        rows, whole = (
-            _rows(self.resampling),
-            _rows(context.resampling.first(self.resampling.repeats)),
-        )
-        if rows < whole:
-            notes.append(
-                f"These tests use a random sample of {rows:,} of the {whole:,} rows. A model "
-                "trained on all of them usually bears more damage to its training rows; "
-                "--stress-rows enlarges the sample."
-            )
-        if self.resampling.repeats < context.resampling.repeats:
-            notes.append(
-                f"They use {counted(self.resampling.repeats, 'repeat')} of the comparison’s "
-                f"{context.resampling.repeats}, so the clean figures differ a little from those above."
-            )
-        if spared := len(set(context.ranking) - set(self.models)):
-            notes.append(
-                f"{counted(spared, 'other model')} of the comparison met no damage; every model "
-                "named in --models does."
-            )
-        if len(self.columns) < (width := len(context.cohort.schema.columns)):
-            which = "named" if context.options.stress_columns else "most related to the outcome"
-            notes.append(
-                f"Of {width:,} columns, only the {len(self.columns)} {which} were lost or made "
-                "false singly."
-            )
-        if context.options.prevalence:
-            notes.append(
-                "Calibration, Brier score and accuracy are for this table’s own share of cases, "
-                "not for --prevalence."
-            )
-        return notes
+    @property
+    def rows(self) -> tuple[int, int]:
+        """How many are used, and how many the same folds of the comparison hold."""
+        return _rows(self.resampling), _rows(self.choice.resampling.first(self.resampling.repeats))
 
 
 def _rows(resampling: Resampling) -> int:

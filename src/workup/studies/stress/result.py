@@ -1,134 +1,118 @@
-"""What the stress tests found."""
+"""Run the stress tests, and gather what they found."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
+from workup.core.estimate import Estimate
 from workup.core.experiment import Experiment
-from workup.core.schema import Schema
-from workup.report.plots import stress as plots
+from workup.engine import Engine
+from workup.studies.comparison.result import Comparison
 from workup.studies.paired import spread
-from workup.studies.stress import verdict
+from workup.studies.setup import Choice
+from workup.studies.stress.planning import StressPlan
 from workup.studies.stress.scores import StressScores
-from workup.studies.stress.suspects import suspects
-from workup.studies.stress.tolerance import FEWEST, Rule
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from workup.studies.stress.tolerance import FEWEST, Tolerance, tolerances
+from workup.studies.thresholds import as_sampled
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Stress:
     """Beside a `change`, `low` and `high` bound that change. Only `suspects` is about patients."""
 
-    chosen: str
-    schema: Schema
-    tolerance: float
+    plan: StressPlan
+    signal: bool
+    trusted: bool
+    """Whether the patients are enough to show that a model holds up."""
     curves: pd.DataFrame
-    tolerances: pd.DataFrame
-    """For each test and model: the level that it `holds_to`, the one that it `fails_at`."""
+    tolerances: list[Tolerance]
     ranking: pd.DataFrame
-    """The models by their mean change in AUC over all damage."""
+    """The models by their mean change over all damage."""
+    ties: list[str]
+    """Those that cannot be told from the first of them."""
     columns: pd.DataFrame
-    """The saved model with one column lost or false in new patients."""
+    """The saved model with one column `lost` or `false` in new patients."""
+    costliest: dict[str, list[str]]
+    """For each of the two: the column that clearly costs most, and the next if that may too."""
     importances: pd.DataFrame
     shown: list[str]
     """The columns of the figures on importances and correlations."""
     correlations: pd.DataFrame
     tuning: pd.DataFrame
     """Empty unless tuned: what damage `cost` the untuned model, and tuning's `gain` over that."""
+    recovery: dict[str, Estimate]
+    """The same over all damage for the saved model, and what is `left` of the cost."""
     suspects: pd.DataFrame
-    lead: str
-    """The answer in a sentence or two; `verdict` has the figures."""
-    findings: dict[str, list[str]]
-    """Sentences, by subject."""
-
-    @property
-    def verdict(self) -> str:
-        subjects = ("overall", "cautions", "columns", "tuning")
-        return " ".join(sentence for subject in subjects for sentence in self.findings[subject])
-
-    def __repr__(self) -> str:
-        own = self.tolerances[self.tolerances.model == self.chosen]
-        lines = [f"  {verdict.capital(statement)}." for statement in own.statement]
-        return "\n".join([self.verdict, "", f"The saved model ({self.chosen}):", *lines])
-
-    def frame(self) -> pd.DataFrame:
-        """One row for each kind, side, level and model. Level 0 is the clean result."""
-        return self.curves.drop(columns=["series", "amount"])
-
-    def plot(self, measure: str = "auc") -> "Figure":
-        """Curves of auc, slope, intercept, brier, sensitivity, specificity or accuracy."""
-        return plots.curves(self.curves, measure, self.tolerance)
-
-    def summary(self) -> dict[str, Any]:
-        points = ["kind", "side", "level", "model", "auc", "change", "low", "high"]
-        own = self.tolerances[self.tolerances.model == self.chosen]
-        tables = {
-            "stress": self.curves[points].round(dict.fromkeys(points[-3:], 5)),
-            "tolerances": own.drop(columns=["holds", "fails", "tried"]),
-            "robustness": self.ranking,
-            "single_columns": self.columns,
-            "stress_tuning": self.tuning.drop(columns=["series", "amount"], errors="ignore"),
-        }
-        return {name: table.to_dict("records") for name, table in tables.items()}
 
 
-def conclude(ledger: StressScores) -> Stress:
-    plan, context = ledger.plan, ledger.plan.context
-    cohort, loss = context.cohort, context.options.tolerance
-    held_out = np.unique(np.concatenate([fold.test for fold in plan.resampling.folds]))
-    patients = np.bincount(cohort.take(held_out).strata, minlength=len(cohort.schema.classes))
-    trusted = bool(patients.min() >= FEWEST)
-    curves, columns, ranking = ledger.curves(), ledger.columns(), _ranking(ledger)
-    tolerances = Rule(loss, cohort.schema, trusted).table(curves, plan.series)
-    importances, shown = ledger.movement.importances(), ledger.movement.shown(plan.columns)
-    [clean] = context.engine.run([Experiment(context.resampling, context.learners[context.chosen])])
-    own = tolerances[tolerances.model == context.chosen]
-    findings = {
-        "overall": [verdict.overall(own, loss)],
-        "cautions": verdict.cautions(ledger, trusted),
-        "columns": verdict.critical(ledger, columns),
-        "ranking": verdict.robustness(ledger, ranking),
-        "importances": verdict.fooled(importances),
-        "tuning": verdict.tuning(ledger),
-        "limits": plan.notes(),
-        "failures": _failures(curves),
-    }
+def plan(choice: Choice) -> list[Experiment]:
+    """Fits nothing, and refuses an unknown kind, column, side or level."""
+    own = StressPlan(choice)
+    own.rehearse()
+    return [experiment for case in own.cases for experiment in own.experiments(case).values()]
+
+
+def study(comparison: Comparison, engine: Engine) -> Stress:
+    choice, own = comparison.choice, StressPlan(comparison.choice)
+    cuts = as_sampled(
+        comparison.chosen.scores.threshold, choice.resampling, choice.options.prevalence
+    )
+    scores = StressScores(own, cuts and cuts[: len(own.resampling.folds)])
+    for case, predictions in own.run(engine):
+        scores.add(case, predictions)
+    held_out = choice.cohort.take(np.unique(own.resampling.held_out))
+    trusted = bool(np.bincount(held_out.strata, minlength=len(held_out.counts)).min() >= FEWEST)
+    curves, columns, ranking = scores.curves(), scores.columns(), _ranking(scores)
+    shown = scores.shift.shown(own.columns)
+    recovery = {part: mean.estimate for part, mean in scores.recoveries.items()}
     return Stress(
-        context.chosen,
-        cohort.schema,
-        loss,
+        own,
+        comparison.shows_signal,
+        trusted,
         curves,
-        tolerances,
+        list(tolerances(curves, own.series, choice.options.tolerance, trusted)),
         ranking,
+        _ties(scores, list(ranking.dropna(subset="change").model)),
         columns,
-        importances,
+        {damage: _costliest(scores, columns, damage) for damage in ("lost", "false")},
+        scores.shift.importances(),
         shown,
-        ledger.movement.correlations(shown) if plan.followed else pd.DataFrame(),
-        ledger.tuning(),
-        suspects(clean, context.reading),
-        verdict.lead(ledger, own, columns),
-        findings,
+        scores.shift.correlations(shown) if own.followed else pd.DataFrame(),
+        scores.tuning(),
+        recovery and recovery | {"left": Estimate.mean(list(recovery.values()))},
+        _suspects(choice, engine),
     )
 
 
-def _ranking(ledger: StressScores) -> pd.DataFrame:
-    """A model that only knows the prevalence has nothing to lose, and is not ranked."""
+def _ranking(scores: StressScores) -> pd.DataFrame:
+    """A model that ignores the predictors has nothing to lose, and is not ranked."""
     rows = []
-    for name, mean in ledger.changes.items():
+    for name, mean in scores.changes.items():
         if name != "dummy":
-            clean, change = ledger.clean[name]["auc"].value, mean.estimate
-            rows += [{"model": name, "clean": clean, "auc": clean + change.value, **spread(change)}]
-    table = pd.DataFrame(rows, columns=["model", "clean", "auc", "change", "low", "high"])
+            clean, change = scores.clean[name][scores.primary].value, mean.estimate
+            rows.append((name, clean, clean + change.value, *spread(change).values()))
+    table = pd.DataFrame(rows, columns=["model", "clean", scores.primary, "change", "low", "high"])
     return table.sort_values("change", ascending=False, kind="stable", ignore_index=True)
 
 
-def _failures(curves: pd.DataFrame) -> list[str]:
-    failed = curves[curves.failure != ""].drop_duplicates(["model", "series"])
+def _ties(scores: StressScores, ranked: list[str]) -> list[str]:
+    changes = [scores.changes[name].estimate for name in ranked]
     return [
-        f"{row.model} has no score for “{row.damage}” at {row.amount}: {row.failure}."
-        for row in failed.itertuples()
+        n for n, own in zip(ranked[1:], changes[1:], strict=True) if not (changes[0] - own).low > 0
     ]
+
+
+def _costliest(scores: StressScores, columns: pd.DataFrame, damage: str) -> list[str]:
+    rows, gap = columns[columns.damage == damage], scores.gap(damage)
+    if not rows.high.iloc[0] < 0:
+        return []
+    return list(rows.column[: 2 if gap and not gap.high < 0 else 1])
+
+
+def _suspects(choice: Choice, engine: Engine) -> pd.DataFrame:
+    """The rows whose recorded outcome is most likely wrong, with their identifiers."""
+    [clean], dataset = engine.run([Experiment(choice.resampling, choice.learner)]), choice.dataset
+    found = choice.outcome.suspects(choice.cohort.y, clean.mean())
+    parts = pd.DataFrame({"row": dataset.rows[found.index]}), dataset.ids.iloc[found.index], found
+    return pd.concat([part.reset_index(drop=True) for part in parts], axis=1)

@@ -1,23 +1,24 @@
 """Scores each case against the clean one as it arrives, and keeps only the summaries."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from workup.core.estimate import Estimate, as_columns
 from workup.core.experiment import Predictions
+from workup.core.measure import Threshold
 from workup.corruptions import Corruption, DropColumns
-from workup.stats import Estimate
-from workup.stats.estimate import as_columns
-from workup.studies.paired import measures, spread, threshold_of
+from workup.studies.paired import prefixes, spread, threshold_of
 from workup.studies.stress.importance_shift import ImportanceShift
 from workup.studies.stress.planning import Case, Role, StressPlan
 from workup.studies.stress.series import Series
 
 Row = dict[str, Any]
+MEASURES = ("slope", "intercept", "brier", "sensitivity", "specificity", "accuracy")
 
 
 @dataclass
@@ -37,15 +38,17 @@ class Mean:
 
 
 class StressScores:
-    def __init__(self, plan: StressPlan) -> None:
-        self.plan = plan
+    def __init__(self, plan: StressPlan, thresholds: Threshold) -> None:
+        """`thresholds` are the chosen model's, for the plan's folds."""
+        self.plan, self._thresholds = plan, thresholds
+        self.primary = plan.choice.outcome.primary.name
         self.clean: dict[str, dict[str, Estimate]] = {}
-        self.movement = ImportanceShift(plan.resampling)
+        self.shift = ImportanceShift(plan.resampling)
         self.changes: dict[str, Mean] = defaultdict(Mean)
-        """By model: the change in AUC over every damage."""
+        """By model: the change in the primary measure over every damage."""
         self.recoveries: dict[str, Mean] = defaultdict(Mean)
         """For the saved model, over damage to training rows: what it cost, and tuning's gain."""
-        self._scorer, self._schema = plan.context.scorer, plan.context.cohort.schema
+        self._scorer, self._schema = plan.choice.scorer, plan.choice.cohort.schema
         self._untuned: dict[str, Estimate] = {}
         self._curves: dict[Series, list[Row]] = defaultdict(list)
         self._tuning: dict[Series, list[Row]] = defaultdict(list)
@@ -58,11 +61,11 @@ class StressScores:
             for role in ("stressed", "untuned", "importances")
         )
         if inspected:
-            self.movement.add(case.damage, inspected)
+            self.shift.add(case.damage, inspected)
         if case.damage is None:
             self._start(stressed, untuned)
         elif case.series is None:
-            self._column(case.damage, stressed[self.plan.context.chosen])
+            self._column(case.damage, stressed[self.plan.choice.chosen])
         elif case.damage.level:
             scores = self._point(case.series, case.damage, stressed)
             for name, predictions in untuned.items():
@@ -82,14 +85,11 @@ class StressScores:
         worst = self._worst[damage]
         return worst[0] - worst[1] if len(worst) == 2 else None
 
-    def titles(self, names: Iterable[str]) -> list[str]:
-        return [self._schema.columns[self._schema.index(name)].title for name in names]
-
     def _start(
         self, stressed: Mapping[str, Predictions], untuned: Mapping[str, Predictions]
     ) -> None:
         self.clean = {name: self._measures(name, own) for name, own in stressed.items()}
-        self._untuned = {name: self._scorer.auc(own) for name, own in untuned.items()}
+        self._untuned = {name: self._scorer(own).primary for name, own in untuned.items()}
         level_zero = {name: self._row(name, own) for name, own in self.clean.items()}
         for series in self.plan.series:
             label = self._label(series, replace(series.damages[0], level=0))
@@ -101,45 +101,49 @@ class StressScores:
     def _point(
         self, series: Series, damage: Corruption, stressed: Mapping[str, Predictions]
     ) -> dict[str, Estimate]:
-        aucs = {}
+        primaries = {}
         for name, predictions in stressed.items():
             scores = self._measures(name, predictions)
             row = self._label(series, damage) | self._row(name, scores)
             self._curves[series].append(row | {"failure": predictions.failure})
-            aucs[name] = scores["auc"]
+            primaries[name] = scores[self.primary]
         # Damage that no model survives says nothing about their order.
         if not all(predictions.failure for predictions in stressed.values()):
-            for name, auc in aucs.items():
-                self.changes[name].add(auc - self.clean[name]["auc"])
-        return aucs
+            for name, score in primaries.items():
+                self.changes[name].add(score - self.clean[name][self.primary])
+        return primaries
 
     def _recovery(
         self, series: Series, damage: Corruption, name: str, tuned: Estimate, plain: Predictions
     ) -> None:
-        untuned = self._scorer.auc(plain)
+        untuned = self._scorer(plain).primary
         parts = {"cost": untuned - self._untuned[name], "gain": tuned - untuned}
         row = self._label(series, damage)
         row |= {"model": name, "untuned": untuned.value, "tuned": tuned.value}
         self._tuning[series].append(row | as_columns(parts))
         counts = series.side != "test" or all(s.side == "test" for s in self.plan.series)
-        if name == self.plan.context.chosen and counts and np.isfinite(parts["gain"].value):
+        if name == self.plan.choice.chosen and counts and np.isfinite(parts["gain"].value):
             for part, estimate in parts.items():
                 self.recoveries[part].add(estimate)
 
     def _column(self, damage: Corruption, predictions: Predictions) -> None:
-        auc = self._scorer.auc(predictions)
-        change = auc - self.clean[self.plan.context.chosen]["auc"]
+        score = self._scorer(predictions).primary
+        change = score - self.clean[self.plan.choice.chosen][self.primary]
         what, name = "lost" if isinstance(damage, DropColumns) else "false", damage.columns[0]
-        self._columns.append({"column": name, "damage": what, "auc": auc.value, **spread(change)})
+        self._columns.append(
+            {"column": name, "damage": what, self.primary: score.value, **spread(change)}
+        )
         if np.isfinite(change.value):
             ranked = sorted([*self._worst[what], change], key=lambda estimate: estimate.value)
             self._worst[what] = ranked[:2]
 
     def _measures(self, name: str, predictions: Predictions) -> dict[str, Estimate]:
         """The threshold is the one chosen on clean rows: nobody knows that the data are bad."""
-        context, resampling = self.plan.context, self.plan.resampling
-        saved = context.threshold(resampling) if name == context.chosen else None
-        return measures(self._scorer, predictions, saved or threshold_of(context, resampling, name))
+        choice, resampling = self.plan.choice, self.plan.resampling
+        saved = self._thresholds if name == choice.chosen else None
+        return self._scorer(predictions, saved or threshold_of(choice, resampling, name)).of(
+            *MEASURES
+        )
 
     def _label(self, series: Series, damage: Corruption) -> Row:
         return {
@@ -153,6 +157,7 @@ class StressScores:
 
     def _row(self, name: str, scores: Mapping[str, Estimate]) -> Row:
         row: Row = {"model": name}
-        for measure, score in scores.items():
-            row |= {measure: score.value, **spread(score - self.clean[name][measure], measure)}
+        for measure, prefix in prefixes(scores).items():
+            score = scores[measure]
+            row |= {measure: score.value, **spread(score - self.clean[name][measure], prefix)}
         return row

@@ -6,28 +6,10 @@ from dataclasses import dataclass, replace
 from workup.core.errors import OptionError, nearest
 from workup.core.options import Options
 from workup.core.options.stress import SIDES
+from workup.core.outcome import Outcome
 from workup.core.schema import Schema
-from workup.corruptions import KINDS, ColumnCorruption, Corruption, resolve
+from workup.corruptions import KINDS, OF_PREDICTORS, ColumnCorruption, Corruption, resolve
 
-USUAL = {
-    "flip-labels": ("train",),
-    "flip-labels-one-way": ("train",),
-    "flip-labels-boundary": ("train",),
-    "false-values": ("test",),
-    "false-columns": ("both",),
-    "noise": ("test", "both"),
-    "missing": ("test",),
-    "missing-high": ("test",),
-    "missing-low": ("test",),
-    "drop-columns": ("test",),
-    "drift": ("test",),
-    "drift-gain": ("test",),
-    "unit-error": ("test",),
-    "rounding": ("test",),
-}
-"""Where each kind is tried by default. Damage to training rows costs a fit at every level."""
-
-WHERE = {"train": "in the training rows", "test": "in new patients", "both": "in all rows"}
 MOST_STEPS = 10
 """Up to this many named columns are damaged strictly one after another."""
 
@@ -47,7 +29,7 @@ class Series:
 def series_of(options: Options, schema: Schema) -> list[Series]:
     """Refuses an unknown kind, column, side or level."""
     columns = tuple(schema.names[schema.index(name)] for name in options.stress_columns)
-    templates = list(_templates(options))
+    templates = list(_templates(options, schema.outcome))
     levels = options.levels_by_kind()
     kinds = [template.kind for template in templates]
     for kind in levels.keys() - {"", *kinds}:
@@ -71,13 +53,14 @@ def series_of(options: Options, schema: Schema) -> list[Series]:
     return sorted(found.values(), key=lambda series: SIDES.index(series.side))
 
 
-def _templates(options: Options) -> Iterator[Corruption]:
-    for given in options.stress_kinds or USUAL:
-        yield from KINDS.values() if given == "all" else [resolve(given)]
+def _templates(options: Options, outcome: Outcome) -> Iterator[Corruption]:
+    for given in options.stress_kinds or ["all"]:
+        yield from (*outcome.corruptions, *OF_PREDICTORS) if given == "all" else [resolve(given)]
 
 
 def _sides(template: Corruption, options: Options) -> tuple[str, ...]:
-    sides = options.stress_sides or (SIDES if options.stress_kinds else USUAL[template.kind])
+    usual = {each.kind: on for each, on in OF_PREDICTORS.items()}.get(template.kind, ("train",))
+    sides = options.stress_sides or (SIDES if options.stress_kinds else usual)
     if not template.changes_outcome:
         return sides
     if set(sides) != {"test"}:
@@ -96,8 +79,8 @@ def _usual_levels(template: Corruption, options: Options, schema: Schema) -> lis
     steps = len(template.positions(schema))
     if isinstance(template, ColumnCorruption) and template.columns and steps <= MOST_STEPS:
         return [(step + 1) / steps for step in range(steps)]
-    spare = max(len(template.levels) - options.work.levels, 0) // 2
-    return list(template.levels[spare : spare + options.work.levels])
+    skipped = max(len(template.levels) - options.work.levels, 0) // 2
+    return list(template.levels[skipped : skipped + options.work.levels])
 
 
 def _damages(template: Corruption, levels: list[float], schema: Schema) -> tuple[Corruption, ...]:

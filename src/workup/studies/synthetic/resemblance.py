@@ -33,21 +33,22 @@ class Resemblance:
     violins: pd.DataFrame
     rows: int
     """How many rows the generators were fitted on."""
-    notes: tuple[str, ...]
+    failures: dict[str, str]
+    """Why a generator is missing."""
 
 
 def resemblance(
     cohort: Cohort, generators: Mapping[str, Augmenter | Step], seed: int
 ) -> Resemblance:
     halves = Halves.of(cohort, seed)
-    made, notes = {}, []
+    made, failures = {}, {}
     for name, change in generators.items():
         if callable(change):
             generator = whole_table(change)
             try:
                 made[name] = halves.made(Only(generator) if generator else NewRows(change))
             except WorkupError as error:
-                notes.append(f"Fidelity and privacy of {name} were not measured. {error.message}")
+                failures[name] = error.message
     made = {name: rows for name, rows in made.items() if len(rows) >= SMALLEST_GROUP}
     fidelity = {name: halves.fidelity(r) for name, r in {STRANGERS: halves.train, **made}.items()}
     columns = (
@@ -66,7 +67,7 @@ def resemblance(
         ),
         pd.DataFrame(densities(halves.train, {name: made[name] for name in drawn})),
         len(halves.train),
-        tuple(notes),
+        failures,
     )
 
 
@@ -86,7 +87,7 @@ def densities(real: Cohort, made: Mapping[str, Cohort]) -> Iterator[dict[str, An
 def _telling_numbers(real: Cohort) -> dict[int, Floats]:
     """The numbers that differ most between the outcomes, with their ranges, in table order."""
     frame = pd.DataFrame(real.x).rank(pct=True)
-    apart = frame.groupby(real.y).mean().std().fillna(0).to_numpy()
+    apart = frame.groupby(real.row_strata).mean().std().fillna(0).to_numpy()
     columns, ranges = real.schema.columns, shared_ranges(real)
     numbers = [
         j

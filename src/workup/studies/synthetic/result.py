@@ -1,158 +1,101 @@
-"""What the experiments with synthetic data found."""
+"""From a scope to experiments, and from their predictions to the result."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from workup.core.words import interval, listing
-from workup.report.plots import synthetic as plots
-from workup.studies.synthetic.changes import FAILED, HARMS, HELPS
-from workup.studies.synthetic.resemblance import Resemblance
+from workup.core.errors import WorkupError
+from workup.core.experiment import Experiment
+from workup.core.protocols import Augmenter
+from workup.core.resampling import Resampling
+from workup.engine import Engine
+from workup.stats.scorer import Scorer
+from workup.studies.comparison.result import Comparison
+from workup.studies.paired import threshold_of
+from workup.studies.setup import Choice
+from workup.studies.synthetic.changes import changes
+from workup.studies.synthetic.leaky import SMOTE_FIRST, SMOTE_TWICE, leaky_resampling
+from workup.studies.synthetic.resemblance import Resemblance, resemblance
+from workup.studies.synthetic.scope import Scope, scope_of
+from workup.synthesis.catalogue import AUGMENTERS
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-BASELINES = ("weights", "threshold", "oversample", "undersample")
-"""These make nothing new: they are what a generator has to beat."""
-SUMMARISED = [
-    *("generator", "use", "amount", "model"),
-    *("auc", "change", "low", "high", "verdict"),
-]
-NAMES = {"smote": "SMOTE", "adasyn": "ADASYN", "cart": "CART", "bins": "binned columns"}
-HARMS_IN_WORDS = {
-    "inflated risks": "made the model overstate risks",
-    "understated risks": "made the model understate risks",
-    "less accurate risks": "made the risks less accurate",
-    "lower AUC": "lowered the AUC",
-}
+NO_NEW_ROWS = (AUGMENTERS["weights"], AUGMENTERS["undersample"])
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Synthetic:
-    model: str
-    """The chosen model: the verdict is about it."""
+    choice: Choice
+    scope: Scope
     signal: bool
     """Whether the comparison showed any."""
-    augmented: bool
-    """Whether the saved model has a generator, and so recalibrated risks."""
     changes: pd.DataFrame
     leaky: pd.DataFrame
     """Inflated scores from generating before the split. They describe no real performance."""
+    leaky_failures: dict[str, str]
     resemblance: Resemblance
-    decision: str
-    """How sensitivity and specificity were taken."""
-    notes: tuple[str, ...]
-
-    def __repr__(self) -> str:
-        return self.verdict
-
-    def frame(self) -> pd.DataFrame:
-        """A row for each training set and model, with the paired changes from real rows alone."""
-        return self.changes.copy()
-
-    def plot(self) -> "Figure":
-        return plots.changes(self.of_chosen)
-
-    @property
-    def scored(self) -> pd.DataFrame:
-        return self.changes[self.changes.verdict != FAILED]
-
-    @property
-    def of_chosen(self) -> pd.DataFrame:
-        return self.changes[self.changes.model == self.model]
-
-    @property
-    def highest_leaky(self) -> pd.DataFrame:
-        """For each leaky protocol, the model that a paper would report."""
-        ranked = self.leaky.dropna().sort_values("leaky_auc", ascending=False, kind="stable")
-        return ranked.drop_duplicates("protocol")
-
-    @property
-    def sensitive(self) -> pd.DataFrame:
-        """The changes in AUC that pass the allowance for chance, the largest first."""
-        shown = self.changes[
-            self.changes.reason.str.contains("AUC") & (self.changes.verdict != FAILED)
-        ]
-        return shown.sort_values("change", key=abs, ascending=False, kind="stable")
-
-    @property
-    def lead(self) -> str:
-        """The answer in a sentence or two; `verdict` has the figures."""
-        if (best := self._best) is not None:
-            gain = f"raised the AUC from {best.real_auc:.2f} to {best.auc:.2f}"
-            text = f"Training with {_named([best.generator])} {gain} on real patients."
-            if not self.signal:
-                return f"The saved model showed no signal. {text}"
-            fault = HARMS_IN_WORDS.get(best.reason.removeprefix("higher AUC, but "))
-            return f"{text} It also {fault}." if fault else text
-        if not self.signal:
-            return "The model showed no signal, and synthetic data did not change that."
-        if (own := self._generated).empty:
-            return "No synthetic data could be tested with this model."
-        text = "Synthetic data did not clearly improve the model."
-        harmful = own[(own.use == "added") & (own.verdict == HARMS)]
-        if harmful.empty or self.augmented:
-            return text
-        reason = harmful.reason.iloc[0]
-        names = _named(harmful.generator[harmful.reason == reason].unique())
-        return f"{text} Adding it with {names} {HARMS_IN_WORDS[reason]}."
-
-    @property
-    def verdict(self) -> str:
-        return " ".join(self.sentences())
-
-    def summary(self) -> dict[str, Any]:
-        """Of the changes, only those in AUC: `frame` has every measure."""
-        failed = self.changes[self.changes.verdict == FAILED]
-        tables = {
-            "synthetic": self.scored[SUMMARISED].round({"change": 5, "low": 5, "high": 5}),
-            "synthetic_failures": failed[["generator", "training", "model", "reason"]],
-            "synthetic_fidelity": self.resemblance.fidelity,
-            "synthetic_privacy": self.resemblance.privacy,
-            "leaky": self.highest_leaky,
-        }
-        words = {"synthetic_verdict": self.verdict, "synthetic_notes": list(self.notes)}
-        return {name: table.to_dict("records") for name, table in tables.items()} | words
-
-    @property
-    def _generated(self) -> pd.DataFrame:
-        """The chosen model's scored rows, without the baselines."""
-        own = self.scored[self.scored.model == self.model]
-        return own[~own.generator.isin(BASELINES)]
-
-    @property
-    def _best(self) -> Any:
-        """The one of those that helps most, or None."""
-        helping = self._generated[self._generated.verdict == HELPS]
-        return helping.loc[helping.change.idxmax()] if len(helping) else None
-
-    def sentences(self) -> Iterator[str]:
-        own, best = self._generated, self._best
-        added, only = own[own.use == "added"], own[own.use == "only"]
-        model = f"the chosen model ({self.model})"
-        if own.empty:
-            yield f"No synthetic training set was scored for {model}."
-        elif best is not None:
-            yield (
-                f"Synthetic data helps {model}: with {best.training!r}, its AUC on real "
-                f"patients changed by {interval(best.change, best.low, best.high, '+.3f')}."
-            )
-        else:
-            yield (
-                f"Synthetic data was not shown to help {model}: no generator raised its AUC "
-                "on real patients by more than chance would."
-            )
-        for reason, rows in added[added.verdict == HARMS].groupby("reason"):
-            yield f"Adding it with {_named(rows.generator.unique())} {HARMS_IN_WORDS[reason]}."
-        if len(only):
-            first = only.iloc[0]
-            yield (
-                f"With no real rows, only those from {_named([first.generator])}, the AUC changed "
-                f"by {interval(first.change, first.low, first.high, '+.3f')}."
-            )
 
 
-def _named(generators: Iterable[str]) -> str:
-    return listing((NAMES.get(name, name) for name in generators), 4)
+def plan(choice: Choice) -> list[Experiment]:
+    scope = scope_of(choice)
+    return _experiments(choice, scope, _leaky_resamplings(scope)[0])
+
+
+def study(comparison: Comparison, engine: Engine) -> Synthetic:
+    choice, scope = comparison.choice, scope_of(comparison.choice)
+    cohort, seed = scope.resampling.cohort, choice.options.seed
+    scorer = choice.scorer if cohort is choice.cohort else Scorer(cohort, seed)
+    protocols, failures = _leaky_resamplings(scope)
+    found = iter(engine.run(_experiments(choice, scope, protocols), "Testing synthetic data"))
+    real = {model: next(found) for model in scope.models}
+    trained = [(condition, model, next(found)) for condition, model in scope.pairs]
+    names, leaky = choice.outcome.having("accuracy"), []
+    for protocol, resampling in protocols.items():
+        own = Scorer(resampling.cohort, draws=1)
+        for model in scope.leading:
+            both = own(next(found), 0.5), scorer(real[model], 0.5)
+            leaky.append((protocol, model, *(each[name].value for each in both for name in names)))
+    columns = [f"{rows}_{name}" for rows in ("leaky", "real") for name in names]
+    tried = {condition.generator for condition in scope.conditions}
+    return Synthetic(
+        choice,
+        scope,
+        comparison.shows_signal,
+        changes(
+            scorer, real, trained, {m: threshold_of(choice, scope.resampling, m) for m in real}
+        ),
+        pd.DataFrame(leaky, columns=["protocol", "model", *columns]),
+        failures,
+        resemblance(cohort, {n: each for n, each in scope.generators.items() if n in tried}, seed),
+    )
+
+
+def _experiments(choice: Choice, scope: Scope, leaky: dict[str, Resampling]) -> list[Experiment]:
+    """On real rows, on each changed training set, and then by each leaky protocol."""
+    honest, plain = scope.resampling, choice.candidates.plain
+    return [
+        *(Experiment(honest, plain[model]) for model in scope.models),
+        *(Experiment(honest, changed.applied(plain[model])) for changed, model in scope.pairs),
+        *(Experiment(own, plain[model]) for own in leaky.values() for model in scope.leading),
+    ]
+
+
+def _leaky_resamplings(scope: Scope) -> tuple[dict[str, Resampling], dict[str, str]]:
+    """By protocol: those that could be made, and why the others could not."""
+    made, failures, honest = {}, {}, scope.resampling
+    for protocol, augmenter in _protocols(scope):
+        try:
+            made[protocol] = leaky_resampling(honest.cohort, augmenter, honest.seed)
+        except WorkupError as error:
+            failures[protocol] = error.message
+    return made, failures
+
+
+def _protocols(scope: Scope) -> Iterator[tuple[str, Augmenter]]:
+    yield "real rows + SMOTE’s whole output, then split", SMOTE_TWICE
+    for condition in scope.conditions:
+        change = condition.change
+        customary = change == scope.generators.get(condition.generator)
+        wanted = change == SMOTE_FIRST or (scope.exhaustive and change not in NO_NEW_ROWS)
+        if customary and wanted and callable(change):
+            yield f"{condition.label}, then split", change

@@ -1,17 +1,16 @@
-"""How much is tried: which training sets, models and rows. All that is left out gets a note."""
+"""How much is tried: which training sets, models and rows."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from workup.core.protocols import Augmenter, Blend, Learner, Step
+from workup.core.protocols import Augmenter, Blend, Step
 from workup.core.resampling import Resampling, holdout
-from workup.core.words import counted, listing
-from workup.studies.context import Context
+from workup.studies.setup import Choice
 from workup.studies.synthetic.conditions import MOVED_THRESHOLD, Condition, conditions, named
 from workup.synthesis.catalogue import AUGMENTERS
-from workup.synthesis.oversampling import NEIGHBOURS, neighbours
+from workup.synthesis.oversampling import neighbours
 
 DEFAULTS = {
     "quick": ("copula", "smote"),
@@ -39,48 +38,60 @@ class Scope:
     generators: Mapping[str, Augmenter | Step]
     exhaustive: bool
     """Whether each generator is tried in every way: it was asked for, or the effort is thorough."""
-    learners: Mapping[str, Learner]
-    leading: tuple[str, ...]
+    conditions: list[Condition]
+    broad: list[Condition]
+    """Those that the `others` meet too."""
+    is_even: bool
+    """Whether rebalancing was left out for having nothing to do."""
+    leading: list[str]
     """The models that meet every condition, the chosen one first."""
-    pairs: tuple[tuple[Condition, str], ...]
-    notes: tuple[str, ...]
+    others: list[str]
+    slow: list[str]
+    """Those that meet none."""
+
+    @property
+    def pairs(self) -> list[tuple[Condition, str]]:
+        every = self.leading + self.others
+        return [
+            (c, m) for c in self.conditions for m in (every if c in self.broad else self.leading)
+        ]
+
+    @property
+    def models(self) -> list[str]:
+        return list(dict.fromkeys(model for _, model in self.pairs))
+
+    @property
+    def neighbours(self) -> int:
+        """The fewest that SMOTE has in any fold."""
+        strata = self.resampling.cohort.row_strata
+        return min(neighbours(np.bincount(strata[fold.train])) for fold in self.resampling.folds)
 
 
-def scope_of(context: Context) -> Scope:
-    options, notes = context.options, list[str]()
+def scope_of(choice: Choice) -> Scope:
+    options, resampling, generators = choice.options, _resampling(choice), _generators(choice)
     exhaustive = bool(options.generators) or options.effort == "thorough"
-    resampling = _design(context, notes)
-    generators = _generators(context, notes)
     counts = resampling.cohort.counts
-    even = counts.min() >= EVEN * counts.max()
-    rising = list(generators) if exhaustive else ["copula", *["smote"] * int(even)]
+    is_even = bool(counts.min() >= EVEN * counts.max())
+    rising = list(generators) if exhaustive else ["copula", "smote"] if is_even else ["copula"]
     tried = list(conditions(generators, rising, options.work.levels))
     if not exhaustive:
         tried = [c for c in tried if (c.generator, c.use) not in UNUSUAL]
-    tried += [MOVED_THRESHOLD] * resampling.cohort.schema.is_binary
-    if even and not all(condition.rebalances for condition in tried):
+    if choice.outcome.event:
+        tried.append(MOVED_THRESHOLD)
+    if is_even := is_even and not all(condition.rebalances for condition in tried):
         tried = [condition for condition in tried if not condition.rebalances]
-        notes.append("The outcomes are about equally frequent, so nothing was rebalanced.")
-
-    leading, others = _models(context, resampling, notes)
-    broad = [c for c in tried if exhaustive or c.label in FOR_EVERY_MODEL]
-    if others and options.effort == "quick":
-        broad = []
-    if others and len(broad) < len(tried):
-        met = f"met only {listing(repr(c.label) for c in broad)}" if broad else "were not tried"
-        notes.append(f"Models other than {listing(leading)} {met}. --effort thorough tries all.")
-    pairs = [(c, model) for c in tried for model in (leading + others if c in broad else leading)]
-    notes += _cautions(context, resampling, generators)
-    learners = {model: context.plain[model] for _, model in pairs}
+    broad = [
+        c for c in tried if options.effort != "quick" and (exhaustive or c.label in FOR_EVERY_MODEL)
+    ]
     return Scope(
-        resampling, generators, exhaustive, learners, tuple(leading), tuple(pairs), tuple(notes)
+        resampling, generators, exhaustive, tried, broad, is_even, *_models(choice, resampling)
     )
 
 
-def _design(context: Context, notes: list[str]) -> Resampling:
+def _resampling(choice: Choice) -> Resampling:
     """The comparison's own folds; those of a large table are cut down to a sample of patients."""
-    resampling = context.resampling.first(context.options.work.study_repeats)
-    cohort, most = resampling.cohort, MOST_ROWS[context.options.effort]
+    resampling = choice.resampling.first(choice.options.work.study_repeats)
+    cohort, most = resampling.cohort, MOST_ROWS[choice.options.effort]
     if len(cohort) <= most:
         return resampling
     kept = holdout(cohort, most / len(cohort), seed=resampling.seed).folds[0].test
@@ -91,63 +102,29 @@ def _design(context: Context, notes: list[str]) -> Resampling:
         replace(fold, train=train[train >= 0], test=test[test >= 0])
         for fold, (train, test) in zip(resampling.folds, sides, strict=True)
     )
-    notes.append(
-        f"This section uses a random {len(kept):,} of the {len(cohort):,} rows, for the models "
-        "of real rows too, so its figures describe a table of that size."
-    )
     return Resampling(cohort.take(kept), tuple(folds), resampling.seed)
 
 
-def _generators(context: Context, notes: list[str]) -> dict[str, Augmenter | Step]:
+def _generators(choice: Choice) -> dict[str, Augmenter | Step]:
     """Class weights always take part: they are the baseline for any rebalancing."""
-    options = context.options
+    options = choice.options
     if options.generators:
         return named([*options.generators, "weights"])
-    wide = len(context.cohort.schema.columns) > WIDE
+    wide = len(choice.cohort.schema.columns) > WIDE
     names = [name for name in DEFAULTS[options.effort] if not (wide and name in SLOW_WHEN_WIDE)]
-    generators = named([*names, "weights", *[options.augment] * (options.augment is not None)])
-    if untried := [name for name in AUGMENTERS if name not in generators]:
-        why = "at this effort and this many columns" if wide else "at this effort"
-        notes.append(f"Not tried {why}: {listing(untried)}. Name them in --generators.")
-    return generators
+    return named([*names, "weights", *([] if options.augment is None else [options.augment])])
 
 
-def _models(
-    context: Context, resampling: Resampling, notes: list[str]
-) -> tuple[list[str], list[str]]:
-    """The leading models and the others. A vote's members come at no cost."""
-    ranked = [name for name in context.ranking if name != "dummy"]
+def _models(choice: Choice, resampling: Resampling) -> tuple[list[str], list[str], list[str]]:
+    """The leading models, the others and the slow ones. A vote's members come at no cost."""
+    ranked, plain = [name for name in choice.ranking if name != "dummy"], choice.candidates.plain
     size = (len(resampling.folds[0].train), len(resampling.cohort.schema.columns))
-    if context.options.effort != "thorough" and (
-        slow := [
-            name
-            for name in ranked
-            if name != context.chosen and context.plain[name].seconds(*size) > SLOW_SECONDS
-        ]
-    ):
-        notes.append(f"Too slow to refit here: {listing(slow)}. --effort thorough tries them.")
-        ranked = [name for name in ranked if name not in slow]
-    votes = {name: r for name in ranked if isinstance(r := context.plain[name], Blend)}
+    most = np.inf if choice.options.effort == "thorough" else SLOW_SECONDS
+    slow = [name for name in ranked if name != choice.chosen and plain[name].seconds(*size) > most]
+    ranked = [name for name in ranked if name not in slow]
+    votes = {name: r for name in ranked if isinstance(r := plain[name], Blend)}
     first = [*votes, *(member.name for vote in votes.values() for member in vote.members)]
     if len(ranked) <= FEW_MODELS or not votes:
         first = ranked[:FEW_MODELS]
-    leading = list(dict.fromkeys([context.chosen, *(name for name in first if name in ranked)]))
-    return leading, [name for name in ranked if name not in leading]
-
-
-def _cautions(
-    context: Context, resampling: Resampling, generators: Mapping[str, object]
-) -> Iterator[str]:
-    options, cohort = context.options, resampling.cohort
-    near = min(neighbours(np.bincount(cohort.y[fold.train])) for fold in resampling.folds)
-    if 0 < near < NEIGHBOURS and (users := [n for n in ("smote", "adasyn") if n in generators]):
-        yield (
-            f"The rarest outcome has so few training rows that {listing(users)} used as few as "
-            f"{counted(near, 'neighbour')} in place of {NEIGHBOURS}."
-        )
-    if options.prevalence:
-        yield "Risks here are for this table’s own share of cases, not for --prevalence."
-    if options.tunes or options.recalibrate or options.augment is not None:
-        yield "The models here are not tuned or recalibrated, and --augment does not apply to them."
-    if options.screen is not None:
-        yield "The models here use every predictor: --screen does not apply to them."
+    leading = list(dict.fromkeys([choice.chosen, *(name for name in first if name in ranked)]))
+    return leading, [name for name in ranked if name not in leading], slow

@@ -46,7 +46,7 @@ def with_probabilities(make: Callable[[], Any], data: Training, *, linear: bool 
 
     z, y, weights = data.z, data.y, data.weights
     estimator = fit(make(), z, y, weights)
-    patients = data.cohort.patients_by_class
+    patients = data.cohort.patients_by_stratum
     plenty = linear and np.bincount(y).min() >= 10 * z.shape[1]
     if plenty or (patients >= 2).sum() < data.classes:
         scores = _scores(estimator, z)

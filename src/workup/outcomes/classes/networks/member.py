@@ -37,7 +37,7 @@ class Batch:
 
 class Member:
     def __init__(self, settings: Settings, train: Cohort, inputs: Floats, seed: int) -> None:
-        classes = len(train.schema.classes)
+        classes = len(train.schema.outcome.labels)
         self.settings = settings
         self.shape = Architecture.of(settings, inputs.shape[1], classes)
         weights = np.ones(len(train)) if train.weights is None else train.weights

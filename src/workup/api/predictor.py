@@ -1,0 +1,94 @@
+"""A saved model, as Python's users hold it."""
+
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from workup.files import AnyPath, atomic
+from workup.predictor import archive
+from workup.predictor.model import SavedModel
+from workup.predictor.patients import read_patients, stream_patients
+from workup.reading.formats import Source
+
+if TYPE_CHECKING:
+    from workup.report.patient import PatientReport
+
+
+class Predictor(SavedModel):
+    """A trained model with all that it takes to score new patients safely.
+
+    It comes from `workup.load`, or as the `model` of a `Result`. Its methods take `patients`: a
+    path, a pandas or Polars frame, or a list of dicts. `sheet` and `encoding` are as for `run`.
+
+    Examples
+    --------
+    >>> model = workup.load("results/model.workup")
+    >>> list(model.predict("new.csv").columns)
+    ['patient', 'risk', 'risk_low', 'risk_high', 'decision', 'warnings']
+    >>> why = model.explain("new.csv", row=3)
+    >>> round(why.base + sum(why.contributions.values()) - why.risk, 9) == 0
+    True
+    """
+
+    def predict(
+        self, patients: Any, *, sheet: str | None = None, encoding: str | None = None
+    ) -> pd.DataFrame:
+        """For each row, in order: identifiers, risk, its range, decision and warnings."""
+        frame = self.scores(
+            read_patients(Source(patients, sheet, encoding), self.schema, self.profile)
+        )
+        if isinstance(patients, pd.DataFrame) and len(patients) == len(frame):
+            frame.index = patients.index
+        return frame
+
+    def predict_blocks(
+        self, patients: Any, *, sheet: str | None = None, encoding: str | None = None
+    ) -> Iterator[pd.DataFrame]:
+        """`predict` a block of rows at a time, for a file too large to hold."""
+        source = Source(patients, sheet, encoding)
+        return map(self.scores, stream_patients(source, self.schema, self.profile))
+
+    def explain(
+        self,
+        patients: Any,
+        row: int | None = None,
+        method: str = "shap",
+        outcome: Any = None,
+        *,
+        sheet: str | None = None,
+        encoding: str | None = None,
+    ) -> "PatientReport":
+        """Why one patient has their risk, by "shap" or "lime".
+
+        `row` counts from 1, and is by default the first. `outcome` is by default the positive one,
+        or of several the patient's likeliest.
+        """
+        from workup.report.patient import explained
+
+        read = read_patients(Source(patients, sheet, encoding), self.schema, self.profile)
+        return explained(self, read, row, method, outcome)
+
+    def save(self, path: AnyPath) -> None:
+        """Write a file that `workup.load` opens, in this release and every later one."""
+        content = archive.pack(self)
+        with atomic(path) as stream:
+            stream.write(content)
+
+
+def load(path: AnyPath, trusted: Iterable[str | type] = ()) -> Predictor:
+    """Open a saved model, and check that it still gives the risks that it gave when saved.
+
+    Parameters
+    ----------
+    path
+        The `model.workup` of a run.
+    trusted
+        The types of your own estimator that may be loaded, or their names.
+
+    Examples
+    --------
+    >>> workup.load("results/model.workup").schema.target
+    'outcome'
+    """
+    return Predictor(**vars(archive.unpack(path, trusted)))

@@ -1,0 +1,141 @@
+"""What a kind of outcome tells the shared code, which never asks which kind it has."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, ClassVar, Protocol
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from workup.core.arrays import Bools, Floats, Ints, PredictFunction
+from workup.core.cohort import Cohort
+from workup.core.corruption import Corruption
+from workup.core.findings import Finding
+from workup.core.measure import Measure, View
+from workup.core.options import Options
+from workup.core.protocols import Fitted, Learner
+from workup.core.schema import Column
+
+Y = NDArray[Any]
+"""The outcomes of some rows, along the first axis."""
+ExactShapley = Callable[[Floats, Floats, Ints], Floats]
+"""From patients, background rows and each column's player to values by patient, player, output."""
+
+
+class Outcome(Protocol):
+    """A frozen dataclass, saved with the model. Subclass this to inherit the defaults."""
+
+    measures: ClassVar[Mapping[str, Measure]]
+    """The first ranks the models: more of it is better, and it has a value at chance.
+    Every kind also has a calibration `slope` and `intercept`."""
+    models: ClassVar[tuple[str, ...]]
+    """Those that are compared by default. `dummy` ignores the predictors."""
+    further_models: ClassVar[tuple[str, ...]] = ()
+    """Those that run only when asked for."""
+    voters: ClassVar[tuple[str, ...]]
+    corruptions: ClassVar[tuple[Corruption, ...]] = ()
+    """The ways in which it is recorded wrongly."""
+
+    @property
+    def target(self) -> str: ...
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        """Those of the table that hold it."""
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """Of its strata: the groups by which patients are sampled, counted and described."""
+
+    @property
+    def outputs(self) -> tuple[View, ...]:
+        """The columns of a prediction."""
+
+    @property
+    def views(self) -> tuple[View, ...]:
+        """The outputs that are scored, reported and explained."""
+        return self.outputs
+
+    @property
+    def event(self) -> View | None:
+        """The risk on which one acts from a threshold, if there is one."""
+        return None
+
+    @property
+    def primary(self) -> Measure:
+        return next(iter(self.measures.values()))
+
+    def having(self, *names: str) -> list[str]:
+        """The primary measure, and those of `names` that it has."""
+        return [name for name in (self.primary.name, *names) if name in self.measures]
+
+    # Reading
+
+    def encode(self, table: Any) -> Y:
+        """From a `RawTable` of other patients, by the rules of training."""
+
+    def strata(self, y: Y) -> Ints:
+        """Each row's position in `labels`; -1 where the outcome is not known."""
+
+    def cases(self, y: Y) -> Bools:
+        """The rows that had the `event`."""
+        return np.zeros(len(y), dtype=bool)
+
+    def observed(self, y: Y) -> Floats:
+        """What a perfect model would predict."""
+
+    def findings(self, cohort: Cohort) -> list[Finding]:
+        """What its frequencies mean for the analysis."""
+        return []
+
+    def check_options(self, options: Options) -> None:
+        """Refuses those that do not apply."""
+
+    # Learning
+
+    def learner(self, name: str, what: Any, device: str, /, **settings: Any) -> Learner:
+        """`what` is one of its models' names, or a user's own estimator."""
+
+    def learnable(self, y: Y) -> tuple[Ints, Y]:
+        """The outputs that these rows can teach, and `y` as a family takes it."""
+        return np.arange(len(self.outputs)), y
+
+    def recalibrated(self, model: Fitted, held_out: Floats, y: Y) -> Fitted:
+        """The model, corrected by its method's predictions for rows that it had not seen."""
+
+    # Predicting
+
+    def check_predictions(self, predicted: Floats) -> None:
+        """Refuses impossible ones."""
+
+    def leading(self, predicted: Floats) -> Ints:
+        """For each row, the output to quote."""
+        return np.full(len(predicted), self.views[0].output)
+
+    def decide(self, predicted: Floats, threshold: Floats | float | None) -> Ints:
+        """The stratum that each prediction points to."""
+
+    def suspects(self, y: Y, predicted: Floats) -> pd.DataFrame:
+        """By row, the recorded outcomes that are hardest to believe. `predicted` may have gaps."""
+        return pd.DataFrame(index=np.arange(0))
+
+    # Explaining
+
+    def shuffled(
+        self, predict: PredictFunction, rows: Cohort, rng: np.random.Generator, times: int
+    ) -> Floats:
+        """By row, what shuffling each predictor costs the primary measure."""
+
+    def permutation_importance(self, folds: Sequence[tuple[Cohort, Floats]]) -> pd.DataFrame:
+        """By predictor, its `fall`, `low` and `high`, from the folds' rows and `shuffled`."""
+
+    def influence(self, train: Cohort, new: Floats) -> Floats:
+        """By patient and output: how far leaving the patient out would move the row `new`."""
+
+    def explainable(self, model: Fitted, width: int) -> PredictFunction:
+        """`model.predict`, in whichever form is the least work to explain."""
+        return model.predict
+
+    def exact_shapley(self, model: Fitted, most_leaves: int) -> ExactShapley | None:
+        """Where the model's trees allow it."""
+        return None

@@ -1,0 +1,70 @@
+"""What a saved model records of its own validation, in figures. `workup.report.card` words them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from workup.core.estimate import Interval
+from workup.core.resampling import Scheme
+
+
+@dataclass(frozen=True)
+class Development:
+    """The cohort that a model learned from, and how it did on the held-out part."""
+
+    rows: tuple[int, ...]
+    patients: tuple[int, ...]
+    """Both by stratum. A patient whose rows differ counts in each."""
+    scheme: Scheme
+    candidates: int
+    measures: Mapping[str, Interval]
+    rate: float
+    """The share of cases that the measures are for."""
+
+
+@dataclass(frozen=True)
+class ValidationSummary:
+    name: str
+    """`external` or `temporal`."""
+    patients: int
+    score: Interval
+    expected: float
+    change: str
+    """`lower`, `higher` or `similar`."""
+    is_independent: bool
+
+
+@dataclass(frozen=True)
+class SiteSummary:
+    scores: tuple[float, ...]
+    overall: Interval
+    expected: float
+
+
+@dataclass(frozen=True)
+class PerformanceDrop:
+    """A validation that contradicts the headline, and so must be read before it."""
+
+    name: str
+    """`external`, `temporal` or `sites`."""
+    score: Interval
+
+
+@dataclass(frozen=True)
+class Card:
+    method: str
+    patients: int
+    headline: Interval
+    """The primary measure, having paid for the choice among models."""
+    signal: bool
+    prevalence: float | None
+    group: str | None
+    group_pattern: str | None
+    libraries: Mapping[str, str]
+    warnings: tuple[str, ...]
+    """Those of the run, as its report gave them."""
+    development: Development | None = None
+    validations: tuple[ValidationSummary, ...] = ()
+    sites: SiteSummary | None = None
+    drop: PerformanceDrop | None = None
+    quoted: Mapping[str, str] = field(default_factory=dict)
+    """Format 1 kept sentences in place of the four fields above."""

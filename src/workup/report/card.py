@@ -1,0 +1,125 @@
+"""The verdict on a model, from the figures of its card. Reports and the server say the same."""
+
+from workup.core.estimate import Interval
+from workup.core.outcome import Outcome
+from workup.core.resampling import Scheme
+from workup.core.words import capital, counted
+from workup.predictor.card import Card, Development, SiteSummary, ValidationSummary
+from workup.predictor.model import SavedModel
+from workup.report.kinds import wording
+
+NEAR = 0.05
+"""Two scores further apart are not called alike, though chance may explain the difference."""
+WHERE = {
+    "external": "on another table",
+    "temporal": "on the latest patients",
+    "sites": "at sites that it had not seen",
+}
+
+
+def texts(score: Interval) -> tuple[str, str, str]:
+    """With a third decimal where two would round up to perfect."""
+    spec = ".3f" if score.high >= 0.995 else ".2f"
+    return format(score.value, spec), format(score.low, spec), format(score.high, spec)
+
+
+def _quoted(score: Interval) -> str:
+    return "{} (95% interval {} to {})".format(*texts(score))
+
+
+def _on_chance(outcome: Outcome, score: Interval) -> str:
+    if outcome.primary.beats_chance(score):
+        return ""
+    return f" {capital(wording(outcome).chance)} could have given that."
+
+
+def subject(outcome: Outcome) -> str:
+    return outcome.event.subject if outcome.event else outcome.target
+
+
+def scheme_in_words(scheme: Scheme) -> str:
+    """'5-fold cross-validation, repeated 3 times'."""
+    text = f"{scheme.folds}-fold cross-validation"
+    text = text if scheme.folds > 1 else f"a hold-out of {scheme.held_out:.0%}"
+    return f"{text}, repeated {scheme.repeats} times" if scheme.repeats > 1 else text
+
+
+def performance(outcome: Outcome, score: Interval) -> str:
+    measure, words = outcome.primary, wording(outcome)
+    if not measure.beats_chance(score):
+        return (
+            f"No signal was shown: {measure.title} {_quoted(score)}, which {words.chance} "
+            f"({measure.chance:.2f}) could have given. Do not use the saved model for patients."
+        )
+    meaning = words.meaning(outcome, score.value)
+    return f"Expect {measure.title} {_quoted(score)} on new patients like these. {meaning}"
+
+
+def certainty(development: Development, subject: str = "That figure") -> str:
+    scored = development.candidates
+    paid = f", and allows for having chosen among {scored} models" if scored > 1 else ""
+    return (
+        f"{subject} comes from patients whom the model had not seen "
+        f"({scheme_in_words(development.scheme)}){paid}. "
+        "Another hospital or a later year may give less."
+    )
+
+
+def whom(found: ValidationSummary) -> str:
+    count = f"{found.patients:,}"
+    return f"the latest {count} patients" if found.name == "temporal" else f"{count} new patients"
+
+
+def on_validation(outcome: Outcome, found: ValidationSummary) -> str:
+    figures = f"the {outcome.primary.title} is {_quoted(found.score)}"
+    if not found.is_independent:
+        return f"This is no validation, as the model was trained on these patients: {figures}."
+    how = f"{found.change} than"
+    if found.change == "similar":
+        is_near = abs(found.score.value - found.expected) < NEAR
+        how = "in line with" if is_near else "not shown to differ from"
+    doubt = _on_chance(outcome, found.score)
+    return f"On {whom(found)} {figures}, {how} the {found.expected:.2f} expected.{doubt}"
+
+
+def on_sites(outcome: Outcome, found: SiteSummary) -> str:
+    title, scores = outcome.primary.title, found.scores
+    against = f"{found.overall}, against {found.expected:.2f} with the sites mixed."
+    if len(scores) < 2:
+        return f"The one site large enough to be left out had an {title} of {against}"
+    return (
+        f"With each of {len(scores)} sites left out in turn, the {title} ran from "
+        f"{min(scores):.2f} to {max(scores):.2f}; pooled, it is {against}"
+    )
+
+
+def statements(model: SavedModel) -> dict[str, str]:
+    """Every sentence of the card, by its subject."""
+    card, schema, outcome = model.card, model.schema, model.schema.outcome
+    if not (development := card.development):
+        return dict(card.quoted)
+    source = (
+        f"from {counted(len(schema.columns), 'predictor')} in {counted(card.patients, 'patient')}"
+    )
+    if (rows := sum(development.rows)) != card.patients:
+        source += f" ({counted(rows, 'row')})"
+    said = {
+        "question": wording(outcome).question(schema, development, card.patients, source),
+        "performance": performance(outcome, card.headline),
+        "certainty": certainty(development),
+        "practice": wording(outcome).in_practice(development, card.patients, model.threshold),
+        **{each.name: on_validation(outcome, each) for each in card.validations},
+    }
+    if card.sites:
+        said["sites"] = on_sites(outcome, card.sites)
+    if drop := card.drop:
+        figures = f"{outcome.primary.title} {_quoted(drop.score)}.{_on_chance(outcome, drop.score)}"
+        said["setback"] = f"The model did worse {WHERE[drop.name]}: {figures}"
+    return said
+
+
+def notice(card: Card) -> str:
+    """What must be said wherever a model's risks are given."""
+    if card.signal:
+        return ""
+    return "This model showed no signal when it was tested: do not use it for patients."

@@ -1,0 +1,60 @@
+"""Whether the patients were enough for a classifier."""
+
+import numpy as np
+import pandas as pd
+
+from workup.core.estimate import Estimate
+from workup.core.measure import Scores
+from workup.core.words import counted
+from workup.outcomes.classes.sample_size import SampleSize
+from workup.report.blocks import Block, Table, Text
+from workup.report.cells import numbers
+from workup.report.wording import SizeReport
+
+CRITERIA = (
+    "Coefficients shrink by at most 10%",
+    "Nagelkerke’s R² is flattered by at most 0.05",
+    "The overall risk is known within 5 points",
+)
+
+
+def sample_size(scores: Scores, headline: Estimate) -> SizeReport:
+    size, cohort = SampleSize(scores, headline), scores.cohort
+    riley, patients, parameters = size.riley, cohort.patients, counted(size.parameters, "parameter")
+    enough, is_assumed = bool(patients >= riley["needed"]), riley["r2_assumed"]
+    verdict = (
+        f"By Riley’s criteria, a model with {parameters} needs at least {riley['needed']:,} "
+        f"patients, and there are {patients:,}: {'enough' if enough else 'too few'}."
+    )
+    which = f" (for {cohort.schema.target} = {riley['outcome']} against the rest)"
+    methods = (
+        f"By the criteria of Riley et al., {parameters} and a Cox-Snell R² of {riley['r2']:.2f} "
+        f"({'assumed' if is_assumed else 'estimated after the analysis'}) call for at least "
+        f"{riley['needed']:,} patients{which if len(scores.views) > 1 else ''}."
+    )
+    source = "15% of its maximum, as no signal was shown" if is_assumed else "from the held-out AUC"
+    assumptions = (
+        f"The criteria take the outcome {riley['outcome']} in {riley['prevalence']:.1%} of "
+        f"{'patients' if patients == len(cohort) else 'rows'} and a Cox-Snell R² of "
+        f"{riley['r2']:.3f} ({source}). They were derived for regression; forests, boosting and "
+        "networks need more patients."
+    )
+    margins = {name: needed for name, (_, needed) in size.margins.items()}
+    summary = {"patients": patients, "parameters": size.parameters, **riley, "enough": enough}
+    blocks: list[Block] = [_needs(size, patients), Text(assumptions, "note")]
+    return SizeReport(enough, verdict, methods, blocks, summary | {"margin_of_error": margins})
+
+
+def _needs(size: SampleSize, patients: int) -> Table:
+    rows = [("Riley", *pair) for pair in zip(CRITERIA, size.riley["criteria"], strict=True)]
+    rows += [
+        ("Margin of error", f"The {name} of {value:.0%} is known within 5 points", needed)
+        for name, (value, needed) in size.margins.items()
+    ]
+    data = pd.DataFrame(rows, columns=["method", "aim", "needed"])
+    data["met"] = data.needed <= patients
+    shown = data.assign(needed=numbers(data.needed, ",.0f"), met=np.where(data.met, "yes", "no"))
+    shown.columns = ["Method", "Aim", "Patients needed", "Met"]
+    return Table(
+        "sample-size", f"The patients that each aim needs; there are {patients:,}.", data, shown
+    )

@@ -1,0 +1,105 @@
+"""The sentences about a classifier."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from workup.core.measure import Scores
+from workup.core.outcome import Outcome
+from workup.core.schema import Schema
+from workup.core.words import counted, listing
+from workup.outcomes.classes import curves
+from workup.outcomes.classes.measures import gain_over_default
+from workup.predictor.card import Development
+from workup.report.classes import networks, odds_ratios, performance, plots, size
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class ClassWording:
+    chance = "a coin toss"
+    scale = "0.5 is a coin toss, 1.0 is perfect"
+    caption = "A lower Brier score is better; a calibration slope of 1 is ideal."
+    main_measures: tuple[str, ...] = ("brier", "slope")
+    other_measures: Mapping[str, tuple[str, tuple[str, ...]]] = {
+        "risks": ("Of the risks.", ("average_precision", "intercept", "net_benefit")),
+        "decisions": ("Of the decisions.", ("sensitivity", "specificity", "ppv", "npv")),
+        "agreement": (
+            "Of the decisions, in all.",
+            ("accuracy", "balanced_accuracy", "f1", "mcc", "kappa"),
+        ),
+    }
+    decimals: Mapping[str, str] = dict.fromkeys(("auc", "brier", "net_benefit"), ".3f")
+
+    held_out = staticmethod(performance.held_out)
+    validation = staticmethod(performance.validation)
+    sample_size = staticmethod(size.sample_size)
+    regression = staticmethod(odds_ratios.regression)
+    further = staticmethod(networks.sections)
+
+    def question(self, schema: Schema, development: Development, patients: int, source: str) -> str:
+        if not (event := schema.outcome.event):
+            return (
+                f"The model predicts {schema.target} ({listing(schema.outcome.labels)}) {source}."
+            )
+        is_mixed = sum(development.patients) > patients  # Some patients had both outcomes.
+        counts, unit = (
+            (development.rows, "the rows") if is_mixed else (development.patients, "them")
+        )
+        return (
+            f"The model predicts whether {schema.target} is {event.label}, {source}. "
+            f"It was for {counts[1]:,} of {unit} ({counts[1] / sum(counts):.0%})."
+        )
+
+    def meaning(self, outcome: Outcome, value: float) -> str:
+        times = f"{value * 100:.0f}" if value < 0.995 else "more than 99"
+        return (
+            f"Of two patients, one with {'the' if outcome.event else 'a given'} outcome and one "
+            f"without, the model gives the higher risk to the right one {times} times in 100."
+        )
+
+    def in_practice(self, development: Development, patients: int, threshold: float | None) -> str:
+        """What acting at the threshold does to a round number of patients."""
+        measures, rate = development.measures, development.rate
+        unit = "rows" if patients < 0.9 * sum(development.rows) else "patients"
+        if threshold is None:
+            accuracy = measures["accuracy"]
+            return f"The likeliest outcome was the right one for {accuracy:.0%} of the {unit}."
+        out_of = 100 if 0.1 <= rate <= 0.9 else 1000 if rate >= 0.005 else 100_000
+        cases = round(rate * out_of)
+        found = round(cases * measures["sensitivity"].value)
+        alarms = out_of - cases - round((out_of - cases) * measures["specificity"].value)
+        return (
+            f"Acting from a risk of {threshold * 100:.3g}%: of {out_of:,} {unit}, {cases:,} have "
+            f"the outcome. The model finds {found:,} of them, misses {cases - found:,}, and raises "
+            f"{counted(alarms, 'false alarm')}."
+        )
+
+    def methods(self, outcome: Outcome, draws: int) -> str:
+        return (
+            "We assessed discrimination by the AUC, from pairs of patients within a fold; "
+            "calibration by a plot, slope and intercept; overall accuracy by the Brier score; and "
+            f"clinical usefulness by net benefit. The 95% intervals come from {draws:,} bootstrap "
+            "samples of patients, the same for every model."
+        ) + ("" if outcome.event else " Each outcome was scored against the rest.")
+
+    def calibration(self, scores: Scores, threshold: float | None) -> "Figure":
+        risks = performance.by_class(curves.risk_by_outcome, scores)
+        return plots.calibration(performance.by_class(curves.calibration, scores), risks, threshold)
+
+    def benefit(self, scores: Scores, threshold: float | None) -> str:
+        if threshold is None:
+            return f"The likeliest outcome was right for {scores['accuracy']:.0%} of them."
+        gain, is_everyone = gain_over_default(scores)
+        how = (
+            "better than"
+            if gain.low > 0
+            else "worse than"
+            if gain.high < 0
+            else "not shown to beat"
+        )
+        return (
+            f"Acting from a risk of {threshold * 100:.3g}% has a net benefit of "
+            f"{scores['net_benefit']:.3f}, which is {how} acting on "
+            f"{'everyone' if is_everyone else 'no one'}."
+        )

@@ -1,0 +1,26 @@
+"""What the models are called."""
+
+from workup.core.protocols import Learner
+from workup.core.words import listing
+from workup.models.family import FamilyLearner
+from workup.models.vote import Vote
+
+
+def title(learner: Learner) -> str:
+    if isinstance(learner, Vote):
+        members = ", ".join(member.name for member in learner.members)
+        return f"{'Hard' if learner.hard else 'Soft'} vote of {members}"
+    if isinstance(learner, FamilyLearner):
+        return learner.family.title
+    return "A neural network" if learner.stacks else "Your own pipeline"
+
+
+def in_words(learner: Learner) -> str:
+    """A model's name within a sentence: "a random forest"."""
+    if isinstance(learner, Vote):
+        kind = "a majority vote" if learner.hard else "an average"
+        return f"{kind} of {listing(map(in_words, learner.members))}"
+    name = title(learner)
+    if name.endswith(("classifier", "discriminant", "machine", "tree", "forest", "perceptron")):
+        name = f"A {name.lower()}"
+    return name[0].lower() + name[1:] if name[1:].islower() or name.startswith("Your") else name

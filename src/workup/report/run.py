@@ -1,0 +1,124 @@
+"""A run's plan, and all that it found as one report."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from html import escape
+from typing import Any
+
+from workup.core.findings import Finding
+from workup.core.words import counted
+from workup.engine.cost import Cost
+from workup.predictor.model import SavedModel
+from workup.report.blocks import Part
+from workup.report.card import WHERE, scheme_in_words, statements, subject
+from workup.report.cover import Cover, Gauge
+from workup.report.kinds import wording
+from workup.report.page import Page, Spread, lay_out
+from workup.report.sections import paper
+from workup.report.sections.comparison import ComparisonReport
+from workup.report.sections.evidence import Evidence
+from workup.report.sections.explanations import ExplanationsReport
+from workup.report.sections.findings import of_comparison
+from workup.report.sections.stress import StressReport
+from workup.report.sections.synthetic import SyntheticReport
+from workup.report.summary import FORMAT, plain
+from workup.studies.setup import Setup
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Plan(Part[Cost]):
+    setup: Setup
+    jobs: int
+
+    def __repr__(self) -> str:
+        setup, fits, wall = self.setup, self.numbers.fits, self.numbers.wall_seconds(self.jobs)
+        size = f"{counted(len(setup.candidates.plain), 'model')} on {counted(setup.cohort.patients, 'patient')}"
+        time = counted(round(wall), "second") if wall < 100 else counted(round(wall / 60), "minute")
+        total = f"{counted(sum(fits.values()), 'fit')} in all"
+        return "\n".join(
+            [
+                f"{size}, by {scheme_in_words(setup.resampling.scheme)}.",
+                *(f"  {name:<14}{counted(count, 'fit'):>12}" for name, count in fits.items()),
+                f"{total}: roughly {time} on {counted(self.jobs, 'core')}.",
+            ]
+        )
+
+
+def findings(evidence: Evidence) -> tuple[Finding, ...]:
+    """Of the table, the comparison and the validations. That there is no signal comes first."""
+    found = (
+        *evidence.choice.dataset.findings,
+        *of_comparison(evidence.comparison),
+        *evidence.findings(),
+    )
+    return tuple(sorted(found, key=lambda finding: finding.code != "no-signal"))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class RunReport:
+    model: SavedModel
+    findings: tuple[Finding, ...]
+    comparison: ComparisonReport
+    evidence: Evidence
+    stress: StressReport | None
+    synthetic: SyntheticReport | None
+    explanations: ExplanationsReport | None
+
+    @property
+    def _further(self) -> list[StressReport | SyntheticReport | ExplanationsReport]:
+        return [part for part in (self.stress, self.synthetic, self.explanations) if part]
+
+    @cached_property
+    def sentences(self) -> list[str]:
+        """What was predicted, how well, how sure that is, and with which model."""
+        said = statements(self.model) | {"choice": self.comparison.lead}
+        order = ["question", "setback", "performance", "certainty", "choice"]
+        order += ["practice"] if self.model.card.signal else []
+        return [said[name] for name in order if name in said]
+
+    def summary(self) -> dict[str, Any]:
+        """What summary.json holds. A figure that is undefined is None."""
+        summary = {"format": FORMAT, **self.evidence.choice.dataset.summary()}
+        summary["findings"] = [vars(finding) for finding in self.findings]
+        summary |= {**self.comparison.summary(), "stress": [], "synthetic": []}
+        for part in (*self._further, self.evidence):
+            summary |= part.summary()
+        return dict(plain(summary))
+
+    def page(self, spread: Spread | None = None, *, alone: bool = False) -> Page:
+        evidence, outcome, drop = self.evidence, self.model.schema.outcome, self.model.card.drop
+        validity, further = evidence.sections, [part.section for part in self._further]
+        entries = evidence.comparison.entries.items()
+        notes = {
+            name: [r.notes for r in entry.scores.predictions.records] for name, entry in entries
+        }
+        sections = [
+            *self.comparison.sections,
+            *validity,
+            *wording(outcome).further(notes),
+            *further,
+            evidence.cohort.section,
+            paper.regression(evidence),
+            paper.section(evidence, self.stress.verdict if self.stress else "", self.findings),
+        ]
+        cover = Cover(
+            f"Predicting {subject(outcome)}",
+            f"{self.sentences[0]} Table: {evidence.choice.dataset.name}.",
+            self.sentences[1:],
+            Gauge(outcome, drop.score, WHERE[drop.name])
+            if drop
+            else Gauge(outcome, self.model.card.headline),
+            self.findings,
+            {section.name: section.lead for section in (*validity, *further)},
+        )
+        return lay_out(cover, sections, spread, alone=alone)
+
+    def __repr__(self) -> str:
+        return "\n".join([*self.sentences, *(f"- {f.message}" for f in self.findings)])
+
+    def _repr_html_(self) -> str:
+        question, headline, *rest = map(escape, self.sentences)
+        findings = "".join(f"<li>{escape(finding.message)}</li>" for finding in self.findings)
+        return (
+            f"<p>{question}</p><p><b>{headline}</b></p><p>{' '.join(rest)}</p><ul>{findings}</ul>"
+        )

@@ -1,0 +1,340 @@
+"""A methods section, written from what ran. An empty string is something that did not."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from workup import __version__
+from workup.core.options import Options
+from workup.core.protocols import Fitted, Learner
+from workup.core.words import counted, listing, paragraph
+from workup.models.calibration import Calibrated
+from workup.models.family import FamilyLearner
+from workup.models.own import OnRawColumns, estimators_in
+from workup.models.tuning.search import Tuned
+from workup.models.vote import Vote, Voters
+from workup.models.wrappers import Wrapper
+from workup.report.card import scheme_in_words
+from workup.report.kinds import wording
+from workup.report.learners import in_words, title
+from workup.report.sections.evidence import Evidence
+from workup.studies.candidates import keeps_rows
+from workup.synthesis.catalogue import name_of
+
+FURTHER = {
+    "stress": "Robustness was examined by corrupting the training rows or the held-out predictors.",
+    "synthetic": "Synthetic data were made from training rows only, and judged on real patients.",
+    "explain": "Predictions were explained by Shapley values and permutation importance.",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Methods:
+    evidence: Evidence
+
+    @property
+    def options(self) -> Options:
+        return self.evidence.choice.options
+
+    @property
+    def measure(self) -> str:
+        return self.evidence.choice.outcome.primary.title
+
+    @property
+    def paragraphs(self) -> list[str]:
+        further = [text for name, text in FURTHER.items() if name in self.options.studies]
+        parts = [
+            [self.patients, self.candidates, self.size, self.gaps, self.encoding, self.screening],
+            [self.models, self.imbalance, self.recalibration, self.splits, self.choice],
+            [self.measures, self.output, self.stability],
+            [self.elsewhere, self.sites, self.subgroups, self.baseline, *further, self.software],
+        ]
+        return [" ".join(filter(None, sentences)) for sentences in parts]
+
+    @property
+    def patients(self) -> str:
+        dataset, flow = self.evidence.choice.dataset, self.evidence.cohort.flow
+        cohort, schema = dataset.cohort, dataset.cohort.schema
+        left_out = {s.detail: s.rows for s in flow[flow.stage == "left out"].itertuples()}
+        text = _left_out(f"{dataset.flow['read']:,} rows", left_out)
+        text += f"We analysed {counted(cohort.patients, 'patient')}"
+        text += f" ({len(cohort):,} rows)" if cohort.patients < len(cohort) else ""
+        mixed = self.evidence.cohort.numbers.mixed
+        sizes = cohort.counts if mixed else cohort.patients_by_stratum
+        counts = listing(map("{} in {:,}".format, schema.outcome.labels, sizes), 20)
+        if mixed:
+            return f"{text}; {schema.target} could differ within a patient, and was {counts} rows."
+        if not (event := schema.outcome.event):
+            return f"{text}; the outcome, {schema.target}, was {counts}."
+        cases = cohort.take(cohort.cases).patients
+        share = f"{cases:,} ({cases / cohort.patients:.1%})"
+        return f"{text}, of whom {share} had the outcome ({event.subject})."
+
+    @property
+    def candidates(self) -> str:
+        dataset = self.evidence.choice.dataset
+        text = f"There were {counted(len(dataset.cohort.schema.columns), 'candidate predictor')}."
+        aside = listing(f"{name} ({why})" for name, why in self.evidence.cohort.set_aside.items())
+        return paragraph(text, aside and f"Before any split, we set aside {aside}.")
+
+    @property
+    def size(self) -> str:
+        return self.evidence.size.methods
+
+    @property
+    def gaps(self) -> str:
+        dataset = self.evidence.choice.dataset
+        if not (share := np.isnan(dataset.cohort.x).mean()):
+            return "No predictor value was missing."
+        rules = zip(dataset.cohort.schema.names, dataset.profile.rules, strict=True)
+        coded = listing(name for name, rule in rules if rule.codes)
+        text = coded and f"Codes for “not measured” in {coded} were read as missing. "
+        rare = [c for f in dataset.findings if f.code == "rare-categories" for c in f.columns]
+        if rare := [name for name in rare if name in dataset.cohort.schema.names]:
+            text += f"In {listing(rare)}, categories of under five patients were read as missing. "
+        return text + (
+            f"{'Under 0.1%' if share < 0.001 else f'In all, {share:.1%}'} of the predictor values "
+            "were missing. Each was filled from the training rows, with the median of a number or "
+            "the shares of a category, and an indicator was added where five or more were missing."
+        )
+
+    @property
+    def encoding(self) -> str:
+        own = listing(name for name, r in self._learners.items() if isinstance(r, OnRawColumns))
+        return (
+            "Categories were coded as indicators, or as ranks if ordered. Numbers were held within "
+            "limits, log-transformed where positive and skewed, and standardised, all as learned "
+            "from the training rows."
+        ) + (own and f" Our own pipelines ({own}) prepared their predictors themselves.")
+
+    @property
+    def screening(self) -> str:
+        if (keep := self.options.screen) is None:
+            return ""
+        if keep >= 1:
+            kept = (
+                f"the {counted(int(keep), 'predictor')} with the highest bias-corrected Cramér’s V"
+            )
+        else:
+            kept = f"the predictors (at least one) with a bias-corrected Cramér’s V above {keep:g}"
+        names = self.evidence.final.screened
+        return (
+            f"Within each set of training rows, we kept {kept} for the outcome. "
+            f"The final model kept {listing(names, 100)}."
+        )
+
+    @property
+    def models(self) -> str:
+        entries = self.evidence.comparison.entries
+        names = "; ".join(f"{in_words(entry.learner)} ({name})" for name, entry in entries.items())
+        text = f"We compared {len(entries)} models: " if len(entries) > 1 else "We fitted "
+        text += f"{names}."
+        if failed := [name for name, entry in entries.items() if entry.failure]:
+            text += f" Of these, {listing(failed)} could not be fitted in every fold."
+        if tuned := self._wrapped_in(Tuned):
+            return f"{text} We tuned {listing(tuned, 40)} by Brier score in inner folds."
+        return f"{text} All settings were fixed beforehand."
+
+    @property
+    def imbalance(self) -> str:
+        if self.options.augment is not None:
+            return f"Training rows alone were augmented by {name_of(self.options.augment)}."
+        own = [n for n, r in self._learners.items() if not _members(r) and estimators_in(r)]
+        apart = f", except as our own estimators ({listing(own)}) may do so" if own else ""
+        return f"The classes were neither resampled nor weighted{apart}."
+
+    @property
+    def recalibration(self) -> str:
+        sentences = []
+        if self._wrapped_in(Calibrated):
+            sentences.append("Risks were recalibrated by a logistic line fitted in inner folds.")
+        if prevalence := self.options.prevalence:
+            sentences.append(f"Risks were moved to a true prevalence of {prevalence * 100:.3g}%.")
+        return " ".join(sentences)
+
+    @property
+    def splits(self) -> str:
+        scheme = scheme_in_words(self.evidence.choice.resampling.scheme)
+        return (
+            f"Internal validation used {scheme}, stratified by outcome. All rows "
+            "of a patient stayed on one side of every split, and every fitted step was repeated "
+            "within each split."
+        )
+
+    @property
+    def choice(self) -> str:
+        comparison = self.evidence.comparison
+        final = f"The final model, {comparison.chosen.name}, was trained on all patients."
+        names = list(comparison.selection.candidates)
+        if len(names) < 2:
+            return final
+        votes = [name for name in names if isinstance(comparison.entries[name].learner, Vote)]
+        rule = f"The model with the highest {self.measure} was chosen"
+        if votes:
+            rule = f"We chose {votes[0]} unless another model’s {self.measure} was higher beyond chance"
+        if kept := [
+            n for n, e in comparison.entries.items() if n not in names and keeps_rows(e.learner)
+        ]:
+            rule += f" (not counting {listing(kept)}, which would hold patients’ rows)"
+        return (
+            f"{rule}, and the reported {self.measure} was corrected for that choice by "
+            f"bootstrap bias-corrected cross-validation (Tsamardinos et al. 2018). {final}"
+        )
+
+    @property
+    def measures(self) -> str:
+        outcome = self.evidence.choice.outcome
+        return wording(outcome).methods(outcome, self.evidence.comparison.scorer.draws)
+
+    @property
+    def output(self) -> str:
+        comparison, options = self.evidence.comparison, self.options
+        if comparison.threshold is None:
+            return "The model gives a risk for each outcome, and its decision is the likeliest."
+        why = "the true prevalence" if options.prevalence else "the frequency of the outcome"
+        if isinstance(vote := comparison.chosen.learner, Vote) and vote.hard:
+            why = "half of the votes"
+        if options.threshold:
+            why = "as we specified"
+        elif options.sensitivity:
+            why = f"set on training rows for a sensitivity of {options.sensitivity * 100:g}%"
+        return (
+            "The model gives a risk, and a positive decision from a risk of "
+            f"{comparison.threshold * 100:.3g}% ({why})."
+        )
+
+    @property
+    def stability(self) -> str:
+        found = self.evidence.stability.numbers
+        refits = found.instability and found.instability.refits
+        return paragraph(
+            "A learning curve was drawn by halving the training patients."
+            if found.learning
+            else "",
+            f"Instability was measured by {refits} bootstrap refits." if refits else "",
+        )
+
+    @property
+    def elsewhere(self) -> str:
+        external, temporal, text = (
+            self.evidence.validations.external,
+            self.evidence.validations.temporal,
+            "",
+        )
+        if external:
+            left_out = {
+                why: n for why, n in external.flow.items() if n and why not in ("read", "scored")
+            }
+            overlaps = "" if external.is_independent else ", which overlaps the training table"
+            text = (
+                f"The final model was scored, unchanged, on {external.cohort.patients:,} patients "
+                f"of another table{overlaps}. {_left_out('its rows', left_out)}"
+            )
+        if temporal:
+            text += (
+                "For temporal validation, the method chosen on all patients was refitted on the "
+                f"earliest {temporal.training_patients:,} patients by {self.options.time}, then "
+                f"scored on the latest {temporal.cohort.patients:,}."
+            )
+        return text.strip()
+
+    @property
+    def sites(self) -> str:
+        if not (sites := self.evidence.validations.sites):
+            return ""
+        pooled = f", and their {self.measure}s were pooled as log odds with random effects"
+        small = len(sites.grouping.labels) > len(sites.within) or min(sites.grouping.codes) < 0
+        return (
+            f"In internal-external cross-validation by {sites.grouping.column}, we left out "
+            f"{counted(len(sites.within), 'site')} in turn{pooled if sites.pooled else ''}."
+        ) + (
+            " Sites with under five patients of some outcome were only trained on." if small else ""
+        )
+
+    @property
+    def subgroups(self) -> str:
+        columns = listing(groups.grouping.column for groups in self.evidence.validations.subgroups)
+        return columns and f"Discrimination and calibration were also assessed by {columns}."
+
+    @property
+    def baseline(self) -> str:
+        baseline = self.evidence.validations.baseline
+        if not baseline:
+            return ""
+        return (
+            f"The model was compared with {baseline.score.column} by paired differences in "
+            f"{counted(baseline.patients, 'patient')}; a logistic line in each set of training "
+            "rows turned that score into a risk."
+        )
+
+    @property
+    def software(self) -> str:
+        versions = self.evidence.provenance
+        return (
+            f"The analysis used workup {__version__}, with Python {versions['python']} and "
+            f"scikit-learn {versions['scikit-learn']}."
+        )
+
+    @property
+    def settings(self) -> pd.DataFrame:
+        """Before any tuning; `tuned` is what tuning changed in the saved model."""
+        final, learners = self.evidence.final, self._learners
+        rows = [(name, title(r), _listed(_settings(r))) for name, r in learners.items()]
+        frame = pd.DataFrame(rows, columns=["model", "method", "settings"])
+        if self.options.tunes:
+            tuned = dict(_tuned(final.choice.plain, final.fitted))
+            frame["tuned"] = [_listed(tuned.get(name, {})) for name in learners]
+        return frame
+
+    @property
+    def _learners(self) -> dict[str, Learner]:
+        """Every model, and every member of a vote."""
+        plain = self.evidence.choice.candidates.plain.values()
+        return {r.name: r for learner in plain for r in (learner, *_members(learner))}
+
+    def _wrapped_in(self, kind: type) -> list[str]:
+        found = {}
+        for learner in self.evidence.choice.candidates.learners.values():
+            for inner in _members(learner) or (learner,):
+                while isinstance(inner, Wrapper) and not isinstance(inner, kind):
+                    inner = inner.learner
+                found[inner.name] = isinstance(inner, kind)
+        return [name for name, is_wrapped in found.items() if is_wrapped]
+
+
+def _left_out(of: str, rows: Mapping[str, int]) -> str:
+    causes = listing(f"{count:,} ({why})" for why, count in rows.items())
+    return causes and f"Of {of}, {causes} were left out. "
+
+
+def _members(learner: Learner) -> tuple[Learner, ...]:
+    return learner.members if isinstance(learner, Vote) else ()
+
+
+def _settings(learner: Learner) -> dict[str, Any]:
+    if isinstance(learner, Vote):
+        return {
+            f"weight of {m.name}": w for m, w in zip(learner.members, learner.weights, strict=True)
+        }
+    if isinstance(learner, FamilyLearner):
+        return learner.family.defaults | dict(learner.settings)
+    return dict(getattr(learner, "described", {}))
+
+
+def _listed(settings: dict[str, Any]) -> str:
+    """A user's own object could hold anything, so only its type is named."""
+
+    def shown(value: Any) -> str:
+        plain = isinstance(value, str | int | float | tuple | list)
+        return "automatic" if value is None else str(value) if plain else type(value).__name__
+
+    return ", ".join(f"{name} = {shown(value)}" for name, value in settings.items())
+
+
+def _tuned(learner: Learner, model: Fitted) -> Iterator[tuple[str, dict[str, Any]]]:
+    models = model.members if isinstance(model, Voters) else (model,)
+    for member, fitted in zip(_members(learner) or (learner,), models, strict=True):
+        yield member.name, dict(fitted.notes().get("tuned", {}))

@@ -1,0 +1,87 @@
+"""What the report asks of a kind of outcome, where its words and figures are its own."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Protocol
+
+import pandas as pd
+
+from workup.core.estimate import Estimate
+from workup.core.measure import Scores
+from workup.core.outcome import Outcome
+from workup.core.protocols import Fitted
+from workup.core.schema import Schema
+from workup.dataset.result import Dataset
+from workup.predictor.card import Development
+from workup.report.blocks import Block, Section
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True)
+class SizeReport:
+    """Whether the patients were enough."""
+
+    enough: bool
+    verdict: str
+    methods: str
+    blocks: list[Block]
+    summary: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class RegressionReport:
+    name: str
+    """Such as "logistic"."""
+    blocks: list[Block]
+    ratios: pd.DataFrame
+
+
+class Wording(Protocol):
+    chance: str
+    """Whatever scores at chance, such as "a coin toss"."""
+    scale: str
+    """How to read the primary measure."""
+    caption: str
+    """How to read the `main_measures`."""
+    main_measures: tuple[str, ...]
+    """Those that stand beside the primary one in the table of models."""
+    other_measures: Mapping[str, tuple[str, tuple[str, ...]]]
+    """By the name of a further table of models: its caption and its measures."""
+    decimals: Mapping[str, str]
+    """The measures that take more than two there."""
+
+    def question(self, schema: Schema, development: Development, patients: int, source: str) -> str:
+        """What is predicted. `source` reads "from 8 predictors in 768 patients"."""
+
+    def meaning(self, outcome: Outcome, value: float) -> str:
+        """What this value of the primary measure means."""
+
+    def in_practice(
+        self, development: Development, patients: int, threshold: float | None
+    ) -> str: ...
+
+    def methods(self, outcome: Outcome, draws: int) -> str:
+        """How performance was measured."""
+
+    def held_out(self, models: Mapping[str, Scores], threshold: float | None) -> list[Block]:
+        """Of the first of a few models, on held-out patients."""
+
+    def validation(
+        self, name: str, whom: str, scores: Scores, threshold: float | None
+    ) -> list[Block]: ...
+
+    def calibration(self, scores: Scores, threshold: float | None) -> "Figure": ...
+
+    def benefit(self, scores: Scores, threshold: float | None) -> str:
+        """Whether acting on the model helps, in a validation."""
+
+    def sample_size(self, scores: Scores, headline: Estimate) -> SizeReport: ...
+
+    def regression(
+        self, model: Fitted, dataset: Dataset, prevalence: float | None
+    ) -> RegressionReport: ...
+
+    def further(self, notes: Mapping[str, Sequence[Mapping[str, Any]]]) -> list[Section]:
+        """Sections on what each model noted in each fold."""

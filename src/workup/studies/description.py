@@ -1,0 +1,201 @@
+"""The cohort as a paper describes it. A patient counts once an outcome; no group is under five."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from workup.core.arrays import Floats, Ints
+from workup.core.association import with_outcome
+from workup.core.cohort import Cohort
+from workup.core.findings import SMALLEST_GROUP
+from workup.core.schema import Column
+from workup.dataset import Dataset
+from workup.stats import association, masking
+
+MOST_HISTOGRAMS = 12
+MOST_IN_MATRIX = 32
+BINS = 16
+
+
+@dataclass(frozen=True)
+class Characteristic:
+    """A line of Table 1: figures for everyone, then for each stratum. None is hidden."""
+
+    column: Column
+    statistic: Literal["count", "median", "mean"]
+    """A count comes with its share, a median with the quartiles, and a mean with the SD."""
+    figures: list[tuple[float, ...] | None]
+    level: str = ""
+    decimals: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Description:
+    dataset: Dataset
+
+    @cached_property
+    def patients(self) -> Cohort:
+        """A row for each patient: the first. One with several outcomes has the first of each."""
+        cohort = self.dataset.cohort
+        pairs = cohort.patient * len(cohort.counts) + cohort.row_strata
+        return cohort.take(np.unique(pairs, return_index=True)[1])
+
+    @property
+    def mixed(self) -> bool:
+        """Whether some patient has rows of several outcomes."""
+        return len(self.patients) > self.patients.patients
+
+    @property
+    def flow(self) -> pd.DataFrame:
+        """`stage` is read, left out, analysed or outcome."""
+        cohort, flow = self.dataset.cohort, dict(self.dataset.flow)
+        steps = [("read", "", flow.pop("read"), None)]
+        steps += [("left out", why, rows, None) for why, rows in flow.items()]
+        outcomes = zip(
+            cohort.schema.outcome.labels, cohort.counts, self.patients.counts, strict=True
+        )
+        return pd.DataFrame(
+            [
+                *steps,
+                ("analysed", "", len(cohort), cohort.patients),
+                *(("outcome", *outcome) for outcome in outcomes),
+            ],
+            columns=["stage", "detail", "rows", "patients"],
+        ).astype({"patients": "Int64"})
+
+    @cached_property
+    def characteristics(self) -> list[Characteristic]:
+        patients, found = self.patients, list[Characteristic]()
+        for column, values in zip(patients.schema.columns, patients.x.T, strict=True):
+            found += (_levels if column.is_category else _numbers)(column, values, patients)
+        return found
+
+    @cached_property
+    def missing(self) -> list[Characteristic]:
+        """The predictors with gaps, worst first."""
+        patients, found = self.patients, []
+        gaps, sizes = np.isnan(patients.x), patients.counts
+        counts = np.array([gaps[patients.row_strata == k].sum(axis=0) for k in range(len(sizes))])
+        totals = counts.sum(axis=0)
+        for j in np.argsort(-totals, kind="stable")[: np.count_nonzero(totals)]:
+            overall = _count(totals[j], sizes.sum(), masking.is_small(totals[j]))
+            hide = masking.is_small(counts[:, j]).any()
+            each = (_count(*cell, hide) for cell in zip(counts[:, j], sizes, strict=True))
+            found.append(Characteristic(patients.schema.columns[j], "count", [overall, *each]))
+        return found
+
+    @property
+    def complete(self) -> float:
+        """The share of patients without a gap."""
+        return float(np.mean(~np.isnan(self.patients.x).any(axis=1)))
+
+    @cached_property
+    def histograms(self) -> pd.DataFrame:
+        """Of the numbers most associated with the outcome; `share` is of those measured."""
+        patients, columns = self.patients, self.patients.schema.columns
+        numbers = [j for j in self._strongest if not (columns[j].is_category or columns[j].is_date)]
+        bars = [
+            (columns[j].title, label, *bar)
+            for j in sorted(numbers[:MOST_HISTOGRAMS])
+            for k, label in enumerate(patients.schema.outcome.labels)
+            for bar in _bars(
+                patients.x[patients.row_strata == k, j], _edges(columns[j], patients.x[:, j])
+            )
+        ]
+        return pd.DataFrame(bars, columns=["column", "outcome", "from", "to", "patients", "share"])
+
+    @cached_property
+    def matrices(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """Pearson's and Cramér's, of the predictors most associated with the outcome."""
+        names = self.patients.schema.names
+        few = self.patients.select([names[j] for j in sorted(self._strongest[:MOST_IN_MATRIX])])
+        matrices, schema = (association.correlations(few), association.v_matrix(few)), few.schema
+        for column, values in zip(schema.columns, few.x.T, strict=True):
+            # With its totals, one association gives all four cells of a two-by-two table.
+            is_square = len(few.counts) == 2 and len(column.levels) == 2
+            if is_square and masking.is_small(_crossed(column, values, few)).any():
+                for m in matrices:
+                    m.loc[column.name, schema.target] = m.loc[schema.target, column.name] = np.nan
+        return matrices
+
+    @cached_property
+    def _strongest(self) -> list[int]:
+        return list(np.argsort(-with_outcome(self.patients), kind="stable"))
+
+
+def _crossed(column: Column, values: Floats, patients: Cohort) -> Ints:
+    """Levels by strata."""
+    known, strata = ~np.isnan(values), len(patients.schema.outcome.labels)
+    cells = values[known].astype(int) * strata + patients.row_strata[known]
+    return np.bincount(cells, minlength=len(column.levels) * strata).reshape(-1, strata)
+
+
+def _levels(column: Column, values: Floats, patients: Cohort) -> Iterator[Characteristic]:
+    """A small count is hidden like those beside it: knowing which it is can give it away."""
+    counts = _crossed(column, values, patients)
+    hidden, hidden_in_all = masking.hidden_rows(counts), masking.hidden_rows(counts.sum(1)[:, None])
+    for level, row, hide, hide_all in zip(
+        column.levels, counts, hidden, hidden_in_all, strict=True
+    ):
+        each = (
+            _count(*cell, hide or hide_all) for cell in zip(row, counts.sum(axis=0), strict=True)
+        )
+        yield Characteristic(
+            column, "count", [_count(row.sum(), counts.sum(), hide_all), *each], level
+        )
+
+
+def _count(count: int, total: int, hide: Any) -> tuple[float, ...] | None:
+    return None if hide else (count, count / max(total, 1))
+
+
+def _numbers(column: Column, values: Floats, patients: Cohort) -> Iterator[Characteristic]:
+    known, strata = ~np.isnan(values), range(len(patients.schema.outcome.labels))
+    groups = [values[known], *(values[known & (patients.row_strata == k)] for k in strata)]
+    shown = [len(group) >= SMALLEST_GROUP for group in groups]
+    if any(masking.is_small(len(group)) for group in groups):
+        shown[0] = False  # With the other strata's figures, it would give the few away.
+    fine = max(masking.decimals_for(values), 0)
+    recorded = fine if column.decimals is None else min(fine, column.decimals)
+    pairs = zip(groups, shown, strict=True)
+    medians = [
+        tuple(masking.quantiles(g, (0.5, 0.25, 0.75))) if show else None for g, show in pairs
+    ]
+    yield Characteristic(column, "median", medians, decimals=recorded)
+    if any(map(_rests_on_few, groups)):
+        shown = [shown[0] and not _rests_on_few(groups[0]), *(False for _ in strata)]
+    if not column.is_date:
+        pairs = zip(groups, shown, strict=True)
+        means = [(g.mean(), g.std(ddof=1)) if show else None for g, show in pairs]
+        yield Characteristic(column, "mean", list(means), decimals=fine)
+
+
+def _rests_on_few(values: Floats) -> bool:
+    return len(masking.without_few(values)) < len(values)
+
+
+def _edges(column: Column, values: Floats) -> Floats:
+    """Round edges over the bulk of the values; whole numbers lie in the middle of their bars."""
+    known = values[~np.isnan(values)]
+    low, high = masking.quantiles(known, (0.01, 0.99)) if len(known) >= SMALLEST_GROUP else (0, 1)
+    rough = ((high - low) or 1) / BINS
+    unit = 10 ** np.floor(np.log10(rough))
+    step = next(unit * times for times in (1, 2, 5, 10) if unit * times >= 0.75 * rough)
+    grain = 0 if column.decimals is None else 10.0**-column.decimals
+    step = max(step, grain)
+    edges = np.arange(np.floor(low / step), np.floor(high / step) + 2) * step
+    return np.asarray(np.round(edges - (grain / 2 if step == grain else 0), 12))
+
+
+def _bars(values: Floats, edges: Floats) -> Iterator[tuple[float, float, int, float]]:
+    """The end bars hold whatever lies beyond them."""
+    known = values[~np.isnan(values)]
+    if len(known) < SMALLEST_GROUP:
+        return
+    kept = edges[masking.merged(np.histogram(np.clip(known, edges[0], edges[-1]), edges)[0])]
+    counts = np.histogram(np.clip(known, edges[0], edges[-1]), kept)[0]
+    yield from zip(kept[:-1], kept[1:], counts, counts / len(known), strict=True)

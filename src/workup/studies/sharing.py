@@ -1,0 +1,98 @@
+"""A synthetic table to share in place of the real one, and its audit."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from workup.core.arrays import rng_for
+from workup.core.cohort import Cohort
+from workup.core.errors import DataError, OptionError, WorkupError
+from workup.core.findings import SMALLEST_GROUP
+from workup.core.words import counted
+from workup.dataset.result import Dataset
+from workup.synthesis.audit import MOST_ROWS, Halves, sampled
+from workup.synthesis.augmenters import Generator
+from workup.synthesis.disclosure import suppress_rare_values
+from workup.synthesis.fidelity import Fidelity
+from workup.synthesis.privacy import Privacy
+from workup.synthesis.release import Release
+from workup.synthesis.space import fingerprints
+
+MOST_CELLS = 500_000_000
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SyntheticTable:
+    dataset: Dataset
+    table: pd.DataFrame
+    fidelity: Fidelity
+    """Of this table against the real one."""
+    privacy: Privacy | None
+    """Of a twin made from half of the patients, so that the other half can serve as strangers."""
+    privacy_failure: str
+    copies: int
+    """Rows that equal a real one, which several patients then share."""
+    empty: list[str]
+    """Predictors of which too few patients have or share a value."""
+
+    @property
+    def columns(self) -> pd.DataFrame:
+        """Each predictor's distance from the real one."""
+        found = {"distance": self.fidelity.columns, "gap_difference": self.fidelity.gaps}
+        return pd.DataFrame({"column": self.dataset.cohort.schema.names, **found})
+
+
+def synthetic_table(
+    dataset: Dataset, generator: Generator, rows: int | None, seed: int
+) -> SyntheticTable:
+    real, most = dataset.cohort, MOST_ROWS // 2
+    _check(real, rows or len(real))
+    made = Release(generator, rows)(real, rng_for(seed, "synthesize"))
+    halves, privacy, failure = Halves.of(real, seed), None, ""
+    try:
+        privacy = halves.privacy(halves.made(Release(generator)))
+    except WorkupError as error:
+        failure = error.message
+    unshown = np.isnan(suppress_rare_values(real, rng_for()).x).all(axis=0)
+    return SyntheticTable(
+        dataset,
+        _frame(made, dataset),
+        Fidelity.between(sampled(real, most, seed), sampled(made, most, seed), seed),
+        privacy,
+        failure,
+        int(np.isin(fingerprints(made.x), fingerprints(real.x)).sum()),
+        [real.schema.names[j] for j in np.flatnonzero(unshown)],
+    )
+
+
+def _check(real: Cohort, rows: int) -> None:
+    for label, patients in zip(real.schema.outcome.labels, real.patients_by_stratum, strict=True):
+        if patients < SMALLEST_GROUP:
+            raise DataError(
+                f"{real.schema.target} is {label!r} for only {counted(patients, 'patient')}, "
+                "and synthetic rows would describe them.",
+                f"Each outcome needs {SMALLEST_GROUP}. Merge rare ones with --positive.",
+            )
+    if rows > (most := MOST_CELLS // real.x.shape[1]):
+        raise OptionError(
+            f"{rows:,} rows of this table would not fit in memory.",
+            f"Ask for {most:,} or fewer, several times if need be, each with its own --seed.",
+        )
+
+
+def _frame(made: Cohort, read: Dataset) -> pd.DataFrame:
+    """The rows in the table's own order of columns, with whole numbers as such."""
+    schema = made.schema
+    cells = dict(schema.frame(made.x).items())
+    cells[schema.target] = pd.Categorical.from_codes(made.row_strata, schema.outcome.labels)
+    for column, values in zip(schema.columns, made.x.T, strict=True):
+        own = cells[column.name]
+        if column.is_date:
+            cells[column.name] = pd.to_datetime(own.round(), unit="D").dt.date
+        elif column.is_category:
+            # Parquet would store the names of the rare categories too.
+            cells[column.name] = own.cat.remove_unused_categories()
+        elif column.decimals == 0 and not (np.abs(values) > 2**53).any():
+            cells[column.name] = own.astype("Int64")
+    return pd.DataFrame({name: cells[name] for name in read.written.columns if name in cells})

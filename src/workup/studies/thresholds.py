@@ -1,0 +1,86 @@
+"""The risk at which one acts: the user's, or one chosen on training rows only."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from workup.core.arrays import seed_for
+from workup.core.experiment import FoldResult, Predictions
+from workup.core.logistic import probabilities, shifted
+from workup.core.measure import Threshold
+from workup.core.options import Options
+from workup.core.protocols import Learner
+from workup.core.resampling import Fold, Purpose, Resampling, inner_folds
+from workup.models.vote import Vote
+
+INNER_FOLDS = 4
+
+
+def fixed(options: Options, learner: Learner) -> float | None:
+    """A hard vote's risk is a share of votes, so by default half of them decide."""
+    if options.threshold is None and isinstance(learner, Vote) and learner.hard:
+        return 0.5
+    return options.threshold or options.prevalence
+
+
+def inner_resampling(resampling: Resampling) -> Resampling:
+    """Folds within each fold's training rows; those of the n-th fold make the n-th repeat."""
+    folds = [
+        Fold(
+            outer.train[inner.train],
+            outer.train[inner.test],
+            position,
+            inner.index,
+            Purpose.THRESHOLD,
+        )
+        for position, outer in enumerate(resampling.folds)
+        for inner in inner_folds(
+            resampling.cohort.take(outer.train), INNER_FOLDS, seed_for(resampling.seed, position)
+        )
+    ]
+    return replace(resampling, folds=tuple(folds))
+
+
+def reaching(sensitivity: float, held_out: Predictions, repeat: int | None = None) -> float:
+    """The highest threshold, to three figures, that finds this share of the held-out cases."""
+    is_case = held_out.resampling.cohort.cases
+    cases = [
+        record.predicted[is_case[fold.test], 1]
+        for fold, record in zip(held_out.resampling.folds, held_out.records, strict=True)
+        if repeat in (None, fold.repeat)
+    ]
+    falling = -np.sort(-np.concatenate(cases))
+    risk = min(falling[int(np.ceil(sensitivity * len(falling) - 1e-9)) - 1], 0.999)
+    step = 10 ** (np.floor(np.log10(max(risk, 1e-9))) - 2)
+    return float(np.floor(risk / step) * step)
+
+
+def by_fold(sensitivity: float, inner: Predictions, resampling: Resampling) -> tuple[float, ...]:
+    return tuple(reaching(sensitivity, inner, n) for n in range(len(resampling.folds)))
+
+
+def at_prevalence(predictions: Predictions, prevalence: float | None) -> Predictions:
+    """Each fold's risks, moved from the prevalence in its training rows to the true one."""
+    if prevalence is None or predictions.failure:
+        return predictions
+
+    def moved(record: FoldResult, rate: float) -> FoldResult:
+        return replace(
+            record, predicted=probabilities(shifted(record.predicted[:, 1:], rate, prevalence))
+        )
+
+    records = map(moved, predictions.records, predictions.resampling.training_rates)
+    return replace(predictions, records=tuple(records))
+
+
+def as_sampled(
+    thresholds: Threshold, resampling: Resampling, prevalence: float | None
+) -> tuple[float, ...] | None:
+    """The same decisions, for risks that have not been moved to the true prevalence."""
+    if thresholds is None:
+        return None
+    cuts = np.broadcast_to(thresholds, len(resampling.folds))
+    if prevalence is not None:
+        rates = resampling.training_rates
+        cuts = np.array([shifted(c, prevalence, r) for c, r in zip(cuts, rates, strict=True)])
+    return tuple(cuts.tolist())

@@ -1,0 +1,229 @@
+"""Another table of patients with outcomes, and its rows that the model has met before."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from workup.checks.patients import codes_of
+from workup.core.arrays import Bools, Floats, Ints
+from workup.core.cohort import Cohort
+from workup.core.errors import DataError, WorkupError
+from workup.core.findings import SMALLEST_GROUP
+from workup.core.outcome import Y
+from workup.core.patterns import parts
+from workup.core.schema import Schema
+from workup.core.words import listing
+from workup.predictor.patients import Patients, read_patients
+from workup.reading.profile import Profile
+from workup.reading.spelling import key
+from workup.reading.table import RawTable
+from workup.reading.variables import variable
+
+MANY_MATCHES = 20
+FINE = 20
+"""Distinct values of one column, past which rows that agree throughout are taken for copies."""
+
+Match = tuple[Bools, bool]
+"""The new rows that match, and whether that is more than chance."""
+
+
+@dataclass(frozen=True, eq=False)
+class KnownRows:
+    """The rows of one table, as far as they are needed to recognise them in another."""
+
+    x: Floats
+    y: Y
+    keys: Mapping[str, pd.Series]
+    """Each row's identifiers, by column."""
+    groups: Ints
+
+
+@dataclass(frozen=True, eq=False)
+class ExternalData:
+    patients: Patients
+    known: KnownRows
+    overlap: Bools | None
+    """The rows that are in the training table too; None where that table was not given."""
+    coincidences: tuple[tuple[str, int], ...]
+    """How many rows match one there by chance alone: by `values`, or by an `identifier`."""
+
+    @property
+    def strata(self) -> Ints:
+        return self.patients.schema.outcome.strata(self.known.y)
+
+    @property
+    def overlapping(self) -> int | None:
+        return None if self.overlap is None else int((self.overlap & self.usable).sum())
+
+    @property
+    def usable(self) -> Bools:
+        return np.asarray(self.patients.scorable & (self.strata >= 0))
+
+    @property
+    def is_independent(self) -> bool:
+        """Whether enough patients are left once those of the training table are taken out."""
+        return self.overlap is None or not self._too_small(self.usable & ~self.overlap)
+
+    @property
+    def scored(self) -> Bools:
+        if self.overlap is None or not self.is_independent:
+            return self.usable
+        return self.usable & ~self.overlap
+
+    @property
+    def flow(self) -> dict[str, int]:
+        absent = self.strata < 0
+        return {
+            "read": len(absent),
+            "no outcome": int(absent.sum()),
+            "could not be scored": int((~absent & ~self.usable).sum()),
+            "also in training": int((self.usable & ~self.scored).sum()),
+            "scored": int(self.scored.sum()),
+        }
+
+    @property
+    def implausible(self) -> tuple[str, ...]:
+        """The predictors whose values kept some row from being scored."""
+        patients = self.patients
+        columns = zip(patients.schema.names, patients.profile.rules, patients.x.T, strict=True)
+        return tuple(
+            name
+            for name, rule, x in columns
+            if rule.range and ((x < rule.range.least) | (x > rule.range.most)).any()
+        )
+
+    def cohort(self, rows: Bools) -> Cohort:
+        known = self.known
+        return Cohort(self.patients.schema, known.x[rows], known.y[rows], known.groups[rows])
+
+    def require_enough(self) -> None:
+        if short := self._too_small(self.usable):
+            raise DataError(
+                "Too few patients to validate on: "
+                f"{listing(f'{n} with {label!r}' for label, n in short.items())}, and each outcome "
+                f"needs at least {SMALLEST_GROUP}. {self.usable.sum():,} of {len(self.usable):,} "
+                "rows have an outcome and can be scored.",
+                "Add patients; a precise validation needs about 100 with each outcome.",
+            )
+
+    def _too_small(self, rows: Bools) -> dict[str, int]:
+        sizes = zip(
+            self.patients.schema.outcome.labels, self.cohort(rows).patients_by_stratum, strict=True
+        )
+        return {label: int(size) for label, size in sizes if size < SMALLEST_GROUP}
+
+
+@dataclass(frozen=True)
+class ExternalReader:
+    """Reads tables by a model's rules. `group` and `pattern` tell whose each row is."""
+
+    schema: Schema
+    profile: Profile
+    group: str | None = None
+    pattern: str | None = None
+
+    def read(self, source: Any, role: str) -> tuple[Patients, KnownRows]:
+        """`role` names the table in a refusal."""
+        try:
+            patients = read_patients(source, self.schema, self.profile)
+            y = self.schema.outcome.encode(patients.written)
+        except WorkupError as error:
+            raise type(error)(f"{role}: {error.message}", error.hint) from error
+        keys = self.keys(patients.written)
+        return patients, KnownRows(patients.x, y, keys, _groups(patients.x, y, keys))
+
+    def external(
+        self, patients: Patients, known: KnownRows, training: KnownRows | None
+    ) -> ExternalData:
+        overlap, coincidences = (None, []) if training is None else _overlap(known, training)
+        external = ExternalData(patients, known, overlap, tuple(coincidences))
+        external.require_enough()
+        return external
+
+    def keys(self, written: RawTable) -> dict[str, pd.Series]:
+        """The named column, or else those identifiers of training that could name a patient."""
+        if self.group and (name := written.match(self.group)):
+            return {self.group: _keys(written, name, self.pattern)}
+        found = {known: written.match(known) for known in self.profile.identifiers}
+        keys = {known: _keys(written, name, None) for known, name in found.items() if name}
+        return {name: own for name, own in keys.items() if own.nunique() >= len(own) / 20}
+
+
+def _keys(written: RawTable, name: str, pattern: str | None) -> pd.Series:
+    """Identifiers that compare across tables, with a gap wherever training would see none.
+
+    A cell that the pattern does not match stands whole: it may be another hospital's.
+    """
+    column = variable(written, name)
+    cells = column.cells.distinct
+    if pattern:
+        cells = [part or cell for part, cell in zip(parts(cells, pattern), cells, strict=True)]
+    keys = pd.Series(np.array(list(map(key, cells)), object)[column.cells.codes], dtype=object)
+    return keys.mask(codes_of(column) < 0)
+
+
+def _contents(x: Floats, y: Y) -> np.ndarray:
+    """Equal for rows that agree throughout, though one table kept more digits than the other."""
+    values = np.column_stack([x, y]).astype(np.float32) + np.float32(0)
+    filled = np.ascontiguousarray(np.nan_to_num(values, nan=-np.pi))
+    return filled.view(f"V{filled[0].nbytes}").ravel()
+
+
+def _groups(x: Floats, y: Y, identifiers: Mapping[str, pd.Series]) -> Ints:
+    """One patient's rows share an identifier, or without repeated identifiers are copies."""
+    own, keys = np.arange(len(x)), min(identifiers.values(), key=pd.Series.nunique, default=None)
+    if keys is not None and keys.dropna().duplicated().any():
+        codes = pd.factorize(keys)[0]
+        return np.where(codes < 0, len(x) + own, codes)
+    if x.shape[1] >= SMALLEST_GROUP and pd.DataFrame(x[:, :50]).nunique().max() >= FINE:
+        return np.unique(_contents(x, y), return_inverse=True)[1]
+    return own
+
+
+def _overlap(new: KnownRows, training: KnownRows) -> tuple[Bools, list[tuple[str, int]]]:
+    """Rows with a training row's values or identifier, unless that is a coincidence."""
+    overlap, coincidences = np.zeros(len(new.y), dtype=bool), []
+    shared = [name for name in new.keys if name in training.keys]
+    by_key = [("identifier", _same_keys(new, training, name)) for name in shared]
+    for by, (matches, is_real) in (("values", _same_values(new, training)), *by_key):
+        if is_real:
+            overlap |= matches
+        elif matches.any():
+            coincidences.append((by, int(matches.sum())))
+    return np.isin(new.groups, new.groups[overlap]), coincidences
+
+
+def _same_values(new: KnownRows, training: KnownRows) -> Match:
+    """A stranger matches as often as one training patient matches another."""
+    ours, theirs = _contents(new.x, new.y), _contents(training.x, training.y)
+    first = np.unique(training.groups, return_index=True)[1]
+    sizes = np.unique(theirs[first], return_counts=True)[1]
+    chance = sizes[sizes > 1].sum() / len(first)
+    matches = np.isin(ours, theirs)
+    error = np.sqrt(chance * (1 - chance) * (1 / len(matches) + 2 / len(first)))
+    # A whole table that repeats another, row for row, is no coincidence however plain its rows.
+    is_real = matches.mean() > chance + 3 * error or np.array_equal(ours, theirs)
+    return matches, bool(is_real)
+
+
+def _same_keys(new: KnownRows, training: KnownRows, column: str) -> Match:
+    """Two hospitals may both count from 1. Then a row is no more like its namesake than others."""
+    place = {name: row for row, name in enumerate(training.keys[column]) if isinstance(name, str)}
+    namesake = np.array([place.get(name, -1) for name in new.keys[column]])
+    matches = namesake >= 0
+    rows = np.flatnonzero(matches)
+    rows = rows[np.unique(namesake[rows], return_index=True)[1]]
+    is_real = len(rows) < MANY_MATCHES
+    if not is_real:
+        ours, theirs = (_standard_ranks(x) for x in (new.x[rows], training.x[namesake[rows]]))
+        likeness = (ours * theirs).sum(axis=1)
+        is_real = likeness.mean() > 3 * likeness.std() / np.sqrt(len(rows))
+    return matches, bool(is_real)
+
+
+def _standard_ranks(x: Floats) -> Floats:
+    ranks = pd.DataFrame(x).rank()
+    return np.asarray(((ranks - ranks.mean()) / ranks.std()).fillna(0))

@@ -1,0 +1,79 @@
+"""A saved model on another table, after its run is over."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from workup.core.cohort import Cohort
+from workup.core.errors import OptionError
+from workup.core.options import Options
+from workup.predictor.model import SavedModel
+from workup.reading.formats import Source
+from workup.studies.validation.external import ExternalValidation, on_another_table
+from workup.studies.validation.external_data import ExternalReader
+from workup.studies.validation.grouping import subgroupings
+from workup.studies.validation.groups import Groups
+
+
+@dataclass(frozen=True, eq=False)
+class SavedModelValidation:
+    model: SavedModel
+    validation: ExternalValidation
+    subgroups: tuple[Groups, ...]
+    training_rows: int | None
+    """With an outcome, in the table that was given as the model's own."""
+
+    @property
+    def is_checked(self) -> bool:
+        """Whether all the training patients were looked for among these."""
+        return (self.training_rows or 0) >= self.model.card.patients
+
+    @cached_property
+    def predictions(self) -> pd.DataFrame:
+        """Every row of the table, with its risk and outcome, and whether it counted. Private."""
+        data, labels = self.validation.data, self.model.schema.outcome.labels
+        scores = self.model.scores(data.patients)
+        own = {
+            "row": np.arange(1, len(scores) + 1),
+            "outcome": pd.Categorical.from_codes(data.strata, labels),
+            "in_training": data.overlap,
+            "counted": data.scored,
+        }
+        scores = scores.rename(columns={name: f"input_{name}" for name in own})
+        return scores.assign(**own)[["row", *scores, "outcome", "in_training", "counted"]]
+
+
+def validate_saved(
+    model: SavedModel, table: Source, training: Source | None, options: Options
+) -> SavedModelValidation:
+    card, outcome = model.card, model.schema.outcome
+    if options.prevalence and not outcome.event:
+        raise OptionError("--prevalence needs a model of two outcomes.", "Leave it out.")
+    if options.group_pattern and options.group is None:
+        raise OptionError("--group-pattern needs a column to look in.", "Add --group COL.")
+    named = card if options.group is None else options
+    reader = ExternalReader(model.schema, model.profile, named.group, named.group_pattern)
+    patients, new = reader.read(table, "The new table")
+    if options.group is not None:
+        patients.written.find(options.group)
+    known = before = None
+    if training is not None:
+        known = reader.read(training, "--training")[1]
+        whole = Cohort(model.schema, known.x, known.y, known.groups)
+        before = whole.take(whole.row_strata >= 0)
+    data = reader.external(patients, new, known)
+    result = on_another_table(
+        model.fitted,
+        data,
+        model.background if before is None else before,
+        threshold=model.threshold,
+        expected=card.headline,
+        assumed_prevalence=card.prevalence,
+        prevalence=options.prevalence,
+        seed=options.seed,
+    )
+    columns = (patients.values(str(name))[data.scored] for name in options.subgroup)
+    groups = tuple(Groups(each, result.scores) for each in subgroupings(columns, result.cohort))
+    return SavedModelValidation(model, result, groups, None if before is None else len(before))

@@ -1,0 +1,109 @@
+"""Every validation that the options ask for."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import pandas as pd
+
+from workup.core.cohort import Cohort
+from workup.core.experiment import Experiment
+from workup.core.resampling import Fold
+from workup.engine import Engine
+from workup.predictor.card import PerformanceDrop
+from workup.studies.comparison.result import Comparison
+from workup.studies.final import FinalModel
+from workup.studies.setup import Choice, Setup
+from workup.studies.validation import splits
+from workup.studies.validation.baseline import Baseline, ExistingScore
+from workup.studies.validation.external import ExternalValidation, on_another_table
+from workup.studies.validation.external_data import ExternalData, ExternalReader, KnownRows
+from workup.studies.validation.grouping import Grouping, subgroupings
+from workup.studies.validation.groups import NOTABLE, Groups, Sites
+from workup.studies.validation.result import Validation
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Validations:
+    comparison: Comparison
+    external: ExternalValidation | None
+    temporal: splits.TemporalValidation | None
+    sites: Sites | None
+    subgroups: tuple[Groups, ...]
+    baseline: Baseline | None
+
+    @property
+    def elsewhere(self) -> list[Validation]:
+        return [each for each in (self.external, self.temporal) if each]
+
+    @cached_property
+    def drop(self) -> PerformanceDrop | None:
+        """The lowest of those that clearly fell. A model without a signal has nothing to lose."""
+        drops = [
+            PerformanceDrop(each.name, each.score.interval) for each in self.elsewhere if each.fell
+        ]
+        if self.sites and self.sites.fell:
+            drops.append(PerformanceDrop("sites", self.sites.summary.overall))
+        notable = [d for d in drops if self.comparison.headline.value - d.score.value > NOTABLE]
+        worst = min(notable, key=lambda drop: drop.score.value, default=None)
+        return worst if self.comparison.shows_signal else None
+
+
+@dataclass(frozen=True, eq=False)
+class ValidationPlan:
+    """What the options name. Making it refuses a bad column, or a bad external table."""
+
+    external: ExternalData | None
+    latest: splits.TemporalSplit | None
+    sites: tuple[Grouping, tuple[Fold, ...]] | None
+    subgroups: tuple[Grouping, ...]
+    score: ExistingScore | None
+
+    @classmethod
+    def of(cls, setup: Setup) -> "ValidationPlan":
+        options, cohort, values = setup.options, setup.cohort, setup.dataset.values
+        return cls(
+            None if options.external is None else _external(setup),
+            None if options.time is None else splits.by_time(values(options.time), cohort),
+            None if options.site is None else _sites(values(options.site), cohort),
+            subgroupings(map(values, map(str, options.subgroup)), cohort),
+            None
+            if options.baseline is None
+            else ExistingScore.of(values(options.baseline), cohort),
+        )
+
+    def experiments(self, choice: Choice) -> list[Experiment]:
+        latest = splits.experiments(choice, [self.latest.fold]) if self.latest else []
+        return latest + (splits.experiments(choice, self.sites[1]) if self.sites else [])
+
+    def study(self, comparison: Comparison, final: FinalModel, engine: Engine) -> Validations:
+        choice, external, sites = comparison.choice, None, None
+        if self.external:
+            external = on_another_table(
+                final.saved,
+                self.external,
+                choice.cohort,
+                threshold=comparison.threshold,
+                expected=comparison.headline.interval,
+                assumed_prevalence=choice.options.prevalence,
+                seed=choice.options.seed,
+            )
+        temporal = splits.on_the_latest(comparison, engine, self.latest) if self.latest else None
+        if self.sites:
+            held_out = splits.held_out(choice, engine, self.sites[1], "Leaving each site out")
+            sites = Sites(self.sites[0], comparison.scorer(*held_out), comparison.headline)
+        subgroups = tuple(Groups(each, comparison.chosen.scores) for each in self.subgroups)
+        baseline = Baseline(self.score, comparison) if self.score else None
+        return Validations(comparison, external, temporal, sites, subgroups, baseline)
+
+
+def _external(setup: Setup) -> ExternalData:
+    dataset, cohort, options = setup.dataset, setup.cohort, setup.options
+    reader = ExternalReader(cohort.schema, dataset.profile, options.group, options.group_pattern)
+    keys = reader.keys(dataset.written.take(dataset.rows - 1))
+    training = KnownRows(cohort.x, cohort.y, keys, cohort.groups)
+    return reader.external(*reader.read(options.external, "--external"), training)
+
+
+def _sites(values: pd.Series, cohort: Cohort) -> tuple[Grouping, tuple[Fold, ...]]:
+    sites = Grouping.of(values, cohort, "--site", bands=False)
+    return sites, splits.by_site(sites, values.notna().to_numpy(), cohort)
