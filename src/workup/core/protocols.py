@@ -77,7 +77,7 @@ class Learner(Protocol):
 
 @runtime_checkable
 class Blend(Protocol):
-    """A learner whose predictions follow from those of other learners, so it costs no fit of its own."""
+    """A learner whose predictions follow from other learners', so it costs no fit of its own."""
 
     @property
     def members(self) -> Sequence[Learner]: ...

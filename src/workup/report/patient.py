@@ -45,7 +45,10 @@ class PatientReport(Part[Explanation]):
     @property
     def sentence(self) -> str:
         """The risk and what moves it most, for a clinician."""
-        text = f"The model puts the risk of {self.numbers.view.subject} at {percent(self.numbers.risk)}"
+        text = (
+            f"The model puts the risk of {self.numbers.view.subject} at "
+            f"{percent(self.numbers.risk)}"
+        )
         if self.numbers.method == "shap":
             text += f", against {percent(self.numbers.base)} on average"
         table = self.numbers.frame()

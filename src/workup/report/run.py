@@ -32,7 +32,10 @@ class Plan(Part[Cost]):
 
     def __repr__(self) -> str:
         setup, fits, wall = self.setup, self.numbers.fits, self.numbers.wall_seconds(self.jobs)
-        size = f"{counted(len(setup.candidates.plain), 'model')} on {counted(setup.cohort.patients, 'patient')}"
+        size = (
+            f"{counted(len(setup.candidates.plain), 'model')} on "
+            f"{counted(setup.cohort.patients, 'patient')}"
+        )
         time = counted(round(wall), "second") if wall < 100 else counted(round(wall / 60), "minute")
         total = f"{counted(sum(fits.values()), 'fit')} in all"
         return "\n".join(

@@ -33,7 +33,7 @@ _ROW, _KEY_ROW = 1.75, 0.2
 
 @styled
 def curves(points: pd.DataFrame, measure: Measure, tolerance: float | None) -> "Figure":
-    """A small panel for each test. The first model is the saved one. The primary measure has a `tolerance`.
+    """A small panel for each test. The first model is the saved one, and may have a `tolerance`.
 
     The panels of a row share one axes, and the layout is fixed: that draws several times as fast.
     """

@@ -54,7 +54,7 @@ def changes(rows: pd.DataFrame, outcome: Outcome) -> "Figure":
 
 @styled
 def by_model(rows: pd.DataFrame, marked: pd.DataFrame) -> "Figure":
-    """Changes in the primary measure, training sets by models. Those also in `marked` are starred."""
+    """Changes in the primary measure, training sets by models. Those in `marked` are starred."""
     from matplotlib.colors import LinearSegmentedColormap
 
     grid = rows.pivot(index="training", columns="model", values="change")

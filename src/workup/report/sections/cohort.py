@@ -52,7 +52,8 @@ class CohortReport(Part[Description]):
             Figure(
                 "flow",
                 "From the table to the analysis",
-                "A row with a gap in a predictor is kept. Only a row without a usable outcome is not.",
+                "A row with a gap in a predictor is kept. Only a row without a usable "
+                "outcome is not.",
                 partial(plots.flow, self.flow, description.patients.schema.target),
             ),
             table

@@ -67,7 +67,8 @@ class ComparisonReport(Part[Comparison]):
         text = f"The saved model, {chosen.name}, is {in_words(chosen.learner)}."
         if better := found.better:
             text += (
-                f" {listing(better)} did better, but a model that holds patients' rows is saved only "
+                f" {listing(better)} did better, but a model that holds patients' rows is "
+                "saved only "
                 "when it is named in --models."
             )
         if not ties:

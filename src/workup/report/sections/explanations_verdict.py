@@ -1,4 +1,4 @@
-"""What the model leans on, in plain sentences and for Python. Only `influence` is about patients."""
+"""What the model leans on, in sentences and for Python. Only `influence` is about patients."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -29,7 +29,7 @@ _ROLES = {
 
 class ExplanationsVerdict(Part[Explanations]):
     def frame(self) -> pd.DataFrame:
-        """A row a predictor: its mean Shapley size, and what shuffling it costs, with an interval."""
+        """A row a predictor: its mean Shapley size, and what shuffling it costs."""
         return self.numbers.importance.copy()
 
     def plot(self, kind: str = "beeswarm", outcome: Any = None) -> "Figure":

@@ -54,7 +54,10 @@ def _on_headline(found: Comparison) -> Iterator[Finding]:
     )
     name = measure.title
     if not found.shows_signal:
-        message = f"No signal was shown: the interval of the {name} reaches down to chance ({measure.chance:.2f})."
+        message = (
+            f"No signal was shown: the interval of the {name} reaches down to chance "
+            f"({measure.chance:.2f})."
+        )
         advice = (
             "Either these predictors say little about the outcome, or the patients are too few."
         )

@@ -174,7 +174,10 @@ class Methods:
         votes = [name for name in names if isinstance(comparison.entries[name].learner, Vote)]
         rule = f"The model with the highest {self.measure} was chosen"
         if votes:
-            rule = f"We chose {votes[0]} unless another model’s {self.measure} was higher beyond chance"
+            rule = (
+                f"We chose {votes[0]} unless another model’s {self.measure} was higher "
+                "beyond chance"
+            )
         if kept := [
             n for n, e in comparison.entries.items() if n not in names and keeps_rows(e.learner)
         ]:

@@ -25,7 +25,10 @@ def regression(evidence: Evidence) -> Section:
     )
     measure = evidence.choice.outcome.primary.title
     if name is None:
-        which = f"This is workup’s plain {REGRESSION}, which was not compared: its {measure} was not measured."
+        which = (
+            f"This is workup’s plain {REGRESSION}, which was not compared: its {measure} was not "
+            "measured."
+        )
     elif name == chosen.name:
         which = "This is the saved model."
     else:

@@ -105,7 +105,8 @@ class StressReport(Part[Stress]):
             *(block for part in parts for block in part(self)),
             Heading("Outcomes worth checking"),
             Text(
-                f"For {counted(len(self.numbers.suspects), 'row')}, the held-out risk points firmly "
+                f"For {counted(len(self.numbers.suspects), 'row')}, the held-out risk "
+                "points firmly "
                 "to another outcome than the recorded one. Most will be patients who surprised the "
                 "model, and some may be errors. They are listed under private/, the least "
                 "believable first. Check them against the source; deleting them would only flatter "

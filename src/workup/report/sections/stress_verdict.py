@@ -75,7 +75,10 @@ class StressVerdict:
         elif not held:
             text = f"None of {tests} gave a clear answer on how much the model can take."
         elif unclear:
-            text = f"The model’s {self.measure} held up in {held} of {tests}; the rest gave no clear answer."
+            text = (
+                f"The model’s {self.measure} held up in {held} of {tests}; the rest gave no "
+                "clear answer."
+            )
         else:
             text = f"The model’s {self.measure} held up in all {tests}."
         costliest = listing(self.choice.cohort.schema.titles(self.found.costliest["false"]))
@@ -87,7 +90,10 @@ class StressVerdict:
             return "No damage above level 0 was tried."
         if len(self.own) == 1:
             said = self.statement(self.own[0])
-            return f"The saved model {said.replace('cannot tell whether it keeps', 'may or may not keep')}."
+            return (
+                "The saved model "
+                f"{said.replace('cannot tell whether it keeps', 'may or may not keep')}."
+            )
         (held, failed, unclear), loss, name = (
             self._tally,
             self.choice.options.tolerance,
@@ -108,7 +114,10 @@ class StressVerdict:
                 "lose: holding up under damage does not make it useful."
             )
         if not self.found.trusted:
-            yield f"With fewer than {FEWEST} patients of the rarest outcome, no model can be shown to hold up."
+            yield (
+                f"With fewer than {FEWEST} patients of the rarest outcome, no model can be shown "
+                "to hold up."
+            )
 
     def columns(self) -> Iterator[str]:
         table, titles = self.found.columns, self.choice.cohort.schema.titles
@@ -140,8 +149,10 @@ class StressVerdict:
             ties = f"; {listing(self.found.ties)} cannot be told from it" if self.found.ties else ""
             yield (
                 f"Over all damage, {best.model} lost least: its {primary.title} changed by "
-                f"{interval(best.change, best.low, best.high, CHANGE)} on average{ties}. The highest "
-                f"mean {primary.title} under damage was {top.model}’s, {figure(top[primary.name], '.3f')}."
+                f"{interval(best.change, best.low, best.high, CHANGE)} on average{ties}. The "
+                "highest "
+                f"mean {primary.title} under damage was {top.model}’s, "
+                f"{figure(top[primary.name], '.3f')}."
             )
 
     def importances(self) -> Iterator[str]:
@@ -198,7 +209,8 @@ class StressVerdict:
         if plan.resampling.repeats < choice.resampling.repeats:
             yield (
                 f"They use {counted(plan.resampling.repeats, 'repeat')} of the comparison’s "
-                f"{choice.resampling.repeats}, so the clean figures differ a little from those above."
+                f"{choice.resampling.repeats}, so the clean figures differ a little from "
+                "those above."
             )
         if others := len(set(choice.ranking) - set(plan.models)):
             yield (

@@ -75,7 +75,10 @@ class SyntheticVerdict(Part[Synthetic]):
         """The answer in a sentence or two; `verdict` has the figures."""
         primary, signal = self.outcome.primary, self.numbers.signal
         if (best := self._best) is not None:
-            gain = f"raised the {primary.title} from {best[f'real_{primary.name}']:.2f} to {best[primary.name]:.2f}"
+            gain = (
+                f"raised the {primary.title} from {best[f'real_{primary.name}']:.2f} to "
+                f"{best[primary.name]:.2f}"
+            )
             text = f"Training with {_named([best.generator])} {gain} on real patients."
             if not signal:
                 return f"The saved model showed no signal. {text}"

@@ -62,7 +62,10 @@ class ValidationReport(Part[Validation]):
             return f"The model is miscalibrated there: {'; '.join(faults)}."
         if len(scores.views) > 1:
             return "No miscalibration was shown for any outcome."
-        return f"No miscalibration was shown: slope {scores['slope']}, intercept {scores['intercept']}."
+        return (
+            f"No miscalibration was shown: slope {scores['slope']}, intercept "
+            f"{scores['intercept']}."
+        )
 
     @property
     def sentences(self) -> list[str]:

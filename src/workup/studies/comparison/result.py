@@ -129,7 +129,7 @@ class Comparison:
         return rows
 
     def predictions(self) -> tuple[pd.DataFrame, dict[str, pd.DataFrame]]:
-        """What was held out, with its row's number and identifiers; and each model's predictions."""
+        """The held-out rows with their identifiers, and each model's predictions for them."""
         dataset, outcome, resampling = (
             self.choice.dataset,
             self.choice.outcome,

@@ -105,7 +105,7 @@ class Validation:
 
 
 def offset(intercept: Estimate, comparisons: int) -> str:
-    """`high` or `low` where predictions are so on average, beyond chance and by enough to matter."""
+    """`high` or `low` where predictions are so on average, beyond chance and notably."""
     if abs(intercept.value) > max(OFFSET, critical(comparisons) * intercept.error):
         return "high" if intercept.value < 0 else "low"
     return ""
