@@ -65,7 +65,7 @@ def _by_near_misses(variables: Sequence[Variable], hashes: Hashes, pattern: Ints
     filled = np.sum([v.codes[example] >= 0 for v in variables], axis=0)
     telling = filled >= max(np.median(filled) / 2, 1)
     # Without a finely measured column, a few matches are never more than a coincidence.
-    floor = 2.0 * (_collision(variables[0]) > 0.1)
+    floor = 2.0 if _collision(variables[0]) > 0.1 else 0.0
     # Common patterns, such as rows of zeros, can hide the copies among the rest.
     for most in (np.inf, 0.05, 0.001):
         chosen = telling & (alone < most) & (near.sum(axis=0) < 2 * most)

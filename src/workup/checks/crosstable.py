@@ -24,7 +24,7 @@ class Split:
     def of(cls, counts: Ints, marked: Bools) -> "Split":
         """`counts` is values by two classes. The cases are those in whom the mark is commoner."""
         having, sizes = (marked @ counts).tolist(), counts.sum(axis=0).tolist()
-        k = having[1] * sizes[0] > having[0] * sizes[1]
+        k = 1 if having[1] * sizes[0] > having[0] * sizes[1] else 0
         return cls(having[k], sizes[k], having[1 - k], sizes[1 - k])
 
     @property

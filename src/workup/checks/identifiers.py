@@ -47,12 +47,11 @@ def is_a_patient(variable: Variable) -> bool:
 
 
 def _is_prose(variable: Variable) -> bool:
-    sample = variable.cells.sample()
-    length = np.mean(
-        [len(cell.split()) + sum(c > "\u2e80" for c in cell) / 2 for cell in sample] or 0
-    )
     if names.names_a_person(variable.name) or names.names_a_contact(variable.name):
         return False
+    sample = variable.cells.sample()
+    words = [len(cell.split()) + sum(c > "\u2e80" for c in cell) / 2 for cell in sample]
+    length = np.mean(words) if words else 0
     if names.names_prose(variable.name):
         return bool(length >= 3 or _mostly_rare(variable))
     is_pairs = all(re.fullmatch(r"\d{2,3} ?/ ?\d{2,3}", cell) for cell in sample)  # 120/80
@@ -77,7 +76,7 @@ def _is_label(variable: Variable) -> bool:
 def is_numbered(variable: Variable) -> bool:
     """P001, P002 and so on: one prefix, unlike the codes of diagnoses."""
     found = [_CODE.fullmatch(cell) for cell in variable.cells.sample()]
-    return len({code[1].casefold() if code else None for code in found}) == 1 and all(found)
+    return all(found) and len({code[1].casefold() for code in found if code}) == 1
 
 
 def looks_like_names(variable: Variable) -> bool:
@@ -112,17 +111,14 @@ def _restarts(variable: Variable) -> bool:
 
 
 def _is_long_code(variable: Variable) -> bool:
-    low, high = variable.distinct[[0, -1]]
     if any(re.fullmatch(r"0\d{3,}", cell) for cell in variable.cells.sample()):
         return True
-    if (
-        low < 1e5
-        or high >= 10 ** len(str(int(low)))
-        or len(variable.distinct) < variable.filled / 20
-    ):
+    distinct = variable.distinct
+    low, high = distinct[[0, -1]]
+    if low < 1e5 or high >= 10 ** len(str(int(low))) or len(distinct) < variable.filled / 20:
         return False
     spans_all = low < 2e5 and high > 9e5
-    return bool(low >= 1e8 or ((low >= 1e6 or spans_all) and is_even(variable.distinct)))
+    return bool(low >= 1e8 or ((low >= 1e6 or spans_all) and is_even(distinct)))
 
 
 def is_even(distinct: Floats) -> bool:

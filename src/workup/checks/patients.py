@@ -140,8 +140,9 @@ def _steady(codes: Ints, columns: Sequence[Ints]) -> int:
         both = (column[first] >= 0) & (column[second] >= 0)
         shares = np.bincount(column[column >= 0], minlength=1) / max((column >= 0).sum(), 1)
         expected = both.sum() * (1 - shares @ shares)
-        steady += expected >= 7 and (column[first] != column[second])[both].sum() <= 0.05 * expected
-    return int(steady)
+        if expected >= 7 and (column[first] != column[second])[both].sum() <= 0.05 * expected:
+            steady += 1
+    return steady
 
 
 def suggest_pattern(variable: Variable, others: Sequence[Variable], y: Ints) -> Finding | None:
@@ -152,16 +153,11 @@ def suggest_pattern(variable: Variable, others: Sequence[Variable], y: Ints) -> 
     for pattern in _STEMS:
         if not all(re.search(pattern, cell) and re.search(r"\d", cell) for cell in sample):
             continue
-        stem = re.compile(pattern).search
-        parts = [
-            found[1] if (found := stem(cell.strip())) else "" for cell in variable.cells.distinct
-        ]
-        codes = Categories.of(Cells.of(parts)).codes[variable.cells.codes]
+        stems = [stem or "" for stem in parts(variable.cells.distinct, pattern)]
+        codes = Categories.of(Cells.of(stems)).codes[variable.cells.codes]
         count = int(codes.max()) + 1
-        witnesses = [y, *(other.codes for other in others[:_WITNESSES])]
-        if max(8, len(y) / 100) <= count < 0.9 * len(variable.distinct) and _steady(
-            codes, witnesses
-        ):
+        is_plausible = max(8, len(y) / 100) <= count < 0.9 * len(variable.distinct)
+        if is_plausible and _steady(codes, [y, *(other.codes for other in others[:_WITNESSES])]):
             return Finding(
                 "possible-groups",
                 (variable.name,),

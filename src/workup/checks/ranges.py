@@ -36,7 +36,7 @@ def usual(values: Floats, decimals: int | None) -> tuple[float, float]:
     inward = min(max(SMALLEST_GROUP - 1, len(values) // 1000), (len(values) - 1) // 2)
     low, high = values[inward], values[-1 - inward]
     unit = 10.0 ** -(decimals or 0) if decimals is not None or low == high else 0.0
-    return _outward(low, high + unit * (low == high), unit)
+    return _outward(low, high + unit if low == high else high, unit)
 
 
 def within(values: Floats, least: float, most: float) -> Floats:
@@ -66,11 +66,10 @@ def _ends(values: Floats) -> tuple[float, float, float]:
 def _without_strays(values: Floats) -> Floats:
     """Where most values lie close together, cut off any beyond a fivefold gap."""
     n = len(values)
-    if n < 20 or not (
-        values[n // 2] / 2 <= values[n // 10] <= values[-n // 10] <= values[n // 2] * 2
-    ):
+    if n < 20:
         return values
-    if values[n // 10] <= 0 or values[n // 10] == values[-n // 10]:
+    low, median, high = values[n // 10], values[n // 2], values[-n // 10]
+    if low <= 0 or not median / 2 <= low < high <= median * 2:
         return values
     gaps = np.flatnonzero(values[1:] > 5 * np.maximum(values[:-1], 0)) + 1
     start = max(gaps[gaps <= n // 15], default=0)
@@ -88,7 +87,7 @@ def _plausible(name: str, values: Floats, slack: float) -> tuple[float, float]:
     _, centre, top = _ends(positive)
     skew = top / centre
     factor = max(10 if low == 0 else min(max(skew**3, 2), 10), skew**1.25)
-    most = max(top * factor**slack, 3 * positive[-SMALLEST_GROUP] * (skew > 3))
+    most = max(top * factor**slack, 3 * positive[-SMALLEST_GROUP] if skew > 3 else 0.0)
     shoulder = low - 1.5 * slack * (values[len(values) // 5] - low)
     some = values[:: 1 + len(values) // 500]
     if skew > 4 or np.count_nonzero(some[1:] > some[:-1]) < 9 or names_an_amount(name):

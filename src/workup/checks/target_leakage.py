@@ -110,16 +110,9 @@ def _sorts_all_classes(counts: Ints, bar: float) -> bool:
     """With several classes, a column that marks just one of them may be an honest sign."""
     sizes = counts.sum(axis=0)
     guess = (counts / sizes).argmax(axis=1)
-    right = np.bincount(guess, counts[np.arange(len(counts)), guess], minlength=len(sizes))
-    splits = (
-        Split(
-            int(right[k]),
-            int(sizes[k]),
-            int(counts[guess == k].sum() - right[k]),
-            int(sizes.sum() - sizes[k]),
-        )
-        for k in range(len(sizes))
-    )
+    confusion = np.array([counts[guess == k].sum(axis=0) for k in range(len(sizes))])
+    right = confusion.diagonal()
+    splits = map(Split, right, sizes, confusion.sum(axis=1) - right, sizes.sum() - sizes)
     unlikely = min(split.log_chance for split in splits) < bar - len(counts) * math.log(2)
     return bool(unlikely and np.mean(right / sizes) >= 0.95 and np.min(right / sizes) >= 0.8)
 
@@ -174,7 +167,9 @@ def _strength(column: CrossTable, columns: int) -> float:
         sides = [
             CrossTable(column.variable, np.column_stack([rest - k, k])) for k in column.counts.T
         ]
-    needed = 2 * math.log(columns / 0.05) + len(counts) * (column.variable.kind == "category")
+    needed = 2 * math.log(columns / 0.05)
+    if column.variable.kind == "category":
+        needed += len(counts)
     if max(side.ranking.z**2 for side in sides) < needed:
         return 0.0
     strength = np.mean([1 - 2 * side.ranking.misordered for side in sides])

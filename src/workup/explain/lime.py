@@ -67,11 +67,9 @@ def condition(column: Column, value: float, others: Floats) -> tuple[str, Bools]
     name = column.title
     if np.isnan(value):
         return f"{name} not measured", np.isnan(others)
-    if column.is_category:
-        return f"{name} = {column.show(value)}", others == value
     known = np.sort(others[~np.isnan(others)])
     below_top = known[known < known.max(initial=-np.inf)]
-    if not len(below_top):
+    if column.is_category or not len(below_top):
         return f"{name} = {column.show(value)}", others == value
     # A quartile at the greatest value would leave its bin empty, as in a column of mostly ones.
     quartiles = np.interp([0.25, 0.5, 0.75], np.linspace(0, 1, len(known)), known)
@@ -88,27 +86,25 @@ def span(column: Column, low: float, high: float) -> str:
     """The numbers above `low` and up to `high`, in words."""
     if np.isinf(low):
         return f"{column.show(high)} or below"
-    return f"above {column.show(low)}" + (
-        "" if np.isinf(high) else f" and up to {column.show(high)}"
-    )
+    if np.isinf(high):
+        return f"above {column.show(low)}"
+    return f"above {column.show(low)} and up to {column.show(high)}"
 
 
 def _ridge(met: Bools, risks: Floats) -> tuple[Floats, Floats, Floats]:
     """Slopes, intercept and adjusted R², with each row weighted by its nearness to the patient."""
     samples, width = met.shape
-    resampling = met.astype(np.float64)
-    weights = np.exp((resampling @ np.ones(width) - width) / (2 * 0.75**2 * width))
+    design = met.astype(np.float64)
+    weights = np.exp((design @ np.ones(width) - width) / (2 * 0.75**2 * width))
     total, root = weights.sum(), np.sqrt(weights)[:, None]
-    centre, level = weights @ resampling / total, weights @ risks / total
-    resampling -= centre
-    resampling *= root
+    centre, level = weights @ design / total, weights @ risks / total
+    design -= centre
+    design *= root
     target = (risks - level) * root
-    products = resampling.T @ resampling
+    products = design.T @ design
     products[np.diag_indices(width)] += 1
-    slopes = np.linalg.solve(products, resampling.T @ target)
-    left, spread = (
-        np.square(target - resampling @ slopes).sum(axis=0),
-        np.square(target).sum(axis=0),
-    )
+    slopes = np.linalg.solve(products, design.T @ target)
+    left = np.square(target - design @ slopes).sum(axis=0)
+    spread = np.square(target).sum(axis=0)
     unexplained = left / np.where(spread > 1e-20, spread, np.nan)
     return slopes, level - centre @ slopes, 1 - unexplained * (samples - 1) / (samples - width - 1)

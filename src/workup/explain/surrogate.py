@@ -57,10 +57,10 @@ class _Question:
 
 
 def surrogate(
-    schema: Schema, x: Floats, risks: Floats, background: Floats, depth: int = 3, seed: int = 0
+    schema: Schema, x: Floats, risks: Floats, background: Floats, seed: int = 0
 ) -> Surrogate:
-    """A tree of `risks`, which the model gave for one outcome to the rows `x`."""
-    return _grow("everyone", _questions(schema, background), x, risks, depth, seed)
+    """A tree of depth 3 fitted to `risks`, which the model gave for one outcome to the rows `x`."""
+    return _grow("everyone", _questions(schema, background), x, risks, 3, seed)
 
 
 def cluster_surrogates(

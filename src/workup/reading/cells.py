@@ -218,7 +218,7 @@ class Cells:
             return ""
         units: Counter[str] = Counter()
         for count, number in zip(self.counts[rest].tolist(), found, strict=True):
-            units[number.unit if number else ""] += count * bool(number)
+            units[number.unit if number else ""] += count if number else 0
         units[""] += len(self) - self.counts[rest].sum()
         return units.most_common(1)[0][0]
 

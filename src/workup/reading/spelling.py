@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from datetime import date, datetime, time, timedelta
+from datetime import datetime, timedelta
 
 import numpy as np
 import pandas as pd
@@ -81,6 +81,4 @@ def as_text(value: object) -> str:
         return value.isoformat(" ").removesuffix(" 00:00:00")
     if isinstance(value, timedelta):
         return as_text(value / timedelta(days=1))
-    if isinstance(value, date | time):
-        return value.isoformat()
     return value.decode(errors="replace") if isinstance(value, bytes) else str(value)

@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import special
 
 from workup.core.arrays import Floats
-from workup.synthesis.margins import FEW_VALUES, cut_points, density
+from workup.synthesis.margins import FEW_VALUES, density
 
 FEWEST_PAIRS = 5
 FEWEST_MATCHED = 20
@@ -26,7 +27,8 @@ class Latent:
             loadings = _shrunk_factors(scores)
         else:
             seen = correlations(scores)
-            spread = np.sqrt(np.mean(np.nan_to_num(scores) ** 2, axis=0) / _measured_share(scores))
+            measured = np.maximum(np.mean(~np.isnan(scores), axis=0), 1e-9)
+            spread = np.sqrt(np.mean(np.nan_to_num(scores) ** 2, axis=0) / measured)
             matrix = _before_ties(seen, scores) if restore_ties else seen * np.outer(spread, spread)
             np.fill_diagonal(matrix, 1.0)
             loadings = _root(matrix)
@@ -66,10 +68,6 @@ def _matched(draws: Floats) -> Floats:
     return np.asarray(np.linalg.inv(np.linalg.cholesky(centred @ centred.T / rows)) @ centred)
 
 
-def _measured_share(scores: Floats) -> Floats:
-    return np.asarray(np.maximum(np.mean(~np.isnan(scores), axis=0), 1e-9))
-
-
 def _before_ties(seen: Floats, scores: Floats) -> Floats:
     """The normal correlations that give `seen` once each variable is cut into its tied values.
 
@@ -94,7 +92,8 @@ def _hermite_weights(scores: Floats) -> Floats:
     levels, counts = np.unique(scores[~np.isnan(scores)], return_counts=True)
     if len(levels) < 2 or (len(levels) > FEW_VALUES and counts.max() < 0.1 * counts.sum()):
         return np.eye(1, TERMS).ravel()
-    cuts = cut_points(counts)
+    # Where a standard normal is cut to give ties of these sizes.
+    cuts = special.ndtri(np.cumsum(counts[:-1]) / counts.sum())
     polynomials = np.polynomial.hermite_e.hermevander(cuts, TERMS - 1)
     weights = (np.diff(levels) * density(cuts)) @ polynomials
     weights /= np.sqrt(np.cumprod(np.arange(1, TERMS + 1)) * np.average(levels**2, weights=counts))

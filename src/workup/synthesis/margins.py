@@ -120,10 +120,5 @@ def normal_scores(x: Floats) -> Floats:
     return scores
 
 
-def cut_points(counts: np.ndarray) -> Floats:
-    """Where a standard normal is cut to give classes of these sizes."""
-    return np.asarray(special.ndtri(np.cumsum(counts[:-1]) / counts.sum()))
-
-
 def density(z: Floats) -> Floats:
     return np.asarray(np.exp(-0.5 * z * z) / np.sqrt(2 * np.pi))

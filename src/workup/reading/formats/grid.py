@@ -68,7 +68,8 @@ class _Cutter:
         while rows and (
             is_blank(rows[-1]) or (len(self.header) > 1 and is_footer(rows[-1], rows[-200:-1]))
         ):
-            self.skipped += not is_blank(rows.pop())
+            if not is_blank(rows.pop()):
+                self.skipped += 1
 
     def _even(self, rows: list[Row]) -> list[Row]:
         width = len(self.header)
@@ -84,7 +85,8 @@ class _Cutter:
                         "Put quotation marks around any cell that holds the separator, such as a "
                         "number with a decimal comma.",
                     )
-                self.short += len(row) < self.needed and not is_blank(row)
+                if len(row) < self.needed and not is_blank(row):
+                    self.short += 1
                 row[:] = row[:width] + [""] * (width - len(row))
         self.rows += len(rows)
         return rows

@@ -64,13 +64,12 @@ class _Body:
         """Cells like the rest of their column, words above numbers, and words seen only here."""
         fits = words = novel = 0
         for j, cell in self.rows[position].items():
-            if j in self.numeric:
-                is_number = numeral(cell) is not None
-                fits, words = fits + is_number, words + (not is_number)
-            elif self.seen[j][cell] > 1:
+            if j in self.numeric and numeral(cell) is None:
+                words += 1
+            elif j in self.numeric or self.seen[j][cell] > 1:
                 fits += 1
-            else:
-                novel += j in self.categorical
+            elif j in self.categorical:
+                novel += 1
         return fits, words, novel
 
     def is_data(self, position: int) -> bool:

@@ -68,9 +68,7 @@ def _measure(sheet: IO[bytes]) -> None:
     rows, columns, rest = 0, 0, b""
     while chunk := sheet.read(2**22):
         if cells := _FILLED_CELL.findall(rest + chunk):
-            last = max(
-                {letters for letters, _ in cells}, key=lambda letters: (len(letters), letters)
-            )
+            last = max({letters for letters, _ in cells}, key=lambda name: (len(name), name))
             column = sum((letter - 64) * 26**k for k, letter in enumerate(reversed(last)))
             rows, columns = max(rows, int(cells[-1][1])), max(columns, column)
             within_limits(rows=rows, columns=columns)

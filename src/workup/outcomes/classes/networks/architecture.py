@@ -43,7 +43,7 @@ class Architecture:
     @property
     def dropped(self) -> list[int]:
         """How many units of each layer but the last can be dropped."""
-        return [n * (p > 0) for (_, n), p in zip(self.layers[:-1], self.rates, strict=True)]
+        return [n if p else 0 for (_, n), p in zip(self.layers[:-1], self.rates, strict=True)]
 
     def start(self, prior: Floats, rng: np.random.Generator) -> list[Singles]:
         """Each layer's matrix, then its bias: Glorot's draws, centred on the classes' shares."""

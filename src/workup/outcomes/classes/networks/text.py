@@ -52,10 +52,6 @@ class Weights:
             _reader(weights)  # A user's folder may be damaged: find out before any fit.
         return weights
 
-    def expect_in(self, source: str) -> None:
-        """Tell this process, which may be a worker, where to look first."""
-        _seen.setdefault(self.digest, Path(source).expanduser())
-
     def folder(self) -> Path:
         for folder in self._places():
             if _digest(folder) == self.digest:
@@ -93,7 +89,8 @@ class TextEncoder:
         cls, train: Cohort, weights: Weights, settings: Settings, device: str
     ) -> tuple["TextEncoder", Floats]:
         """The encoder, and the training rows encoded."""
-        weights.expect_in(settings.weights)
+        # This process may be a worker, which has not seen the folder yet.
+        _seen.setdefault(weights.digest, Path(settings.weights).expanduser())
         texts = sentences(train.schema, train.x, settings.headings)
         read, cut = _reader(weights).read(texts, settings.tokens, device)
         centre, scale = read.mean(0), np.maximum(read.std(0), 1e-6)
