@@ -97,7 +97,7 @@ def plain_pytorch(member, epochs):
         output = x @ weights[-2] + weights[-1]
         return functional.pad(output, (int(output.shape[1] == 1), 0))
 
-    x, y, w = map(torch.tensor, (member.learnt.x, member.learnt.y, member.learnt.weights))
+    x, y, w = map(torch.tensor, (member.training.x, member.training.y, member.training.weights))
     for _ in range(epochs):
         for rows, noise in zip(member.order(), torch.tensor(member.noise()), strict=True):
             real = rows < len(y)
@@ -140,8 +140,8 @@ def test_row_weights_move_the_risks_as_they_move_the_prevalence():
 def test_the_rows_that_stop_training_belong_to_other_patients():
     rows = cohort(50, gaps=0).take(np.repeat(np.arange(50), 3))
     member = Member(network("dnn1").settings, rows, rows.x, 0)
-    assert len(member.watched.y) == 30
-    assert not set(member.watched.x[:, 0]) & set(member.learnt.x[:, 0])
+    assert len(member.validation.y) == 30
+    assert not set(member.validation.x[:, 0]) & set(member.training.x[:, 0])
 
 
 def test_the_weights_kept_are_those_of_the_best_epoch():
@@ -158,7 +158,9 @@ def test_the_curve_is_the_loss_of_the_model():
     rows = cohort(200)
     learner = network("cnn", "cpu", epochs=4, patience=0)
     model = fit(learner, rows)
-    watched = Member(learner.settings, rows, np.arange(200.0)[:, None], seed_for(0, "cnn")).watched
+    watched = Member(
+        learner.settings, rows, np.arange(200.0)[:, None], seed_for(0, "cnn")
+    ).validation
     risk = model.predict(rows.x[watched.x[:, 0].astype(int)])
     last = {measure: values[-1] for measure, values in model.notes()["curve"].items()}
     loss = -np.log(risk[np.arange(len(risk)), watched.y]).mean()

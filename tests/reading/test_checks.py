@@ -10,7 +10,7 @@ from sklearn.metrics import roc_auc_score
 
 from tests.reading.helpers import codes, column, read, score
 from tests.simulate import patients
-from workup.checks.crosstable import Ranking
+from workup.checks.crosstable import Concordance
 from workup.core.options.reading import ReadOptions
 from workup.dataset import prepare
 
@@ -160,10 +160,10 @@ def test_one_strong_column_is_named_as_dominant():
     assert read(TABLE).dominant == ()
 
 
-def test_the_ranking_is_the_usual_auc():
+def test_the_concordance_is_the_usual_auc():
     values = RNG.integers(0, 9, N) + 2 * ILL
     counts = pd.crosstab(values, ILL).to_numpy()
-    assert Ranking.of(*counts.T).auc == pytest.approx(roc_auc_score(ILL, values))
+    assert Concordance.of(*counts.T).value == pytest.approx(roc_auc_score(ILL, values))
 
 
 def test_chance_sets_no_column_aside():

@@ -170,7 +170,7 @@ def test_real_held_out_patients_are_scored_and_seldom_called_unusual():
 def test_with_gaps_the_distance_is_that_of_the_measured_values(model):
     shape = model.profile.shape
     x = score(model, NEW[:1].assign(age=None, bmi=15, weight=110)).x
-    z = (novelty._tamed(x[0, shape.columns], shape.knee) - shape.mean) / shape.scale
+    z = (novelty._compressed(x[0, shape.columns], shape.knee) - shape.mean) / shape.scale
     seen = ~np.isnan(z)
     exact = mahalanobis(z[seen], 0 * z[seen], np.linalg.inv(shape.correlation[np.ix_(seen, seen)]))
     assert novelty.distances(shape, x)[0] == pytest.approx(exact**2)

@@ -88,7 +88,7 @@ def test_a_scale_keeps_its_points():
     "truth", [stats.norm(-5, 2), stats.lognorm(0.8), stats.gamma(1.5), stats.beta(0.6, 0.8)]
 )
 def test_parametric_margins_find_the_family(truth):
-    margin = Marginal.of(truth.rvs(5000, random_state=0), steps=False).parametric()
+    margin = Marginal.of(truth.rvs(5000, random_state=0), discrete=False).parametric()
     shares = np.linspace(0.05, 0.95, 19)
     np.testing.assert_allclose(truth.cdf(margin.at(shares)), shares, atol=0.02)
 

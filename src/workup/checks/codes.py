@@ -1,4 +1,4 @@
-"""Numbers that stand for "not measured": 999, -1, and zeros that no living patient has."""
+"""Missing-value codes: 999, -1, and zeros that no living patient has."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""Rows that are copies of each other, as against rows that agree by chance.
+"""Duplicate rows: copies of each other, as against rows that agree by chance.
 
 Where rows agree by chance, many more pairs differ in just one column. Those near misses say how
 many exact matches to expect, however the columns depend on each other. Where that is too many

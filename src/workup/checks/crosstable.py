@@ -12,73 +12,73 @@ from workup.reading.variables import Variable
 
 
 @dataclass(frozen=True)
-class Split:
-    """A mark, such as one value or a gap, that `hits` of `cases` have and `strays` of `others`."""
+class TwoByTwo:
+    """A 2×2 table of a mark, such as one value or a gap, against two classes."""
 
     hits: int
     cases: int
-    strays: int
-    others: int
+    false_alarms: int
+    controls: int
 
     @classmethod
-    def of(cls, counts: Ints, marked: Bools) -> "Split":
+    def of(cls, counts: Ints, marked: Bools) -> "TwoByTwo":
         """`counts` is values by two classes. The cases are those in whom the mark is commoner."""
         having, sizes = (marked @ counts).tolist(), counts.sum(axis=0).tolist()
         k = 1 if having[1] * sizes[0] > having[0] * sizes[1] else 0
         return cls(having[k], sizes[k], having[1 - k], sizes[1 - k])
 
     @property
-    def cover(self) -> float:
+    def sensitivity(self) -> float:
         return self.hits / max(self.cases, 1)
 
     @property
-    def spill(self) -> float:
-        return self.strays / max(self.others, 1)
+    def false_alarm_rate(self) -> float:
+        return self.false_alarms / max(self.controls, 1)
 
     @property
-    def log_chance(self) -> float:
-        """Of this very table, were the mark handed out at random."""
-        mine = log_choose(self.cases, self.hits) + log_choose(self.others, self.strays)
-        return mine - log_choose(self.cases + self.others, self.hits + self.strays)
+    def log_p(self) -> float:
+        """The hypergeometric log probability: of this table, were the mark given at random."""
+        mine = log_choose(self.cases, self.hits) + log_choose(self.controls, self.false_alarms)
+        return mine - log_choose(self.cases + self.controls, self.hits + self.false_alarms)
 
 
 @dataclass(frozen=True)
-class Ranking:
-    """How well the order of a number tells two classes apart."""
+class Concordance:
+    """The concordance (c) of a number with two classes: how well its order tells them apart."""
 
-    auc: float
+    value: float
     """The chance that a patient of the second class has the higher value."""
     error: float
     first: int
     second: int
 
     @classmethod
-    def of(cls, first: Ints, second: Ints) -> "Ranking":
+    def of(cls, first: Ints, second: Ints) -> "Concordance":
         """From the counts of each class at each value, in order. The error is DeLong's."""
         m, n = int(first.sum()), int(second.sum())
         if not (m and n):
             return cls(0.5, 0.5, m, n)
         below = (first.cumsum() - first / 2) / m
         above = 1 - (second.cumsum() - second / 2) / n
-        auc = float(second @ below / n)
-        variance = second @ (below - auc) ** 2 / n**2 + first @ (above - auc) ** 2 / m**2
-        return cls(auc, math.sqrt(variance), m, n)
+        c = float(second @ below / n)
+        variance = second @ (below - c) ** 2 / n**2 + first @ (above - c) ** 2 / m**2
+        return cls(c, math.sqrt(variance), m, n)
 
     @property
-    def misordered(self) -> float:
-        return max(min(self.auc, 1 - self.auc), 0.0)
+    def discordance(self) -> float:
+        return max(min(self.value, 1 - self.value), 0.0)
 
     @property
     def z(self) -> float:
         """Standard deviations from chance; negative if the second class has lower values."""
         m, n = self.first, self.second
-        return (self.auc - 0.5) * math.sqrt(12 * m * n / (m + n + 1))
+        return (self.value - 0.5) * math.sqrt(12 * m * n / (m + n + 1))
 
     @property
-    def log_chance(self) -> float:
-        """An upper bound. Orders with u pairs amiss are no more than the partitions of u."""
-        amiss = self.misordered * self.first * self.second
-        orders = math.pi * math.sqrt(2 * amiss / 3) + math.log(2)
+    def log_p(self) -> float:
+        """An upper bound: orders with u discordant pairs are no more than the partitions of u."""
+        discordant = self.discordance * self.first * self.second
+        orders = math.pi * math.sqrt(2 * discordant / 3) + math.log(2)
         return min(orders - log_choose(self.first + self.second, self.first), -(self.z**2) / 2)
 
 
@@ -101,21 +101,21 @@ class CrossTable:
         return self.counts[1:]
 
     @cached_property
-    def ranking(self) -> Ranking:
+    def concordance(self) -> Concordance:
         """For two classes. Categories are ranked by how common the second class is in them."""
         counts = self.measured
         if self.variable.kind == "category":
             counts = counts[np.argsort(counts[:, 1] / np.maximum(counts.sum(axis=1), 1))]
-        return Ranking.of(counts[:, 0], counts[:, 1])
+        return Concordance.of(counts[:, 0], counts[:, 1])
 
     @cached_property
-    def steps(self) -> list[Ranking]:
+    def steps(self) -> list[Concordance]:
         """Each class against the next, in the order in which the column puts them."""
         counts = self.measured
         if counts.shape[1] == 2:
-            return [self.ranking]
+            return [self.concordance]
         order = np.argsort(np.arange(len(counts)) @ counts / np.maximum(counts.sum(axis=0), 1))
-        return [Ranking.of(counts[:, a], counts[:, b]) for a, b in pairwise(order)]
+        return [Concordance.of(counts[:, a], counts[:, b]) for a, b in pairwise(order)]
 
 
 def log_choose(n: int, k: int) -> float:

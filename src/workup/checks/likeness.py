@@ -1,7 +1,7 @@
-"""Whether rows are as alike as one patient's are, and which rows those are if nothing names them.
+"""Repeated measurements: whether rows are as alike as one patient's, and which rows those are.
 
 Rows with the same identifier resemble each other, and rows with the next identifier do not. Rows
-with the same measurement resemble those with the next just as much, so that is the yardstick.
+with the same measurement resemble those with the next just as much, so that is the reference.
 """
 
 from collections.abc import Iterator, Sequence
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from workup.core.arrays import Bools, Floats, Ints, rng_for
 
-Points = NDArray[np.float32]
+Coordinates = NDArray[np.float32]
 
 _LEAST_PAIRS = 10
 _MOST_PAIRS = 2000
@@ -79,7 +79,9 @@ def _by_runs(columns: Sequence[Ints]) -> Visits | None:
     return Visits(np.append(0, np.cumsum(breaks)), fixed) if is_together else None
 
 
-def _by_fixed(columns: Sequence[Ints], points: Points, y: Ints, space: Points) -> Visits | None:
+def _by_fixed(
+    columns: Sequence[Ints], points: Coordinates, y: Ints, space: Coordinates
+) -> Visits | None:
     """Rows closest in `space` agree in some columns, and any that do are alike in the others."""
     rows = np.arange(len(y))
     probes = _some(rows, _PROBES)
@@ -95,25 +97,25 @@ def _by_fixed(columns: Sequence[Ints], points: Points, y: Ints, space: Points) -
         return None
     pairs, same = _pairs(key)
     pairs = _some(pairs[same], 2 * _PROBES)
-    yardstick = np.column_stack([pairs[:, 0], _nearest(points[fixed], pairs[:, 0], key)[0]])
+    reference = np.column_stack([pairs[:, 0], _nearest(points[fixed], pairs[:, 0], key)[0]])
     others = [column for j, column in enumerate(columns) if j not in fixed]
-    closer = sum(_is_closer(column, pairs, yardstick) for column in (y, *others))
+    closer = sum(_is_closer(column, pairs, reference) for column in (y, *others))
     return Visits(key, fixed) if closer >= max(2, len(others) / 3) else None
 
 
-def _by_distance(points: Points) -> Visits | None:
-    """Rows lie in tight knots, which chance does not make among several fine measurements."""
+def _by_distance(points: Coordinates) -> Visits | None:
+    """Rows lie in tight clusters, which chance does not make among several fine measurements."""
     rows = np.arange(points.shape[1])
     if len(rows) > _MOST_ROWS or len(points) < 4:
         return None
-    if np.mean(_knots(points, _some(rows, _PROBES)) >= 0) < 0.3:
+    if np.mean(_clusters(points, _some(rows, _PROBES)) >= 0) < 0.3:
         return None
-    first = _knots(points, rows)
-    is_many = len(np.unique(first)) > _LEAST_PAIRS  # A few knots are small classes, far apart.
+    first = _clusters(points, rows)
+    is_many = len(np.unique(first)) > _LEAST_PAIRS  # A few clusters are small classes, far apart.
     return Visits(np.where(first < 0, rows, first), []) if is_many else None
 
 
-def _knots(points: Points, rows: Ints) -> Ints:
+def _clusters(points: Coordinates, rows: Ints) -> Ints:
     """For each of `rows`, the first of the rows that are far closer to it than the rest; or -1."""
     first = np.full(len(rows), -1)
     for k, squared in enumerate(_distances(points, rows)):
@@ -125,7 +127,7 @@ def _knots(points: Points, rows: Ints) -> Ints:
     return first
 
 
-def _nearest(points: Points, rows: Ints, key: Ints) -> tuple[Ints, Floats]:
+def _nearest(points: Coordinates, rows: Ints, key: Ints) -> tuple[Ints, Floats]:
     """For each of `rows`, the closest row with another key, and its squared distance."""
     nearest, distances = np.empty(len(rows), dtype=np.int64), np.empty(len(rows))
     for k, squared in enumerate(_distances(points, rows)):
@@ -134,7 +136,7 @@ def _nearest(points: Points, rows: Ints, key: Ints) -> tuple[Ints, Floats]:
     return nearest, distances
 
 
-def _distances(points: Points, rows: Ints) -> Iterator[Points]:
+def _distances(points: Coordinates, rows: Ints) -> Iterator[Coordinates]:
     """Squared, from each of `rows` to all. Ties are broken at random, not by the file's order."""
     lengths = np.square(points).sum(axis=0)
     blurred = lengths + (1 + rng_for("ties").random(len(lengths), dtype=np.float32)) * 1e-5
@@ -163,9 +165,9 @@ def _ranks(codes: Ints) -> Floats:
     return np.append((np.cumsum(counts) - counts / 2) / max(counts.sum(), 1) - 0.5, 0.0)[codes]
 
 
-def _is_closer(codes: Ints, pairs: Ints, yardstick: Ints) -> bool:
-    """Whether `pairs` of rows differ far less in a column than the pairs of `yardstick` do."""
-    some = [_some(each, _MOST_PAIRS) for each in (pairs, yardstick)]
+def _is_closer(codes: Ints, pairs: Ints, reference: Ints) -> bool:
+    """Whether `pairs` of rows differ far less in a column than the pairs of `reference` do."""
+    some = [_some(each, _MOST_PAIRS) for each in (pairs, reference)]
     some = [each[(codes[each] >= 0).all(axis=1)] for each in some]
     if min(map(len, some)) < _LEAST_PAIRS:
         return False

@@ -1,4 +1,4 @@
-"""Patients whose values are each ordinary, in a combination that training never saw."""
+"""Multivariate outliers: values that are each ordinary, in a combination unseen in training."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -36,7 +36,7 @@ def learn(
     if len(kept) < 2:
         return None
     knee = np.array([_knee(rules[j]) for j in kept])
-    z = _tamed(z, knee)
+    z = _compressed(z, knee)
     mean, scale = np.nanmean(z, axis=0), np.nanstd(z, axis=0)
     z = np.nan_to_num((z - mean) / scale)
     n, p = z.shape
@@ -55,7 +55,7 @@ def unlike(shape: Covariation | None, x: Floats) -> Bools:
 
 def distances(shape: Covariation, x: Floats) -> Floats:
     """Squared Mahalanobis distances over the measured values; an upper bound below the limit."""
-    z = (_tamed(x[:, shape.columns], shape.knee) - shape.mean) / shape.scale
+    z = (_compressed(x[:, shape.columns], shape.knee) - shape.mean) / shape.scale
     gaps = np.isnan(z)
     z[gaps] = 0
     found: Floats = (z @ np.linalg.inv(shape.correlation) * z).sum(axis=1)
@@ -73,5 +73,5 @@ def _knee(rule: Rule) -> float:
     return middle / 2 if low > 0 and high - middle > 2 * (middle - low) else np.inf
 
 
-def _tamed(x: Floats, knee: Floats) -> Floats:
+def _compressed(x: Floats, knee: Floats) -> Floats:
     return np.where(np.isinf(knee), x, np.arcsinh(x / knee))

@@ -52,7 +52,7 @@ def within_sites(codes: Ints, others: Sequence[Variable], y: Ints) -> Ints:
         witnesses = [y[rows], *(v.codes[rows] for v in others[:_WITNESSES])]
         is_reused = len(rows) >= max(1.5 * len(np.unique(codes)), 60) and len(witnesses) > 4
         if is_reused and not (
-            _steady(codes[rows], witnesses) or likeness.alike(codes[rows], witnesses)
+            _count_constant(codes[rows], witnesses) or likeness.alike(codes[rows], witnesses)
         ):
             return both
     return codes
@@ -74,7 +74,7 @@ def repeats(codes: Ints) -> bool:
     return bool(np.bincount(codes[codes >= 0], minlength=1).max() > 1)
 
 
-def tells_patients(
+def identifies_patients(
     variable: Variable, is_identifier: bool, others: Sequence[Variable], y: Ints
 ) -> bool:
     """Whether rows that agree in this column are one patient's, by its name or by the rest."""
@@ -88,15 +88,15 @@ def tells_patients(
     if not (is_identifier or _could_be_one(variable)):
         return False
     witnesses = [other.codes for other in others[:_WITNESSES] if other is not variable]
-    steady = _steady(variable.codes, [y, *witnesses])
-    if is_identifier and steady:
+    constant = _count_constant(variable.codes, [y, *witnesses])
+    if is_identifier and constant:
         return True
     if not is_identifier:
         # If nothing varies, the rows are copies, and any finely measured column would seem to tell.
-        if steady > len(witnesses) and not _is_run(variable):
+        if constant > len(witnesses) and not _is_run(variable):
             return False
         # Few patients share an age, so visits of one age are alike too.
-        if steady < 2 and (variable.kind != "number" or 1 < variable.distinct[0] < 100):
+        if constant < 2 and (variable.kind != "number" or 1 < variable.distinct[0] < 100):
             return False
     return likeness.alike(variable.codes, [y, *witnesses]) >= 2
 
@@ -130,19 +130,19 @@ def _is_regular(variable: Variable) -> bool:
     return bool(runs < 1.1 * len(variable.distinct) or even)
 
 
-def _steady(codes: Ints, columns: Sequence[Ints]) -> int:
+def _count_constant(codes: Ints, columns: Sequence[Ints]) -> int:
     """How many columns stay the same within a value of `codes`, where chance would not do it."""
     order = np.argsort(codes, kind="stable")
     same = (np.diff(codes[order]) == 0) & (codes[order][1:] >= 0)
     first, second = order[:-1][same], order[1:][same]
-    steady = 0
+    constant = 0
     for column in columns:
         both = (column[first] >= 0) & (column[second] >= 0)
         shares = np.bincount(column[column >= 0], minlength=1) / max((column >= 0).sum(), 1)
         expected = both.sum() * (1 - shares @ shares)
         if expected >= 7 and (column[first] != column[second])[both].sum() <= 0.05 * expected:
-            steady += 1
-    return steady
+            constant += 1
+    return constant
 
 
 def suggest_pattern(variable: Variable, others: Sequence[Variable], y: Ints) -> Finding | None:
@@ -150,6 +150,7 @@ def suggest_pattern(variable: Variable, others: Sequence[Variable], y: Ints) -> 
     if not variable.cells.is_text:
         return None
     sample = variable.cells.sample()
+    witnesses = [y, *(other.codes for other in others[:_WITNESSES])]
     for pattern in _STEMS:
         if not all(re.search(pattern, cell) and re.search(r"\d", cell) for cell in sample):
             continue
@@ -157,7 +158,7 @@ def suggest_pattern(variable: Variable, others: Sequence[Variable], y: Ints) -> 
         codes = Categories.of(Cells.of(stems)).codes[variable.cells.codes]
         count = int(codes.max()) + 1
         is_plausible = max(8, len(y) / 100) <= count < 0.9 * len(variable.distinct)
-        if is_plausible and _steady(codes, [y, *(other.codes for other in others[:_WITNESSES])]):
+        if is_plausible and _count_constant(codes, witnesses):
             return Finding(
                 "possible-groups",
                 (variable.name,),
@@ -169,14 +170,16 @@ def suggest_pattern(variable: Variable, others: Sequence[Variable], y: Ints) -> 
     return None
 
 
-def unnamed(predictors: Sequence[Variable], y: Ints, patient: Ints) -> tuple[Ints, list[Finding]]:
+def link_visits(
+    predictors: Sequence[Variable], y: Ints, patient: Ints
+) -> tuple[Ints, list[Finding]]:
     """Each row's patient, with the visits that no identifier joins. Copies are joined already."""
     witnesses = sorted(predictors[: 4 * _WITNESSES], key=lambda v: -len(v.distinct))[:_WITNESSES]
     rows = np.unique(patient, return_index=True)[1]
     columns = [v.codes[rows] for v in witnesses]
     advice = "Add a column that names the patient, and give it under --group COL."
     if found := likeness.visits(columns, y[rows]):
-        patient = joined(len(y), [found.patient[patient]])
+        patient = link_rows(len(y), [found.patient[patient]])
         fixed = tuple(witnesses[j].name for j in found.fixed)
         which = f"Rows that agree in {listing(fixed)}" if fixed else "Some rows"
         message = (
@@ -193,7 +196,7 @@ def unnamed(predictors: Sequence[Variable], y: Ints, patient: Ints) -> tuple[Int
     return patient, []
 
 
-def joined(rows: int, groupings: Sequence[Ints]) -> Ints:
+def link_rows(rows: int, groupings: Sequence[Ints]) -> Ints:
     """Patients numbered from 0 in order of appearance: rows linked by any grouping are one."""
     root = np.arange(rows)
     while True:

@@ -49,7 +49,7 @@ def _has_few_values(v: Variable) -> bool:
     return bool(v.counts[v.counts >= SMALLEST_GROUP].sum() > v.filled / 2)
 
 
-def settle(v: Variable, patient: Ints, choices: Choices, notices: Notices) -> Variable:
+def choose_levels(v: Variable, patient: Ints, choices: Choices, notices: Notices) -> Variable:
     """Choose a category's levels, now that patients can be counted. 0/1 and 1/2 are categories."""
     if _is_coded(v, patient):
         v = replace(v, cells=Cells(v.values), numbers=None).as_category()
@@ -93,7 +93,7 @@ def describe(
         notices.flag(v.name, "wild-values", wild, "far beyond the other values")
         if ranges.has_two_scales(v.distinct, v.counts):
             notices.note(v.name, "mixed-units")
-    values = np.sort(one_a_patient(v, patient))
+    values = np.sort(first_per_patient(v, patient))
     sound = ranges.within(values, limits.least, limits.most)
     decimals = ranges.decimals(v.distinct)
     low, high = ranges.usual(sound if len(sound) else values, decimals)
@@ -109,7 +109,7 @@ def describe(
     return column, replace(v.rule, range=limits)
 
 
-def one_a_patient(v: Variable, patient: Ints) -> Floats:
+def first_per_patient(v: Variable, patient: Ints) -> Floats:
     """Each patient's first measured value."""
     measured = v.codes >= 0
     if patient.max() + 1 == len(patient):

@@ -19,7 +19,7 @@ def measure(name: str, values: Floats, columns: int) -> Range:
     A row is stopped if any of its `columns` is implausible, so more columns get wider limits.
     """
     slack = 1 + 0.4 * math.log10(max(columns / 8, 1))
-    bulk = _without_strays(values)
+    bulk = _without_outliers(values)
     least, most = _plausible(name, bulk, slack)
     least, most = _two_digits(least, up=False), _two_digits(most, up=True)
     sound = within(values, least, most)
@@ -63,7 +63,7 @@ def _ends(values: Floats) -> tuple[float, float, float]:
     return float(values[inward]), float(values[len(values) // 2]), float(values[-1 - inward])
 
 
-def _without_strays(values: Floats) -> Floats:
+def _without_outliers(values: Floats) -> Floats:
     """Where most values lie close together, cut off any beyond a fivefold gap."""
     n = len(values)
     if n < 20:

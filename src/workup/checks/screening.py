@@ -7,7 +7,7 @@ import numpy as np
 from workup.checks import copies, identifiers, patients, target_leakage
 from workup.checks.crosstable import CrossTable
 from workup.checks.notices import Notices
-from workup.checks.predictors import interpret, one_a_patient, settle
+from workup.checks.predictors import choose_levels, first_per_patient, interpret
 from workup.core.arrays import Ints
 from workup.core.findings import SMALLEST_GROUP, Finding
 from workup.core.words import counted, listing
@@ -39,7 +39,7 @@ def screen(table: RawTable, y: Ints, choices: Choices) -> Screening:
     names = [name for name in table.columns if name != choices.target]
     prefetch(table.columns[name] for name in names)
     variables = {name: variable(table, name, choices.missing_in(name)) for name in names}
-    groupings = _identify(list(variables.values()), y, choices, notices)
+    groupings = _screen_identifiers(list(variables.values()), y, choices, notices)
     read = [
         interpret(v, table.mark, choices, notices) for v in notices.remaining(variables.values())
     ]
@@ -52,18 +52,18 @@ def screen(table: RawTable, y: Ints, choices: Choices) -> Screening:
         and (choices.is_category(v.name) or not names_a_site(v.name))
     )
     variables |= {v.name: v for v in (*read, *reserved) if not v.rule.is_date}
-    patient = _join(y, groupings, read, notices)
+    patient = _link_patients(y, groupings, read, notices)
     if read and choices.group is None and all(f.code == "repeated-rows" for f in notices.others):
-        patient, findings = patients.unnamed(read, y, patient)
+        patient, findings = patients.link_visits(read, y, patient)
         notices.others += findings
-    settled = [settle(v, patient, choices, notices) for v in read]
+    settled = [choose_levels(v, patient, choices, notices) for v in read]
     _set_aside_unmeasured(settled, patient, notices)
-    telling = _weigh(notices.remaining(settled), y, patient, choices.target, notices)
+    leaks = _screen_against_outcome(notices.remaining(settled), y, patient, choices.target, notices)
     predictors = notices.remaining(settled)
-    return Screening(table, y, choices, variables, predictors, telling, patient, notices)
+    return Screening(table, y, choices, variables, predictors, leaks, patient, notices)
 
 
-def _identify(
+def _screen_identifiers(
     variables: list[Variable], y: Ints, choices: Choices, notices: Notices
 ) -> dict[str, Ints]:
     """Set aside what is no predictor by its nature. Gives the columns that tell patients apart."""
@@ -79,7 +79,7 @@ def _identify(
             continue
         elif choices.is_category(v.name):
             reason = None
-        elif reason != "free-text" and patients.tells_patients(
+        elif reason != "free-text" and patients.identifies_patients(
             v, reason == "identifier", others, y
         ):
             reason = reason or "identifier"
@@ -96,12 +96,12 @@ def _identify(
     return groupings
 
 
-def _join(
+def _link_patients(
     y: Ints, groupings: dict[str, Ints], predictors: list[Variable], notices: Notices
 ) -> Ints:
     """Each row's patient, by identifiers and by copies."""
     rows = len(y)
-    patient = patients.joined(rows, list(groupings.values()))
+    patient = patients.link_rows(rows, list(groupings.values()))
     if (count := int(patient.max()) + 1) < rows:
         message = (
             f"By {listing(groupings)}, the {rows:,} rows belong to {counted(count, 'patient')}. "
@@ -111,8 +111,8 @@ def _join(
         notices.others.append(Finding("repeated-patients", tuple(groupings), message, advice))
     if not predictors:
         return patient
-    found = patients.joined(rows, copies.find(predictors, y))
-    patient = patients.joined(rows, [patient, found])
+    found = patients.link_rows(rows, copies.find(predictors, y))
+    patient = patients.link_rows(rows, [patient, found])
     if patient.max() + 1 < count:
         extra = rows - int(found.max()) - 1
         message = (
@@ -127,7 +127,7 @@ def _join(
 def _set_aside_unmeasured(variables: list[Variable], patient: Ints, notices: Notices) -> None:
     """Not even --keep restores these: whatever is said of them would describe a few patients."""
     for v in variables:
-        if len(one_a_patient(v, patient)) >= SMALLEST_GROUP:
+        if len(first_per_patient(v, patient)) >= SMALLEST_GROUP:
             continue
         if v.name in notices.columns["rare-categories"]:
             notices.excluded[v.name] = "rare-categories"
@@ -137,7 +137,7 @@ def _set_aside_unmeasured(variables: list[Variable], patient: Ints, notices: Not
             notices.note(v.name, notices.excluded[v.name])
 
 
-def _weigh(
+def _screen_against_outcome(
     variables: list[Variable], y: Ints, patient: Ints, target: str, notices: Notices
 ) -> list[Variable]:
     """Set aside what says too much, then what says too little. Gives the former."""
@@ -152,7 +152,7 @@ def _weigh(
         notices.set_aside(name, "gives-outcome-away", how)
     for name in separating:
         notices.note(name, "separable-classes")
-    telling = [v for v in variables if v.name in notices.excluded]
+    leaks = [v for v in variables if v.name in notices.excluded]
     for v in notices.remaining(variables):
         if v.filled < LEAST_FILLED * len(y):
             notices.set_aside(v.name, "nearly-empty", f"{1 - v.filled / len(y):.0%} empty")
@@ -160,4 +160,4 @@ def _weigh(
             notices.set_aside(v.name, "constant")
     for name in target_leakage.dominant([crossed[v.name] for v in notices.remaining(variables)]):
         notices.note(name, "dominant-column")
-    return telling
+    return leaks

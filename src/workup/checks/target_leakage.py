@@ -1,4 +1,4 @@
-"""Columns that could only be filled in once the outcome was known.
+"""Target leakage: columns that could only be filled in once the outcome was known.
 
 A column must follow the outcome more closely than honest predictors do, and more closely than
 chance would allow any column of a table this wide.
@@ -9,44 +9,44 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from workup.checks.crosstable import CrossTable, Split
+from workup.checks.crosstable import CrossTable, TwoByTwo
 from workup.core.arrays import Ints
 from workup.reading import names
 
-CHANCE = 0.002
-"""Of each test's flagging some column of a table that has no signal."""
+ALPHA = 0.002
+"""The family-wise error rate: how often a test flags some column of a table with no signal."""
 _FEW_VALUES = 30
 
 
 def find(columns: Sequence[CrossTable]) -> tuple[dict[str, str], list[str]]:
-    """Each giveaway and how it tells; and those that only seem to be.
+    """Each leaking column and how it tells; and those that only seem to leak.
 
     Where many measurements tell the classes apart, the classes are simply far apart.
     """
-    bar = math.log(CHANCE / max(len(columns), 1))
+    log_alpha = math.log(ALPHA / max(len(columns), 1))
     found, ranked = {}, []
     for column in columns:
-        if _by_gaps(column.counts, bar):
+        if _by_gaps(column.counts, log_alpha):
             found[column.variable.name] = "by being filled in"
-        elif _by_levels(column, bar):
+        elif _by_levels(column, log_alpha):
             found[column.variable.name] = "by its values"
-        elif column.variable.kind == "number" and _by_order(column, bar):
+        elif column.variable.kind == "number" and _by_order(column, log_alpha):
             ranked.append(column)
     separating = [column.variable.name for column in ranked]
-    if ranked and _have_company(ranked, [c for c in columns if c.variable.name not in found]):
+    if ranked and _are_separable(ranked, [c for c in columns if c.variable.name not in found]):
         return found, separating
     return found | dict.fromkeys(separating, "by its values"), []
 
 
-def _have_company(ranked: Sequence[CrossTable], columns: Sequence[CrossTable]) -> bool:
+def _are_separable(ranked: Sequence[CrossTable], columns: Sequence[CrossTable]) -> bool:
     if len(ranked) >= max(2, min(10, len(columns) / 2)):
         return True
     # In a small table, the best of several strong measurements can look perfect by luck.
-    strong = sum(len(c.counts) > 10 and max(r.misordered for r in c.steps) < 0.06 for c in columns)
+    strong = sum(len(c.counts) > 10 and max(r.discordance for r in c.steps) < 0.06 for c in columns)
     return bool(ranked[0].counts.sum(axis=0).min() < 60 and strong > min(len(ranked), 3))
 
 
-def _by_gaps(counts: Ints, bar: float) -> bool:
+def _by_gaps(counts: Ints, log_alpha: float) -> bool:
     """Filled in, or left empty, for one class and hardly any other patient."""
     if not counts[0].any() or not counts[1:].any():
         return False
@@ -55,72 +55,73 @@ def _by_gaps(counts: Ints, bar: float) -> bool:
         rates = table[1] / np.maximum(table.sum(axis=0), 1)
         often = rates > rates.max() / 2
         table = np.column_stack([table[:, ~often].sum(axis=1), table[:, often].sum(axis=1)])
-    filled, empty = (Split.of(table, np.arange(2) == side) for side in (1, 0))
-    only_theirs = filled.cover >= 0.15 and filled.spill <= 0.015 * filled.cover
-    return filled.log_chance < bar and (only_theirs or _restates(filled) or _implies(empty))
+    filled, empty = (TwoByTwo.of(table, np.arange(2) == side) for side in (1, 0))
+    share = filled.sensitivity
+    only_theirs = share >= 0.15 and filled.false_alarm_rate <= 0.015 * share
+    return filled.log_p < log_alpha and (only_theirs or _restates(filled) or _implies(empty))
 
 
-def _by_levels(column: CrossTable, bar: float) -> bool:
+def _by_levels(column: CrossTable, log_alpha: float) -> bool:
     counts, variable = column.measured, column.variable
     if len(counts) < 2 or not counts.sum(axis=0).all():
         return False
     has_levels = variable.kind == "category" or (variable.is_whole and len(counts) <= _FEW_VALUES)
     if counts.shape[1] > 2:
-        return has_levels and _sorts_all_classes(counts, bar)
+        return has_levels and _sorts_all_classes(counts, log_alpha)
     # A dose or a size that is zero for everyone else.
     held = counts.sum(axis=1)
     if held.max() >= 0.25 * held.sum():
         commonest = np.arange(len(counts)) == held.argmax()
-        sides = [Split.of(counts, commonest), Split.of(counts, ~commonest)]
-        if sides[0].log_chance < bar and any(_restates(s) or _implies(s) for s in sides):
+        sides = [TwoByTwo.of(counts, commonest), TwoByTwo.of(counts, ~commonest)]
+        if sides[0].log_p < log_alpha and any(_restates(s) or _implies(s) for s in sides):
             return True
     if not has_levels:
         return False
     shares = counts / counts.sum(axis=0)
-    bar -= len(counts) * math.log(2)  # The levels could have been divided in this many ways.
-    split = Split.of(counts, shares[:, 1] > shares[:, 0])
+    log_alpha -= len(counts) * math.log(2)  # The levels could have been divided in this many ways.
+    table = TwoByTwo.of(counts, shares[:, 1] > shares[:, 0])
     if variable.kind == "number" and len(counts) > 3:
-        return split.log_chance < bar and split.cover - split.spill >= 0.96
-    pure = (Split.of(counts, shares[:, k] > 50 * shares[:, 1 - k]) for k in (0, 1))
-    return (split.log_chance < bar and _restates(split)) or any(
-        side.log_chance < bar and _implies(side) for side in pure
+        return table.log_p < log_alpha and table.sensitivity - table.false_alarm_rate >= 0.96
+    pure = (TwoByTwo.of(counts, shares[:, k] > 50 * shares[:, 1 - k]) for k in (0, 1))
+    return (table.log_p < log_alpha and _restates(table)) or any(
+        side.log_p < log_alpha and _implies(side) for side in pure
     )
 
 
-def _restates(split: Split) -> bool:
+def _restates(table: TwoByTwo) -> bool:
     """Agrees with the outcome in about 19 of 20 patients of either class."""
     # A good test can catch every one of a few cases by luck, but not without false alarms.
-    odds = 1 if min(split.cases, split.others) >= 50 else 4
-    misses, clear = split.cases - split.hits, split.others - split.strays
-    mostly_right = split.hits > odds * split.strays and clear > odds * misses
-    return split.cover - split.spill >= 0.89 and mostly_right
+    odds = 1 if min(table.cases, table.controls) >= 50 else 4
+    misses, clear = table.cases - table.hits, table.controls - table.false_alarms
+    mostly_right = table.hits > odds * table.false_alarms and clear > odds * misses
+    return table.sensitivity - table.false_alarm_rate >= 0.89 and mostly_right
 
 
-def _implies(split: Split) -> bool:
+def _implies(table: TwoByTwo) -> bool:
     """Marks much of the rarer class and none of the many others, as a grade of the outcome does."""
-    is_rarer = split.cases <= split.others
-    if split.cover >= 0.8:
-        return split.spill <= 0.005 and split.others >= 50
+    is_rarer = table.cases <= table.controls
+    if table.sensitivity >= 0.8:
+        return table.false_alarm_rate <= 0.005 and table.controls >= 50
     # A specific test can raise no false alarm by luck, unless it is often positive or often put.
-    is_sure = split.others >= (150 if split.hits >= 15 or split.cover >= 0.65 else 600)
-    return is_rarer and split.cover >= 0.4 and split.spill <= 0.002 and is_sure
+    is_sure = table.controls >= (150 if table.hits >= 15 or table.sensitivity >= 0.65 else 600)
+    return is_rarer and table.sensitivity >= 0.4 and table.false_alarm_rate <= 0.002 and is_sure
 
 
-def _sorts_all_classes(counts: Ints, bar: float) -> bool:
+def _sorts_all_classes(counts: Ints, log_alpha: float) -> bool:
     """With several classes, a column that marks just one of them may be an honest sign."""
     sizes = counts.sum(axis=0)
     guess = (counts / sizes).argmax(axis=1)
     confusion = np.array([counts[guess == k].sum(axis=0) for k in range(len(sizes))])
     right = confusion.diagonal()
-    splits = map(Split, right, sizes, confusion.sum(axis=1) - right, sizes.sum() - sizes)
-    unlikely = min(split.log_chance for split in splits) < bar - len(counts) * math.log(2)
+    tables = map(TwoByTwo, right, sizes, confusion.sum(axis=1) - right, sizes.sum() - sizes)
+    unlikely = min(table.log_p for table in tables) < log_alpha - len(counts) * math.log(2)
     return bool(unlikely and np.mean(right / sizes) >= 0.95 and np.min(right / sizes) >= 0.8)
 
 
-def _by_order(column: CrossTable, bar: float) -> bool:
+def _by_order(column: CrossTable, log_alpha: float) -> bool:
     """Fewer than 1 pair of patients in 100 is in the wrong order, and surely under 2."""
-    return min(r.log_chance for r in column.steps) < bar and all(
-        r.misordered <= 0.01 and r.misordered + 1.5 * r.error <= 0.02 for r in column.steps
+    return min(r.log_p for r in column.steps) < log_alpha and all(
+        r.discordance <= 0.01 and r.discordance + 1.5 * r.error <= 0.02 for r in column.steps
     )
 
 
@@ -132,7 +133,7 @@ def is_follow_up(column: CrossTable, target: str) -> bool:
     if names.names_follow_up(variable.name, target):
         return True
     if names.hints_at_follow_up(variable.name):
-        return max(abs(ranking.z) for ranking in column.steps) > 3
+        return max(abs(concordance.z) for concordance in column.steps) > 3
     if not names.names_a_time(variable.name):
         return False
     is_time = names.words(variable.name) == ("time",)
@@ -141,7 +142,7 @@ def is_follow_up(column: CrossTable, target: str) -> bool:
     if counts.shape[1] > 2:
         return False
     is_vague = names.names_only_a_time(variable.name) and names.names_an_event(target)
-    if (is_time and abs(column.ranking.z) > 3) or (is_vague and column.ranking.z < -3):
+    if (is_time and abs(column.concordance.z) > 3) or (is_vague and column.concordance.z < -3):
         return True
     # Those without the event were all followed to the same last day.
     at_the_end = np.sort(counts[-1] / np.maximum(counts.sum(axis=0), 1))
@@ -149,7 +150,7 @@ def is_follow_up(column: CrossTable, target: str) -> bool:
 
 
 def dominant(columns: Sequence[CrossTable]) -> tuple[str, ...]:
-    """A column with an AUC of 0.8 or more by itself, well ahead of every other."""
+    """A column with a concordance of 0.8 or more by itself, well ahead of every other."""
     if len(columns) < 2:
         return ()
     (second, _), (first, name) = sorted(
@@ -159,7 +160,7 @@ def dominant(columns: Sequence[CrossTable]) -> tuple[str, ...]:
 
 
 def _strength(column: CrossTable, columns: int) -> float:
-    """2 AUC - 1, averaged over classes and less for gaps; 0 if chance explains it."""
+    """Somers' D (2c - 1), averaged over classes and less for gaps; 0 if chance explains it."""
     counts = column.measured
     sides = [column]
     if counts.shape[1] > 2:
@@ -170,7 +171,7 @@ def _strength(column: CrossTable, columns: int) -> float:
     needed = 2 * math.log(columns / 0.05)
     if column.variable.kind == "category":
         needed += len(counts)
-    if max(side.ranking.z**2 for side in sides) < needed:
+    if max(side.concordance.z**2 for side in sides) < needed:
         return 0.0
-    strength = np.mean([1 - 2 * side.ranking.misordered for side in sides])
+    strength = np.mean([1 - 2 * side.concordance.discordance for side in sides])
     return float(strength * counts.sum() / column.counts.sum())

@@ -50,7 +50,7 @@ def summarise(cohort: Cohort, seed: int = 0, rows: int = _ROWS) -> Background:
             for column, values in zip(cohort.schema.columns, x.T, strict=True)
         ]
     )
-    return Background(np.array([_unreal(row, made, cohort) for row in made]), len(x))
+    return Background(np.array([_unlike_any_patient(row, made, cohort) for row in made]), len(x))
 
 
 def slice_means(values: Floats, count: int) -> Floats:
@@ -86,9 +86,9 @@ def _categories(values: Floats, share: Floats) -> Floats:
     return made
 
 
-def _unreal(row: Floats, made: Floats, cohort: Cohort) -> Floats:
+def _unlike_any_patient(row: Floats, made: Floats, cohort: Cohort) -> Floats:
     """`row`, changed as little as it takes where it happens to equal a patient's."""
-    if not _holders(row, cohort):
+    if not _patients_sharing(row, cohort):
         return row
     columns = cohort.schema.columns
     options = [np.unique(values[~np.isnan(values)]) for values in made.T]
@@ -103,8 +103,8 @@ def _unreal(row: Floats, made: Floats, cohort: Cohort) -> Floats:
         if fine and size > _SMALL_CHANGE:
             break
         changed = np.where(np.arange(len(row)) == j, value, row)
-        holders = _holders(changed, cohort)
-        if not holders or (not fine and holders >= SMALLEST_GROUP):
+        sharing = _patients_sharing(changed, cohort)
+        if not sharing or (not fine and sharing >= SMALLEST_GROUP):
             return changed
     if not numbers:
         return np.full(len(row), np.nan)
@@ -115,7 +115,7 @@ def _unreal(row: Floats, made: Floats, cohort: Cohort) -> Floats:
     return np.where(np.arange(len(row)) == j, row + half, row)
 
 
-def _holders(row: Floats, cohort: Cohort) -> int:
+def _patients_sharing(row: Floats, cohort: Cohort) -> int:
     """How many patients have exactly this row."""
     same: Ints = np.arange(len(cohort))
     for j, value in enumerate(row):

@@ -1,4 +1,4 @@
-"""How the risk follows one column: for single rows, on average, and accumulated locally.
+"""How the risk follows one column: ICE curves, partial dependence and accumulated local effects.
 
 scikit-learn's partial dependence takes an estimator, and calls it once for each point of a grid.
 Here the whole grid goes to the risk function in one batch.

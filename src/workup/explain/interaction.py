@@ -1,4 +1,4 @@
-"""Friedman and Popescu's (2008) statistic: how much of two columns' effect needs both at once."""
+"""Friedman and Popescu's (2008) H statistic: how much of two columns' effect needs both at once."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""A shallow tree that imitates the model, for everyone and for each cluster of similar patients.
+"""Surrogate trees, which imitate the model for everyone and for each cluster of similar patients.
 
 The tree may ask only about values of the background, so no cut lies between two real patients,
 and each of its leaves holds at least five patients. Give it one row a patient.
@@ -73,8 +73,8 @@ def cluster_surrogates(
         labels = KMeans(count, n_init=3, random_state=seed).fit_predict(located)
         sizes = np.bincount(labels, minlength=count)
         if sizes.min() >= _SMALLEST_CLUSTER:
-            members = [labels == k for k in np.argsort(-sizes, kind="stable")]
-            return [_grow(_who(schema, x, m), questions, x[m], risks[m], 2, seed) for m in members]
+            rows = [labels == k for k in np.argsort(-sizes, kind="stable")]
+            return [_grow(_traits(schema, x, m), questions, x[m], risks[m], 2, seed) for m in rows]
     return []
 
 
@@ -139,7 +139,7 @@ def _answers(column: Column, said: list[tuple[float, bool]], has_gaps: bool) -> 
     return words + (", or not measured" if has_gaps else "")
 
 
-def _who(schema: Schema, x: Floats, members: Bools) -> str:
+def _traits(schema: Schema, x: Floats, members: Bools) -> str:
     """The three columns that set a cluster apart most."""
     traits, leads = [], []
     for column, values in zip(schema.columns, x.T, strict=True):

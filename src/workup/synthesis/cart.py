@@ -1,4 +1,4 @@
-"""Sequential trees: each column is drawn from real patients who resemble the row so far."""
+"""Sequential CART: each column is drawn from real patients who resemble the row so far."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -11,7 +11,7 @@ from workup.core.cohort import Cohort
 from workup.core.findings import SMALLEST_GROUP
 from workup.core.schema import Column
 from workup.synthesis.augmenters import new_patients
-from workup.synthesis.margins import Marginal, in_steps, normal_scores
+from workup.synthesis.margins import Marginal, is_discrete, normal_scores
 
 MOST_PARENTS = 20
 """A tree sees the outcome and this many earlier columns: those most correlated with its own."""
@@ -24,13 +24,13 @@ class Cart:
     def draw(self, train: Cohort, counts: Ints, rng: np.random.Generator) -> Cohort:
         y = np.repeat(np.arange(len(counts)), counts)
         x = np.empty((len(y), train.x.shape[1]))
-        for j, link in enumerate(train.once(self, lambda: _chain(train))):
-            x[:, j] = link.draw(np.column_stack([y, x[:, link.parents]]), rng)
+        for j, tree in enumerate(train.once(self, lambda: _fit_trees(train))):
+            x[:, j] = tree.draw(np.column_stack([y, x[:, tree.parents]]), rng)
         return new_patients(train, x, y)
 
 
 @dataclass(frozen=True, eq=False)
-class Link:
+class ConditionalTree:
     """One column given the outcome and some earlier columns."""
 
     parents: Ints
@@ -50,25 +50,25 @@ class Link:
         return np.where(np.isnan(ranks), np.nan, self.margin.at(shares))
 
 
-def _chain(train: Cohort) -> list[Link]:
+def _fit_trees(train: Cohort) -> list[ConditionalTree]:
     from sklearn.tree import DecisionTreeRegressor
 
     scores = np.nan_to_num(normal_scores(train.x))
-    steps = in_steps(train.schema.columns, train.x)
+    discrete = is_discrete(train.schema.columns, train.x)
     ranks = rankdata(train.x, "ordinal", axis=0, nan_policy="omit") - 1.0
     # Several rows of one patient must not fill a leaf on their own.
     leaf_rows = round(SMALLEST_GROUP * len(train) / train.patients)
-    links = []
+    trees = []
     for j, column in enumerate(train.schema.columns):
-        margin = Marginal.of(train.x[:, j], steps[j], column.decimals)
+        margin = Marginal.of(train.x[:, j], discrete[j], column.decimals)
         parents = np.argsort(-np.abs(scores[:, j] @ scores[:, :j]), kind="stable")[:MOST_PARENTS]
         given = np.column_stack([train.y, train.x[:, parents]])
         tree = DecisionTreeRegressor(min_samples_leaf=leaf_rows, random_state=0)
         tree.fit(given, _targets(column, train.x[:, j], scores[:, j]))
         leaves = tree.apply(given)
         order = np.argsort(leaves, kind="stable")
-        links.append(Link(parents, tree, leaves[order], ranks[order, j], margin))
-    return links
+        trees.append(ConditionalTree(parents, tree, leaves[order], ranks[order, j], margin))
+    return trees
 
 
 def _targets(column: Column, values: Floats, scores: Floats) -> Floats:

@@ -10,8 +10,8 @@ from workup.core.arrays import Bools, Floats, Ints
 from workup.core.cohort import Cohort
 from workup.core.schema import Column
 from workup.synthesis.augmenters import new_patients
-from workup.synthesis.dependence import Latent
-from workup.synthesis.margins import Marginal, in_steps, normal_scores
+from workup.synthesis.dependence import LatentNormal
+from workup.synthesis.margins import Marginal, is_discrete, normal_scores
 
 CELLS_AT_ONCE = 500_000
 
@@ -25,20 +25,20 @@ class Copula:
     def draw(self, train: Cohort, counts: Ints, rng: np.random.Generator) -> Cohort:
         y = np.repeat(np.arange(len(counts)), counts)
         x = np.empty((len(y), train.x.shape[1]))
-        joints = train.once(self, lambda: self._fit(train))
+        copulas = train.once(self, lambda: self._fit(train))
         for outcome, rows in enumerate(np.split(x, np.cumsum(counts)[:-1])):
             if len(rows):
-                joints[outcome].fill(rows, rng)
+                copulas[outcome].fill(rows, rng)
         return new_patients(train, x, y)
 
-    def _fit(self, train: Cohort) -> dict[int, "Joint"]:
+    def _fit(self, train: Cohort) -> dict[int, "FittedCopula"]:
         columns = train.schema.columns
-        steps = in_steps(columns, train.x)
-        joints = {
-            outcome: Joint.fit(train.x[train.y == outcome], columns, steps, restore_ties=True)
-            for outcome in np.flatnonzero(train.counts).tolist()
-        }
-        return {k: joint.parametric() if self.parametric else joint for k, joint in joints.items()}
+        discrete = is_discrete(columns, train.x)
+        copulas = {}
+        for k in np.flatnonzero(train.counts).tolist():
+            copula = FittedCopula.fit(train.x[train.y == k], columns, discrete, restore_ties=True)
+            copulas[k] = copula.parametric() if self.parametric else copula
+        return copulas
 
 
 @dataclass(frozen=True)
@@ -54,41 +54,42 @@ class PooledCopula:
         train.once(self, lambda: self._fit(train)).fill(rows, rng)
         return new_patients(train, rows[:, :-1], rows[:, -1].astype(np.int64))
 
-    def _fit(self, train: Cohort) -> "Joint":
+    def _fit(self, train: Cohort) -> "FittedCopula":
         columns = (*train.schema.columns, *train.schema.outcome.columns)
         x = np.column_stack([train.x, train.y])
-        return Joint.fit(x, columns, in_steps(columns, x), restore_ties=False).parametric()
+        discrete = is_discrete(columns, x)
+        return FittedCopula.fit(x, columns, discrete, restore_ties=False).parametric()
 
 
 @dataclass(frozen=True, eq=False)
-class Joint:
+class FittedCopula:
     """One fitted copula: a normal variable for each column, and one more for each with gaps."""
 
     margins: tuple[Marginal, ...]
     gaps: dict[int, float]
     """The share not measured, by the position of each column that has gaps."""
-    latent: Latent
+    latent: LatentNormal
 
     @classmethod
     def fit(
-        cls, x: Floats, columns: Sequence[Column], steps: Bools, *, restore_ties: bool
-    ) -> "Joint":
+        cls, x: Floats, columns: Sequence[Column], discrete: Bools, *, restore_ties: bool
+    ) -> "FittedCopula":
         absent = np.isnan(x)
         gaps = {j: share for j, share in enumerate(absent.mean(axis=0).tolist()) if share > 0}
         scores = normal_scores(np.column_stack([x, absent[:, list(gaps)]]))
         margins = []
         for j, column in enumerate(columns):
-            margin = Marginal.of(x[:, j], steps[j], column.decimals)
+            margin = Marginal.of(x[:, j], discrete[j], column.decimals)
             if len(column.levels) > 2 and not column.ordered and not absent[:, j].all():
-                place = _places(x[:, j], np.delete(scores, j, axis=1), len(column.levels))
+                place = _level_order(x[:, j], np.delete(scores, j, axis=1), len(column.levels))
                 placed = np.where(absent[:, j], np.nan, place[np.nan_to_num(x[:, j]).astype(int)])
                 scores[:, [j]] = normal_scores(placed[:, None])
                 order = np.argsort(place[margin.values.astype(np.int64)])
                 margin = replace(margin, values=margin.values[order])
             margins.append(margin)
-        return cls(tuple(margins), gaps, Latent.fit(scores, restore_ties=restore_ties))
+        return cls(tuple(margins), gaps, LatentNormal.fit(scores, restore_ties=restore_ties))
 
-    def parametric(self) -> "Joint":
+    def parametric(self) -> "FittedCopula":
         return replace(self, margins=tuple(margin.parametric() for margin in self.margins))
 
     def fill(self, x: Floats, rng: np.random.Generator) -> None:
@@ -102,7 +103,7 @@ class Joint:
                 block[share > 1 - absent, j] = np.nan
 
 
-def _places(codes: Floats, others: Floats, levels: int) -> Floats:
+def _level_order(codes: Floats, others: Floats, levels: int) -> Floats:
     """An order for unordered categories: the one along which the other columns differ most."""
     members = (codes[:, None] == np.arange(levels)).astype(float)
     sizes = np.sqrt(np.maximum(members.sum(axis=0), 1))

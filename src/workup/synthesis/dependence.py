@@ -1,4 +1,4 @@
-"""The correlated normal variables behind a table's columns."""
+"""The latent correlated normal variables of a Gaussian copula."""
 
 from dataclasses import dataclass
 
@@ -14,14 +14,14 @@ TERMS = 12
 
 
 @dataclass(frozen=True, eq=False)
-class Latent:
+class LatentNormal:
     """Standard normal variables: shared factors, plus a part that is each variable's own."""
 
     loadings: Floats
     own: Floats
 
     @classmethod
-    def fit(cls, scores: Floats, *, restore_ties: bool) -> "Latent":
+    def fit(cls, scores: Floats, *, restore_ties: bool) -> "LatentNormal":
         """From rows of normal scores. Ties weaken correlations unless they are restored."""
         if len(scores) <= scores.shape[1]:
             loadings = _shrunk_factors(scores)
@@ -36,7 +36,7 @@ class Latent:
 
     def sample(self, rows: int, rng: np.random.Generator) -> Floats:
         """Variables by rows."""
-        z = self.loadings.T @ _matched(rng.standard_normal((len(self.loadings), rows)))
+        z = self.loadings.T @ _moment_matched(rng.standard_normal((len(self.loadings), rows)))
         if self.own.max() > 1e-6:
             z += self.own[:, None] * rng.standard_normal(z.shape)
         return z
@@ -55,7 +55,7 @@ def correlations(x: Floats) -> Floats:
     return np.asarray(np.clip(covariance / scale, -1, 1))
 
 
-def _matched(draws: Floats) -> Floats:
+def _moment_matched(draws: Floats) -> Floats:
     """The draws with their own means and covariances made exact, where there are enough of them.
 
     The real rows are already a sample. Chance correlations among the draws would add the error of

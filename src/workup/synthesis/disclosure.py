@@ -1,4 +1,4 @@
-"""Values that can be shown because they point to no one patient."""
+"""Disclosure control: values that can be shown because they point to no one patient."""
 
 from dataclasses import replace
 
@@ -47,7 +47,7 @@ def _inwards(low: float, high: float, shares_low: bool, shares_high: bool) -> tu
     )
 
 
-def holders(values: np.ndarray, patient: Ints) -> Ints:
+def patients_sharing(values: np.ndarray, patient: Ints) -> Ints:
     """For each row, how many patients have its value."""
     kind, kinds = pd.factorize(values, use_na_sentinel=False)
     return np.asarray(patients_by_code(kind, patient, len(kinds))[kind])
@@ -63,7 +63,7 @@ def suppress_rare_values(cohort: Cohort, rng: np.random.Generator) -> Cohort:
         if column.is_category:
             x[:, j] = codes = cohort.x[:, j]
             measured = ~np.isnan(codes)
-            rare = measured & (holders(codes, cohort.patient) < SMALLEST_GROUP)
+            rare = measured & (patients_sharing(codes, cohort.patient) < SMALLEST_GROUP)
             common = codes[measured & ~rare]
             x[rare, j] = rng.choice(common, rare.sum()) if len(common) else np.nan
     return replace(cohort, x=x)

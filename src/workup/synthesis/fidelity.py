@@ -1,4 +1,4 @@
-"""How closely one set of rows resembles another."""
+"""Fidelity: how closely one set of rows resembles another."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""The distribution of one column, and the way between its values and normal scores."""
+"""The marginal distribution of one column, and the way between its values and normal scores."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -25,19 +25,19 @@ class Marginal:
     """Evenly spaced quantiles of the measured values."""
 
     values: Floats
-    steps: bool
+    discrete: bool
     """Whether only these values can occur, and none between them."""
     decimals: int | None = None
 
     @classmethod
-    def of(cls, values: Floats, steps: bool, decimals: int | None = None) -> "Marginal":
+    def of(cls, values: Floats, discrete: bool, decimals: int | None = None) -> "Marginal":
         measured = np.sort(values[~np.isnan(values)])
-        return cls(measured if len(measured) else np.array([np.nan]), steps, decimals)
+        return cls(measured if len(measured) else np.array([np.nan]), discrete, decimals)
 
     def at(self, shares: Floats) -> Floats:
         """The values below which these shares of the column lie."""
         count = len(self.values)
-        if self.steps or count == 1:
+        if self.discrete or count == 1:
             return self.values[np.minimum((shares * count).astype(np.int64), count - 1)]
         position = shares * (count - 1)
         below = np.minimum(position.astype(np.int64), count - 2)
@@ -47,7 +47,7 @@ class Marginal:
     def parametric(self) -> "Marginal":
         """The closest of a few families, matched by moments and cut to the same range."""
         low, high = self.values[0], self.values[-1]
-        if self.steps or not high > low:
+        if self.discrete or not high > low:
             return self
         count = len(self.values)
         seen = np.interp(SHARES * (count - 1), np.arange(count), self.values)
@@ -97,7 +97,7 @@ def rounded(values: Floats, decimals: int | None) -> Floats:
     return values if decimals is None else np.round(values, decimals) + 0.0
 
 
-def in_steps(columns: Sequence[Column], x: Floats) -> Bools:
+def is_discrete(columns: Sequence[Column], x: Floats) -> Bools:
     """Which columns take only a few fixed values: categories, or the points of a scale."""
     distinct = 1 + (np.diff(np.sort(x.T)) > 0).sum(axis=1)
     measured = (~np.isnan(x)).sum(axis=0)

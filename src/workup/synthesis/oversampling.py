@@ -15,7 +15,7 @@ from workup.core.cohort import Cohort
 from workup.core.errors import ModelError
 from workup.core.protocols import Failure
 from workup.synthesis.augmenters import apportion
-from workup.synthesis.margins import in_steps, rounded
+from workup.synthesis.margins import is_discrete, rounded
 from workup.synthesis.space import Space, closest
 
 NEIGHBOURS = 5
@@ -52,7 +52,7 @@ class Smote:
         codes = made[:, numbers:]
         x[:, ~space.numbers] = np.where(codes == space.levels, np.nan, codes)
         parents = _parents(space(x), y, space(_filled_numbers(train.x, space)), train)
-        return _like(train.take(parents), x, train)
+        return _as_recorded(train.take(parents), x, train)
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ class Adasyn:
         parents = train.take(_parents(made, y, given, train))
         x = parents.x.copy()
         x[:, space.numbers] = made[:, : len(space.scale)] * space.scale + space.centre
-        return _like(parents, x, train)
+        return _as_recorded(parents, x, train)
 
 
 @dataclass(frozen=True)
@@ -136,7 +136,7 @@ class Resampler:
         codes = x[:, ~space.numbers]
         named = (codes == np.rint(codes)) & (codes >= 0) & (codes < space.levels)
         x[:, ~space.numbers] = np.where(named, codes, parents.x[:, ~space.numbers])
-        return _like(parents, x, train)
+        return _as_recorded(parents, x, train)
 
     def _seeded(self, rng: np.random.Generator) -> Any:
         from sklearn.base import clone
@@ -229,13 +229,13 @@ def _parents(points: Floats, y: Ints, real: Floats, train: Cohort) -> Ints:
     return parents
 
 
-def _like(parents: Cohort, x: Floats, train: Cohort) -> Cohort:
+def _as_recorded(parents: Cohort, x: Floats, train: Cohort) -> Cohort:
     """`x` with the gaps and groups of its parents, rounded as the real rows were."""
-    steps = in_steps(train.schema.columns, train.x)
+    discrete = is_discrete(train.schema.columns, train.x)
     for j, column in enumerate(train.schema.columns):
         if column.is_category:
             continue
-        if steps[j]:
+        if discrete[j]:
             points = np.unique(train.x[~np.isnan(train.x[:, j]), j])
             x[:, j] = points[np.searchsorted((points[1:] + points[:-1]) / 2, x[:, j])]
         else:

@@ -41,7 +41,7 @@ class Privacy:
             float(np.isin(fingerprints(held_out.x), known).mean()),
             float(np.median(closest(made, members)[1])),
             float(np.median(closest(strangers, members)[1])),
-            Separation.of(_exposure(members, train, made), _exposure(strangers, held_out, made)),
+            Separation.of(_nearness(members, train, made), _nearness(strangers, held_out, made)),
         )
 
     @property
@@ -58,7 +58,7 @@ class Privacy:
         }
 
 
-def _exposure(points: Floats, rows: Cohort, made: Floats) -> Floats:
+def _nearness(points: Floats, rows: Cohort, made: Floats) -> Floats:
     """For each patient, how near a synthetic row comes to their first row."""
     first = np.unique(rows.patient, return_index=True)[1]
     return -closest(points[first], made)[1].round(9)

@@ -8,7 +8,7 @@ from workup.core.cohort import Cohort
 from workup.core.errors import DataError
 from workup.core.findings import SMALLEST_GROUP
 from workup.synthesis.augmenters import Generator, apportion
-from workup.synthesis.disclosure import holders, suppress_rare_values
+from workup.synthesis.disclosure import patients_sharing, suppress_rare_values
 from workup.synthesis.space import fingerprints
 
 MOST_ROUNDS = 300
@@ -28,7 +28,8 @@ class Release:
     def __call__(self, train: Cohort, rng: np.random.Generator) -> Cohort:
         safe = suppress_rare_values(train, rng)
         real = [fingerprints(rows.x) for rows in (train, safe)]
-        taken = np.concatenate([r[holders(r, train.patient) < SMALLEST_GROUP] for r in real])
+        rare = [keys[patients_sharing(keys, train.patient) < SMALLEST_GROUP] for keys in real]
+        taken = np.concatenate(rare)
         counts = apportion(train.counts, self.rows or len(train))
         made = self.generator.draw(safe, counts, rng)
         x, y = made.x, made.y

@@ -26,7 +26,8 @@ class Space:
         values = np.where(absent.all(axis=0), 0, rows.x[:, numbers])
         spread = np.nanstd(values, axis=0)
         scale = np.where(spread > 1e-12 * np.nanmax(np.abs(values), axis=0), spread, 1)
-        return cls(numbers, levels, np.nanmean(values, axis=0), scale, absent.any(axis=0))
+        gappy = absent.sum(axis=0) > 0
+        return cls(numbers, levels, np.nanmean(values, axis=0), scale, gappy)
 
     def standard(self, x: Floats) -> Floats:
         """The numbers alone, standardised; a gap is at the mean."""

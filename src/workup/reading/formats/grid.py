@@ -11,7 +11,7 @@ from workup.core.errors import DataError
 from workup.core.findings import Finding
 from workup.core.words import counted
 from workup.reading.cells import Cells
-from workup.reading.formats.layout import HEAD_ROWS, Row, find_layout, is_blank, is_footer
+from workup.reading.formats.layout import HEAD_ROWS, TextRow, find_layout, is_blank, is_footer
 from workup.reading.limits import block_rows, within_limits
 from workup.reading.numerals import decimal_mark, numeral
 from workup.reading.table import RawTable
@@ -19,7 +19,7 @@ from workup.reading.table import RawTable
 _FOOTER_ROWS = 20
 
 
-def blocks(rows: Iterable[Row], count: int, expected: Sequence[str]) -> Iterator[RawTable]:
+def blocks(rows: Iterable[TextRow], count: int, expected: Sequence[str]) -> Iterator[RawTable]:
     """`count` is about how many rows there are. The last block carries the notes on all."""
     rows = dropwhile(is_blank, rows)
     head = list(islice(rows, 1))
@@ -43,16 +43,16 @@ def blocks(rows: Iterable[Row], count: int, expected: Sequence[str]) -> Iterator
 class _Cutter:
     """Makes all rows as long as the header, and leaves out what is not a row of the table."""
 
-    def __init__(self, header: Row, named: bool) -> None:
+    def __init__(self, header: TextRow, named: bool) -> None:
         self.header, self.named = header, named
         self.needed = max(
             (k for k, name in enumerate(header, 1) if name.strip()), default=len(header)
         )
         self.rows = self.short = self.skipped = 0
 
-    def cut(self, rows: Iterator[Row]) -> Iterator[list[Row]]:
+    def cut(self, rows: Iterator[TextRow]) -> Iterator[list[TextRow]]:
         size = block_rows(len(self.header))
-        held: list[Row] = []
+        held: list[TextRow] = []
         while more := list(islice(rows, size)):
             held += more
             # What may turn out to be the end of the table waits for the next block.
@@ -64,14 +64,14 @@ class _Cutter:
             self._trim(held)
         yield self._even(held)
 
-    def _trim(self, rows: list[Row]) -> None:
+    def _trim(self, rows: list[TextRow]) -> None:
         while rows and (
             is_blank(rows[-1]) or (len(self.header) > 1 and is_footer(rows[-1], rows[-200:-1]))
         ):
             if not is_blank(rows.pop()):
                 self.skipped += 1
 
-    def _even(self, rows: list[Row]) -> list[Row]:
+    def _even(self, rows: list[TextRow]) -> list[TextRow]:
         width = len(self.header)
         if self.named and self.header in rows:  # Files that were joined end to end.
             self.skipped += rows.count(self.header)
@@ -107,7 +107,7 @@ class _Cutter:
             )
 
 
-def _columns(rows: list[Row], width: int) -> Iterator[Cells]:
+def _columns(rows: list[TextRow], width: int) -> Iterator[Cells]:
     cells = pa.array(list(chain.from_iterable(rows)), pa.large_string())
     by_column = cells.take(np.arange(len(cells)).reshape(-1, width).T.ravel())
     return (Cells(by_column.slice(j * len(rows), len(rows))) for j in range(width))

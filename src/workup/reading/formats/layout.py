@@ -15,7 +15,7 @@ from workup.reading.spelling import fold
 from workup.reading.table import squash
 
 HEAD_ROWS = 100
-Row = list[str]
+TextRow = list[str]
 
 _COLUMNS = 60
 """Only this many columns at either end are looked at."""
@@ -29,7 +29,7 @@ _REMARK = re.compile(r"[#*†]|```|\x1a|\(\d+ rows?|(source|notes?|exported|gene
 
 @dataclass(frozen=True)
 class Layout:
-    header: Row | None
+    header: TextRow | None
     start: int
     """The position of the first row of data."""
     notes: tuple[Finding, ...] = ()
@@ -38,7 +38,7 @@ class Layout:
 class _Body:
     """What the cells of each column look like, to tell a row of data from a row of names."""
 
-    def __init__(self, rows: Sequence[Row]) -> None:
+    def __init__(self, rows: Sequence[TextRow]) -> None:
         width = max(map(len, rows))
         columns = sorted({*range(min(width, _COLUMNS)), *range(max(0, width - _COLUMNS), width)})
         self.rows = [
@@ -101,7 +101,7 @@ class _Body:
         return counting or years or words + novel > 0
 
 
-def find_layout(rows: Sequence[Row], expected: Sequence[str]) -> Layout:
+def find_layout(rows: Sequence[TextRow], expected: Sequence[str]) -> Layout:
     """`rows` are the first rows of a file; at least one is not blank."""
     body = _Body(rows)
     position = _header_position(rows, body, {squash(name) for name in expected} - {""})
@@ -127,7 +127,7 @@ def find_layout(rows: Sequence[Row], expected: Sequence[str]) -> Layout:
     return Layout(header, start, (Finding("skipped-lines", (), message, level="note"),))
 
 
-def _header_position(rows: Sequence[Row], body: _Body, expected: set[str]) -> int | None:
+def _header_position(rows: Sequence[TextRow], body: _Body, expected: set[str]) -> int | None:
     """The row with most different names before the data begin."""
     positions = range(len(rows))
     data = next((k for k in positions if body.is_wide(k) and body.is_data(k)), len(rows))
@@ -146,7 +146,7 @@ def _header_position(rows: Sequence[Row], body: _Body, expected: set[str]) -> in
     return named[-1] if named else None
 
 
-def _has_row_names(header: Row, rows: Sequence[Row]) -> bool:
+def _has_row_names(header: TextRow, rows: Sequence[TextRow]) -> bool:
     """R writes no name above its row names."""
     rows = [row for row in rows if row]
     return (
@@ -157,11 +157,11 @@ def _has_row_names(header: Row, rows: Sequence[Row]) -> bool:
     )
 
 
-def is_blank(row: Row) -> bool:
+def is_blank(row: TextRow) -> bool:
     return not "".join(row).strip()
 
 
-def is_footer(row: Row, above: Sequence[Row]) -> bool:
+def is_footer(row: TextRow, above: Sequence[TextRow]) -> bool:
     """A row of totals, or a remark: in the first cell, or cut into several by its commas."""
     (place, first), *others = ((j, fold(cell)) for j, cell in enumerate(row) if cell.strip())
     if not _TOTAL.fullmatch(first):

@@ -116,7 +116,7 @@ class Network:
 
     def _stacks(self, jobs: Sequence[Job], device: str) -> Iterator[list["_Entry"]]:
         """Jobs of one size, each stack given as soon as it is full so that memory stays small."""
-        from workup.outcomes.classes.networks.training import room
+        from workup.outcomes.classes.networks.training import stack_capacity
 
         filling: dict[object, list[_Entry]] = defaultdict(list)
         for place, job in enumerate(jobs):
@@ -126,7 +126,7 @@ class Network:
             member = Member(self.settings, job.train, inputs, seed_for(job.seed, self.name))
             size = (member.shape, member.batch, member.length)
             filling[size].append(_Entry(place, encoder, member))
-            if len(filling[size]) == room(member, device):
+            if len(filling[size]) == stack_capacity(member, device):
                 yield filling.pop(size)
         yield from filling.values()
 

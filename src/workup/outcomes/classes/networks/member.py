@@ -43,14 +43,14 @@ class Member:
         weights = np.ones(len(train)) if train.weights is None else train.weights
         weights = (weights / weights.mean()).astype(np.float32)
         rows = Batch(padded(inputs, self.shape.width), train.y, weights)
-        learnt, watched = _split(train, settings.validation, seed)
-        self.learnt, self.watched = rows.take(learnt), rows.take(watched)
-        self.batch = min(settings.batch_for(len(learnt)), round_up(len(learnt), 8))
-        self.length = round_up(len(learnt), self.batch)
+        training, validation = _split(train, settings.validation, seed)
+        self.training, self.validation = rows.take(training), rows.take(validation)
+        self.batch = min(settings.batch_for(len(training)), round_up(len(training), 8))
+        self.length = round_up(len(training), self.batch)
 
         self._rng = rng_for(seed)
-        prior = np.bincount(self.learnt.y, self.learnt.weights, classes).astype(np.float64) + 0.5
-        self.weights = self.shape.start(prior, self._rng)
+        sizes = np.bincount(self.training.y, self.training.weights, classes).astype(np.float64)
+        self.weights = self.shape.start(sizes + 0.5, self._rng)
         self.weights[0][inputs.shape[1] :] = 0
         self.curve: dict[str, list[float]] = defaultdict(list)
         self.epoch = 0
@@ -59,7 +59,7 @@ class Member:
 
     def order(self) -> Ints:
         """The rows for one epoch, shuffled. The filling is spread over the batches."""
-        rows = len(self.learnt.y)
+        rows = len(self.training.y)
         order = np.concatenate([self._rng.permutation(rows), np.arange(rows, self.length)])
         return order.reshape(self.batch, -1).T
 
@@ -77,15 +77,15 @@ class Member:
         for measure, value in point.items():
             self.curve[measure].append(value)
         epoch, patience = len(self.curve["loss"]), self.settings.patience
-        watched = self.curve.get("validation loss") if patience else None
-        if not watched or epoch == 1 or watched[-1] < watched[self.epoch - 1] - 1e-4:
+        validation = self.curve.get("validation loss") if patience else None
+        if not validation or epoch == 1 or validation[-1] < validation[self.epoch - 1] - 1e-4:
             # Copies: a view would keep that epoch's whole stack in memory.
             self.weights, self.epoch = [array.copy() for array in weights], epoch
         self.done = epoch == self.settings.epochs or 0 < patience <= epoch - self.epoch
 
 
 def _split(train: Cohort, share: float, seed: int) -> tuple[Ints, Ints]:
-    """Rows to learn from, and the rows of other patients on which to watch the loss."""
+    """Training rows, and validation rows of other patients for early stopping."""
     if not share:
         return np.arange(len(train)), np.arange(0)
     fold = holdout(train, share, seed=seed).folds[0]

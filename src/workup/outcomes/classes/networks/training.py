@@ -14,7 +14,7 @@ _PARAMETERS_IN_CACHE = 2**19
 _PARAMETERS_ON_GPU = 2**25
 
 
-def room(member: Member, device: str) -> int:
+def stack_capacity(member: Member, device: str) -> int:
     """How many such members train best in one stack."""
     shape = member.shape
     data = member.length * (4 * shape.width + sum(shape.dropped) + 64)
@@ -35,16 +35,16 @@ def train(members: Sequence[Member], device: str) -> None:
 
 
 def _until_one_stops(stack: Stack, members: Sequence[Member]) -> None:
-    learnt = Batch.joined([member.learnt for member in members], members[0].length)
-    most = max(len(member.watched.y) for member in members)
-    watched = Batch.joined([member.watched for member in members], round_up(most, 16))
+    training = Batch.joined([member.training for member in members], members[0].length)
+    most = max(len(member.validation.y) for member in members)
+    validation = Batch.joined([member.validation for member in members], round_up(most, 16))
     while not any(member.done for member in members):
-        measures = _measures("", _epoch(stack, members, learnt), learnt)
+        measures = _measures("", _epoch(stack, members, training), training)
         if most:
-            measures |= _measures("validation ", stack.outputs(watched.x), watched)
+            measures |= _measures("validation ", stack.outputs(validation.x), validation)
         weights = stack.weights()
         for at, member in enumerate(members):
-            names = measures if len(member.watched.y) else ("loss", "accuracy")
+            names = measures if len(member.validation.y) else ("loss", "accuracy")
             point = {name: round(float(measures[name][at]), 5) for name in names}
             member.record(point, [array[at] for array in weights])
 
