@@ -25,6 +25,7 @@ from workup.dataset import prepare
 from workup.engine import Engine
 from workup.models.vote import Vote
 from workup.outcomes.classes.catalogue import VOTERS, by_name
+from workup.stats.scorer import Scorer
 from workup.studies import stress
 from workup.studies.setup import Context
 from workup.studies.stress.planning import StressPlan

@@ -22,6 +22,7 @@ from workup.dataset import prepare
 from workup.engine import Engine
 from workup.models.tuning import Tuned
 from workup.outcomes.classes.catalogue import by_name
+from workup.stats.scorer import Scorer
 
 TREES, PENALTIES = (50, 100, 200), (0.1, 1, 10)
 SEARCHES = {

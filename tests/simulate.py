@@ -5,6 +5,7 @@ import pandas as pd
 
 from workup.core.cohort import Cohort
 from workup.core.schema import Column, Schema
+from workup.outcomes.classes.outcome import Classes
 
 
 def patients(n=300, seed=0):
@@ -43,4 +44,4 @@ def cohort(n=200, classes=2, gaps=0.05, signal=1.5, seed=0):
         Column("kind", "category", ("x", "y", "z")),
     )
     labels = ("no", "yes") if classes == 2 else tuple(f"class {k}" for k in range(classes))
-    return Cohort(Schema(columns, "outcome", labels), x, y, np.arange(n))
+    return Cohort(Schema(columns, Classes("outcome", labels)), x, y, np.arange(n))

@@ -206,7 +206,7 @@ def test_each_of_several_classes_is_shown_and_explained_behind_a_token(visit):
         enter(page, PATIENT)
         page.locator("#field-0").press("Enter")
         row = model.predict([PATIENT]).iloc[0]
-        risks = [percent(row[f"risk_of_{label}"]) for label in model.schema.classes]
+        risks = [percent(row[f"risk_of_{label}"]) for label in model.schema.outcome.labels]
         expect(page.locator("#risk .n")).to_have_text(risks)
         expect(page.locator("#range")).to_have_text("no range")
         page.get_by_label("Explain").select_option("low")

@@ -15,7 +15,7 @@ from workup.explain.background import summarise
 from workup.explain.shapley import exact
 from workup.predictor.explanation import Explanation
 from workup.report.plots.style import render
-from workup.report.sections.patient import page
+from workup.serve.form import page
 
 
 def fitted(table):

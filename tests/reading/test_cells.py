@@ -214,7 +214,7 @@ def test_any_other_pair_must_be_named():
     table = TABLE.assign(outcome=TABLE.outcome.map({"No": 2.0, "Yes": 1.0}))
     with pytest.raises(OptionError, match=r"'1' \(120\) and '2' \(180\).*--positive"):
         read(table)
-    assert read(table, positive=1).cohort.schema.classes == ("2", "1")
+    assert read(table, positive=1).cohort.schema.outcome.labels == ("2", "1")
     lenient = prepare(table, ReadOptions(target="outcome"), need_positive=False)
     assert lenient.summary()["data"]["positive"] is None
 
@@ -222,9 +222,9 @@ def test_any_other_pair_must_be_named():
 def test_merged_positives():
     table = TABLE.assign(outcome=cycled(0, 1, 2, 0, 3))
     reading = read(table, positive=["1", 2, 3.0])
-    assert reading.cohort.schema.classes == ("0", "1, 2 or 3")
+    assert reading.cohort.schema.outcome.labels == ("0", "1, 2 or 3")
     np.testing.assert_array_equal(score(reading, table).outcome(), table.outcome > 0)
-    assert read(table).cohort.schema.classes == ("0", "1", "2", "3")
+    assert read(table).cohort.schema.outcome.labels == ("0", "1", "2", "3")
 
 
 @pytest.mark.parametrize("positive", [(), "Yes"])

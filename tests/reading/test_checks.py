@@ -218,7 +218,7 @@ def test_codes_beside_a_short_scale_or_words(real, written):
 @pytest.mark.parametrize("options", [{}, {"positive": "Yes"}])
 def test_an_excuse_is_neither_a_class_nor_a_negative(excuse, options):
     reading = read(TABLE.assign(outcome=TABLE.outcome.mask(TABLE.index < 30, excuse)), **options)
-    assert (reading.cohort.schema.classes, reading.flow["no outcome"]) == (("No", "Yes"), 30)
+    assert (reading.cohort.schema.outcome.labels, reading.flow["no outcome"]) == (("No", "Yes"), 30)
 
 
 def test_a_specific_test_with_a_few_positives_stays():
@@ -333,7 +333,7 @@ def test_a_class_of_few_patients_is_left_out_however_many_rows_they_have():
     table = visits().assign(patient=lambda t: t.index)
     table.loc[table.index < 2, "outcome"] = "Other"
     reading = read(table)
-    assert reading.cohort.schema.classes == ("No", "Yes")
+    assert reading.cohort.schema.outcome.labels == ("No", "Yes")
     assert reading.flow["rare outcome"] == 6
 
 

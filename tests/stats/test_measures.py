@@ -10,10 +10,11 @@ from scipy.special import expit, logit, softmax
 from sklearn import metrics
 
 from tests.simulate import cohort
+from workup.core.estimate import wilson
 from workup.core.experiment import FoldResult, Predictions
 from workup.core.resampling import Fold, Resampling, k_fold
 from workup.outcomes.classes import curves, ranking
-from workup.core.estimate import wilson
+from workup.stats.scorer import Scorer
 from workup.stats.selection import select
 
 

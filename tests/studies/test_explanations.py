@@ -6,7 +6,6 @@ import pandas as pd
 import pytest
 
 from tests import simulate
-from workup.api.result import plain
 from workup.core.errors import OptionError
 from workup.core.options import Options
 from workup.core.protocols import Job
@@ -21,8 +20,10 @@ from workup.outcomes.classes.catalogue import by_name
 from workup.report.blocks import Figure, Folded, Table
 from workup.report.plots.style import render
 from workup.report.sections.explanations import section
-from workup.studies.setup import Context
+from workup.report.summary import plain
+from workup.stats.scorer import Scorer
 from workup.studies.explanations import plan, study
+from workup.studies.setup import Context
 from workup.synthesis import augmenter_for
 
 LEARNERS = {name: by_name(name) for name in ("lr", "nb", "dt", "dummy")}

@@ -6,6 +6,7 @@ from sklearn import metrics
 
 from tests.simulate import cohort
 from tests.studies.test_papers_sources import made_up
+from workup.core.estimate import Estimate
 from workup.core.experiment import Experiment, FoldResult, Predictions
 from workup.core.resampling import Fold, Resampling
 from workup.engine import Engine
@@ -14,6 +15,7 @@ from workup.outcomes.classes.catalogue import by_name
 from workup.outcomes.classes.networks import devices
 from workup.report.sections.papers import section, shown
 from workup.stats.association import v_matrix
+from workup.stats.scorer import Scorer
 from workup.studies.papers import (
     PAPERS,
     Reproduction,

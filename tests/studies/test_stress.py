@@ -26,15 +26,16 @@ from workup.models.own import own_learner
 from workup.models.tuning import Tuned
 from workup.models.vote import Vote
 from workup.outcomes.classes.catalogue import by_name
+from workup.reading.profile import Rule
 from workup.report.blocks import Figure, Folded, Table
 from workup.report.plots.style import render
 from workup.report.sections.stress import section
+from workup.stats.scorer import Scorer
 from workup.studies import stress
 from workup.studies.setup import Context
 from workup.studies.stress import planning
 from workup.studies.stress.importance_shift import ImportanceShift
 from workup.studies.stress.series import Series
-from workup.studies.stress.tolerance import Rule
 
 TABLE = simulate.patients(500)
 LR = {"lr": by_name("lr")}

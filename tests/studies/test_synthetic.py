@@ -10,8 +10,8 @@ from sklearn.metrics import roc_auc_score
 
 from tests import simulate
 from tests.contracts.test_augmenters import AWKWARD
-from workup.api.result import plain
 from workup.core.errors import OptionError
+from workup.core.estimate import Estimate
 from workup.core.experiment import Experiment
 from workup.core.options import Options
 from workup.core.resampling import k_fold
@@ -21,6 +21,8 @@ from workup.outcomes.classes.catalogue import by_name
 from workup.report.blocks import Figure, Points
 from workup.report.plots.style import render
 from workup.report.sections.synthetic import section
+from workup.report.summary import plain
+from workup.stats.scorer import Scorer
 from workup.studies import synthetic
 from workup.studies.setup import Context
 from workup.studies.synthetic import scope

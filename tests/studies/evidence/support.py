@@ -2,12 +2,13 @@
 
 from dataclasses import replace
 
+from workup.api.predictor import Predictor
 from workup.core.options import Options
 from workup.dataset import prepare
 from workup.engine import Engine
 from workup.explain.background import summarise
 from workup.models.calibration import AtPrevalence
-from workup.predictor.model import Predictor
+from workup.stats.scorer import Scorer
 from workup.studies import comparison, evidence
 from workup.studies.candidates import lineup
 from workup.studies.setup import Context

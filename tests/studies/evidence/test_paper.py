@@ -11,11 +11,11 @@ from sklearn.linear_model import LogisticRegression
 
 from tests import simulate
 from tests.studies.evidence.support import analysed, studied
+from workup.report.classes import performance
+from workup.report.classes.networks import sections
 from workup.report.cover import Cover
 from workup.report.page import lay_out
 from workup.report.sections import cohort as cohort_section
-from workup.report.classes import performance
-from workup.report.sections.evidence import sections
 from workup.report.sections import tripod
 from workup.report.sections.methods import Methods
 

@@ -6,8 +6,7 @@ import pytest
 
 from tests import simulate
 from tests.studies.evidence.support import analysed, planned, studied
-from workup.studies.stability import instability
-from workup.studies.stability import learning
+from workup.studies.stability import instability, learning
 
 STABILITY = {"studies": ["stability"]}
 

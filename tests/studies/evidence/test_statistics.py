@@ -25,6 +25,7 @@ from workup.outcomes.classes.catalogue import by_name
 from workup.stats.association import correlations, v_matrix
 from workup.stats.meta import random_effects
 from workup.stats.odds import refit
+from workup.stats.scorer import Scorer
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 from sklearn.metrics import roc_auc_score
+from workup.studies.evidence import plan
 
 import workup
 from tests import simulate
@@ -14,7 +15,6 @@ from tests.studies.evidence.support import USUAL, analysed, planned, studied
 from workup.api.validate import validate
 from workup.cli.validate import validate as command
 from workup.core.errors import DataError, OptionError, OutputError
-from workup.studies.evidence import plan
 from workup.studies.validation import splits
 
 
