@@ -30,6 +30,7 @@ from workup.explain.lime import lime
 from workup.explain.shapley import sampled
 from workup.outcomes.classes.catalogue import by_name
 from workup.outcomes.classes.exact_shapley import exact_route, trees_of
+from workup.outcomes.classes.outcome import Classes
 from workup.studies.explanations.budget import BUDGETS
 
 PATIENTS = 20
@@ -170,7 +171,7 @@ def own_forest(name, x, y):
 
 
 def as_cohort(x, y):
-    schema = Schema(tuple(Column(f"x{j}") for j in range(x.shape[1])), "y", ("0", "1"))
+    schema = Schema(tuple(Column(f"x{j}") for j in range(x.shape[1])), Classes("y", ("0", "1")))
     return Cohort(schema, x, y.astype(int), np.arange(len(y)))
 
 

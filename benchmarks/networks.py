@@ -13,6 +13,7 @@ from workup.core.protocols import Job
 from workup.core.resampling import k_fold
 from workup.core.schema import Column, Schema
 from workup.outcomes.classes.networks import network
+from workup.outcomes.classes.outcome import Classes
 
 EPOCHS, BATCH, RATE = 20, 32, 0.001
 TARGETS = {"dnn-small": 15, "dnn2": 2.5}
@@ -60,7 +61,7 @@ def main():
     torch.manual_seed(0)
     table = pd.read_csv(data_folder() / "pima.csv")
     y = table.pop("Outcome").to_numpy()
-    schema = Schema(tuple(map(Column, table)), "Outcome", ("0", "1"))
+    schema = Schema(tuple(map(Column, table)), Classes("Outcome", ("0", "1")))
     cohort = Cohort(schema, table.to_numpy(float), y, np.arange(len(y)))
     folds = k_fold(cohort, 5, repeats=10).folds
     for name, target in TARGETS.items():

@@ -11,6 +11,7 @@ from tests import simulate
 from workup.core.cohort import Cohort
 from workup.core.errors import ModelError
 from workup.core.schema import Column, Schema
+from workup.outcomes.classes.outcome import Classes
 from workup.synthesis import augmenter_for
 from workup.synthesis.augmenters import Only
 from workup.synthesis.catalogue import AUGMENTERS, GENERATORS
@@ -36,7 +37,9 @@ def uneven(classes=2):
 def table(x, y, kind="number"):
     levels = ("p", "q", "r") if kind == "category" else ()
     columns = tuple(Column(f"c{j}", kind, levels) for j in range(x.shape[1]))
-    return Cohort(Schema(columns, "y", ("no", "yes")), x.astype(float), y, np.arange(len(y)))
+    return Cohort(
+        Schema(columns, Classes("y", ("no", "yes"))), x.astype(float), y, np.arange(len(y))
+    )
 
 
 def awkward():

@@ -8,6 +8,7 @@ from workup.core.cohort import Cohort
 from workup.core.errors import DataError
 from workup.core.schema import Column, Schema
 from workup.explain.background import summarise, usual_values
+from workup.outcomes.classes.outcome import Classes
 
 
 def holders(rows, cohort):
@@ -16,7 +17,7 @@ def holders(rows, cohort):
 
 
 def cohort_of(x, *columns):
-    schema = Schema(columns, "y", ("no", "yes"))
+    schema = Schema(columns, Classes("y", ("no", "yes")))
     return Cohort(schema, np.asarray(x, float), np.arange(len(x)) % 2, np.arange(len(x)))
 
 

@@ -7,6 +7,7 @@ from workup.core.schema import Column, Schema
 from workup.explain.agreement import agreement
 from workup.explain.background import summarise
 from workup.explain.lime import condition, lime
+from workup.outcomes.classes.outcome import Classes
 
 COHORT = simulate.cohort(2000, gaps=0)
 BACKGROUND = summarise(COHORT).rows
@@ -63,7 +64,9 @@ def test_a_constant_risk_has_no_quality_of_fit():
 
 def test_the_fit_is_not_flattered_by_many_columns():
     rng = np.random.default_rng(0)
-    schema = Schema(tuple(Column(f"g{j}", decimals=2) for j in range(200)), "y", ("no", "yes"))
+    schema = Schema(
+        tuple(Column(f"g{j}", decimals=2) for j in range(200)), Classes("y", ("no", "yes"))
+    )
     x = rng.normal(size=(21, 200))
     assert lime(lambda z: two(rng.random(len(z))), schema, x[0], x[1:], samples=800).fit[1] < 0.1
 

@@ -10,6 +10,7 @@ from workup.explain.background import summarise
 from workup.explain.overview import Probe, correlated, pooled
 from workup.explain.surrogate import cluster_surrogates, surrogate
 from workup.outcomes.classes.influence import influence
+from workup.outcomes.classes.outcome import Classes
 from workup.outcomes.classes.permutation import Shuffled, importance, lost_pairs
 
 
@@ -94,7 +95,7 @@ def test_a_probe_ranks_columns_within_its_budget():
 def test_a_dot_is_the_mean_of_five_patients():
     columns = (Column("n"), Column("c", "category", ("a", "b", "c")))
     x = np.column_stack([[*range(10), np.nan, np.nan], [0] * 6 + [1] * 3 + [2] * 3])
-    dots = pooled(Schema(columns, "y", ("0", "1")), x, np.tile(np.arange(12.0), (2, 1)).T)
+    dots = pooled(Schema(columns, Classes("y", ("0", "1"))), x, np.tile(np.arange(12.0), (2, 1)).T)
     assert dots.predictor.tolist() == ["n", "n", "c", "c"]
     assert dots.contribution.tolist() == [2, 7, 8.5, 2.5]
     assert dots.level.tolist() == pytest.approx([2 / 9, 7 / 9, np.nan, np.nan], nan_ok=True)

@@ -19,6 +19,7 @@ from workup.models.tuning.search import TunedModel
 from workup.models.vote import Vote
 from workup.models.wrappers import Transformed
 from workup.outcomes.classes.catalogue import by_name
+from workup.outcomes.classes.outcome import Classes
 from workup.outcomes.classes.terms import in_terms
 
 WIDTH = 400
@@ -41,7 +42,7 @@ def wide(seen):
     x[:, :9][rng.random((60, 9)) < 0.2] = np.nan
     y = np.array(seen)[(np.isnan(x[:, 1]) + np.nan_to_num(x[:, 0]).astype(int)) % len(seen)]
     columns = (Column("c", "category", tuple("wxyz")), *map(Column, map(str, range(1, WIDTH))))
-    return Cohort(Schema(columns, "y", tuple("abc")[: seen[-1] + 1]), x, y, np.arange(60))
+    return Cohort(Schema(columns, Classes("y", tuple("abc")[: seen[-1] + 1])), x, y, np.arange(60))
 
 
 def answers(risk, x):

@@ -17,6 +17,7 @@ from workup.core.resampling import k_fold
 from workup.core.schema import Column, Schema
 from workup.dataset import prepare
 from workup.outcomes.classes.catalogue import by_name
+from workup.outcomes.classes.outcome import Classes
 from workup.synthesis import augmenter_for, generator_for, oversampling
 from workup.synthesis.augmenters import Added, Balanced, Only, apportion
 from workup.synthesis.bins import Bins
@@ -36,7 +37,7 @@ def table(*values, y=None, levels=()):
     rows = len(values[0])
     y = np.arange(rows) % 2 if y is None else y.astype(int)
     x = np.column_stack(values).astype(float)
-    return Cohort(Schema(columns, "y", ("no", "yes")), x, y, np.arange(rows))
+    return Cohort(Schema(columns, Classes("y", ("no", "yes"))), x, y, np.arange(rows))
 
 
 def many(generator, train, rows=20_000):

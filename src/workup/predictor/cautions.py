@@ -62,7 +62,7 @@ def by_row(block: Block, schema: Schema, profile: Profile) -> tuple[list[str], B
         said[row].append("Taken together, these values are unlike any patient's in training.")
     warnings = _gaps(gaps & ~block.strange & ~empty[:, None], schema.names)
     for row, sentences in said.items():
-        more = [f"There are {len(sentences) - 8:,} more warnings."] * (len(sentences) > 8)
+        more = [f"There are {len(sentences) - 8:,} more warnings."] if len(sentences) > 8 else []
         warnings[row] = " ".join([*sentences[:8], *more, warnings[row]]).strip()
     return warnings, scorable
 
@@ -142,7 +142,7 @@ def _other_units(column: Column, limits: Range | None, values: Floats, whole: bo
     )
     return (
         f"{column.name!r} seems to be in other units: it runs from {here} here, and from "
-        f"{_span(column.low, column.high)}{' ' * bool(column.unit)}{column.unit} in training."
+        f"{_span(column.low, column.high)}{' ' if column.unit else ''}{column.unit} in training."
     )
 
 

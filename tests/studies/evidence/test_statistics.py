@@ -22,6 +22,7 @@ from workup.models.screening import Screen
 from workup.models.wrappers import Transformed
 from workup.outcomes.classes import sample_size
 from workup.outcomes.classes.catalogue import by_name
+from workup.outcomes.classes.outcome import Classes
 from workup.stats.association import correlations, v_matrix
 from workup.stats.meta import random_effects
 from workup.stats.odds import refit
@@ -91,7 +92,7 @@ def test_screening_keeps_the_signal_and_finds_none_in_noise():
 
     columns = tuple(Column(f"gene{j}") for j in range(1500))
     x = np.random.default_rng(0).normal(size=(100, 1500))
-    noise = Cohort(Schema(columns, "y", ("0", "1")), x, np.arange(100) % 2, np.arange(100))
+    noise = Cohort(Schema(columns, Classes("y", ("0", "1"))), x, np.arange(100) % 2, np.arange(100))
     leaked = noise.select(Screen(10).fit(noise).schema.names)
     honest, leaky = Engine().run(
         [

@@ -117,7 +117,8 @@ def _require_classes(categories: Categories, choices: Choices) -> None:
             "Name another --target, or add a column that divides it into classes."
             + (
                 f" If these are classes, add --categorical {quote(target)}."
-                * (count <= MOST_CLASSES)
+                if count <= MOST_CLASSES
+                else ""
             ),
         )
 
