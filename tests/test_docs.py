@@ -1,5 +1,7 @@
 """The manual is true: its examples run, its links lead somewhere, and it names every option."""
 
+import doctest
+import inspect
 import re
 import shlex
 import shutil
@@ -10,13 +12,24 @@ import pytest
 import workup
 from tests.simulate import patients
 from workup.cli import COMMANDS
+from workup.corruptions import Corruption
+from workup.explain.forest import forest_shapley
+from workup.explain.shapley import shapley
 from workup.outcomes.classes.catalogue import FAMILIES
+from workup.serve import create_app
 
 ROOT = Path(__file__).parents[1]
 PAGES = {
     path: path.read_text(encoding="utf-8")
     for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 }
+PUBLIC = [
+    *(getattr(workup, name) for name in workup.__all__),
+    create_app,
+    shapley,
+    forest_shapley,
+    Corruption,
+]
 EXAMPLES = [
     pytest.param(language, code, id=f"{path.stem}-{position}")
     for path, text in PAGES.items()
@@ -26,14 +39,32 @@ EXAMPLES = [
 ]
 
 
-@pytest.mark.parametrize(("language", "code"), EXAMPLES)
-def test_an_example_runs(language, code, finished, command, tmp_path, monkeypatch):
+@pytest.fixture
+def _examples_files(finished, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("workup.api.run.cpu_count", lambda: 1)
     shutil.copy(finished.table, "patients.csv")
     shutil.copytree(finished.folder, "results", ignore=shutil.ignore_patterns("cache"))
     patients(20, seed=9).drop(columns="outcome").to_csv("new.csv", index=False)
     patients(100, seed=8).to_csv("later.csv", index=False)
+
+
+@pytest.mark.usefixtures("_examples_files")
+@pytest.mark.parametrize("public", PUBLIC, ids=lambda public: public.__name__)
+def test_a_public_name_explains_its_parameters_and_its_example_runs(public):
+    text = inspect.getdoc(public)
+    if inspect.isfunction(public):
+        explained = " ".join(re.findall(r"(?m)^[\w*, ]+$(?=\n    )", text))
+        assert {*inspect.signature(public).parameters} <= {*re.findall(r"\w+", explained)}
+    example = doctest.DocTestParser().get_doctest(text, {"workup": workup}, "", None, 0)
+    failed, tried = doctest.DocTestRunner().run(example)
+    assert tried
+    assert not failed
+
+
+@pytest.mark.usefixtures("_examples_files")
+@pytest.mark.parametrize(("language", "code"), EXAMPLES)
+def test_an_example_runs(language, code, command):
     if language == "python":
         exec(code, {"__name__": "example"})
         return

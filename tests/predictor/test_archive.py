@@ -1,6 +1,8 @@
 import io
 import json
+import re
 import zipfile
+from dataclasses import fields
 from pathlib import Path
 
 import numpy as np
@@ -11,12 +13,21 @@ from sklearn.linear_model import LogisticRegression
 import workup
 from tests.simulate import patients
 from workup.predictor.archive import FORMAT
+from workup.predictor.parts import PARTS
+from workup.predictor.upgrade import UPGRADES, from_format_1
+from workup.serve.views import about
 
 GOLDEN = Path(__file__).parent / "golden"
+CARD_FIGURES = ("development", "scheme", "validation", "sites", "drop")
 
 
 class Homemade(LogisticRegression):
     pass
+
+
+def stored(path):
+    with zipfile.ZipFile(path) as archive:
+        return archive.read("model.json").decode()
 
 
 def rewritten(source, target, change):
@@ -51,6 +62,56 @@ def test_models_saved_by_earlier_releases_open_whole(path, monkeypatch):
 
 def test_the_current_format_has_a_golden_model():
     assert list(GOLDEN.glob(f"format-{FORMAT}-*.workup"))
+
+
+def test_the_saved_parts_and_their_fields_are_those_of_this_format():
+    """A change here is a change of format: see docs/architecture.md."""
+    parts = {tag: sorted(field.name for field in fields(part)) for tag, part in PARTS.items()}
+    assert parts == json.loads((GOLDEN / f"format-{FORMAT}-parts.json").read_text())
+
+
+@pytest.mark.parametrize("format", range(1, FORMAT + 1))
+def test_every_part_is_in_a_golden_model(format):
+    text = "".join(stored(path) for path in GOLDEN.glob(f"format-{format}-*.workup"))
+    if format == 1:  # Its cards were sentences.
+        upgraded = (from_format_1(json.loads(stored(p))) for p in GOLDEN.glob("format-1-*.workup"))
+        text = json.dumps([*upgraded, *({"part": tag} for tag in CARD_FIGURES)])
+    assert set(re.findall(r'"part": "([^"]*)"', text)) == PARTS.keys()
+
+
+def test_the_upgrade_changes_nothing_that_it_is_given():
+    before = json.loads(stored(GOLDEN / "format-1-wrapped.workup"))
+    after = from_format_1(before)
+    assert before == json.loads(stored(GOLDEN / "format-1-wrapped.workup"))
+    assert "workup." not in json.dumps(after)
+
+
+def test_an_upgrade_that_moved_a_risk_would_be_refused(monkeypatch):
+    def careless(old):
+        return json.loads(json.dumps(from_format_1(old)).replace('"true": 0.1', '"true": 0.2'))
+
+    monkeypatch.setitem(UPGRADES, 1, careless)
+    with pytest.raises(workup.WorkupError, match="no longer gives the risks"):
+        workup.load(GOLDEN / "format-1-wrapped.workup")
+
+
+def test_an_old_model_keeps_its_card_and_its_outcome_when_saved_again(tmp_path):
+    path = GOLDEN / "format-1-three-classes.workup"
+    old = dict(json.loads(stored(path))["dict"][0][1]["fields"]["card"]["dict"])
+    workup.load(path).save(tmp_path / "again.workup")
+    model = workup.load(tmp_path / "again.workup")
+    told = about(model)
+    assert {"setback", "sites", "external"} <= old.keys() <= told.keys()
+    assert all(told[key] == value for key, value in old.items() if not isinstance(value, dict))
+    assert told["warnings"] == old["warnings"]["list"]
+    later = patients(90, seed=4).assign(outcome=["MILD", "moderate", "Severe"] * 30)
+    assert workup.validate(model, later).summary()["data"]["rows"] == 90
+
+
+def test_a_model_holds_no_import_path_and_no_verdict(finished):
+    text = stored(finished.folder / "model.workup")
+    assert "workup." not in text
+    assert not any(json.dumps(sentence) in text for sentence in finished.result.sentences)
 
 
 def test_risks_that_have_moved_are_refused(finished, monkeypatch):

@@ -23,6 +23,20 @@ class Corruption(ABC):
 
     The random draws never depend on the level or the columns. So, from the same generator, a
     higher level or a longer list of columns adds to the damage of a lower one.
+
+    Parameters
+    ----------
+    level
+        How much damage; 0 is none. Each kind says what it measures in its `axis`.
+    columns
+        The predictors that may be damaged.
+
+    Examples
+    --------
+    >>> from workup.corruptions import Noise
+    >>> noisy = workup.corrupt("patients.csv", target="outcome", kind=Noise(0.5, ("bmi",)))
+    >>> noisy.attrs["damage"]
+    'noise of 0.5 SD in bmi'
     """
 
     level: float = 0.0

@@ -1,0 +1,107 @@
+"""One suite over every kind of outcome and its measures."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from sklearn.metrics import r2_score
+
+import workup
+from tests.contracts.kinds import SAMPLES
+from tests.contracts.numbers import read_numbers
+from tests.simulate import patients
+from workup.core.arrays import rng_for
+from workup.outcomes.kinds import KINDS
+from workup.predictor.parts import TAGS
+from workup.report.kinds import WORDINGS
+from workup.stats.scorer import Scorer
+from workup.studies.validation.result import as_predictions
+
+COHORTS = {name: sample(2000) for name, sample in SAMPLES.items()}
+each_kind = pytest.mark.parametrize("rows", COHORTS.values(), ids=COHORTS)
+each_measure = pytest.mark.parametrize(
+    ("rows", "measure"),
+    [
+        pytest.param(rows, measure, id=f"{name}-{measure.name}")
+        for name, rows in COHORTS.items()
+        for measure in rows.schema.outcome.measures.values()
+    ],
+)
+
+
+def informed(rows):
+    """Predictions halfway between the truth and the mean, and the same given to other patients."""
+    observed = rows.schema.outcome.observed(rows.y)
+    predicted = (observed + observed.mean(axis=0)) / 2
+    return predicted, rng_for("others").permutation(predicted)
+
+
+def test_every_kind_is_simulated_worded_and_savable():
+    assert {type(rows.schema.outcome) for rows in COHORTS.values()} >= {*KINDS}
+    assert all(kind in WORDINGS and kind in TAGS for kind in KINDS)
+
+
+@each_kind
+def test_it_declares_what_the_shared_code_relies_on(rows):
+    outcome = rows.schema.outcome
+    assert outcome.primary.greater_is_better
+    assert outcome.primary.chance is not None
+    assert {"slope", "intercept"} <= outcome.measures.keys()
+    assert {"dummy", "lr", *outcome.voters} <= {*outcome.models}
+    assert [view.output for view in outcome.outputs] == list(range(len(outcome.outputs)))
+    assert {*outcome.views} <= {*outcome.outputs}
+    assert set(rows.row_strata) == set(range(len(outcome.labels)))
+    assert rows.cases.any() == bool(outcome.event)
+    assert (outcome.decide(outcome.observed(rows.y), 0.5) == rows.row_strata).all()
+
+
+@each_measure
+def test_a_measure_has_the_direction_and_the_chance_that_it_declares(rows, measure):
+    scorer = Scorer(rows, draws=200)
+    good, blind = (scorer(as_predictions(rows, own))[measure.name] for own in informed(rows))
+    if measure.ideal is None:
+        assert measure.gain(good, blind).low > 0
+    if measure.chance is not None:
+        mean = np.tile(informed(rows)[0].mean(axis=0), (len(rows), 1))
+        flat = scorer(as_predictions(rows, mean))[measure.name]
+        assert measure.beats_chance(good)
+        assert not measure.beats_chance(blind)
+        assert np.isnan(flat.value) or flat.value == pytest.approx(measure.chance, abs=1e-4)
+
+
+@each_measure
+def test_a_draw_scores_as_the_patients_that_it_drew(rows, measure):
+    """Calibration takes one Newton step a draw, so it is only near."""
+    noisy = np.mean([*informed(rows), informed(rows)[1][::-1]], axis=0)
+    times = rng_for("draw").poisson(1, len(rows))
+    scores = Scorer(rows, draws=1)(as_predictions(rows, noisy), 0.45)
+    weights = np.column_stack([np.ones(len(rows)), times]).astype(np.float32)
+    drawn = np.repeat(np.arange(len(rows)), times)
+    again = rows.take(drawn)
+    expected = Scorer(again, draws=1)(as_predictions(again, noisy[drawn]), 0.45)[measure.name]
+    [found] = replace(scores, weights=weights)[measure.name].draws
+    assert found == pytest.approx(
+        expected.value, rel=1e-4 if measure.ideal is None else 0.02, abs=1e-3
+    )
+
+
+def test_another_kind_goes_through_a_whole_run(monkeypatch, tmp_path):
+    def table(seed):
+        rows = patients(seed=seed)
+        noise = rng_for(seed).normal(0, 0.5, len(rows))
+        return rows.assign(outcome=(rows.age - 62) / 16 + noise, site=np.arange(len(rows)) % 3)
+
+    monkeypatch.setattr("workup.dataset.preparing.read_outcome", read_numbers)
+    asked = {"external": table(1), "site": "site", "subgroup": "sex", "tune": True}
+    asked |= {"recalibrate": True, "studies": "stress,explain", "stress_kinds": "noise,missing"}
+    result = workup.run(table(0), "outcome", effort="quick", jobs=1, out=tmp_path, **asked)
+    summary = result.summary()
+    assert summary["headline"]["low"] < 0.8 < summary["headline"]["high"]
+    predicted = workup.load(tmp_path / "model.workup").predict(table(1)).prediction
+    assert summary["external"]["r2"] == pytest.approx(r2_score(table(1).outcome, predicted))
+    assert summary["explanations"]["importance"][0]["predictor"] == "age"
+    assert summary["single_columns"][0]["column"] == "age"
+    page = re.sub(r"base64,[^\"]*", "", (tmp_path / "report.html").read_text(encoding="utf-8"))
+    assert "Expect R²" in page
+    assert "auc" not in f"{page}{summary}".lower()
