@@ -5,13 +5,16 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 from tests import simulate
+from workup.core.cohort import Cohort
 from workup.core.schema import Column, Schema
 from workup.explain.background import summarise
 from workup.explain.overview import Probe, correlated, pooled
 from workup.explain.surrogate import cluster_surrogates, surrogate
 from workup.outcomes.classes.influence import influence
 from workup.outcomes.classes.outcome import Classes
-from workup.outcomes.classes.permutation import Shuffled, importance, lost_pairs
+from workup.outcomes.classes.permutation import importance, lost_pairs
+
+THREE_COLUMNS = Schema(tuple(map(Column, "abc")), Classes("y", ("0", "1")))
 
 
 def logistic(x):
@@ -24,7 +27,8 @@ def fold(rng, count, copies=1):
     x = rng.normal(size=(count, 3))
     y = (rng.random(count) < expit(1.5 * x[:, 0] - 1)).astype(int)
     lost = lost_pairs(logistic, x, y, rng)
-    return Shuffled(*(np.repeat(each, copies, 0) for each in (y, rng.random(count), lost * copies)))
+    rows = Cohort(THREE_COLUMNS, x, y, rng.random(count))
+    return rows.take(np.repeat(np.arange(count), copies)), np.repeat(lost * copies, copies, 0)
 
 
 @pytest.mark.parametrize("classes", [2, 3])
@@ -42,7 +46,7 @@ def test_the_fall_is_that_of_scikit_learns_auc(classes):
     lost = lost_pairs(risk, x, y, np.random.default_rng(0), shuffles=1)
     shuffled = np.random.default_rng(0).permuted(x.T, axis=1).T
     falls = [auc(x) - auc(np.where(np.arange(5) == j, shuffled, x)) for j in range(5)]
-    assert importance([Shuffled(y, cohort.groups, lost)]).fall == pytest.approx(falls, abs=1e-12)
+    assert importance([(cohort, lost)]).fall.tolist() == pytest.approx(falls, abs=1e-12)
 
 
 def test_intervals_hold_the_true_fall():
@@ -56,12 +60,12 @@ def test_intervals_hold_the_true_fall():
 
 def test_copies_do_not_narrow_the_interval():
     once, often = (importance([fold(np.random.default_rng(0), 80, copies)]) for copies in (1, 4))
-    assert often.low == pytest.approx(once.low)
+    assert often.low.tolist() == pytest.approx(once.low.tolist())
 
 
 def test_without_a_case_the_fall_is_undefined():
-    nobody = Shuffled(np.zeros(4, int), np.arange(4), np.zeros((4, 3, 2)))
-    assert np.isnan(importance([nobody]).fall).all()
+    nobody = Cohort(THREE_COLUMNS, np.zeros((4, 3)), np.zeros(4, int), np.arange(4))
+    assert np.isnan(importance([(nobody, np.zeros((4, 3, 2)))]).fall).all()
 
 
 @pytest.mark.parametrize(

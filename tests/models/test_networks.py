@@ -18,7 +18,7 @@ from workup.core.protocols import Failure, Job
 from workup.models.encoding import Encoder
 from workup.outcomes.classes.networks import NETWORKS, devices, network, text
 from workup.outcomes.classes.networks.member import Member
-from workup.report.classes.networks import section
+from workup.report.classes.networks import sections
 
 torch = pytest.importorskip("torch")
 
@@ -368,9 +368,9 @@ def test_a_network_is_compared_reported_saved_and_loaded(name, bert, tmp_path):
 
 
 def test_the_section_is_absent_without_networks_and_warns_of_rows_cut_short(make):
-    assert section({"lr": [{}, {"tuned": {}}]}) is None
+    assert sections({"lr": [{}, {"tuned": {}}]}) == []
     notes = fit(make("bert", epochs=1, tokens=8), cohort(30)).notes()
-    found = section({"lr": [{}], "bert": [notes]})
+    [found] = sections({"lr": [{}], "bert": [notes]})
     said = " ".join(getattr(block, "text", "") for block in found.blocks)
     assert "bert read only the start of 100% of the rows" in said
     assert "--set bert.epochs" in said

@@ -25,6 +25,10 @@ def score(reading, source):
     return read_patients(source, reading.cohort.schema, reading.profile)
 
 
+def outcomes(reading, source):
+    return reading.cohort.schema.outcome.encode(score(reading, source).written)
+
+
 def assert_same(one, other):
     assert one.cohort.schema == other.cohort.schema
     for part in ("x", "y", "groups"):

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.reading.helpers import assert_same, codes, column, read, score
+from tests.reading.helpers import assert_same, codes, column, outcomes, read, score
 from tests.simulate import patients
 from workup.core.errors import DataError, OptionError, WorkupError
 from workup.core.options.reading import ReadOptions
@@ -223,7 +223,7 @@ def test_merged_positives():
     table = TABLE.assign(outcome=cycled(0, 1, 2, 0, 3))
     reading = read(table, positive=["1", 2, 3.0])
     assert reading.cohort.schema.outcome.labels == ("0", "1, 2 or 3")
-    np.testing.assert_array_equal(score(reading, table).outcome(), table.outcome > 0)
+    np.testing.assert_array_equal(outcomes(reading, table), table.outcome > 0)
     assert read(table).cohort.schema.outcome.labels == ("0", "1", "2", "3")
 
 
@@ -236,7 +236,7 @@ def test_rows_without_a_usable_outcome_are_left_out_and_counted(positive):
     assert reading.ids.patient.tolist() == TABLE.patient[4:].tolist()
     assert len(reading.table) == 300
     assert "Yse" not in str(reading.summary())
-    assert score(reading, table).outcome()[:4].tolist() == [-1] * 4
+    assert outcomes(reading, table)[:4].tolist() == [-1] * 4
 
 
 @pytest.mark.parametrize(

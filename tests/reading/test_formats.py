@@ -12,7 +12,7 @@ import pyreadstat
 import pytest
 import xlwt
 
-from tests.reading.helpers import assert_same, codes, column, read, score
+from tests.reading.helpers import assert_same, codes, column, outcomes, read, score
 from tests.simulate import patients
 from workup.core.errors import DataError, OptionError
 from workup.reading import limits
@@ -205,7 +205,7 @@ def test_value_labels_name_categories_and_gaps(tmp_path):
     np.testing.assert_array_equal(reading.cohort.y, table.outcome == "Yes")
     for new in (path, coded):
         np.testing.assert_array_equal(score(reading, new).x, reading.cohort.x)
-        np.testing.assert_array_equal(score(reading, new).outcome(), reading.cohort.y)
+        np.testing.assert_array_equal(outcomes(reading, new), reading.cohort.y)
 
 
 @pytest.mark.parametrize(

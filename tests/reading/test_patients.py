@@ -9,7 +9,7 @@ import pytest
 from scipy.spatial.distance import mahalanobis
 from sklearn.datasets import load_breast_cancer
 
-from tests.reading.helpers import read, score
+from tests.reading.helpers import outcomes, read, score
 from tests.simulate import patients
 from workup.checks import novelty
 from workup.core.errors import DataError
@@ -141,7 +141,7 @@ def test_files_without_a_header_go_by_position(model, tmp_path):
 
 def test_an_external_outcome_in_other_words_is_refused(model):
     with pytest.raises(DataError, match="'ill'"):
-        score(model, NEW.assign(outcome="ill")).outcome()
+        outcomes(model, NEW.assign(outcome="ill"))
 
 
 def test_a_stream_gives_the_same_rows_and_judges_the_whole_file(model, tmp_path, monkeypatch):

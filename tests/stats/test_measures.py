@@ -10,7 +10,7 @@ from scipy.special import expit, logit, softmax
 from sklearn import metrics
 
 from tests.simulate import cohort
-from workup.core.estimate import wilson
+from workup.core.estimate import ratio, wilson
 from workup.core.experiment import FoldResult, Predictions
 from workup.core.resampling import Fold, Resampling, k_fold
 from workup.outcomes.classes import curves, ranking
@@ -54,7 +54,7 @@ def test_two_classes_match_scikit_learn(scored):
         "mcc": metrics.matthews_corrcoef(y, decided),
         "kappa": metrics.cohen_kappa_score(y, decided),
     }
-    found = Scorer(rows).measures(held_out(rows, risk), 0.3)
+    found = Scorer(rows)(held_out(rows, risk), 0.3).all()
     assert {name: found[name].value for name in expected} == pytest.approx(expected, abs=1e-6)
     assert all(e.low < e.value < e.high for e in found.values())
 
@@ -70,14 +70,14 @@ def test_three_classes_match_scikit_learn():
         "mcc": metrics.matthews_corrcoef(y, decided),
         "kappa": metrics.cohen_kappa_score(y, decided),
     }
-    found = Scorer(rows).measures(held_out(rows, risk))
+    found = Scorer(rows)(held_out(rows, risk)).all()
     assert {name: found[name].value for name in expected} == pytest.approx(expected, abs=1e-6)
 
 
 def test_each_draw_is_the_weighted_measure(scored):
     rows, risk = scored
     scorer = Scorer(rows, draws=450)
-    found = scorer.measures(held_out(rows, risk))
+    found = scorer(held_out(rows, risk)).all()
     for draw in range(3):
         weights = scorer.weights[:, draw + 1]
         for name, oracle in (
@@ -96,7 +96,7 @@ def test_ranking_measures_match_scikit_learn_at_any_size_and_with_ties(seed):
     case = np.append([True, False], rng.random(size - 2) < rng.uniform(0.02, 0.9))
     risk = (rng.random(size) + 0.3 * case).round(int(rng.integers(4)))
     weights = rng.integers(1, 4, (size, 3)).astype(np.float32)
-    auc = ranking.ratio(*ranking.pairs(risk, case, weights))
+    auc = ratio(*ranking.pairs(risk, case, weights))
     precision = ranking.average_precision(risk, case, weights)
     for draw, own in enumerate(weights.T):
         assert auc[draw] == pytest.approx(metrics.roc_auc_score(case, risk, sample_weight=own))
@@ -107,7 +107,7 @@ def test_ranking_measures_match_scikit_learn_at_any_size_and_with_ties(seed):
 def test_calibration_and_its_intervals_match_statsmodels():
     rows = cohort(1500, gaps=0)
     score = 2 * rows.x[:, 0] - 0.5
-    found = Scorer(rows).calibration(held_out(rows, expit(score)))
+    found = Scorer(rows)(held_out(rows, expit(score)))
     line = sm.Logit(rows.y, sm.add_constant(score)).fit(disp=0)
     shift = sm.GLM(rows.y, np.ones(1500), sm.families.Binomial(), offset=score).fit(cov_type="HC0")
     assert found["slope"].value == pytest.approx(line.params[1], abs=1e-5)
@@ -121,7 +121,7 @@ def test_net_benefit_matches_dcurves():
 
     rows = cohort(300, gaps=0)
     risk = expit(rows.x[:, 0])
-    ours = curves.decision_curve(Scorer(rows), held_out(rows, risk))
+    ours = curves.decision_curve(Scorer(rows)(held_out(rows, risk)), 1)
     frame = pd.DataFrame({"y": rows.y, "risk": risk})
     theirs = dca(frame, "y", ["risk"], thresholds=list(ours.threshold)).groupby("model").net_benefit
     assert list(ours.net_benefit) == pytest.approx(list(theirs.get_group("risk")), abs=1e-6)
@@ -130,7 +130,7 @@ def test_net_benefit_matches_dcurves():
 
 def test_a_known_prevalence_gives_bayes_ppv():
     rows = cohort(400, gaps=0)
-    found = Scorer(rows, prevalence=0.02).decisions(held_out(rows, expit(rows.x[:, 0])), 0.5)
+    found = Scorer(rows, prevalence=0.02)(held_out(rows, expit(rows.x[:, 0])), 0.5)
     hits, alarms = 0.02 * found["sensitivity"].value, 0.98 * (1 - found["specificity"].value)
     assert found["ppv"].value == pytest.approx(hits / (hits + alarms), rel=1e-5)
 
@@ -143,29 +143,29 @@ def test_risks_that_differ_only_between_folds_score_one_half():
         FoldResult(np.tile([1 - rate, rate], (len(fold.test), 1)))
         for fold, rate in zip(resampling.folds, rates, strict=True)
     )
-    found = Scorer(rows).measures(Predictions(resampling, tuple(records)))
+    found = Scorer(rows)(Predictions(resampling, tuple(records))).all()
     assert found["auc"].value == pytest.approx(0.5)
     assert np.isnan(found["slope"].value)
 
 
 def test_the_roc_curve_encloses_the_reported_auc():
     rows = cohort(500, gaps=0)
-    predictions = in_folds(k_fold(rows, 5, 2), expit(rows.x[:, 0]))
-    curve = curves.roc(predictions)
+    scores = Scorer(rows)(in_folds(k_fold(rows, 5, 2), expit(rows.x[:, 0])))
+    curve = curves.roc(scores, 1)
     area = np.trapezoid(curve.sensitivity, curve.false_positive_rate)
-    assert area == pytest.approx(Scorer(rows).auc(predictions).value, abs=0.003)
+    assert area == pytest.approx(scores["auc"].value, abs=0.003)
 
 
 def test_an_undefined_measure_is_not_zero():
     rows = cohort(100)
-    ppv = Scorer(rows).decisions(held_out(rows, np.full(100, 0.1)), 0.9)["ppv"]
+    ppv = Scorer(rows)(held_out(rows, np.full(100, 0.1)), 0.9)["ppv"]
     assert np.isnan([ppv.value, ppv.low, ppv.high]).all()
     assert format(ppv) == "undefined"
 
 
 def test_a_perfect_result_on_few_patients_keeps_its_doubt():
     rows = replace(cohort(40), y=(np.arange(40) < 12).astype(int))
-    found = Scorer(rows).measures(held_out(rows, np.where(rows.y, 0.9, 0.1)), 0.5)
+    found = Scorer(rows)(held_out(rows, np.where(rows.y, 0.9, 0.1)), 0.5).all()
     assert found["sensitivity"].low == pytest.approx(0.7575, abs=1e-4)
     assert found["auc"].value == 1
     assert 0.8 < found["auc"].low < 0.95
@@ -180,16 +180,19 @@ def test_neither_copies_nor_repeats_narrow_an_interval():
     rows = cohort(200, gaps=0)
     risk = expit(rows.x[:, 0])
     thrice = rows.take(np.tile(np.arange(200), 3))
-    once = Scorer(rows).auc(held_out(rows, risk)).error
-    assert Scorer(thrice).auc(held_out(thrice, np.tile(risk, 3))).error == pytest.approx(once, 1e-3)
-    assert Scorer(rows).auc(in_folds(k_fold(rows, 2, 10), risk)).error == pytest.approx(once, 0.1)
+    once = Scorer(rows)(held_out(rows, risk))["auc"].error
+    assert Scorer(thrice)(held_out(thrice, np.tile(risk, 3)))["auc"].error == pytest.approx(
+        once, 1e-3
+    )
+    assert Scorer(rows)(in_folds(k_fold(rows, 2, 10), risk))["auc"].error == pytest.approx(
+        once, 0.1
+    )
 
 
 def chosen(rows, risks, default):
     scorer = Scorer(rows, draws=200)
-    predictions = {name: held_out(rows, risk) for name, risk in risks.items()}
-    aucs = {name: scorer.auc(each) for name, each in predictions.items()}
-    return select(scorer, predictions, aucs, default), aucs
+    scores = {name: scorer(held_out(rows, risk)) for name, risk in risks.items()}
+    return select(scores, default), scores
 
 
 def test_the_best_of_many_guesses_is_corrected_to_chance():
@@ -197,9 +200,9 @@ def test_the_best_of_many_guesses_is_corrected_to_chance():
     best, corrected = [], []
     for seed in range(40):
         guesses = {str(k): rng.random(100) for k in range(12)}
-        selection, aucs = chosen(cohort(100, seed=seed), guesses, None)
-        best.append(aucs[selection.model].value)
-        corrected.append(selection.auc.value)
+        selection, scores = chosen(cohort(100, seed=seed), guesses, None)
+        best.append(scores[selection.model]["auc"].value)
+        corrected.append(selection.score.value)
     assert np.mean(best) > 0.58
     assert np.mean(corrected) == pytest.approx(0.5, abs=0.02)
 

@@ -1,14 +1,12 @@
-"""Sample size, the learning curve and instability, against simulations with a known truth."""
+"""The learning curve and instability, against simulations with a known truth."""
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from tests import simulate
-from tests.studies.evidence.support import analysed, planned, studied
+from tests.runs import STABILITY, analysed, planned, studied
 from workup.studies.stability import instability, learning
-
-STABILITY = {"studies": ["stability"]}
 
 
 def many_weak_predictors(n, columns, seed=0):
@@ -19,22 +17,26 @@ def many_weak_predictors(n, columns, seed=0):
 
 
 def test_the_learning_curve_rises_while_there_is_more_to_learn():
-    assert studied(many_weak_predictors(500, 100), **STABILITY).learning.trend == "rising"
-    curve = studied(many_weak_predictors(1500, 2), **STABILITY).learning
+    assert (
+        studied(many_weak_predictors(500, 100), **STABILITY).stability.numbers.learning.trend
+        == "rising"
+    )
+    curve = studied(many_weak_predictors(1500, 2), **STABILITY).stability.numbers.learning
     assert curve.trend == "flat"
-    assert curve.frame().patients.tolist() == pytest.approx([150, 300, 600, 1200], abs=2)
+    assert list(curve.scores) == pytest.approx([150, 300, 600, 1200], abs=2)
 
 
 def test_its_last_point_is_the_comparisons_own():
     evidence = studied(simulate.patients(), **STABILITY)
-    assert evidence.learning.frame().auc.iloc[-1] == evidence.comparison.chosen.auc.value
+    *_, last = evidence.stability.numbers.learning.scores.values()
+    assert last.value == evidence.comparison.chosen.scores["auc"].value
 
 
 def test_no_refit_scores_a_patient_that_it_learned_from():
     visits = pd.concat([simulate.patients(60)] * 3)
-    context, _ = planned(visits, group="patient", **STABILITY)
-    patient = context.cohort.patient
-    for experiment in (*learning.plan(context), *instability.plan(context)):
+    choice = planned(visits, group="patient", **STABILITY).setup.choosing("lr", ["lr"])
+    patient = choice.cohort.patient
+    for experiment in (*learning.plan(choice), *instability.plan(choice)):
         for fold in experiment.resampling.folds:
             assert not set(patient[fold.train]) & set(patient[fold.test])
             assert (np.bincount(patient[fold.train]) % 3 == 0).all()
@@ -47,9 +49,9 @@ def test_the_range_holds_the_true_risk_of_about_95_in_100_new_patients(n):
     true = 1 / (1 + np.exp(-2.5 * new.sum(axis=1) / np.sqrt(8)))
     held = []
     for seed in range(6):
-        evidence, model = analysed(many_weak_predictors(n, 8, seed), set="lr.C=3", **STABILITY)
-        risk = model.predict(new.to_numpy())[:, 1]
-        low, high = evidence.range(risk)
+        model = analysed(many_weak_predictors(n, 8, seed), set="lr.C=3", **STABILITY).model
+        risk = model.fitted.predict(new.to_numpy())[:, 1]
+        low, high = model.range(risk)
         assert ((low <= risk) & (risk <= high)).all()
         held.append(np.mean((low <= true) & (true <= high)))
     assert 0.87 < np.mean(held) < 0.995
@@ -57,31 +59,23 @@ def test_the_range_holds_the_true_risk_of_about_95_in_100_new_patients(n):
 
 def test_the_range_is_on_the_scale_of_the_true_prevalence():
     table = simulate.patients()
-    sampled, true = (studied(table, prevalence=p, **STABILITY).instability for p in (None, 0.02))
+    sampled, true = (
+        studied(table, prevalence=p, **STABILITY).stability.numbers.instability
+        for p in (None, 0.02)
+    )
     mean = [np.average(each.bands.risk, weights=each.bands.patients) for each in (sampled, true)]
     assert mean[0] == pytest.approx(np.mean(table.outcome == "Yes"), abs=0.03)
     assert mean[1] < 0.06
 
 
 def test_without_stability_nothing_is_refitted():
-    evidence = studied(simulate.patients())
-    assert (evidence.range, evidence.learning, evidence.summary()["instability"]) == (None,) * 3
-
-
-def test_too_few_patients_are_reported_once():
-    def codes(table):
-        evidence = studied(table)
-        found = (*evidence.context.reading.findings, *evidence.findings)
-        return {finding.code for finding in found} & {"small-sample", "too-few-patients"}
-
-    assert codes(simulate.patients(60)) == {"small-sample"}
-    assert codes(simulate.patients(250)) == {"too-few-patients"}
-    assert codes(simulate.patients(900)) == set()
-    assert studied(simulate.patients()).size.parameters == 7
+    result = analysed(simulate.patients())
+    curve = result.evidence.stability.numbers.learning
+    assert (result.model.range, curve, result.summary()["instability"]) == (None,) * 3
 
 
 def test_five_events_and_three_classes_still_give_a_range():
     table = simulate.patients(60).assign(outcome=["Yes"] * 5 + ["No"] * 55)
-    assert studied(table, **STABILITY).range is not None
+    assert analysed(table, **STABILITY).model.range is not None
     table = simulate.patients().assign(outcome=lambda t: t.outcome.where(t.index % 4 > 0, "Other"))
-    assert studied(table, **STABILITY).instability.bands.risk.min() > 1 / 3
+    assert studied(table, **STABILITY).stability.numbers.instability.bands.risk.min() > 1 / 3

@@ -1,0 +1,148 @@
+"""A model on another table."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+from sklearn.metrics import roc_auc_score
+
+from tests import simulate
+from tests.runs import studied
+from tests.studies.validation.support import codes, scrambled
+from workup.api.validate import validate
+from workup.cli.validate import validate as command
+from workup.core.errors import OutputError
+
+
+def test_the_figures_agree_with_other_libraries(model):
+    new = simulate.patients(400, seed=1)
+    measures = validate(model, new).validation.scores
+    risk, y = model.predict(new).risk, new.outcome == "Yes"
+    odds, cut = np.log(risk / (1 - risk)), model.threshold
+    slope = sm.Logit(y, sm.add_constant(odds)).fit(disp=0).params.iloc[1]
+    intercept = sm.Logit(y, np.ones(400), offset=odds).fit(disp=0).params.iloc[0]
+    benefit = np.mean((risk >= cut) * np.where(y, 1, -cut / (1 - cut)))
+    ours = [measures[name].value for name in ("auc", "slope", "intercept", "net_benefit")]
+    assert ours == pytest.approx([roc_auc_score(y, risk), slope, intercept, benefit], abs=1e-5)
+
+
+def test_like_patients_raise_no_alarm(model, training):
+    result = validate(model, simulate.patients(400, seed=1), training=training)
+    assert not result.findings
+    assert result.summary()["external"]["overlap"] == 0
+
+
+@pytest.mark.parametrize("with_training", [True, False])
+def test_a_shifted_column_and_its_miscalibration_are_named(model, training, with_training):
+    new = simulate.patients(500, seed=1)
+    new["glucose"] += 20
+    new.loc[:200, "crp"] = None
+    result = validate(model, new, training=training if with_training else None)
+    assert set(result.validation.shifted) == {"glucose", "crp"}
+    assert "too high" in result.verdict
+    assert "external-validation" in codes(result, "warning")
+
+
+def test_a_model_that_fails_elsewhere_is_said_to(model):
+    new = simulate.patients(300, seed=1)
+    result = validate(model, scrambled(new, new.index))
+    assert result.validation.change == "lower"
+    assert "coin toss" in result.verdict
+    assert result.findings[0].advice.startswith("Do not use it")
+
+
+def test_overlapping_rows_are_left_out(model, training):
+    new = simulate.patients(200, seed=1)
+    copies = training[:30].assign(patient=[f"other{i}" for i in range(30)])
+    later_visits = training[30:70].assign(age=lambda t: t.age + 1)
+    result = validate(model, pd.concat([copies, later_visits, new]), training=training)
+    assert result.predictions.in_training.tolist() == [True] * 70 + [False] * 200
+    assert result.validation.score.value == validate(model, new).validation.score.value
+    assert "overlap" in codes(result, "warning")
+
+
+def test_the_training_table_is_no_validation(model, training):
+    assert validate(model, training, training=training).verdict.startswith("This is no validation")
+    assert "overlap-unchecked" in codes(validate(model, training))
+
+
+def test_a_part_of_the_training_table_does_not_rule_out_overlap(model, training):
+    result = validate(model, training[100:], training=training[:100])
+    assert "overlap-unchecked" in codes(result, "warning")
+
+
+def test_an_unchecked_auc_above_the_expected_is_doubted_at_once(model):
+    new = simulate.patients(400, seed=1)
+    risk = model.predict(new).risk
+    too_good = new.assign(outcome=np.where(risk > risk.median(), "Yes", "No"))
+    assert "may have been trained on them" in validate(model, too_good).sentences[0]
+
+
+def test_coincidences_are_not_overlap(model, training):
+    numbered_alike = simulate.patients(300, seed=1).assign(patient=training.patient[:300])
+    assert validate(model, numbered_alike, training=training).validation.cohort.patients == 300
+
+    def coarse(seed):
+        table = simulate.patients(300, seed)
+        return table[["sex", "smoker", "outcome"]].assign(high=table.glucose > 115)
+
+    external = studied(coarse(0), external=coarse(1)).validations.external
+    assert (external.cohort.patients, external.data.overlapping) == (300, 0)
+
+
+@pytest.mark.parametrize("blank", ["missing", "NULL", "999999"])
+def test_rows_without_an_identifier_are_neither_one_patient_nor_overlap(blank):
+    def numbered(first, seed):
+        patient = [blank] * 12 + [str(first + 7 * row) for row in range(288)]
+        return simulate.patients(300, seed).assign(patient=patient)
+
+    external = studied(
+        numbered(1000, 0), group="patient", external=numbered(5000, 1)
+    ).validations.external
+    assert (external.cohort.patients, external.data.overlapping) == (300, 0)
+
+
+def test_repeated_patients_do_not_narrow_the_interval(model):
+    new = simulate.patients(150, seed=1)
+    once, often = (validate(model, pd.concat([new] * k)).validation for k in (1, 4))
+    assert often.cohort.patients == 150
+    assert often.score.error == pytest.approx(once.score.error, rel=0.15)
+    visits = pd.concat([new.assign(patient=new.patient + f"_{k}", age=new.age + k) for k in (0, 1)])
+    grouped = validate(model, visits, group="patient", group_pattern="^(.+)_")
+    assert grouped.validation.cohort.patients == 150
+
+
+def test_the_command_writes_a_report_and_keeps_patients_private(model, tmp_path, capsys):
+    new = simulate.patients(200, seed=1)
+    new.loc[:2, "outcome"], new.loc[3, "age"] = None, 9000
+    new.to_csv(table := tmp_path / "new.csv", index=False)
+    model.save(path := tmp_path / "model.workup")
+    command(path, table, out=(out := tmp_path / "out"), subgroup=("sex",))
+    assert "On 196 new patients" in capsys.readouterr().out
+    summary = json.loads((out / "summary.json").read_text())
+    assert summary["external"]["flow"]["could not be scored"] == 1
+    assert [f["columns"] for f in summary["findings"] if f["code"] == "unscored-rows"] == [["age"]]
+    assert [row["group"] for row in summary["subgroups"]] == ["female", "male"]
+    assert pd.read_csv(out / "private/predictions.csv").patient.tolist() == new.patient.tolist()
+    shared = [p for p in out.rglob("*.*") if "private" not in p.relative_to(out).parts]
+    assert {".html", ".csv", ".svg"} <= {p.suffix for p in shared}
+    assert not [p for p in shared if b"P1-00" in p.read_bytes()]
+
+
+def test_a_report_saved_alone_points_to_no_files(model, tmp_path):
+    validate(model, simulate.patients(100, seed=1)).report(path := tmp_path / "alone.html")
+    assert "tables/external" not in path.read_text(encoding="utf-8")
+
+
+def test_validation_never_replaces_a_runs_results(model, tmp_path):
+    (tmp_path / "config.toml").write_text("")
+    with pytest.raises(OutputError, match="results of a run"):
+        validate(model, simulate.patients(seed=1), out=tmp_path)
+
+
+def test_the_training_patients_get_no_figure_in_large_type(model, training):
+    result = validate(model, training, training=training)
+    assert 'class="score"' not in result.page().html
+    assert "net benefit" not in result.verdict
