@@ -79,3 +79,10 @@ def test_five_events_and_three_classes_still_give_a_range():
     assert analysed(table, **STABILITY).model.range is not None
     table = simulate.patients().assign(outcome=lambda t: t.outcome.where(t.index % 4 > 0, "Other"))
     assert studied(table, **STABILITY).stability.numbers.instability.bands.risk.min() > 1 / 3
+
+
+def test_instability_is_told_at_the_threshold_even_if_that_is_zero():
+    vote = {"models": ["vote"], "vote": "lr,nb,lda", "voting": "hard"}
+    evidence = studied(simulate.patients(), sensitivity=0.99, **vote, **STABILITY)
+    assert evidence.comparison.threshold == 0
+    assert "a risk of 0.0% could" in evidence.on_instability
