@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn import metrics
 
@@ -13,26 +14,25 @@ from workup.engine import Engine
 from workup.models.wrappers import Augmented
 from workup.outcomes.classes.catalogue import by_name
 from workup.outcomes.classes.networks import devices
-from workup.report.sections.papers import section, shown
+from workup.report.blocks import Table
+from workup.report.cells import Number
+from workup.report.papers.sections import figure_block, grouped, section, verdict
+from workup.report.papers.tables import shown, worded
+from workup.report.papers.texts import TEXTS, PaperText
 from workup.stats.association import v_matrix
 from workup.stats.scorer import Scorer
-from workup.studies.papers import (
-    PAPERS,
-    Reproduction,
-    corrupted_features,
-    male_fertility,
-    reproduce,
-)
-from workup.studies.papers.declaration import DEPTHS, Bench, Claim, Depth, NotRun
-from workup.studies.papers.learners import as_shipped
+from workup.studies.papers import PAPERS, corrupted_features, male_fertility
+from workup.studies.papers.arms import PAPER_EFFORTS, NotRun, PaperEffort, PaperSetup
+from workup.studies.papers.corrupted_features import across
+from workup.studies.papers.learners import with_defaults
 from workup.studies.papers.measures import by_split, from_counts, with_intervals
+from workup.studies.papers.paper import Reproduction
 from workup.studies.papers.protocols import changed_first, folds, once, shuffled
-from workup.studies.papers.results import Key, Row, published
+from workup.studies.papers.results import Claim, Key, Row, published
 from workup.studies.papers.sources import SOURCES
-from workup.studies.papers.summaries import across
 from workup.studies.papers.synthetic_data import TWICE
 
-TINY = Depth("quick", splits=2, repeats=1, bert=False, tunes=False)
+TINY = PaperEffort("quick", splits=2, repeats=1, bert=False, tunes=False)
 
 
 @pytest.fixture(scope="module")
@@ -59,28 +59,31 @@ class Hasty(Engine):
 @pytest.mark.parametrize("name", PAPERS)
 def test_every_published_value_has_our_figure_or_the_reason_for_none(name, tables, monkeypatch):
     monkeypatch.setattr(devices, "find_spec", lambda module: None)
-    result = reproduce(PAPERS[name], Bench(tables, TINY), Hasty())
-    rows = result.rows.set_index(list(Key._fields))
-    printed = rows.loc[list(published(name))]
+    result = PAPERS[name].reproduce(PaperSetup(tables, TINY), Hasty())
+    rows = worded(result.rows)
+    printed = rows.set_index(list(Key._fields)).loc[list(published(name))]
     assert printed.published.tolist() == [row["published"] for row in published(name).values()]
     unexplained = printed[printed.as_published.isna() & (printed.not_run == "")]
     assert set(unexplained.index.get_level_values("metric")) <= {"mcc", "ppv", "sensitivity", "auc"}
     assert len(unexplained) < 0.05 * len(printed)
 
-    networks = result.rows[result.rows.model.isin(["dnn-small", "dnn1", "dnn2", "cnn"])]
+    networks = rows[rows.model.isin(["dnn-small", "dnn1", "dnn2", "cnn"])]
     networks = networks[~networks.condition.str.endswith("tuned")]
     if len(networks):
         assert networks.not_run.str.contains(".[deep]", regex=False).all()
         assert set(shown(networks)["As published"]) == {"not run"}
     assert section(result).lead.startswith("Our run ")
-    assert len({exhibit.name for exhibit in result.exhibits}) == len(result.exhibits)
-    for exhibit in result.exhibits[-2:]:
-        assert not exhibit.draw or exhibit.draw().axes
+    assert all(note.endswith(".") for note in rows.note if note)
+    assert all(isinstance(cell, Number) for cell in shown(printed.reset_index())["Published"])
+    blocks = [figure_block(name, data) for data in result.figures]
+    assert len({block.name for block in blocks}) == len(blocks)
+    for block in blocks[-2:]:
+        assert isinstance(block, Table) or block.draw().axes
 
 
 @pytest.mark.parametrize("name", PAPERS)
 def test_leak_free_figures_score_each_real_patient_and_no_other(name, tables):
-    for arm in PAPERS[name].arms(Bench(tables, TINY)):
+    for arm in PAPERS[name].arms(PaperSetup(tables, TINY)):
         resampling, real = arm.leak_free.resampling, tables[arm.dataset]
         if "shuffled" not in arm.condition:
             assert resampling.cohort.y.tolist() == real.y.tolist()
@@ -88,7 +91,7 @@ def test_leak_free_figures_score_each_real_patient_and_no_other(name, tables):
 
 
 def test_the_leaky_protocol_scores_on_noise_and_its_twin_does_not():
-    noise, forest = cohort(300, signal=0, gaps=0), as_shipped("et").using(trees=15)
+    noise, forest = cohort(300, signal=0, gaps=0), with_defaults("et").using(trees=15)
     leaky = Experiment(changed_first(noise, TWICE, folds(5), 2, 0), forest)
     honest = Experiment(changed_first(noise, shuffled, folds(5), 8, 0), Augmented(forest, TWICE))
     leaked, held_out = Engine().run([leaky, honest])
@@ -157,13 +160,24 @@ def test_a_row_says_where_the_published_value_falls():
     assert across(key, rows, np.min).splits.tolist() == [0.5, 0.8]
 
 
-def test_a_claim_is_never_worded_as_our_conclusion():
-    claims = Claim(False, "Noise helps.", ""), Claim(True, "Age counts.", "")
+def test_a_failed_fit_and_a_missing_model_are_put_into_words():
+    failure = NotRun("failed", "2 of 5 fits failed ({odd} columns)")
+    failed = Row(Key("", "", "qda", ""), not_run=failure)
+    mean = across(failed.key, [failed, Row(Key("", "", "rf", ""), np.ones(2))], np.mean)
+    rows = worded(pd.DataFrame([failed.record(), replace(mean, note="unchanged").record()]))
+    assert list(rows.not_run) == ["2 of 5 fits failed ({odd} columns).", ""]
+    assert list(rows.note) == ["", "Ours are without qda. Given as unchanged."]
+
+
+def test_a_claim_is_never_worded_as_our_conclusion(monkeypatch):
+    text = PaperText("", (), {"noise": ("Noise helps.", ""), "age": ("Age counts.", "")})
+    monkeypatch.setitem(TEXTS, "male-fertility", text)
+    claims = Claim("noise", False), Claim("age", True)
     result = Reproduction(male_fertility.PAPER, "quick", None, None, claims, ())
-    assert result.verdict.startswith(
+    assert verdict(result).startswith(
         "Our run does not support the paper's main claim, which is that noise helps. "
     )
-    assert list(result.judged.items()) == [
+    assert list(grouped(claims).items()) == [
         ("The paper's claims that our run supports", [claims[1]]),
         ("The paper's claims that our run does not support", [claims[0]]),
     ]
@@ -171,7 +185,7 @@ def test_a_claim_is_never_worded_as_our_conclusion():
 
 def test_any_model_that_gains_from_false_columns_would_support_that_claim(tables):
     class Figures:
-        bench = Bench(tables, TINY)
+        setup = PaperSetup(tables, TINY)
 
         def __init__(self, gaining):
             self.gaining = gaining
@@ -180,12 +194,12 @@ def test_any_model_that_gains_from_false_columns_would_support_that_claim(tables
             value = 0.9 if key[1:3] == ("set 7", self.gaining) else 0.8
             return Row(Key(*key), leak_free=Estimate.of(np.full(200, value)))
 
-    assert next(corrupted_features.verdict(Figures("svm"))).holds
-    assert not next(corrupted_features.verdict(Figures(None))).holds
+    assert next(corrupted_features.claims(Figures("svm"))).holds
+    assert not next(corrupted_features.claims(Figures(None))).holds
 
 
 def test_the_sets_are_spoilt_cumulatively(tables):
-    sets = corrupted_features.tables(Bench(tables, TINY))
+    sets = corrupted_features.tables(PaperSetup(tables, TINY))
     for k in range(2, 8):
         for name in (f"set {k}", f"set n{k}"):
             changed = (sets[name].x != sets["set 1"].x).any(axis=0)
@@ -196,11 +210,11 @@ def test_the_sets_are_spoilt_cumulatively(tables):
 
 
 def test_quick_leaves_out_bert_and_tuning_and_thorough_tunes(tables):
-    def arms(depth):
-        return list(corrupted_features.arms(Bench(tables, depth)))
+    def arms(effort):
+        return list(corrupted_features.arms(PaperSetup(tables, effort)))
 
     pytest.importorskip("torch")
-    for arm in arms(DEPTHS["quick"]):
+    for arm in arms(PAPER_EFFORTS["quick"]):
         left_out = arm.model == "bert" or "tuned" in arm.condition
         assert isinstance(arm.leak_free.learner, NotRun) == left_out
     thorough = arms(replace(TINY, tunes=True))
@@ -218,7 +232,7 @@ def test_the_real_tables_give_the_papers_own_descriptions(shared):
     for key, row in published("cervical-ensemble").items():
         if key.metric.startswith("V of"):
             assert v[key.metric.split()[2]] == pytest.approx(row["published"], abs=0.005)
-    rows = reproduce(male_fertility.PAPER, Bench(tables, TINY), Hasty()).rows
+    rows = male_fertility.PAPER.reproduce(PaperSetup(tables, TINY), Hasty()).rows
     described = rows[rows.source.isin(["Table 2", "Table 3", "Table 4"])]
     differing = described[~np.isclose(described.published, described.as_published, atol=1e-5)]
     assert list(differing.metric) == ["minimum of alcohol"]

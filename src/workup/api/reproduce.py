@@ -15,10 +15,11 @@ from workup.engine import Engine
 from workup.files import AnyPath
 from workup.reading.writing import csv_bytes
 from workup.report.page import Spread, lay_out
-from workup.report.sections.papers import cover, section, shown
-from workup.studies import papers
-from workup.studies.papers import PAPERS, Reproduction
-from workup.studies.papers.declaration import DEPTHS, Bench
+from workup.report.papers.sections import cover, section, summary
+from workup.report.papers.tables import worded
+from workup.studies.papers import PAPERS
+from workup.studies.papers.arms import PAPER_EFFORTS, PaperSetup
+from workup.studies.papers.paper import Reproduction
 from workup.studies.papers.sources import SOURCES
 
 ALL = "all"
@@ -30,7 +31,7 @@ class Reproductions:
 
     def frame(self) -> pd.DataFrame:
         """What results.csv holds."""
-        frames = [each.rows.assign(paper=name) for name, each in self.papers.items()]
+        frames = [worded(each.rows).assign(paper=name) for name, each in self.papers.items()]
         return pd.concat(frames, ignore_index=True)
 
     def files(self, spread: Spread | None = None) -> dict[str, bytes]:
@@ -39,19 +40,7 @@ class Reproductions:
         return {"results.csv": csv_bytes(self.frame().round(6)), **page.files()}
 
     def __repr__(self) -> str:
-        return "\n\n".join(map(_told, self.papers.values()))
-
-
-def _told(result: Reproduction) -> str:
-    means = result.headline.assign(as_published_low=float("nan"), printed_as="", note="")
-    table = shown(means).drop(columns="Splits below", errors="ignore")
-    claims = [
-        line
-        for title, own in result.judged.items()
-        for line in (f"{title}:", *(f"  {claim.finding}" for claim in own))
-    ]
-    heading = f"{result.paper.name}: {result.paper.title}"
-    return "\n".join([heading, "", table.to_string(index=False), "", *claims, *result.omissions])
+        return "\n\n".join(map(summary, self.papers.values()))
 
 
 def reproduce(
@@ -76,16 +65,14 @@ def reproduce(
     chosen = [each for name, each in PAPERS.items() if paper in (name, ALL)]
     needed = dict.fromkeys(name for each in chosen for name in each.datasets)
     tables = {name: SOURCES[name].load(Path(data) if data else None) for name in needed}
-    bench = Bench(tables, DEPTHS[options.effort], options.seed, options.device)
+    setup = PaperSetup(tables, PAPER_EFFORTS[options.effort], options.seed, options.device)
     with ExitStack() as stack:
         names = ("report.html", "results.csv")
         folder = stack.enter_context(claim(out, names=names)) if out else None
         engine = stack.enter_context(Engine(options.jobs or cpu_count()))
         if folder:
             stack.enter_context(engine.caching(folder.cache))
-        result = Reproductions(
-            {each.name: papers.reproduce(each, bench, engine) for each in chosen}
-        )
+        result = Reproductions({each.name: each.reproduce(setup, engine) for each in chosen})
         if folder:
             folder.fill(result.files(partial(engine.call, label="Drawing the report")))
     return result

@@ -7,22 +7,22 @@ from dataclasses import replace
 from typing import Any
 
 from workup.core.protocols import Learner
-from workup.models.own import own_learner
 from workup.outcomes.classes.catalogue import by_name
+from workup.outcomes.classes.own import own_classifier
 
 
 def family(name: str, **settings: Any) -> Learner:
     return replace(by_name(name), scaled=False).using(**settings)
 
 
-def as_shipped(name: str, **settings: Any) -> Learner:
+def with_defaults(name: str, **settings: Any) -> Learner:
     """What scikit-learn, or LightGBM, does when it is given no other settings."""
     from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
     from sklearn.neural_network import MLPClassifier
 
     estimators = {"lda": LinearDiscriminantAnalysis(), "mlp": MLPClassifier()}
     if name in estimators:
-        return own_learner(name, estimators[name], scaled=False)
+        return own_classifier(name, estimators[name], scaled=False)
     return family(name, **_SETTINGS[name], **settings)
 
 

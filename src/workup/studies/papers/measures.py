@@ -3,25 +3,13 @@
 import numpy as np
 
 from workup.core.arrays import Floats, Ints
-from workup.core.estimate import Estimate
+from workup.core.estimate import Estimate, ratio
 from workup.core.experiment import Predictions
 from workup.outcomes.classes import pooled, ranking
-from workup.stats.scorer import MEASURES, Scorer
+from workup.stats.scorer import Scorer
 
 LIKELIEST = float(np.nextafter(0.5, 1))
 """Every paper decides for the likelier class, and a tie is negative."""
-
-TITLES = {
-    **MEASURES,
-    "f1_negative": "F1 of the negative class",
-    "mean_predictive_value": "Mean of PPV and NPV",
-    "kappa_eq8": "Kappa by equation 8",
-    "kappa_eq8_negative": "Kappa by equation 8, negative class",
-    "accuracy_sd": "SD of accuracy over folds",
-    "training_accuracy": "Training accuracy",
-    "fit_seconds": "Seconds to train",
-    "predict_seconds": "Seconds to score",
-}
 
 
 def from_counts(counts: Floats) -> dict[str, Floats]:
@@ -40,13 +28,13 @@ def _kappa_eq8(counts: Floats) -> Floats:
     """The synthetic-data paper's chance agreement has the wrong margin in its first product."""
     (tn, fp), (fn, tp) = counts / counts.sum(axis=(0, 1))
     chance = (tp + fp) * (tn + fn) + (fn + tp) * (fp + tp)
-    return ranking.ratio(tp + tn - chance, 1 - chance)
+    return ratio(tp + tn - chance, 1 - chance)
 
 
 def by_split(predictions: Predictions, by_fold: bool) -> dict[str, Floats]:
     """Each measure on each of the protocol's splits."""
     resampling, records = predictions.resampling, predictions.records
-    counts, pairs = [], []
+    decide, counts, pairs = resampling.cohort.schema.outcome.decide, [], []
     for fold, record in zip(resampling.folds, records, strict=True):
         y, ones = resampling.cohort.y[fold.test], np.ones((len(fold.test), 1), dtype=np.float32)
         counts.append(pooled.confusion(y, decide(record.predicted, LIKELIEST), 2, ones))
@@ -59,7 +47,7 @@ def by_split(predictions: Predictions, by_fold: bool) -> dict[str, Floats]:
     by_folds = np.concatenate(counts, axis=-1)
     accuracy = from_counts(by_folds)["accuracy"]
     return from_counts(by_folds @ member) | {
-        "auc": ranking.ratio(*(np.concatenate(pairs, axis=-1) @ member)),
+        "auc": ratio(*(np.concatenate(pairs, axis=-1) @ member)),
         "accuracy_sd": np.sqrt(np.maximum(accuracy**2 @ share - (accuracy @ share) ** 2, 0)),
         "fit_seconds": [record.fit_seconds for record in records] @ share,
         "predict_seconds": [record.predict_seconds for record in records] @ share,
@@ -68,9 +56,14 @@ def by_split(predictions: Predictions, by_fold: bool) -> dict[str, Floats]:
 
 def with_intervals(scorer: Scorer, predictions: Predictions) -> dict[str, Estimate]:
     """Each measure that has an interval, over all the held-out patients."""
-    repeats = [
-        from_counts(pooled.confusion(r.y, r.decision, 2, scorer.weights[r.rows]))
-        for r in by_repeat(predictions, LIKELIEST)
-    ]
+    scores, decide = (
+        scorer(predictions, LIKELIEST),
+        predictions.resampling.cohort.schema.outcome.decide,
+    )
+    tables = (
+        pooled.confusion(r.y, decide(r.predicted, LIKELIEST), 2, r.weights)
+        for r in scores.repeats()
+    )
+    repeats = list(map(from_counts, tables))
     unusual = {name: Estimate.of(np.mean([r[name] for r in repeats], 0)) for name in repeats[0]}
-    return unusual | scorer.decisions(predictions, LIKELIEST) | {"auc": scorer.auc(predictions)}
+    return unusual | scores.of(*unusual)

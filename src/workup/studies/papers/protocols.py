@@ -16,16 +16,11 @@ from workup.core.resampling import Fold, Resampling, holdout, k_fold
 from workup.studies.synthetic.leaky import as_strangers
 from workup.synthesis.augmenters import joined
 
-SCORES_MADE_ROWS = (
-    "As we read the protocol, SMOTE comes before the split, so rows made from training patients "
-    "are scored."
-)
-
-Split = Callable[[Cohort, int], Resampling]
+Splitter = Callable[[Cohort, int], Resampling]
 """From a table and a seed to the folds of one repeat."""
 
 
-def once(share: float) -> Split:
+def once(share: float) -> Splitter:
     """A hold-out that ignores the outcome, like the default of scikit-learn's train_test_split."""
 
     def split(rows: Cohort, seed: int) -> Resampling:
@@ -35,7 +30,7 @@ def once(share: float) -> Split:
     return split
 
 
-def folds(count: int, after_holding_out: float = 0) -> Split:
+def folds(count: int, after_holding_out: float = 0) -> Splitter:
     """Cross-validation, of what a hold-out leaves if there is one."""
 
     def split(rows: Cohort, seed: int) -> Resampling:
@@ -47,7 +42,7 @@ def folds(count: int, after_holding_out: float = 0) -> Split:
 
 
 def changed_first(
-    table: Cohort, change: Augmenter | None, split: Split, times: int, seed: int
+    table: Cohort, change: Augmenter | None, split: Splitter, times: int, seed: int
 ) -> Resampling:
     """Change the whole table, take every row for a patient, and split; all of it `times` times.
 

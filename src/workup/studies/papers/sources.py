@@ -18,6 +18,7 @@ from workup.core.cohort import Cohort
 from workup.core.errors import DataError
 from workup.core.schema import Column, Schema
 from workup.files import write
+from workup.outcomes.classes.outcome import Classes
 
 _MOST_BYTES = 2**22
 
@@ -59,8 +60,18 @@ class PublicTable:
     """None for the table that scikit-learn ships."""
 
     def load(self, folder: Path | None = None) -> Cohort:
+        try:
+            return self._load(folder)
+        except DataError as error:
+            raise DataError(
+                error.message,
+                f"{error.hint} Save the public table, {self.credit}, as {self.file} in the folder "
+                "that --data FOLDER names. docs/papers.md lists its columns.".lstrip(),
+            ) from error.__cause__
+
+    def _load(self, folder: Path | None) -> Cohort:
         if folder and not folder.is_dir():
-            raise DataError(f"--data is {folder}, which is not a folder.", self._by_hand)
+            raise DataError(f"--data is {folder}, which is not a folder.")
         if folder and (self.download or (folder / self.file).exists()):
             return self._read(folder / self.file)
         if self.download:
@@ -72,19 +83,12 @@ class PublicTable:
         table = pd.DataFrame(x, columns=self.predictors)
         return self._cohort(table.assign(diagnosis=np.where(benign, "B", "M")), "scikit-learn")
 
-    @property
-    def _by_hand(self) -> str:
-        return (
-            f"Save the public table, {self.credit}, as {self.file} in the folder that "
-            "--data FOLDER names. docs/papers.md lists its columns."
-        )
-
     def _read(self, path: Path) -> Cohort:
         try:
             table = pd.read_csv(path)
         except (OSError, ValueError) as error:
             cause = getattr(error, "strerror", "it is not a CSV table")
-            raise DataError(f"Could not read {path}: {cause}.", self._by_hand) from error
+            raise DataError(f"Could not read {path}: {cause}.") from error
         return self._cohort(table, str(path))
 
     def _downloaded(self, download: Download) -> Cohort:
@@ -98,13 +102,13 @@ class PublicTable:
                 raise DataError(
                     f"The checksum of {download.url} is wrong: the file has changed or was "
                     "damaged on its way, and was not kept.",
-                    f"Try again. Or: {self._by_hand}",
+                    "Try again. Or:",
                 )
             table = download.parse(content).set_axis([*self.predictors, self.target], axis=1)
         except (OSError, HTTPException, zipfile.BadZipFile, KeyError, ValueError) as error:
             raise DataError(
                 f"Could not get the table at {download.url} ({getattr(error, 'reason', error)}).",
-                f"Check the connection. Or: {self._by_hand}",
+                "Check the connection. Or:",
             ) from error
         cohort = self._cohort(table, download.url)
         write(kept, table.to_csv(index=False))
@@ -112,18 +116,17 @@ class PublicTable:
 
     def _cohort(self, table: pd.DataFrame, origin: str) -> Cohort:
         if absent := [name for name in (*self.predictors, self.target) if name not in table]:
-            raise DataError(f"{origin} has no column {absent[0]!r}.", self._by_hand)
+            raise DataError(f"{origin} has no column {absent[0]!r}.")
         x = table[list(self.predictors)].apply(pd.to_numeric, errors="coerce").to_numpy(float)
         y = (table[self.target].astype(str) == self.positive).to_numpy(np.int64)
         whole = int(np.isfinite(x).all(axis=1).sum())
         if (len(y), whole, y.sum()) != (self.rows, self.rows, self.cases):
             raise DataError(
                 f"{origin} is not the published table: it has {len(y)} rows ({whole} complete) and "
-                f"{y.sum()} cases, where that has {self.rows} rows and {self.cases} cases.",
-                self._by_hand,
+                f"{y.sum()} cases, where that has {self.rows} rows and {self.cases} cases."
             )
         columns = tuple(map(_column, self.predictors, x.T))
-        return Cohort(Schema(columns, self.target, self.classes), x, y, np.arange(len(y)))
+        return Cohort(Schema(columns, Classes(self.target, self.classes)), x, y, np.arange(len(y)))
 
 
 def _column(name: str, values: Floats) -> Column:

@@ -1,0 +1,1 @@
+"""Every sentence and figure of `workup reproduce`."""
