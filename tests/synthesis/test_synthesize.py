@@ -1,9 +1,12 @@
 """The shareable table, as a user gets it."""
 
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
 
+import workup
 from tests import simulate
 from workup.api.synthesize import synthesize
 from workup.cli import main
@@ -103,3 +106,8 @@ def test_a_kept_date_stays_a_date_and_a_small_outcome_is_warned_of():
     made = synthesize(table, target="outcome", keep="seen")
     assert pd.to_datetime(made.table.seen).between(table.seen.min(), table.seen.max()).all()
     assert "come close to their values" in repr(made)
+
+
+def test_the_result_carries_no_real_patient_along():
+    real = patients()
+    assert real.patient[0].encode() not in pickle.dumps(workup.synthesize(real, target="outcome"))

@@ -8,7 +8,7 @@ from workup.core.options.reading import ReadOptions
 from workup.dataset import prepare
 from workup.files import AnyPath, refuse_overwrite
 from workup.reading.writing import write_table
-from workup.report.sharing import Synthesis
+from workup.report.sharing import Synthesis, synthesis_notes
 from workup.studies.sharing import synthetic_table
 from workup.synthesis.catalogue import generator_for
 
@@ -52,4 +52,4 @@ def synthesize(
     made = synthetic_table(dataset, maker, rows, seed)
     if out is not None:
         write_table(made.table, out)
-    return Synthesis(made, generator)
+    return Synthesis(made, tuple(synthesis_notes(made, dataset, generator)))

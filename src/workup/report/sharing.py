@@ -7,6 +7,7 @@ import numpy as np
 
 from workup.core.findings import SMALLEST_GROUP
 from workup.core.words import counted, figure, interval, listing
+from workup.dataset.result import Dataset
 from workup.report.blocks import Part
 from workup.studies.sharing import SyntheticTable
 from workup.synthesis.audit import MOST_ROWS
@@ -19,13 +20,9 @@ CHANGED_VALUES = ("zeros-as-missing", "detection-limit")
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Synthesis(Part[SyntheticTable]):
-    """What `workup.synthesize` gives. Its `table` holds no real row."""
+    """What `workup.synthesize` gives. It holds no real row."""
 
-    generator: str
-
-    @property
-    def notes(self) -> tuple[str, ...]:
-        return tuple(_notes(self.numbers, self.generator))
+    notes: tuple[str, ...]
 
     def __repr__(self) -> str:
         fidelity, privacy = self.numbers.fidelity, self.numbers.privacy
@@ -48,8 +45,8 @@ class Synthesis(Part[SyntheticTable]):
         return "\n".join(lines)
 
 
-def _notes(found: SyntheticTable, generator: str) -> Iterator[str]:
-    dataset, real = found.dataset, found.dataset.cohort
+def synthesis_notes(found: SyntheticTable, dataset: Dataset, generator: str) -> Iterator[str]:
+    real = dataset.cohort
     yield (
         f"Made {counted(len(found.table), 'row')} with {generator} from "
         f"{counted(real.patients, 'patient')}, without their extreme values or rare categories."

@@ -24,7 +24,8 @@ MOST_CELLS = 500_000_000
 
 @dataclass(frozen=True, eq=False, repr=False)
 class SyntheticTable:
-    dataset: Dataset
+    """It holds no real row."""
+
     table: pd.DataFrame
     fidelity: Fidelity
     """Of this table against the real one."""
@@ -35,12 +36,8 @@ class SyntheticTable:
     """Rows that equal a real one, which several patients then share."""
     empty: list[str]
     """Predictors of which too few patients have or share a value."""
-
-    @property
-    def columns(self) -> pd.DataFrame:
-        """Each predictor's distance from the real one."""
-        found = {"distance": self.fidelity.columns, "gap_difference": self.fidelity.gaps}
-        return pd.DataFrame({"column": self.dataset.cohort.schema.names, **found})
+    columns: pd.DataFrame
+    """Each predictor's distance from the real one."""
 
 
 def synthetic_table(
@@ -54,15 +51,17 @@ def synthetic_table(
         privacy = halves.privacy(halves.made(Release(generator)))
     except WorkupError as error:
         failure = error.message
+    fidelity = Fidelity.between(sampled(real, most, seed), sampled(made, most, seed), seed)
+    distances = {"distance": fidelity.columns, "gap_difference": fidelity.gaps}
     unshown = np.isnan(suppress_rare_values(real, rng_for()).x).all(axis=0)
     return SyntheticTable(
-        dataset,
         _frame(made, dataset),
-        Fidelity.between(sampled(real, most, seed), sampled(made, most, seed), seed),
+        fidelity,
         privacy,
         failure,
         int(np.isin(fingerprints(made.x), fingerprints(real.x)).sum()),
         [real.schema.names[j] for j in np.flatnonzero(unshown)],
+        pd.DataFrame({"column": real.schema.names, **distances}),
     )
 
 

@@ -13,6 +13,7 @@ from workup.core.estimate import as_rows
 from workup.core.findings import Finding
 from workup.core.words import paragraph
 from workup.engine.keys import software
+from workup.predictor.card import PerformanceDrop
 from workup.report.blocks import Section
 from workup.report.kinds import wording
 from workup.report.plots import evidence as plots
@@ -76,6 +77,10 @@ class Evidence:
     @property
     def on_instability(self) -> str:
         return self.stability.on_instability
+
+    @property
+    def setback(self) -> PerformanceDrop | None:
+        return self.validations.drop
 
     @property
     def odds_ratios(self) -> Ratios:

@@ -42,7 +42,7 @@ class StabilityReport:
         """At the threshold, where a moving risk changes a decision."""
         if not (found := self.numbers.instability):
             return ""
-        risk = self.comparison.threshold or 0.7
+        risk = 0.7 if self.comparison.threshold is None else self.comparison.threshold
         (low,), (high,) = found.range(np.array([risk]))
         spec = ".1%" if risk < 0.1 else ".0%"
         return (

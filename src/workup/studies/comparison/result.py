@@ -1,7 +1,7 @@
 """What the comparison found."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -44,9 +44,12 @@ class Entry:
         held_out, outcome = self.scores, self.scores.cohort.schema.outcome
         cuts = held_out.thresholds[: len(self.training.records)].tolist()
         training = Scores(self.training, held_out.weights[:, :1], cuts)
-        found = {f"training_{outcome.primary.name}": training.primary.value}
+        unweighted = replace(training, weights=np.ones_like(training.weights))
+        found = {f"training_{outcome.primary.name}": unweighted.primary.value}
         if "accuracy" in outcome.measures:
-            found["training_error"] = 1 - training["accuracy"].value
+            rows = next(training.repeats())
+            is_wrong = outcome.decide(rows.predicted, rows.threshold) != outcome.strata(rows.y)
+            found["training_error"] = float(np.average(is_wrong, weights=rows.weights[:, 0]))
             found["held_out_error"] = 1 - held_out["accuracy"].value
         records = held_out.predictions.records
         found["fit_seconds"] = float(np.mean([record.fit_seconds for record in records]))
