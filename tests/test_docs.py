@@ -56,7 +56,9 @@ def test_a_public_name_explains_its_parameters_and_its_example_runs(public):
     if inspect.isfunction(public):
         explained = " ".join(re.findall(r"(?m)^[\w*, ]+$(?=\n    )", text))
         assert {*inspect.signature(public).parameters} <= {*re.findall(r"\w+", explained)}
-    example = doctest.DocTestParser().get_doctest(text, {"workup": workup}, "", None, 0)
+    example = doctest.DocTestParser().get_doctest(
+        text, {"workup": workup, public.__name__: public}, "", None, 0
+    )
     failed, tried = doctest.DocTestRunner().run(example)
     assert tried
     assert not failed
@@ -101,3 +103,13 @@ def test_every_setting_is_in_the_catalogue():
     for name, family in FAMILIES.items():
         row = next(line for line in models.splitlines() if f"`{name}`" in line.partition(" | ")[0])
         assert all(f"`{setting}`" in row for setting in family.defaults)
+
+
+@pytest.mark.parametrize(
+    ("page", "first"), [("stress", "`tolerances`"), ("explanations", "`importance`")]
+)
+def test_a_result_has_the_parts_that_its_page_lists(page, first, finished):
+    rows = PAGES[ROOT / f"docs/{page}.md"].partition(f"\n| {first} |")[2].partition("\n\n")[0]
+    names = re.findall(r"`(\w+)`", " ".join(re.findall(r"(?m)^\|([^|]*)", rows)))
+    assert len(names) > 4
+    assert [name for name in names if not hasattr(getattr(finished.result, page), name)] == []

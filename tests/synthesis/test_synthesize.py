@@ -109,5 +109,5 @@ def test_a_kept_date_stays_a_date_and_a_small_outcome_is_warned_of():
 
 
 def test_the_result_carries_no_real_patient_along():
-    real = patients()
+    real = simulate.patients()
     assert real.patient[0].encode() not in pickle.dumps(workup.synthesize(real, target="outcome"))

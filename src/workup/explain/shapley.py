@@ -38,7 +38,23 @@ class Shapley:
 
 
 def shapley(risk: PredictFunction, x: Floats, background: Floats, seed: int = 0) -> Shapley:
-    """Exact for few columns; beyond, at least two rounds of sampling, so the error is known."""
+    """Exact for few columns; beyond, at least two rounds of sampling, so the error is known.
+
+    Parameters
+    ----------
+    risk
+        From an array of rows to a probability for each class.
+    x, background
+        The rows to explain, and those that they are compared with.
+    seed
+        For the sampling.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> shapley(lambda rows: rows @ [[0.1], [0.3]], np.ones((1, 2)), np.zeros((1, 2))).values.ravel()
+    array([0.1, 0.3])
+    """
     width = x.shape[1]
     if width <= ALWAYS_EXACT or len(background) << width <= _BUDGET:
         return exact(risk, x, background)

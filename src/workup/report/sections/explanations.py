@@ -8,7 +8,6 @@ import pandas as pd
 from workup.core.words import counted, figure, listing, percent
 from workup.report.blocks import Block, Figure, Folded, Heading, Points, Section, Table, Text
 from workup.report.cells import Number, intervals, numbers
-from workup.report.patient import PatientReport
 from workup.report.plots.explanations import beeswarm, effect_curves, importance_bars, rank_grid
 from workup.report.plots.patient import waterfall
 from workup.report.sections.explanations_verdict import ExplanationsVerdict
@@ -41,7 +40,7 @@ def _by_outcome(
 
 def _importance(result: ExplanationsReport) -> Iterator[Block]:
     found, schema, name = result.numbers, result.schema, result.schema.outcome.primary.title
-    table, whole = found.importance, found.whole
+    table = found.importance
     if result.support:
         yield Text(result.support, "plain" if found.signal else "warning")
     yield Text(
@@ -55,7 +54,7 @@ def _importance(result: ExplanationsReport) -> Iterator[Block]:
         "importance",
         "Which predictors matter",
         f"Left: how far each predictor moves the saved model's risk, up or down, on average over "
-        f"{counted(whole.explained, 'patient')}{', worked out exactly' if whole.exact else ''}. "
+        f"{counted(found.explained, 'patient')}{', worked out exactly' if found.exact else ''}. "
         f"Right: the fall in {name} when it is shuffled among "
         "held-out patients, with a 95% interval. To be shown to help takes more than an interval "
         "above 0, since many are tried. A predictor that moves the risk but does not help is noise "
@@ -65,18 +64,18 @@ def _importance(result: ExplanationsReport) -> Iterator[Block]:
     if others := len(schema.columns) - len(table):
         yield Text(
             f"These are the leading {len(table)} predictors. The other {others:,} together move "
-            f"the risk by {100 * whole.rest:.1f} points on average. Among so many, some will "
+            f"the risk by {100 * found.rest:.1f} points on average. Among so many, some will "
             "seem to help by chance."
         )
-    if whole.correlated:
+    if found.correlated:
         yield Text(
             "These predictors are strongly correlated (0.7 or more by rank), in their values or in "
             "their gaps, so they share credit. Each looks less important than the set is, and "
             "their order can be chance."
         )
-        yield Points([listing(result.schema.titles(names)) for names in whole.correlated[:_ROWS]])
+        yield Points([listing(result.schema.titles(names)) for names in found.correlated[:_ROWS]])
     yield Folded("The numbers, and the models' own importances", list(_importance_tables(result)))
-    for ending, subject, dots in _by_outcome(result, whole.dots):
+    for ending, subject, dots in _by_outcome(result, found.dots):
         yield Figure(
             f"shapley-summary{ending}",
             f"Which way they push the risk of {subject}",
@@ -85,7 +84,7 @@ def _importance(result: ExplanationsReport) -> Iterator[Block]:
             "that have no order.",
             partial(beeswarm, dots, schema, subject),
         )
-    yield Table("shapley-summary", "The dots of the Shapley summary.", whole.dots, on_page=False)
+    yield Table("shapley-summary", "The dots of the Shapley summary.", found.dots, on_page=False)
 
 
 def _importance_tables(result: ExplanationsReport) -> Iterator[Block]:
@@ -112,10 +111,10 @@ def _importance_tables(result: ExplanationsReport) -> Iterator[Block]:
 
 
 def _effects(result: ExplanationsReport) -> Iterator[Block]:
-    if result.numbers.whole.curves.empty:
+    if result.numbers.curves.empty:
         return
     yield Heading("How the risk follows each predictor")
-    for ending, subject, curves in _by_outcome(result, result.numbers.whole.curves):
+    for ending, subject, curves in _by_outcome(result, result.numbers.curves):
         yield Figure(
             f"effect-curves{ending}",
             f"Risk of {subject} as one predictor changes",
@@ -124,9 +123,7 @@ def _effects(result: ExplanationsReport) -> Iterator[Block]:
             "differ in shape, trust ALE. Pale lines that are not parallel point to an interaction.",
             partial(effect_curves, curves, result.schema, subject),
         )
-    points = result.numbers.whole.curves[result.numbers.whole.curves.curve != "ICE"].drop(
-        columns="line"
-    )
+    points = result.numbers.curves[result.numbers.curves.curve != "ICE"].drop(columns="line")
     ranges = points.groupby(["predictor", "curve", "outcome"], sort=False).risk.agg(["min", "max"])
     shown = ranges.clip(0, 1).map(Number, spec=percent).reset_index()
     shown.columns = ["Predictor", "Curve", "Outcome", "Lowest risk", "Highest risk"]
@@ -136,7 +133,7 @@ def _effects(result: ExplanationsReport) -> Iterator[Block]:
 
 
 def _interactions(result: ExplanationsReport) -> Iterator[Block]:
-    table = result.numbers.whole.interactions
+    table = result.numbers.interactions
     if table.empty:
         return
     top = table.head(6)
@@ -169,7 +166,7 @@ def _interactions(result: ExplanationsReport) -> Iterator[Block]:
 
 def _surrogates(result: ExplanationsReport) -> Iterator[Block]:
     yield Heading("The model as a few rules")
-    for ending, subject, leaves in _by_outcome(result, result.numbers.whole.surrogates):
+    for ending, subject, leaves in _by_outcome(result, result.numbers.surrogates):
         everyone, clusters = leaves[leaves.cluster == 0], leaves[leaves.cluster > 0]
         tree = everyone.iloc[0]
         warning = (
@@ -203,14 +200,11 @@ def _examples(result: ExplanationsReport) -> Iterator[Block]:
         "These patients are made up from the averages of several. For a real one, run: "
         "workup explain model.workup TABLE --row N"
     )
-    for number, (level, found) in enumerate(result.numbers.whole.examples[:_FIGURES], start=1):
-        example, of = (
-            PatientReport(found),
-            f" of {found.view.label}" if len(result.subjects) > 1 else "",
-        )
+    for number, (name, example) in enumerate(list(result.examples.items())[:_FIGURES], start=1):
+        found = example.numbers
         yield Figure(
             f"example-{number}",
-            f"A made-up patient at {level} risk{of}",
+            f"A made-up patient at {name}",
             f"{example.sentence} {example.quality} {example.comparison}",
             partial(waterfall, found.frame(), found.base, found.view.subject),
         )

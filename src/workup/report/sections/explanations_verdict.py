@@ -10,6 +10,7 @@ from workup.core.schema import Schema
 from workup.core.words import listing, paragraph
 from workup.predictor.explanation import view_of
 from workup.report.blocks import Part
+from workup.report.patient import PatientReport
 from workup.report.plots import explanations as plots
 from workup.studies.explanations import Explanations
 from workup.studies.explanations.influence import Influence
@@ -41,8 +42,8 @@ class ExplanationsVerdict(Part[Explanations]):
         if kind == "rankings" and len(self.rankings):
             return plots.rank_grid(self.rankings, self.schema)
         rising = np.arange(float(len(self.schema.outcome.outputs)))
-        view, whole = view_of(self.schema.outcome, outcome, rising[None]), self.numbers.whole
-        table = whole.dots if kind == "beeswarm" else whole.curves
+        view = view_of(self.schema.outcome, outcome, rising[None])
+        table = self.numbers.dots if kind == "beeswarm" else self.numbers.curves
         table = table[table.outcome == view.label]
         if kind == "rankings" or table.empty:
             raise OptionError(f"There is nothing to draw as {kind!r} for {view.subject}.")
@@ -60,6 +61,14 @@ class ExplanationsVerdict(Part[Explanations]):
     @property
     def subjects(self) -> dict[str, str]:
         return {view.label: view.subject for view in self.schema.outcome.views}
+
+    @property
+    def examples(self) -> dict[str, PatientReport]:
+        return {
+            f"{level} risk"
+            + (f" of {each.view.label}" if len(self.subjects) > 1 else ""): PatientReport(each)
+            for level, each in self.numbers.examples
+        }
 
     def _label(self, role: str) -> str:
         name, measure = self.numbers.entrants[role], self.schema.outcome.primary.title
@@ -121,16 +130,16 @@ class ExplanationsVerdict(Part[Explanations]):
         return self.verdict
 
     def summary(self) -> dict[str, Any]:
-        whole = self.numbers.whole
-        everyone = whole.surrogates[whole.surrogates.cluster == 0].drop_duplicates("outcome")
+        found = self.numbers
+        everyone = found.surrogates[found.surrogates.cluster == 0].drop_duplicates("outcome")
         own = {
             "model": self.numbers.choice.chosen,
-            "patients": whole.explained,
+            "patients": found.explained,
             "importance": self.numbers.importance,
-            "interactions": whole.interactions,
+            "interactions": found.interactions,
             "surrogate": everyone[["outcome", "fidelity", "error"]],
             "stability": self.stability,
-            "correlated": whole.correlated,
+            "correlated": found.correlated,
             "failures": self.failures,
         }
         return {"explanations": own}

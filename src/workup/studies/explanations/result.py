@@ -10,6 +10,7 @@ from workup.core.experiment import Predictions
 from workup.core.protocols import Blend
 from workup.engine import Engine
 from workup.models.vote import Voters
+from workup.predictor.explanation import Explanation
 from workup.studies.comparison.result import Comparison
 from workup.studies.explanations import rankings
 from workup.studies.explanations.budget import BUDGETS
@@ -28,7 +29,17 @@ class Explanations:
     choice: Choice
     signal: bool
     """Whether the comparison showed any."""
-    whole: GlobalExplanation
+    explained: int
+    """How many patients the Shapley values are of."""
+    exact: bool
+    """Whether those values were worked out from a forest's trees, and not sampled."""
+    rest: float
+    dots: pd.DataFrame
+    curves: pd.DataFrame
+    interactions: pd.DataFrame
+    surrogates: pd.DataFrame
+    correlated: list[list[str]]
+    examples: list[tuple[str, Explanation]]
     importance: pd.DataFrame
     own_importances: pd.DataFrame
     entrants: dict[str, str]
@@ -71,7 +82,15 @@ def study(comparison: Comparison, final: FinalModel, engine: Engine) -> Explanat
     return Explanations(
         choice,
         comparison.shows_signal,
-        whole,
+        whole.explained,
+        exact is not None,
+        whole.rest,
+        whole.dots,
+        whole.curves,
+        whole.interactions,
+        whole.surrogates,
+        whole.correlated,
+        whole.examples,
         whole.ranking.merge(rankings.falls(found[entrants[0]]), on="predictor"),
         _own_importances(final, found),
         {entrant.role: entrant.name for entrant in entrants},

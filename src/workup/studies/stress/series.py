@@ -33,8 +33,10 @@ def series_of(options: Options, schema: Schema) -> list[Series]:
     levels = options.levels_by_kind()
     kinds = [template.kind for template in templates]
     for kind in levels.keys() - {"", *kinds}:
-        hint = "Add it to --stress-kinds." if kind in KINDS else nearest(kind, kinds)
-        raise OptionError(f"--stress-levels names {kind!r}, which is not among the tests.", hint)
+        raise OptionError(
+            f"--stress-levels names {kind!r}, which is not among the tests.",
+            "Add it to --stress-kinds." if kind in KINDS else nearest(kind, kinds),
+        )
 
     found: dict[object, Series] = {}
     for template in templates:
