@@ -76,4 +76,4 @@ def test_an_own_search_is_seeded_and_splits_by_patient():
 def test_a_step_that_works_in_place_cannot_move_another_models_figures():
     in_place = make_pipeline(Binarizer(copy=False), LogisticRegression())
     beside = run(models={"mine": in_place, "lr": "lr"}).comparison.entries["lr"]
-    assert beside.auc.value == run().comparison.chosen.auc.value
+    assert beside.scores["auc"].value == run().comparison.chosen.scores["auc"].value

@@ -11,6 +11,9 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import workup
 from tests.simulate import patients
+from workup.core.options import Options
+from workup.outcomes.classes.outcome import Classes
+from workup.studies.candidates import candidates
 
 TABLE, FUTURE = patients(), patients(4000, seed=1)
 
@@ -84,10 +87,8 @@ def test_a_failed_model_is_unranked_and_named():
 
 
 def test_a_model_that_holds_rows_is_saved_only_when_named():
-    from workup.core.options import Options
-    from workup.studies.candidates import lineup
-
-    assert not {"knn", "svm-rbf", "dummy"} & set(lineup(Options()).savable)
+    savable = candidates(Options(), Classes("outcome", ("No", "Yes"))).savable
+    assert not {"knn", "svm-rbf", "dummy"} & set(savable)
     assert "model-holds-rows" in codes(run(models=["knn"]))
 
 
@@ -114,7 +115,7 @@ def test_six_events_run_with_fewer_folds():
     few = pd.concat([TABLE.query("outcome == 'Yes'")[:6], TABLE.query("outcome == 'No'")[:74]])
     result = run(few, models=None)
     assert "fewer-folds" in codes(result)
-    assert len(result.comparison.ranking) == 18
+    assert len(result.comparison.choice.ranking) == 18
 
 
 def test_a_giveaway_is_scored_apart():
@@ -134,7 +135,7 @@ def test_a_target_sensitivity_is_reached_on_new_patients():
     result = run(patients(4000, seed=2), sensitivity=0.95)
     decided = result.model.predict(FUTURE.query("outcome == 'Yes'")).decision
     assert (decided == "Yes").mean() == pytest.approx(0.95, abs=0.02)
-    assert result.comparison.chosen.measures["sensitivity"].value == pytest.approx(0.95, abs=0.02)
+    assert result.comparison.chosen.scores["sensitivity"].value == pytest.approx(0.95, abs=0.02)
 
 
 def test_a_case_control_sample_gives_the_populations_risks():
@@ -143,7 +144,7 @@ def test_a_case_control_sample_gives_the_populations_risks():
     result = run(pd.concat([cases[:400], controls[:400]]), prevalence=0.05)
     scored = result.model.predict(population)
     assert scored.risk.mean() == pytest.approx(0.05, abs=0.007)
-    measures = result.comparison.chosen.measures
+    measures = result.comparison.chosen.scores
     ppv = (population.outcome[scored.decision == "Yes"] == "Yes").mean()
     assert measures["ppv"].value == pytest.approx(ppv, abs=0.03)
     assert measures["intercept"].value == pytest.approx(0, abs=0.1)
@@ -200,7 +201,7 @@ def test_matched_pairs_are_described_by_their_rows():
     )
     result = run(pd.concat([cases, controls]), group="patient", models="lr,svm")
     assert "100 of the rows (50%)" in result.sentences[0]
-    assert len(result.comparison.ranking) == 2
+    assert len(result.comparison.choice.ranking) == 2
 
 
 def test_a_hard_vote_decides_by_majority_on_the_latest_patients_too():

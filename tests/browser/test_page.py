@@ -15,6 +15,7 @@ from tests.serve.models import PATIENT, TOKEN, served
 from workup.core.words import percent, points
 from workup.explain.background import Background
 from workup.reading.writing import csv_bytes
+from workup.report.card import statements
 from workup.serve import Access
 
 RISK = "#risk strong"
@@ -56,7 +57,7 @@ def shown(model, patient):
 
 def test_a_patient_gets_risk_range_decision_reasons_and_curves(visit, address):
     model, page = models.with_range(), visit(address)
-    for words in ("For research only", model.card["performance"], "Glucose (mg/dL)"):
+    for words in ("For research only", statements(model)["performance"], "Glucose (mg/dL)"):
         expect(page.locator("main")).to_contain_text(words)
     expect(page.locator(f"{RISK}, .alarm")).to_have_count(0)
     enter(page, PATIENT)

@@ -14,8 +14,8 @@ from workup.core.words import percent
 from workup.explain.background import summarise
 from workup.explain.shapley import exact
 from workup.predictor.explanation import Explanation
+from workup.report.patient import PatientReport
 from workup.report.plots.style import render
-from workup.serve.form import page
 
 
 def fitted(table):
@@ -78,11 +78,19 @@ def test_what_if_curves_are_the_models_own_predictions(model, new):
         assert curve.risk.to_numpy() == pytest.approx(model.predict(altered).risk.to_numpy())
 
 
+def watched(model, new, asked):
+    """`asked` gets the number of rows in each call of the model."""
+
+    def predict(x):
+        asked.append(len(x))
+        return model.fitted.predict(x)
+
+    return PatientReport(replace(model.explain(new).numbers, model=predict))
+
+
 def test_parts_are_computed_only_when_asked_for(model, new):
     asked = []
-    found = replace(
-        model.explain(new), model=lambda x: asked.append(len(x)) or model.fitted.predict(x)
-    )
+    found = watched(model, new, asked)
     assert found.risk > 0
     assert asked == [1]
     found.what_if()
@@ -91,12 +99,10 @@ def test_parts_are_computed_only_when_asked_for(model, new):
 
 def test_the_page_computes_each_method_once(model, new):
     asked = []
-    found = replace(
-        model.explain(new), model=lambda x: asked.append(len(x)) or model.fitted.predict(x)
-    )
+    found = watched(model, new, asked)
     assert found.comparison
     asked.clear()
-    page(found)
+    found.page()
     assert sum(asked) < 300
 
 
@@ -131,7 +137,8 @@ def test_sampled_values_say_so_and_the_waterfall_ends_at_the_risk():
         positive = 1 / (1 + np.exp(-z.sum(axis=1)))
         return np.column_stack([1 - positive, positive])
 
-    found = Explanation(risk, cohort.schema, x[0], summarise(cohort).rows)
+    view = cohort.schema.outcome.event
+    found = PatientReport(Explanation(risk, cohort.schema, x[0], summarise(cohort).rows, view))
     assert 0 < found.error < 0.02
     assert "sampled" in found.quality
     drawn = render(found.plot()).decode()
@@ -195,7 +202,9 @@ def test_a_saved_forest_is_explained_exactly_past_eight_columns(models, tmp_path
 
 def test_a_model_without_signal_is_explained_with_a_warning(model, new):
     assert "no signal" not in repr(model.explain(new))
-    assert "no signal" in replace(model, card={"signal": False}).explain(new).warnings
+    assert (
+        "no signal" in replace(model, card=replace(model.card, signal=False)).explain(new).warnings
+    )
 
 
 def test_the_command_refuses_with_one_message(command, tmp_path):

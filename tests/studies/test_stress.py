@@ -15,6 +15,7 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 
 from tests import simulate
+from tests.studies.choices import compared, first_of
 from workup.core.errors import OptionError
 from workup.core.experiment import Experiment, Scenario
 from workup.core.options import Options
@@ -22,37 +23,39 @@ from workup.core.resampling import k_fold
 from workup.corruptions import KINDS, Drift, DropColumns, FalseColumns, FlipLabels, UnitError
 from workup.dataset import prepare
 from workup.engine import Engine
-from workup.models.own import own_learner
 from workup.models.tuning import Tuned
 from workup.models.vote import Vote
 from workup.outcomes.classes.catalogue import by_name
-from workup.reading.profile import Rule
+from workup.outcomes.classes.own import own_classifier
 from workup.report.blocks import Figure, Folded, Table
 from workup.report.plots.style import render
-from workup.report.sections.stress import section
+from workup.report.sections.stress import StressReport
+from workup.report.summary import plain
 from workup.stats.scorer import Scorer
 from workup.studies import stress
-from workup.studies.setup import Context
 from workup.studies.stress import planning
 from workup.studies.stress.importance_shift import ImportanceShift
 from workup.studies.stress.series import Series
+from workup.studies.stress.tolerance import tolerances
 
 TABLE = simulate.patients(500)
 LR = {"lr": by_name("lr")}
 
 
-def context(table=TABLE, learners=LR, **options):
+def choice_of(table=TABLE, learners=LR, **options):
     options = Options(**{"target": "outcome", "models": list(learners), **options})
-    reading = prepare(table, options)
-    resampling = k_fold(reading.cohort, 3, options.work.repeats)
-    scorer, names = Scorer(reading.cohort, draws=300), tuple(learners)
-    return Context(
-        reading, options, Engine(), resampling, scorer, learners, learners, names[0], names
-    )
+    dataset = prepare(table, options)
+    resampling = k_fold(dataset.cohort, 3, options.work.repeats)
+    return first_of(learners, dataset, options, resampling, Scorer(dataset.cohort, draws=300))
+
+
+def studied(choice, signal=True):
+    engine = Engine()
+    return StressReport(stress.study(compared(choice, engine, signal), engine))
 
 
 def run(*arguments, **options):
-    return stress.study(context(*arguments, **options))
+    return studied(choice_of(*arguments, **options))
 
 
 def blocks(within):
@@ -68,27 +71,31 @@ def usual():
 
 
 def test_level_zero_is_exactly_the_clean_result():
-    own = context(learners={"rf": by_name("rf").using(trees=5)}, stress_levels=[0], effort="quick")
-    plain = Experiment(own.resampling, own.learners["rf"])
-    idle = [replace(plain, scenario=Scenario(kind, kind)) for kind in KINDS.values()]
-    clean, *others = Engine().run([plain, *idle])
+    own = choice_of(
+        learners={"rf": by_name("rf").using(trees=5)}, stress_levels=[0], effort="quick"
+    )
+    untouched = Experiment(own.resampling, own.learner)
+    idle = [replace(untouched, scenario=Scenario(kind, kind)) for kind in KINDS.values()]
+    clean, *others = Engine().run([untouched, *idle])
     for other in others:
         np.testing.assert_array_equal(other.mean(), clean.mean())
-    result = stress.study(own)
-    assert (result.frame().auc == own.scorer.auc(clean).value).all()
+    result = studied(own)
+    assert (result.frame().auc == own.scorer(clean)["auc"].value).all()
     assert not result.frame()[["change", "low", "high"]].any(axis=None)
-    assert section(result).lead == "No damage above level 0 was tried."
+    assert result.section.lead == "No damage above level 0 was tried."
 
 
 def test_flipping_half_of_the_labels_gives_chance():
-    own = context()
+    own = choice_of()
     resampling = k_fold(own.cohort, 3, repeats=40)
-    [flipped] = own.engine.run([Experiment(resampling, LR["lr"], Scenario(FlipLabels(0.5)))])
-    assert own.scorer.auc(flipped).value == pytest.approx(0.5, abs=0.04)
+    [flipped] = Engine().run([Experiment(resampling, LR["lr"], Scenario(FlipLabels(0.5)))])
+    assert own.scorer(flipped)["auc"].value == pytest.approx(0.5, abs=0.04)
 
 
 def test_a_curve_equals_the_same_work_done_by_hand():
-    own = context(stress_kinds="drift-gain", stress_sides="test", stress_levels=0.5, effort="quick")
+    own = choice_of(
+        stress_kinds="drift-gain", stress_sides="test", stress_levels=0.5, effort="quick"
+    )
     cohort, pairs = own.cohort, []
     numbers = np.array([not column.is_category for column in cohort.schema.columns])
     own = replace(own, options=replace(own.options, stress_columns="glucose"))
@@ -99,9 +106,7 @@ def test_a_curve_equals_the_same_work_done_by_hand():
             (roc_auc_score(test.y, model.predict(test.x * gain)[:, 1]), test.counts.prod())
         )
     aucs, weights = np.transpose(pairs)
-    assert stress.study(own).frame().auc.iloc[-1] == pytest.approx(
-        np.average(aucs, weights=weights)
-    )
+    assert studied(own).frame().auc.iloc[-1] == pytest.approx(np.average(aucs, weights=weights))
 
 
 @pytest.mark.parametrize(("column", "matters"), [("crp", False), ("glucose", True)])
@@ -113,7 +118,7 @@ def test_only_a_column_that_the_outcome_depends_on_matters(column, matters):
 
 
 def test_held_out_outcomes_are_never_damaged():
-    own = context(stress_kinds="all", stress_sides="train,test,both")
+    own = choice_of(stress_kinds="all", stress_sides="train,test,both")
     on_held_out = {e.scenario.test for e in stress.plan(own)} - {None}
     assert len({damage.kind for damage in on_held_out}) == len(KINDS) - 3
     assert not any(damage.changes_outcome for damage in on_held_out)
@@ -145,7 +150,7 @@ def test_the_usual_run_finds_what_the_simulation_holds(usual):
 
 def test_the_lead_counts_the_tests_that_weakened_the_model(usual):
     failed = usual.tolerances.query("model == 'vote'").fails_at.notna().sum()
-    first, second = section(usual).lead.split(". ")
+    first, second = usual.section.lead.split(". ")
     assert first.startswith(f"The model was clearly weakened in {failed} of 15 tests with bad data")
     assert first.endswith("more gave no clear answer")
     assert second == "It can least afford errors in glucose."
@@ -162,16 +167,16 @@ def test_a_threshold_for_another_prevalence_gives_the_same_decisions_for_every_m
 
 def test_a_hard_vote_that_is_not_saved_still_decides_by_its_majority():
     vote = Vote(tuple(map(by_name, ("lr", "nb", "dt"))), (5, 6, 9), hard=True)
-    own = context(learners={**LR, "vote": vote}, stress_kinds="noise", stress_levels=0)
-    clean = stress.study(own).frame().query("model == 'vote'").sensitivity
-    [held_out] = own.engine.run([Experiment(own.resampling.first(1), vote)])
-    majority, usual = (own.scorer.decisions(held_out, at)["sensitivity"] for at in (0.5, None))
+    own = choice_of(learners={**LR, "vote": vote}, stress_kinds="noise", stress_levels=0)
+    clean = studied(own).frame().query("model == 'vote'").sensitivity
+    [held_out] = Engine().run([Experiment(own.resampling.first(1), vote)])
+    majority, usual = (own.scorer(held_out, at)["sensitivity"] for at in (0.5, None))
     assert set(clean) == {majority.value} != {usual.value}
 
 
 def test_a_pipeline_that_takes_no_gaps_is_not_said_to_do_without_a_measurement():
     pipeline = make_pipeline(make_column_transformer(("passthrough", ["glucose"])), GaussianNB())
-    learners = {"mine": own_learner("mine", pipeline)}
+    learners = {"mine": own_classifier("mine", pipeline)}
     result = run(learners=learners, stress_kinds="missing", stress_sides="test", effort="quick")
     assert (
         result.lead == "The saved model gives no risks with 20% of values missing in new patients."
@@ -180,10 +185,10 @@ def test_a_pipeline_that_takes_no_gaps_is_not_said_to_do_without_a_measurement()
 
 
 def test_what_can_be_shared_is_plain_and_names_no_patient(usual):
-    summary = json.dumps(usual.summary())
+    summary = json.dumps(plain(usual.summary()))
     wanted = {"kind", "side", "level", "model", "auc", "change", "low", "high"}
-    assert wanted <= usual.summary()["stress"][0].keys()
-    parts = list(blocks(section(usual).blocks))
+    assert wanted <= plain(usual.summary())["stress"][0].keys()
+    parts = list(blocks(usual.section.blocks))
     tables = "".join(part.data.to_csv() for part in parts if isinstance(part, Table))
     figures = b"".join(render(part.draw()) for part in parts if isinstance(part, Figure)).decode()
     assert "$x$ &lt;b&gt;" in figures
@@ -219,8 +224,8 @@ def test_a_tolerance_goes_no_further_than_its_intervals(usual, ends, trusted, ex
     points = usual.curves.query("series == 0 and model == 'lr' and 0 < level < 0.3").copy()
     points[["low", "high"]] = np.array(ends, dtype=float)
     series = [Series("train", (FlipLabels(0.1), FlipLabels(0.2)))]
-    [statement] = Rule(0.02, usual.schema, trusted).table(points, series).statement
-    assert expected in statement
+    [found] = tolerances(points, series, 0.02, trusted)
+    assert expected in usual.words.statement(found)
 
 
 def test_an_auc_that_holds_does_not_hide_a_fall_in_sensitivity():
@@ -247,7 +252,7 @@ def test_tuning_restores_what_wrong_labels_took_from_an_eager_model():
     assert set(result.tuning.model) == {"knn"}
     assert (result.tuning.gain_low > 0).all()
     assert "tuning may restore it all" in result.verdict
-    assert "stress-tuning" in [getattr(b, "name", "") for b in blocks(section(result).blocks)]
+    assert "stress-tuning" in [getattr(b, "name", "") for b in blocks(result.section.blocks)]
 
 
 def test_a_function_of_the_users_is_a_kind_like_any_other():
@@ -280,13 +285,13 @@ def test_a_function_of_the_users_is_a_kind_like_any_other():
 )
 def test_bad_options_are_refused_while_planning(options, message):
     with pytest.raises(OptionError, match=message):
-        stress.plan(replace(context(**options), engine=None))
+        stress.plan(choice_of(**options))
 
 
 def test_a_failed_fit_is_told_and_never_scored():
     result = run(stress_kinds="flip-labels-one-way", stress_levels="0.1,1")
     assert np.isnan(result.frame().auc.iloc[-1])
-    assert "one outcome only" in result.findings["failures"][0]
+    assert "one outcome only" in next(result.words.failures())
     assert "loses more" not in result.verdict
     assert np.isfinite(result.ranking.change).all()
 
@@ -295,27 +300,27 @@ def test_batches_change_no_figure_and_are_let_go(monkeypatch):
     whole = run(effort="quick").frame()
     monkeypatch.setattr(planning, "BATCH_CELLS", 4000)
     seen = []
-    for case, found in planning.StressPlan(context(effort="quick")).run():
+    for case, found in planning.StressPlan(choice_of(effort="quick")).run(Engine()):
         seen += [weakref.ref(p.records[0]) for p in found.values() if case.damage]
         assert sum(record() is not None for record in seen) <= 5
     pd.testing.assert_frame_equal(run(effort="quick").frame(), whole)
 
 
 def test_a_large_table_is_sampled_and_the_report_says_so():
-    own = context(simulate.patients(3000), stress_rows=600, stress_kinds="noise", effort="quick")
+    own = choice_of(simulate.patients(3000), stress_rows=600, stress_kinds="noise", effort="quick")
     rows = sum(len(fold.test) for fold in stress.plan(own)[0].resampling.folds)
     assert 520 < rows < 680
-    assert f"sample of {rows} of the 3,000 rows" in stress.study(own).findings["limits"][0]
+    assert f"sample of {rows} of the 3,000 rows" in next(studied(own).words.limits())
 
 
 def test_three_classes_of_categories_alone_can_be_reported():
     table = pd.DataFrame(
         {"smoker": TABLE.smoker, "outcome": TABLE.groupby("smoker").cumcount() % 3}
     )
-    result = stress.study(replace(context(table, effort="quick"), signal=False))
+    result = studied(choice_of(table, effort="quick"), signal=False)
     assert "cannot be told from chance" in result.verdict
-    assert section(result).lead.startswith("The model showed no signal")
-    assert all(render(b.draw()) for b in blocks(section(result).blocks) if isinstance(b, Figure))
+    assert result.section.lead.startswith("The model showed no signal")
+    assert all(render(b.draw()) for b in blocks(result.section.blocks) if isinstance(b, Figure))
 
 
 def test_correlations_do_not_describe_a_few_patients():
@@ -333,7 +338,7 @@ def test_correlations_do_not_describe_a_few_patients():
 def test_a_default_forest_on_the_breast_cancer_means_matches_known_accuracies():
     data = load_breast_cancer(as_frame=True)
     table = data.data.iloc[:, :10].assign(outcome=1 - data.target)
-    own = context(table, {"rf": own_learner("rf", RandomForestClassifier())})
+    own = choice_of(table, {"rf": own_classifier("rf", RandomForestClassifier())})
     six = tuple(table.columns[9:3:-1])
     false = FalseColumns(1, six, between=(0, 1))
     dropped = DropColumns(1, six)
@@ -346,7 +351,7 @@ def test_a_default_forest_on_the_breast_cancer_means_matches_known_accuracies():
         (Scenario(FlipLabels(0.4)), 0.678, 0.05),
     ]
     resampling = k_fold(own.cohort, 5, repeats=2)
-    found = own.engine.run([Experiment(resampling, own.learners["rf"], case[0]) for case in known])
+    found = Engine().run([Experiment(resampling, own.learner, case[0]) for case in known])
     for predictions, (_, accuracy, within) in zip(found, known, strict=True):
-        measured = own.scorer.decisions(predictions, 0.5)["accuracy"].value
+        measured = own.scorer(predictions, 0.5)["accuracy"].value
         assert measured == pytest.approx(accuracy, abs=within)

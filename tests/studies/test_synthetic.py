@@ -10,6 +10,7 @@ from sklearn.metrics import roc_auc_score
 
 from tests import simulate
 from tests.contracts.test_augmenters import AWKWARD
+from tests.studies.choices import compared, first_of
 from workup.core.errors import OptionError
 from workup.core.estimate import Estimate
 from workup.core.experiment import Experiment
@@ -20,26 +21,32 @@ from workup.models.vote import Vote
 from workup.outcomes.classes.catalogue import by_name
 from workup.report.blocks import Figure, Points
 from workup.report.plots.style import render
-from workup.report.sections.synthetic import section
+from workup.report.sections.synthetic import SyntheticReport
+from workup.report.sections.synthetic_verdict import notes
 from workup.report.summary import plain
 from workup.stats.scorer import Scorer
 from workup.studies import synthetic
-from workup.studies.setup import Context
 from workup.studies.synthetic import scope
 from workup.studies.synthetic.changes import judge
 from workup.studies.synthetic.conditions import conditions, named
 from workup.studies.synthetic.leaky import SMOTE_TWICE, leaky_resampling
 
 
-def context(cohort, models=("lr",), folds=3, **options):
+def choice_of(cohort, models=("lr",), folds=3, **options):
     learners = {name: by_name(name) for name in models}
     if len(models) == 2:
         learners = {"vote": Vote(tuple(learners.values()), (1, 1)), **learners}
     resampling, scorer = k_fold(cohort, folds), Scorer(cohort, draws=300)
-    first, ranking = next(iter(learners)), tuple(learners)
-    return Context(
-        None, Options(**options), Engine(), resampling, scorer, learners, learners, first, ranking
-    )
+    return first_of(learners, None, Options(**options), resampling, scorer)
+
+
+def studied(choice):
+    engine = Engine()
+    return SyntheticReport(synthetic.study(compared(choice, engine), engine))
+
+
+def changed(report, **numbers):
+    return SyntheticReport(replace(report.numbers, **numbers))
 
 
 def uneven(n=600, **settings):
@@ -49,17 +56,17 @@ def uneven(n=600, **settings):
 
 @pytest.fixture(scope="module")
 def known():
-    return context(uneven(), ("lr", "nb"))
+    return choice_of(uneven(), ("lr", "nb"))
 
 
 @pytest.fixture(scope="module")
 def result(known):
-    return synthetic.study(known)
+    return studied(known)
 
 
 def test_changes_are_paired_with_the_model_of_real_rows(known, result):
     rows = result.frame().set_index(["model", "training"]).loc["lr"]
-    [real] = known.engine.run([Experiment(known.resampling, by_name("lr"))])
+    [real] = Engine().run([Experiment(known.resampling, by_name("lr"))])
     folds = zip(known.resampling.folds, real.records, strict=True)
     auc = np.mean([roc_auc_score(known.cohort.y[f.test], r.predicted[:, 1]) for f, r in folds])
     np.testing.assert_allclose(rows.real_auc, auc, atol=1e-3)
@@ -84,64 +91,61 @@ def test_rebalancing_inflates_risks_and_does_what_moving_the_threshold_does(know
     assert result.verdict.startswith("Synthetic data was not shown to help the chosen model (vote)")
 
 
-def test_the_lead_is_two_plain_sentences(result):
-    first, second = section(result).lead.split(". ")
+def test_the_lead_is_two_plain_sentences(known, result):
+    first, second = result.section.lead.split(". ")
     assert first == "Synthetic data did not clearly improve the model"
     assert second.startswith("Adding it with SMOTE")
     assert second.endswith("made the model overstate risks.")
-    assert "overstate" not in replace(result, augmented=True).lead
-    assert replace(result, signal=False).lead.startswith("The model showed no signal")
+    augmented = replace(known, options=replace(known.options, augment="smote"))
+    assert "overstate" not in changed(result, choice=augmented).lead
+    assert changed(result, signal=False).lead.startswith("The model showed no signal")
 
 
 def test_a_threshold_for_another_prevalence_gives_the_same_decisions():
     usual, rare = (
-        synthetic.study(context(uneven(240), effort="quick", **given)).frame()
+        studied(choice_of(uneven(240), effort="quick", **given)).frame()
         for given in ({}, {"prevalence": 0.02, "threshold": 0.02})
     )
     np.testing.assert_allclose(rare.specificity, usual.specificity)
 
 
 def test_a_hard_vote_decides_by_its_majority():
-    own = context(uneven(240), ("lr", "nb", "dt"), effort="quick")
-    vote = Vote(tuple(own.plain.values()), (1, 1, 1), hard=True)
-    learners = {"vote": vote, **own.plain}
-    own = replace(own, learners=learners, plain=learners, chosen="vote", ranking=tuple(learners))
-    found = synthetic.study(own)
+    own = choice_of(uneven(240), ("lr", "nb", "dt"), effort="quick")
+    vote = Vote(tuple(own.candidates.plain.values()), (1, 1, 1), hard=True)
+    learners = {"vote": vote, **own.candidates.plain}
+    own = first_of(learners, None, own.options, own.resampling, own.scorer)
+    found = studied(own)
     real = found.frame().groupby("model").real_sensitivity.first()
     for model, threshold in (("vote", 0.5), ("lr", None)):
-        [held_out] = own.engine.run([Experiment(own.resampling, learners[model])])
-        assert real[model] == own.scorer.decisions(held_out, threshold)["sensitivity"].value
-    assert found.decision == "at a threshold of 0.5"
+        [held_out] = Engine().run([Experiment(own.resampling, learners[model])])
+        assert real[model] == own.scorer(held_out, threshold)["sensitivity"].value
+    figure = next(block for block in found.section.blocks if isinstance(block, Figure))
+    assert "sensitivity and specificity are at a threshold of 0.5. " in figure.caption
 
 
 def test_a_real_gain_is_called_a_gain():
     cohort = simulate.cohort(500, gaps=0)
     u_shaped = replace(cohort, y=(np.abs(cohort.x[:, 0]) > 1).astype(int))
-    found = synthetic.study(context(u_shaped, generators="bins"))
+    found = studied(choice_of(u_shaped, generators="bins"))
     assert found.verdict.startswith("Synthetic data helps the chosen model (lr): with 'real + bin")
     assert found.lead.startswith("Training with binned columns raised the AUC from 0.")
-    assert replace(found, signal=False).lead.startswith("The saved model showed no signal.")
+    assert changed(found, signal=False).lead.startswith("The saved model showed no signal.")
     assert found.sensitive.generator.tolist() == ["bins"]
 
 
 @pytest.mark.parametrize(
-    ("auc", "error", "verdict"),
-    [
-        (0.05, 0.01, "helps"),
-        (-0.05, 0.01, "harms"),
-        (0.05, 0.02, "no difference shown"),
-        (0.002, 0.0001, "no difference shown"),
-    ],
+    ("auc", "error", "direction"),
+    [(0.05, 0.01, 1), (-0.05, 0.01, -1), (0.05, 0.02, 0), (0.002, 0.0001, 0)],
 )
-def test_a_verdict_needs_more_than_an_interval_that_misses_zero(auc, error, verdict):
+def test_a_verdict_needs_more_than_an_interval_that_misses_zero(auc, error, direction):
     before = dict.fromkeys(("auc", "brier", "intercept"), Estimate(0.2, np.zeros(2)))
     after = before | {"auc": Estimate(0.2 + auc, np.array([-error, error]))}
-    assert judge(before, after, margin=3.5)[0] == verdict
+    assert judge(before, after, margin=3.5) == (direction, "")
 
 
 def test_on_noise_only_the_leaky_scores_rise_above_chance():
-    found = synthetic.study(context(uneven(750, signal=0), ("knn", "et"), effort="quick"))
-    summary = found.summary()
+    found = studied(choice_of(uneven(750, signal=0), ("knn", "et"), effort="quick"))
+    summary = plain(found.summary())
     assert all(abs(row["auc"] - 0.5) < 0.1 for row in summary["synthetic"])
     assert not any(row["verdict"] == "helps" for row in summary["synthetic"])
     assert len(summary["leaky"]) == 2
@@ -173,7 +177,7 @@ def test_leaky_designs_split_rows_and_not_patients():
 
 def test_the_plan_is_what_is_run(known, result):
     asked = len(synthetic.plan(known))
-    assert asked == len(known.plain) + len(result.frame()) + len(result.leaky)
+    assert asked == len(known.candidates.plain) + len(result.frame()) + len(result.leaky)
 
 
 def test_users_resamplers_are_tried_under_their_own_names():
@@ -182,26 +186,26 @@ def test_users_resamplers_are_tried_under_their_own_names():
             raise TypeError("no good")
 
     given = ["smote", ("mine", BorderlineSMOTE()), SMOTE(), SMOTE(k_neighbors=2), Broken()]
-    found = synthetic.study(context(uneven(240), generators=given, effort="quick"))
+    found = studied(choice_of(uneven(240), generators=given, effort="quick"))
     ran = {"smote", "mine", "SMOTE", "SMOTE 2"}
     assert set(found.scored.generator) == ran | {"weights", "threshold"}
     assert set(found.resemblance.privacy.generator) == ran
-    assert "TypeError: no good" in found.summary()["synthetic_failures"][0]["reason"]
+    assert "TypeError: no good" in plain(found.summary())["synthetic_failures"][0]["reason"]
 
 
 def test_an_unknown_generator_is_refused_before_any_fit():
     with pytest.raises(OptionError, match="Did you mean 'copula'"):
-        synthetic.plan(context(uneven(100), generators="smote,copla"))
+        synthetic.plan(choice_of(uneven(100), generators="smote,copla"))
 
 
 def test_a_large_table_is_sampled_and_says_so(monkeypatch):
     monkeypatch.setitem(scope.MOST_ROWS, "quick", 100)
-    whole = context(replace(uneven(300), groups=np.arange(len(uneven(300))) // 2), effort="quick")
+    whole = choice_of(replace(uneven(300), groups=np.arange(len(uneven(300))) // 2), effort="quick")
     resampling = scope.scope_of(whole).resampling
     for fold, original in zip(resampling.folds, whole.resampling.folds, strict=True):
         assert set(resampling.cohort.groups[fold.test]) <= set(whole.cohort.groups[original.test])
         assert len(fold.train) + len(fold.test) == len(resampling.cohort) < 110
-    assert any(f"a random {len(resampling.cohort)} of" in n for n in synthetic.study(whole).notes)
+    assert any(f"a random {len(resampling.cohort)} of" in n for n in notes(studied(whole).numbers))
 
 
 @pytest.mark.parametrize(
@@ -215,32 +219,32 @@ def test_a_large_table_is_sampled_and_says_so(monkeypatch):
     ],
 )
 def test_awkward_tables_run_and_say_what_could_not(case, said):
-    found = synthetic.study(context(AWKWARD[case]))
+    found = studied(choice_of(AWKWARD[case]))
     json.dumps(plain(found.summary()), allow_nan=False)
     assert set(found.frame().generator) - set(found.scored.generator) <= {"adasyn"}
-    [points] = [block for block in section(found).blocks if isinstance(block, Points)]
+    [points] = [block for block in found.section.blocks if isinstance(block, Points)]
     assert said in " ".join(points.items)
 
 
 def test_even_outcomes_are_not_rebalanced():
     cohort = replace(simulate.cohort(100), y=np.arange(100) % 2)
-    found = synthetic.study(context(cohort, effort="quick"))
+    found = studied(choice_of(cohort, effort="quick"))
     assert set(found.frame().generator) == {"copula", "smote"}
-    assert any("equally frequent" in note for note in found.notes)
+    assert any("equally frequent" in note for note in notes(found.numbers))
 
 
 @pytest.mark.parametrize("generator", ["oversample", "adasyn", "weights"])
 def test_even_outcomes_are_rebalanced_when_nothing_else_is_asked_for(generator):
     cohort = replace(simulate.cohort(100), y=np.arange(100) % 2)
-    found = synthetic.study(context(cohort, effort="quick", generators=generator))
+    found = studied(choice_of(cohort, effort="quick", generators=generator))
     assert generator in set(found.frame().generator)
     assert set(found.scored.verdict) == {"no difference shown"}
-    assert "raised the AUC" not in section(found).lead
+    assert "raised the AUC" not in found.section.lead
 
 
 def test_models_that_are_not_screened_say_so():
-    own = context(uneven(100), effort="quick", screen=2)
-    assert any("--screen" in note for note in scope.scope_of(own).notes)
+    own = choice_of(uneven(100), effort="quick", screen=2)
+    assert any("--screen" in note for note in notes(studied(own).numbers))
 
 
 def test_violins_end_at_no_patients_value_and_every_figure_draws(known, result):
@@ -249,5 +253,5 @@ def test_violins_end_at_no_patients_value_and_every_figure_draws(known, result):
         values = known.cohort.x[:, known.cohort.schema.index(name)]
         assert min((values < low).sum(), (values > high).sum()) >= 5
         assert not np.isin([low, high], values).any()
-    figures = [block for block in section(result).blocks if isinstance(block, Figure)]
+    figures = [block for block in result.section.blocks if isinstance(block, Figure)]
     assert [b"copula" in render(block.draw()) for block in figures] == [True] * 3
