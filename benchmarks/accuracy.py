@@ -11,7 +11,7 @@ import workup
 def scores(frame):
     for train, test in StratifiedKFold(3, shuffle=True, random_state=7).split(frame, frame.outcome):
         model = workup.run(frame.iloc[train], "outcome", studies="compare", jobs=1).model
-        risk, truth = model.predict(frame.iloc[test]).predict, frame.outcome.iloc[test]
+        risk, truth = model.predict(frame.iloc[test]).risk, frame.outcome.iloc[test]
         unscored = risk.isna().sum()
         risk = risk.fillna(frame.outcome.iloc[train].mean())  # A refusal earns no credit.
         yield roc_auc_score(truth, risk), brier_score_loss(truth, risk), unscored

@@ -24,7 +24,7 @@ FAMILIES = "dummy,lr,ridge,lda,qda,nb,knn,svm,dt,rf,et,ada,gbc,lightgbm"
 def ours(frame):
     options = {"models": FAMILIES, "studies": "compare", "folds": 10, "repeats": 1, "jobs": 1}
     comparison = workup.run(frame, "outcome", **options).comparison
-    return comparison.resampling, comparison.frame().set_index("model").auc
+    return comparison.choice.resampling, comparison.frame().set_index("model").auc
 
 
 def theirs(frame, resampling):

@@ -148,7 +148,7 @@ def own_forest(name, x, y):
     table = pd.DataFrame(x).add_prefix("x").assign(y=y.astype(int))
     options = {"studies": ["compare"], "effort": "quick", "jobs": 1}
     result = workup.run(table, target="y", models={"mine": RandomForestClassifier()}, **options)
-    saved, x = result.model, result.reading.cohort.x
+    saved, x = result.model, result.comparison.choice.cohort.x
     model, background = saved.fitted, saved.background.rows
 
     def everyone():

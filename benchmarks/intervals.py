@@ -31,7 +31,7 @@ def one(seed, effort, patients, prevalence, signal):
     rng = np.random.default_rng([seed, patients, round(100 * prevalence)])
     cohort, future = draw(rng, patients, prevalence, signal), draw(rng, 5000, 0.5, signal)
     result = workup.run(cohort, "outcome", studies="compare", effort=effort, seed=seed, jobs=1)
-    risk = result.model.predict(future).predict
+    risk = result.model.predict(future).risk
     true = roc_auc_score(future.outcome[risk.notna()], risk.dropna()) if signal else 0.5
     headline = result.comparison.headline
     return headline.value, true, headline.low <= true <= headline.high, headline.low > 0.5

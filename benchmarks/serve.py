@@ -101,7 +101,7 @@ def latency(name: str, model: workup.Predictor, patients: list, port: int, serve
         ask("/explain", patients[0])
         bare, served, start = [], [], sum(server.cpu_times()[:2])
         for row, patient in enumerate(patients[:300]):
-            bare.append(milliseconds(model.predict, x[[row]]))
+            bare.append(milliseconds(model.fitted.predict, x[[row]]))
             served.append(milliseconds(ask, "/predict", patient))
         middle, own = sum(server.cpu_times()[:2]), float(np.median(bare))
         report(f"one prediction (bare model {own:.2f} ms)", served, middle - start, 2 * own + 5)
@@ -111,11 +111,8 @@ def latency(name: str, model: workup.Predictor, patients: list, port: int, serve
 
 def mixture(model: workup.Predictor, patients: list) -> list[Request]:
     """Half good and half bad. Identifiers differ, so that anything kept of a request would show."""
-    rng, risks, column = (
-        np.random.default_rng(0),
-        model.predict(patients).predict,
-        next(iter(patients[0])),
-    )
+    rng, column = np.random.default_rng(0), next(iter(patients[0]))
+    risks = model.predict(patients).risk
     table = pd.DataFrame(patients[:50]).to_csv(index=False).encode()
     large = b" " * (MOST_JSON_BYTES + 1)
 

@@ -26,8 +26,9 @@ from workup.engine import Engine
 from workup.models.vote import Vote
 from workup.outcomes.classes.catalogue import VOTERS, by_name
 from workup.stats.scorer import Scorer
-from workup.studies import stress
-from workup.studies.setup import Context
+from workup.studies import comparison, stress
+from workup.studies.candidates import Candidates
+from workup.studies.setup import Setup
 from workup.studies.stress.planning import StressPlan
 
 PEERS = {
@@ -46,13 +47,15 @@ PEERS = {
 }
 
 
-def context(table, learners, **options):
-    options = Options(**options)
-    reading = prepare(data_folder() / table, options)
-    resampling, scorer, names = k_fold(reading.cohort, 5), Scorer(reading.cohort), tuple(learners)
-    return Context(
-        reading, options, Engine(), resampling, scorer, learners, learners, names[0], names
+def compared(table, learners, **options):
+    """The first learner is the saved one. These fits are neither timed nor kept."""
+    options, names = Options(**options), tuple(learners)
+    dataset, models = (
+        prepare(data_folder() / table, options),
+        Candidates(learners, learners, names[:1]),
     )
+    setup = Setup(dataset, options, models, k_fold(dataset.cohort, 5), Scorer(dataset.cohort))
+    return comparison.study(setup, Engine())
 
 
 def loop(plan):
@@ -80,9 +83,9 @@ def loop(plan):
 def speed():
     learners = {name: by_name(name) for name in PEERS}
     vote = Vote(tuple(learners[name] for name in VOTERS), (1,) * len(VOTERS))
-    pima = context("pima.csv", {"vote": vote, **learners}, target="Outcome")
-    ours, result = timed(lambda: stress.study(pima))
-    theirs, (auc, refitting) = timed(lambda: loop(StressPlan(pima)))
+    pima = compared("pima.csv", {"vote": vote, **learners}, target="Outcome")
+    ours, result = timed(lambda: stress.study(pima, Engine()))
+    theirs, (auc, refitting) = timed(lambda: loop(StressPlan(pima.choice)))
     own = result.ranking.set_index("model").auc["vote"]
     note = f"Mean AUC under damage {own:.3f} and {auc:.3f}. Only workup gives intervals."
     ratio("Stress tests, Pima", ours, "a plain loop", theirs, 3, note)

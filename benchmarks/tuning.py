@@ -63,7 +63,7 @@ def ours(resampling, name):
     learner = Tuned(by_name(name), tuple(SEARCHES[name][1]))
     [predictions] = Engine().run([Experiment(resampling, learner)])
     assert not predictions.failure, predictions.failure
-    return Scorer(resampling.cohort, draws=1).auc(predictions).value
+    return Scorer(resampling.cohort, draws=1)(predictions)["auc"].value
 
 
 def theirs(resampling, name):
