@@ -1,3 +1,4 @@
+import pickle
 from dataclasses import replace
 
 import numpy as np
@@ -6,7 +7,8 @@ from scipy.special import expit
 from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 from sklearn.metrics import brier_score_loss, roc_auc_score
 
-from tests.simulate import cohort
+import workup
+from tests.simulate import cohort, patients
 from workup.core.errors import ModelError, OptionError
 from workup.core.protocols import Job
 from workup.models.calibration import Calibrated, PlattScaler
@@ -14,6 +16,8 @@ from workup.models.encoding import Encoder
 from workup.models.own import own_learner
 from workup.models.vote import Vote
 from workup.outcomes.classes.catalogue import by_name
+from workup.outcomes.classes.families import forests
+from workup.outcomes.classes.families.paths import cut
 
 TRAIN, NEW = cohort(400), cohort(3000, seed=1)
 
@@ -30,6 +34,60 @@ def test_forests_agree_with_scikit_learns(name, oracle):
     assert np.corrcoef(risks(by_name(name)), theirs)[0, 1] > 0.97
 
 
+def grown(kind, classes=2):
+    z = np.random.default_rng(0).normal(size=(500, 6)).round(2)
+    y = (z[:, 0] + z[::-1, 1] > 0) + (classes > 2) * (z[:, 2] > 1).astype(int)
+    theirs = kind(20, min_samples_leaf=2, random_state=0).fit(z, y)
+    return z, theirs, forests.Forest.of([tree.tree_ for tree in theirs], 6)
+
+
+@pytest.mark.parametrize("kind", [RandomForestClassifier, ExtraTreesClassifier])
+@pytest.mark.parametrize("classes", [2, 3])
+def test_rows_on_and_beside_a_threshold_reach_scikit_learns_leaves(kind, classes):
+    _, theirs, ours = grown(kind, classes)
+    rng, splits = np.random.default_rng(1), ours.left >= 0
+    on = np.transpose(
+        [rng.choice(ours.threshold[splits & (ours.column == j)], 900) for j in range(6)]
+    )
+    single = on.astype(np.float32)
+    z = np.vstack([on, np.nextafter(single, -np.inf), np.nextafter(single, np.inf)])
+    np.testing.assert_array_equal(ours.leaves(z).T - ours.starts[:-1], theirs.apply(z))
+    np.testing.assert_allclose(ours.proba(z), theirs.predict_proba(z), atol=1e-12)
+    np.testing.assert_allclose(ours.gains, [tree.feature_importances_ for tree in theirs])
+
+
+def test_a_forests_risk_is_the_same_alone_and_among_others():
+    z, _, forest = grown(ExtraTreesClassifier)
+    np.testing.assert_array_equal([forest.proba(row[None])[0] for row in z], forest.proba(z))
+    assert forest.proba(z[:0]).shape == (0, 2)
+
+
+@pytest.mark.parametrize(
+    ("field", "value"),
+    [("left", 0), ("right", -1), ("right", 1000), ("column", -2), ("column", 6), ("starts", 1)],
+)
+def test_a_damaged_tree_is_refused(field, value):
+    z, _, forest = grown(RandomForestClassifier)
+    getattr(forest, field)[0] = value
+    with pytest.raises(ModelError, match="damaged"):
+        forest.proba(z)
+
+
+def test_forests_outlive_scikit_learns_private_tree(monkeypatch, tmp_path):
+    """Its estimators go on growing trees, but the class takes other arguments."""
+
+    def changed(n_features, n_classes, n_outputs, n_categories):
+        raise AssertionError
+
+    monkeypatch.setattr("sklearn.tree._tree.Tree", changed)
+    options = {"models": "vote", "studies": "compare", "effort": "quick", "jobs": 1}
+    model, new = workup.run(patients(), "outcome", **options).model, patients(20, seed=3)
+    model.save(tmp_path / "vote.workup")
+    assert workup.load(tmp_path / "vote.workup").predict(new).equals(model.predict(new))
+    forest = pickle.loads(pickle.dumps(by_name("rf").fit(Job(TRAIN, 0))))
+    assert replace(forest, classifier=cut(forest.classifier, 2)).predict(NEW.x).std(axis=0).all()
+
+
 @pytest.mark.parametrize("name", ["rf", "et", "svm-rbf", "mlp"])
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 def test_methods_for_large_tables_come_close_to_the_true_model(name):
@@ -43,8 +101,8 @@ def test_methods_for_large_tables_come_close_to_the_true_model(name):
 @pytest.mark.parametrize("name", ["rf", "et", "gbc", "ada", "xgb", "lightgbm"])
 def test_the_first_trees_are_the_smaller_model(name):
     whole = by_name(name).using(trees=20).fit(Job(TRAIN, 0))
-    cut = replace(whole, classifier=whole.classifier.first(5))
-    assert cut.predict(NEW.x)[:, 1] == pytest.approx(risks(by_name(name).using(trees=5)))
+    fewer = replace(whole, classifier=whole.classifier.first(5))
+    assert fewer.predict(NEW.x)[:, 1] == pytest.approx(risks(by_name(name).using(trees=5)))
 
 
 @pytest.mark.parametrize("classes", [2, 3])

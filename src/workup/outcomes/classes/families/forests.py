@@ -1,13 +1,13 @@
 """A decision tree, and averages of many."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from workup.core.arrays import Floats, Ints
+from workup.core.arrays import Bools, Floats, Ints
 from workup.core.errors import ModelError
 from workup.core.logistic import indicators, probabilities
 from workup.models.family import Classifier, Training
@@ -17,6 +17,8 @@ ROW_SHARE = 0.632
 """Of the rows, for each tree of a random forest: as many as a bootstrap holds, with no weights."""
 EXACT_SPLIT_ROWS = 3000
 """Past this, LightGBM grows the forests on binned values: as good, and faster with every row."""
+WALKS = 32_000
+"""Rows times trees that are scored at once: few enough to stay in the processor's cache."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,67 +38,82 @@ class Forest(Classifier):
     """Trees by encoded columns: the impurity that each column removed."""
 
     @classmethod
-    def of(cls, trees: list[Any]) -> "Forest":
+    def of(cls, trees: list[Any], columns: int) -> "Forest":
+        """From the `tree_` of scikit-learn's trees. `gains` are their `feature_importances_`."""
+
         def joined(attribute: str) -> Any:
             return np.concatenate([getattr(tree, attribute) for tree in trees])
 
-        values = joined("value").reshape(-1, trees[0].value[0].size)
-        forest = cls(
-            np.cumsum([0, *(tree.node_count for tree in trees)]),
-            joined("children_left"),
-            joined("children_right"),
-            joined("feature"),
-            joined("threshold"),
-            values[:, 1:] if values.shape[1] == 2 else values,
-            np.array([tree.compute_feature_importances() for tree in trees]),
-        )
-        forest.__dict__["_trees"] = trees
-        return forest
+        starts = np.cumsum([0, *(tree.node_count for tree in trees)])
+        left, right, column = map(joined, ("children_left", "children_right", "feature"))
+        impurity = joined("weighted_n_node_samples") * joined("impurity")
+        splits, gains = np.flatnonzero(left >= 0), np.zeros((len(trees), columns))
+        tree = starts.searchsorted(splits, "right") - 1
+        remains = [impurity[side[splits] + starts[tree]] for side in (left, right)]
+        np.add.at(gains, (tree, column[splits]), impurity[splits] - remains[0] - remains[1])
+        total = gains.sum(axis=1, keepdims=True)
+        gains /= np.where(total > 0, total, 1)
+        value = joined("value").reshape(len(left), -1)
+        value = value[:, 1:].copy() if value.shape[1] == 2 else value
+        return cls(starts, left, right, column, joined("threshold"), value, gains)
 
     def first(self, trees: int) -> "Forest":
         """The forest that growing only this many trees would have given."""
-        fewer = replace(self, starts=self.starts[: trees + 1], gains=self.gains[:trees])
-        fewer.__dict__["_trees"] = self._trees[:trees]
-        return fewer
+        return replace(self, starts=self.starts[: trees + 1], gains=self.gains[:trees])
 
     @cached_property
-    def _trees(self) -> list[Any]:
-        return list(self._rebuilt())
+    def _nodes(self) -> tuple[Ints, Ints, NDArray[np.float32], Bools]:
+        """Child, column, threshold and whether it splits, at `2 * node + goes_left`.
 
-    def _rebuilt(self) -> Iterator[Any]:
-        """scikit-learn's compiled trees, which find a row's leaf ten times as fast as NumPy."""
-        from sklearn.tree._tree import NODE_DTYPE, Tree
+        A child is twice its node's number in the forest, and a leaf is its own child.
+        """
+        # These arrays may come from a file, and the walk checks for neither bounds nor circles.
+        sizes, damaged = np.diff(self.starts), ModelError("A tree of this model is damaged.")
+        if self.starts[0] or sizes.min() < 1 or self.starts[-1] > len(self.left):
+            raise damaged
+        own = np.arange(self.starts[-1])
+        splits, exact = self.left[own] != -1, self.threshold[own]
+        children = np.array([self.right[own], self.left[own]]) + self.starts[:-1].repeat(sizes)
+        column = self.column[own] * splits
+        inside = ~splits | (children > own) & (children < self.starts[1:].repeat(sizes))
+        if not np.all(inside & (column >= 0) & (column < self.gains.shape[1])):
+            raise damaged
+        # Rounded down, a threshold parts single-precision values just as it did unrounded.
+        single = exact.astype(np.float32)
+        single = np.where(single > exact, np.nextafter(single, -np.inf), single)
+        children = 2 * np.where(splits, children, own).T.ravel()
+        return children, column.repeat(2), single.repeat(2), splits.repeat(2)
 
-        nodes = np.zeros(len(self.left), dtype=NODE_DTYPE)
-        nodes["left_child"], nodes["right_child"] = self.left, self.right
-        nodes["feature"], nodes["threshold"] = self.column, self.threshold
-        for own in np.split(nodes, self.starts[1:])[:-1]:
-            _check(own, self.gains.shape[1])
-            tree = Tree(self.gains.shape[1], np.ones(1, dtype=np.intp), 1)
-            values = np.zeros((len(own), 1, 1))
-            state = {"max_depth": len(own), "node_count": len(own), "nodes": own, "values": values}
-            tree.__setstate__(state)
-            yield tree
+    def leaves(self, z: Floats) -> Ints:
+        """By tree and row, the node that it ends in. Rows go down all the trees at once."""
+        children, column, threshold, splits = self._nodes
+        cells = z.astype(np.float32).ravel()  # As scikit-learn saw them.
+
+        def descend(node: Ints, row: Ints, steps: int) -> Ints:
+            for _ in range(steps):  # No index wraps: that mode is the quickest.
+                cell = column.take(node, mode="wrap")
+                cell += row
+                node += cells.take(cell, mode="wrap") <= threshold.take(node, mode="wrap")
+                node = children.take(node, mode="wrap")
+            return node
+
+        row = np.tile(np.arange(len(z)) * z.shape[1], len(self.gains))
+        ends = descend(2 * self.starts[:-1].repeat(len(z)), row, 6)
+        going = splits.take(ends).nonzero()[0]
+        while len(going):
+            ends[going] = node = descend(ends.take(going), row.take(going), 3)
+            going = going.compress(splits.take(node))
+        return ends.reshape(len(self.gains), len(z)) >> 1
 
     def proba(self, z: Floats) -> Floats:
-        rows = np.ascontiguousarray(z, dtype=np.float32)
-        total = np.zeros((len(z), self.value.shape[1]))
-        for start, tree in zip(self.starts, self._trees, strict=False):
-            total += self.value[start:].take(tree.apply(rows), axis=0)
-        return probabilities(np.clip(total / len(self._trees), 0, 1))
+        blocks = np.array_split(z, len(z) * len(self.gains) // WALKS + 1)
+        values = (self.value.take(self.leaves(rows), axis=0) for rows in blocks)
+        # `sum` adds a lone row's values in another order, which would move its last digit.
+        totals = [v.sum(axis=0) if v.shape[1] > 1 else v.cumsum(axis=0)[-1] for v in values]
+        return probabilities(np.clip(np.concatenate(totals) / len(self.gains), 0, 1))
 
     def weights(self) -> Floats:
         return np.asarray(self.gains.mean(axis=0))
-
-
-def _check(nodes: Any, columns: int) -> None:
-    """The compiled code checks no bounds, and these arrays may come from a file."""
-    at = np.flatnonzero(nodes["left_child"] != -1)
-    children = np.array([nodes["left_child"][at], nodes["right_child"][at]])
-    used = nodes["feature"][at]
-    sound = (children > at) & (children < len(nodes)) & (used >= 0) & (used < columns)
-    if not (len(nodes) and sound.all()):
-        raise ModelError("A tree of this model is damaged.")
 
 
 def _grown(data: Training, tree: Any, count: int, share: float = 1.0) -> Forest:
@@ -124,7 +141,7 @@ def _grown(data: Training, tree: Any, count: int, share: float = 1.0) -> Forest:
     trees = [grow_one()]
     with config_context(skip_parameter_validation=True):
         trees += [grow_one() for _ in range(count - 1)]
-    return Forest.of(trees)
+    return Forest.of(trees, z.shape[1])
 
 
 def _binned(
