@@ -1,4 +1,8 @@
-"""The logistic curve, and the one-predictor regression that calibration rests on."""
+"""The logistic curve, and the regression that calibration and odds ratios rest on."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
 
 import numpy as np
 
@@ -27,28 +31,42 @@ def shifted(risks: Floats, sampled: float, true: float) -> Floats:
     return np.asarray(weighted / (weighted + (1 - risks) * (1 - true) / (1 - sampled)))
 
 
+def newton(
+    terms: Floats,
+    outcome: Floats,
+    offset: Floats | float = 0.0,
+    weights: Floats | float = 1.0,
+    ridge: float = 0.0,
+) -> Iterator[tuple[Floats, float, Floats, Floats]]:
+    """Newton's method from zero: coefficients, their loss and curvature, and the next step.
+
+    It ends only where the likelihood is flat, unless a `ridge` is added to the curvature.
+    """
+    step: Any = np.zeros(terms.shape[1])
+    coefficients, current = step, np.inf
+    while True:
+        scores = terms @ (coefficients + step) + offset
+        loss = float(np.sum(weights * (softplus(scores) - outcome * scores)))
+        if loss > current + 1e-9:
+            step = step / 2
+            continue
+        coefficients, current, fitted = coefficients + step, loss, sigmoid(scores)
+        curvature = (terms.T * (weights * fitted * (1 - fitted))) @ terms
+        if ridge:
+            curvature += ridge * np.eye(len(step))
+        elif np.linalg.det(curvature) < 1e-12:
+            return
+        step = np.linalg.solve(curvature, terms.T @ (weights * (outcome - fitted)))
+        yield coefficients, loss, curvature, step
+
+
 def regress(
     terms: Floats, outcome: Floats, offset: Floats | float = 0.0, weights: Floats | float = 1.0
 ) -> Floats:
     """Maximum-likelihood coefficients of a few `terms` (rows by terms); NaN if there are none."""
-
-    def loss(coefficients: Floats) -> float:
-        scores = terms @ coefficients + offset
-        return float(np.sum(weights * (softplus(scores) - outcome * scores)))
-
-    coefficients = np.zeros(terms.shape[1])
-    current = loss(coefficients)
-    for _ in range(25):
-        fitted = sigmoid(terms @ coefficients + offset)
-        curvature = (terms.T * (weights * fitted * (1 - fitted))) @ terms
-        if np.linalg.det(curvature) < 1e-12:
-            break
-        step = np.linalg.solve(curvature, terms.T @ (weights * (outcome - fitted)))
+    for coefficients, *_, step in islice(newton(terms, outcome, offset, weights), 25):
         if np.abs(step).max() < 1e-6:
-            return np.asarray(coefficients + step)
-        while (trial := loss(coefficients + step)) > current + 1e-9:
-            step /= 2
-        coefficients, current = coefficients + step, trial
+            return coefficients + step
     return np.full(terms.shape[1], np.nan)
 
 

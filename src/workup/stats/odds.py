@@ -1,11 +1,12 @@
 """Unpenalised logistic regression, with standard errors where they exist."""
 
 from dataclasses import dataclass
+from itertools import islice, pairwise
 
 import numpy as np
 
 from workup.core.arrays import Bools, Floats, Ints
-from workup.core.logistic import sigmoid, softplus
+from workup.core.logistic import newton, sigmoid
 
 STEPS = 60
 
@@ -27,10 +28,14 @@ def refit(terms: Floats, outcome: Floats, patient: Ints) -> Refit:
     whole = np.column_stack([np.ones(len(terms)), terms])
     free = _independent(whole)
     z = whole[:, free]
-    coefficients, running = _maximise(z, outcome)
-    fitted = sigmoid(z @ coefficients)
-    covariance = _inverse_curvature(z, fitted)
-    running |= np.diag(covariance) > 1e7
+    for (earlier, worse, *_), fit in islice(pairwise(newton(z, outcome, ridge=1e-10)), STEPS):
+        coefficients, loss, curvature, _ = fit
+        # A coefficient runs off if it still moves once the fit has stopped improving.
+        running = np.abs(coefficients - earlier) > 0.01
+        if worse - loss < 1e-7:
+            break
+    fitted, covariance = sigmoid(z @ coefficients), np.linalg.inv(curvature)
+    running |= (loss < 0.01) | (np.diag(covariance) > 1e7)
     patients = int(patient.max()) + 1
     if patients < len(z):
         pulls = np.zeros((patients, z.shape[1]))
@@ -50,27 +55,3 @@ def _independent(z: Floats) -> Bools:
             free[j] = True
             rest = rest - np.outer(rest[j], rest[j]) / rest[j, j]
     return free
-
-
-def _inverse_curvature(z: Floats, fitted: Floats) -> Floats:
-    curvature = (z.T * (fitted * (1 - fitted))) @ z
-    return np.asarray(np.linalg.inv(curvature + 1e-10 * np.eye(z.shape[1])), dtype=np.float64)
-
-
-def _maximise(z: Floats, outcome: Floats) -> tuple[Floats, Bools]:
-    """Newton's method, and the coefficients that still move once the fit has stopped improving."""
-
-    def loss(coefficients: Floats) -> float:
-        return float(softplus((1 - 2 * outcome) * (z @ coefficients)).sum())
-
-    coefficients = step = np.zeros(z.shape[1])
-    current = loss(coefficients)
-    for _ in range(STEPS):
-        fitted = sigmoid(z @ coefficients)
-        step = _inverse_curvature(z, fitted) @ (z.T @ (outcome - fitted))
-        while (trial := loss(coefficients + step)) > current + 1e-9:
-            step /= 2
-        coefficients, gain, current = coefficients + step, current - trial, trial
-        if gain < 1e-7:
-            break
-    return coefficients, (np.abs(step) > 0.01) | (current < 0.01)
