@@ -1,10 +1,11 @@
-"""The quick ways to SVG, against Matplotlib's own."""
+"""Figures as files, against what plain `savefig` gives."""
 
 import io
 import re
 
 import numpy as np
 import pytest
+from matplotlib import rc_context
 
 from workup.report.plots.style import DPI, as_svg, panels, render, styled
 
@@ -46,3 +47,16 @@ def test_a_figure_that_was_shown_can_still_be_saved():
     assert (figure.dpi, figure.canvas) == before
     assert render(figure, "png").startswith(b"\x89PNG")
     assert render(figure, "pdf").startswith(b"%PDF")
+
+
+def test_the_report_draws_each_figure_once():
+    figure, draws = drawn(), []
+    figure.canvas.mpl_connect("draw_event", draws.append)
+    as_svg(lambda: figure)
+    assert len(draws) == 1
+
+
+def test_the_users_settings_do_not_crop_a_figure():
+    with rc_context({"savefig.bbox": "tight"}):
+        theirs = as_svg(drawn)
+    assert theirs == as_svg(drawn)

@@ -29,6 +29,7 @@ MARKERS = ("o", "s", "^", "D", "v", "P")
 WIDTH = 7.2
 """Inches: the width of a journal's page."""
 DPI = 300
+_UNDATED = {"svg": {"Date": None, "Creator": None}, "pdf": {"CreationDate": None}}
 
 _STYLE: dict[Any, Any] = {
     "text.parse_math": False,
@@ -57,6 +58,7 @@ _STYLE: dict[Any, Any] = {
     "legend.fontsize": 8,
     "lines.linewidth": 1.5,
     "lines.markersize": 4,
+    "savefig.bbox": None,
     "svg.fonttype": "none",
     "svg.hashsalt": "workup",
     "pdf.fonttype": 42,
@@ -96,6 +98,7 @@ def panels(
     columns = min(columns, count)
     rows = -(-count // columns)
     figure = Plot(figsize=(width, height * rows), layout="constrained")
+    figure.to_svg = render
     axes = list(figure.subplots(rows, columns, squeeze=False, **shared).flat)
     for spare in axes[count:]:
         spare.remove()
@@ -119,21 +122,21 @@ def short(text: str, most: int = 32) -> str:
 
 def render(figure: "Figure", form: str = "svg") -> bytes:
     """The figure as an svg, pdf or png file; the same figure gives the same bytes."""
-    from workup.report.plots.canvas import svg
-
+    stream: Any = io.StringIO() if form == "svg" else io.BytesIO()
     with _style():
-        if form == "svg":
-            return svg(figure)
-        stream, undated = io.BytesIO(), {"CreationDate": None} if form == "pdf" else None
-        figure.savefig(stream, format=form, dpi=DPI, metadata=undated)
-        return stream.getvalue()
+        figure.savefig(stream, format=form, dpi=DPI, metadata=_UNDATED.get(form))
+    return bytes(stream.getvalue().encode() if form == "svg" else stream.getvalue())
 
 
 def as_svg(draw: Callable[[], "Figure"]) -> bytes:
     """Quicker than `render`, for a figure that nobody will go on to change."""
+    from workup.report.plots.canvas import fix_layout
+
     figure = draw()
     for axes in figure.axes:
         for axis in (axes.xaxis, axes.yaxis):
             if not axis.get_label_text():  # Finding a place even for none measures every tick.
                 axis.set_label_coords(0.5, 0.5)
+    with _style():
+        fix_layout(figure)
     return render(figure)
