@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -52,7 +53,8 @@ def with_probabilities(make: Callable[[], Any], data: Training, *, linear: bool 
         scores = _scores(estimator, z)
     else:
         scores = np.empty((len(y), 1 if data.classes == 2 else data.classes))
-        for fold in inner_folds(data.cohort, FOLDS, data.seed):
+        split = partial(inner_folds, data.cohort, FOLDS, data.seed)
+        for fold in data.cohort.once(("inner folds", FOLDS, data.seed), split):
             rows = fold.train
             own = z.take(rows, 0), y[rows], None if weights is None else weights[rows]
             with config_context(skip_parameter_validation=True):  # The first fit has checked.

@@ -105,20 +105,24 @@ def _penalties(learner: FamilyLearner, job: Job, variants: Sequence[Settings]) -
 
 def _whole_kernels(learner: FamilyLearner, job: Job, variants: Sequence[Settings]) -> Risks:
     """libsvm works a kernel out cell by cell, which takes longer than the rest of its fit."""
+    from sklearn import config_context
+    from sklearn.metrics.pairwise import rbf_kernel
+
     kernel, gamma = variants[0]["kernel"], variants[0]["gamma"]
+    known: dict[tuple[bytes, bytes], Floats] = {}
+
+    def rbf(z: Floats, training: Floats) -> Floats:
+        """Every penalty asks for the same kernels."""
+        if (key := (z.tobytes(), training.tobytes())) not in known:
+            with config_context(assume_finite=True, skip_parameter_validation=True):
+                known[key] = rbf_kernel(z, training, margins.kernel_width(gamma, training))
+        return known[key]
+
     if len(job.train) <= margins.EXACT_KERNEL_ROWS and kernel in ("rbf", "linear"):
-        learner = learner.using(kernel=partial(_rbf, gamma) if kernel == "rbf" else np.inner)
+        learner = learner.using(kernel=rbf if kernel == "rbf" else np.inner)
     fitted = {C: learner.using(C=C).fit(job) for C in {v["C"] for v in variants}}
+    known.clear()
     return lambda x: [fitted[v["C"]].predict(x) for v in variants]
-
-
-def _rbf(gamma: float | str, z: Floats, training: Floats) -> Floats:
-    """scikit-learn's `rbf_kernel` spends longer on checking a small table than on this."""
-    width = margins.kernel_width(gamma, training)
-    kernel = z @ (2 * width * training.T)
-    kernel -= width * np.square(z).sum(axis=1, keepdims=True)
-    kernel -= width * np.square(training).sum(axis=1)
-    return np.exp(kernel, out=kernel)
 
 
 PENALTIES = SettingsPath(("C",), _penalties)
