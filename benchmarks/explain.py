@@ -124,10 +124,10 @@ def saved_forest(name, x, y):
             "children_default": tree.right,
             "features": tree.column,
             "thresholds": tree.cut,
-            "values": tree.risks / (len(model.classifier.starts) - 1),
+            "values": tree.risks / (len(model.fitted.starts) - 1),
             "node_sample_weight": np.ones(len(tree.left)),
         }
-        for tree in trees_of(model.classifier)
+        for tree in trees_of(model.fitted)
     ]
     rows, others = (model.encoder(each).astype(np.float32) for each in (x, background))
     explainer = shap.TreeExplainer({"trees": trees}, others, feature_perturbation="interventional")
@@ -156,7 +156,7 @@ def own_forest(name, x, y):
         return route(x, background, np.arange(x.shape[1]))
 
     def peer(rows):
-        given = model.classifier.estimator, model.encoder(background)
+        given = model.fitted.estimator, model.encoder(background)
         explainer = shap.TreeExplainer(*given, feature_perturbation="interventional")
         values = explainer.shap_values(model.encoder(rows), check_additivity=False)
         return np.eye(x.shape[1])[:, model.encoder.source] @ values

@@ -11,13 +11,17 @@ import pytest
 
 import workup
 from tests.simulate import patients
+from tests.studies.test_papers_sources import made_up
 from workup.cli import COMMANDS
 from workup.corruptions import Corruption
 from workup.explain.forest import forest_shapley
 from workup.explain.shapley import shapley
 from workup.outcomes.classes.catalogue import FAMILIES
 from workup.serve import create_app
+from workup.studies.papers.arms import PaperEffort
+from workup.studies.papers.sources import SOURCES
 
+TINY = PaperEffort("quick", splits=2, repeats=1, bert=False, tunes=False)
 ROOT = Path(__file__).parents[1]
 PAGES = {
     path: path.read_text(encoding="utf-8")
@@ -43,10 +47,13 @@ EXAMPLES = [
 def _examples_files(finished, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("workup.api.run.cpu_count", lambda: 1)
+    monkeypatch.setattr("workup.api.reproduce.PAPER_EFFORTS", {"quick": TINY})
     shutil.copy(finished.table, "patients.csv")
     shutil.copytree(finished.folder, "results", ignore=shutil.ignore_patterns("cache"))
     patients(20, seed=9).drop(columns="outcome").to_csv("new.csv", index=False)
     patients(100, seed=8).to_csv("later.csv", index=False)
+    Path("public").mkdir()
+    made_up("fertility").to_csv(Path("public", SOURCES["fertility"].file), index=False)
 
 
 @pytest.mark.usefixtures("_examples_files")

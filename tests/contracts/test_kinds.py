@@ -59,7 +59,7 @@ def test_it_declares_what_the_shared_code_relies_on(rows):
 @each_measure
 def test_a_measure_has_the_direction_and_the_chance_that_it_declares(rows, measure):
     scorer = Scorer(rows, draws=200)
-    good, blind = (scorer(as_predictions(rows, own))[measure.name] for own in informed(rows))
+    good, blind = (scorer(as_predictions(rows, own), 0.4)[measure.name] for own in informed(rows))
     if measure.ideal is None:
         assert measure.gain(good, blind).low > 0
     if measure.chance is not None:

@@ -13,11 +13,11 @@ from workup.core.errors import ModelError, OptionError
 from workup.core.protocols import Job
 from workup.models.calibration import Calibrated, PlattScaler
 from workup.models.encoding import Encoder
-from workup.models.own import own_learner
 from workup.models.vote import Vote
 from workup.outcomes.classes.catalogue import by_name
 from workup.outcomes.classes.families import forests
 from workup.outcomes.classes.families.paths import cut
+from workup.outcomes.classes.own import own_classifier
 
 TRAIN, NEW = cohort(400), cohort(3000, seed=1)
 
@@ -30,7 +30,7 @@ def risks(learner, train=TRAIN):
     ("name", "oracle"), [("rf", RandomForestClassifier), ("et", ExtraTreesClassifier)]
 )
 def test_forests_agree_with_scikit_learns(name, oracle):
-    theirs = risks(own_learner("theirs", oracle(min_samples_leaf=3)))
+    theirs = risks(own_classifier("theirs", oracle(min_samples_leaf=3)))
     assert np.corrcoef(risks(by_name(name)), theirs)[0, 1] > 0.97
 
 
@@ -52,14 +52,14 @@ def test_rows_on_and_beside_a_threshold_reach_scikit_learns_leaves(kind, classes
     single = on.astype(np.float32)
     z = np.vstack([on, np.nextafter(single, -np.inf), np.nextafter(single, np.inf)])
     np.testing.assert_array_equal(ours.leaves(z).T - ours.starts[:-1], theirs.apply(z))
-    np.testing.assert_allclose(ours.proba(z), theirs.predict_proba(z), atol=1e-12)
+    np.testing.assert_allclose(ours.predict(z), theirs.predict_proba(z), atol=1e-12)
     np.testing.assert_allclose(ours.gains, [tree.feature_importances_ for tree in theirs])
 
 
 def test_a_forests_risk_is_the_same_alone_and_among_others():
     z, _, forest = grown(ExtraTreesClassifier)
-    np.testing.assert_array_equal([forest.proba(row[None])[0] for row in z], forest.proba(z))
-    assert forest.proba(z[:0]).shape == (0, 2)
+    np.testing.assert_array_equal([forest.predict(row[None])[0] for row in z], forest.predict(z))
+    assert forest.predict(z[:0]).shape == (0, 2)
 
 
 @pytest.mark.parametrize(
@@ -70,7 +70,7 @@ def test_a_damaged_tree_is_refused(field, value):
     z, _, forest = grown(RandomForestClassifier)
     getattr(forest, field)[0] = value
     with pytest.raises(ModelError, match="damaged"):
-        forest.proba(z)
+        forest.predict(z)
 
 
 def test_forests_outlive_scikit_learns_private_tree(monkeypatch, tmp_path):
@@ -85,7 +85,7 @@ def test_forests_outlive_scikit_learns_private_tree(monkeypatch, tmp_path):
     model.save(tmp_path / "vote.workup")
     assert workup.load(tmp_path / "vote.workup").predict(new).equals(model.predict(new))
     forest = pickle.loads(pickle.dumps(by_name("rf").fit(Job(TRAIN, 0))))
-    assert replace(forest, classifier=cut(forest.classifier, 2)).predict(NEW.x).std(axis=0).all()
+    assert replace(forest, fitted=cut(forest.fitted, 2)).predict(NEW.x).std(axis=0).all()
 
 
 @pytest.mark.parametrize("name", ["rf", "et", "svm-rbf", "mlp"])
@@ -101,7 +101,7 @@ def test_methods_for_large_tables_come_close_to_the_true_model(name):
 @pytest.mark.parametrize("name", ["rf", "et", "gbc", "ada", "xgb", "lightgbm"])
 def test_the_first_trees_are_the_smaller_model(name):
     whole = by_name(name).using(trees=20).fit(Job(TRAIN, 0))
-    fewer = replace(whole, classifier=whole.classifier.first(5))
+    fewer = replace(whole, fitted=whole.fitted.first(5))
     assert fewer.predict(NEW.x)[:, 1] == pytest.approx(risks(by_name(name).using(trees=5)))
 
 
@@ -124,7 +124,7 @@ def test_tied_neighbours_do_not_follow_the_order_of_the_table():
 def test_neighbours_are_sought_in_a_sample_of_a_huge_table(monkeypatch):
     monkeypatch.setattr("workup.outcomes.classes.families.simple.MOST_SEARCHED", 250)
     fitted = by_name("knn").fit(Job(TRAIN, 0))
-    assert fitted.classifier.estimator.n_samples_fit_ == 250
+    assert fitted.fitted.estimator.n_samples_fit_ == 250
     assert roc_auc_score(NEW.y, fitted.predict(NEW.x)[:, 1]) > 0.75
 
 

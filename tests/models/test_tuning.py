@@ -17,7 +17,6 @@ from workup.core.protocols import Failure, Fitted, Job
 from workup.core.resampling import inner_folds
 from workup.models.calibration import Calibrated
 from workup.models.encoding import Encoder
-from workup.models.own import own_learner
 from workup.models.tuning import Tuned, candidates, tuned, untuned
 from workup.models.tuning.sweep import sweeps
 from workup.models.vote import Vote
@@ -25,6 +24,7 @@ from workup.models.wrappers import Augmented
 from workup.outcomes.classes.catalogue import FAMILIES, by_name
 from workup.outcomes.classes.families import forests, margins, paths
 from workup.outcomes.classes.families.paths import cut
+from workup.outcomes.classes.own import own_classifier
 
 TRAIN = simulate.cohort(150)
 JOB = Job(TRAIN, seed=3)
@@ -134,7 +134,7 @@ def test_a_tree_cut_short_is_the_tree_grown_short(depth):
     job, tree = Job(simulate.cohort(600, gaps=0), 0), by_name("dt").using(leaf=20)
     deep, short = (tree.using(depth=d).fit(job) for d in (None, depth))
     z = deep.encoder(job.train.x)
-    np.testing.assert_allclose(cut(deep.classifier, depth).proba(z), short.classifier.proba(z))
+    np.testing.assert_allclose(cut(deep.fitted, depth).predict(z), short.fitted.predict(z))
 
 
 def test_binned_forests_are_grown_again_for_each_depth(monkeypatch):
@@ -192,7 +192,7 @@ def test_a_calibrated_recipe_is_searched_candidate_by_candidate():
 
 def test_what_the_user_set_is_not_searched():
     assert all("trees" not in c for c in candidates(by_name("rf").using(trees=500)))
-    fixed, own = by_name("lr").using(C=1), own_learner("rf", LogisticRegression())
+    fixed, own = by_name("lr").using(C=1), own_classifier("rf", LogisticRegression())
     assert tuned(fixed) is fixed
     assert tuned(own) is own
 

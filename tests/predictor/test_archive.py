@@ -18,7 +18,7 @@ from workup.predictor.upgrade import UPGRADES, from_format_1
 from workup.serve.views import about
 
 GOLDEN = Path(__file__).parent / "golden"
-CARD_FIGURES = ("development", "scheme", "validation", "sites", "drop")
+SINCE_FORMAT_2 = ("development", "scheme", "validation", "sites", "drop", "perceptron")
 
 
 class Homemade(LogisticRegression):
@@ -73,9 +73,9 @@ def test_the_saved_parts_and_their_fields_are_those_of_this_format():
 @pytest.mark.parametrize("format", range(1, FORMAT + 1))
 def test_every_part_is_in_a_golden_model(format):
     text = "".join(stored(path) for path in GOLDEN.glob(f"format-{format}-*.workup"))
-    if format == 1:  # Its cards were sentences.
+    if format == 1:
         upgraded = (from_format_1(json.loads(stored(p))) for p in GOLDEN.glob("format-1-*.workup"))
-        text = json.dumps([*upgraded, *({"part": tag} for tag in CARD_FIGURES)])
+        text = json.dumps([*upgraded, *({"part": tag} for tag in SINCE_FORMAT_2)])
     assert set(re.findall(r'"part": "([^"]*)"', text)) == PARTS.keys()
 
 

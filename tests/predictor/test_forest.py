@@ -15,10 +15,11 @@ from tests import simulate
 from workup.core.protocols import Job
 from workup.explain.shapley import exact
 from workup.models.calibration import AtPrevalence
-from workup.models.own import own_learner
 from workup.models.tuning.search import TunedModel
 from workup.outcomes.classes.catalogue import by_name
 from workup.outcomes.classes.exact_shapley import exact_route
+from workup.outcomes.classes.outcome import Classes
+from workup.outcomes.classes.own import own_classifier
 
 COHORT = simulate.cohort(200, gaps=0.1)
 X, BACKGROUND = COHORT.x[:6], COHORT.x[6:20]
@@ -27,11 +28,13 @@ LEARNERS = {
     "rf": by_name("rf").using(trees=4),
     "et": by_name("et").using(trees=4),
     "dt": by_name("dt").using(criterion="entropy"),
-    "own forest": own_learner("mine", RandomForestClassifier(4, class_weight="balanced_subsample")),
-    "own extra trees": own_learner("mine", ExtraTreesClassifier(4, min_samples_leaf=3)),
-    "own tree": own_learner("mine", DecisionTreeClassifier()),
-    "own pruned tree": own_learner("mine", DecisionTreeClassifier(ccp_alpha=0.005)),
-    "own root alone": own_learner("mine", DecisionTreeClassifier(ccp_alpha=1)),
+    "own forest": own_classifier(
+        "mine", RandomForestClassifier(4, class_weight="balanced_subsample")
+    ),
+    "own extra trees": own_classifier("mine", ExtraTreesClassifier(4, min_samples_leaf=3)),
+    "own tree": own_classifier("mine", DecisionTreeClassifier()),
+    "own pruned tree": own_classifier("mine", DecisionTreeClassifier(ccp_alpha=0.005)),
+    "own root alone": own_classifier("mine", DecisionTreeClassifier(ccp_alpha=1)),
 }
 
 
@@ -40,7 +43,9 @@ LEARNERS = {
 def test_categories_and_gaps_count_for_their_raw_predictor(name, seen):
     classes = ("a", "b", "c")[: seen[-1] + 1]
     y = np.array(seen)[(COHORT.y + (COHORT.x[:, 1] > 0.5)) % len(seen)]
-    cohort = replace(COHORT, schema=replace(COHORT.schema, classes=classes), y=y)
+    cohort = replace(
+        COHORT, schema=replace(COHORT.schema, outcome=Classes("outcome", classes)), y=y
+    )
     model = LEARNERS[name].fit(Job(cohort, 0))
     assert model.encoder.gap.any()
     assert np.isfinite(model.encoder.level).sum() > 2
@@ -71,7 +76,9 @@ def test_there_is_no_route_for_a_bent_mean_another_model_or_too_many_leaves():
 def test_leaves_that_a_monotonic_constraint_clips_are_followed():
     signs = np.zeros(len(LEARNERS["dt"].fit(Job(COHORT, 0)).encoder.source), dtype=int)
     signs[:3] = 1, -1, 1
-    model = own_learner("mine", RandomForestClassifier(4, monotonic_cst=signs)).fit(Job(COHORT, 0))
+    model = own_classifier("mine", RandomForestClassifier(4, monotonic_cst=signs)).fit(
+        Job(COHORT, 0)
+    )
     found = exact_route(model, 10_000)(X, BACKGROUND, COLUMNS)
     np.testing.assert_allclose(found, exact(model.predict, X, BACKGROUND).values, atol=1e-9)
 
@@ -81,8 +88,8 @@ def test_a_tree_deeper_than_python_can_recurse():
     x = np.zeros((len(rows), len(COLUMNS)))
     x[:, 0] = rows
     cohort = replace(simulate.cohort(len(rows)), x=x, y=rows % 2)
-    model = own_learner("mine", DecisionTreeClassifier()).fit(Job(cohort, 0))
-    assert model.classifier.estimator.get_depth() > 1000
+    model = own_classifier("mine", DecisionTreeClassifier()).fit(Job(cohort, 0))
+    assert model.fitted.estimator.get_depth() > 1000
     found = exact_route(model, 10_000)(x[::199], x[::75], COLUMNS)
     np.testing.assert_allclose(found, exact(model.predict, x[::199], x[::75]).values, atol=1e-9)
 
@@ -105,5 +112,5 @@ class Squared(RandomForestClassifier):
     ids=["subclass", "boosted", "calibrated", "pipeline", "raw columns"],
 )
 def test_an_estimator_that_only_holds_trees_has_no_route(estimator):
-    [model] = own_learner("mine", estimator).fit_many([Job(COHORT, 0)])
+    [model] = own_classifier("mine", estimator).fit_many([Job(COHORT, 0)])
     assert exact_route(model, 10_000) is None

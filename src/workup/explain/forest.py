@@ -46,7 +46,23 @@ def scikit_trees(forest: Any) -> list[Tree]:
 
 
 def forest_shapley(forest: Any, x: Floats, background: Floats) -> Shapley:
-    """For scikit-learn's random forest, extra trees or single tree, fitted to the rows as given."""
+    """For scikit-learn's random forest, extra trees or single tree, fitted to the rows as given.
+
+    Parameters
+    ----------
+    forest
+        The fitted classifier.
+    x, background
+        The rows to explain, and those that they are compared with.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn.tree import DecisionTreeClassifier
+    >>> x = np.array([[0.0, 5.0], [1.0, 5.0]])
+    >>> forest_shapley(DecisionTreeClassifier().fit(x, [0, 1]), x[1:], x[:1]).values[0, :, 1]
+    array([1., 0.])
+    """
     values = tree_values(scikit_trees(forest), x, background, np.arange(x.shape[1]))
     base = forest.predict_proba(background).mean(axis=0)
     values = values[..., : len(base)]  # A forest may have seen one class only.

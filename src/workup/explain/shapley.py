@@ -52,7 +52,8 @@ def shapley(risk: PredictFunction, x: Floats, background: Floats, seed: int = 0)
     Examples
     --------
     >>> import numpy as np
-    >>> shapley(lambda rows: rows @ [[0.1], [0.3]], np.ones((1, 2)), np.zeros((1, 2))).values.ravel()
+    >>> patient, background = np.ones((1, 2)), np.zeros((1, 2))
+    >>> shapley(lambda rows: rows @ [[0.1], [0.3]], patient, background).values.ravel()
     array([0.1, 0.3])
     """
     width = x.shape[1]

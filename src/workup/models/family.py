@@ -1,14 +1,15 @@
-"""The plain learner: encode the training rows, then fit one classifier to them."""
+"""The plain learner: encode the training rows, then fit one family to them."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from importlib import import_module
 from typing import Any, Protocol, Self
 
 import numpy as np
 
 from workup.core.arrays import Floats, Ints, seed_for
 from workup.core.cohort import Cohort
-from workup.core.errors import OptionError, nearest
+from workup.core.errors import ModelError, OptionError, nearest
 from workup.core.protocols import Fitted, Job
 from workup.models.encoding import Encoder
 
@@ -23,11 +24,11 @@ Risks = Callable[[Floats], list[Floats]]
 
 @dataclass(frozen=True, eq=False)
 class Training:
-    """Encoded rows. `y` numbers the classes that occur in them from 0, with none skipped."""
+    """Encoded rows. `y` and its count of `outputs` are as `Outcome.learnable` gives them."""
 
     z: Floats
     y: Ints
-    classes: int
+    outputs: int
     cohort: Cohort
     seed: int
 
@@ -40,13 +41,13 @@ class Training:
         return self.cohort.once((key, id(self.z)), lambda: (self.z, make()))[1]
 
 
-class Classifier(Protocol):
+class FittedFamily(Protocol):
     """What a family fits. Subclass this to inherit the default."""
 
-    def proba(self, z: Floats) -> Floats: ...
+    def predict(self, z: Floats) -> Floats: ...
 
     def weights(self) -> Floats | None:
-        """How much each encoded column counts, if the classifier can say."""
+        """How much each encoded column counts, if it can say."""
         return None
 
 
@@ -63,7 +64,7 @@ class Family:
     """One entry of the catalogue. Its settings are the keyword parameters of `learn`."""
 
     title: str
-    learn: Callable[..., Classifier]
+    learn: Callable[..., FittedFamily]
     cost: float
     """Rough seconds to fit 1,000 rows of 10 columns."""
     grids: tuple[Grid, ...] = ()
@@ -81,23 +82,23 @@ class Family:
 
 @dataclass(frozen=True, eq=False)
 class Encoded(Fitted):
-    """A classifier behind its encoder. `seen` are the classes that training held, of `classes`."""
+    """A fitted family behind its encoder. `seen` are the outputs that it learned, of `outputs`."""
 
     encoder: Encoder
-    classifier: Classifier
+    fitted: FittedFamily
     seen: Ints
-    classes: int
+    outputs: int
 
     def predict(self, x: Floats) -> Floats:
         return self.of_encoded(self.encoder(x))
 
     def of_encoded(self, z: Floats) -> Floats:
-        risk = np.zeros((len(z), self.classes))
-        risk[:, self.seen] = self.classifier.proba(z)
-        return risk
+        predicted = np.zeros((len(z), self.outputs))
+        predicted[:, self.seen] = self.fitted.predict(z)
+        return predicted
 
     def importances(self) -> Floats | None:
-        weights = self.classifier.weights()
+        weights = self.fitted.weights()
         return None if weights is None else self.encoder.by_predictor(weights)
 
 
@@ -141,5 +142,15 @@ class FamilyLearner:
         z = train.once(("encoded", self.scaled), lambda: encoder(train.x))
         training = Training(z, y, len(seen), train, seed_for(job.seed, self.name))
         with config_context(assume_finite=True, skip_parameter_validation=not self.settings):
-            classifier = self.family.learn(training, **self.settings)
-        return Encoded(encoder, classifier, seen, len(train.schema.outcome.outputs))
+            fitted = self.family.learn(training, **self.settings)
+        return Encoded(encoder, fitted, seen, len(train.schema.outcome.outputs))
+
+
+def library(name: str) -> Any:
+    try:
+        return import_module(name)
+    except (OSError, ValueError) as error:  # XGBoost raises a ValueError for a missing libomp.
+        raise ModelError(
+            f"{name} could not load the OpenMP library.",
+            hint="On macOS run `brew install libomp`; on Debian, `apt install libgomp1`.",
+        ) from error

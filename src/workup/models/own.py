@@ -10,9 +10,9 @@ from workup.core.arrays import Floats, Ints, seed_for
 from workup.core.errors import OptionError
 from workup.core.protocols import Blend, Fitted, Job, Learner
 from workup.core.schema import Schema
-from workup.models.family import Classifier, Family, FamilyLearner, Training
+from workup.models.family import Family, FamilyLearner, FittedFamily, Training
 
-Learn = Callable[..., Classifier]
+Learn = Callable[..., FittedFamily]
 
 COST = 0.2
 READS_COLUMNS = {
@@ -78,13 +78,13 @@ def _picks_by_position(estimator: Any) -> bool:
 @dataclass(frozen=True, eq=False)
 class RawPipeline(Fitted):
     schema: Schema
-    classifier: Classifier
+    fitted: FittedFamily
     seen: Ints
 
     def predict(self, x: Floats) -> Floats:
-        risk = np.zeros((len(x), len(self.schema.outcome.outputs)))
-        risk[:, self.seen] = self.classifier.proba(self.schema.frame(x))
-        return risk
+        predicted = np.zeros((len(x), len(self.schema.outcome.outputs)))
+        predicted[:, self.seen] = self.fitted.predict(self.schema.frame(x))
+        return predicted
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,7 @@ class Voters(Fitted):
 
         def of(member: Fitted) -> Floats:
             # A user's estimator may change the rows that it is given.
-            if not isinstance(member, Encoded) or hasattr(member.classifier, "estimator"):
+            if not isinstance(member, Encoded) or hasattr(member.fitted, "estimator"):
                 return member.predict(x)
             if (key := member.encoder.content) not in encoded:
                 encoded[key] = member.encoder(x)

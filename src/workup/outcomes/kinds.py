@@ -21,6 +21,7 @@ PARTS: dict[str, type] = {
     "linear": simple.Linear,
     "estimator": simple.Estimator,
     "projected": simple.Projected,
+    "perceptron": simple.Perceptron,
     "margin": margins.Margin,
     "landmarks": margins.Landmarks,
     "forest": forests.Forest,

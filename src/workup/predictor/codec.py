@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 
 from workup.core.errors import ModelError
-from workup.outcomes.classes.families.boosting import library
+from workup.models.family import library
 from workup.predictor.parts import PARTS, TAGS
 
 TRUSTED = frozenset({"numpy.dtype", "sklearn.neural_network._stochastic_optimizers.AdamOptimizer"})
-"""What the catalogue needs beyond the types that skops itself trusts."""
+"""Beyond the types that skops itself trusts. The optimiser is in format 1's perceptrons."""
 
 
 class Writer:

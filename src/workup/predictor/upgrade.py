@@ -38,6 +38,9 @@ def from_format_1(stored: Json) -> Json:
         fields["outcome"] = _part(
             "classes", target=fields.pop("target"), labels=fields.pop("classes")
         )
+    if name in ("Encoded", "RawPipeline"):
+        renamed = {"classifier": "fitted", "classes": "outputs"}
+        fields = {renamed.get(key, key): value for key, value in fields.items()}
     if name == "Predictor":
         outcome, profile = (
             fields["schema"]["fields"]["outcome"]["fields"],

@@ -72,7 +72,8 @@ def create_app(model: SavedModel, access: Access | None = None) -> FastAPI:
     app.include_router(_api(model, quick, slow), responses=refusals)
     app.include_router(_page(model, quick, slow), include_in_schema=False)
     app.add_middleware(Guard, access=access or Access())
-    messages.specialise(app.openapi(), model)
+    app.openapi_schema = app.openapi()
+    messages.specialise(app.openapi_schema, model)
     return app
 
 

@@ -73,7 +73,7 @@ def equation(model: Fitted, cohort: Cohort, profile: Profile, prevalence: float 
 
 def _opened(model: Fitted, schema: Schema) -> Equation:
     match model:
-        case Encoded(encoder=encoder, classifier=Linear() as linear):
+        case Encoded(encoder=encoder, fitted=Linear() as linear):
             return Equation(schema, encoder, linear)
         case TunedModel(model=inner):
             return _opened(inner, schema)

@@ -10,7 +10,7 @@ import numpy as np
 from workup.core.arrays import Floats, Ints
 from workup.core.protocols import Fitted
 from workup.explain.forest import Tree, scikit_trees, tree_values
-from workup.models.family import Classifier, Encoded
+from workup.models.family import Encoded, FittedFamily
 from workup.models.tuning.search import TunedModel
 from workup.outcomes.classes.families.forests import Forest
 from workup.outcomes.classes.families.simple import Estimator
@@ -26,13 +26,13 @@ def exact_route(model: Fitted, most_leaves: int) -> ExactRoute | None:
     """
     if isinstance(model, TunedModel):
         return exact_route(model.model, most_leaves)
-    if not (isinstance(model, Encoded) and (trees := trees_of(model.classifier))):
+    if not (isinstance(model, Encoded) and (trees := trees_of(model.fitted))):
         return None
     leaves = sum(np.count_nonzero(tree.left < 0) for tree in trees)
     return partial(_values, model, trees) if leaves <= most_leaves else None
 
 
-def trees_of(classifier: Classifier) -> list[Tree]:
+def trees_of(classifier: FittedFamily) -> list[Tree]:
     """The trees whose mean it is; none if it is anything else."""
     match classifier:
         case Forest() as f:
@@ -58,6 +58,6 @@ def _values(
     """The columns that encode a category or a gap all play for their raw predictor."""
     encoder = model.encoder
     found = tree_values(trees, encoder(x), encoder(background), players[encoder.source])
-    values = np.zeros((*found.shape[:2], model.classes))
+    values = np.zeros((*found.shape[:2], model.outputs))
     values[..., model.seen] = found
     return values

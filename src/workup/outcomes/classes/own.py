@@ -7,7 +7,7 @@ from typing import Any
 from workup.core.errors import OptionError
 from workup.core.protocols import Learner
 from workup.core.resampling import inner_folds
-from workup.models.family import Classifier, Training
+from workup.models.family import FittedFamily, Training
 from workup.models.own import own_learner
 from workup.outcomes.classes.families.margins import with_probabilities
 from workup.outcomes.classes.families.simple import Estimator, fit
@@ -26,7 +26,7 @@ def own_classifier(name: str, estimator: Any, *, scaled: bool = True) -> Learner
     return own_learner(name, estimator, _learn, scaled=scaled)
 
 
-def _learn(data: Training, *, estimator: Any = None) -> Classifier:
+def _learn(data: Training, *, estimator: Any = None) -> FittedFamily:
     data = replace(data, z=data.z.copy())  # The fold's models share these rows.
     if not hasattr(estimator, "predict_proba"):
         return with_probabilities(partial(_seeded, estimator, data.seed), data)

@@ -16,7 +16,7 @@ from workup.core.protocols import Fitted
 from workup.explain.scoring import Sum, Term
 from workup.models.calibration import AtPrevalence
 from workup.models.encoding import Encoder
-from workup.models.family import Classifier, Encoded
+from workup.models.family import Encoded, FittedFamily
 from workup.models.screening import SelectedFeatures
 from workup.models.tuning.search import TunedModel
 from workup.models.vote import Voters
@@ -46,7 +46,7 @@ def _work(risk: PredictFunction, width: int) -> int:
     return width**2
 
 
-class _StandIn(Fitted, Classifier):
+class _StandIn(Fitted, FittedFamily):
     """A plain function, in the place of a wrapper's model or of an encoder's classifier."""
 
     def __init__(self, function: Callable[[Floats], Floats]) -> None:
@@ -54,9 +54,6 @@ class _StandIn(Fitted, Classifier):
 
     def predict(self, x: Floats) -> Floats:
         return self._function(x)
-
-    def proba(self, z: Floats) -> Floats:
-        return self._function(z)
 
 
 def _split(model: Fitted, columns: Ints) -> PredictFunction:
@@ -70,13 +67,13 @@ def _split(model: Fitted, columns: Ints) -> PredictFunction:
         case AfterTransform(transform=SelectedFeatures(places=places)):
             kept = Term(np.array(places), in_terms(model.model, len(places)))
             return Sum(model.predict, [kept])
-        case Encoded(classifier=Forest() as forest):
+        case Encoded(fitted=Forest() as forest):
             return Sum(model.predict, _groves(model, forest))
-        case Encoded(classifier=LightTrees() as trees):
+        case Encoded(fitted=LightTrees() as trees):
             return Sum(model.predict, [_boosted(model, trees)])
-        case Encoded(classifier=Linear(coefficients=slopes) as linear):
-            return _linear(model, slopes, replace(linear, coefficients=np.eye(len(slopes))).proba)
-        case Encoded(classifier=Margin(own, line)) if type(own).__name__ in _LINEAR_MARGINS:
+        case Encoded(fitted=Linear(coefficients=slopes) as linear):
+            return _linear(model, slopes, replace(linear, coefficients=np.eye(len(slopes))).predict)
+        case Encoded(fitted=Margin(own, line)) if type(own).__name__ in _LINEAR_MARGINS:
             return _linear(model, np.atleast_2d(own.coef_), lambda s: line(s + own.intercept_))
     return model.predict
 
@@ -97,7 +94,7 @@ def _linear(model: Encoded, slopes: Floats, link: Callable[[Floats], Floats]) ->
 
     order = np.argsort(model.encoder.source, kind="stable")
     stretches = [stretch(used) for used in np.array_split(order, 2 * len(order) // _FEW + 1)]
-    return Sum(model.predict, stretches, replace(model, classifier=_StandIn(link)).of_encoded)
+    return Sum(model.predict, stretches, replace(model, fitted=_StandIn(link)).of_encoded)
 
 
 def _groves(model: Encoded, forest: Forest) -> list[Term]:
@@ -120,7 +117,7 @@ def _groves(model: Encoded, forest: Forest) -> list[Term]:
             forest.gains[first:last, used],
         )
         columns, encoder = _narrowed(model.encoder, used)
-        risk = replace(model, encoder=encoder, classifier=trees).predict
+        risk = replace(model, encoder=encoder, fitted=trees).predict
         return Term(columns, risk, (last - first) / count)
 
     groupings = (list(pairwise([*range(0, count, size), count])) for size in (count, 25, 10, 3))
@@ -138,6 +135,6 @@ def _boosted(model: Encoded, trees: LightTrees) -> Term:
 
     def proba(z: Floats) -> Floats:
         cells: Any = z.ravel(), np.tile(used, len(z)), np.arange(len(z) + 1) * len(used)
-        return trees.proba(csr_matrix(cells, (len(z), len(model.encoder.source))))
+        return trees.predict(csr_matrix(cells, (len(z), len(model.encoder.source))))
 
-    return Term(columns, replace(model, encoder=encoder, classifier=_StandIn(proba)).predict)
+    return Term(columns, replace(model, encoder=encoder, fitted=_StandIn(proba)).predict)

@@ -1,32 +1,20 @@
 """Families that LightGBM or XGBoost grow."""
 
 from dataclasses import dataclass, replace
-from importlib import import_module
 from typing import Any, Literal
 
 import numpy as np
 
 from workup.core.arrays import Floats
-from workup.core.errors import ModelError
 from workup.core.logistic import indicators, probabilities, sigmoid
-from workup.models.family import Classifier, Training
+from workup.models.family import FittedFamily, Training, library
 
 MOST_COLUMNS = 200
 """A boosted tree sees a sample of so many."""
 
 
-def library(name: str) -> Any:
-    try:
-        return import_module(name)
-    except (OSError, ValueError) as error:  # XGBoost raises a ValueError for a missing libomp.
-        raise ModelError(
-            f"{name} could not load the OpenMP library.",
-            hint="On macOS run `brew install libomp`; on Debian, `apt install libgomp1`.",
-        ) from error
-
-
 @dataclass(frozen=True, eq=False)
-class LightTrees(Classifier):
+class LightTrees(FittedFamily):
     """One LightGBM model of all classes, or one for each class against the rest."""
 
     boosters: tuple[Any, ...]
@@ -37,7 +25,7 @@ class LightTrees(Classifier):
         """The model that growing only this many trees would have given."""
         return replace(self, trees=trees)
 
-    def proba(self, z: Floats) -> Floats:
+    def predict(self, z: Floats) -> Floats:
         scores = np.column_stack(
             [b.predict(z, num_iteration=self.trees, num_threads=1) for b in self.boosters]
         )
@@ -73,9 +61,9 @@ def grow(data: Training, target: Any, trees: int, **parameters: Any) -> Any:
 
 
 def _log_loss(data: Training) -> dict[str, Any]:
-    if data.classes == 2:
+    if data.outputs == 2:
         return {"objective": "binary"}
-    return {"objective": "multiclass", "num_class": data.classes}
+    return {"objective": "multiclass", "num_class": data.outputs}
 
 
 def _rate(data: Training, small: float) -> float:
@@ -140,19 +128,19 @@ def adaboost(data: Training, *, trees: int = 50, rate: float = 0.4) -> LightTree
         settings = {"num_leaves": 2, "min_data_in_leaf": 5, "lambda_l2": 1.0}
         return grow(data, target, trees, objective=exponential, learning_rate=rate, **settings)
 
-    boosters = tuple(map(against_rest, indicators(data.y, data.classes).T.copy()))
+    boosters = tuple(map(against_rest, indicators(data.y, data.outputs).T.copy()))
     return LightTrees(boosters, trees, "half log odds")
 
 
 @dataclass(frozen=True, eq=False)
-class XgbTrees(Classifier):
+class XgbTrees(FittedFamily):
     booster: Any
     trees: int
 
     def first(self, trees: int) -> "XgbTrees":
         return replace(self, trees=trees)
 
-    def proba(self, z: Floats) -> Floats:
+    def predict(self, z: Floats) -> Floats:
         scores = self.booster.inplace_predict(z, iteration_range=(0, self.trees))
         return probabilities(np.asarray(scores, dtype=np.float64).reshape(len(z), -1))
 
@@ -171,9 +159,9 @@ def xgboost(
     column_share: float | None = None,
 ) -> XgbTrees:
     xgb = library("xgboost")
-    many = {"objective": "multi:softprob", "num_class": data.classes}
+    many = {"objective": "multi:softprob", "num_class": data.outputs}
     parameters = {
-        **(many if data.classes > 2 else {"objective": "binary:logistic"}),
+        **(many if data.outputs > 2 else {"objective": "binary:logistic"}),
         "eta": rate or _rate(data, 0.05),
         "max_depth": depth,
         "subsample": row_share,

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from workup.core.arrays import Bools, Floats, Ints
 from workup.core.errors import ModelError
 from workup.core.logistic import indicators, probabilities
-from workup.models.family import Classifier, Training
+from workup.models.family import FittedFamily, Training
 from workup.outcomes.classes.families.boosting import LightTrees, grow
 
 ROW_SHARE = 0.632
@@ -22,7 +22,7 @@ WALKS = 32_000
 
 
 @dataclass(frozen=True, eq=False)
-class Forest(Classifier):
+class Forest(FittedFamily):
     """Trees as plain arrays, one after another, so that a saved forest outlives any library.
 
     Tree `t` has the nodes `starts[t]` to `starts[t + 1]`; `left` and `right` count from its root.
@@ -105,7 +105,7 @@ class Forest(Classifier):
             going = going.compress(splits.take(node))
         return ends.reshape(len(self.gains), len(z)) >> 1
 
-    def proba(self, z: Floats) -> Floats:
+    def predict(self, z: Floats) -> Floats:
         blocks = np.array_split(z, len(z) * len(self.gains) // WALKS + 1)
         values = (self.value.take(self.leaves(rows), axis=0) for rows in blocks)
         # `sum` adds a lone row's values in another order, which would move its last digit.
@@ -124,7 +124,7 @@ def _grown(data: Training, tree: Any, count: int, share: float = 1.0) -> Forest:
     random = np.random.RandomState(data.seed)
     tree.random_state = random
     z = data.z.astype(np.float32, order="C" if share < 1 else "F")
-    target = data.y if is_classifier(tree) else indicators(data.y, data.classes)
+    target = data.y if is_classifier(tree) else indicators(data.y, data.outputs)
     rows = len(target)
 
     one_of_each = np.unique(data.y, return_index=True)[1]
@@ -133,7 +133,7 @@ def _grown(data: Training, tree: Any, count: int, share: float = 1.0) -> Forest:
         given: list[Any] = [z, target, data.weights]
         if share < 1:
             some = random.permutation(rows)[: round(share * rows)]
-            if target.ndim == 1 and len(np.unique(target[some])) < data.classes:
+            if target.ndim == 1 and len(np.unique(target[some])) < data.outputs:
                 some = np.union1d(some, one_of_each)  # A classifier's leaves list only what it saw.
             given = [None if each is None else each.take(some, axis=0) for each in given]
         return tree.fit(*given, check_input=False).tree_
@@ -159,7 +159,7 @@ def _binned(
         "feature_fraction_bynode": columns,
         **parameters,
     }
-    targets = indicators(data.y, data.classes).T.copy()
+    targets = indicators(data.y, data.outputs).T.copy()
     return LightTrees(tuple(grow(data, target, trees, **settings) for target in targets), trees)
 
 
@@ -200,7 +200,7 @@ def random_forest(
     split: int = 2,
     column_share: float | None = None,
     criterion: str = "gini",
-) -> Classifier:
+) -> FittedFamily:
     leaf, share = leaf or _leaf(data), column_share or data.z.shape[1] ** -0.5
     if len(data.y) > EXACT_SPLIT_ROWS:
         return _binned(data, trees, depth, leaf, column_share or max(share, 0.4))
@@ -221,7 +221,7 @@ def extra_trees(
     depth: int | None = None,
     leaf: int | None = None,
     column_share: float | None = None,
-) -> Classifier:
+) -> FittedFamily:
     from sklearn.tree import ExtraTreeRegressor
 
     leaf, share = leaf or _leaf(data), column_share or data.z.shape[1] ** -0.5

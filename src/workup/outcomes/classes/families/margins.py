@@ -11,7 +11,7 @@ from workup.core.arrays import Floats
 from workup.core.logistic import indicators
 from workup.core.resampling import inner_folds
 from workup.models.calibration import FOLDS, PlattScaler
-from workup.models.family import Classifier, Training
+from workup.models.family import FittedFamily, Training
 from workup.outcomes.classes.families.simple import fit, own_weights
 
 EXACT_KERNEL_ROWS = 3000
@@ -19,11 +19,11 @@ LANDMARKS = 200
 
 
 @dataclass(frozen=True, eq=False)
-class Margin(Classifier):
+class Margin(FittedFamily):
     estimator: Any
     line: PlattScaler
 
-    def proba(self, z: Any) -> Floats:
+    def predict(self, z: Any) -> Floats:
         return self.line(_scores(self.estimator, z))
 
     def weights(self) -> Floats | None:
@@ -49,10 +49,10 @@ def with_probabilities(make: Callable[[], Any], data: Training, *, linear: bool 
     estimator = fit(make(), z, y, weights)
     patients = data.cohort.patients_by_stratum
     plenty = linear and np.bincount(y).min() >= 10 * z.shape[1]
-    if plenty or (patients >= 2).sum() < data.classes:
+    if plenty or (patients >= 2).sum() < data.outputs:
         scores = _scores(estimator, z)
     else:
-        scores = np.empty((len(y), 1 if data.classes == 2 else data.classes))
+        scores = np.empty((len(y), 1 if data.outputs == 2 else data.outputs))
         split = partial(inner_folds, data.cohort, FOLDS, data.seed)
         for fold in data.cohort.once(("inner folds", FOLDS, data.seed), split):
             rows = fold.train
@@ -60,7 +60,7 @@ def with_probabilities(make: Callable[[], Any], data: Training, *, linear: bool 
             with config_context(skip_parameter_validation=True):  # The first fit has checked.
                 part = fit(make(), *own)
             scores[fold.test] = _scores(part, z.take(fold.test, 0))
-    return Margin(estimator, PlattScaler.fit(scores, indicators(y, data.classes)))
+    return Margin(estimator, PlattScaler.fit(scores, indicators(y, data.outputs)))
 
 
 def ridge(data: Training, *, penalty: float | None = None) -> Margin:
@@ -77,12 +77,12 @@ def linear_svm(data: Training, *, C: float = 0.05) -> Margin:
 
 
 @dataclass(frozen=True, eq=False)
-class Landmarks(Classifier):
+class Landmarks(FittedFamily):
     kernel_map: Any
     margin: Margin
 
-    def proba(self, z: Floats) -> Floats:
-        return self.margin.proba(self.kernel_map.transform(z))
+    def predict(self, z: Floats) -> Floats:
+        return self.margin.predict(self.kernel_map.transform(z))
 
 
 def kernel_width(gamma: float | str, z: Floats) -> float:
@@ -94,7 +94,7 @@ def kernel_width(gamma: float | str, z: Floats) -> float:
 
 def kernel_svm(
     data: Training, *, C: float = 1.0, gamma: float | str = "scale", kernel: str = "rbf"
-) -> Classifier:
+) -> FittedFamily:
     from sklearn.kernel_approximation import Nystroem
     from sklearn.linear_model import RidgeClassifier
     from sklearn.svm import SVC

@@ -10,10 +10,10 @@ import numpy as np
 from workup.core.arrays import Floats
 from workup.core.protocols import Job
 from workup.models.family import (
-    Classifier,
     Encoded,
     Family,
     FamilyLearner,
+    FittedFamily,
     Risks,
     Settings,
     SettingsPath,
@@ -24,13 +24,13 @@ NEWTON_MOST = 100
 """Columns times classes. Past this, Newton's few steps cost more than the many of L-BFGS."""
 
 
-def _each(fitted: Encoded, classifiers: Sequence[Classifier], x: Floats) -> list[Floats]:
-    return [replace(fitted, classifier=classifier).predict(x) for classifier in classifiers]
+def _each(fitted: Encoded, classifiers: Sequence[FittedFamily], x: Floats) -> list[Floats]:
+    return [replace(fitted, fitted=classifier).predict(x) for classifier in classifiers]
 
 
 def _tree_counts(learner: FamilyLearner, job: Job, variants: Sequence[Settings]) -> Risks:
     fitted = learner.using(trees=max(v["trees"] for v in variants)).fit(job)
-    trees: Any = fitted.classifier
+    trees: Any = fitted.fitted
     return partial(_each, fitted, [trees.first(v["trees"]) for v in variants])
 
 
@@ -43,10 +43,10 @@ def _counts_and_depths(learner: FamilyLearner, job: Job, variants: Sequence[Sett
 
     def at(depth: int | None) -> Any:
         if depth is None or depth == deepest:
-            return fitted.classifier
-        if isinstance(fitted.classifier, forests.Forest):
-            return cut(fitted.classifier, depth)
-        return learner.using(depth=depth, **most).fit(job).classifier
+            return fitted.fitted
+        if isinstance(fitted.fitted, forests.Forest):
+            return cut(fitted.fitted, depth)
+        return learner.using(depth=depth, **most).fit(job).fitted
 
     grown = {depth: at(depth) for depth in depths}
     return partial(_each, fitted, [grown[v["depth"]].first(v.get("trees", 1)) for v in variants])
@@ -69,10 +69,10 @@ def cut(forest: forests.Forest, depth: int) -> forests.Forest:
 def _neighbours(learner: FamilyLearner, job: Job, variants: Sequence[Settings]) -> Risks:
     """One search for the most neighbours that any candidate wants."""
     fitted = learner.using(neighbours=None).fit(job)
-    assert isinstance(fitted.classifier, simple.Estimator)
-    index = fitted.classifier.estimator
+    assert isinstance(fitted.fitted, simple.Estimator)
+    index = fitted.fitted.estimator
     counts = [min(v["neighbours"] or index.n_neighbors, len(job.train)) for v in variants]
-    outcomes = np.eye(fitted.classes)[job.train.y[simple.search_order(len(job.train))]]
+    outcomes = np.eye(fitted.outputs)[job.train.y[simple.search_order(len(job.train))]]
 
     def risks(x: Floats) -> list[Floats]:
         distances, nearest = index.kneighbors(fitted.encoder(x), max(counts))

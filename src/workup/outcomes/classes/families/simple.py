@@ -8,7 +8,7 @@ import numpy as np
 from workup.core.arrays import Floats, Ints, rng_for
 from workup.core.errors import ModelError
 from workup.core.logistic import probabilities, sigmoid
-from workup.models.family import Classifier, Training
+from workup.models.family import FittedFamily, Training
 
 WIDE = 200
 """Encoded columns past which a covariance matrix is too costly to invert."""
@@ -17,13 +17,13 @@ MOST_SEARCHED = 100_000
 
 
 @dataclass(frozen=True, eq=False)
-class Linear(Classifier):
+class Linear(FittedFamily):
     """Log odds as a weighted sum: one row of coefficients for two classes, else one per class."""
 
     coefficients: Floats
     intercept: Floats
 
-    def proba(self, z: Floats) -> Floats:
+    def predict(self, z: Floats) -> Floats:
         scores = z @ self.coefficients.T + self.intercept
         if scores.shape[1] == 1:
             return probabilities(sigmoid(scores))
@@ -34,20 +34,20 @@ class Linear(Classifier):
 
 
 @dataclass(frozen=True, eq=False)
-class Constant(Classifier):
+class Constant(FittedFamily):
     shares: Floats
 
-    def proba(self, z: Floats) -> Floats:
+    def predict(self, z: Floats) -> Floats:
         return np.tile(self.shares, (len(z), 1))
 
 
 @dataclass(frozen=True, eq=False)
-class Estimator(Classifier):
+class Estimator(FittedFamily):
     """A fitted scikit-learn classifier that gives probabilities."""
 
     estimator: Any
 
-    def proba(self, z: Floats) -> Floats:
+    def predict(self, z: Floats) -> Floats:
         return np.asarray(self.estimator.predict_proba(z), dtype=np.float64)
 
     def weights(self) -> Floats | None:
@@ -98,15 +98,15 @@ def linear_discriminant(data: Training, *, shrinkage: float | None = None) -> Li
 
 
 @dataclass(frozen=True, eq=False)
-class Projected(Classifier):
+class Projected(FittedFamily):
     components: Floats
-    classifier: Classifier
+    classifier: FittedFamily
 
-    def proba(self, z: Floats) -> Floats:
-        return self.classifier.proba(z @ self.components.T)
+    def predict(self, z: Floats) -> Floats:
+        return self.classifier.predict(z @ self.components.T)
 
 
-def quadratic_discriminant(data: Training, *, shrinkage: float | None = None) -> Classifier:
+def quadratic_discriminant(data: Training, *, shrinkage: float | None = None) -> FittedFamily:
     from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
 
     reduced, back = _leading_components(data.z)
@@ -153,9 +153,21 @@ def search_order(rows: int) -> Ints:
     return rng_for("neighbours").permutation(rows)[:MOST_SEARCHED]
 
 
+@dataclass(frozen=True, eq=False)
+class Perceptron(FittedFamily):
+    """Its weights alone: the estimator would bring a private optimiser along."""
+
+    hidden: Floats
+    bias: Floats
+    output: Linear
+
+    def predict(self, z: Floats) -> Floats:
+        return self.output.predict(np.maximum(z @ self.hidden + self.bias, 0))
+
+
 def perceptron(
     data: Training, *, units: int = 32, penalty: float = 3.0, epochs: int | None = None
-) -> Estimator:
+) -> Perceptron:
     from sklearn.neural_network import MLPClassifier
 
     rows = len(data.y)
@@ -170,4 +182,6 @@ def perceptron(
             "max_iter": epochs or max(10, 200_000 // rows),
         }
     model = MLPClassifier(units, random_state=data.seed, **training)
-    return Estimator(fit(model, data.z, data.y, data.weights))
+    fit(model, data.z, data.y, data.weights)
+    (hidden, last), (bias, intercept) = model.coefs_, model.intercepts_
+    return Perceptron(hidden, bias, Linear(last.T, intercept))
