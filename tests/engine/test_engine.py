@@ -52,13 +52,13 @@ class Faulty:
 @pytest.fixture
 def fits(monkeypatch):
     """The names of the recipes fitted so far."""
-    names, perform = [], runner.perform
+    names, run_trials = [], runner.run_trials
 
     def counting(rows, given):
         names.extend(fit.learner.name for fit in given)
-        return perform(rows, given)
+        return run_trials(rows, given)
 
-    monkeypatch.setattr(runner, "perform", counting)
+    monkeypatch.setattr(runner, "run_trials", counting)
     return names
 
 

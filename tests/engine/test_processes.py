@@ -15,8 +15,8 @@ import pytest
 
 from tests.engine.test_engine import DESIGN, LR
 from workup.engine import Engine, processes
-from workup.engine.backends import Call, Lost
-from workup.engine.messages import UNSENT
+from workup.engine.backends import Call, WorkerLost
+from workup.engine.messages import NOT_SENT
 from workup.engine.processes import Processes
 
 
@@ -44,8 +44,8 @@ def ended(process):
 
 
 def test_what_cannot_travel_is_lost_and_an_error_is_raised(pool):
-    assert result(pool, repr, ctypes.pointer(ctypes.c_int())) == UNSENT
-    assert result(pool, lambda: threading.Lock()) == UNSENT
+    assert result(pool, repr, ctypes.pointer(ctypes.c_int())) == NOT_SENT
+    assert result(pool, lambda: threading.Lock()) == NOT_SENT
     with pytest.raises(ValueError, match="invalid literal"):
         result(pool, int, "x")
 
@@ -59,11 +59,11 @@ def test_a_worker_that_died_while_idle_costs_nothing(pool):
 
 def test_a_stopped_worker_is_replaced_while_being_sent_to_or_starting(pool, monkeypatch):
     psutil.Process(result(pool, os.getpid)).suspend()
-    assert result(pool, len, bytes(10_000_000), timeout=1) == Lost.after(1)
+    assert result(pool, len, bytes(10_000_000), timeout=1) == WorkerLost.timed_out(1)
     with monkeypatch.context() as patch:
         patch.setattr(processes, "START_SECONDS", 1)
         psutil.Process(pool._all[0]._process.pid).suspend()
-        assert result(pool, int, timeout=1) == Lost.after(1)
+        assert result(pool, int, timeout=1) == WorkerLost.timed_out(1)
 
 
 @dataclass(frozen=True)

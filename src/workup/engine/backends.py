@@ -16,11 +16,11 @@ class Call:
 
 
 @dataclass(frozen=True)
-class Lost(Failure):
-    """The call's worker died or hung."""
+class WorkerLost(Failure):
+    """The call gave no result: its worker died or hung, or it could not be pickled."""
 
     @classmethod
-    def after(cls, seconds: float) -> "Lost":
+    def timed_out(cls, seconds: float) -> "WorkerLost":
         return cls(f"It was stopped after {seconds:.0f} seconds.")
 
 
@@ -29,7 +29,7 @@ class Backend(Protocol):
     def workers(self) -> int: ...
 
     def run(self, calls: Sequence[Call]) -> Iterator[tuple[int, Any]]:
-        """Each call's position with its result or `Lost`, as they finish; started in order."""
+        """Each call's position with its result or `WorkerLost`, as they finish; started in order."""
 
     def close(self) -> None: ...
 

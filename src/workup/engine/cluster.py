@@ -12,9 +12,9 @@ from typing import Any
 
 from workup.core.cohort import Cohort
 from workup.core.errors import ClusterError
-from workup.engine.backends import Call, Lost, load_learners
+from workup.engine.backends import Call, WorkerLost, load_learners
 from workup.engine.keys import software
-from workup.engine.messages import answer, packed, result_of
+from workup.engine.messages import handle_request, read_reply, serialize
 
 CONNECT_SECONDS = 10
 IDLE_SECONDS = 600
@@ -37,7 +37,7 @@ class Cluster:
         self._sending = threading.Lock()
         self._sent: dict[Cohort, Any] = {}
         try:
-            self._check()
+            self._check_workers()
         except ClusterError:
             self.close()
             raise
@@ -51,7 +51,7 @@ class Cluster:
 
         self._threads()  # A client that has given up on its scheduler refuses in its own words.
         running = {self._submit(call, position): position for position, call in enumerate(calls)}
-        last_staffed = time.monotonic()
+        last_seen = time.monotonic()
         while running:
             if self._closed:
                 self._client.cancel(list(running))
@@ -61,15 +61,17 @@ class Cluster:
                     done = wait(list(running), 2, return_when="FIRST_COMPLETED").done
                 for future in done:
                     died = isinstance(future.exception(), KilledWorker)
-                    result = Lost("Its workers died.") if died else result_of(future.result())
+                    result = (
+                        WorkerLost("Its workers died.") if died else read_reply(future.result())
+                    )
                     yield running.pop(future), result
             except TimeoutError:
                 if self._threads():
-                    last_staffed = time.monotonic()
-                elif time.monotonic() - last_staffed > IDLE_SECONDS:
-                    raise _gone(f"The cluster has had no worker for {IDLE_SECONDS} s.") from None
+                    last_seen = time.monotonic()
+                elif time.monotonic() - last_seen > IDLE_SECONDS:
+                    raise _offline(f"The cluster has had no worker for {IDLE_SECONDS} s.") from None
             except (CancelledError, OSError) as error:
-                raise _gone("The connection to the scheduler was lost.") from error
+                raise _offline("The connection to the scheduler was lost.") from error
 
     def close(self) -> None:
         from distributed.utils import silence_logging_cmgr
@@ -86,12 +88,14 @@ class Cluster:
                 return dict(self._client.nthreads())
         except OSError:
             pass
-        raise _gone("The connection to the scheduler was lost.")
+        raise _offline("The connection to the scheduler was lost.")
 
-    def _check(self) -> None:
+    def _check_workers(self) -> None:
         self._threads()
-        for worker, found in self._client.run(_installed(), on_error="return").items():
-            _compare(software(), found if isinstance(found, dict) else {"workup": "none"}, worker)
+        for worker, found in self._client.run(_version_reader(), on_error="return").items():
+            _check_versions(
+                software(), found if isinstance(found, dict) else {"workup": "none"}, worker
+            )
 
     def _submit(self, call: Call, position: int) -> Any:
         """A cohort goes once, as a task: unlike scattered data, that outlives any worker."""
@@ -102,7 +106,7 @@ class Cluster:
                 self._sent[cohort] = self._client.submit(
                     pickle.loads, pickle.dumps(cohort), pure=False
                 )
-            rest = packed((call.function, call.arguments[len(cohorts) :]))
+            rest = serialize((call.function, call.arguments[len(cohorts) :]))
             shared = [self._sent[cohort] for cohort in cohorts]
             return self._client.submit(
                 _call, software(), rest, call.timeout, *shared, pure=False, priority=-position
@@ -121,11 +125,11 @@ def _connect(address: Any) -> Any:
         ) from error
 
 
-def _gone(cause: str) -> ClusterError:
+def _offline(cause: str) -> ClusterError:
     return ClusterError(cause, "Once it is back, the same command goes on from the finished fits.")
 
 
-def _installed() -> Any:
+def _version_reader() -> Any:
     """A local function travels by value, so a worker without workup can still be asked."""
 
     def installed() -> dict[str, str]:
@@ -136,7 +140,7 @@ def _installed() -> Any:
     return installed
 
 
-def _compare(ours: Mapping[str, str], theirs: Mapping[str, str], worker: str) -> None:
+def _check_versions(ours: Mapping[str, str], theirs: Mapping[str, str], worker: str) -> None:
     differing = [f"{n} {theirs[n]} (here {v})" for n, v in ours.items() if theirs.get(n, v) != v]
     if differing:
         raise ClusterError(
@@ -151,14 +155,14 @@ def _call(expected: Mapping[str, str], rest: bytes, timeout: float, *cohorts: Co
     from distributed import get_worker
     from threadpoolctl import threadpool_limits
 
-    _compare(expected, software(), get_worker().address)
+    _check_versions(expected, software(), get_worker().address)
     load_learners()
     outcome: Future[bytes] = Future()
 
     def work() -> None:
         threadpool_limits(1)
         try:
-            outcome.set_result(answer(rest, *cohorts))
+            outcome.set_result(handle_request(rest, *cohorts))
         except BaseException as error:  # noqa: BLE001 - raised again by outcome.result()
             outcome.set_exception(error)
 
@@ -166,4 +170,4 @@ def _call(expected: Mapping[str, str], rest: bytes, timeout: float, *cohorts: Co
     thread = threading.Thread(target=work, daemon=True)
     thread.start()
     thread.join(min(timeout, threading.TIMEOUT_MAX))
-    return outcome.result() if outcome.done() else packed(Lost.after(timeout))
+    return outcome.result() if outcome.done() else serialize(WorkerLost.timed_out(timeout))

@@ -1,4 +1,4 @@
-"""A call and its result as bytes. What cannot make the journey costs that call only."""
+"""A call and its result as bytes. What cannot be pickled fails that call only."""
 
 import pickle
 import traceback
@@ -6,38 +6,38 @@ from typing import Any
 
 import cloudpickle
 
-from workup.engine.backends import Lost
+from workup.engine.backends import WorkerLost
 
-UNSENT = Lost("It could not be sent to or from a worker process; jobs=1 needs none.")
+NOT_SENT = WorkerLost("It could not be sent to or from a worker process; jobs=1 needs none.")
 
 
-def packed(value: Any) -> bytes:
+def serialize(value: Any) -> bytes:
     try:
         return bytes(cloudpickle.dumps(value))
     except Exception:  # noqa: BLE001 - a user's object may refuse with any error
-        return pickle.dumps(UNSENT)
+        return pickle.dumps(NOT_SENT)
 
 
-def answer(message: bytes, *first: Any) -> bytes:
-    """In a worker: call a packed function with `first` and its packed arguments."""
-    if isinstance(call := _unpacked(message), Lost):
-        return packed(call)
+def handle_request(message: bytes, *first: Any) -> bytes:
+    """In a worker: call the message's function with `first`, then the message's arguments."""
+    if isinstance(call := _deserialize(message), WorkerLost):
+        return serialize(call)
     function, arguments = call
     try:
-        return packed(function(*first, *arguments))
-    except Exception as error:  # noqa: BLE001 - raised again by `result_of`
+        return serialize(function(*first, *arguments))
+    except Exception as error:  # noqa: BLE001 - raised again by `read_reply`
         error.add_note(traceback.format_exc())
-        return packed(error)
+        return serialize(error)
 
 
-def result_of(reply: bytes) -> Any:
-    if isinstance(result := _unpacked(reply), Exception):
+def read_reply(reply: bytes) -> Any:
+    if isinstance(result := _deserialize(reply), Exception):
         raise result
     return result
 
 
-def _unpacked(message: bytes) -> Any:
+def _deserialize(message: bytes) -> Any:
     try:
         return pickle.loads(message)
     except Exception:  # noqa: BLE001 - such as a module that only the sender has
-        return UNSENT
+        return NOT_SENT

@@ -30,8 +30,8 @@ class Task:
         return sum(fit.seconds * (1 + PREDICT_SHARE * len(fit.scorings)) for fit in self.fits)
 
     @property
-    def ticks(self) -> int:
-        """Its share of a progress bar: a whole number, so that the bar comes to its end."""
+    def work_units(self) -> int:
+        """Its share of the progress: a whole number, so that the work done sums to the total."""
         return 1 + round(1000 * self.seconds)
 
 
@@ -72,9 +72,9 @@ class Planner:
         A task holds the models of one set of training rows, or the jobs of one stacking learner.
         """
         fits: dict[tuple[str, str], Fit] = {}
-        piles: dict[tuple[Cohort, str], list[Fit]] = defaultdict(list)
+        groups: dict[tuple[Cohort, str], list[Fit]] = defaultdict(list)
         planned = set()
-        for experiment in _leaves(experiments):
+        for experiment in _without_blends(experiments):
             for new, scoring in self.trials(experiment):
                 if scoring.key in planned or done(scoring.key):
                     continue
@@ -82,26 +82,26 @@ class Planner:
                 fit = fits.setdefault((new.rows.key, new.learner_key), new)
                 fit.scorings.append(scoring)
                 if fit is new:
-                    pile = fit.learner_key if fit.learner.stacks else fit.rows.key
-                    piles[experiment.resampling.cohort, pile].append(fit)
+                    group = fit.learner_key if fit.learner.stacks else fit.rows.key
+                    groups[experiment.resampling.cohort, group].append(fit)
         share = sum(fit.seconds for fit in fits.values()) / workers
-        tasks = [t for (cohort, _), pile in piles.items() for t in _cut(cohort, pile, share)]
+        tasks = [t for (cohort, _), group in groups.items() for t in _split(cohort, group, share)]
         return sorted(tasks, key=lambda task: -task.seconds)
 
 
-def _leaves(experiments: Iterable[Experiment]) -> Iterator[Experiment]:
+def _without_blends(experiments: Iterable[Experiment]) -> Iterator[Experiment]:
     for experiment in experiments:
         members = parts(experiment)
-        yield from _leaves(members) if members else [experiment]
+        yield from _without_blends(members) if members else [experiment]
 
 
-def _cut(cohort: Cohort, pile: list[Fit], share: float) -> Iterator[Task]:
+def _split(cohort: Cohort, group: list[Fit], share: float) -> Iterator[Task]:
     """Tasks short enough to spread over the workers and to lose little to an interruption."""
-    stacks = pile[0].learner.stacks
+    stacks = group[0].learner.stacks
     limit = min(STACK_SECONDS, share) if stacks else min(TASK_SECONDS, share / 4)
-    most = max(1, STACK_CELLS // cohort.x.size) if stacks else len(pile)
+    most = max(1, STACK_CELLS // cohort.x.size) if stacks else len(group)
     taken: list[Fit] = []
-    for fit in pile:
+    for fit in group:
         taken.append(fit)
         if len(taken) >= most or sum(each.seconds for each in taken) >= limit:
             yield Task(cohort, tuple(taken))

@@ -22,8 +22,8 @@ from joblib.externals.loky.backend.utils import kill_process_tree
 from threadpoolctl import threadpool_limits
 
 from workup.core import GC_THRESHOLD
-from workup.engine.backends import Call, Lost, load_learners
-from workup.engine.messages import answer, packed, result_of
+from workup.engine.backends import Call, WorkerLost, load_learners
+from workup.engine.messages import handle_request, read_reply, serialize
 
 ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
@@ -32,7 +32,7 @@ CAN_FORK = sys.platform == "linux"
 START_SECONDS = 120
 """The least that a new worker is given to load its libraries."""
 WATCH_SECONDS = 0.3
-DIED = Lost("Its worker died, perhaps for lack of memory.")
+DIED = WorkerLost("Its worker died, perhaps for lack of memory.")
 
 
 class Processes:
@@ -54,11 +54,11 @@ class Processes:
         threading.Thread(target=self._watch, daemon=True).start()
 
     def run(self, calls: Sequence[Call]) -> Iterator[tuple[int, Any]]:
-        running = {self._threads.submit(self._attend, call): n for n, call in enumerate(calls)}
+        running = {self._threads.submit(self._dispatch, call): n for n, call in enumerate(calls)}
         for future in as_completed(running):
             yield running.pop(future), future.result()
 
-    def _attend(self, call: Call) -> Any:
+    def _dispatch(self, call: Call) -> Any:
         worker = self._idle.pop()
         try:
             return worker.call(call)
@@ -108,7 +108,7 @@ class _Worker:
     def call(self, call: Call) -> Any:
         if self._closed:
             raise CancelledError
-        message = packed((call.function, call.arguments))
+        message = serialize((call.function, call.arguments))
         if not self._process.is_alive():  # It died while idle, which is no call's fault.
             self._replace()
         try:
@@ -122,10 +122,10 @@ class _Worker:
         except (EOFError, OSError):
             late = time.monotonic() > self._deadline
             self._replace()
-            return Lost.after(call.timeout) if late else DIED
+            return WorkerLost.timed_out(call.timeout) if late else DIED
         with self._lock:
             self._deadline = math.inf
-        return result_of(reply)
+        return read_reply(reply)
 
     def _receive(self) -> bytes:
         while not self._pipe.poll(WATCH_SECONDS):
@@ -184,7 +184,7 @@ def _serve(pipe: Connection, lifeline: Connection, coordinator: int) -> None:
     with suppress(EOFError, OSError):
         pipe.send_bytes(b"ready")
         while True:
-            pipe.send_bytes(answer(pipe.recv_bytes()))
+            pipe.send_bytes(handle_request(pipe.recv_bytes()))
     _end()
 
 

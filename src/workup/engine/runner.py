@@ -14,13 +14,13 @@ from workup.core.errors import ModelError
 from workup.core.experiment import CLEAN, Experiment, FoldResult, Predictions
 from workup.core.protocols import Blend, Failure, Fitted, Learner
 from workup.core.resampling import Fold, Purpose, Resampling
-from workup.engine.backends import Backend, Call, Inline, Lost
+from workup.engine.backends import Backend, Call, Inline, WorkerLost
 from workup.engine.cache import Cache
 from workup.engine.cluster import Cluster
 from workup.engine.planning import Planner, Task, parts
 from workup.engine.processes import Processes
 from workup.engine.progress import Bars
-from workup.engine.worker import in_turn, perform, train
+from workup.engine.worker import call_locked, run_trials, train
 
 T = TypeVar("T")
 
@@ -79,18 +79,18 @@ class Engine:
         """
         records: dict[str, FoldResult] = {}
 
-        def recall(key: str) -> bool:
+        def load_finished(key: str) -> bool:
             if record := self._clean.get(key) or (self._cache and self._cache.get(key)):
                 records[key] = record
             return key in records
 
-        tasks = self._planner.tasks(experiments, recall, self._backend.workers)
-        advance = self._bars.add(label, sum(task.ticks for task in tasks))
-        lost = self._perform(tasks, records, advance)
+        tasks = self._planner.tasks(experiments, load_finished, self._backend.workers)
+        advance = self._bars.add(label, sum(task.work_units for task in tasks))
+        lost = self._run_tasks(tasks, records, advance)
         # Each fit of a lost task is tried alone, so that only the one at fault fails.
         alone = [Task(task.cohort, (fit,)) for task, _ in lost for fit in task.fits]
-        for task, loss in self._perform(alone, records, advance):
-            records |= {s.key: FoldResult(failure=loss.cause) for s in task.fits[0].scorings}
+        for task, failure in self._run_tasks(alone, records, advance):
+            records |= {s.key: FoldResult(failure=failure.cause) for s in task.fits[0].scorings}
         return [self._gather(experiment, records) for experiment in experiments]
 
     def fit(self, learner: Learner, cohort: Cohort, seed: int = 0) -> Fitted:
@@ -100,9 +100,12 @@ class Engine:
         fits = [
             self._planner.fit(Resampling(cohort, (fold,), seed), fold, each) for each in members
         ]
-        calls = [Call(train, (cohort, fit), self._patience(fit.seconds)) for fit in fits]
-        tried = zip(calls, self._all(calls, "Fitting the final model"), strict=True)
-        models = [self._all([call])[0] if isinstance(got, Lost) else got for call, got in tried]
+        calls = [Call(train, (cohort, fit), self._time_limit(fit.seconds)) for fit in fits]
+        tried = zip(calls, self._run_calls(calls, "Fitting the final model"), strict=True)
+        models = [
+            self._run_calls([call])[0] if isinstance(got, WorkerLost) else got
+            for call, got in tried
+        ]
         model = learner.assemble(models) if isinstance(learner, Blend) else models[0]
         if isinstance(model, Failure):
             raise ModelError(f"{learner.name} could not be fitted on all rows: {model.cause}")
@@ -110,8 +113,12 @@ class Engine:
 
     def call(self, functions: Sequence[Callable[[], T]], label: str = "") -> list[T]:
         """Spread other work, such as drawing, over the same workers."""
-        results = self._all([Call(in_turn, (f,), self._patience(0)) for f in functions], label)
-        return [f() if isinstance(r, Lost) else r for f, r in zip(functions, results, strict=True)]
+        results = self._run_calls(
+            [Call(call_locked, (f,), self._time_limit(0)) for f in functions], label
+        )
+        return [
+            f() if isinstance(r, WorkerLost) else r for f, r in zip(functions, results, strict=True)
+        ]
 
     def side_by_side(self, *steps: Callable[[], Any]) -> list[Any]:
         """Steps that use this engine. Workers fit for one while another reads its predictions."""
@@ -124,7 +131,7 @@ class Engine:
             future.result()  # The first error ends the run, and closing the engine ends the rest.
         return [future.result() for future in futures]
 
-    def _all(self, calls: Sequence[Call], label: str = "") -> list[Any]:
+    def _run_calls(self, calls: Sequence[Call], label: str = "") -> list[Any]:
         results = {}
         advance = self._bars.add(label, len(calls))
         for position, result in self._backend.run(calls):
@@ -132,26 +139,26 @@ class Engine:
             advance(1)
         return [results[position] for position in range(len(calls))]
 
-    def _patience(self, seconds: float) -> float:
+    def _time_limit(self, seconds: float) -> float:
         return self._timeout or max(600, 200 * seconds)
 
-    def _perform(
+    def _run_tasks(
         self,
         tasks: Sequence[Task],
         records: dict[str, FoldResult],
         advance: Callable[[float], None],
-    ) -> list[tuple[Task, Lost]]:
-        calls = [Call(perform, (t.cohort, t.fits), self._patience(t.seconds)) for t in tasks]
+    ) -> list[tuple[Task, WorkerLost]]:
+        calls = [Call(run_trials, (t.cohort, t.fits), self._time_limit(t.seconds)) for t in tasks]
         lost = []
         for position, result in self._backend.run(calls) if calls else ():
-            if isinstance(result, Lost):
+            if isinstance(result, WorkerLost):
                 lost.append((tasks[position], result))
                 continue
             records |= result
             for key, record in result.items():
                 if self._cache and not record.failure:
                     self._cache.put(key, record)
-            advance(tasks[position].ticks)
+            advance(tasks[position].work_units)
         return lost
 
     def _gather(self, experiment: Experiment, records: Mapping[str, FoldResult]) -> Predictions:

@@ -1,4 +1,4 @@
-"""What a worker does: damage the rows, fit, predict, and hand back records."""
+"""What a worker does: corrupt the rows, fit, predict, and return the results."""
 
 import threading
 import time
@@ -16,21 +16,21 @@ from workup.core.corruption import Corruption
 from workup.core.experiment import FoldResult
 from workup.core.protocols import Failure, Fitted, Inspection, Job, Learner
 
-_TURN = threading.Lock()
+_DRAWING = threading.Lock()
 
 
 @dataclass(frozen=True)
 class Rows:
-    """One side of a fold, and what is wrong with it."""
+    """The training or the test rows of a fold, and the corruption to apply to them."""
 
     key: str
     numbers: Ints
-    damage: Corruption | None
+    corruption: Corruption | None
 
 
 @dataclass(frozen=True)
 class Scoring:
-    """The held-out side of one trial."""
+    """The test rows of one trial, and what to inspect besides predicting them."""
 
     key: str
     rows: Rows
@@ -49,39 +49,39 @@ class Fit:
     scorings: list[Scoring] = field(default_factory=list)
 
 
-def perform(cohort: Cohort, fits: Sequence[Fit]) -> dict[str, FoldResult]:
-    """A record for every trial of these fits, by key."""
-    bench = _Bench(cohort)
+def run_trials(cohort: Cohort, fits: Sequence[Fit]) -> dict[str, FoldResult]:
+    """A result for every trial of these fits, by key."""
+    trainer = _Trainer(cohort)
     records = {}
     with warnings.catch_warnings(action="ignore"):
         for _, alike in groupby(fits, key=lambda f: f.learner_key if f.learner.stacks else id(f)):
             together = list(alike)
             start = time.perf_counter()
-            models = bench.train(together)
+            models = trainer.train(together)
             seconds = (time.perf_counter() - start) / len(together)
             for fit, model in zip(together, models, strict=True):
                 for scoring in fit.scorings:
-                    records[scoring.key] = bench.score(fit, model, scoring, seconds)
+                    records[scoring.key] = trainer.score(fit, model, scoring, seconds)
     return records
 
 
 def train(cohort: Cohort, fit: Fit) -> Fitted | Failure:
     with warnings.catch_warnings(action="ignore"):
-        return _Bench(cohort).train([fit])[0]
+        return _Trainer(cohort).train([fit])[0]
 
 
-def in_turn(function: Callable[[], Any]) -> Any:
+def call_locked(function: Callable[[], Any]) -> Any:
     """A Dask worker may have several threads, and Matplotlib's settings and fonts are shared."""
-    with _TURN:
+    with _DRAWING:
         return function()
 
 
-class _Bench:
-    """Takes and damages each set of rows once, so that the models of a fold share its encoding."""
+class _Trainer:
+    """Fits and scores. Each set of rows is prepared once, so a fold's models share its encoding."""
 
     def __init__(self, cohort: Cohort) -> None:
         self._cohort = cohort
-        self._taken: dict[str, Cohort] = {}
+        self._prepared: dict[str, Cohort] = {}
         self._clean: dict[str, Cohort] = {}
 
     def train(self, fits: Sequence[Fit]) -> Sequence[Fitted | Failure]:
@@ -114,14 +114,14 @@ class _Bench:
             return FoldResult(failure=Failure.of(error).cause)
 
     def _rows(self, fit: Fit, rows: Rows, side: str) -> Cohort:
-        if rows.key in self._taken:
-            return self._taken[rows.key]
+        if rows.key in self._prepared:
+            return self._prepared[rows.key]
         if fit.rows.key not in self._clean:
             self._clean[fit.rows.key] = self._cohort.take(fit.rows.numbers)
         clean = self._clean[fit.rows.key]
         taken = clean if side == "train" else self._cohort.take(rows.numbers)
-        if rows.damage:
-            taken = rows.damage(taken, clean, rng_for(fit.seed, side, rows.damage.kind))
-        if side == "train" or len(self._taken) * taken.x.nbytes < 2**26:
-            self._taken[rows.key] = taken
+        if rows.corruption:
+            taken = rows.corruption(taken, clean, rng_for(fit.seed, side, rows.corruption.kind))
+        if side == "train" or len(self._prepared) * taken.x.nbytes < 2**26:
+            self._prepared[rows.key] = taken
         return taken
