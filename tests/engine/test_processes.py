@@ -123,17 +123,46 @@ def stuck():
 @pytest.mark.skipif(os.name != "posix", reason="starts sleep")
 def test_without_the_kernels_help_an_idle_worker_ends_what_it_started():
     """It finds its pipe closed before it finds the command gone."""
-    code = """import multiprocessing, os, subprocess
+    code = """import os, subprocess
 from workup.engine import processes
-processes._die_with = lambda lifeline: None
+processes._kill_group_on_close = lambda lifeline: None
 print(subprocess.Popen(["sleep", "60"], stdout=subprocess.DEVNULL).pid, flush=True)
 input()
-processes._serve(multiprocessing.Pipe()[0], None, os.getppid())"""
+processes._serve(os.open(os.devnull, os.O_RDONLY), os.pipe()[1], os.pipe()[0])"""
     piped = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen([sys.executable, "-c", code], **piped) as worker:
         started = psutil.Process(int(worker.stdout.readline()))
         worker.communicate(b"\n")
     assert ended(started)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="forks")
+def test_a_death_is_seen_though_a_fork_of_the_worker_lives_on(pool):
+    def fork():
+        child = multiprocessing.get_context("fork").Process(target=time.sleep, args=(60,))
+        child.start()
+        os.setpgid(child.pid, 0)
+        return child.pid
+
+    child = psutil.Process(result(pool, fork))
+    assert result(pool, os._exit, 9) == processes.DIED
+    assert child.status() != psutil.STATUS_ZOMBIE
+    child.kill()
+
+
+def test_a_worker_finds_the_users_modules_and_does_not_run_their_script_again(tmp_path):
+    (tmp_path / "modèles.py").write_text("def seven(): return 7")
+    (tmp_path / "script.py").write_text(
+        """from modèles import seven
+from workup.engine.backends import Call
+from workup.engine.processes import Processes
+print("started", flush=True)
+print(*Processes(1).run([Call(seven, (), 60)]))""",
+        encoding="utf-8",
+    )
+    command = [sys.executable, tmp_path / "script.py"]
+    done = subprocess.run(command, capture_output=True, timeout=120, check=True)
+    assert (done.stdout.splitlines(), done.stderr) == ([b"started", b"(0, 7)"], b"")
 
 
 def test_closing_waits_for_no_lock_that_ctrl_c_left_held(monkeypatch):

@@ -29,7 +29,7 @@ class Backend(Protocol):
     def workers(self) -> int: ...
 
     def run(self, calls: Sequence[Call]) -> Iterator[tuple[int, Any]]:
-        """Each call's position with its result or `WorkerLost`, as they finish; started in order."""
+        """Starts the calls in order, and yields (position, result or `WorkerLost`) as each ends."""
 
     def close(self) -> None: ...
 

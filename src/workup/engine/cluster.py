@@ -74,13 +74,14 @@ class Cluster:
                 raise _offline("The connection to the scheduler was lost.") from error
 
     def close(self) -> None:
-        from distributed.utils import silence_logging_cmgr
-
         self._closed = True
         self._sent.clear()
         if self._own:
-            with silence_logging_cmgr(logging.CRITICAL):  # Of a lost scheduler it logs a traceback.
-                self._client.close()
+            log = logging.getLogger("distributed.client")
+            level = log.level
+            log.setLevel(logging.CRITICAL)  # Of a lost scheduler it logs a traceback.
+            self._client.close()
+            log.setLevel(level)
 
     def _threads(self) -> dict[str, int]:
         try:

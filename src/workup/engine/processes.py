@@ -1,29 +1,30 @@
-"""Worker processes on this machine, which can be lost one at a time."""
+"""Worker processes on this machine, each of which can die or be killed without the others."""
 
 import gc
 import math
-import multiprocessing
 import os
+import pickle
 import signal
+import subprocess
 import sys
 import threading
 import time
+import traceback
 from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
 from contextlib import contextmanager, suppress
-from multiprocessing import resource_tracker
-from multiprocessing.connection import Connection
-from multiprocessing.util import register_after_fork
+from io import BufferedReader, BufferedWriter
 from typing import Any, NoReturn
 
 import psutil
-from joblib.externals.loky.backend import get_context
-from joblib.externals.loky.backend.utils import kill_process_tree
 from threadpoolctl import threadpool_limits
 
 from workup.core import GC_THRESHOLD
 from workup.engine.backends import Call, WorkerLost, load_learners
 from workup.engine.messages import handle_request, read_reply, serialize
+
+if sys.platform == "win32":
+    import msvcrt
 
 ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
@@ -31,12 +32,12 @@ ONE_THREAD = dict.fromkeys(
 CAN_FORK = sys.platform == "linux"
 START_SECONDS = 120
 """The least that a new worker is given to load its libraries."""
-WATCH_SECONDS = 0.3
+POLL_SECONDS = 0.2
 DIED = WorkerLost("Its worker died, perhaps for lack of memory.")
 
 
 class Processes:
-    """A thread attends each worker, and takes the next call from one queue.
+    """One thread a worker takes the next call from a shared queue.
 
     Forked workers share the libraries that are loaded here, where others import them again.
     Forking is safe only in a process that has done nothing else yet, as the command's.
@@ -47,10 +48,10 @@ class Processes:
         if fork:
             load_learners()
             gc.freeze()  # Collecting would copy every page that holds an object.
-        self._all = [_Worker(fork) for _ in range(workers)]
+        self._closed = threading.Event()
+        self._all = [_Worker(fork, self._closed) for _ in range(workers)]
         self._idle = list(self._all)
         self._threads = ThreadPoolExecutor(workers)
-        self._closed = threading.Event()
         threading.Thread(target=self._watch, daemon=True).start()
 
     def run(self, calls: Sequence[Call]) -> Iterator[tuple[int, Any]]:
@@ -59,6 +60,8 @@ class Processes:
             yield running.pop(future), future.result()
 
     def _dispatch(self, call: Call) -> Any:
+        if self._closed.is_set():
+            raise CancelledError
         worker = self._idle.pop()
         try:
             return worker.call(call)
@@ -67,104 +70,108 @@ class Processes:
 
     def _watch(self) -> None:
         """Keeps time, since a stopped worker can block its own thread halfway through a message."""
-        while not self._closed.wait(WATCH_SECONDS):
+        while not self._closed.wait(POLL_SECONDS):
             for worker in self._all:
-                worker.kill_if_late()
+                with worker.lock:
+                    if worker.is_late() or not worker.is_alive():
+                        worker.kill()
 
     def close(self) -> None:
         self._closed.set()
         for worker in self._all:
-            worker.close()
+            worker.kill()
         self._threads.shutdown(wait=False)  # Ctrl-C may have left a future's lock held.
 
 
 class _Worker:
-    """One process with a pipe of its own, so that a death is known to be one call's."""
+    """One process with pipes of its own, so that a death is known to be one call's.
 
-    def __init__(self, fork: bool) -> None:
-        self._lock = threading.Lock()
-        self._closed = False
-        self._deadline = math.inf
+    Nothing is written to the lifeline pipe. Its closing tells the worker to end.
+    """
+
+    def __init__(self, fork: bool, closed: threading.Event) -> None:
+        self.lock = threading.RLock()
+        self._closed = closed
         self._start(fork)
 
     def _start(self, fork: bool) -> None:
-        """joblib's loky starts a fresh Python that does not run the user's script again."""
-        context: Any = multiprocessing.get_context("fork") if fork else get_context("loky")
-        self._pipe, theirs = context.Pipe()
+        self._deadline, self._ready = math.inf, False
+        requests, self._requests = _pipe()
+        self._replies, replies = _pipe()
         # Both ends stay open here, so that closing one still tells after the worker has died.
-        self._their_lifeline, self._lifeline = context.Pipe(duplex=False)
-        register_after_fork(self._lifeline, lambda inherited: inherited.close())
-        self._process = context.Process(
-            target=_serve,
-            args=(theirs, self._their_lifeline, os.getpid()),
-            daemon=True,
-            **({} if fork else {"env": ONE_THREAD}),
-        )
-        with _interrupt_deferred(fork):
-            self._process.start()
-        theirs.close()
-        self._ready = False
+        self._their_lifeline, self._lifeline = _pipe()
+        _close_in_forks(self._lifeline)
+        ends = [end.fileno() for end in (requests, replies, self._their_lifeline)]
+        with requests, replies, _sigint_blocked():
+            self._process = _fork(ends) if fork else _spawn(ends)
 
     def call(self, call: Call) -> Any:
-        if self._closed:
-            raise CancelledError
         message = serialize((call.function, call.arguments))
-        if not self._process.is_alive():  # It died while idle, which is no call's fault.
-            self._replace()
+        if not self.is_alive():  # It died while idle, which is no call's fault.
+            self._restart()
         try:
             if not self._ready:  # Starting up is not the call's time.
                 self._deadline = time.monotonic() + max(START_SECONDS, call.timeout)
-                self._receive()
-                self._ready = True
+                self._ready = pickle.load(self._replies)
             self._deadline = time.monotonic() + call.timeout
-            self._pipe.send_bytes(message)
-            reply = self._receive()
-        except (EOFError, OSError):
-            late = time.monotonic() > self._deadline
-            self._replace()
+            _send(message, self._requests)
+            reply = pickle.load(self._replies)
+        except (EOFError, OSError, ValueError, pickle.UnpicklingError):  # A pipe ended or closed.
+            late = self.is_late()
+            self._restart()
             return WorkerLost.timed_out(call.timeout) if late else DIED
-        with self._lock:
+        with self.lock:
             self._deadline = math.inf
         return read_reply(reply)
 
-    def _receive(self) -> bytes:
-        while not self._pipe.poll(WATCH_SECONDS):
-            if not self._process.is_alive():  # A process that it started may hold the pipe open.
-                raise EOFError
-        return bytes(self._pipe.recv_bytes())
+    def is_late(self) -> bool:
+        return time.monotonic() > self._deadline
 
-    def _replace(self) -> None:
-        with self._lock:
-            if self._closed:
+    def is_alive(self) -> bool:
+        with self.lock, suppress(psutil.TimeoutExpired):
+            self._process.wait(0)
+            return False
+        return True
+
+    def _restart(self) -> None:
+        with self.lock:
+            if self._closed.is_set():
                 raise CancelledError
-            self._kill()
-            self._deadline = math.inf
+            self.kill()
             self._start(fork=False)
 
-    def kill_if_late(self) -> None:
-        with self._lock:
-            if time.monotonic() > self._deadline:
-                self._kill()
+    def kill(self) -> None:
+        with self.lock:
+            if self.is_alive():
+                _kill_tree(self._process)
+                self._process.wait()
+            for end in (self._lifeline, self._their_lifeline, self._requests, self._replies):
+                with suppress(OSError):  # Part of a request may be unsent.
+                    end.close()
 
-    def close(self) -> None:
-        with self._lock:
-            self._closed = True
-            self._kill()
 
-    def _kill(self) -> None:
-        if self._process.is_alive():
-            kill_process_tree(self._process)
-        self._lifeline.close()
+def _pipe() -> tuple[BufferedReader, BufferedWriter]:
+    reading, writing = os.pipe()
+    return os.fdopen(reading, "rb"), os.fdopen(writing, "wb")
+
+
+def _send(value: object, pipe: BufferedWriter) -> None:
+    pickle.dump(value, pipe)
+    pipe.flush()
+
+
+def _close_in_forks(end: BufferedReader | BufferedWriter) -> None:
+    """A forked child's copy would hide this process's death from the other end."""
+    if sys.platform != "win32":
+        os.register_at_fork(after_in_child=end.raw.close)
 
 
 @contextmanager
-def _interrupt_deferred(fork: bool) -> Iterator[None]:
+def _sigint_blocked() -> Iterator[None]:
     """Ctrl-C within a fork can leave logging's lock held. The new process inherits the mask."""
     if sys.platform == "win32":
         yield
         return
-    if not fork:
-        resource_tracker.ensure_running()  # loky would start it, and that lifts the mask.
     before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
     try:
         yield
@@ -172,28 +179,61 @@ def _interrupt_deferred(fork: bool) -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
-def _serve(pipe: Connection, lifeline: Connection, coordinator: int) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the coordinator's to handle.
-    multiprocessing.current_process().daemon = False  # A user's model may start processes.
-    _die_with(lifeline)
-    threading.Thread(target=_end_with, args=(coordinator,), daemon=True).start()
-    gc.set_threshold(GC_THRESHOLD)
-    os.environ.update(ONE_THREAD)
-    load_learners()
-    threadpool_limits(1)
-    with suppress(EOFError, OSError):
-        pipe.send_bytes(b"ready")
-        while True:
-            pipe.send_bytes(handle_request(pipe.recv_bytes()))
-    _end()
+def _fork(ends: list[int]) -> psutil.Process:
+    print(end="", flush=True)  # Or both processes would print what is buffered.
+    if (pid := os.fork()) == 0:
+        _serve(*ends)
+    return psutil.Process(pid)
 
 
-def _die_with(lifeline: Connection) -> None:
-    """Linux kills this worker and what it started when the line closes, whoever holds the GIL."""
+def _spawn(ends: list[int]) -> psutil.Process:
+    """A fresh Python that, unlike multiprocessing's, does not run the user's script again."""
+    options: dict[str, Any] = {"pass_fds": ends}
+    if sys.platform == "win32":
+        ends = [msvcrt.get_osfhandle(end) for end in ends]
+        for handle in ends:
+            os.set_handle_inheritable(handle, True)
+        inherit = subprocess.STARTUPINFO(lpAttributeList={"handle_list": ends})
+        options = {"startupinfo": inherit, "creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
+    code = f"import sys; sys.path, sys.argv = {[*map(str, sys.path)]!a}, {[*map(str, sys.argv)]!a}"
+    command = [sys.executable, "-c", f"{code}; from {__name__} import _serve; _serve(*{ends})"]
+    return psutil.Popen(command, stdin=subprocess.DEVNULL, env=os.environ | ONE_THREAD, **options)
+
+
+def _serve(*ends: int) -> NoReturn:
+    """A worker's whole life. `ends` are its ends of the pipes: requests, replies and lifeline."""
+    try:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the coordinator's to handle.
+        if sys.platform == "win32":
+            ends = tuple(msvcrt.open_osfhandle(end, 0) for end in ends)
+        for end in ends:
+            os.set_inheritable(end, False)
+        requests, replies = os.fdopen(ends[0], "rb"), os.fdopen(ends[1], "wb")
+        _close_in_forks(requests)
+        _close_in_forks(replies)
+        _kill_group_on_close(ends[2])
+        threading.Thread(target=_exit_on_close, args=(ends[2],), daemon=True).start()
+        gc.set_threshold(GC_THRESHOLD)
+        os.environ.update(ONE_THREAD)
+        load_learners()
+        threadpool_limits(1)
+        with suppress(EOFError, OSError, pickle.UnpicklingError):
+            _send(True, replies)
+            while True:
+                _send(handle_request(pickle.load(requests)), replies)
+    except Exception:  # noqa: BLE001 - nothing outside this function could show it
+        traceback.print_exc()
+    finally:  # A forked worker must never return into the command.
+        _kill_tree(psutil.Process())
+        os._exit(1)
+
+
+def _kill_group_on_close(lifeline: int) -> None:
+    """Linux kills this worker and what it started when the pipe closes, whoever holds the GIL."""
     if sys.platform == "linux":
         import fcntl
 
-        with suppress(OSError):  # A sandbox may refuse, which leaves it to `_end_with`.
+        with suppress(OSError):  # A sandbox may refuse, which leaves it to `_exit_on_close`.
             fcntl.fcntl(lifeline, fcntl.F_SETSIG, signal.SIGKILL)
             signal.signal(signal.SIGTTOU, signal.SIG_IGN)  # Its group may still use the terminal.
             os.setpgid(0, 0)
@@ -201,17 +241,13 @@ def _die_with(lifeline: Connection) -> None:
             fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
 
 
-def _end_with(coordinator: int) -> None:
-    """It may have ended before this worker woke, and it counts as running until it is reaped."""
+def _exit_on_close(lifeline: int) -> None:
+    os.read(lifeline, 1)
+    _kill_tree(psutil.Process())
+
+
+def _kill_tree(root: psutil.Process) -> None:
     with suppress(psutil.NoSuchProcess):
-        process = psutil.Process(coordinator)
-        while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
-            time.sleep(WATCH_SECONDS)
-    _end()
-
-
-def _end() -> NoReturn:
-    for child in psutil.Process().children(recursive=True):
-        with suppress(psutil.Error):
-            child.kill()
-    os._exit(1)
+        for process in [*root.children(recursive=True), root]:
+            with suppress(psutil.Error):
+                process.kill()
