@@ -15,14 +15,17 @@ import pytest
 from distributed import Client
 
 import workup
+from tests.engine.test_cancelling import (
+    OPTIONS,
+    TABLE,
+    cancel_and_resume,
+    cancel_while_busy,
+    wait_until,
+)
 from tests.engine.test_engine import DESIGN, LR, Faulty
-from tests.simulate import patients
 from workup.core.experiment import Experiment
 from workup.engine import Engine, cluster
 from workup.engine.cache import Cache
-
-OPTIONS = {"models": "vote,lr,nb", "studies": "compare", "repeats": 4}
-TABLE = patients(120)
 
 
 @pytest.fixture(scope="module")
@@ -120,6 +123,18 @@ def test_a_scheduler_lost_between_two_steps_gets_a_message(dask):
         client.close()  # As it does once it has failed to reconnect.
         with pytest.raises(workup.WorkupError, match="connection to the scheduler was lost"):
             engine.fit(LR, DESIGN.cohort)
+
+
+def test_a_cancelled_run_goes_on_from_its_finished_fits(dask, local, tmp_path):
+    cancel_and_resume(tmp_path, local, scheduler=dask.address)
+
+
+@pytest.mark.parametrize("by", ["client", "address"])
+def test_cancelling_does_not_wait_for_the_cluster(dask, tmp_path, by):
+    cancel_while_busy(tmp_path, scheduler=getattr(dask, by))
+    wait_until(
+        lambda: not dask.client.run_on_scheduler(lambda dask_scheduler: len(dask_scheduler.tasks))
+    )
 
 
 def test_losing_a_worker_midway_changes_no_figure(dask, local, tmp_path, monkeypatch):

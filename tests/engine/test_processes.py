@@ -22,7 +22,7 @@ from workup.engine.processes import Processes
 
 @pytest.fixture(scope="module")
 def pool():
-    pool = Processes(1)
+    pool = Processes(1, threading.Event())
     yield pool
     pool.close()
 
@@ -153,11 +153,12 @@ def test_a_death_is_seen_though_a_fork_of_the_worker_lives_on(pool):
 def test_a_worker_finds_the_users_modules_and_does_not_run_their_script_again(tmp_path):
     (tmp_path / "modèles.py").write_text("def seven(): return 7")
     (tmp_path / "script.py").write_text(
-        """from modèles import seven
+        """import threading
+from modèles import seven
 from workup.engine.backends import Call
 from workup.engine.processes import Processes
 print("started", flush=True)
-print(*Processes(1).run([Call(seven, (), 60)]))""",
+print(*Processes(1, threading.Event()).run([Call(seven, (), 60)]))""",
         encoding="utf-8",
     )
     command = [sys.executable, tmp_path / "script.py"]
@@ -172,7 +173,7 @@ def test_closing_waits_for_no_lock_that_ctrl_c_left_held(monkeypatch):
         held[0].acquire()
         raise KeyboardInterrupt
 
-    held, pool = [], Processes(1)
+    held, pool = [], Processes(1, threading.Event())
     monkeypatch.setattr(processes, "as_completed", interrupted)
     with pytest.raises(KeyboardInterrupt):
         result(pool, time.sleep, 60)

@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from workup.api.folder import claim
+from workup.api.progress import progress_bars
 from workup.core.errors import OptionError, nearest
 from workup.core.options import Options
 from workup.engine import Engine
@@ -69,7 +70,8 @@ def reproduce(
     with ExitStack() as stack:
         names = ("report.html", "results.csv")
         folder = stack.enter_context(claim(out, names=names)) if out else None
-        engine = stack.enter_context(Engine(options.jobs or cpu_count()))
+        bars = stack.enter_context(progress_bars())
+        engine = stack.enter_context(Engine(options.jobs or cpu_count(), listeners=bars))
         if folder:
             stack.enter_context(engine.caching(folder.cache))
         result = Reproductions({each.name: each.reproduce(setup, engine) for each in chosen})

@@ -1,9 +1,11 @@
 """From a table to a result and, if asked, a folder that holds it."""
 
+from collections.abc import Sequence
 from contextlib import ExitStack
 from functools import partial
 from importlib import import_module
 from pathlib import Path
+from threading import Event
 from typing import TYPE_CHECKING, Any
 
 from joblib import cpu_count
@@ -11,8 +13,9 @@ from threadpoolctl import threadpool_limits
 
 from workup.api.config import as_toml, repeats, resolve
 from workup.api.folder import claim
+from workup.api.progress import progress_bars
 from workup.core.options import Options
-from workup.engine import Engine
+from workup.engine import Cancelled, Engine, Listener
 from workup.engine.processes import CAN_FORK
 
 if TYPE_CHECKING:
@@ -35,17 +38,31 @@ def run(table: Any = None, target: str | None = None, **options: Any) -> Any:
     return execute(*resolve(table, {"target": target, **options}))
 
 
-def execute(table: Any, options: Options, *, own_process: bool = False) -> "Result | Plan":
-    """In a process of its own, the run may fork its workers."""
+def execute(
+    table: Any,
+    options: Options,
+    *,
+    own_process: bool = False,
+    listeners: Sequence[Listener] | None = None,
+    cancel: Event | None = None,
+) -> "Result | Plan":
+    """`run` with resolved options. In a process of its own, it may fork its workers.
+
+    `listeners` take the place of the progress bars. Setting `cancel` makes it raise `Cancelled`.
+    """
+    if cancel and cancel.is_set():
+        raise Cancelled
     jobs = options.jobs or cpu_count()
     fork = own_process and CAN_FORK and not options.dry_run
     if fork:
         for module in SHARED:
             import_module(module)
     with ExitStack() as stack:
+        listening = stack.enter_context(progress_bars()) if listeners is None else listeners
+        new_engine = partial(Engine, fork=fork, listeners=listening, cancel=cancel)
 
         def start(jobs: int) -> Engine:
-            return stack.enter_context(Engine(jobs, options.timeout, options.scheduler, fork=fork))
+            return stack.enter_context(new_engine(jobs, options.timeout, options.scheduler))
 
         # A run with a report is never short, so its workers start while the libraries load here.
         engine = start(jobs) if options.out and not options.dry_run else None

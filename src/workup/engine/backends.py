@@ -5,7 +5,18 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import Any, Protocol
 
+from threadpoolctl import threadpool_limits
+
 from workup.core.protocols import Failure
+
+POLL_SECONDS = 0.2
+
+
+class Cancelled(Exception):
+    """Not a `WorkupError`, which a study may catch and report as one part's failure."""
+
+    def __str__(self) -> str:
+        return "The run was cancelled. With the same `out`, it goes on from the finished fits."
 
 
 @dataclass(frozen=True)
@@ -38,8 +49,6 @@ class Inline:
     workers = 1
 
     def run(self, calls: Sequence[Call]) -> Iterator[tuple[int, Any]]:
-        from threadpoolctl import threadpool_limits
-
         load_learners()  # The limit reaches only libraries that are already loaded.
         with threadpool_limits(1):
             for position, call in enumerate(calls):

@@ -7,24 +7,28 @@ import time
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError, Future
+from contextlib import suppress
 from importlib.util import find_spec
 from typing import Any
 
+from threadpoolctl import threadpool_limits
+
 from workup.core.cohort import Cohort
 from workup.core.errors import ClusterError
-from workup.engine.backends import Call, WorkerLost, load_learners
+from workup.engine.backends import POLL_SECONDS, Call, Cancelled, WorkerLost, load_learners
 from workup.engine.keys import software
 from workup.engine.messages import handle_request, read_reply, serialize
 
 CONNECT_SECONDS = 10
 IDLE_SECONDS = 600
 """How long to wait while the cluster has no worker, as when jobs queue."""
+DIED = WorkerLost("Its workers died.")
 
 
 class Cluster:
     """`scheduler` is an address, a Dask cluster, or a `Client`, which is left open."""
 
-    def __init__(self, scheduler: Any) -> None:
+    def __init__(self, scheduler: Any, cancel: threading.Event) -> None:
         if not find_spec("distributed"):
             raise ClusterError(
                 "--scheduler needs Dask.", 'In workup’s folder, run: pip install ".[cluster]".'
@@ -33,7 +37,7 @@ class Cluster:
 
         self._own = not isinstance(scheduler, Client)
         self._client = _connect(scheduler) if self._own else scheduler
-        self._closed = False
+        self._closed, self._cancel = False, cancel
         self._sending = threading.Lock()
         self._sent: dict[Cohort, Any] = {}
         try:
@@ -53,25 +57,22 @@ class Cluster:
         running = {self._submit(call, position): position for position, call in enumerate(calls)}
         last_seen = time.monotonic()
         while running:
-            if self._closed:
+            if self._closed or self._cancel.is_set():
                 self._client.cancel(list(running))
-                raise CancelledError
+                raise Cancelled
             try:
-                with self._client.as_current():
-                    done = wait(list(running), 2, return_when="FIRST_COMPLETED").done
+                with suppress(TimeoutError), self._client.as_current():
+                    wait(list(running), POLL_SECONDS, return_when="FIRST_COMPLETED")
+                done = [future for future in running if future.done()]
                 for future in done:
                     died = isinstance(future.exception(), KilledWorker)
-                    result = (
-                        WorkerLost("Its workers died.") if died else read_reply(future.result())
-                    )
-                    yield running.pop(future), result
-            except TimeoutError:
-                if self._threads():
-                    last_seen = time.monotonic()
-                elif time.monotonic() - last_seen > IDLE_SECONDS:
-                    raise _offline(f"The cluster has had no worker for {IDLE_SECONDS} s.") from None
+                    yield running.pop(future), DIED if died else read_reply(future.result())
             except (CancelledError, OSError) as error:
-                raise _offline("The connection to the scheduler was lost.") from error
+                raise _offline() from error
+            if done or self._threads():
+                last_seen = time.monotonic()
+            elif time.monotonic() - last_seen > IDLE_SECONDS:
+                raise _offline(f"The cluster has had no worker for {IDLE_SECONDS} s.")
 
     def close(self) -> None:
         self._closed = True
@@ -84,12 +85,10 @@ class Cluster:
             log.setLevel(level)
 
     def _threads(self) -> dict[str, int]:
-        try:
+        with suppress(OSError):
             if self._client.status == "running":
                 return dict(self._client.nthreads())
-        except OSError:
-            pass
-        raise _offline("The connection to the scheduler was lost.")
+        raise _offline()
 
     def _check_workers(self) -> None:
         self._threads()
@@ -126,7 +125,7 @@ def _connect(address: Any) -> Any:
         ) from error
 
 
-def _offline(cause: str) -> ClusterError:
+def _offline(cause: str = "The connection to the scheduler was lost.") -> ClusterError:
     return ClusterError(cause, "Once it is back, the same command goes on from the finished fits.")
 
 
@@ -154,7 +153,6 @@ def _check_versions(ours: Mapping[str, str], theirs: Mapping[str, str], worker: 
 def _call(expected: Mapping[str, str], rest: bytes, timeout: float, *cohorts: Cohort) -> bytes:
     """Runs on a worker, which may have joined since the check."""
     from distributed import get_worker
-    from threadpoolctl import threadpool_limits
 
     _check_versions(expected, software(), get_worker().address)
     load_learners()

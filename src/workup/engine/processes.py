@@ -11,7 +11,7 @@ import threading
 import time
 import traceback
 from collections.abc import Iterator, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import contextmanager, suppress
 from io import BufferedReader, BufferedWriter
 from typing import Any, NoReturn
@@ -20,7 +20,7 @@ import psutil
 from threadpoolctl import threadpool_limits
 
 from workup.core import GC_THRESHOLD
-from workup.engine.backends import Call, WorkerLost, load_learners
+from workup.engine.backends import POLL_SECONDS, Call, Cancelled, WorkerLost, load_learners
 from workup.engine.messages import handle_request, read_reply, serialize
 
 if sys.platform == "win32":
@@ -32,7 +32,6 @@ ONE_THREAD = dict.fromkeys(
 CAN_FORK = sys.platform == "linux"
 START_SECONDS = 120
 """The least that a new worker is given to load its libraries."""
-POLL_SECONDS = 0.2
 DIED = WorkerLost("Its worker died, perhaps for lack of memory.")
 
 
@@ -43,7 +42,7 @@ class Processes:
     Forking is safe only in a process that has done nothing else yet, as the command's.
     """
 
-    def __init__(self, workers: int, fork: bool = False) -> None:
+    def __init__(self, workers: int, cancel: threading.Event, fork: bool = False) -> None:
         self.workers = workers
         if fork:
             load_learners()
@@ -52,7 +51,7 @@ class Processes:
         self._all = [_Worker(fork, self._closed) for _ in range(workers)]
         self._idle = list(self._all)
         self._threads = ThreadPoolExecutor(workers)
-        threading.Thread(target=self._watch, daemon=True).start()
+        threading.Thread(target=self._watch, args=(cancel,), daemon=True).start()
 
     def run(self, calls: Sequence[Call]) -> Iterator[tuple[int, Any]]:
         running = {self._threads.submit(self._dispatch, call): n for n, call in enumerate(calls)}
@@ -61,19 +60,21 @@ class Processes:
 
     def _dispatch(self, call: Call) -> Any:
         if self._closed.is_set():
-            raise CancelledError
+            raise Cancelled
         worker = self._idle.pop()
         try:
             return worker.call(call)
         finally:
             self._idle.append(worker)
 
-    def _watch(self) -> None:
+    def _watch(self, cancel: threading.Event) -> None:
         """Keeps time, since a stopped worker can block its own thread halfway through a message."""
         while not self._closed.wait(POLL_SECONDS):
+            if cancel.is_set():
+                self._closed.set()
             for worker in self._all:
                 with worker.lock:
-                    if worker.is_late() or not worker.is_alive():
+                    if self._closed.is_set() or worker.is_late() or not worker.is_alive():
                         worker.kill()
 
     def close(self) -> None:
@@ -136,7 +137,7 @@ class _Worker:
     def _restart(self) -> None:
         with self.lock:
             if self._closed.is_set():
-                raise CancelledError
+                raise Cancelled
             self.kill()
             self._start(fork=False)
 

@@ -1,10 +1,11 @@
 """The coordinator: it plans, hands out tasks, and alone writes what comes back."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from multiprocessing import current_process
 from pathlib import Path
+from threading import Event, RLock
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -14,12 +15,12 @@ from workup.core.errors import ModelError
 from workup.core.experiment import CLEAN, Experiment, FoldResult, Predictions
 from workup.core.protocols import Blend, Failure, Fitted, Learner
 from workup.core.resampling import Fold, Purpose, Resampling
-from workup.engine.backends import Backend, Call, Inline, WorkerLost
+from workup.engine.backends import POLL_SECONDS, Backend, Call, Cancelled, Inline, WorkerLost
 from workup.engine.cache import Cache
 from workup.engine.cluster import Cluster
+from workup.engine.events import Listener, WorkAdded, WorkDone
 from workup.engine.planning import Planner, Task, parts
 from workup.engine.processes import Processes
-from workup.engine.progress import Bars
 from workup.engine.worker import call_locked, run_trials, train
 
 T = TypeVar("T")
@@ -31,6 +32,8 @@ class Engine:
     A fit that takes longer than `timeout` seconds (by default, far longer than its estimate) is
     stopped; that takes a worker process, which one job has only with a `timeout` or where it may
     `fork` one. With a Dask `scheduler`, its workers take the place of `jobs`.
+    `listeners` hear of all work that has a label. Once any thread sets `cancel`, every method
+    raises `Cancelled`.
     """
 
     def __init__(
@@ -40,26 +43,31 @@ class Engine:
         scheduler: Any = None,
         *,
         fork: bool = False,
+        listeners: Sequence[Listener] = (),
+        cancel: Event | None = None,
     ) -> None:
+        self._cancel = cancel or Event()
         self._backend: Backend = Inline()
         if scheduler is not None:
-            self._backend = Cluster(scheduler)
-        elif (jobs > 1 or timeout or fork) and not current_process().daemon:  # It may start none.
-            self._backend = Processes(jobs, fork)
+            self._backend = Cluster(scheduler, self._cancel)
+        elif (jobs > 1 or timeout or fork) and not current_process().daemon:  # A pool's worker.
+            self._backend = Processes(jobs, self._cancel, fork)
         self._cache: Cache | None = None
         self._timeout = timeout
         self._planner = Planner()
-        self._bars = Bars()
+        self._listeners = listeners
+        self._lock = RLock()  # A step that outlives the run must not write or notify after it.
         self._clean: dict[str, FoldResult] = {}
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
-        self._bars.close()
         self._backend.close()
+        with self._lock:
+            self._listeners = ()
         if error is None:  # Results may still ask for a few fits.
-            self._backend = Inline()
+            self._backend, self._cancel = Inline(), Event()
 
     @contextmanager
     def caching(self, folder: Path) -> Iterator[None]:
@@ -68,11 +76,12 @@ class Engine:
         try:
             yield
         finally:
-            self._cache = None
+            with self._lock:
+                self._cache = None
         cache.prune()
 
     def run(self, experiments: Sequence[Experiment], label: str = "") -> list[Predictions]:
-        """Predictions for each experiment, in order. `label` names the progress bar.
+        """Predictions for each experiment, in order. `label` names the work to listeners.
 
         Trials on clean data stay in memory for later calls. Others do not, so a long study
         keeps its memory flat by running a batch at a time.
@@ -85,11 +94,10 @@ class Engine:
             return key in records
 
         tasks = self._planner.tasks(experiments, load_finished, self._backend.workers)
-        advance = self._bars.add(label, sum(task.work_units for task in tasks))
-        lost = self._run_tasks(tasks, records, advance)
+        lost = self._run_tasks(tasks, records, label)
         # Each fit of a lost task is tried alone, so that only the one at fault fails.
         alone = [Task(task.cohort, (fit,)) for task, _ in lost for fit in task.fits]
-        for task, failure in self._run_tasks(alone, records, advance):
+        for task, failure in self._run_tasks(alone, records, label):
             records |= {s.key: FoldResult(failure=failure.cause) for s in task.fits[0].scorings}
         return [self._gather(experiment, records) for experiment in experiments]
 
@@ -101,11 +109,8 @@ class Engine:
             self._planner.fit(Resampling(cohort, (fold,), seed), fold, each) for each in members
         ]
         calls = [Call(train, (cohort, fit), self._time_limit(fit.seconds)) for fit in fits]
-        tried = zip(calls, self._run_calls(calls, "Fitting the final model"), strict=True)
-        models = [
-            self._run_calls([call])[0] if isinstance(got, WorkerLost) else got
-            for call, got in tried
-        ]
+        tried = zip(calls, self._run_all(calls, "Fitting the final model"), strict=True)
+        models = [self._run_all([c])[0] if isinstance(m, WorkerLost) else m for c, m in tried]
         model = learner.assemble(models) if isinstance(learner, Blend) else models[0]
         if isinstance(model, Failure):
             raise ModelError(f"{learner.name} could not be fitted on all rows: {model.cause}")
@@ -113,52 +118,66 @@ class Engine:
 
     def call(self, functions: Sequence[Callable[[], T]], label: str = "") -> list[T]:
         """Spread other work, such as drawing, over the same workers."""
-        results = self._run_calls(
-            [Call(call_locked, (f,), self._time_limit(0)) for f in functions], label
-        )
-        return [
-            f() if isinstance(r, WorkerLost) else r for f, r in zip(functions, results, strict=True)
-        ]
+        calls = [Call(call_locked, (function,), self._time_limit(0)) for function in functions]
+        tried = zip(functions, self._run_all(calls, label), strict=True)
+        return [function() if isinstance(got, WorkerLost) else got for function, got in tried]
 
     def side_by_side(self, *steps: Callable[[], Any]) -> list[Any]:
         """Steps that use this engine. Workers fit for one while another reads its predictions."""
         if isinstance(self._backend, Inline):
-            return [step() for step in steps]
+            return [step() for step in self._until_cancelled(steps)]
         threads = ThreadPoolExecutor(len(steps))
-        futures = [threads.submit(step) for step in steps]
+        futures = [threads.submit(step) for step in self._until_cancelled(steps)]
         threads.shutdown(wait=False)
-        for future in as_completed(futures):
-            future.result()  # The first error ends the run, and closing the engine ends the rest.
+        running = set(futures)
+        while running:
+            done, running = wait(running, POLL_SECONDS, FIRST_COMPLETED)
+            for future in self._until_cancelled(done):
+                future.result()  # The first error ends the run, and the engine's exit the rest.
         return [future.result() for future in futures]
 
-    def _run_calls(self, calls: Sequence[Call], label: str = "") -> list[Any]:
-        results = {}
-        advance = self._bars.add(label, len(calls))
-        for position, result in self._backend.run(calls):
-            results[position] = result
-            advance(1)
-        return [results[position] for position in range(len(calls))]
+    def _until_cancelled(self, items: Iterable[T]) -> Iterator[T]:
+        """Raises `Cancelled` before the first item, or after any."""
+        if self._cancel.is_set():
+            raise Cancelled
+        for item in items:
+            yield item
+            if self._cancel.is_set():
+                raise Cancelled
+
+    def _notify(self, event: WorkAdded | WorkDone) -> None:
+        with self._lock:
+            for listener in self._listeners if event.label and event.amount else ():
+                listener(event)
 
     def _time_limit(self, seconds: float) -> float:
         return self._timeout or max(600, 200 * seconds)
 
+    def _run_all(self, calls: Sequence[Call], label: str = "") -> list[Any]:
+        results = {}
+        self._notify(WorkAdded(label, len(calls)))
+        for position, result in self._until_cancelled(self._backend.run(calls)):
+            results[position] = result
+            self._notify(WorkDone(label, 1))
+        return [results[position] for position in range(len(calls))]
+
     def _run_tasks(
-        self,
-        tasks: Sequence[Task],
-        records: dict[str, FoldResult],
-        advance: Callable[[float], None],
+        self, tasks: Sequence[Task], records: dict[str, FoldResult], label: str
     ) -> list[tuple[Task, WorkerLost]]:
+        """Adds their results to `records` and the cache, and returns those that gave none."""
         calls = [Call(run_trials, (t.cohort, t.fits), self._time_limit(t.seconds)) for t in tasks]
+        self._notify(WorkAdded(label, sum(task.work_units for task in tasks)))
         lost = []
-        for position, result in self._backend.run(calls) if calls else ():
+        for position, result in self._until_cancelled(self._backend.run(calls) if calls else ()):
             if isinstance(result, WorkerLost):
                 lost.append((tasks[position], result))
-                continue
-            records |= result
-            for key, record in result.items():
-                if self._cache and not record.failure:
-                    self._cache.put(key, record)
-            advance(tasks[position].work_units)
+            else:
+                records |= result
+                with self._lock:
+                    for key, record in result.items():
+                        if self._cache and not record.failure:
+                            self._cache.put(key, record)
+            self._notify(WorkDone(label, tasks[position].work_units))
         return lost
 
     def _gather(self, experiment: Experiment, records: Mapping[str, FoldResult]) -> Predictions:
