@@ -54,9 +54,22 @@ def reproduce(
     jobs: int | None = None,
     device: str = "auto",
 ) -> Reproductions:
-    """Reproduce one of `PAPERS`, or "all". Nothing is written unless `out` names a folder.
+    """Run a published paper by its own protocol, and again without a leak.
 
-    The tables come from the folder `data`, or else are downloaded once and kept.
+    Parameters
+    ----------
+    paper
+        "synthetic-data", "corrupted-features", "cervical-ensemble", "male-fertility" or "all".
+    data
+        A folder that holds the tables. Without it, they are downloaded once and kept.
+    effort, out, seed, jobs, device
+        As for `workup.run`.
+
+    Examples
+    --------
+    >>> rows = workup.reproduce("male-fertility", data="public", effort="quick", jobs=1).frame()
+    >>> {"published", "as_published", "leak_free"} <= set(rows)
+    True
     """
     from joblib import cpu_count
 

@@ -29,13 +29,35 @@ SHARED = ("workup.api.analysis", "workup.report.plots.canvas", "imblearn.over_sa
 """Loaded once before forking, where each worker would load them again."""
 
 
-def run(table: Any = None, target: str | None = None, **options: Any) -> Any:
-    """Compare models on a table (a path, or a pandas or Polars frame), and return a `Result`.
+def run(
+    table: Any = None,
+    target: str | None = None,
+    *,
+    listeners: Sequence[Listener] | None = None,
+    cancel: Event | None = None,
+    **options: Any,
+) -> Any:
+    """Compare models on a table, and return a `Result`; with `dry_run=True`, the plan.
 
-    Each option of `workup run` is a keyword. Nothing is written unless `out` names a folder.
-    With `dry_run=True` it returns the plan instead.
+    Parameters
+    ----------
+    table, target
+        A path, or a pandas or Polars frame, with a row a patient; and the outcome's column.
+    listeners
+        Functions that are given each event of progress, in place of the progress bars.
+    cancel
+        Setting it, from any thread, makes the run raise `workup.engine.Cancelled`.
+    **options
+        Each option of `workup run`. Nothing is written unless `out` names a folder.
+
+    Examples
+    --------
+    >>> result = workup.run("patients.csv", "outcome", models="lr", studies="compare")
+    >>> result.model.name
+    'lr'
     """
-    return execute(*resolve(table, {"target": target, **options}))
+    resolved = resolve(table, {"target": target, **options})
+    return execute(*resolved, listeners=listeners, cancel=cancel)
 
 
 def execute(
@@ -46,10 +68,7 @@ def execute(
     listeners: Sequence[Listener] | None = None,
     cancel: Event | None = None,
 ) -> "Result | Plan":
-    """`run` with resolved options. In a process of its own, it may fork its workers.
-
-    `listeners` take the place of the progress bars. Setting `cancel` makes it raise `Cancelled`.
-    """
+    """`run` with resolved options. In a process of its own, it may fork its workers."""
     if cancel and cancel.is_set():
         raise Cancelled
     jobs = options.jobs or cpu_count()
