@@ -7,8 +7,9 @@ import time
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError, Future
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from importlib.util import find_spec
+from queue import Empty, SimpleQueue
 from typing import Any
 
 from threadpoolctl import threadpool_limits
@@ -51,38 +52,44 @@ class Cluster:
         return max(1, sum(self._threads().values()))
 
     def run(self, calls: Sequence[Call]) -> Iterator[tuple[int, Any]]:
-        from distributed import KilledWorker, wait
+        from distributed import KilledWorker
 
         self._threads()  # A client that has given up on its scheduler refuses in its own words.
         running = {self._submit(call, position): position for position, call in enumerate(calls)}
+        finished: SimpleQueue[Any] = SimpleQueue()
+        for future in running:
+            future.add_done_callback(finished.put)
+        try:
+            while running:
+                future = self._next(finished)
+                died = isinstance(future.exception(), KilledWorker)
+                yield running.pop(future), DIED if died else read_reply(future.result())
+        except (CancelledError, OSError) as error:
+            raise _offline() from error
+        finally:
+            for future in running if self._client.status == "running" else ():
+                future.release()
+
+    def _next(self, finished: SimpleQueue[Any]) -> Any:
         last_seen = time.monotonic()
-        while running:
-            if self._closed or self._cancel.is_set():
-                self._client.cancel(list(running))
-                raise Cancelled
-            try:
-                with suppress(TimeoutError), self._client.as_current():
-                    wait(list(running), POLL_SECONDS, return_when="FIRST_COMPLETED")
-                done = [future for future in running if future.done()]
-                for future in done:
-                    died = isinstance(future.exception(), KilledWorker)
-                    yield running.pop(future), DIED if died else read_reply(future.result())
-            except (CancelledError, OSError) as error:
-                raise _offline() from error
-            if done or self._threads():
+        while not (self._closed or self._cancel.is_set()):
+            with suppress(Empty):
+                return finished.get(timeout=POLL_SECONDS)
+            if self._threads():
                 last_seen = time.monotonic()
             elif time.monotonic() - last_seen > IDLE_SECONDS:
                 raise _offline(f"The cluster has had no worker for {IDLE_SECONDS} s.")
+        raise Cancelled
 
     def close(self) -> None:
         self._closed = True
         self._sent.clear()
         if self._own:
-            log = logging.getLogger("distributed.client")
-            level = log.level
-            log.setLevel(logging.CRITICAL)  # Of a lost scheduler it logs a traceback.
-            self._client.close()
-            log.setLevel(level)
+            with ExitStack() as stack:  # Of a lost scheduler it logs a traceback.
+                for handler in logging.getLogger("distributed").handlers:
+                    stack.callback(handler.setLevel, handler.level)
+                    handler.setLevel(logging.CRITICAL)
+                self._client.close()
 
     def _threads(self) -> dict[str, int]:
         with suppress(OSError):

@@ -182,7 +182,7 @@ def _sigint_blocked() -> Iterator[None]:
 
 def _fork(ends: list[int]) -> psutil.Process:
     print(end="", flush=True)  # Or both processes would print what is buffered.
-    if (pid := os.fork()) == 0:
+    if (pid := os.fork()) == 0:  # type: ignore[attr-defined, unused-ignore]
         _serve(*ends)
     return psutil.Process(pid)
 
