@@ -183,3 +183,12 @@ def test_closing_waits_for_no_lock_that_ctrl_c_left_held(monkeypatch):
     hung = closing.is_alive()
     held[0].release()
     assert not hung
+
+
+def test_a_worker_finds_a_module_of_the_folder_that_the_user_has_left(tmp_path):
+    (tmp_path / "mine.py").write_text("import os\ndef pid(): return os.getpid()")
+    script = (
+        "import os, mine; os.chdir('..'); from workup.engine import Engine\n"
+        "with Engine(2) as engine: assert engine.call([mine.pid]) != [os.getpid()]"
+    )
+    assert subprocess.run([sys.executable, "-c", script], cwd=tmp_path).returncode == 0

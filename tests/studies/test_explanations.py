@@ -99,7 +99,7 @@ def test_a_saved_tree_is_explained_exactly_and_for_every_patient(table):
     found, cohort, final = studied(ready), ready.cohort, FinalModel.fit(ready, Engine())
     truth = exact(final.fitted.predict, cohort.x, summarise(cohort).rows).values[..., 1]
     sizes = found.frame().set_index("predictor").shapley[cohort.schema.names]
-    assert (found.whole.exact is not None, found.whole.explained) == (True, len(table))
+    assert (found.exact is not None, found.whole.explained) == (True, len(table))
     assert sizes.to_numpy() == pytest.approx(np.abs(truth).mean(axis=0), abs=1e-9)
 
 
@@ -134,7 +134,7 @@ def test_nothing_shared_holds_a_patients_value_and_names_stay_text(result):
     for secret in ("P0-00007", ",217.31,", "= 217", ",93.17,", "= 93.17"):
         assert secret not in text
     assert result.surrogates.patients.min() >= 5
-    assert result.dots.groupby("predictor").size().max() <= result.whole.explained // 5
+    assert result.dots.groupby("predictor").size().max() <= result.explained // 5
 
 
 def test_examples_are_made_up_and_differ_in_risk(result):
@@ -193,7 +193,7 @@ def test_a_wide_table_keeps_its_leading_thirty():
     found = studied(choice_of(table.assign(outcome=table.g77 + rng.normal(0, 0.7, 80) > 0)))
     assert len(found.frame()) == 30
     assert found.frame().predictor[0] == "g77"
-    assert found.whole.rest > 0
+    assert found.rest > 0
     assert found.rankings.predictor.nunique() == 120
 
 

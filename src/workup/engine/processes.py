@@ -14,6 +14,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import contextmanager, suppress
 from io import BufferedReader, BufferedWriter
+from pathlib import Path
 from typing import Any, NoReturn
 
 import psutil
@@ -196,9 +197,18 @@ def _spawn(ends: list[int]) -> psutil.Process:
             os.set_handle_inheritable(handle, True)
         inherit = subprocess.STARTUPINFO(lpAttributeList={"handle_list": ends})
         options = {"startupinfo": inherit, "creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
-    code = f"import sys; sys.path, sys.argv = {[*map(str, sys.path)]!a}, {[*map(str, sys.argv)]!a}"
+    code = f"import sys; sys.path, sys.argv = {_import_path()!a}, {[*map(str, sys.argv)]!a}"
     command = [sys.executable, "-c", f"{code}; from {__name__} import _serve; _serve(*{ends})"]
     return psutil.Popen(command, stdin=subprocess.DEVNULL, env=os.environ | ONE_THREAD, **options)
+
+
+def _import_path() -> list[str]:
+    """`sys.path`, then where the loaded modules were found: the current folder may have changed."""
+    loaded = (module for name, module in sys.modules.copy().items() if "." not in name)
+    specs = (getattr(module, "__spec__", None) for module in loaded)
+    files = (Path(spec.origin) for spec in specs if spec and spec.has_location)
+    folders = (file.parents[1 if file.stem == "__init__" else 0] for file in files)
+    return list(dict.fromkeys(map(str, [*sys.path, *folders])))
 
 
 def _serve(*ends: int) -> NoReturn:
