@@ -99,7 +99,7 @@ def test_a_saved_tree_is_explained_exactly_and_for_every_patient(table):
     found, cohort, final = studied(ready), ready.cohort, FinalModel.fit(ready, Engine())
     truth = exact(final.fitted.predict, cohort.x, summarise(cohort).rows).values[..., 1]
     sizes = found.frame().set_index("predictor").shapley[cohort.schema.names]
-    assert (found.exact is not None, found.whole.explained) == (True, len(table))
+    assert (found.exact, found.explained) == (True, len(table))
     assert sizes.to_numpy() == pytest.approx(np.abs(truth).mean(axis=0), abs=1e-9)
 
 

@@ -203,12 +203,12 @@ def _spawn(ends: list[int]) -> psutil.Process:
 
 
 def _import_path() -> list[str]:
-    """`sys.path`, then where the loaded modules were found: the current folder may have changed."""
-    loaded = (module for name, module in sys.modules.copy().items() if "." not in name)
-    specs = (getattr(module, "__spec__", None) for module in loaded)
+    """`sys.path`, and any former current folder from which a module has been imported."""
+    path, loaded = list(map(str, sys.path)), sys.modules.copy()
+    specs = (getattr(loaded[name], "__spec__", None) for name in loaded if "." not in name)
     files = (Path(spec.origin) for spec in specs if spec and spec.has_location)
-    folders = (file.parents[1 if file.stem == "__init__" else 0] for file in files)
-    return list(dict.fromkeys(map(str, [*sys.path, *folders])))
+    folders = {file.parents[1 if file.stem == "__init__" else 0] for file in files}
+    return path + [str(f) for f in folders if not any(p and f.is_relative_to(p) for p in path)]
 
 
 def _serve(*ends: int) -> NoReturn:
