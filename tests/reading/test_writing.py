@@ -99,6 +99,6 @@ def test_every_finding_has_a_paragraph_in_the_docs():
     sources = [p for name in packages for p in (root / "src/workup" / name).rglob("*.py")]
     source = "".join(path.read_text("utf-8") for path in sources)
     found = re.findall(r'Finding\(\s*"([a-z-]+)"|"([a-z-]+)": \(\s*"(?:warning|note)"', source)
-    docs = (root / "docs/checks.md").read_text("utf-8")
+    docs = "".join(path.read_text("utf-8") for path in root.glob("docs/*.md"))
     assert len(found) > 25
     assert [code for code in map("".join, found) if f"### `{code}`" not in docs] == []

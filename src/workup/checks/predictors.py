@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from workup.checks import codes, ranges
-from workup.checks.notices import Notices
+from workup.checks.notices import LISTED, Messages, Notices
 from workup.core.arrays import Floats, Ints
 from workup.core.counting import patients_by_code
 from workup.core.findings import SMALLEST_GROUP
@@ -17,6 +17,55 @@ from workup.reading.profile import Rule
 from workup.reading.spelling import GAPS, NO, YES, as_text, key
 from workup.reading.variables import Variable
 
+WORDING: Messages = {
+    "zeros-as-missing": (
+        "warning",
+        "Zeros far below all other values are read as not measured in {columns}.",
+        "If they are real, add --keep {first}.",
+    ),
+    "missing-codes": (
+        "warning",
+        "Codes are read as not measured in {columns}.",
+        "If they are real values, add --keep {first}.",
+    ),
+    "wild-values": (
+        "warning",
+        "Values far beyond all others are in {columns}. They were left as they are.",
+        f"Mend or empty them; {LISTED}",
+    ),
+    "mixed-units": (
+        "warning",
+        "Values fall into two groups far apart, as if in two units, in {columns}.",
+        "If so, convert them to one unit.",
+    ),
+    "unreadable-cells": (
+        "warning",
+        "Cells that are not numbers are read as not measured in {columns}.",
+        f"Mend them; {LISTED} If the column holds categories, add --categorical {{first}}.",
+    ),
+    "ambiguous-numbers": (
+        "warning",
+        "Nothing shows whether the separator in numbers such as 1,234 marks decimals or thousands "
+        "in {columns}.",
+        "Say which is the decimal mark with --decimal . or --decimal ,",
+    ),
+    "detection-limit": (
+        "note",
+        "Values below a limit (<x) are read as half the limit, and those above one (>x) as the "
+        "limit, in {columns}.",
+        "",
+    ),
+    "rare-categories": (
+        "note",
+        "Categories that fewer than five patients share are read as not measured in {columns}.",
+        f"Mend or merge them; {LISTED}",
+    ),
+    "blanks-as-no": (
+        "note",
+        "Only ticks and empty cells are in {columns}, so an empty cell is read as a category.",
+        "",
+    ),
+}
 MOST_LEVELS = 100
 _TICKS = YES | {"x", "✓", "✔", "present"}
 

@@ -11,7 +11,7 @@ import pandas as pd
 
 from workup.checks import novelty
 from workup.checks.predictors import describe
-from workup.checks.screening import Screening, screen
+from workup.checks.screening import WORDING, Screening, screen
 from workup.core.arrays import Ints
 from workup.core.cohort import Cohort
 from workup.core.counting import patients_by_code
@@ -43,17 +43,27 @@ def prepare(
     table = origin.read()
     table = replace(table, mark=options.decimal or table.mark)
     choices = resolve(options, table, aside)
+    eligible, flow = np.arange(len(table)), {"read": len(table)}
     column, screening = _screen(table, choices, need_positive)
+    if unreal := screening.notices.left_out:
+        told = [finding for finding in screening.notices.others if finding.code in unreal]
+        flow |= {reason: int(found.sum()) for reason, found in unreal.items()}
+        eligible = np.delete(
+            eligible, eligible[column.strata >= 0][np.any([*unreal.values()], axis=0)]
+        )
+        column, screening = _screen(table.take(eligible), choices, need_positive)
+        screening.notices.others[:0] = told
     refusals = _require_enough(column, screening, need_positive)
-    rows = np.flatnonzero(column.strata >= 0)
+    rows = eligible[column.strata >= 0]
     cohort, rules = _cohort(screening.predictors, screening, column)
-    flow, excluded = _flow(table, column), screening.notices.excluded
+    flow |= _without_usable_outcome(table.take(eligible), column)
+    excluded = screening.notices.excluded
     with_leaks = None
     if screening.leaks:
         with_leaks = _cohort(screening.predictors + screening.leaks, screening, column)[0]
     findings = [
         *refusals,
-        *screening.notices.findings(),
+        *screening.notices.findings(WORDING),
         *_without_outcome(choices.target, flow.get("no outcome", 0)),
         *column.findings,
         *column.outcome.findings(cohort),
@@ -65,7 +75,7 @@ def prepare(
         findings=tuple(sorted(findings, key=lambda finding: finding.level == "note")),
         excluded={name: excluded[name] for name in table.columns if name in excluded},
         rows=rows + 1,
-        odd_cells=_odd_cells(table, screening, column, rows),
+        odd_cells=_odd_cells(table, screening, rows, eligible[column.rare]),
         flow=flow,
         with_leaks=with_leaks,
         dominant=tuple(screening.notices.columns["dominant-column"]),
@@ -153,7 +163,7 @@ def _profile(cohort: Cohort, rules: tuple[Rule, ...], screening: Screening) -> P
     )
 
 
-def _flow(table: RawTable, column: OutcomeColumn) -> dict[str, int]:
+def _without_usable_outcome(table: RawTable, column: OutcomeColumn) -> dict[str, int]:
     absent = empty = np.flatnonzero((column.strata < 0) & ~column.rare)
     for cells in table.columns.values():
         if not len(empty):
@@ -164,14 +174,12 @@ def _flow(table: RawTable, column: OutcomeColumn) -> dict[str, int]:
         "no outcome": len(absent) - len(empty),
         "rare outcome": int(column.rare.sum()),
     }
-    return {"read": len(table)} | {reason: count for reason, count in left_out.items() if count}
+    return {reason: count for reason, count in left_out.items() if count}
 
 
-def _odd_cells(
-    table: RawTable, screening: Screening, column: OutcomeColumn, rows: Ints
-) -> pd.DataFrame:
+def _odd_cells(table: RawTable, screening: Screening, rows: Ints, rare: Ints) -> pd.DataFrame:
     odd = [(name, problem, rows[found]) for (name, problem), found in screening.notices.odd.items()]
-    odd.append((screening.choices.target, "rare outcome", np.flatnonzero(column.rare)))
+    odd.append((screening.choices.target, "rare outcome", rare))
     records = [
         (row + 1, name, cell, problem)
         for name, problem, found in odd

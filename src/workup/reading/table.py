@@ -10,6 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from workup.core.arrays import Ints
+from workup.core.dictionary import Dictionary
 from workup.core.errors import OptionError, nearest
 from workup.core.findings import Finding
 from workup.core.words import listing
@@ -29,6 +30,8 @@ class RawTable:
     repeats: dict[str, str] = field(default_factory=dict)
     """Each column that was renamed because its name was taken, and that name."""
     notes: tuple[Finding, ...] = ()
+    declared: Dictionary = field(default_factory=dict)
+    """What the file itself says of its columns, by its metadata or its layout."""
 
     @classmethod
     def headed(cls, header: Sequence[str], columns: Iterable[Cells]) -> "RawTable":

@@ -9,7 +9,7 @@ from workup.models.family import FamilyLearner
 from workup.models.own import estimators_in
 from workup.models.vote import Vote
 from workup.studies.candidates import keeps_rows
-from workup.studies.comparison.result import Comparison, Entry
+from workup.studies.comparison.result import ComparedModel, Comparison
 from workup.studies.setup import FOLDS, Choice, rarest
 
 WIDE_INTERVAL = 0.2
@@ -77,7 +77,7 @@ def _on_headline(found: Comparison) -> Iterator[Finding]:
         yield Finding("score-without-column", columns, message, advice)
 
 
-def _on_privacy(chosen: Entry) -> Iterator[Finding]:
+def _on_privacy(chosen: ComparedModel) -> Iterator[Finding]:
     if keeps_rows(chosen.learner):
         message = f"The saved model, {chosen.name}, holds the rows of training patients."
         yield Finding("model-holds-rows", (), message, "Guard model.workup as you do the table.")

@@ -21,7 +21,7 @@ ByColumns = Mapping[tuple[str, ...], Estimate]
 
 
 @dataclass(frozen=True, eq=False)
-class Entry:
+class ComparedModel:
     """One compared model."""
 
     learner: Learner
@@ -62,7 +62,7 @@ class Comparison:
     choice: Choice
     scorer: Scorer
     """For `--prevalence`, if that was given."""
-    entries: Mapping[str, Entry]
+    entries: Mapping[str, ComparedModel]
     """From the best down; models that failed come last."""
     selection: Selection
     threshold: float | None
@@ -71,7 +71,7 @@ class Comparison:
     without_columns: ByColumns
 
     @property
-    def chosen(self) -> Entry:
+    def chosen(self) -> ComparedModel:
         return self.entries[self.selection.model]
 
     @property

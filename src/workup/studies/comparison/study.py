@@ -16,7 +16,7 @@ from workup.models.own import estimators_in, hint_for
 from workup.stats.scorer import Scorer
 from workup.stats.selection import select
 from workup.studies import thresholds
-from workup.studies.comparison.result import ByColumns, Comparison, Entry
+from workup.studies.comparison.result import ByColumns, ComparedModel, Comparison
 from workup.studies.setup import Choice, Setup
 
 TRAINING_SAMPLE = 250, 1000
@@ -73,16 +73,16 @@ def _entry(
     held_out: Predictions,
     training: Predictions,
     inner: Predictions | None = None,
-) -> Entry:
+) -> ComparedModel:
     threshold: Threshold = thresholds.fixed(options, learner)
     if inner and inner.failure:
         held_out = inner
     elif inner and options.sensitivity:
         threshold = thresholds.by_fold(options.sensitivity, inner, held_out.resampling)
-    return Entry(learner, scorer(held_out, threshold), training)
+    return ComparedModel(learner, scorer(held_out, threshold), training)
 
 
-def _saved_threshold(setup: Setup, chosen: Entry) -> float | None:
+def _saved_threshold(setup: Setup, chosen: ComparedModel) -> float | None:
     if not setup.outcome.event:
         return None
     if setup.options.sensitivity:
