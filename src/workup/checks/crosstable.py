@@ -117,6 +117,26 @@ class CrossTable:
         order = np.argsort(np.arange(len(counts)) @ counts / np.maximum(counts.sum(axis=0), 1))
         return [Concordance.of(counts[:, a], counts[:, b]) for a, b in pairwise(order)]
 
+    @cached_property
+    def is_associated(self) -> bool:
+        """Its order, its values or its gaps go with the outcome, at about p < 0.001."""
+        counts = self.counts
+        if self.variable.kind == "number" and len(counts) > 3:
+            if max(abs(step.z) for step in self.steps) > 3.3:
+                return True
+            if len(counts) > 11:
+                counts = np.array([counts[0], self.measured.sum(axis=0)])
+        counts = counts[counts.sum(axis=1) >= 5]
+        counts = counts[:, counts.any(axis=0)]
+        if min(counts.shape) < 2:
+            return False
+        expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
+        chi2 = (np.maximum(np.abs(counts - expected) - 0.5, 0) ** 2 / expected).sum()
+        # Wilson and Hilferty: the cube root of chi-squared is close to normal.
+        freedom = (counts.shape[0] - 1) * (counts.shape[1] - 1)
+        variance = 2 / (9 * freedom)
+        return bool((chi2 / freedom) ** (1 / 3) > 1 - variance + 3.1 * math.sqrt(variance))
+
 
 def log_choose(n: int, k: int) -> float:
     return math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1)

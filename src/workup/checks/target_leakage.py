@@ -6,12 +6,12 @@ chance would allow any column of a table this wide.
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
 from workup.checks.crosstable import CrossTable, TwoByTwo
 from workup.core.arrays import Ints
-from workup.reading import names
 
 ALPHA = 0.002
 """The family-wise error rate: how often a test flags some column of a table with no signal."""
@@ -26,7 +26,7 @@ def find(columns: Sequence[CrossTable]) -> tuple[dict[str, str], list[str]]:
     log_alpha = math.log(ALPHA / max(len(columns), 1))
     found, ranked = {}, []
     for column in columns:
-        if _by_gaps(column.counts, log_alpha):
+        if by_gaps(column.counts, log_alpha):
             found[column.variable.name] = "by being filled in"
         elif _by_levels(column, log_alpha):
             found[column.variable.name] = "by its values"
@@ -46,7 +46,7 @@ def _are_separable(ranked: Sequence[CrossTable], columns: Sequence[CrossTable]) 
     return bool(ranked[0].counts.sum(axis=0).min() < 60 and strong > min(len(ranked), 3))
 
 
-def _by_gaps(counts: Ints, log_alpha: float) -> bool:
+def by_gaps(counts: Ints, log_alpha: float) -> bool:
     """Filled in, or left empty, for one class and hardly any other patient."""
     if not counts[0].any() or not counts[1:].any():
         return False
@@ -125,38 +125,16 @@ def _by_order(column: CrossTable, log_alpha: float) -> bool:
     )
 
 
-def is_follow_up(column: CrossTable, target: str) -> bool:
-    """Time until the event or until last seen, by its name; a vague name needs evidence."""
-    variable, counts = column.variable, column.measured
-    if variable.kind != "number" or len(counts) < 5 or variable.distinct[0] < 0:
-        return False
-    if names.names_follow_up(variable.name, target):
-        return True
-    if names.hints_at_follow_up(variable.name):
-        return max(abs(concordance.z) for concordance in column.steps) > 3
-    if not names.names_a_time(variable.name):
-        return False
-    is_time = names.words(variable.name) == ("time",)
-    if is_time and names.names_an_event(target, surely=True):
-        return True
-    if counts.shape[1] > 2:
-        return False
-    is_vague = names.names_only_a_time(variable.name) and names.names_an_event(target)
-    if (is_time and abs(column.concordance.z) > 3) or (is_vague and column.concordance.z < -3):
-        return True
-    # Those without the event were all followed to the same last day.
-    at_the_end = np.sort(counts[-1] / np.maximum(counts.sum(axis=0), 1))
-    return bool(len(counts) >= 10 and at_the_end[1] >= 0.5 and at_the_end[0] <= 0.05)
-
-
 def dominant(columns: Sequence[CrossTable]) -> tuple[str, ...]:
-    """A column with a concordance of 0.8 or more by itself, well ahead of every other."""
-    if len(columns) < 2:
-        return ()
-    (second, _), (first, name) = sorted(
-        (_strength(c, len(columns)), c.variable.name) for c in columns
-    )[-2:]
-    return (name,) if first >= 0.6 and second <= 0.8 * first else ()
+    """Up to three columns, each with a concordance of 0.8 or more, well ahead of every other.
+
+    Two leaks would otherwise hide each other.
+    """
+    ranked = sorted(((_strength(c, len(columns)), c.variable.name) for c in columns), reverse=True)
+    for count, ((weakest, _), (following, _)) in enumerate(pairwise(ranked[:4]), 1):
+        if weakest >= 0.6 and following <= 0.8 * weakest:
+            return tuple(name for _, name in ranked[:count])
+    return ()
 
 
 def _strength(column: CrossTable, columns: int) -> float:

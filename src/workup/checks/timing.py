@@ -2,10 +2,12 @@
 
 import numpy as np
 
-from workup.checks import target_leakage
+from workup.checks import derived, endpoints, joint_leakage, later, target_leakage
 from workup.checks.crosstable import CrossTable
 from workup.checks.notices import Messages, Notices
+from workup.checks.timing_names import Name, read_names
 from workup.core.arrays import Ints
+from workup.core.words import listing
 from workup.reading.choices import Choices
 from workup.reading.variables import Variable
 
@@ -18,10 +20,20 @@ WORDING: Messages = {
     "follow-up-time": (
         "warning",
         "Set aside as follow-up time, which is not known when one predicts: {columns}. The outcome "
-        "is subject to censoring: patients who left early count as free of the event, though they "
-        "may have had it since.",
+        "is censored: patients who left early count as free of the event, though they may have "
+        "had it since.",
         "Define the outcome at a fixed horizon, or use survival analysis. If it is known at the "
         "start, add --keep {first}.",
+    ),
+    "known-later": (
+        "warning",
+        "Set aside as known only after the moment of prediction: {columns}.",
+        "If it is known when you predict, add --keep {first}.",
+    ),
+    "copy-of-dropped": (
+        "warning",
+        "Set aside for repeating a column that you dropped: {columns}.",
+        "If you dropped the other only as a duplicate, add --keep {first}.",
     ),
     "separable-classes": (
         "warning",
@@ -31,7 +43,7 @@ WORDING: Messages = {
     ),
     "dominant-column": (
         "warning",
-        "One column may carry most of the result: {columns}.",
+        "Most of the result may rest on {columns}.",
         "Check that it is known at the moment of prediction. If not, add --drop {first}.",
     ),
 }
@@ -40,24 +52,68 @@ WORDING: Messages = {
 def set_aside_later(
     variables: list[Variable], y: Ints, patient: Ints, choices: Choices, notices: Notices
 ) -> None:
-    """`variables` are all but the outcome and the identifiers, whether set aside already or not."""
-    crossed = _crossed(notices.remaining(variables), y, patient)
-    for name, column in crossed.items():
-        if target_leakage.is_follow_up(column, choices.target):
-            notices.set_aside(name, "follow-up-time")
-    found, separating = target_leakage.find([crossed[v.name] for v in notices.remaining(variables)])
-    for name, how in found.items():
-        notices.set_aside(name, "gives-outcome-away", how)
+    """`variables` are all but the outcome and the identifiers, whether set aside already or not.
+
+    Dropped columns are judged with the rest, so that dropping a leak hides neither its copies nor
+    the censoring that it shows. A column that the user keeps casts no doubt on another.
+    """
+    rows = _one_per_patient(y, patient)
+    names = read_names([v.name for v in variables], choices.labels)
+    target = Name.of(choices.target, choices.labels.get(choices.target, ""))
+    judged = [
+        v
+        for v in variables
+        if v.kind != "date" and notices.excluded.get(v.name) in (None, "dropped", "reserved")
+    ]
+    crossed = _crossed(judged, y, rows)
+    doubted = {name: column for name, column in crossed.items() if name not in choices.keep}
+
+    reasons = later.find(doubted, names, target)
+    own, others = endpoints.find(doubted, names, target, reasons, y, rows)
+    found = {name: ("known-later", why) for name, why in (reasons | others).items()}
+    telling, separating = target_leakage.find([c for n, c in crossed.items() if n not in own])
+    for name, how in telling.items():
+        if name in doubted and not others.get(name, "").startswith(endpoints.TIME_OF):
+            found[name] = "gives-outcome-away", how
+    for name in own:
+        rivals = listing(other for other in own if other != name)
+        found[name] = "follow-up-time", rivals and f"the outcome's own time is this or {rivals}"
+
+    dropped = [name for name in doubted if notices.excluded.get(name) == "dropped" and name not in found]
+    sources = [name for name, (_, why) in found.items() if why not in later.REPEATS]
+    candidates = [n for n in doubted if n not in found and not names[n].is_earlier]
+    for name, (source, why) in derived.find(crossed, candidates, sources, dropped, rows).items():
+        code = found[source][0] if source in found else "copy-of-dropped"
+        found[name] = "known-later" if code == "follow-up-time" else code, why
+
+    rest = [c for n, c in crossed.items() if n not in found and n not in choices.aside]
+    settling = [] if separating else joint_leakage.find(rest, y, rows)
+    for name in settling:
+        partners = listing((other for other in settling if other != name), most=3)
+        found[name] = "gives-outcome-away", f"together with {partners}"
+
+    for name in filter(found.__contains__, crossed):
+        code, why = found[name]
+        if name not in notices.excluded:
+            notices.set_aside(name, code, why)
+        elif code == "follow-up-time":
+            notices.note(name, code, why)
     for name in separating:
-        notices.note(name, "separable-classes")
+        if name not in notices.excluded:
+            notices.note(name, "separable-classes")
 
 
 def note_dominant(predictors: list[Variable], y: Ints, patient: Ints, notices: Notices) -> None:
-    for name in target_leakage.dominant(list(_crossed(predictors, y, patient).values())):
+    crossed = _crossed(predictors, y, _one_per_patient(y, patient))
+    for name in target_leakage.dominant(list(crossed.values())):
         notices.note(name, "dominant-column")
 
 
-def _crossed(variables: list[Variable], y: Ints, patient: Ints) -> dict[str, CrossTable]:
+def _one_per_patient(y: Ints, patient: Ints) -> Ints:
+    """A patient's first row in each stratum."""
+    return np.unique(patient * (int(y.max()) + 1) + y, return_index=True)[1]
+
+
+def _crossed(variables: list[Variable], y: Ints, rows: Ints) -> dict[str, CrossTable]:
     strata = int(y.max()) + 1
-    rows = np.unique(patient * strata + y, return_index=True)[1]
     return {v.name: CrossTable.of(v, y, rows, strata) for v in variables}

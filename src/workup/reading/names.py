@@ -33,25 +33,6 @@ _TIME = _set(
     "len zeit dauer tage wochen monate jahre tiempo tempo dias días meses años anos temps durée "
     "jours mois ans giorni mesi anni dagen maanden"
 )
-_FOLLOW_UP = _set(
-    "followup followed fu fup lenfol survival surv os pfs dfs rfs efs dss dmfs tte censoring "
-    "observation stime ftime pyears pyrs permth"
-)
-_FOLLOW_UP_ABROAD = re.compile(
-    r"(nach)?beobachtung|(ü|ue|u)berleben|seguim[ie]+nto|suivi|survie|sobrevid|supervivencia"
-    r"|sopravvivenza|overleving|выживаем|наблюдени|随访|生存(时间|期)|追跡期間|観察期間|추적"
-)
-_FOLLOW_UP_PARTS = _set(
-    "overall total of in on or to until at first last age period disease free study d m y int exm  "
-    "de del di du bis zum hasta la"
-)
-_DEATH = _set(
-    "event death dead died deceased censor censored censoring relapse recurrence progression "
-    "mortality survival survived alive dth tod rezidiv muerte óbito obito décès deces"
-)
-_WATCHED = _FOLLOW_UP | _set("css ttp obs observed risk person seen censor censored")
-_NOT_A_WAIT = _set("score predicted expected probability prior previous before since per")
-_EVENT = _DEATH | _set("failure outcome status vital followup contact")
 _VITAL = _set(
     "glucose pressure bp sbp dbp systolic diastolic trestbps bmi weight height chol cholesterol "
     "hdl ldl triglycerides insulin skin pulse hr creatinine hemoglobin haemoglobin hb hgb hemo "
@@ -86,12 +67,6 @@ def words(name: str) -> tuple[str, ...]:
 def _parts(word: str) -> tuple[str, ...]:
     joined = _JOINED_ID.fullmatch(word)
     return joined.groups() if joined else (word,)
-
-
-def _split(word: str, known: frozenset[str]) -> tuple[str, ...]:
-    """`futime` and `timedth` are two known words each."""
-    cuts = ((word[:k], word[k:]) for k in range(2, len(word) - 1) if word not in known)
-    return next((cut for cut in cuts if known.issuperset(cut) and _TIME.intersection(cut)), (word,))
 
 
 def _has(name: str, vocabulary: frozenset[str]) -> bool:
@@ -155,42 +130,3 @@ def names_an_amount(name: str) -> bool:
 def names_a_vital(name: str) -> bool:
     """Something that is never zero in the living."""
     return _has(name, _VITAL) and not _has(name, _AMOUNT - {"count"})
-
-
-def names_an_event(name: str, *, surely: bool = False) -> bool:
-    return _has(name, _DEATH if surely else _EVENT)
-
-
-def names_a_time(name: str) -> bool:
-    return _has(name, _TIME)
-
-
-def names_only_a_time(name: str) -> bool:
-    return names_a_time(name) and set(words(name)) <= _TIME | {"in"}
-
-
-@lru_cache(maxsize=4)
-def _follow_up_words(target: str) -> tuple[frozenset[str], frozenset[str]]:
-    """Those for what ends it, and all that its name may hold."""
-    ends = _EVENT | set(words(target))
-    return ends, _TIME | _FOLLOW_UP | _FOLLOW_UP_PARTS | ends
-
-
-def names_follow_up(name: str, target: str) -> bool:
-    """`fu_days`, `overall survival (months)`, `time_to_death`; not `time_to_surgery`."""
-    ends, known = _follow_up_words(target)
-    plain = ("followup" if _FOLLOW_UP_ABROAD.match(word) else word for word in words(name))
-    said = {part for word in plain for part in _split(word, known)}
-    if not said <= known:
-        return False
-    until_the_end = said & (_DEATH | {"study", "contact"}) or (
-        said & ends and said & {"to", "until", "time"}
-    )
-    return bool(said & _FOLLOW_UP or (said & _TIME and until_the_end))
-
-
-def hints_at_follow_up(name: str) -> bool:
-    """`days_observed` or `time_at_risk`, which is follow-up if it goes with the outcome."""
-    is_watched = _has(name, _WATCHED)
-    is_abroad = bool(_FOLLOW_UP_ABROAD.search(name.casefold()))
-    return (is_abroad or (is_watched and names_a_time(name))) and not _has(name, _NOT_A_WAIT)

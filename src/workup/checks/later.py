@@ -1,0 +1,213 @@
+"""Columns known only later by name and values: other outcomes, stays, costs and later visits.
+
+A name that can mean nothing else needs only values of the right shape. One that could also mean
+something earlier needs values that go with the outcome.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping
+
+import numpy as np
+
+from workup.checks import timing_names as said
+from workup.checks.crosstable import CrossTable, TwoByTwo
+from workup.checks.timing_names import Name, TimePoint, Words, vocabulary
+from workup.reading.spelling import YES, key
+from workup.reading.variables import Variable
+
+OTHER_OUTCOME = "another outcome"
+STAY = "a length of stay"
+VISIT = "from a later visit"
+AFTERWARDS = "measured afterwards"
+AT_DISCHARGE = "known at discharge"
+REPEATS = (VISIT, AFTERWARDS, AT_DISCHARGE)
+"""These may repeat a first measurement exactly, which is then no copy of theirs."""
+
+
+_OF_DEATH = said.TIME | said.EVENT | said.WARD | said.FOLLOW_UP | vocabulary("cv cvd cardiac cancer age")
+_FORECAST = vocabulary("score risk rate index ratio scale")
+_FLUID = vocabulary(
+    "vaginal nipple urethral penile nasal ear eye wound purulent genital watery bloody foul "
+    "abnormal cervical epileptiform colour color odour odor"
+)
+_NOT_A_VISIT = vocabulary(
+    "menopausal menopause meno bronchodilator bd prandial meal meals void load glucose exercise "
+    "stress contrast dialysis wall code coital nasal traumatic graduate secondary test"
+)
+_LOOK_BACK = vocabulary(
+    "n no num number count admissions admits visits falls loss lost use used drinks alcohol smoked "
+    "exacerbations attacks episodes hospitalizations hospitalisations per over under than within "
+    "walk walking gait age aged old risk urine ed er"
+)
+_LEADS = vocabulary("ecg ekg lead st qrs r s q t amp amplitude wave mri flair signal weighted vitamin")
+_INBORN = vocabulary("sex gender male female woman man pregnant test screen positive eligible consent")
+_HOME = vocabulary("home rehab rehabilitation snf hospice transferred")
+
+
+def find(
+    columns: Mapping[str, CrossTable], names: Mapping[str, Name], target: Name
+) -> dict[str, str]:
+    """Each such column, and why."""
+    first = _first_visits({column: names[column] for column in columns})
+    # Whoever predicts what happens after discharge knows all about the stay.
+    is_discharged = target.has(said.READMISSION) or (
+        target.has(said.DISCHARGE) and target.has(said.AFTER)
+    )
+    found = {}
+    for column, crossed in columns.items():
+        name = names[column]
+        if name.is_earlier or len(crossed.variable.distinct) < 1:
+            continue
+        reason = (
+            (None if is_discharged else _of_the_stay(crossed, name))
+            or _other_outcome(crossed, name)
+            or _later_visit(crossed, name, first, is_discharged)
+        )
+        if reason:
+            found[column] = reason
+    return found | _had_by_every_case(
+        [c for n, c in columns.items() if n not in found and not names[n].is_earlier], names
+    )
+
+
+def is_amount(variable: Variable) -> bool:
+    """Could be a length of time or a sum of money: not a code, a chance or a calendar year."""
+    values = variable.distinct
+    if variable.kind != "number" or len(values) < 5 or variable.rule.is_date:
+        return False
+    is_negative = variable.counts[values < 0].sum() > 0.05 * variable.filled
+    return not (is_negative or values[-1] <= 1 or 1900 <= values[0] <= values[-1] <= 2100)
+
+
+def _is_chance(variable: Variable) -> bool:
+    values = variable.distinct
+    return variable.kind == "number" and len(values) > 5 and 0 <= values[0] <= values[-1] <= 1
+
+
+def _levels(variable: Variable) -> list[Name]:
+    return [Name.of(level) for level in variable.levels[:30]]
+
+
+def _of_the_stay(column: CrossTable, name: Name) -> str | None:
+    variable = column.variable
+    in_ward = name.has(said.WARD) and name.only(said.TIME - {"times"}, said.WARD)
+    if name.has(said.STAY) and "angeles" not in name.words:
+        is_stay = is_amount(variable) or name.only(said.STAY, vocabulary("long prolonged group cat"))
+        if is_stay or column.is_associated:
+            return STAY
+    if is_amount(variable) and in_ward and not name.time_point and "day" not in name.words:
+        return STAY
+    if is_amount(variable) and name.has(said.COST) and variable.distinct[-1] > 20:
+        return "a cost"
+    if name.has(said.DISCHARGE) and not name.has(_FLUID):
+        is_symptom = name.words == {"discharge"} and not is_amount(variable)
+        if not is_symptom or any(level.has(_HOME) for level in _levels(variable)):
+            return AT_DISCHARGE
+    return None
+
+
+def _other_outcome(column: CrossTable, name: Name) -> str | None:
+    variable = column.variable
+    if _is_chance(variable) or name.has(_FORECAST - said.DISABILITY) and is_amount(variable):
+        return None
+    if name.only(said.DEATH | vocabulary("censor censored cens"), _OF_DEATH) or name.only(
+        vocabulary("vital followup fu"), said.EVENT
+    ):
+        return OTHER_OUTCOME if name.words != {"vital"} else None
+    if not is_amount(variable):
+        has_horizon = name.time_point is not None and name.time_point.when > 1
+        if name.only(vocabulary("outcome endpoint pfs dfs rfs efs mace"), _OF_DEATH) or (
+            has_horizon and name.has(said.ENDPOINT | {"outcome"})
+        ):
+            return OTHER_OUTCOME
+        is_named = name.has(said.ENDPOINT | {"outcome"}) or name.only(vocabulary("event"), said.EVENT)
+        if is_named and not name.has(_FORECAST | _LOOK_BACK) and column.is_associated:
+            return OTHER_OUTCOME
+    is_told = any(
+        level.has(said.DEATH - vocabulary("os css die") | vocabulary("followup censored"))
+        for level in _levels(variable)
+    )
+    if is_told and column.is_associated:
+        return "its values tell what became of the patient"
+    return None
+
+
+def _first_visits(names: Mapping[str, Name]) -> dict[Words, float]:
+    """For each thing measured, the earliest time at which the table has it."""
+    first = defaultdict[Words, float](lambda: np.inf)
+    for name in names.values():
+        if point := name.time_point:
+            first[point.stem] = min(first[point.stem], point.when)
+        elif not name.has(said.AFTER | said.FOLLOW_UP | said.DISCHARGE):
+            stem = frozenset(name.phrases[0]) - said.EARLIER - said.FILLER
+            first[stem - vocabulary("0 base adm admission")] = -1
+    return dict(first)
+
+
+def _later_visit(
+    column: CrossTable, name: Name, first: Mapping[Words, float], is_discharged: bool
+) -> str | None:
+    if _is_chance(column.variable) and (name.has(said.DEATH) or name.has(vocabulary("p prg prog"))):
+        return None
+    if name.has(vocabulary("followup fu fup")) and name.words - vocabulary("fu 5"):  # 5-FU is a drug.
+        return None if "5" in name.words else VISIT
+    if name.has(said.AFTER) and not is_discharged:
+        stem = frozenset(name.phrases[0]) - said.AFTER - said.FILLER - vocabulary("op treatment tx")
+        is_repeat = stem in first or stem | {"op"} in first or stem | {"treatment"} in first
+        is_plain = name.has(vocabulary("op postop postoperative treatment posttreatment"))
+        if not name.has(_NOT_A_VISIT - ({"glucose", "test"} if is_plain else set())) and (
+            is_repeat or is_plain or column.is_associated
+        ):
+            return AFTERWARDS
+    point = name.time_point
+    if point and _is_later(point, column, first):
+        return VISIT
+    return None
+
+
+def _is_later(point: TimePoint, column: CrossTable, first: Mapping[Words, float]) -> bool:
+    if point.when < 1 or not point.stem:
+        return point.when >= 7 and point.is_explicit
+    if point.stem & (said.DISABILITY | said.ENDPOINT):
+        return point.when > 1 or not point.is_code
+    is_repeat = first.get(point.stem, np.inf) < point.when
+    if point.is_explicit:
+        return (is_repeat or point.when != 1) and not point.stem & vocabulary("age aged old")
+    if point.stem & (_LOOK_BACK | _LEADS):
+        return False
+    if is_repeat:
+        return point.when > 1 or not point.is_code
+    return not point.is_code and point.when != 1 and column.is_associated
+
+
+def _had_by_every_case(columns: list[CrossTable], names: Mapping[str, Name]) -> dict[str, str]:
+    """No sign is in every case, as death at any time is in every death in hospital."""
+    named, unnamed = [], []
+    for column in columns:
+        counts, name = column.measured, names[column.variable.name]
+        if not 2 <= len(counts) <= 10 or name.has(_INBORN):
+            continue
+        for stratum in np.flatnonzero((counts > 0).sum(axis=0) == 1):
+            value = int(counts[:, stratum].argmax())
+            cases, others = counts[:, stratum], counts.sum(axis=1) - counts[:, stratum]
+            table = TwoByTwo(*map(int, (cases[value], cases.sum(), others[value], others.sum())))
+            if table.false_alarm_rate > 0.8 or table.log_p > np.log(1e-4):
+                continue
+            is_yes = _is_yes(column.variable, value)
+            is_worst = name.has(said.DISABILITY | said.EVENT) and len(counts) > 2
+            if is_worst or name.only(said.EVENT) or (is_yes and name.has(said.COURSE | said.EVENT)):
+                named.append(column.variable.name)
+            elif is_yes and table.cases >= 100 and stratum == 1 == counts.shape[1] - 1:
+                unnamed.append(column.variable.name)
+    # Where many columns are so, the classes are simply far apart.
+    found = named + (unnamed if len(unnamed) <= 2 else [])
+    return dict.fromkeys(found, "every patient of one class has the same value")
+
+
+def _is_yes(variable: Variable, value: int) -> bool:
+    if len(variable.distinct) != 2:
+        return False
+    if not variable.levels:
+        return variable.kind == "number" and variable.distinct.tolist()[: value + 1] == [0, 1]
+    label = key(variable.levels[int(variable.distinct[value])])
+    return label in YES | {"1"} and "2" not in variable.levels

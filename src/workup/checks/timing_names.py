@@ -1,0 +1,210 @@
+"""What a column's name and label say about when it is known. The checks add its values."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+from workup.reading import names
+
+Words = frozenset[str]
+
+
+def vocabulary(text: str) -> Words:
+    return frozenset(text.split())
+
+
+_DAYS_IN = {
+    **dict.fromkeys(vocabulary("h hr hrs hour hours"), 1 / 24),
+    **dict.fromkeys(vocabulary("d day days tag tage dia dias días jour jours giorni dagen"), 1.0),
+    **dict.fromkeys(vocabulary("w wk wks week weeks woche wochen semanas semaines"), 7.0),
+    **dict.fromkeys(vocabulary("m mo mos mon mth mths month months monat monate meses mois mesi"), 30.4),
+    **dict.fromkeys(vocabulary("y yr yrs year years jahr jahre años anos ans anni"), 365.25),
+}
+TIME = frozenset(unit for unit in _DAYS_IN if len(unit) > 1) - vocabulary("hr tag dia mon") | vocabulary(
+    "time times t tt duration dur length len zeit dauer tiempo tempo durée temps maanden"
+)
+FOLLOW_UP = vocabulary(
+    "followup followed fu fup fol tte censor censored censoring cens pyears pyrs permth"
+)
+WATCHED = vocabulary("obs observed observation exit stop end risk person seen contact study")
+DEATH = vocabulary(
+    "death dead died die deceased expired dth mortality mort survival surv survived survivor alive "
+    "os dss css exitus tod verstorben muerte muerto fallecido óbito obito décès deces morte"
+)
+RELAPSE = vocabulary(
+    "relapse relapsed recurrence recurred recur progression progressed pfs dfs rfs efs dmfs drfs "
+    "ttp dfi pfi rezidiv recidiva recaída récidive"
+)
+READMISSION = vocabulary(
+    "readmission readmitted readmit readm rehospitalization rehospitalisation rehosp reingreso"
+)
+SETBACK = vocabulary("mace macce reoperation reintervention reinfarction rebleeding reintubation")
+EVENT = vocabulary("event events outcome endpoint status stat")
+ENDPOINT = DEATH | RELAPSE | READMISSION | SETBACK
+COURSE = vocabulary(
+    "complication complications response responder remission recovery recovered rejection failure "
+    "icu ventilation ventilated intubated hospitalized hospitalised admitted transplant metastasis"
+)
+"""These happen in the course of an illness, before the moment of prediction or after it."""
+DISABILITY = vocabulary("rankin mrs gos gose cpc disability")
+STAY = vocabulary("los stay lengthofstay verweildauer liegedauer aufenthalt estancia séjour degenza")
+WARD = vocabulary("hospital hosp icu itu inpatient ward bed ventilator vent ventilation")
+COST = vocabulary("cost costs cst charge charges chg bill billed billing kosten coste costo coût")
+DISCHARGE = vocabulary("discharge discharged disch disposition dispo entlassung egreso")
+AFTER = vocabulary("post postop postoperative posttreatment after final")
+EARLIER = vocabulary(
+    "prior previous previously prev history hx past before pre preop preoperative premorbid "
+    "baseline bl initial entry enrolment enrollment screening ago prevalent former ever "
+    "family fam fh father mother parent parents sibling spouse partner husband wife relative donor "
+    "predicted pred expected estimated estimate probability prob planned scheduled"
+)
+"""Known by then, or about someone else, or a forecast."""
+FILLER = vocabulary(
+    "overall total tot of in on or to until at the is has had any all cause first last known free "
+    "disease vital patient pt flag ind indicator yn code d m y int exm de del di du bis zum la"
+)
+_ABROAD = re.compile(
+    r"(nach)?beobachtung|(ü|ue|u)berleben|seguim[ie]+nto|suivi|survie|sobrevid|supervivencia"
+    r"|sopravvivenza|overleving|выживаем|наблюдени|随访|生存(时间|期)|追跡期間|観察期間|추적"
+)
+_PARTS = (
+    (TIME | FOLLOW_UP | ENDPOINT | EVENT | STAY | WARD | COST | DISCHARGE)
+    | vocabulary("obs exit tot total totm prev prior pre post hx last cause age vital to in")
+) - vocabulary("die tod mo mos tt dur bed")
+_GLUED = re.compile(r"(time|days|prev|hx)(.{2,})|(.+?)(times?|days?|yrs|hx)|(.)(stat|los)")
+_NOT_GLUED = vocabulary("lifetime daytime nighttime bedtime sometimes birthday today weekday holiday")
+_NUMBERS = re.compile(r"\d+|\D+")
+_ORIGIN = re.compile(r"\b(from|since|between) .*?\b(to|until|till|and)\b")
+_LOOKING_BACK = re.compile(
+    r"\b(last (\d+ )?(year|month|week|day)s?|(at|on) (admission|diagnosis))\b"
+)
+
+
+@dataclass(frozen=True)
+class TimePoint:
+    """The visit or the day that a name gives, as in `sbp_v2` or `rankin_90d`."""
+
+    when: float
+    """A number of days, or of visits after the first."""
+    stem: Words
+    """What was measured."""
+    is_explicit: bool
+    """`month6` is a moment, whereas `6m` may be the past six months, and `v2` a version."""
+    is_code: bool = False
+    """`t2` and `m1` are a time only beside the same measurement at another."""
+
+
+@dataclass(frozen=True)
+class Name:
+    """The words of a column's name and, if it has one, of its label."""
+
+    phrases: tuple[tuple[str, ...], ...]
+
+    @classmethod
+    def of(cls, name: str, label: str = "") -> "Name":
+        return cls(tuple(_phrase(text) for text in (name, label) if text) or ((),))
+
+    @cached_property
+    def words(self) -> Words:
+        return frozenset(word for phrase in self.phrases for word in phrase)
+
+    def has(self, among: Words) -> bool:
+        return not self.words.isdisjoint(among)
+
+    def only(self, among: Words, beside: Words = frozenset()) -> bool:
+        """The name or the label has such a word, and none that could change its meaning."""
+        return any(
+            not among.isdisjoint(phrase)
+            and all(w in among or w in beside or w in FILLER or w.isdigit() for w in phrase)
+            for phrase in self.phrases
+        )
+
+    def without(self, word: str) -> "Name":
+        return Name(tuple(tuple(w for w in p if w != word) for p in self.phrases))
+
+    @cached_property
+    def is_earlier(self) -> bool:
+        """`prior_stroke` and `years_since_relapse`, but not `survival since surgery`."""
+        for phrase in self.phrases:
+            if "since" in phrase and (ENDPOINT | FOLLOW_UP).isdisjoint(
+                phrase[: phrase.index("since")]
+            ):
+                return True
+        return self.has(EARLIER) or any(_LOOKING_BACK.search(" ".join(p)) for p in self.phrases)
+
+    @cached_property
+    def stem(self) -> Words:
+        """What `stroke`, `stroke_status` and `time_to_stroke` have in common."""
+        return frozenset(self.phrases[0]) - TIME - EVENT - FOLLOW_UP - (FILLER - {"d", "m"})
+
+    @cached_property
+    def endpoints(self) -> set[int]:
+        """The kinds of endpoint that it names. Relapse-free survival is about relapse."""
+        kinds = {k for k, kind in enumerate((RELAPSE, READMISSION, SETBACK), 1) if self.has(kind)}
+        is_death = self.has(DEATH) or {"vital", "status"} <= self.words
+        return kinds or ({1 if "free" in self.words else 0} if is_death else set())
+
+    @cached_property
+    def time_point(self) -> TimePoint | None:
+        return next(filter(None, map(_time_point, self.phrases)), None)
+
+
+def read_names(columns: list[str], labels: dict[str, str]) -> dict[str, Name]:
+    """Beside `OD`, the right eye, `OS` is the left and not overall survival."""
+    read = {column: Name.of(column, labels.get(column, "")) for column in columns}
+    right_eyes = {frozenset(n.phrases[0]) - {"od"} for n in read.values() if "od" in n.words}
+    return {
+        column: name.without("os") if frozenset(name.phrases[0]) - {"os"} in right_eyes else name
+        for column, name in read.items()
+    }
+
+
+def _phrase(text: str) -> tuple[str, ...]:
+    """In "days from entry to death", where the count starts is of no account."""
+    said = _ORIGIN.sub("to", " ".join(names.words(text)))
+    return tuple(
+        part for word in said.split() for run in _NUMBERS.findall(word) for part in _split(run)
+    )
+
+
+@lru_cache(maxsize=1024)
+def _split(word: str) -> tuple[str, ...]:
+    """`hospdead`, `totcst`, `survt` and `dnrday` are two words each."""
+    if _ABROAD.search(word):
+        return ("followup",)
+    if word in _PARTS or word in EARLIER or word in _NOT_GLUED or len(word) < 4:
+        return (word,)
+    if parts := _known_parts(word):
+        return parts
+    glued = _GLUED.fullmatch(word)
+    return tuple(filter(None, glued.groups())) if glued else (word,)
+
+
+def _known_parts(word: str) -> tuple[str, ...]:
+    if word in _PARTS:
+        return (word,)
+    for cut in range(len(word) - 1, 1, -1):
+        head, tail = word[:cut], word[cut:]
+        is_word = tail != "t" or head in ("surv", "fu", "obs")  # Not `cos t` or `los t`.
+        if head in _PARTS and is_word and (rest := _known_parts(tail)):
+            return (head, *rest)
+    return ()
+
+
+def _time_point(phrase: tuple[str, ...]) -> TimePoint | None:
+    for at, word in enumerate(phrase):
+        if not word.isdecimal() or len(word) > 3:
+            continue
+        number = int(word)
+        before, after = ("", *phrase)[at], (*phrase, "")[at + 1]
+        stem = frozenset(phrase) - {word} - FILLER
+        if before in ("visit", "v", "wave", "timepoint", "tp", "cycle"):
+            return TimePoint(number - 1, stem - {before}, len(before) > 1)
+        if after in _DAYS_IN:
+            is_explicit = before in ("at", "after", "by")
+            return TimePoint(number * _DAYS_IN[after], stem - {after}, is_explicit)
+        if before in _DAYS_IN or before in ("t", "pod"):
+            days = number * _DAYS_IN.get(before, 1)
+            is_code = len(before) == 1 or before == "hr"
+            return TimePoint(days, stem - {before}, not is_code, is_code)
+    return None
