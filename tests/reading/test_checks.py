@@ -80,7 +80,7 @@ HONEST = {
     "marker": RNG.normal(2.6 * ILL),
     "test": flipped(0.1),
     "sign": ILL & (RNG.random(N) < 0.2),
-    "time_in_hospital": RNG.poisson(4 + 3 * ILL),
+    "days_of_symptoms": RNG.poisson(4 + 3 * ILL),
     "prothrombin_time": RNG.normal(13 - ILL, 1),
     "time_to_surgery": RNG.exponential(50 - 20 * ILL),
     "duration": RNG.exponential(5 + 4 * ILL),

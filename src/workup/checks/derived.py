@@ -39,7 +39,12 @@ def find(
     if not leaks and not dropped:
         return {}
     rows = sample(rows)
-    variables = {name: columns[name].variable for name in candidates if name not in dropped}
+    # What just marks one class of the outcome follows any leak, without being made from it.
+    variables = {
+        name: columns[name].variable
+        for name in candidates
+        if name not in dropped and not _marks_a_class(columns[name])
+    }
     by_pattern = defaultdict[bytes, list[str]](list)
     for name, variable in variables.items():
         if _is_varied(variable.codes[rows]):
@@ -59,6 +64,10 @@ def find(
     return found
 
 
+def _marks_a_class(column: CrossTable) -> bool:
+    return bool(((column.counts > 0).sum(axis=0) == 1).all())
+
+
 def _pattern(variable: Variable, rows: Ints) -> bytes:
     """The same for a column in other units, or with other names for its values."""
     codes = variable.codes[rows]
@@ -68,7 +77,7 @@ def _pattern(variable: Variable, rows: Ints) -> bytes:
 
 
 def _in_order_met(codes: Ints) -> bytes:
-    return pd.factorize(codes)[0].astype(np.int32).tobytes()
+    return np.asarray(pd.factorize(codes)[0], dtype=np.int32).tobytes()
 
 
 def _indicators(variable: Variable, rows: Ints) -> Iterator[bytes]:
@@ -121,8 +130,9 @@ def is_monotone(one: Floats, other: Floats) -> bool:
     for signed in (one, -one):
         if _rises_with(signed[:50], other[:50]) and _rises_with(signed, other):
             # A sign that only those at one end can have is in order too, but is not made from it.
-            pairs = len(np.unique(one + 1j * other))
-            return len(np.unique(one)) > 10 or pairs == len(np.unique(other))
+            held = np.unique(other, return_counts=True)[1]
+            is_fine = len(np.unique(one)) > 10 and held.max() < len(one) * 0.8 and len(held) >= 5
+            return bool(is_fine or len(np.unique(one + 1j * other)) == len(held))
     return False
 
 

@@ -5,6 +5,7 @@ last contact, so they tie with each other, and none passes the longest.
 """
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
@@ -25,6 +26,18 @@ _NOT_A_WAIT = vocabulary("score per rate index")
 _BOUNDED = said.WARD | said.DISCHARGE | said.STAY
 
 
+@dataclass(frozen=True)
+class _Sample:
+    """The columns that could be times or events, in a sample of the rows."""
+
+    amounts: dict[str, Floats]
+    marks: dict[str, Ints]
+    """The codes of the columns with a few values."""
+    names: Mapping[str, Name]
+    target: Name
+    y: Ints
+
+
 def find(
     columns: Mapping[str, CrossTable],
     names: Mapping[str, Name],
@@ -38,68 +51,120 @@ def find(
     `reasons` are for the columns already known to be later.
     """
     rows = sample(rows)
-    y = y[rows]
-    variables = {n: c.variable for n, c in columns.items() if not names[n].is_earlier}
-    amounts = {n: v.values[rows] for n, v in variables.items() if later.is_amount(v)}
-    marks = {n: v.codes[rows] for n, v in variables.items() if 2 <= len(v.distinct) <= 4}
-    stays = [n for n in amounts if reasons.get(n) == later.STAY]
+    variables = {n: c.variable for n, c in columns.items()}
+    all_amounts = {n: v.values[rows] for n, v in variables.items() if later.is_amount(v)}
+    amounts = {n: values for n, values in all_amounts.items() if not names[n].is_earlier}
+    marks = {
+        n: v.codes[rows]
+        for n, v in variables.items()
+        if 2 <= len(v.distinct) <= 4 and not names[n].is_earlier
+    }
+    table = _Sample(amounts, marks, names, target, y[rows])
 
-    events = _paired_by_name(amounts, marks, names)
-    terse = [n for n in amounts if _is_terse(names[n])][:MOST_TIMES]
-    tied = {n for pair in combinations(terse, 2) if _are_tied(amounts[pair[0]], amounts[pair[1]]) for n in pair}
-    times = [
-        n
-        for n in amounts
-        if n not in stays and (n in events or n in tied or _is_named(columns[n], names[n], target))
-    ]
-    anchors = [n for n in times + stays if "age" not in names[n].words][:MOST_TIMES]
-    bounded = _bounded({n: v for n, v in amounts.items() if n not in reasons}, anchors, amounts, names)
-    bounded = {n: anchor for n, anchor in bounded.items() if n not in times}
-    spans = {n: amounts[n] for n in [*anchors, *bounded][:MOST_TIMES]}
+    stays = [n for n in amounts if reasons.get(n) == later.STAY]
+    paired = _paired_by_name(amounts, marks, names)
+    shown = {*paired, *_shown_by_values(table)}
+    named = (n for n in amounts if n in shown or _is_named(columns[n], names[n], target))
+    times = [n for n in named if n not in stays]
+    anchors = {n: amounts[n] for n in (times + stays)[:MOST_TIMES] if "age" not in names[n].words}
+    bounded = _bounded([n for n in amounts if n not in reasons and n not in times], anchors, table)
+    spans = anchors | {n: amounts[n] for n in list(bounded)[:MOST_TIMES]}
     times += [n for n, anchor in bounded.items() if _are_tied(amounts[n], amounts[anchor])]
 
-    timing_it = []
-    for time in (n for n in spans if n not in stays):
-        stops = _ends_early(amounts[time], spans)
-        fits = {n: max((_marks(codes, *s) for s in stops), default=0) for n, codes in marks.items()}
-        own_fit = max((_marks(y, *s) for s in stops), default=0)
-        if fits and max(fits.values()) > own_fit:
-            events.setdefault(time, max(fits, key=fits.__getitem__))
-        elif own_fit and time not in events:
-            timing_it.append(time)
-    own = [n for n in times if _shares_endpoint(names[n], target)] or timing_it
-    outcomes = {n: codes for n, codes in marks.items() if n in reasons or n in events.values()}
-    owners = {n: _owner(names[n], amounts[n], outcomes, names, y) for n in times[:MOST_TIMES]}
-    owners = {n: owner for n, owner in owners.items() if owner} | events
-    if not own:
-        unclaimed = (n for n in times if n not in owners)
-        own = [n for n in unclaimed if not (names[n].endpoints and target.endpoints)]
-    if target.time_point or target.has(_BOUNDED):
+    events, timing_outcome = _events([n for n in spans if n not in stays], spans, paired, table)
+    # Beside a follow-up time, a bare `status` is how the follow-up ended.
+    endings = [n for n in marks if times and names[n].only(said.EVENT)]
+    outcomes = {n: marks[n] for n in marks if n in reasons or n in events or n in endings}
+    owners = {n: _owner(n, outcomes, table) for n in times[:MOST_TIMES]}
+    owners |= {time: event for event, time in reversed(events.items())}
+    unclaimed = (n for n in times if not owners.get(n))
+    own = (
+        [n for n in times if _shares_endpoint(names[n], target)]
+        or timing_outcome
+        or [n for n in unclaimed if not (names[n].endpoints and target.endpoints)]
+    )
+    # Death in hospital, or by day 30, is known for everyone.
+    if target.has(_BOUNDED) or (target.time_point and not target.time_point.is_code):
         own = []
 
-    others = {n: f"a time that keeps in step with {anchor}" for n, anchor in bounded.items()}
-    others = dict.fromkeys(times, "a time to an event or to last contact") | others
-    others |= {time: f"{TIME_OF} {event}" for time, event in owners.items()}
-    others |= {event: f"another outcome, timed by {time}" for time, event in events.items()}
+    others = dict.fromkeys(times, "a time to an event or to last contact")
+    others |= {n: f"a time that keeps in step with {anchor}" for n, anchor in bounded.items()}
+    others |= dict.fromkeys(endings, later.OTHER_OUTCOME)
+    others |= _at_the_end({n: v for n, v in all_amounts.items() if n not in others}, anchors)
+    others |= {time: f"{TIME_OF} {event}" for time, event in owners.items() if event}
+    others |= {event: f"another outcome, timed by {time}" for event, time in events.items()}
     return _distinct(own, columns, amounts), others
 
 
+def _shown_by_values(table: _Sample) -> set[str]:
+    """Times with terse names: they tie with each other, or pair with the outcome."""
+    amounts, names = table.amounts, table.names
+    flagged = {
+        name.stem for name in (table.target, *(names[n] for n in table.marks)) if name.is_flag
+    }
+    terse = [n for n in amounts if _is_terse(names[n]) or names[n].stem in flagged][:MOST_TIMES]
+    tied = (
+        pair for pair in combinations(terse, 2) if _are_tied(amounts[pair[0]], amounts[pair[1]])
+    )
+    paired = _paired_by_name(amounts, {"": table.y}, {**names, "": table.target})
+    return set(paired).union(*tied)
+
+
+def _events(
+    times: list[str], spans: Mapping[str, Floats], paired: Mapping[str, str], table: _Sample
+) -> tuple[dict[str, str], list[str]]:
+    """The time of each other event; and the times that stop early just when the outcome occurs."""
+    names, timing_outcome = table.names, []
+    events = {event: time for time, event in paired.items()}
+    for time in times:
+        stops = _ends_early(table.amounts[time], spans)
+        fits = {n: _fit(codes, stops) for n, codes in table.marks.items() if stops}
+        flags = [n for n in table.marks if names[n].is_flag and names[n].stem == names[time].stem]
+        if flags:
+            events[flags[0]] = time
+        elif time in paired:
+            continue
+        elif max(fits.values(), default=0) > _fit(table.y, stops):
+            best = (n for n in fits if fits[n] >= max(fits.values()) - 0.03)
+            events.setdefault(min(best, key=lambda n: (n in events, -fits[n])), time)
+        elif _fit(table.y, stops):
+            timing_outcome.append(time)
+    again = [time for event, time in events.items() if _is_same(table.marks[event], table.y)]
+    return events, list(dict.fromkeys(timing_outcome + again))
+
+
 def _bounded(
-    candidates: Mapping[str, Floats],
-    anchors: list[str],
-    amounts: Mapping[str, Floats],
-    names: Mapping[str, Name],
+    candidates: list[str], anchors: Mapping[str, Floats], table: _Sample
 ) -> dict[str, str]:
     """Columns that tie with a later time or never pass it, each with that time."""
     found: dict[str, str] = {}
-    for name, values in candidates.items():
-        is_time = names[name].has(said.TIME)
-        for anchor in anchors:
-            if _are_tied(values, amounts[anchor]):
+    for name in candidates:
+        values, is_time = table.amounts[name], table.names[name].has(said.TIME)
+        for anchor, limit in anchors.items():
+            if _are_tied(values, limit):
                 found[name] = anchor
                 break
-            if _is_within(values, amounts[anchor], is_time):
+            if _is_within(values, limit, is_time):
                 found.setdefault(name, anchor)
+    return found
+
+
+def _at_the_end(amounts: Mapping[str, Floats], times: Mapping[str, Floats]) -> dict[str, str]:
+    """Columns that are another plus a later time, as the age at last contact is."""
+    full = [n for n, values in amounts.items() if np.isnan(values).mean() < 0.01][:100]
+    found = {}
+    for time, values in times.items():
+        table = np.array([*(amounts[n] for n in full), values])
+        table = table[:, ~np.isnan(table).any(axis=0)]
+        if len(full) < 2 or table.shape[1] < 30:
+            continue
+        covariance = np.cov(table)
+        variance, shared = covariance.diagonal(), covariance[-1]
+        apart = np.abs(variance[:, None] + variance - 2 * covariance) + 1e-12
+        correlation = (shared[:, None] - shared) / np.sqrt(apart * variance[-1] + 1e-12)
+        for end, start in np.argwhere(correlation[:-1, :-1] > 0.98):
+            if min(variance[[start, end]]) > 0.1 * apart[end, start]:
+                found[full[end]] = f"{full[start]} plus {time}"
     return found
 
 
@@ -122,14 +187,18 @@ def _is_named(column: CrossTable, name: Name, target: Name) -> bool:
         return True
     z = max((step.z for step in column.steps), key=abs)
     is_event = target.has(_ENDS | said.EVENT - {"outcome"} | {"delta", "failure"})
-    if name.has(said.WATCHED):
+    # Where a patient has a row for each visit, most first rows have the same early time.
+    held = column.measured.sum(axis=1)
+    is_visit = held.max() > 0.5 * held.sum() and held.argmax() < len(held) / 2
+    if name.has(said.WATCHED - {"end", "stop", "study"}) or name.only(said.WATCHED, said.TIME):
         return is_event or abs(z) > 3
     if name.words == {"time"}:
         is_hour = column.variable.distinct[-1] <= 24
-        return is_event or not is_hour or abs(z) > 3
+        return not is_visit and (is_event or not is_hour or abs(z) > 3)
     if name.only(said.TIME):
         is_age = np.median(column.variable.distinct) < 3 * column.variable.distinct[0]
-        return (is_event and not is_age) or (z < -3 and target.has(said.EVENT))
+        is_span = not (is_age or is_visit or name.has(vocabulary("day week month year")))
+        return (is_event and is_span) or (z < -3 and (is_event or target.has(said.EVENT)))
     if is_event and _is_terse(name) and (z < -3 or _shares_endpoint(name, target)):
         return True
     # Those without the event were all followed to the same last day.
@@ -170,7 +239,7 @@ def _paired_by_name(
             continue
         without, having = (values[marks[event] == code] for code in (0, 1))
         if len(without) and np.mean(without > 0) > 0.9:
-            is_named = names[event].has(said.ENDPOINT | said.EVENT) and np.mean(having > 0) > 0.9
+            is_named = names[event].has(said.ENDPOINT | said.EVENT) or "to" in names[time].words
             if is_named or _concordance(without, having).z < -3:
                 pairs[time] = event
     return pairs
@@ -201,9 +270,11 @@ def _are_tied(one: Floats, other: Floats) -> bool:
     ties, lower, higher = equal.sum(), (one < other).sum(), (one > other).sum()
     if ties < max(15, 0.1 * (ties + lower + higher)) or len(np.unique(one[equal])) < 10:
         return False
-    by_chance = np.mean(one == np.roll(other, len(other) // 2))
+    # The last day of a study is shared by many, and so shows nothing.
+    before_the_end = one < np.nanmax(one)
+    by_chance = np.sum(before_the_end & (one == np.roll(other, len(other) // 2)))
     is_ordered = min(lower, higher) <= 0.05 * ties or ties > lower + higher
-    return bool(equal.mean() > 3 * by_chance and is_ordered)
+    return bool(np.sum(equal & before_the_end) > 3 * by_chance and is_ordered)
 
 
 def _ends_early(values: Floats, spans: Mapping[str, Floats]) -> list[tuple[Bools, Bools]]:
@@ -216,25 +287,30 @@ def _ends_early(values: Floats, spans: Mapping[str, Floats]) -> list[tuple[Bools
     return found
 
 
-def _marks(codes: Ints, early: Bools, known: Bools) -> float:
-    """How much more often the time stops early at some values of a column; 0 if not by far."""
-    known = known & (codes >= 0)
-    cells = 2 * codes[known] + early[known]
-    counts = np.bincount(cells, minlength=2 * max(int(codes.max()), 0) + 2).reshape(-1, 2)
-    marked = counts[:, 1] > 0.85 * counts.sum(axis=1)
-    having, without = counts[marked].sum(axis=0).tolist(), counts[~marked].sum(axis=0).tolist()
-    table = TwoByTwo(having[1], sum(having), without[1], sum(without))
-    youden = table.sensitivity - table.false_alarm_rate
-    return youden if youden >= 0.6 and table.log_p < -15 else 0.0
+def _fit(codes: Ints, stops: list[tuple[Bools, Bools]]) -> float:
+    """How well some values of a column mark those whose time stops early; 0 if not well.
+
+    An event on the last day does not stop the time early, so false alarms weigh more than misses.
+    """
+    best = 0.0
+    for early, known in stops:
+        cells = (2 * codes + early)[known & (codes >= 0)]
+        counts = np.bincount(cells, minlength=2 * max(int(codes.max()), 0) + 2).reshape(-1, 2)
+        marked = counts[:, 1] > 0.6 * counts.sum(axis=1)
+        having, without = counts[marked].sum(axis=0).tolist(), counts[~marked].sum(axis=0).tolist()
+        table = TwoByTwo(having[1], sum(having), without[1], sum(without))
+        is_exact = table.sensitivity >= 0.95 or table.false_alarm_rate <= 0.05
+        if is_exact and table.sensitivity - table.false_alarm_rate >= 0.6 and table.log_p < -15:
+            best = max(best, 1 - table.false_alarm_rate + table.sensitivity / 10)
+    return best
 
 
-def _owner(
-    time: Name, values: Floats, outcomes: Mapping[str, Ints], names: Mapping[str, Name], y: Ints
-) -> str | None:
+def _owner(column: str, outcomes: Mapping[str, Ints], table: _Sample) -> str | None:
     """Another outcome whose time this is, by their names or because that one shortens it."""
+    names, y = table.names, table.y
+    time, values = names[column], table.amounts[column]
     for other, codes in outcomes.items():
-        is_same = np.mean(codes == y) > 0.97 or np.mean(codes == 1 - y) > 0.97
-        if codes.max() != 1 or is_same:
+        if codes.max() != 1 or _is_same(codes, y):
             continue
         is_death = names[other].endpoints == {0} and not names[other].has(_BOUNDED)
         ends_all = y.max() == 1 and (is_death or names[other].only(said.EVENT))
@@ -250,6 +326,12 @@ def _owner(
             if abs(theirs.z) > abs(ours.z) + 2:
                 return other
     return None
+
+
+def _is_same(codes: Ints, y: Ints) -> bool:
+    """The outcome again, perhaps the other way round."""
+    wrong = min(np.count_nonzero(codes != y), np.count_nonzero(codes != 1 - y))
+    return bool(wrong <= 0.03 * np.bincount(y).min())
 
 
 def _nested(wider: Ints, narrower: Ints) -> tuple[Bools, Bools] | None:

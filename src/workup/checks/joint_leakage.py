@@ -19,12 +19,18 @@ FEWEST_PATIENTS = 30
 """In each class. Fewer can be told apart without error by luck."""
 
 
-def find(columns: Sequence[CrossTable], y: Ints, rows: Ints) -> list[str]:
-    """The columns, unless the others tell the classes apart too: they are then just far apart."""
+def find(
+    columns: Sequence[CrossTable], leaks: Sequence[CrossTable], y: Ints, rows: Ints
+) -> list[str]:
+    """The columns, unless the others tell the classes apart too: they are then just far apart.
+
+    `leaks` are set aside already, and may be some of the parts.
+    """
     sizes = np.bincount(y[rows])
-    if len(columns) < 2 or len(sizes) < 2 or sizes.min() < FEWEST_PATIENTS:
+    if not columns or len(sizes) < 2 or sizes.min() < FEWEST_PATIENTS:
         return []
-    covers = [_cover(columns, y, rows, stratum) for stratum in range(len(sizes))]
+    parts = [*columns, *filter(_is_a_part, leaks)]
+    covers = [_cover(parts, y, rows, stratum) for stratum in range(len(sizes))]
     found = set[int]()
     if sum(map(bool, covers)) >= len(sizes) - 1:
         found = {k for cover in covers for k in cover}
@@ -35,10 +41,15 @@ def find(columns: Sequence[CrossTable], y: Ints, rows: Ints) -> list[str]:
         found = _weighted_sum(x, y[few])
     if len(found) < 2:
         return []
-    rest = np.delete(x, list(found), axis=1)
+    rest = np.delete(x, [k for k in found if k < len(columns)], axis=1)
     if rest.size and all(_forward(rest, y[few] == k, 5)[1] < 0.03 for k in range(len(sizes))):
         return []
-    return [columns[k].variable.name for k in sorted(found)]
+    return [parts[k].variable.name for k in sorted(found)]
+
+
+def _is_a_part(leak: CrossTable) -> bool:
+    """A yes or no that marks some of the cases. One that marks all would hide the others."""
+    return len(leak.measured) == 2 and leak.concordance.discordance > 0.05
 
 
 def _cover(columns: Sequence[CrossTable], y: Ints, rows: Ints, stratum: int) -> list[int]:
@@ -49,13 +60,14 @@ def _cover(columns: Sequence[CrossTable], y: Ints, rows: Ints, stratum: int) -> 
         values = _only_theirs(column, stratum)
         if column.measured[values, stratum].sum() >= max(3, 0.01 * size):
             marks[k] = np.append(values, False)[column.variable.codes[rows[y[rows] == stratum]]]
-    chosen, left, choices = [], np.ones(size, dtype=bool), 0.0
+    chosen: list[int] = []
+    left, choices = np.ones(size, dtype=bool), 0.0
     while marks and len(chosen) < MOST_COLUMNS and left.any():
         best = max(marks, key=lambda k: np.count_nonzero(marks[k] & left))
-        gain, values = np.count_nonzero(marks[best] & left), len(columns[best].measured)
-        cost = math.log(len(columns) * 2 * values)
+        gain, levels = int((marks[best] & left).sum()), len(columns[best].measured)
+        cost = math.log(len(columns) * 2 * levels)
         if columns[best].variable.kind == "category":
-            cost = math.log(len(columns)) + values * math.log(2)
+            cost = math.log(len(columns)) + levels * math.log(2)
         # Among the patients still unexplained, could chance give this many to one class?
         unexplained = int(left.sum())
         log_p = log_choose(unexplained, gain) - log_choose(len(rows) - size + unexplained, gain)
@@ -110,7 +122,9 @@ def _cut(x: Floats, is_case: Bools) -> list[int]:
             for k in order[:count]:
                 fewer = [other for other in chosen if other != k]
                 chosen = fewer if fewer and _separates(x[:, fewer], is_case) else chosen
-            return chosen
+            # Enough measurements can part honest classes. Many parts are a questionnaire's items.
+            measurements = sum(len(np.unique(x[:, k])) > 12 for k in chosen)
+            return chosen if measurements <= 3 else []
     return []
 
 
@@ -138,7 +152,7 @@ def _forward(x: Floats, is_case: Bools, most: int) -> tuple[list[int], float]:
 
 
 def _separates(x: Floats, is_case: Bools) -> bool:
-    """Logistic regression on the complete rows errs in at most 1 of 100 of the smaller class."""
+    """Logistic regression on the complete rows errs in at most 1 of 200 of the smaller class."""
     complete = ~np.isnan(x).any(axis=1)
     cases = is_case[complete]
     smaller = min(cases.sum(), (~cases).sum())
@@ -148,7 +162,7 @@ def _separates(x: Floats, is_case: Bools) -> bool:
     weights = np.zeros(design.shape[1])
     for _ in range(20):
         risk = (1 + np.tanh(design @ weights / 2)) / 2
-        if np.count_nonzero((risk > 0.5) != cases) <= 0.01 * smaller:
+        if np.count_nonzero((risk > 0.5) != cases) <= 0.005 * smaller:
             return True
         curvature = design.T * (risk * (1 - risk)) @ design + 1e-6 * np.eye(len(weights))
         weights += np.linalg.solve(curvature, design.T @ (cases - risk))

@@ -24,7 +24,9 @@ REPEATS = (VISIT, AFTERWARDS, AT_DISCHARGE)
 """These may repeat a first measurement exactly, which is then no copy of theirs."""
 
 
-_OF_DEATH = said.TIME | said.EVENT | said.WARD | said.FOLLOW_UP | vocabulary("cv cvd cardiac cancer age")
+_OF_DEATH = (
+    said.TIME | said.EVENT | said.WARD | said.FOLLOW_UP | vocabulary("cv cvd cardiac cancer age")
+)
 _FORECAST = vocabulary("score risk rate index ratio scale")
 _FLUID = vocabulary(
     "vaginal nipple urethral penile nasal ear eye wound purulent genital watery bloody foul "
@@ -36,11 +38,17 @@ _NOT_A_VISIT = vocabulary(
 )
 _LOOK_BACK = vocabulary(
     "n no num number count admissions admits visits falls loss lost use used drinks alcohol smoked "
-    "exacerbations attacks episodes hospitalizations hospitalisations per over under than within "
+    "relapses seizures exacerbations attacks episodes "
+    "hospitalizations hospitalisations per over under than within "
     "walk walking gait age aged old risk urine ed er"
 )
-_LEADS = vocabulary("ecg ekg lead st qrs r s q t amp amplitude wave mri flair signal weighted vitamin")
-_INBORN = vocabulary("sex gender male female woman man pregnant test screen positive eligible consent")
+_LEADS = vocabulary(
+    "ecg ekg lead st qrs r s q t amp amplitude wave mri flair signal weighted vitamin"
+)
+_INBORN = vocabulary(
+    "sex gender male female woman man pregnant test screen positive eligible consent"
+)
+_OF_A_BILL = said.WARD | vocabulary("amount medical final usd eur gbp")
 _HOME = vocabulary("home rehab rehabilitation snf hospice transferred")
 
 
@@ -92,12 +100,15 @@ def _of_the_stay(column: CrossTable, name: Name) -> str | None:
     variable = column.variable
     in_ward = name.has(said.WARD) and name.only(said.TIME - {"times"}, said.WARD)
     if name.has(said.STAY) and "angeles" not in name.words:
-        is_stay = is_amount(variable) or name.only(said.STAY, vocabulary("long prolonged group cat"))
+        is_stay = is_amount(variable) or name.only(
+            said.STAY, vocabulary("long prolonged group cat")
+        )
         if is_stay or column.is_associated:
             return STAY
     if is_amount(variable) and in_ward and not name.time_point and "day" not in name.words:
         return STAY
-    if is_amount(variable) and name.has(said.COST) and variable.distinct[-1] > 20:
+    is_cost = name.has(said.COST - {"bill", "charge"}) or name.only(said.COST, _OF_A_BILL)
+    if is_cost and not name.has(_FORECAST) and is_amount(variable) and variable.distinct[-1] > 20:
         return "a cost"
     if name.has(said.DISCHARGE) and not name.has(_FLUID):
         is_symptom = name.words == {"discharge"} and not is_amount(variable)
@@ -108,7 +119,7 @@ def _of_the_stay(column: CrossTable, name: Name) -> str | None:
 
 def _other_outcome(column: CrossTable, name: Name) -> str | None:
     variable = column.variable
-    if _is_chance(variable) or name.has(_FORECAST - said.DISABILITY) and is_amount(variable):
+    if _is_chance(variable) or (name.has(_FORECAST) and is_amount(variable)):
         return None
     if name.only(said.DEATH | vocabulary("censor censored cens"), _OF_DEATH) or name.only(
         vocabulary("vital followup fu"), said.EVENT
@@ -120,7 +131,9 @@ def _other_outcome(column: CrossTable, name: Name) -> str | None:
             has_horizon and name.has(said.ENDPOINT | {"outcome"})
         ):
             return OTHER_OUTCOME
-        is_named = name.has(said.ENDPOINT | {"outcome"}) or name.only(vocabulary("event"), said.EVENT)
+        is_named = name.has(said.ENDPOINT - {"os"} | {"outcome"}) or name.only(
+            vocabulary("event"), said.EVENT
+        )
         if is_named and not name.has(_FORECAST | _LOOK_BACK) and column.is_associated:
             return OTHER_OUTCOME
     is_told = any(
@@ -149,12 +162,13 @@ def _later_visit(
 ) -> str | None:
     if _is_chance(column.variable) and (name.has(said.DEATH) or name.has(vocabulary("p prg prog"))):
         return None
-    if name.has(vocabulary("followup fu fup")) and name.words - vocabulary("fu 5"):  # 5-FU is a drug.
-        return None if "5" in name.words else VISIT
+    is_a_drug = name.words == {"fu"} or name.has(vocabulary("5 chemo dose"))  # Fluorouracil.
+    if name.has(vocabulary("followup fup")) or ("fu" in name.words and not is_a_drug):
+        return VISIT
     if name.has(said.AFTER) and not is_discharged:
         stem = frozenset(name.phrases[0]) - said.AFTER - said.FILLER - vocabulary("op treatment tx")
         is_repeat = stem in first or stem | {"op"} in first or stem | {"treatment"} in first
-        is_plain = name.has(vocabulary("op postop postoperative treatment posttreatment"))
+        is_plain = name.has(vocabulary("op postop pod pacu postoperative treatment posttreatment"))
         if not name.has(_NOT_A_VISIT - ({"glucose", "test"} if is_plain else set())) and (
             is_repeat or is_plain or column.is_associated
         ):
@@ -175,7 +189,8 @@ def _is_later(point: TimePoint, column: CrossTable, first: Mapping[Words, float]
         return (is_repeat or point.when != 1) and not point.stem & vocabulary("age aged old")
     if point.stem & (_LOOK_BACK | _LEADS):
         return False
-    if is_repeat:
+    # `falls_12m` beside `falls_1m` may both look back; beside a first measurement it does not.
+    if is_repeat and (point.is_code or first[point.stem] <= 1):
         return point.when > 1 or not point.is_code
     return not point.is_code and point.when != 1 and column.is_associated
 

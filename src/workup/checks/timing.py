@@ -79,7 +79,9 @@ def set_aside_later(
         rivals = listing(other for other in own if other != name)
         found[name] = "follow-up-time", rivals and f"the outcome's own time is this or {rivals}"
 
-    dropped = [name for name in doubted if notices.excluded.get(name) == "dropped" and name not in found]
+    dropped = [
+        name for name in doubted if notices.excluded.get(name) == "dropped" and name not in found
+    ]
     sources = [name for name, (_, why) in found.items() if why not in later.REPEATS]
     candidates = [n for n in doubted if n not in found and not names[n].is_earlier]
     for name, (source, why) in derived.find(crossed, candidates, sources, dropped, rows).items():
@@ -87,10 +89,10 @@ def set_aside_later(
         found[name] = "known-later" if code == "follow-up-time" else code, why
 
     rest = [c for n, c in crossed.items() if n not in found and n not in choices.aside]
-    settling = [] if separating else joint_leakage.find(rest, y, rows)
+    settling = [] if separating else joint_leakage.find(rest, [crossed[n] for n in found], y, rows)
     for name in settling:
         partners = listing((other for other in settling if other != name), most=3)
-        found[name] = "gives-outcome-away", f"together with {partners}"
+        found.setdefault(name, ("gives-outcome-away", f"together with {partners}"))
 
     for name in filter(found.__contains__, crossed):
         code, why = found[name]

@@ -17,10 +17,14 @@ _DAYS_IN = {
     **dict.fromkeys(vocabulary("h hr hrs hour hours"), 1 / 24),
     **dict.fromkeys(vocabulary("d day days tag tage dia dias días jour jours giorni dagen"), 1.0),
     **dict.fromkeys(vocabulary("w wk wks week weeks woche wochen semanas semaines"), 7.0),
-    **dict.fromkeys(vocabulary("m mo mos mon mth mths month months monat monate meses mois mesi"), 30.4),
+    **dict.fromkeys(
+        vocabulary("m mo mos mon mth mths month months monat monate meses mois mesi"), 30.4
+    ),
     **dict.fromkeys(vocabulary("y yr yrs year years jahr jahre años anos ans anni"), 365.25),
 }
-TIME = frozenset(unit for unit in _DAYS_IN if len(unit) > 1) - vocabulary("hr tag dia mon") | vocabulary(
+TIME = frozenset(unit for unit in _DAYS_IN if len(unit) > 1) - vocabulary(
+    "hr tag dia mon"
+) | vocabulary(
     "time times t tt duration dur length len zeit dauer tiempo tempo durée temps maanden"
 )
 FOLLOW_UP = vocabulary(
@@ -47,11 +51,15 @@ COURSE = vocabulary(
 )
 """These happen in the course of an illness, before the moment of prediction or after it."""
 DISABILITY = vocabulary("rankin mrs gos gose cpc disability")
-STAY = vocabulary("los stay lengthofstay verweildauer liegedauer aufenthalt estancia séjour degenza")
-WARD = vocabulary("hospital hosp icu itu inpatient ward bed ventilator vent ventilation")
+STAY = vocabulary(
+    "los stay lengthofstay verweildauer liegedauer aufenthalt estancia séjour degenza"
+)
+WARD = vocabulary(
+    "hospital hosp inhosp inhospital icu itu inpatient ward bed ventilator vent ventilation"
+)
 COST = vocabulary("cost costs cst charge charges chg bill billed billing kosten coste costo coût")
 DISCHARGE = vocabulary("discharge discharged disch disposition dispo entlassung egreso")
-AFTER = vocabulary("post postop postoperative posttreatment after final")
+AFTER = vocabulary("post postop pod pacu postoperative posttreatment after final")
 EARLIER = vocabulary(
     "prior previous previously prev history hx past before pre preop preoperative premorbid "
     "baseline bl initial entry enrolment enrollment screening ago prevalent former ever "
@@ -69,10 +77,14 @@ _ABROAD = re.compile(
 )
 _PARTS = (
     (TIME | FOLLOW_UP | ENDPOINT | EVENT | STAY | WARD | COST | DISCHARGE)
-    | vocabulary("obs exit tot total totm prev prior pre post hx last cause age vital to in")
+    | vocabulary(
+        "obs exit tot total totm prev prior pre post hx last cause age vital to inhosp inhospital"
+    )
 ) - vocabulary("die tod mo mos tt dur bed")
-_GLUED = re.compile(r"(time|days|prev|hx)(.{2,})|(.+?)(times?|days?|yrs|hx)|(.)(stat|los)")
-_NOT_GLUED = vocabulary("lifetime daytime nighttime bedtime sometimes birthday today weekday holiday")
+_GLUED = re.compile(r"(time|days|prev|hx)(.{2,})|(.+?)(times?|days?|yrs|hx|stat|status)|(.)(los)")
+_NOT_GLUED = vocabulary(
+    "lifetime daytime nighttime bedtime sometimes birthday today weekday holiday"
+)
 _NUMBERS = re.compile(r"\d+|\D+")
 _ORIGIN = re.compile(r"\b(from|since|between) .*?\b(to|until|till|and)\b")
 _LOOKING_BACK = re.compile(
@@ -135,7 +147,16 @@ class Name:
     @cached_property
     def stem(self) -> Words:
         """What `stroke`, `stroke_status` and `time_to_stroke` have in common."""
-        return frozenset(self.phrases[0]) - TIME - EVENT - FOLLOW_UP - (FILLER - {"d", "m"})
+        phrase = self.phrases[0]
+        if len(phrase) == 2 and (phrase[1] == "s" or (phrase[0] == "d" and phrase[1].isdigit())):
+            return frozenset(phrase) - {"s", "d"}
+        return frozenset(phrase) - TIME - EVENT - FOLLOW_UP - (FILLER - {"d", "m"})
+
+    @property
+    def is_flag(self) -> bool:
+        """`rel_status`, `relstat` and `rel.s` say whether the time `rel` ended in its event."""
+        is_delta = self.phrases[0][:1] == ("d",) and all(word.isdigit() for word in self.stem)
+        return bool(self.stem) and (is_delta or self.has(EVENT | {"s", "cens", "censor", "ind"}))
 
     @cached_property
     def endpoints(self) -> set[int]:
@@ -161,7 +182,7 @@ def read_names(columns: list[str], labels: dict[str, str]) -> dict[str, Name]:
 
 def _phrase(text: str) -> tuple[str, ...]:
     """In "days from entry to death", where the count starts is of no account."""
-    said = _ORIGIN.sub("to", " ".join(names.words(text)))
+    said = _ORIGIN.sub("to", " ".join(names.words(text.replace("mRS", "Mrs"))))
     return tuple(
         part for word in said.split() for run in _NUMBERS.findall(word) for part in _split(run)
     )
@@ -200,11 +221,13 @@ def _time_point(phrase: tuple[str, ...]) -> TimePoint | None:
         stem = frozenset(phrase) - {word} - FILLER
         if before in ("visit", "v", "wave", "timepoint", "tp", "cycle"):
             return TimePoint(number - 1, stem - {before}, len(before) > 1)
+        if before in DISABILITY and number >= 7 and after not in _DAYS_IN:
+            return TimePoint(number, stem, is_explicit=True)
         if after in _DAYS_IN:
             is_explicit = before in ("at", "after", "by")
             return TimePoint(number * _DAYS_IN[after], stem - {after}, is_explicit)
-        if before in _DAYS_IN or before in ("t", "pod"):
+        if before in _DAYS_IN or before == "t":
             days = number * _DAYS_IN.get(before, 1)
-            is_code = len(before) == 1 or before == "hr"
-            return TimePoint(days, stem - {before}, not is_code, is_code)
+            is_code = len(before) == 1 or before == "hr" or before.endswith("s")
+            return TimePoint(days, stem - {before}, not is_code, is_code) if days < 4000 else None
     return None
