@@ -61,10 +61,12 @@ def cases(**names):
         amount="""los, ICU_LOS, iculos, Length of stay (days), hospital_days, time_in_hospital,
         ventilator_days, total_cost, totchg, hospital charges, bill, sbp_v2, sbp_visit3, sbp_6m,
         month6_score, egfr_week12, pain at 3 months, post_bmi, postop_creatinine, discharge_weight,
-        hb_at_discharge, fu_weight, Verweildauer, qol_12m, sbp_t2, crp_day7""",
+        hb_at_discharge, fu_weight, Verweildauer, qol_12m, sbp_t2, crp_day7, score_visit2,
+        Change from baseline in pain""",
         mark="""died, vital_status, hospdead, in_hospital_death, mortality_30d, alive_1yr, relapse,
         recurrence, readmitted, readmit30, mace, stroke_90d, discharged_home, secondary_outcome,
-        OS_STATUS, PFS, lost_to_followup, postop_complication, disease_progression""",
+        OS_STATUS, PFS, lost_to_followup, postop_complication, disease_progression,
+        died_before_discharge""",
         scale="rankin_90d, mRS90, gose_6m, discharge_mrs, nihss_day90",
     ),
 )
@@ -79,13 +81,13 @@ def test_later_columns_are_set_aside_with_a_reason(name, kind):
 @pytest.mark.parametrize(
     ("name", "kind"),
     cases(
-        amount="""days_of_symptoms, symptom_duration, prior_admissions, admissions_12m, previous_los,
-        cost_last_year, days_in_hospital_before_icu, hospital_day, weight_loss_6m, walk_6m,
-        years_since_relapse, time_since_diagnosis, diabetes_duration, onset_to_door_time, sbp_v1,
-        glucose_2h, urine_24h, post_bronchodilator_fev1, postprandial_glucose, vitamin_d3, free_t4,
-        T3, cd4, ca125, il6, V2, st_v2, t2_signal, sofa_day1, mortality_risk_score, weight_loss,
-        gestational_weeks, pack_years, sleep_time, clotting_time, end_diastolic_volume, bill_length,
-        doses_5fu, event_rate, relapses_2y, exercise_time, cost_of_living_index,
+        amount="""days_of_symptoms, symptom_duration, prior_admissions, admissions_12m,
+        previous_los, cost_last_year, days_in_hospital_before_icu, hospital_day, weight_loss_6m,
+        walk_6m, years_since_relapse, time_since_diagnosis, diabetes_duration, onset_to_door_time,
+        sbp_v1, glucose_2h, urine_24h, post_bronchodilator_fev1, postprandial_glucose, vitamin_d3,
+        free_t4, T3, cd4, ca125, il6, V2, st_v2, t2_signal, sofa_day1, mortality_risk_score,
+        weight_loss, gestational_weeks, pack_years, sleep_time, clotting_time, end_diastolic_volume,
+        bill_length, doses_5fu, event_rate, relapses_2y, exercise_time, cost_of_living_index,
         end_systolic_time, father_age_at_death, age_at_menopause, falls_12m, hr_1, sbp2,
         age_at_diagnosis""",
         mark="""previous_stroke, stroke, prior_relapse, hx_recurrence, family_history_sudden_death,
@@ -99,6 +101,20 @@ def test_later_columns_are_set_aside_with_a_reason(name, kind):
 )
 def test_honest_columns_stay(name, kind):
     assert beside_outcome(name, kind).excluded == {}
+
+
+def test_a_change_goes_with_the_repeat_that_it_needs():
+    rng, table = people()
+    change = rng.normal(0, 9, N).round()
+    table = table.assign(sbp_change=change, weight_change=rng.normal(size=N))
+    assert read(table).excluded == {}
+    assert set(read(table.assign(sbp_6m=table.sbp + change)).excluded) == {"sbp_6m", "sbp_change"}
+
+
+def test_a_study_may_start_on_its_third_day():
+    rng, table = people()
+    table = table.assign(**{f"{n}_day3": rng.normal(size=N) for n in "abcef"}, q=rng.normal(size=N))
+    assert read(table, labels={"q": "Average workload, days 3-25"}).excluded == {"q": LATER}
 
 
 def test_a_label_is_read_as_a_name_is():
@@ -153,7 +169,7 @@ def test_intensive_care():
     [
         *((n, "outcome") for n in ("survt", "registry_survival_time", "exit_time", "time")),
         *(("time", "status"), ("months", "event"), ("pgtime", "pgstat"), ("dtime", "death")),
-        ("time_to_infection", "infection"),
+        *(("time_to_infection", "infection"), ("T", "E"), ("t.dm", "e.dm"), ("tstop", "status")),
     ],
 )
 def test_follow_up_says_that_the_outcome_is_censored(name, target):
@@ -207,10 +223,30 @@ def test_an_outcome_at_a_set_day_is_not_censored():
     assert "os_days" in read(table, target="death_1y").excluded
 
 
+def test_a_time_that_ends_on_one_day_is_follow_up_by_any_unit():
+    _, table, days = followed()
+    table = table.assign(week=np.minimum(days // 20 + 1, 52), arrest=days < 1020)
+    assert read(table.drop(columns="outcome"), target="arrest").excluded == {"week": FOLLOW_UP}
+
+
+def test_a_time_within_follow_up_and_what_is_filled_in_with_it():
+    rng, table, days = followed()
+    had = rng.random(N) < 0.3
+    table = table.assign(
+        futime=days,
+        q1=np.where(had, np.ceil(days * rng.random(N)), np.nan),
+        q2=np.where(had, rng.choice(list("abcde"), N), None),
+    )
+    assert read(table).excluded == {"futime": FOLLOW_UP, "q1": LATER, "q2": LATER}
+
+
 def test_years_of_a_habit_are_not_its_follow_up():
     rng, table, days = followed()
     smokes = rng.integers(0, 2, N)
     table = table.assign(futime=days, smokes=smokes, smokes_years=smokes * rng.integers(1, 40, N))
+    assert read(table).excluded == {"futime": FOLLOW_UP}
+    kinds = np.array(["current", "former"])[smokes]
+    table = table.assign(smoking_status=kinds, smoking_years=rng.integers(1, 40 - 20 * smokes))
     assert read(table).excluded == {"futime": FOLLOW_UP}
 
 

@@ -16,6 +16,7 @@ from workup.checks.crosstable import Concordance, CrossTable, TwoByTwo
 from workup.checks.derived import is_monotone, sample
 from workup.checks.timing_names import Name, vocabulary
 from workup.core.arrays import Bools, Floats, Ints
+from workup.reading.variables import Variable
 
 TIME_OF = "the time of"
 MOST_TIMES = 20
@@ -62,7 +63,8 @@ def find(
     table = _Sample(amounts, marks, names, target, y[rows])
 
     stays = [n for n in amounts if reasons.get(n) == later.STAY]
-    paired = _paired_by_name(amounts, marks, names)
+    answers = (n for n in marks if later.is_yes(variables[n], 1) or names[n].has(said.ENDPOINT))
+    paired = _paired_by_name(amounts, {n: marks[n] for n in answers}, names)
     shown = {*paired, *_shown_by_values(table)}
     named = (n for n in amounts if n in shown or _is_named(columns[n], names[n], target))
     times = [n for n in named if n not in stays]
@@ -89,6 +91,7 @@ def find(
 
     others = dict.fromkeys(times, "a time to an event or to last contact")
     others |= {n: f"a time that keeps in step with {anchor}" for n, anchor in bounded.items()}
+    others |= _filled_with({n: v for n, v in variables.items() if n not in others}, spans, rows)
     others |= dict.fromkeys(endings, later.OTHER_OUTCOME)
     others |= _at_the_end({n: v for n, v in all_amounts.items() if n not in others}, anchors)
     others |= {time: f"{TIME_OF} {event}" for time, event in owners.items() if event}
@@ -149,6 +152,19 @@ def _bounded(
     return found
 
 
+def _filled_with(
+    variables: Mapping[str, Variable], times: Mapping[str, Floats], rows: Ints
+) -> dict[str, str]:
+    """Columns about an event that few had: they are filled in just where its time is."""
+    gaps = {n: np.isnan(t) for n, t in times.items() if 15 <= np.sum(t >= 0) < len(t) / 2}
+    return {
+        name: f"filled in only with {time}"
+        for time, empty in gaps.items()
+        for name, variable in variables.items()
+        if name != time and np.array_equal(variable.codes[rows] < 0, empty)
+    }
+
+
 def _at_the_end(amounts: Mapping[str, Floats], times: Mapping[str, Floats]) -> dict[str, str]:
     """Columns that are another plus a later time, as the age at last contact is."""
     full = [n for n, values in amounts.items() if np.isnan(values).mean() < 0.01][:100]
@@ -185,8 +201,11 @@ def _is_named(column: CrossTable, name: Name, target: Name) -> bool:
         return True
     if {"last", "visit"} <= name.words or name.phrases[0] in (("d", "time"), ("s", "time")):
         return True
+    if _ends_on_one_day(column):
+        return True
     z = max((step.z for step in column.steps), key=abs)
     is_event = target.has(_ENDS | said.EVENT - {"outcome"} | {"delta", "failure"})
+    is_event |= target.words in ({"d"}, {"e"})
     # Where a patient has a row for each visit, most first rows have the same early time.
     held = column.measured.sum(axis=1)
     is_visit = held.max() > 0.5 * held.sum() and held.argmax() < len(held) / 2
@@ -199,9 +218,11 @@ def _is_named(column: CrossTable, name: Name, target: Name) -> bool:
         is_age = np.median(column.variable.distinct) < 3 * column.variable.distinct[0]
         is_span = not (is_age or is_visit or name.has(vocabulary("day week month year")))
         return (is_event and is_span) or (z < -3 and (is_event or target.has(said.EVENT)))
-    if is_event and _is_terse(name) and (z < -3 or _shares_endpoint(name, target)):
-        return True
-    # Those without the event were all followed to the same last day.
+    return is_event and _is_terse(name) and (z < -3 or _shares_endpoint(name, target))
+
+
+def _ends_on_one_day(column: CrossTable) -> bool:
+    """Those without the event were all followed to the same last day."""
     counts = column.measured
     at_the_end = np.sort(counts[-1] / np.maximum(counts.sum(axis=0), 1))
     return bool(len(counts) >= 10 and at_the_end[-1] >= 0.5 and at_the_end[0] <= 0.05)
@@ -238,8 +259,9 @@ def _paired_by_name(
         if event is None or not names[time].has(said.TIME) or marks[event].max() != 1:
             continue
         without, having = (values[marks[event] == code] for code in (0, 1))
-        if len(without) and np.mean(without > 0) > 0.9:
-            is_named = names[event].has(said.ENDPOINT | said.EVENT) or "to" in names[time].words
+        if len(without) and np.mean(without > 0) > 0.9 and (having > 0).sum() > len(having) / 2:
+            is_named = names[event].has(said.ENDPOINT) or "to" in names[time].words
+            is_named |= names[event].is_flag and names[time].has(vocabulary("time t"))
             if is_named or _concordance(without, having).z < -3:
                 pairs[time] = event
     return pairs

@@ -4,7 +4,7 @@ A name that can mean nothing else needs only values of the right shape. One that
 something earlier needs values that go with the outcome.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 
 import numpy as np
@@ -22,7 +22,6 @@ AFTERWARDS = "measured afterwards"
 AT_DISCHARGE = "known at discharge"
 REPEATS = (VISIT, AFTERWARDS, AT_DISCHARGE)
 """These may repeat a first measurement exactly, which is then no copy of theirs."""
-
 
 _OF_DEATH = (
     said.TIME | said.EVENT | said.WARD | said.FOLLOW_UP | vocabulary("cv cvd cardiac cancer age")
@@ -49,6 +48,11 @@ _INBORN = vocabulary(
     "sex gender male female woman man pregnant test screen positive eligible consent"
 )
 _OF_A_BILL = said.WARD | vocabulary("amount medical final usd eur gbp")
+_CHANGE = vocabulary("change chg delta diff difference reduction improvement decline rise drop")
+_DIED = vocabulary("censor censored cens") | said.DEATH
+_ALWAYS_OUTCOME = vocabulary("outcome endpoint pfs dfs rfs efs mace")
+_FATE = said.DEATH - {"os", "css", "die"} | {"followup", "censored"}
+_AFTER_TREATMENT = vocabulary("op postop pod pacu postoperative treatment posttreatment")
 _HOME = vocabulary("home rehab rehabilitation snf hospice transferred")
 
 
@@ -57,6 +61,7 @@ def find(
 ) -> dict[str, str]:
     """Each such column, and why."""
     first = _first_visits({column: names[column] for column in columns})
+    start = _start([names[column] for column in columns], first)
     # Whoever predicts what happens after discharge knows all about the stay.
     is_discharged = target.has(said.READMISSION) or (
         target.has(said.DISCHARGE) and target.has(said.AFTER)
@@ -69,13 +74,17 @@ def find(
         reason = (
             (None if is_discharged else _of_the_stay(crossed, name))
             or _other_outcome(crossed, name)
-            or _later_visit(crossed, name, first, is_discharged)
+            or _later_visit(crossed, name, first, start, is_discharged)
         )
         if reason:
             found[column] = reason
-    return found | _had_by_every_case(
-        [c for n, c in columns.items() if n not in found and not names[n].is_earlier], names
-    )
+    rest = [n for n in columns if n not in found and not names[n].is_earlier]
+    repeated = {_measured(names[n]): n for n, why in found.items() if why in REPEATS}
+    for column in rest:
+        stem = _measured(names[column])
+        if stem & _CHANGE and (repeat := repeated.get(stem - _CHANGE - {"pct", "percent"})):
+            found[column] = f"a change that needs {repeat}"
+    return _had_by_every_case([columns[n] for n in rest], names) | found
 
 
 def is_amount(variable: Variable) -> bool:
@@ -99,10 +108,8 @@ def _levels(variable: Variable) -> list[Name]:
 def _of_the_stay(column: CrossTable, name: Name) -> str | None:
     variable = column.variable
     in_ward = name.has(said.WARD) and name.only(said.TIME - {"times"}, said.WARD)
-    if name.has(said.STAY) and "angeles" not in name.words:
-        is_stay = is_amount(variable) or name.only(
-            said.STAY, vocabulary("long prolonged group cat")
-        )
+    if name.has(said.STAY):
+        is_stay = is_amount(variable) or name.only(said.STAY, frozenset({"long", "prolonged"}))
         if is_stay or column.is_associated:
             return STAY
     if is_amount(variable) and in_ward and not name.time_point and "day" not in name.words:
@@ -121,25 +128,19 @@ def _other_outcome(column: CrossTable, name: Name) -> str | None:
     variable = column.variable
     if _is_chance(variable) or (name.has(_FORECAST) and is_amount(variable)):
         return None
-    if name.only(said.DEATH | vocabulary("censor censored cens"), _OF_DEATH) or name.only(
-        vocabulary("vital followup fu"), said.EVENT
-    ):
-        return OTHER_OUTCOME if name.words != {"vital"} else None
+    is_status = name.has(said.EVENT) and name.only(said.FOLLOW_UP | {"vital"}, said.EVENT)
+    if is_status or name.only(_DIED, _OF_DEATH):
+        return OTHER_OUTCOME
     if not is_amount(variable):
         has_horizon = name.time_point is not None and name.time_point.when > 1
-        if name.only(vocabulary("outcome endpoint pfs dfs rfs efs mace"), _OF_DEATH) or (
+        if name.only(_ALWAYS_OUTCOME, _OF_DEATH) or (
             has_horizon and name.has(said.ENDPOINT | {"outcome"})
         ):
             return OTHER_OUTCOME
-        is_named = name.has(said.ENDPOINT - {"os"} | {"outcome"}) or name.only(
-            vocabulary("event"), said.EVENT
-        )
+        is_named = name.has(said.ENDPOINT - {"os"} | {"outcome"}) or name.words == {"event"}
         if is_named and not name.has(_FORECAST | _LOOK_BACK) and column.is_associated:
             return OTHER_OUTCOME
-    is_told = any(
-        level.has(said.DEATH - vocabulary("os css die") | vocabulary("followup censored"))
-        for level in _levels(variable)
-    )
+    is_told = any(level.has(_FATE) and not level.is_earlier for level in _levels(variable))
     if is_told and column.is_associated:
         return "its values tell what became of the patient"
     return None
@@ -157,8 +158,23 @@ def _first_visits(names: Mapping[str, Name]) -> dict[Words, float]:
     return dict(first)
 
 
+def _measured(name: Name) -> Words:
+    """What was measured, without when."""
+    if name.time_point:
+        return name.time_point.stem
+    when = said.AFTER | said.DISCHARGE | said.FOLLOW_UP | _AFTER_TREATMENT
+    return frozenset(name.phrases[0]) - when - said.FILLER
+
+
+def _start(names: list[Name], first: Mapping[Words, float]) -> float:
+    """The day of prediction: day 1, unless many things are first measured on a day soon after."""
+    points = (name.time_point for name in names)
+    days = Counter(p.when for p in points if p and 1 < p.when < 7 and first[p.stem] == p.when)
+    return min((day for day, count in days.items() if count >= 5), default=1)
+
+
 def _later_visit(
-    column: CrossTable, name: Name, first: Mapping[Words, float], is_discharged: bool
+    column: CrossTable, name: Name, first: Mapping[Words, float], start: float, is_discharged: bool
 ) -> str | None:
     if _is_chance(column.variable) and (name.has(said.DEATH) or name.has(vocabulary("p prg prog"))):
         return None
@@ -166,33 +182,35 @@ def _later_visit(
     if name.has(vocabulary("followup fup")) or ("fu" in name.words and not is_a_drug):
         return VISIT
     if name.has(said.AFTER) and not is_discharged:
-        stem = frozenset(name.phrases[0]) - said.AFTER - said.FILLER - vocabulary("op treatment tx")
+        stem = _measured(name)
         is_repeat = stem in first or stem | {"op"} in first or stem | {"treatment"} in first
-        is_plain = name.has(vocabulary("op postop pod pacu postoperative treatment posttreatment"))
+        is_plain = name.has(_AFTER_TREATMENT)
         if not name.has(_NOT_A_VISIT - ({"glucose", "test"} if is_plain else set())) and (
             is_repeat or is_plain or column.is_associated
         ):
             return AFTERWARDS
     point = name.time_point
-    if point and _is_later(point, column, first):
+    if point and _is_later(point, column, first, start):
         return VISIT
     return None
 
 
-def _is_later(point: TimePoint, column: CrossTable, first: Mapping[Words, float]) -> bool:
+def _is_later(
+    point: TimePoint, column: CrossTable, first: Mapping[Words, float], start: float
+) -> bool:
     if point.when < 1 or not point.stem:
         return point.when >= 7 and point.is_explicit
     if point.stem & (said.DISABILITY | said.ENDPOINT):
         return point.when > 1 or not point.is_code
     is_repeat = first.get(point.stem, np.inf) < point.when
     if point.is_explicit:
-        return (is_repeat or point.when != 1) and not point.stem & vocabulary("age aged old")
+        return (is_repeat or point.when > start) and not point.stem & vocabulary("age aged old")
     if point.stem & (_LOOK_BACK | _LEADS):
         return False
     # `falls_12m` beside `falls_1m` may both look back; beside a first measurement it does not.
     if is_repeat and (point.is_code or first[point.stem] <= 1):
         return point.when > 1 or not point.is_code
-    return not point.is_code and point.when != 1 and column.is_associated
+    return not point.is_code and point.when > start and column.is_associated
 
 
 def _had_by_every_case(columns: list[CrossTable], names: Mapping[str, Name]) -> dict[str, str]:
@@ -208,18 +226,19 @@ def _had_by_every_case(columns: list[CrossTable], names: Mapping[str, Name]) -> 
             table = TwoByTwo(*map(int, (cases[value], cases.sum(), others[value], others.sum())))
             if table.false_alarm_rate > 0.8 or table.log_p > np.log(1e-4):
                 continue
-            is_yes = _is_yes(column.variable, value)
+            has_it = is_yes(column.variable, value)
             is_worst = name.has(said.DISABILITY | said.EVENT) and len(counts) > 2
-            if is_worst or name.only(said.EVENT) or (is_yes and name.has(said.COURSE | said.EVENT)):
+            if is_worst or name.only(said.EVENT) or (has_it and name.has(said.COURSE | said.EVENT)):
                 named.append(column.variable.name)
-            elif is_yes and table.cases >= 100 and stratum == 1 == counts.shape[1] - 1:
+            elif has_it and table.cases >= 100 and stratum == 1 == counts.shape[1] - 1:
                 unnamed.append(column.variable.name)
     # Where many columns are so, the classes are simply far apart.
     found = named + (unnamed if len(unnamed) <= 2 else [])
     return dict.fromkeys(found, "every patient of one class has the same value")
 
 
-def _is_yes(variable: Variable, value: int) -> bool:
+def is_yes(variable: Variable, value: int) -> bool:
+    """The column is a yes or a no, and this is the code of its yes."""
     if len(variable.distinct) != 2:
         return False
     if not variable.levels:

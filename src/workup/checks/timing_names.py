@@ -25,7 +25,7 @@ _DAYS_IN = {
 TIME = frozenset(unit for unit in _DAYS_IN if len(unit) > 1) - vocabulary(
     "hr tag dia mon"
 ) | vocabulary(
-    "time times t tt duration dur length len zeit dauer tiempo tempo durée temps maanden"
+    "time times t tt wait duration dur length len zeit dauer tiempo tempo durée temps maanden"
 )
 FOLLOW_UP = vocabulary(
     "followup followed fu fup fol tte censor censored censoring cens pyears pyrs permth"
@@ -77,16 +77,18 @@ _ABROAD = re.compile(
 )
 _PARTS = (
     (TIME | FOLLOW_UP | ENDPOINT | EVENT | STAY | WARD | COST | DISCHARGE)
-    | vocabulary(
-        "obs exit tot total totm prev prior pre post hx last cause age vital to inhosp inhospital"
-    )
+    | vocabulary("obs exit stop cens tot total totm prev prior pre post hx last cause age vital to")
 ) - vocabulary("die tod mo mos tt dur bed")
-_GLUED = re.compile(r"(time|days|prev|hx)(.{2,})|(.+?)(times?|days?|yrs|hx|stat|status)|(.)(los)")
+_GLUED = re.compile(
+    r"(time|days|prev|hx|cens)(.{2,})|(t)(start|stop|end)|"
+    r"(.+?)(times?|days?|yrs|hx|stat|status)|(.)(los)"
+)
 _NOT_GLUED = vocabulary(
-    "lifetime daytime nighttime bedtime sometimes birthday today weekday holiday"
+    "lifetime daytime nighttime bedtime sometimes birthday census today weekday holiday"
 )
 _NUMBERS = re.compile(r"\d+|\D+")
 _ORIGIN = re.compile(r"\b(from|since|between) .*?\b(to|until|till|and)\b")
+_BY_THEN = re.compile(r"\b(death|died|dead|expired) (before|prior to)\b")
 _LOOKING_BACK = re.compile(
     r"\b(last (\d+ )?(year|month|week|day)s?|(at|on) (admission|diagnosis))\b"
 )
@@ -97,7 +99,7 @@ class TimePoint:
     """The visit or the day that a name gives, as in `sbp_v2` or `rankin_90d`."""
 
     when: float
-    """A number of days, or of visits after the first."""
+    """Days from the start. Each visit after the first counts as a week."""
     stem: Words
     """What was measured."""
     is_explicit: bool
@@ -148,15 +150,23 @@ class Name:
     def stem(self) -> Words:
         """What `stroke`, `stroke_status` and `time_to_stroke` have in common."""
         phrase = self.phrases[0]
-        if len(phrase) == 2 and (phrase[1] == "s" or (phrase[0] == "d" and phrase[1].isdigit())):
-            return frozenset(phrase) - {"s", "d"}
+        if self._is_lettered:
+            return frozenset(phrase) - {"s", "d", "e"}
         return frozenset(phrase) - TIME - EVENT - FOLLOW_UP - (FILLER - {"d", "m"})
 
     @property
     def is_flag(self) -> bool:
         """`rel_status`, `relstat` and `rel.s` say whether the time `rel` ended in its event."""
-        is_delta = self.phrases[0][:1] == ("d",) and all(word.isdigit() for word in self.stem)
-        return bool(self.stem) and (is_delta or self.has(EVENT | {"s", "cens", "censor", "ind"}))
+        is_said = self.has(EVENT | {"cens", "censor", "ind"})
+        return bool(self.stem) and (is_said or self._is_lettered)
+
+    @property
+    def _is_lettered(self) -> bool:
+        """One letter stands for status, event or delta, as in `rel.s`, `e.rfs` and `d2`."""
+        if len(self.phrases[0]) != 2:
+            return False
+        first, second = self.phrases[0]
+        return second == "s" or first == "e" or (first == "d" and second.isdigit())
 
     @cached_property
     def endpoints(self) -> set[int]:
@@ -183,6 +193,7 @@ def read_names(columns: list[str], labels: dict[str, str]) -> dict[str, Name]:
 def _phrase(text: str) -> tuple[str, ...]:
     """In "days from entry to death", where the count starts is of no account."""
     said = _ORIGIN.sub("to", " ".join(names.words(text.replace("mRS", "Mrs"))))
+    said = _BY_THEN.sub(r"\1 by", said.replace("from baseline", "post"))
     return tuple(
         part for word in said.split() for run in _NUMBERS.findall(word) for part in _split(run)
     )
@@ -220,12 +231,14 @@ def _time_point(phrase: tuple[str, ...]) -> TimePoint | None:
         before, after = ("", *phrase)[at], (*phrase, "")[at + 1]
         stem = frozenset(phrase) - {word} - FILLER
         if before in ("visit", "v", "wave", "timepoint", "tp", "cycle"):
-            return TimePoint(number - 1, stem - {before}, len(before) > 1)
+            return TimePoint(7 * (number - 1), stem - {before}, len(before) > 1)
         if before in DISABILITY and number >= 7 and after not in _DAYS_IN:
             return TimePoint(number, stem, is_explicit=True)
         if after in _DAYS_IN:
             is_explicit = before in ("at", "after", "by")
             return TimePoint(number * _DAYS_IN[after], stem - {after}, is_explicit)
+        if before in _DAYS_IN and len(before) > 2 and after.isdecimal():  # Days 3 to 25.
+            return TimePoint(int(after) * _DAYS_IN[before], stem - {before, after}, True)
         if before in _DAYS_IN or before == "t":
             days = number * _DAYS_IN.get(before, 1)
             is_code = len(before) == 1 or before == "hr" or before.endswith("s")
