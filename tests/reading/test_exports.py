@@ -32,7 +32,7 @@ def test_flags_and_units_leave_the_number(usual, high):
 
 def test_litres_among_millilitres_are_not_taken_for_a_flag():
     cells = ["2 L", *(f"{10 * age} mL" for age in TABLE.age[1:])]
-    assert np.isnan(column(read(TABLE.assign(volume=cells)), "volume")[1][0])
+    assert column(read(TABLE.assign(volume=cells)), "volume")[1][0] == 2000
 
 
 @pytest.mark.parametrize(("form", "whole", "parts"), [("{}+{}", 30, 7), ("{}'{}\"", 4, 12)])

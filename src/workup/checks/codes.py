@@ -4,6 +4,7 @@ import numpy as np
 
 from workup.core.arrays import Bools, Floats, Ints
 from workup.reading.names import names_a_vital, names_an_amount
+from workup.reading.scales import is_a_scale, names_a_score
 from workup.reading.variables import Variable
 
 _NINES = (99, 99.9, 99.99, 999, 999.9, 999.99, 9999, 9999.9, 99999, 999999, 9999999)
@@ -43,10 +44,13 @@ def _digits(variable: Variable, real: Bools) -> tuple[float, ...]:
     """7, 8 or 9 well above a short scale, as questionnaires code a refusal."""
     values, counts = variable.distinct[real], variable.counts[real]
     high = values >= 7
-    if not (len(values) and values[0] < 7 <= values[-1] <= 9) or counts[high].sum() < 3:
+    if not (len(values) and values[0] < 7 <= values[-1] <= 9):
+        return ()
+    if counts[high].sum() < 3 and values[~high].tolist() != [1, 2]:
         return ()
     is_apart = values[high][0] - values[~high][-1] >= 3 and values[~high][-1] <= 5
-    is_scale = is_apart and not (values % 1).any() and not names_an_amount(variable.name)
+    is_amount = names_an_amount(variable.name) or names_a_score(variable.name)
+    is_scale = is_apart and not (values % 1).any() and not is_amount
     return tuple(values[high].tolist()) if is_scale else ()
 
 
@@ -77,6 +81,8 @@ def zeros_are_gaps(variable: Variable) -> bool:
     """Zeros far below every other value, in something that is not a count, a dose or a score."""
     if len(variable.distinct) < 8 or variable.distinct[0] != 0 or names_an_amount(variable.name):
         return False
+    if is_a_scale(variable.name, variable.distinct):
+        return False
     rest, counts = variable.distinct[1:], variable.counts[1:]
     reached = np.cumsum(counts) / counts.sum()
     lowest, low, middle = rest[np.searchsorted(reached, [0.005, 0.05, 0.5])]
@@ -84,5 +90,7 @@ def zeros_are_gaps(variable: Variable) -> bool:
         return False
     if names_a_vital(variable.name):
         return bool(lowest >= middle / 20)
+    if variable.is_whole and rest[1] <= 3:
+        return False  # A thin tail runs down to zero, like the children in a cohort of adults.
     is_few = variable.counts[0] < 0.35 * variable.filled
     return bool(is_few and lowest >= middle / 4 and low >= middle / 2)

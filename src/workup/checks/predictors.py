@@ -4,17 +4,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from workup.checks import codes, ranges
+from workup.checks import codes, mixed_units, ranges
 from workup.checks.notices import LISTED, Messages, Notices
 from workup.core.arrays import Floats, Ints
 from workup.core.counting import patients_by_code
 from workup.core.findings import SMALLEST_GROUP
 from workup.core.schema import Column
-from workup.reading import names
+from workup.core.words import counted
+from workup.reading import clinical_codes, nominal, undetected
 from workup.reading.cells import Cells
 from workup.reading.choices import Choices
 from workup.reading.profile import Rule
-from workup.reading.spelling import GAPS, NO, YES, as_text, key
+from workup.reading.spelling import NO, YES, as_text, key
 from workup.reading.variables import Variable
 
 WORDING: Messages = {
@@ -51,14 +52,29 @@ WORDING: Messages = {
     ),
     "detection-limit": (
         "note",
-        "Values below a limit (<x) are read as half the limit, and those above one (>x) as the "
-        "limit, in {columns}.",
+        "Values below a limit are read as half the limit (<x) or as 0 ('undetectable'), and those "
+        "above one (>x) as the limit, in {columns}.",
         "",
     ),
     "rare-categories": (
         "note",
         "Categories that fewer than five patients share are read as not measured in {columns}.",
         f"Mend or merge them; {LISTED}",
+    ),
+    "codes-grouped": (
+        "note",
+        "Rare clinical codes join the group or chapter above them in {columns}.",
+        "",
+    ),
+    "coded-categories": (
+        "note",
+        "Numbers are read as codes for categories in {columns}.",
+        "If they are amounts, add --keep {first}.",
+    ),
+    "converted-units": (
+        "note",
+        "Cells that name another unit are converted to the commonest in {columns}.",
+        "",
     ),
     "blanks-as-no": (
         "note",
@@ -73,42 +89,52 @@ _TICKS = YES | {"x", "✓", "✔", "present"}
 def interpret(v: Variable, mark: str, choices: Choices, notices: Notices) -> Variable:
     """Give a column the kind that the user or its name asks for, and read its codes as gaps."""
     is_kept = v.name in choices.keep
-    is_code = names.names_a_code(v.name) or (names.names_a_record(v.name) and v.is_whole)
-    if choices.is_category(v.name) or (is_code and not is_kept and _has_few_values(v)):
-        return v.as_category()
+    if not is_kept or choices.is_category(v.name):
+        if v.numbers and v.cells.is_text and clinical_codes.is_coded_diagnosis(v):
+            # As numbers, 428.0 would be 428, and V45 a typing error.
+            return replace(v, numbers=None).as_category()
+        if choices.is_category(v.name) or _holds_codes(v):
+            return v.as_category(choices.ordinal.get(v.name, ()))
     if v.kind == "date":
         return v.in_days(mark)
+    v = undetected.as_zeros(v)
     if v.numbers:
         notices.flag(v.name, "unreadable-cells", v.numbers.unreadable, "not a number")
         notices.flag(v.name, "detection-limit", v.numbers.bounded)
         if v.numbers.guessed:
             notices.note(v.name, "ambiguous-numbers", f"decimal mark taken as {v.rule.mark!r}")
+        if v.numbers.converted:
+            notices.note(v.name, "converted-units", counted(v.numbers.converted, "row"))
     if is_kept:
         return v
     if found := codes.sentinels(v):
         notices.note(v.name, "missing-codes", ", ".join(map(as_text, found)))
         v = v.without(found)
-    if v.numbers and codes.zeros_are_gaps(v):
+    if nominal.is_nominal(v) and not _is_a_pair(v):
+        notices.note(v.name, "coded-categories")
+        return replace(v, cells=Cells(v.values, v.cells.labels), numbers=None).as_category()
+    if v.numbers and not v.rule.spellings and codes.zeros_are_gaps(v):
         notices.flag(v.name, "zeros-as-missing", v.values == 0)
         v = v.without((0.0,))
     return v
 
 
-def _has_few_values(v: Variable) -> bool:
-    return bool(v.counts[v.counts >= SMALLEST_GROUP].sum() > v.filled / 2)
+def _holds_codes(v: Variable) -> bool:
+    return nominal.is_code(v) or clinical_codes.is_coded_diagnosis(v)
 
 
 def choose_levels(v: Variable, patient: Ints, choices: Choices, notices: Notices) -> Variable:
     """Choose a category's levels, now that patients can be counted. 0/1 and 1/2 are categories."""
-    if _is_coded(v, patient):
+    if v.name not in choices.keep and _is_coded(v, patient):
         v = replace(v, cells=Cells(v.values), numbers=None).as_category()
     if not (categories := v.categories):
         return v
+    order = choices.ordinal.get(v.name, ())
+    if not order and (system := clinical_codes.system_of(v)):
+        return _choose_codes(v, system, patient, notices)
     held = patients_by_code(categories.codes, patient, len(categories.keys))
     common = np.argsort(-held, kind="stable")[:MOST_LEVELS]
-    levels, ordered = v.arranged(
-        common[held[common] >= SMALLEST_GROUP].tolist(), choices.ordinal.get(v.name, ())
-    )
+    levels, ordered = v.arranged(common[held[common] >= SMALLEST_GROUP].tolist(), order)
     position = np.full(len(held) + 1, np.nan)
     position[levels] = np.arange(len(levels))
     values, blank = position[categories.codes], categories.codes < 0
@@ -118,13 +144,28 @@ def choose_levels(v: Variable, patient: Ints, choices: Choices, notices: Notices
     if is_tick and blank.sum() >= max(SMALLEST_GROUP, 0.3 * len(blank)):
         notices.note(v.name, "blanks-as-no")
         values, labels = (~blank).astype(float), ("(empty)", *labels)
-        spellings = dict.fromkeys(sorted(GAPS | NO), 0) | dict.fromkeys(sorted(_TICKS), 1)
+        spellings = dict.fromkeys(["", *sorted(NO)], 0) | dict.fromkeys(sorted(_TICKS), 1)
     rule = replace(v.rule, spellings=spellings)
     return replace(v, values=values, levels=labels, ordered=ordered, rule=rule)
 
 
+def _choose_codes(v: Variable, system: str, patient: Ints, notices: Notices) -> Variable:
+    groups = clinical_codes.grouped(v.cells, system, patient, MOST_LEVELS)
+    notices.flag(v.name, "codes-grouped", groups.joined)
+    notices.flag(v.name, "rare-categories", (groups.codes < 0) & (v.codes >= 0), "rare category")
+    values = np.where(groups.codes < 0, np.nan, groups.codes)
+    rule = replace(v.rule, spellings=groups.spellings)
+    return replace(v, values=values, levels=groups.labels, rule=rule)
+
+
+def _is_a_pair(v: Variable) -> bool:
+    return (
+        v.is_whole and len(v.distinct) < 3 and v.distinct.tolist() in ([0, 1], [1, 2], [-1, 1], [1])
+    )
+
+
 def _is_coded(v: Variable, patient: Ints) -> bool:
-    if not v.is_whole or v.distinct.tolist() not in ([0, 1], [1, 2], [-1, 1], [1]):
+    if not _is_a_pair(v):
         return False
     return bool(patients_by_code(v.codes, patient, len(v.distinct)).min() >= SMALLEST_GROUP)
 
@@ -140,7 +181,7 @@ def describe(
     if v.name not in notices.excluded:
         wild = (v.values < limits.least) | (v.values > limits.most)
         notices.flag(v.name, "wild-values", wild, "far beyond the other values")
-        if ranges.has_two_scales(v.distinct, v.counts):
+        if mixed_units.has_two_scales(v.name, v.distinct, v.counts):
             notices.note(v.name, "mixed-units")
     values = np.sort(first_per_patient(v, patient))
     sound = ranges.within(values, limits.least, limits.most)

@@ -4,10 +4,11 @@ import math
 
 import numpy as np
 
-from workup.core.arrays import Floats, Ints
+from workup.core.arrays import Floats
 from workup.core.findings import SMALLEST_GROUP
 from workup.reading.names import names_a_vital, names_an_amount
 from workup.reading.profile import Range
+from workup.reading.scales import is_a_scale
 
 _TAIL = 0.02
 """The share of values at either end that has no say in what is plausible."""
@@ -21,6 +22,8 @@ def measure(name: str, values: Floats, columns: int) -> Range:
     slack = 1 + 0.4 * math.log10(max(columns / 8, 1))
     bulk = _without_outliers(values)
     least, most = _plausible(name, bulk, slack)
+    if least > 0 and is_a_scale(name, np.unique(values)):
+        least = 0.0
     least, most = _two_digits(least, up=False), _two_digits(most, up=True)
     sound = within(values, least, most)
     pad = 0.05 * (sound[-1] - sound[0]) or 0.05 * abs(sound[0]) or 0.5
@@ -41,14 +44,6 @@ def usual(values: Floats, decimals: int | None) -> tuple[float, float]:
 
 def within(values: Floats, least: float, most: float) -> Floats:
     return values[values.searchsorted(least) : values.searchsorted(most, "right")]
-
-
-def has_two_scales(distinct: Floats, counts: Ints) -> bool:
-    """Two sizeable clusters of positive values, with a threefold gap between them."""
-    if len(distinct) < 20 or distinct[0] <= 0:
-        return False
-    gaps = np.flatnonzero(distinct[8:-7] > 3 * distinct[7:-8])
-    return any(0.05 < counts[: gap + 8].sum() / counts.sum() < 0.95 for gap in gaps)
 
 
 def decimals(distinct: Floats) -> int | None:

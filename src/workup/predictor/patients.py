@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -14,15 +14,16 @@ from workup.core.errors import DataError, nearest
 from workup.core.schema import Column, Schema
 from workup.core.words import listing
 from workup.predictor import cautions
-from workup.reading import dates, names
+from workup.reading import clinical_codes, dates, names
 from workup.reading.categories import look_up
 from workup.reading.cells import Cells, is_gap_among_numbers, prefetch
 from workup.reading.formats import Source
+from workup.reading.labelled import unanswered
 from workup.reading.numerals import unit_in
 from workup.reading.profile import Profile, Rule
 from workup.reading.spelling import as_text, fold
 from workup.reading.table import RawTable
-from workup.reading.variables import unanswered, variable
+from workup.reading.variables import variable
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -157,7 +158,8 @@ def _block(table: RawTable, found: list[str], schema: Schema, profile: Profile) 
 
 
 def _category(cells: Cells, column: Column, rule: Rule, table: RawTable) -> tuple[Floats, Bools]:
-    codes = look_up(cells.without(tuple(map(as_text, rule.codes))), rule.spellings)
+    cells = cells.without(tuple(map(as_text, rule.codes)))
+    codes = clinical_codes.placed(cells, rule.spellings, look_up(cells, rule.spellings))
     return np.where(codes < 0, np.nan, codes), codes == -2
 
 
@@ -167,12 +169,18 @@ def _number(cells: Cells, column: Column, rule: Rule, table: RawTable) -> tuple[
         gaps = np.array([is_gap_among_numbers(cell) for cell in cells.distinct])[cells.codes]
         return values, np.isnan(values) & ~gaps
     unit = rule.unit or fold(column.unit) or unit_in(column.name)
-    numbers = cells.numbers(table.mark, unit=unit, fallback=rule.mark)
+    read = partial(cells.numbers, unit=unit, convert=bool(rule.unit))
+    numbers = read(table.mark, fallback=rule.mark)
     if numbers.guessed and rule.range:
         # Only training can say what 1,234 means here.
-        other = cells.numbers("", unit=unit, fallback="." if rule.mark == "," else ",")
+        other = read("", fallback="." if rule.mark == "," else ",")
         low, high = rule.range.low, rule.range.high
         fits = [np.sum((n.values >= low) & (n.values <= high)) for n in (numbers, other)]
         numbers = other if fits[1] > fits[0] else numbers
-    values, codes = numbers.values, rule.codes + unanswered(cells)
-    return np.where(np.isin(values, codes), np.nan, values) if codes else values, numbers.unreadable
+    ends = (rule.range.low, rule.range.high) if rule.range else None
+    values, codes = numbers.values, rule.codes + unanswered(cells, ends)
+    values = np.where(np.isin(values, codes), np.nan, values) if codes else values
+    if rule.spellings:
+        below = look_up(cells, rule.spellings) == 0
+        return np.where(below, 0.0, values), numbers.unreadable & ~below
+    return values, numbers.unreadable

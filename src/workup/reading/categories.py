@@ -1,8 +1,8 @@
 """Cells as categories: which spellings are one level, what it is called, and in what order."""
 
 import re
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,7 +12,19 @@ from workup.core.arrays import Ints
 from workup.core.findings import SMALLEST_GROUP
 from workup.reading.cells import Cells
 from workup.reading.numerals import numeral
-from workup.reading.spelling import GAPS, NO, SYNONYMS, UNKNOWNS, YES, as_text, fold, key, tidy
+from workup.reading.spelling import (
+    GAPS,
+    NO,
+    SYNONYMS,
+    UNKNOWNS,
+    YES,
+    as_text,
+    code_key,
+    fold,
+    key,
+    says_no_value,
+    tidy,
+)
 
 _SCALES = [
     scale.split(",")
@@ -27,13 +39,26 @@ _SCALES = [
         "underweight,normal,overweight,obese",
         "small,medium,large",
         "0,i,ia,ib,ic,ii,iia,iib,iic,iii,iiia,iiib,iiic,iv,iva,ivb,ivc,v,vi",
-        "-,negative,neg,nil,0,trace,+,1+,++,2+,+++,3+,++++,4+",
     )
 ]
+_DASHES = ("-", "–", "—", "−")
+_GRADES = {
+    word: grade
+    for grade, words in enumerate(
+        (
+            (*_DASHES, "(-)", "(−)", "0", "neg", "negative", "negativ", "nil", "none", "absent"),
+            ("trace", "tr", "±", "+-", "+/-", "-/+", "(±)", "(+-)", "(+/-)"),
+            ("(+)",),
+            *(("++++"[:k], f"{k}+", f"{k} +", f"({k}+)", str(k)) for k in range(1, 5)),
+        )
+    )
+    for word in words
+} | {"(++)": 4, "(+++)": 5, "(++++)": 6}
+"""A dipstick or a stain, graded in pluses: each spelling, with its rank."""
 _RANK = re.compile(r"^(?:stage|grade|class|nyha|asa) ?")
 _BAND = re.compile(
-    r"(?P<below><=?|≤|under )?(?P<above>>=?|≥|over )?[\[( ]?(?P<start>\d+(?:\.\d+)?)"
-    r"(?P<end> ?(?:-|–|to|,) ?\d+(?:\.\d+)?[\])]?| ?\+| or (?:more|older))?(?: [a-z]+)?"
+    r"(?P<below><=?|≤|under )?(?P<above>>=?|≥|over )?[\[( ]?(?P<start>\d+(?:\.\d+)?)(?: ?%)?"
+    r"(?P<end> ?(?:-|–|to|,) ?\d+(?:\.\d+)?[\])]?| ?\+| or (?:more|older))?(?: ?%| [a-z]+)?"
 )
 
 
@@ -48,10 +73,14 @@ class Categories:
     synonyms: dict[str, int]
 
     @classmethod
-    def of(cls, cells: Cells, gaps: frozenset[str] = GAPS) -> "Categories":
-        keys = [key(cell) for cell in cells.distinct]
-        gaps = gaps - {"-"} if "+" in keys else gaps
-        sides = _sides(keys, cells.counts, gaps)
+    def of(
+        cls, cells: Cells, gaps: frozenset[str] = GAPS, spell: Callable[[str], str] = key
+    ) -> "Categories":
+        """Cells are one level if `spell` makes them equal, or if they are synonyms."""
+        keys = [spell(cell) for cell in cells.distinct]
+        graded = grades(cells)
+        gaps = gaps - {*graded, "-"} if "+" in keys and not graded else gaps - {*graded}
+        sides = _sides(keys, cells.counts, gaps) or graded
         first: dict[int, str] = {}
         levels: dict[str, int] = {}
         of_cell = np.full(len(keys), -1)
@@ -61,7 +90,7 @@ class Categories:
                     first.setdefault(sides[spelling], spelling) if spelling in sides else spelling
                 )
                 of_cell[position] = levels.setdefault(name, len(levels))
-        synonyms = {word: levels[first[side]] for word, side in sides.items()}
+        synonyms = {word: levels[first[side]] for word, side in sides.items() if side in first}
         return cls(cells, list(levels), of_cell, synonyms)
 
     @cached_property
@@ -86,6 +115,8 @@ class Categories:
             usual, key=lambda c: (c != tidy(c), c.isupper(), -len(key(c)), not c.islower(), c)
         )
         spelling = key(chosen)
+        if self.keys[level] != spelling and self.keys[level] == tidy(chosen):
+            return tidy(chosen)
         if spelling in ("true", "false"):
             return spelling.title()
         return spelling if spelling != fold(chosen) and numeral(chosen) else tidy(chosen)
@@ -104,7 +135,7 @@ class Categories:
     def arranged(self, levels: Sequence[int], order: Sequence[str] = ()) -> tuple[list[int], bool]:
         """These levels in order, and whether that order means something."""
         keys = [self.keys[level] for level in levels]
-        ranks = _declared(keys, order or self.cells.order) or _on_a_scale(keys)
+        ranks = _declared(keys, order or self.cells.order) or _on_a_scale(keys, grades(self.cells))
         if ranks:
             ranked = sorted(zip(ranks, levels, strict=True))
             return [level for _, level in ranked], bool(order) or len(levels) > 2
@@ -116,11 +147,56 @@ class Categories:
 def look_up(cells: Cells, spellings: dict[str, int]) -> Ints:
     """Each row's level; -1 for a gap, and -2 for a spelling that is not among `spellings`."""
     coded = {key(text): spellings.get(as_text(code), -2) for code, text in cells.labels.items()}
-    levels = [
-        spellings.get(word, -1 if word in GAPS else coded.get(word, -2))
-        for word in map(key, cells.distinct)
-    ]
-    return np.array(levels, dtype=np.int64)[cells.codes]
+    # A spreadsheet drops the zeros of a code. What is left may fit one level, or several.
+    loose: dict[str, int] = {}
+    for word, level in spellings.items():
+        loose[key(word)] = level if loose.get(key(word), level) == level else -2
+    # Among codes of several lengths, 117 that is written out is not 0117.
+    has_zeros = any(key(word) != word for word in spellings)
+    is_strict = has_zeros and len({len(word) for word in spellings if word[:1].isdigit()}) > 1
+
+    def level_of(cell: str) -> int:
+        if cells.is_text and code_key(cell) in spellings:
+            return spellings[code_key(cell)]
+        if cells.is_text and is_strict and re.match(r"\d{3}", cell.strip()):
+            return -2
+        if (word := key(cell)) in loose:
+            return loose[word]
+        if word in GAPS:
+            return spellings.get("", -1)
+        found = coded.get(word, -2)
+        return -1 if found == -2 and says_no_value(word) else found
+
+    return np.array(list(map(level_of, cells.distinct)), dtype=np.int64)[cells.codes]
+
+
+def grades(cells: Cells) -> dict[str, int]:
+    """If the column is graded in pluses, such as -, trace, 1+ and 2+: each spelling's rank."""
+    if (
+        not cells.is_text
+        or len(cells.counts) > 40
+        or not any("+" in fold(c) for c in cells.distinct)
+    ):
+        return {}
+    rows = Counter[str]()
+    pluses = 0
+    for cell, count in zip(cells.distinct, cells.counts.tolist(), strict=True):
+        rows[word := key(cell)] += count
+        pluses += count if word in _GRADES and "+" in fold(cell) else 0
+    held = {word: count for word, count in rows.items() if word in _GRADES}
+    strays = sum(n for word, n in rows.items() if word not in held and not says_no_value(word))
+    positive = sum(count for word, count in held.items() if _GRADES[word] > 1)
+    is_signed = all(word.isdigit() for word in held)  # Such as 0, +1 and +2.
+    if is_signed or pluses <= 0.9 * positive or strays > 0.1 * sum(held.values()):
+        return {}
+    dashes = sum(rows[dash] for dash in _DASHES)
+    if (
+        dashes < sum(count for word, count in held.items() if _GRADES[word] == 0) / 2
+        and not rows["+"]
+    ):
+        # Negatives are written in another way, so a dash is a test that was not done.
+        return {word: grade for word, grade in _GRADES.items() if word not in _DASHES}
+    return _GRADES
 
 
 def _sides(keys: list[str], counts: Ints, gaps: frozenset[str]) -> dict[str, int]:
@@ -144,11 +220,14 @@ def _sides(keys: list[str], counts: Ints, gaps: frozenset[str]) -> dict[str, int
 
 def _declared(keys: list[str], order: Sequence[str]) -> list[float]:
     rank = {key(level): float(position) for position, level in enumerate(order)}
+    rank |= {code_key(level): float(position) for position, level in enumerate(order)}
     return [rank[word] for word in keys] if set(keys) <= set(rank) else []
 
 
-def _on_a_scale(keys: list[str]) -> list[float]:
+def _on_a_scale(keys: list[str], graded: dict[str, int]) -> list[float]:
     """Ranks for a well-known scale, or for bands such as <40, 40-59 and 60+."""
+    if set(keys) <= set(graded):
+        return [graded[word] for word in keys]
     bare = [_RANK.sub("", word) for word in keys]
     for scale in _SCALES:
         if set(bare) <= set(scale):

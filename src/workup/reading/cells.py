@@ -14,8 +14,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from workup.core.arrays import Bools, Floats, Ints
-from workup.reading.numerals import Numeral, decimal_mark, numeral
-from workup.reading.spelling import GAPS, UNKNOWNS, as_text, fold, key
+from workup.reading.numerals import Numeral, converted, decimal_mark, numeral
+from workup.reading.spelling import GAPS, SPELLED_CODE, UNKNOWNS, as_text, code_key, fold, key
 
 LARGEST = 1e30
 """Models compute in single precision, so anything larger counts as unreadable."""
@@ -71,6 +71,8 @@ class Numbers:
     mark: str = ""
     guessed: bool = False
     """The column has cells such as 1,234, and none that shows what the separator means."""
+    converted: int = 0
+    """How many cells were written in another unit than `unit`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,6 +142,19 @@ class Cells:
         """How many rows hold each distinct cell."""
         return np.bincount(self.codes, minlength=len(self._encoded[1]))
 
+    @cached_property
+    def has_spelled_codes(self) -> bool:
+        """Whether zeros tell codes apart here, as in 0117, or in 345.10 beside 345.1."""
+        if not self.is_text:
+            return False
+        text = self._encoded[1]
+        spelled = text.filter(
+            pc.match_substring_regex(text, rf"^\s*({SPELLED_CODE})\s*$")
+        ).to_pylist()
+        if not spelled or any(cell.strip().startswith("0") for cell in spelled):
+            return bool(spelled)
+        return not set(map(key, spelled)).isdisjoint(map(code_key, self.distinct))
+
     def at(self, rows: Ints) -> list[str]:
         some = self.take(rows)
         return [some.distinct[code] for code in some.codes]
@@ -165,7 +180,7 @@ class Cells:
         """For a frame: numbers where nothing is lost by it, and otherwise the cells as written."""
         if not self.labels and all(map(_LOSSLESS.fullmatch, self.distinct)):
             numbers = self.numbers(".")
-            if not numbers.unreadable.any():
+            if not (numbers.unreadable.any() or self.has_spelled_codes):
                 values = numbers.values
                 return values.astype(np.int64) if (np.floor(values) == values).all() else values
         filled = pa.array([cell or None for cell in self.distinct], pa.large_string())
@@ -182,10 +197,13 @@ class Cells:
         codes += [code for code, label in self.labels.items() if key(label) in missing]
         return replace(self, raw=np.where(np.isin(self.raw, codes), np.nan, self.raw))
 
-    def numbers(self, mark: str, *, unit: str | None = None, fallback: str = ".") -> Numbers:
+    def numbers(
+        self, mark: str, *, unit: str | None = None, fallback: str = ".", convert: bool = True
+    ) -> Numbers:
         """Read as numbers. The column's own decimal mark wins over the table's `mark`.
 
-        Cells may end in `unit`; if that is None, in the unit that most of them carry.
+        Cells may end in `unit`; if that is None, in the unit that most of them carry. With
+        `convert`, they may also end in another unit of the same quantity.
         """
         if not self.is_text:
             wild = np.abs(self.raw) > LARGEST
@@ -197,20 +215,24 @@ class Cells:
         own = own or decimal_mark(found)
         if unit is None:
             unit = self._commonest_unit(rest, found)
-        unreadable, bounded = np.zeros((2, len(values)), dtype=bool)
+        unreadable, bounded, changed = np.zeros((3, len(values)), dtype=bool)
         used = own or mark or fallback
         for position, text, number in zip(rest, texts, found, strict=True):
             # Among plain numbers, H and L flag a result as high or low: not hours and litres.
             is_flag = unit in ("", "h", "l") and text.rstrip().endswith(("H", "L"))
             allowed = ("", unit, "h", "l") if is_flag else ("", unit)
-            if number and number.unit in allowed and abs(number.point) <= LARGEST:
-                values[position] = number.comma if used == "," else number.point
-                bounded[position] = number.bounded
+            value = number and (number.comma if used == "," else number.point)
+            if number and value is not None and number.unit not in allowed:
+                value = converted(value, number.unit, unit) if convert else None
+            if number and value is not None and abs(value) <= LARGEST:
+                values[position], bounded[position] = value, number.bounded
+                changed[position] = number.unit not in allowed
             else:
                 unreadable[position] = not is_gap_among_numbers(text)
         guessed = not (own or mark) and any(n and n.point != n.comma for n in found)
         rows = self.codes
-        return Numbers(values[rows], unreadable[rows], bounded[rows], unit, used, guessed)
+        others = int(self.counts[changed].sum())
+        return Numbers(values[rows], unreadable[rows], bounded[rows], unit, used, guessed, others)
 
     def _commonest_unit(self, rest: Ints, found: list[Numeral | None]) -> str:
         """`found` is what the distinct cells at `rest` say. All the others are bare numbers."""
@@ -219,8 +241,10 @@ class Cells:
         units: Counter[str] = Counter()
         for count, number in zip(self.counts[rest].tolist(), found, strict=True):
             units[number.unit if number else ""] += count if number else 0
-        units[""] += len(self) - self.counts[rest].sum()
-        return units.most_common(1)[0][0]
+        bare = units.pop("", 0) + len(self) - self.counts[rest].sum()
+        unit = max(sorted(units), key=units.__getitem__)
+        alike = sum(n for other, n in units.items() if other == unit or converted(1, other, unit))
+        return unit if alike >= bare else ""
 
 
 def prefetch(columns: Iterable[Cells]) -> None:

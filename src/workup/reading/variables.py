@@ -14,11 +14,12 @@ from workup.core.errors import OptionError
 from workup.core.findings import SMALLEST_GROUP
 from workup.core.words import listing
 from workup.reading import dates
-from workup.reading.categories import Categories
+from workup.reading.categories import Categories, grades
 from workup.reading.cells import Cells, Numbers, factorize
-from workup.reading.numerals import numeral
+from workup.reading.labelled import is_labelled, unanswered
+from workup.reading.numerals import numeral, unit_in
 from workup.reading.profile import Rule
-from workup.reading.spelling import GAPS, NO_ANSWER, UNKNOWNS, as_text, fold, key
+from workup.reading.spelling import GAPS, as_text, code_key, fold, key
 from workup.reading.table import RawTable
 
 
@@ -65,20 +66,29 @@ class Variable:
 
     def without(self, codes: tuple[float, ...]) -> "Variable":
         """The same, with these numbers read as gaps from now on."""
-        rule = replace(self.rule, codes=self.rule.codes + codes)
+        rule = replace(self.rule, codes=tuple(dict.fromkeys(self.rule.codes + codes)))
         if self.categories:
             return _category(self.name, self.cells.without(tuple(map(as_text, codes))), rule)
         values = np.where(np.isin(self.values, codes), np.nan, self.values)
         return replace(self, values=values, rule=rule)
 
-    def as_category(self) -> "Variable":
-        """From the cells; but a number stays a gap where it was read as one."""
-        if self.categories:
+    def as_category(self, order: Sequence[str] = ()) -> "Variable":
+        """From the cells; but a number stays a gap where it was read as one.
+
+        Whatever the user lists in an `order` is a category, even a dash.
+        """
+        listed = GAPS & set(map(key, order)) - {""}
+        if self.categories and not listed:
             return self
-        cells = self.cells
-        if self.numbers and not (self.numbers.unreadable.any() or self.numbers.bounded.any()):
+        cells, numbers = self.cells, self.numbers
+        is_exact = numbers and not (
+            numbers.unit or numbers.unreadable.any() or numbers.bounded.any()
+        )
+        if is_exact and not (listed or cells.has_spelled_codes):
             cells = Cells(self.values)
-        return _category(self.name, cells, self.rule)
+        else:
+            cells = cells.without(tuple(map(as_text, self.rule.codes)))
+        return _category(self.name, cells, self.rule, GAPS - listed)
 
     def in_days(self, mark: str) -> "Variable":
         """A date as a number of days."""
@@ -90,7 +100,8 @@ class Variable:
     def arranged(self, levels: Sequence[int], order: Sequence[str]) -> tuple[list[int], bool]:
         """These levels of a category in order, which is the user's if they gave an `order`."""
         categories = self.categories or Categories.of(self.cells)
-        if order and (unlisted := {categories.keys[k] for k in levels} - set(map(key, order))):
+        listed = {*map(key, order), *map(code_key, order)}
+        if order and (unlisted := {categories.keys[k] for k in levels} - listed):
             raise OptionError(
                 f"--ordinal does not list {listing(map(repr, sorted(unlisted)))} of {self.name!r}.",
                 f"Add it to the order, or name it under --missing {self.name}=VALUE.",
@@ -110,7 +121,11 @@ class Variable:
 
 def variable(table: RawTable, name: str, missing: tuple[str, ...] = ()) -> Variable:
     cells, rule = table.columns[name].without(missing), Rule(missing)
-    if cells.order or _is_labelled(cells):
+    no_value = unanswered(cells)
+    if cells.order and (not cells.labels or cells.labels.keys() - set(no_value)):
+        # "Don't know" has no place in an order.
+        return _category(name, cells, rule).without(no_value)
+    if is_labelled(cells) or grades(cells):
         return _category(name, cells, rule)
     if not cells.is_plain:
         few = cells.sample(8)
@@ -119,36 +134,32 @@ def variable(table: RawTable, name: str, missing: tuple[str, ...] = ()) -> Varia
             return replace(_category(name, cells, rule), kind="date", categories=None)
         if not share and len(cells.sample()) > 30:
             return _category(name, cells, rule)
-    numbers = cells.numbers(table.mark, fallback=table.likely_mark)
+    numbers = _numbers(table, name, cells)
     as_numbers = Rule(missing, mark=numbers.mark or ".", unit=numbers.unit)
     read = Variable(name, "number", cells, numbers.values, as_numbers, numbers)
-    if cells.labels:
-        read = read.without(unanswered(cells))
+    if no_value:
+        read = read.without(no_value)
     if not _is_numeric(read, numbers):
         return _category(name, cells, rule)
     return replace(read, kind="date") if dates.numbers_are_dates(name, read.distinct) else read
 
 
-def _category(name: str, cells: Cells, rule: Rule) -> Variable:
-    categories = Categories.of(cells)
+def _category(name: str, cells: Cells, rule: Rule, gaps: frozenset[str] = GAPS) -> Variable:
+    categories = Categories.of(cells, gaps, code_key if cells.has_spelled_codes else key)
     values = np.where(categories.codes < 0, np.nan, categories.codes)
     return Variable(name, "category", cells, values, rule, categories=categories)
 
 
-def unanswered(cells: Cells) -> tuple[float, ...]:
-    """The numbers whose value labels say that there is no value."""
-    labels = {code: fold(label) for code, label in cells.labels.items()}
-    return tuple(
-        c for c, text in labels.items() if text in GAPS | UNKNOWNS or NO_ANSWER.search(text)
-    )
-
-
-def _is_labelled(cells: Cells) -> bool:
-    """Labels for most values make categories; for a few, such as a scale's ends, they do not."""
-    if not cells.labels:
-        return False
-    held = np.unique(cells.raw[~np.isnan(cells.raw)])
-    return bool(np.isin(held, list(cells.labels)).sum() > 0.75 * len(held))
+def _numbers(table: RawTable, name: str, cells: Cells) -> Numbers:
+    """Where most cells are bare, the others may carry the unit of the column's name."""
+    numbers = cells.numbers(table.mark, fallback=table.likely_mark)
+    if numbers.unit or not numbers.unreadable.any():
+        return numbers
+    unit = unit_in(name)
+    if unit == "%" and not (numbers.values > 1).any():
+        return numbers  # The bare ones may be fractions.
+    named = cells.numbers(table.mark, unit=unit, fallback=table.likely_mark)
+    return named if named.unreadable.sum() < numbers.unreadable.sum() else numbers
 
 
 def _is_numeric(read: Variable, numbers: Numbers) -> bool:

@@ -6,11 +6,12 @@ from shlex import quote
 
 import numpy as np
 
-from workup.core.arrays import Ints
+from workup.core.arrays import Bools, Ints
 from workup.core.counting import patients_by_code
 from workup.core.errors import DataError, OptionError, nearest
 from workup.core.findings import SMALLEST_GROUP, Finding
 from workup.core.words import counted, listing
+from workup.outcomes.classes import no_outcome
 from workup.outcomes.classes.outcome import Classes
 from workup.outcomes.column import OutcomeColumn
 from workup.reading.categories import Categories
@@ -18,13 +19,12 @@ from workup.reading.cells import Cells
 from workup.reading.choices import Choices
 from workup.reading.numerals import numeral
 from workup.reading.profile import Rule
-from workup.reading.spelling import GAPS, NO, NO_ANSWER, UNKNOWNS, YES, key
+from workup.reading.spelling import GAPS, NO, YES, code_key, key
 from workup.reading.table import RawTable
 
 MOST_NUMBERS = 10
 """An outcome of more different numbers than this is a measurement."""
 MOST_CLASSES = 50
-_CODES = frozenset({"9", "99", "999", "9999", "-9", "-99", "-999", "77", "88", "98"})
 
 
 @dataclass(eq=False)
@@ -54,13 +54,14 @@ def read_classes(
     table: RawTable, choices: Choices, patient: Ints, need_positive: bool
 ) -> OutcomeColumn:
     cells = table.columns[choices.target]
-    missing = _missing(cells, choices)
-    categories = Categories.of(
-        cells.without(missing), GAPS | UNKNOWNS - set(map(key, choices.positive))
-    )
+    absent = no_outcome.find(cells, choices)
+    missing, gaps = absent.missing, GAPS - set(map(key, choices.positive))
+    spell = code_key if cells.has_spelled_codes else key
+    categories = Categories.of(cells.without(missing), gaps, spell)
     _require_classes(categories, choices)
     patients = patients_by_code(categories.codes, patient, len(categories.keys))
     values = _Values(choices.target, categories, patients)
+    findings = list(_unclear(values, absent.unclear, need_positive))
     classes, others, is_clear = _merged(values, choices) if choices.positive else _unmerged(values)
     if not is_clear and need_positive:
         raise OptionError(
@@ -71,30 +72,53 @@ def read_classes(
     named = [level for levels in classes for level in levels]
     if others == 0:
         labels[0], named = f"not {labels[1]}", values.common(classes[0]) + classes[1]
+        # Any other value of an external table is negative, but not these.
+        missing |= no_outcome.unused_codes(categories.keys)
     class_of = np.full(len(patients) + 1, -1)
     for position, levels in enumerate(classes):
         class_of[levels] = position
     spellings = {word: int(class_of[named[k]]) for word, k in categories.spellings(named).items()}
     y = class_of[categories.codes]
     rare = (y < 0) & (categories.codes >= 0)
-    outcome = Classes(choices.target, tuple(labels), Rule(missing, spellings=spellings), others)
-    return OutcomeColumn(outcome, y, rare, tuple(_findings(outcome, int(rare.sum()), is_clear)))
+    rule = Rule(tuple(sorted(missing)), spellings=spellings)
+    outcome = Classes(choices.target, tuple(labels), rule, others)
+    findings += _left_out(cells, y, rare, patient, choices.target)
+    findings += _findings(outcome, int(rare.sum()), is_clear)
+    return OutcomeColumn(outcome, y, rare, tuple(findings))
 
 
-def _missing(cells: Cells, choices: Choices) -> tuple[str, ...]:
-    """What the user named, unless it is one of two outcomes; and codes or excuses beside those."""
-    keys = set(map(key, cells.distinct[:200])) - GAPS - UNKNOWNS
-    missing = set(choices.missing.get(choices.target, ()))
-    if len(keys - missing - choices.missing.get(None, set())) > 1:
-        missing |= choices.missing.get(None, set())
-    excuses = set(filter(NO_ANSWER.search, keys))
-    rest = keys - missing - _CODES - excuses - {"none"}
-    is_answer = rest & YES and rest & NO and rest <= YES | NO
-    if is_answer or (len(rest) > 1 and rest <= {"-1", "0", "1", "2", "3", "4", "5"}):
-        missing |= keys - rest
-    elif len(rest) == 2 and not any(map(numeral, rest)):
-        missing |= keys - rest - {"none"}
-    return tuple(sorted(missing - set(map(key, choices.positive))))
+def _left_out(cells: Cells, y: Ints, rare: Bools, patient: Ints, target: str) -> Iterator[Finding]:
+    """Names each value that is read as no outcome, if enough patients share it."""
+    written = Categories.of(cells, frozenset({""}))
+    codes = np.where((y < 0) & ~rare, written.codes, -1)
+    held = patients_by_code(codes, patient, len(written.keys))
+    if shared := np.flatnonzero(held >= SMALLEST_GROUP).tolist():
+        values = [f"{written.label(k)!r} ({counted(np.sum(codes == k), 'row')})" for k in shared]
+        message = f"Read as no outcome in {target}, and left out: {listing(values, len(values))}."
+        advice = (
+            "If one is the outcome of interest, name it under --positive. If a code or an "
+            f"abbreviation is a class, add --keep {quote(target)}."
+        )
+        is_plain = all(written.keys[k] in GAPS for k in shared)
+        yield Finding(
+            "not-an-outcome", (target,), message, advice, "note" if is_plain else "warning"
+        )
+
+
+def _unclear(values: _Values, words: frozenset[str], refuse: bool) -> Iterator[Finding]:
+    target, keys = values.target, values.categories.keys
+    if found := values.common([level for level in values.levels if keys[level] in words]):
+        message = (
+            f"Nothing says whether {values.label(found)!r} is an outcome or the lack of one: "
+            f"{target!r} holds {values.counts()}."
+        )
+        advice = (
+            f"Add --missing {quote(f'{target}={values.label(found[:1])}')} to leave those rows "
+            f"out, or --keep {quote(target)} to count them."
+        )
+        if refuse:
+            raise OptionError(message, advice)
+        yield Finding("outcome-unclear", (target,), message, advice)
 
 
 def _require_classes(categories: Categories, choices: Choices) -> None:
@@ -128,14 +152,15 @@ def _merged(values: _Values, choices: Choices) -> tuple[list[list[int]], int, bo
     known = values.categories.spellings(range(len(values.levels)))
     positive = set()
     for given in choices.positive:
-        for part in [given] if key(given) in known else given.split(","):
-            if key(part) not in known:
+        for part in [given] if {key(given), code_key(given)} & known.keys() else given.split(","):
+            word = code_key(part) if code_key(part) in known else key(part)
+            if word not in known:
                 raise OptionError(
                     f"No patient has the outcome {part!r}: {values.target!r} holds "
                     f"{values.counts()}.",
                     nearest(part, (values.label([level]) for level in values.levels)),
                 )
-            positive.add(known[key(part)])
+            positive.add(known[word])
     rest = [level for level in values.levels if level not in positive]
     if not rest:
         raise OptionError(
