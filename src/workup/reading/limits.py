@@ -10,12 +10,12 @@ BLOCK_CELLS = 500_000
 """Long files are read in blocks of about this many cells."""
 
 
-def within_limits(*, size: int = 0, rows: int = 0, columns: int = 0) -> None:
+def within_limits(*, size: int = 0, rows: int = 0, columns: int = 0, cells: int = 0) -> None:
     for found, most, noun in (
         (size, MOST_BYTES, "bytes when unpacked"),
         (columns, MOST_COLUMNS, "columns"),
         (rows, MOST_ROWS, "rows"),
-        (rows * columns, MOST_CELLS, "cells"),
+        (cells or rows * columns, MOST_CELLS, "cells"),
     ):
         if found > most:
             raise DataError(

@@ -10,7 +10,7 @@ from typing import Any
 from zipfile import BadZipFile
 
 from workup.core.errors import DataError, OptionError, nearest
-from workup.reading.formats import delimited, frames, packages, workbooks
+from workup.reading.formats import arff, delimited, frames, packages, text, turned, workbooks
 from workup.reading.limits import within_limits
 from workup.reading.table import RawTable
 
@@ -35,11 +35,14 @@ class Source:
     def blocks(self) -> Iterator[RawTable]:
         """At least one block of rows."""
         rows = 0
-        for block in self._from_file(self.path) if self.path else [frames.read(self.given)]:
+        for block in self._from_file(self.path) if self.path else [self._from_frame()]:
             rows += len(block)
             yield block
         if not rows:
             raise DataError("The table has no rows.", "Check that the export finished.")
+
+    def _from_frame(self) -> RawTable:
+        return turned.if_needed(frames.read(self.given), self.expected)
 
     def _from_file(self, path: Path) -> Iterator[RawTable]:
         try:
@@ -47,7 +50,7 @@ class Source:
             with path.open("rb") as stream:
                 start = stream.read(128)
             if workbooks.is_workbook(path, start):
-                yield from workbooks.blocks(path, self.sheet, self.expected)
+                yield from workbooks.blocks(path, start, self.sheet, self.expected)
             elif self.sheet is not None:
                 raise OptionError(f"{path.name} has no sheets.", "Leave out --sheet.")
             elif start.startswith((b"PAR1", b"ARROW1")):
@@ -57,7 +60,11 @@ class Source:
             elif path.suffix.lower() in (".json", ".jsonl", ".ndjson"):
                 yield frames.read_json(path)
             else:
-                yield from delimited.blocks(path, start, self.encoding, self.expected)
+                with text.opened(path, start, self.encoding) as lines:
+                    if arff.is_arff(lines):
+                        yield from arff.blocks(path, lines)
+                    else:
+                        yield from delimited.blocks(path, lines, self.expected)
         except (OSError, EOFError, BadZipFile, LZMAError, zlib.error) as error:
             raise DataError(
                 f"Could not read {path}: {getattr(error, 'strerror', None) or error}.",

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, dropwhile, islice
+from itertools import chain, islice
 
 import numpy as np
 import pyarrow as pa
@@ -11,32 +11,47 @@ from workup.core.errors import DataError
 from workup.core.findings import Finding
 from workup.core.words import counted
 from workup.reading.cells import Cells
+from workup.reading.formats import turned
 from workup.reading.formats.layout import HEAD_ROWS, TextRow, find_layout, is_blank, is_footer
-from workup.reading.limits import block_rows, within_limits
+from workup.reading.formats.merged import Span, filled_across, filled_down
+from workup.reading.limits import MOST_COLUMNS, block_rows, within_limits
 from workup.reading.numerals import decimal_mark, numeral
-from workup.reading.table import RawTable
+from workup.reading.table import RawTable, squash
 
 _FOOTER_ROWS = 20
 
 
-def blocks(rows: Iterable[TextRow], count: int, expected: Sequence[str]) -> Iterator[RawTable]:
+def blocks(
+    rows: Iterable[TextRow], count: int, expected: Sequence[str], merged: Sequence[Span] = ()
+) -> Iterator[RawTable]:
     """`count` is about how many rows there are. The last block carries the notes on all."""
-    rows = dropwhile(is_blank, rows)
-    head = list(islice(rows, 1))
-    if not head:
+    rows = iter(rows)
+    top, first = next(((k, row) for k, row in enumerate(rows) if not is_blank(row)), (0, []))
+    if not first:
         raise DataError("The table is empty.", "Check that the export finished.")
-    within_limits(columns=len(head[0]))
-    head += islice(rows, HEAD_ROWS)
+    within_limits(columns=len(first))
+    head = [first, *islice(rows, HEAD_ROWS)]
     within_limits(rows=count - HEAD_ROWS, columns=max(map(len, head)))
+    wanted, merged = {squash(name) for name in expected} - {""}, [s.moved(top) for s in merged]
+    if turned.may_be(list(filled_across(head, merged)), wanted):
+        held = turned.hold(chain(head, islice(rows, MOST_COLUMNS)))
+        if table := turned.read(held, wanted, merged):
+            within_limits(columns=len(held))
+            yield table
+            return
+        rows = chain((row.to_pylist() for row in held[len(head) :]), rows)
     filled = max(k for k, row in enumerate(head) if not is_blank(row)) + 1
-    layout = find_layout(head[:filled], expected)
+    layout = find_layout(head[:filled], wanted, merged)
     header = layout.header or [""] * max(map(len, head[layout.start :]))
     sample = {cell for row in head[layout.start :] for cell in row[:100] if not cell.isdigit()}
     mark = decimal_mark(map(numeral, sample))
     cutter = _Cutter(header, named=layout.header is not None)
-    for block in cutter.cut(chain(head[layout.start :], rows)):
+    rows = chain(head[layout.start :], rows)
+    if merged:
+        rows = filled_down(rows, [span.moved(layout.start) for span in merged])
+    for block in cutter.cut(rows):
         within_limits(rows=cutter.rows, columns=len(header))
-        table = RawTable.headed(header, _columns(block, len(header)))
+        table = RawTable.headed(header, columns(block, len(header)))
         yield replace(table, mark=mark, named=cutter.named).noting(*layout.notes, *cutter.notes())
 
 
@@ -107,7 +122,7 @@ class _Cutter:
             )
 
 
-def _columns(rows: list[TextRow], width: int) -> Iterator[Cells]:
+def columns(rows: list[TextRow], width: int) -> Iterator[Cells]:
     cells = pa.array(list(chain.from_iterable(rows)), pa.large_string())
     by_column = cells.take(np.arange(len(cells)).reshape(-1, width).T.ravel())
     return (Cells(by_column.slice(j * len(rows), len(rows))) for j in range(width))

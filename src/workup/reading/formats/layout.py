@@ -2,13 +2,15 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from itertools import zip_longest
 
 from workup.core.findings import Finding
-from workup.core.words import counted
+from workup.core.words import counted, listing
 from workup.reading.cells import is_gap_among_numbers
+from workup.reading.formats import headers
+from workup.reading.formats.merged import Span, filled_across
 from workup.reading.names import may_name_a_record
 from workup.reading.numerals import UNIT, numeral
 from workup.reading.spelling import fold
@@ -19,6 +21,10 @@ TextRow = list[str]
 
 _COLUMNS = 60
 """Only this many columns at either end are looked at."""
+_NUMBER_ROWS = 5
+"""More rows of numbers than this above a header are patients: it was sorted in among them."""
+_MORE_TIERS = 2
+"""A header has at most this many rows above its main one, and as many below."""
 _UNIT = re.compile(rf"[(\[]?(?:{UNIT})[)\]]?")
 _TOTAL = re.compile(
     r"(grand )?(totals?|totale|sum|summe|suma|somme|gesamt|итого|合计|mean|average|avg|mittelwert"
@@ -48,7 +54,9 @@ class _Body:
         self.dashes = [{j for j in columns if row[j : j + 1] == ["-"]} for row in rows]
         self.seen = {j: Counter(row[j] for row in self.rows if j in row) for j in columns}
         self.numeric, self.categorical = set(), set()
-        later = self.rows[len(rows) // 2 :]
+        # In a file of a few patients, the header can reach beyond the middle.
+        with_numbers = (k for k, row in enumerate(self.rows[:6]) if any(map(numeral, row.values())))
+        later = self.rows[max(len(rows) // 2, min(len(rows) - 1, 2), next(with_numbers, 0)) :]
         for j in columns:
             cells = [row[j] for row in later if j in row]
             if cells and sum(numeral(cell) is not None for cell in cells) > 0.7 * len(cells):
@@ -76,6 +84,25 @@ class _Body:
         fits, words, novel = self.votes(position)
         return fits > 0 and fits >= words + novel
 
+    def is_numbering(self, position: int) -> bool:
+        """Printed forms number their columns 1, 2, 3, above or below the names."""
+        cells = self.rows[position]
+        numbers = {j: cell.strip("()[]") for j, cell in cells.items()}
+        if len(cells) < 4 or not all(map(str.isdecimal, numbers.values())):
+            return False
+        steps = {int(number) - j for j, number in numbers.items()}
+        new = sum(self.seen[j][cell] == 1 for j, cell in cells.items())
+        counts = len(steps) == 1 and min(map(int, numbers.values())) <= 1
+        return counts and 2 * new > len(cells) and self.is_wide(position)
+
+    def repeats_below(self, position: int, names: Set[str]) -> bool:
+        cells = self.rows[position].items()
+        return any(squash(cell) in names and self.seen[j][cell] > 2 for j, cell in cells)
+
+    def is_names(self, position: int) -> bool:
+        fits, words, novel = self.votes(position)
+        return words + novel > 3 * fits
+
     def is_units(self, position: int) -> bool:
         """A second header, of units or of long labels."""
         if not self.rows[position]:
@@ -101,49 +128,80 @@ class _Body:
         return counting or years or words + novel > 0
 
 
-def find_layout(rows: Sequence[TextRow], expected: Sequence[str]) -> Layout:
-    """`rows` are the first rows of a file; at least one is not blank."""
+def find_layout(rows: Sequence[TextRow], expected: Set[str], merged: Sequence[Span]) -> Layout:
+    """`rows` are the first rows of a file; at least one is not blank. `expected` is squashed."""
     body = _Body(rows)
-    position = _header_position(rows, body, {squash(name) for name in expected} - {""})
+    position = _header_position(rows, body, expected)
     if position is None:
         start = next((k for k in range(len(rows)) if body.is_wide(k)), 0)
         start = next((k for k in range(start) if body.is_data(k)), start)
         message = "The file has no header, so its columns are named column1, column2 and so on."
         return Layout(None, start, (Finding("no-header", (), message, level="note"),))
-    header, start = list(rows[position]), position + 1
-    if position and len(rows[position - 1]) == len(header) and len(body.rows[position - 1]) > 1:
-        # A name in a cell that is merged over both rows of a header stands in the upper one.
-        header = [
-            low if low.strip() else up for up, low in zip(rows[position - 1], header, strict=True)
-        ]
-    while start < len(rows) - 1 and body.is_units(start):
+    top, start = _header_rows(rows, body, position)
+    tiers = list(filled_across(rows[:start], merged))[top:]
+    header = headers.names(tiers, position - top, expected)
+    notes, used = [], 1
+    if made := [new for new, old in zip_longest(header, rows[position]) if new and new != old]:
+        used = len(tiers)
+        message = f"The header has {used} rows, which give names such as {listing(made[:2])}."
+        notes.append(Finding("joined-header", (), message, level="note"))
+    while start < len(rows) - 1 and (body.is_units(start) or body.is_numbering(start)):
         start += 1
     if _has_row_names(header, rows[start:]):
         header.insert(0, "row")
-    skipped = sum(not is_blank(row) for row in rows[:start]) - 1
-    if not skipped:
-        return Layout(header, start)
-    message = f"Skipped {counted(skipped, 'line')} of titles or units beside the header."
-    return Layout(header, start, (Finding("skipped-lines", (), message, level="note"),))
+    if skipped := sum(not is_blank(row) for row in rows[:start]) - used:
+        message = f"Skipped {counted(skipped, 'line')} of titles or units beside the header."
+        notes.append(Finding("skipped-lines", (), message, level="note"))
+    return Layout(header, start, tuple(notes))
 
 
-def _header_position(rows: Sequence[TextRow], body: _Body, expected: set[str]) -> int | None:
-    """The row with most different names before the data begin."""
+def _header_position(rows: Sequence[TextRow], body: _Body, expected: Set[str]) -> int | None:
+    """The row with the expected names, or else with most different names before the data begin."""
     positions = range(len(rows))
-    data = next((k for k in positions if body.is_wide(k) and body.is_data(k)), len(rows))
+    wide = [k for k in positions if body.is_wide(k)]
+    numbering = {k for k in wide[:5] if body.is_numbering(k)}
+    data = next((k for k in wide if body.is_data(k) and k not in numbering), len(rows))
 
     def matches(k: int) -> int:
-        return len(expected.intersection(map(squash, rows[k]))) if expected else 0
+        return len(expected & set(map(squash, rows[k]))) if expected else 0
+
+    def variety(k: int) -> int:
+        return len(set(body.rows[k].values()))
 
     named = [k for k in positions[: data + 1] if matches(k)]
-    full = [k for k in positions[:data] if body.is_wide(k)]
-    if wide := [k for k in named if body.is_wide(k)]:
-        return max(wide, key=lambda k: (matches(k), len(set(body.rows[k].values()))))
-    if full:
-        return max(full[:5], key=lambda k: len(set(body.rows[k].values())))
-    if data < len(rows) and body.is_numbered_header(data):
-        return data
+    if len(named) > 1 and named[-1] == data and body.repeats_below(data, expected):
+        named.pop()  # A category with the name of a column.
+    if found := [k for k in named if k in wide]:
+        return max(found, key=lambda k: (matches(k), k not in numbering, variety(k)))
+    # Numbers above the header, such as counts or reference values, look like patients.
+    following = [k for k in wide if k > data][:_NUMBER_ROWS] if not named else []
+    below = (k for k in following if body.is_names(k) and matches(k))
+    if (found_below := next(below, None)) is not None:
+        return found_below
+    if full := [k for k in wide if k < data and k not in numbering]:
+        return max(full[:5], key=variety)
+    first = min([data, *numbering])
+    if first < len(rows) and body.is_numbered_header(first):
+        return first
     return named[-1] if named else None
+
+
+def _header_rows(rows: Sequence[TextRow], body: _Body, position: int) -> tuple[int, int]:
+    """Where the header starts and stops, with rows that name groups of columns or their members."""
+    top, stop = position, position + 1
+    while (
+        top > max(0, position - _MORE_TIERS)
+        and headers.may_name_groups(rows[top - 1], rows[position])
+        and not (body.is_data(top - 1) or body.is_numbering(top - 1))
+    ):
+        top -= 1
+    while stop < min(len(rows) - 1, position + 1 + _MORE_TIERS) and not body.is_numbering(stop):
+        upper, lower = rows[stop - 1], rows[stop]
+        has_names = body.is_names(stop) and headers.tells_apart(rows[position:stop], lower)
+        if not (has_names or headers.numbers_members(upper, lower, rows[stop + 1])):
+            break
+        stop += 1
+    return top, stop
 
 
 def _has_row_names(header: TextRow, rows: Sequence[TextRow]) -> bool:
