@@ -31,6 +31,7 @@ def assert_wide(table, frame=P):
     "names",
     [
         ("test", "value", "patient_id"),
+        ("test", "result", "name"),
         ("PARAMCD", "AVAL", "USUBJID"),
         ("label", "valuenum", "hadm_id"),
         ("Laborparameter", "Messung", "id"),
@@ -153,3 +154,19 @@ def test_new_patients_get_the_same_columns(names, count):
 def test_a_test_that_nobody_had_is_a_gap_in_a_few_patients_and_absent_from_many():
     assert cells(new(melted(P[:1]), [*TESTS, "crp"]), "crp") == [""]
     assert "crp" not in new(melted(people(100)), [*TESTS, "crp"]).columns
+
+
+def test_what_is_never_dated_holds_from_the_start():
+    assert_wide(trained(melted(P).assign(day=lambda t: t.test.map({"sbp": 0, "bmi": 0}))))
+    long = pd.concat([melted(P), melted(P).query("test == 'sbp'").assign(value=1)])
+    days = [*[None, 0, 0] * len(P), *[9] * len(P)]
+    assert_wide(trained(long.assign(day=days)))
+
+
+def test_a_wide_table_that_lacks_a_predictor_is_not_taken_for_a_long_one():
+    assert not is_reshaped(raw(P.assign(diagnosis="diabetes")), ["age", "diabetes"])
+
+
+def test_words_for_some_tests_and_numbers_for_others_show_a_long_table():
+    frame = P[["record_id", "outcome", "age"]].assign(sex="male", smoker="never")
+    assert predictors(trained(melted(frame, "what", "answer"))) == ["age", "sex", "smoker"]

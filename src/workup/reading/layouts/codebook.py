@@ -42,6 +42,9 @@ def redcap_dictionary(sheet: RawTable, table: RawTable) -> Dictionary | None:
     """An entry for each column of the export `table`. None if `sheet` is no REDCap dictionary."""
     if (fields := _fields(sheet)) is None:
         return None
+    for field in fields[:1]:  # A project's first field names its records.
+        if {field["name"], _plain(field["label"])} & {next(iter(table.columns))}:
+            field["identifier"] = "y"
     described = [(field["form"], *column) for field in fields for column in _columns(field)]
     by_name = {name: k for k, (_, name, _, _) in enumerate(described)}
     by_label = defaultdict[str, deque[int]](deque)
@@ -76,15 +79,14 @@ def _fields(sheet: RawTable) -> list[dict[str, str]] | None:
         for spelling in map(_letters, spellings)
         if spelling in headings
     }
-    if not columns.keys() >= {"name", "form", "type", "label"}:
+    if not columns.keys() >= {"form", "type", "label"}:
         return None
+    columns.setdefault("name", next(iter(sheet.columns.values())))
     fields = [
         dict.fromkeys(_HEADINGS, "")
         | {part: cells.distinct[cells.codes[row]].strip() for part, cells in columns.items()}
         for row in range(len(sheet))
     ]
-    for field in fields[:1]:  # A project's first field names its records.
-        field["identifier"] = "y" if field["type"] == "text" else field["identifier"]
     return [field for field in fields if field["type"] != "descriptive"]
 
 

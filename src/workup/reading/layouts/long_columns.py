@@ -53,7 +53,7 @@ _OF_A_RESULT = re.compile(
 _ELAPSED = re.compile(r"(\d+):([0-5]\d)(:\d\d)?")
 _WIDEST = 30
 """A table wider than this is long only if its names say so."""
-_APART = 0.7
+_APART = 0.6
 """The share of the variance of the values' ranks that the test explains, if scales differ."""
 
 
@@ -105,7 +105,7 @@ class LongTable:
         values = _by_fullness(table, _matching(_VALUE, rest)) or [
             name
             for name in _measurements(table, rest, owners, None)
-            if len(table) == owners.count or _varies(table.columns[name], owners)
+            if _varies(table.columns[name], owners)
         ]
         if not (patients and values):
             raise DataError(
@@ -139,7 +139,10 @@ class LongTable:
         if not window and (start == first).mean() > 0.5:
             start[:] = first  # Whoever missed the first visit has no baseline.
         since = times - start[self.owners.patient]
-        return (since == 0) | (since < window), times
+        # What is never dated, such as sex, holds from the start.
+        test = self.table.columns[self.test].codes
+        is_undated = np.bincount(test, weights=~np.isnan(times))[test] == 0
+        return (since == 0) | (since < window) | is_undated, times
 
     def _times(self, name: str) -> tuple[Floats, float]:
         """Each row's time, and the length of a day on that scale if it is a clock."""
@@ -161,7 +164,7 @@ class LongTable:
                 f"{self.introduction} Nothing shows which {name} is the first.",
                 "Number the visits, or keep only the results known when you predict.",
             )
-        return np.where(visit == first, 0, np.nan), 0
+        return np.where(visit < 0, np.nan, visit != first), 0
 
     def _is_long(self, outcome: str | None, target: str, is_named: bool, others: list[str]) -> bool:
         cells = self.table.columns[self.test]
@@ -187,11 +190,17 @@ class LongTable:
         is_suggested = has_name or is_named
         if (others and not (has_name and is_named)) or len(names) < (2 if is_suggested else 3):
             return False
-        ranks = pd.Series(self.table.columns[self.value].numbers(self.table.mark).values).rank()
+        return (is_suggested or pairs > 2.5 * self.owners.count) and self._scales_differ(test)
+
+    def _scales_differ(self, test: Ints) -> bool:
+        """Some tests give words and others numbers, or their numbers lie apart."""
+        numbers = self.table.columns[self.value].numbers(self.table.mark)
+        ranks = pd.Series(numbers.values).rank()
+        is_word = pd.Series(numbers.unreadable)[numbers.unreadable | ranks.notna()]
+        worded = is_word.groupby(test[is_word.index]).mean()
         within = (ranks - ranks.groupby(test).transform("mean")).var()
-        return bool(within < (1 - _APART) * ranks.var()) and (
-            is_suggested or pairs > 2.5 * self.owners.count
-        )
+        is_mixed = worded.min() < SLIPS and worded.max() > 1 - SLIPS
+        return bool(is_mixed or within < (1 - _APART) * ranks.var())
 
     def _complete(self) -> "LongTable":
         for name in self.patients[:1]:
@@ -213,7 +222,11 @@ def column_of_tests(table: RawTable, predictors: Sequence[str]) -> str | None:
         for name, cells in table.columns.items()
         if name not in predictors and (not cells.is_plain or _TEST.fullmatch(squash(name)))
     }
-    return max(held, key=held.__getitem__) if any(held.values()) else None
+    # A wide table that lacks `diabetes` can have that word under `diagnosis`.
+    enough = max(2, len(absent) / 2)
+    has_values = bool(_matching(_VALUE, table.columns))
+    found = [n for n in held if held[n] >= (1 if has_values and _matching(_TEST, [n]) else enough)]
+    return max(found, key=held.__getitem__, default=None)
 
 
 def named_tests(table: RawTable, column: str, measured: Bools) -> dict[str, Ints]:
@@ -238,7 +251,10 @@ def _matching(pattern: re.Pattern[str], names: Iterable[str]) -> list[str]:
 
 def _patient_columns(names: list[str]) -> tuple[str, ...]:
     """The patient, and the admission if there is one: each admission has its own outcome."""
-    names = [n for n in names if not (_TEST.fullmatch(squash(n)) or _VISIT.fullmatch(squash(n)))]
+    tests = _matching(_TEST, names)
+    if len(tests) > 1 and tests[0] == names[0]:  # The patient's `name`, before the test's.
+        del tests[0]
+    names = [name for name in names if name not in tests and not _VISIT.fullmatch(squash(name))]
     episodes = _matching(_EPISODE, names)[:1]
     for says in (
         lambda name: names_a_patient(name, surely=True) and words(name) != ("id",),
@@ -274,6 +290,8 @@ def _share_of_numbers(cells: Cells) -> float:
 
 
 def _is_time(name: str, cells: Cells) -> bool:
+    if _VALUE.fullmatch(squash(name)):
+        return False
     is_named = names_a_date(name) or names_a_time(name) or _VISIT.fullmatch(squash(name))
     return bool(is_named) or (not cells.is_plain and dates.text_is_dates(cells))
 
@@ -292,12 +310,12 @@ def _time(table: RawTable, names: list[str]) -> str | None:
 
 
 def _measurements(table: RawTable, names: list[str], owners: Owners, time: str | None) -> list[str]:
-    """The columns of numbers that are neither a code, a reference range nor a visit's own."""
+    """The columns with numbers that are neither a code, a reference range nor a visit's own."""
     found = [
         name
         for name in names
         if not (may_name_a_record(name) or _OF_A_RESULT.search(" ".join(words(name))))
-        and _is_numeric(table.columns[name])
+        and _share_of_numbers(table.columns[name]) > SLIPS
     ]
     if time is None:
         return found
@@ -325,6 +343,7 @@ def _by_detail(table: RawTable, names: list[str]) -> list[str]:
 def _are_occasions(names: list[str]) -> bool:
     """`baseline` and `week 4`, or `t1` and `t2`: one measurement at several visits."""
     when = [Occasion.named(name) for name in names[:50]]
-    is_timed = [w.is_start or w.is_after or w.series == "days" for w in when]
+    # `preop_age` and `preop_bmi` are two tests on one occasion.
+    timed = {str(w) for w in when if w.is_start or w.is_after or w.series == "days"}
     series = {w.series for w in when}
-    return sum(is_timed) > len(when) / 2 or series in ({"t #"}, {"v #"}, {"visit #"}, {"time #"})
+    return len(timed) > len(when) / 2 or series in ({"t #"}, {"v #"}, {"visit #"}, {"time #"})

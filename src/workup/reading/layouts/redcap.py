@@ -15,11 +15,13 @@ from workup.core.findings import Finding
 from workup.core.words import counted, listing, paragraph
 from workup.reading.cells import Cells
 from workup.reading.layouts.answers import Answers
+from workup.reading.layouts.events import in_days
 from workup.reading.layouts.export import Codebook, Export, Form
 from workup.reading.layouts.occasions import Occasion
 from workup.reading.layouts.outcome import Target
 from workup.reading.layouts.rows import filled, picked
 from workup.reading.layouts.schedule import Schedule
+from workup.reading.names import names_a_contact, names_a_person, names_a_record
 from workup.reading.table import RawTable
 
 ARM = "redcap_arm"
@@ -181,12 +183,13 @@ def _roles(
     is_revisit = (schedule.instance > 1) & ~schedule.is_repeated_form
     if not (schedule.is_first & ~is_revisit)[outcome.rows].any():
         own = None
+    opening = next((k for k, f in enumerate(forms) if _could_predict(f, answers, declared)), 0)
     roles: dict[str, Entry] = {}
     for k, form in enumerate(forms):
         holding = np.any([filled(answers.columns[name]) for name in form.fields], axis=0)
         if form.fields and (
             reason := _why_later(form, np.flatnonzero(holding), schedule)
-            or _beside_the_outcome(form, k, own)
+            or (k > opening and _beside_the_outcome(form, k, own))
         ):
             roles |= dict.fromkeys(form.fields, Entry("later", reason=reason))
     for form in export.forms:
@@ -210,6 +213,16 @@ def _as_declared(forms: list[Form], declared: Dictionary) -> list[Form]:
     return [Form(title, tuple(names)) for title, names in groupby(fields, titles.__getitem__)]
 
 
+def _could_predict(form: Form, answers: Answers, declared: Dictionary) -> bool:
+    """A form of names, addresses and dates alone does not make the next one a later form."""
+    return not all(
+        declared.get(name, Entry()).role
+        or any(says(name) for says in (names_a_person, names_a_contact, names_a_record))
+        or in_days(name, answers.columns[name]) is not None
+        for name in form.fields
+    )
+
+
 def _why_later(form: Form, rows: Ints, schedule: Schedule) -> str:
     """A form can hang on the first event and still be filled in afterwards."""
     when, first = Occasion.named(form.name), rows[schedule.is_first[rows]]
@@ -226,7 +239,7 @@ def _why_later(form: Form, rows: Ints, schedule: Schedule) -> str:
 
 def _beside_the_outcome(form: Form, position: int, own: int | None) -> str:
     """Where the outcome is at the first event, only the forms' order shows what came first."""
-    if own is None or position < own or not position or Occasion.named(form.name).is_start:
+    if own is None or position < own or Occasion.named(form.name).is_start:
         return ""
     return "on the outcome's form" if position == own else "on a form after the outcome's"
 

@@ -48,10 +48,16 @@ class Schedule:
             is_repeated_form = filled(columns[export.own["instrument"]])
         is_first = np.ones(size, dtype=bool)
         if "event" in export.own:
-            for rows in _courses(arm, owners):
-                within = np.where(rows, event, -1)
-                first = _first_event(export, answers, names, within, owners, predictors)
-                is_first[rows] = event[rows] == first
+            courses = _courses(arm, owners)
+            firsts = [
+                _first_event(export, answers, names, np.where(rows, event, -1), owners, predictors)
+                for rows in courses
+            ]
+            when = [Occasion.named(names[first]) for first in firsts]
+            for rows, first, own in zip(courses, firsts, when, strict=True):
+                # An arm can have been exported without its beginning.
+                is_late = own.is_later and any(other.precedes(own) for other in when)
+                is_first[rows] = (event[rows] == first) & (not is_late)
         return cls(owners, names, event, arm, instance, is_repeated_form, is_first)
 
     def named(self, rows: Ints | Bools) -> list[str]:
