@@ -276,21 +276,21 @@ def test_an_unnamed_identifier_is_found_among_uneven_visits():
     assert read(table).cohort.patients == table.k.nunique()
 
 
-def test_a_dropped_identifier_still_joins_rows_and_gaps_in_it_join_none():
+def test_a_dropped_identifier_still_joins_rows_and_rows_without_one_are_left_out():
     table = visits().assign(patient=lambda t: [f"P{i}" if i else "unknown" for i in t.index])
-    assert read(table, drop="patient").cohort.patients == N + 2
+    reading = read(table, drop="patient")
+    assert (reading.cohort.patients, reading.flow["no-identifier"]) == (N - 1, 3)
 
 
-def test_the_pattern_that_is_suggested_works():
+def test_the_part_of_a_code_that_names_the_patient_joins_rows():
     table = visits().assign(file=[f"rec_S{k // 3:03}_{k % 3}" for k in range(3 * N)])
-    assert (
-        "--group-pattern '^(.+)[-_./ ][^-_./ ]+$'" in codes(read(table))["possible-groups"].advice
-    )
+    assert read(table).cohort.patients == N
+    assert read(table, group="file").cohort.patients == 3 * N
     grouped = read(table, group="file", group_pattern="^(.+)[-_./ ][^-_./ ]+$")
     assert grouped.cohort.patients == N
     assert "possible-groups" not in codes(grouped)
     by_ward = TABLE.assign(file=[f"W{k // 10}-{k}" for k in range(N)])
-    assert "possible-groups" not in codes(read(by_ward))
+    assert read(by_ward).cohort.patients == N
 
 
 def test_a_sorted_measurement_with_derived_columns_is_no_patient_identifier():

@@ -22,7 +22,7 @@ AWAY = "gives-outcome-away"
         ("stroke.csv", "stroke", 5110, {"id": ID}, "rare-categories"),
         ("coimbra.xlsx", "Classification", 116, {}, "positive-unclear"),
         ("ckd.csv", "class", 400, {"id": ID}, "wild-values"),
-        ("parkinsons.csv", "status", 195, {"name": ID}, "possible-groups"),
+        ("parkinsons.csv", "status", 32, {"name": ID}, "repeated-patients"),
         ("early_diabetes.csv", "class", 251, {}, "repeated-rows"),
         ("cardio_train.csv", "cardio", 70000, {"id": ID}, "wild-values"),
         ("colon_genes.csv", "column2001", 62, {}, "small-sample"),

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from workup.core.arrays import Floats, Ints, rng_for
+from workup.core.arrays import Bools, Floats, Ints, rng_for
 from workup.reading.variables import Variable
 
 _EXCESS = 3
@@ -20,6 +20,10 @@ _EXCESS = 3
 _PROBES = 40
 _MOST_COPIES = 12
 Hashes = NDArray[np.uint64]
+
+
+class InseparableError(Exception):
+    """Rows were added to the table, and cannot be told from the real ones."""
 
 
 def find(variables: Sequence[Variable], y: Ints) -> list[Ints]:
@@ -32,6 +36,58 @@ def find(variables: Sequence[Variable], y: Ints) -> list[Ints]:
         return []
     by_class = [_by_counts(np.where(y == k, pattern, -1)) for k in range(y.max() + 1)]
     return [_by_near_misses(sorted(variables, key=_collision), hashes, pattern), *by_class]
+
+
+def added_rows(variables: Sequence[Variable], y: Ints) -> Bools:
+    """The copies in a class whose unusual rows repeat far more than those of another class do.
+
+    Chance repeats common patterns. Random oversampling repeats the unusual ones just as often.
+    """
+    added, variables = np.zeros(len(y), dtype=bool), variables[: 5 * _PROBES]
+    hashes = _rows_hashed(variables)
+    members = [rows for k in np.unique(y) if len(rows := np.flatnonzero(y == k)) >= 20]
+    if len(members) < 2 or len(pd.unique(hashes)) > len(y) - 10:
+        return added
+    found = [_unusual_repeats(variables, hashes, rows) for rows in members]
+    least = int(np.argmin([repeats.mean() for repeats, _ in found]))
+    for rows, (repeats, chance) in zip(members, found, strict=True):
+        share, expected = repeats.mean(), max(chance, found[least][0].mean(), 0.005)
+        if share < 1.5 * expected + 0.15 or _surprise(share, expected) * len(repeats) < 10:
+            continue
+        # Oversampling evens the classes out. Matched controls may agree too, but outnumber cases.
+        if len(rows) > 1.25 * len(members[least]):
+            continue
+        pattern = pd.factorize(hashes[rows])[0]
+        counts, turn = np.bincount(pattern), pd.Series(pattern).groupby(pattern).cumcount()
+        times = np.gcd.reduce(counts)
+        # Real rows may agree too: about as often as that many rows of the other class do.
+        others = rng_for("copies").permutation(hashes[members[least]])[: len(counts)]
+        if times == 1 and len(pd.unique(others)) < 0.85 * len(others):
+            raise InseparableError
+        added[rows] = turn >= (counts[pattern] // times if times > 1 else 1)
+    return added
+
+
+def _unusual_repeats(
+    variables: Sequence[Variable], hashes: Hashes, rows: Ints
+) -> tuple[Bools, float]:
+    """Whether each of a class's less likely patterns repeats, and the share that chance would."""
+    _, first, counts = np.unique(hashes[rows], return_index=True, return_counts=True)
+    likelihood = np.zeros(len(first))
+    for v in variables:
+        codes = v.codes[rows] + 1
+        likelihood += np.log(np.bincount(codes)[codes[first]] / len(rows))
+    # Copies raise the shares of their own values, so the whole table says what is unusual.
+    usual = sum(np.log(_shares(v)[v.codes[rows[first]]]) for v in variables)
+    unusual = np.argsort(usual, kind="stable")[: max(int(0.7 * len(first)), 10)]
+    mean = (len(rows) * np.exp(likelihood[unusual])).clip(1e-9, 50)
+    return counts[unusual] > 1, float(np.mean(1 - mean / np.expm1(mean)))
+
+
+def _surprise(share: float, expected: float) -> float:
+    """Minus the log of the chance of such a share, for each trial (Chernoff's bound)."""
+    rest = (1 - share) * math.log((1 - share) / (1 - expected)) if share < 1 else 0
+    return share * math.log(share / expected) + rest
 
 
 def _by_counts(pattern: Ints) -> Ints:

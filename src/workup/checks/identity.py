@@ -1,7 +1,12 @@
 """Who is who: the columns that name a patient, and the rows that are one patient's."""
 
-from workup.checks import copies, identifiers, patients
+from shlex import quote
+
+import numpy as np
+
+from workup.checks import blanks, copies, identifiers, labels, oversampling, patients, people
 from workup.checks.notices import KEEP, Messages, Notices
+from workup.checks.people import Witnesses
 from workup.core.arrays import Ints
 from workup.core.findings import Finding
 from workup.core.words import counted, listing
@@ -9,7 +14,19 @@ from workup.reading.choices import Choices
 from workup.reading.variables import Variable
 
 WORDING: Messages = {
+    "possible-names": (
+        "warning",
+        "Set aside, since their values may name people and must not be shared: {columns}.",
+        "If they are categories, add --categorical {first}. If they are the patients, add "
+        "--group {first}.",
+    ),
     "identifier": ("note", "Set aside as identifying patients or records: {columns}.", KEEP),
+    "filled-down": (
+        "note",
+        "An identifier stands on each patient's first row only, as in merged cells, so it also "
+        "serves for the blank rows below it: {columns}.",
+        "If those rows are other patients, give each an identifier.",
+    ),
     "free-text": (
         "warning",
         "Set aside as free text: {columns}.",
@@ -21,6 +38,18 @@ WORDING: Messages = {
         "Work out an age or an interval, or add --keep {first} to use it as a number of days.",
     ),
 }
+_KEY = "patient-key"
+_REASONS = {
+    "patient": "identifier",
+    "possible-patient": "possible-names",
+    "possible-name": "possible-names",
+}
+
+
+def grouping(notices: Notices) -> tuple[str | None, str | None]:
+    """The `group` and `group_pattern` that tell patients apart, whether given or found."""
+    name, pattern = next(iter(notices.columns[_KEY].items()), (None, None))
+    return name, pattern or None
 
 
 def find_identifiers(
@@ -28,32 +57,78 @@ def find_identifiers(
 ) -> dict[str, Ints]:
     """Set aside what is no predictor by its nature. Gives the columns that tell patients apart."""
     reasons = {v.name: identifiers.judge(v) for v in variables}
-    others = [v for v in variables if reasons[v.name] is None]
-    groupings = {}
+    witnesses = Witnesses(variables, [v for v in variables if reasons[v.name] is None], y)
+    joining = []
     for v in variables:
         reason = reasons[v.name]
         if v.name == choices.group:
-            groupings[v.name], reason = patients.codes_of(v, choices.pattern), "identifier"
+            reason = "identifier"
         elif v.name in choices.aside - choices.keep:
             notices.excluded[v.name] = "reserved"
             continue
         elif choices.is_category(v.name):
             reason = None
-        elif reason != "free-text" and patients.identifies_patients(
-            v, reason == "identifier", others, y
-        ):
-            reason = reason or "identifier"
-            if choices.group is None:
-                groupings[v.name] = patients.within_sites(patients.codes_of(v), others, y)
+        elif reason != "free-text" and (reason or v.name not in choices.keep):
+            verdict = people.judge(v, reason == "identifier", witnesses)
+            reason = reason or _REASONS.get(verdict)
+            if verdict in ("patient", "possible-patient"):
+                joining.append(v)
         if v.name in choices.drop and reason != "identifier":
             notices.excluded[v.name] = "dropped"
         elif reason:
             notices.set_aside(v.name, reason)
-    groupings = {name: codes for name, codes in groupings.items() if patients.repeats(codes)}
-    if not groupings:
-        named = (v for v in variables if notices.excluded.get(v.name) == "identifier")
-        notices.others += filter(None, (patients.suggest_pattern(v, others, y) for v in named))
+    if choices.group is None:
+        named = [v for v in variables if notices.excluded.get(v.name) == "identifier"]
+        groupings = _found_groupings(named, joining, witnesses, notices)
+    else:
+        given = next(v for v in variables if v.name == choices.group)
+        codes = _completed(given, patients.codes_of(given, choices.pattern), witnesses, notices)
+        groupings = {given.name: codes}
+        blanks.settle(groupings, notices, is_given=True, is_sure=True)
+        notices.note(given.name, _KEY, choices.pattern or "")
+    return {name: codes for name, codes in groupings.items() if patients.repeats(codes)}
+
+
+def _found_groupings(
+    named: list[Variable], joining: list[Variable], witnesses: Witnesses, notices: Notices
+) -> dict[str, Ints]:
+    """`named` are the identifiers, and `joining` the columns whose repeats are one patient's."""
+    groupings, keys = {}, {}
+    for v in dict.fromkeys([*joining, *named]):
+        codes = _completed(v, patients.codes_of(v), witnesses, notices)
+        if v in joining or v.name in notices.columns["filled-down"]:
+            groupings[v.name] = patients.within_sites(codes, witnesses.others, witnesses.y)
+            if groupings[v.name] is codes and v.kind != "date":
+                keys[v.name] = ""
+    for v in named:
+        if groupings.keys() <= {v.name} and (stem := patients.find_stem(v, witnesses)):
+            keys[v.name], groupings[v.name] = stem
+            if v.name in notices.columns["filled-down"]:
+                groupings[v.name] = blanks.filled_down(groupings[v.name])
+    if keys:
+        fewest = min(keys, key=lambda name: len(np.unique(groupings[name])))
+        notices.note(fewest, _KEY, keys[fewest])
+    sure = [v for v in named if _names_people(v)]
+    if known := {v.name: patients.codes_of(v) for v in sure} | groupings:
+        blanks.settle(
+            known, notices, is_given=False, is_sure=any(v.name in groupings for v in sure)
+        )
     return groupings
+
+
+def _names_people(v: Variable) -> bool:
+    is_headed = identifiers.is_a_patient(v) or labels.heading(v.name) == "subject"
+    return is_headed or (v.kind == "category" and labels.Labels(v).share("full-name") >= 0.5)
+
+
+def _completed(v: Variable, codes: Ints, witnesses: Witnesses, notices: Notices) -> Ints:
+    """With the blanks filled in that the order of the rows explains."""
+    if codes.min() >= 0:
+        return codes
+    if blanks.is_written_once(codes, witnesses.columns(v)):
+        notices.flag(v.name, "filled-down", codes != blanks.filled_down(codes))
+        return blanks.filled_down(codes)
+    return blanks.enclosed(codes)
 
 
 def find_patients(
@@ -64,35 +139,37 @@ def find_patients(
     notices: Notices,
 ) -> Ints:
     """Each row's patient, numbered from 0."""
-    patient = _link_patients(y, groupings, predictors, notices)
-    if (
-        predictors
-        and choices.group is None
-        and all(f.code == "repeated-rows" for f in notices.others)
-    ):
+    patient = _link_by_identifiers(len(y), groupings, notices)
+    if not predictors or oversampling.leave_out(predictors, y, patient, notices):
+        return patient
+    patient = _link_copies(patient, predictors, y, notices)
+    if choices.group is None and not groupings:
         patient, findings = patients.link_visits(predictors, y, patient)
         notices.others += findings
     return patient
 
 
-def _link_patients(
-    y: Ints, groupings: dict[str, Ints], predictors: list[Variable], notices: Notices
-) -> Ints:
-    """Each row's patient, by identifiers and by copies."""
-    rows = len(y)
+def _link_by_identifiers(rows: int, groupings: dict[str, Ints], notices: Notices) -> Ints:
     patient = patients.link_rows(rows, list(groupings.values()))
     if (count := int(patient.max()) + 1) < rows:
+        by, advice = listing(groupings), "If another column names the patient, add --group COL."
+        name, pattern = grouping(notices)
+        if name and pattern:
+            by = f"a part of {name}"
+            advice = f"If all of it names the patient, give only --group {quote(name)}."
         message = (
-            f"By {listing(groupings)}, the {rows:,} rows belong to {counted(count, 'patient')}. "
+            f"By {by}, the {rows:,} rows belong to {counted(count, 'patient')}. "
             "Each patient's rows stay in one fold and count once in intervals."
         )
-        advice = "If another column names the patient, add --group COL."
         notices.others.append(Finding("repeated-patients", tuple(groupings), message, advice))
-    if not predictors:
-        return patient
+    return patient
+
+
+def _link_copies(patient: Ints, predictors: list[Variable], y: Ints, notices: Notices) -> Ints:
+    rows = len(y)
     found = patients.link_rows(rows, copies.find(predictors, y))
-    patient = patients.link_rows(rows, [patient, found])
-    if patient.max() + 1 < count:
+    linked = patients.link_rows(rows, [patient, found])
+    if linked.max() < patient.max():
         extra = rows - int(found.max()) - 1
         message = (
             f"Found {counted(extra, 'repeated row')}, more than chance explains. Copies stay in "
@@ -100,4 +177,4 @@ def _link_patients(
         )
         advice = "Find out how they came about, and remove them if they are errors."
         notices.others.append(Finding("repeated-rows", (), message, advice))
-    return patient
+    return linked

@@ -34,7 +34,62 @@ class Visits(NamedTuple):
 def alike(key: Ints, columns: Sequence[Ints]) -> int:
     """How many columns are far closer within a value of `key` than from one value to the next."""
     pairs, same = _pairs(key)
-    return sum(_is_closer(column, pairs[same], pairs[~same]) for column in columns)
+    reference = pairs[~same]
+    if 0 < len(reference) < 2 * _LEAST_PAIRS:  # Few values, so each must give many pairs.
+        rows = np.append(pairs[:, 0], pairs[-1, 1])
+        reference = np.column_stack([rows, np.roll(rows, -(len(rows) // (len(reference) + 1)))])
+        reference = reference[key[reference[:, 0]] < key[reference[:, 1]]]
+    return sum(_is_closer(column, pairs[same], reference) for column in columns)
+
+
+def pairs_within(key: Ints) -> Ints:
+    """Some pairs of rows that agree in `key`."""
+    pairs, same = _pairs(key)
+    return _some(pairs[same], _MOST_PAIRS)
+
+
+def count_constant(key: Ints, columns: Sequence[Ints]) -> int:
+    """How many columns stay the same within a value of `key`, where chance would not do it."""
+    first, second = pairs_within(key).T
+    constant = 0
+    for column in columns:
+        both = (column[first] >= 0) & (column[second] >= 0)
+        shares = np.bincount(column[column >= 0], minlength=1) / max((column >= 0).sum(), 1)
+        expected = both.sum() * (1 - shares @ shares)
+        changes = (column[first] != column[second])[both].sum()
+        if expected >= 7 and changes <= 0.05 * expected:
+            constant += 1
+    return constant
+
+
+def resemble(key: Ints, columns: Sequence[Ints]) -> bool:
+    """Whether `key` explains a tenth or more of half of the columns, and two at least."""
+    return sum(_explains(key, column) for column in columns) >= max(2, len(columns) / 2)
+
+
+def _explains(key: Ints, codes: Ints) -> bool:
+    """By the intraclass correlation of ranks, which must also be well beyond chance."""
+    known = (key >= 0) & (codes >= 0)
+    ranks, key = _ranks(codes)[known], pd.factorize(key[known])[0]
+    sizes = np.bincount(key)
+    if not 2 <= len(sizes) <= len(key) - _LEAST_PAIRS:
+        return False
+    means = np.bincount(key, ranks) / sizes
+    between = sizes @ np.square(means - ranks.mean()) / (len(sizes) - 1)
+    within = np.square(ranks - means[key]).sum() / (len(key) - len(sizes))
+    error = np.sqrt(2 / (len(sizes) - 1) + 2 / (len(key) - len(sizes)))
+    return bool(between > within * (1 + max(3 * error, sizes.mean() / 9)) + 1e-12)
+
+
+def follow_on(rows: Ints, reference: Ints, columns: Sequence[Ints]) -> bool:
+    """Whether `rows` are more like the row above them than the rows of `reference` are."""
+    steps = np.array([np.abs(np.diff(np.where(c < 0, np.nan, _ranks(c)))) for c in columns])
+    # A column that is filled in on the first rows only says nothing either way.
+    centred = np.nan_to_num(steps - np.array(pd.DataFrame(steps).mean(axis=1))[:, None])
+    ranks = pd.Series(centred.sum(axis=0)[np.append(rows, reference) - 1]).rank().to_numpy()
+    ours, theirs = len(rows), len(reference)
+    farther = (ranks[:ours].mean() - (ours + 1) / 2) / theirs  # Mann and Whitney's test.
+    return bool(0.5 - farther > max(0.1, 2.5 * np.sqrt((ours + theirs + 1) / (12 * ours * theirs))))
 
 
 def neighbours_are_alike(columns: Sequence[Ints]) -> bool:

@@ -1,0 +1,196 @@
+"""Rows that lie on the straight line between two others of their class, as SMOTE makes them.
+
+Values are counted in steps of their column's last digit, and a row is on a line if it is within
+one step of it in every column. That allows for rounding, and for cutting digits off.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from workup.checks.copies import InseparableError
+from workup.core.arrays import Bools, Floats, Ints, rng_for
+from workup.reading.variables import Variable
+
+_MOST_COLUMNS = 24
+_NEIGHBOURS = 32
+_PROBES = 96
+_LEAST_ROWS = 20
+_MOST_ROWS = 20_000
+"""Sorting out a class compares each row with every other, so a larger one is refused."""
+_STEP = 1.001
+_TWIN = 2.5
+"""Rows within this many steps in every column cannot show the direction of a line."""
+
+
+class _Lines(NamedTuple):
+    """What the neighbours of one row show."""
+
+    ends: Ints
+    """The pairs of rows between which it lies."""
+    is_telling: bool
+    """Whether chance would seldom have put it so close to one of those lines."""
+    moving: int
+    """The most columns that change along one of them."""
+
+
+class _Rows:
+    """The rows of one class, in steps."""
+
+    def __init__(self, x: Floats, steps: Floats, patient: Ints) -> None:
+        self.x, self.steps, self.patient = x, steps, patient
+
+    def __len__(self) -> int:
+        return len(self.x)
+
+    def take(self, rows: Ints) -> "_Rows":
+        return _Rows(self.x[rows], self.steps, self.patient[rows])
+
+    @cached_property
+    def _spaces(self) -> list[tuple[Floats, Floats]]:
+        """Neighbours may have been sought in the table's own units, or in standard ones."""
+        centred = np.nan_to_num(self.x - np.array(pd.DataFrame(self.x).mean()))
+        spaces = (centred * self.steps, centred / centred.std(axis=0).clip(1))
+        return [(np.ascontiguousarray(s.T), np.square(s).sum(axis=1) / 2) for s in spaces]
+
+    @cached_property
+    def _sorted(self) -> Floats:
+        return np.sort(self.x.T, axis=1)
+
+    def neighbours(self, row: int, count: int = _NEIGHBOURS) -> Ints:
+        if len(self) <= 2 * count:
+            return np.arange(len(self))
+        distances = (half - space[:, row] @ space for space, half in self._spaces)
+        return np.union1d(*(np.argpartition(each, count)[:count] for each in distances))
+
+    def twins(self, row: int) -> Ints:
+        near = self.neighbours(row)
+        return near[~(np.abs(self.x[near] - self.x[row]) > _TWIN).any(axis=1)]
+
+    def around(self, row: int, count: int = _NEIGHBOURS) -> tuple[Ints, Bools]:
+        """Pairs of neighbours on either side of a row in every column, and if it is on the line."""
+        near = self.neighbours(row, count)
+        offsets = self.x[near] - self.x[row]
+        # One patient's visits may well have been interpolated, and stay in one fold.
+        apart = (np.abs(offsets) > _TWIN).any(axis=1) & (self.patient[near] != self.patient[row])
+        near, offsets = near[apart], offsets[apart]
+        bits = 1 << np.arange(self.x.shape[1])
+        sides = (offsets > _STEP) @ bits << len(bits) | (offsets < -_STEP) @ bits
+        first, second = np.nonzero(sides[:, None] & sides == 0)
+        first, second = first[first < second], second[first < second]
+        start, span = offsets[first], offsets[second] - offsets[first]
+        with np.errstate(divide="ignore", invalid="ignore"):
+            middle, slack = -start / span, _STEP / np.abs(span)
+            low = np.fmax.reduce(middle - slack, axis=1, where=span != 0, initial=0)
+            high = np.fmin.reduce(middle + slack, axis=1, where=span != 0, initial=1)
+        return np.column_stack([near[first], near[second]]), low <= high
+
+    def lines(self, row: int) -> _Lines:
+        pairs, on_line = self.around(row)
+        if not on_line.any():
+            return _Lines(pairs[:0], False, 0)
+        shares = self._shares(row, pairs)
+        # One column only says where on the line the row is.
+        chance = shares.prod(axis=1) / shares.min(axis=1)
+        is_telling = chance[on_line].min() * (1 + np.count_nonzero(~on_line)) < 0.02
+        moving = (shares[on_line] < 0.5).sum(axis=1).max()
+        return _Lines(pairs[on_line], bool(is_telling), int(moving))
+
+    def _shares(self, row: int, pairs: Ints) -> Floats:
+        """By pair and column: of the values between the pair's, the share as close as the row's."""
+        ends, shares = np.sort(self.x[pairs], axis=1), np.ones((len(pairs), self.x.shape[1]))
+        for j, values in enumerate(self._sorted):
+            low, high = (np.append(ends[:, k, j], self.x[row, j]) for k in (0, 1))
+            held = values.searchsorted(high + _STEP) - values.searchsorted(low - _STEP)
+            # Where values are sparse, the width of the window says more than their number.
+            ties = (held[-1] - 3) / held[:-1].clip(1)
+            shares[:, j] = np.maximum(ties, 3 / (high - low + 3)[:-1])
+        return np.nan_to_num(shares, nan=1).clip(max=1)
+
+    def probe(self) -> list[_Lines]:
+        rows = rng_for("interpolation").permutation(len(self))[:_PROBES]
+        return [self.lines(row) for row in rows]
+
+
+def added_rows(variables: Sequence[Variable], y: Ints, patient: Ints) -> Bools:
+    added = np.zeros(len(y), dtype=bool)
+    x, steps = _measurements(variables)
+    members = [rows for k in np.unique(y) if len(rows := np.flatnonzero(y == k)) >= _LEAST_ROWS]
+    if len(steps) < 2 or not members:
+        return added
+    # Copies made before the interpolation may share an identifier, but most rows do not.
+    classes = [_Rows(x[rows], steps, patient[rows]) for rows in members]
+    probes = [rows.probe() for rows in classes]
+    telling = [float(np.mean([each.is_telling for each in found])) for found in probes]
+    by_chance = min(np.mean([len(each.ends) > 0 for each in found]) for found in probes)
+    for rows, own, found, share in zip(members, classes, probes, telling, strict=True):
+        # Derived columns and series of doses put rows on lines too: in any class, but few columns.
+        moving = max(5, 0.7 * len(steps))
+        is_broad = np.mean([each.is_telling and each.moving >= moving for each in found]) > 0.25
+        is_level = sum(abs(len(other) - len(rows)) <= 0.02 * len(rows) for other in members) > 1
+        stands_out = share > 8 * min(telling) + 0.05 and share * len(found) >= 8
+        is_wide = sum(each.is_telling and each.moving >= moving for each in found) >= 6
+        if is_broad or (stands_out and (is_level or is_wide or _has_finer_digits(own, classes))):
+            if by_chance > 0.1 or len(rows) > _MOST_ROWS:
+                raise InseparableError
+            added[rows] = _sort_out(own)
+    return added
+
+
+def _has_finer_digits(rows: _Rows, classes: Sequence[_Rows]) -> bool:
+    """Whether two columns have digits in this class that they have in no row of another."""
+    tens = (np.nan_to_num(each.x) / 10 for each in (rows, *classes))
+    own, *all_classes = ((np.abs(x - x.round()) > 0.05).mean(axis=0) for x in tens)
+    return any(np.count_nonzero((own > 0.05) & (other == 0)) >= 2 for other in all_classes)
+
+
+def _sort_out(rows: _Rows) -> Bools:
+    """The added rows of an oversampled class. The real ones are the ends of the lines."""
+    kept = np.flatnonzero(~pd.DataFrame(rows.x).duplicated())
+    while True:
+        left = rows.take(kept)
+        inner = np.array([left.around(row)[1].any() for row in range(len(left))])
+        kept = kept[~inner]
+        if not inner.any():
+            break
+    kept = kept[[left.twins(row).min(initial=row) == row for row in range(len(left))]]
+    added = ~np.isin(np.arange(len(rows)), kept)
+    _require_ends(rows, kept, np.flatnonzero(added))
+    return added
+
+
+def _require_ends(rows: _Rows, kept: Ints, added: Ints) -> None:
+    """Added rows lie between the kept ones; and a row where two lines cross was a real one."""
+    some = rng_for("ends").permutation(added)[: 4 * _PROBES]
+    stray = crossings = 0
+    for row in some:
+        among = rows.take(np.append(row, kept))
+        pairs, on_line = among.around(0, 2 * _NEIGHBOURS)
+        ends = pairs[on_line]
+        stray += not len(ends) and len(among.twins(0)) == 1
+        crossings += len(ends) > 1 and not np.isin(ends, ends[0]).any(axis=1).all()
+    if stray > 0.2 * len(some) or crossings * len(added) > 0.15 * len(kept) * len(some):
+        raise InseparableError
+
+
+def _measurements(variables: Sequence[Variable]) -> tuple[Floats, Floats]:
+    """The finest columns of numbers in steps, and the steps. Codes may not be interpolated."""
+    numbers = [v for v in variables if v.kind == "number" and v.filled > 0.7 * len(v.values)]
+    numbers.sort(key=lambda v: -len(v.distinct))
+    fine = [v for v in numbers if len(v.distinct) >= 10]
+    chosen = fine if len(fine) >= 2 else [v for v in numbers if len(v.distinct) >= 5]
+    chosen = chosen[:_MOST_COLUMNS]
+    steps = np.array([_step(v.distinct) for v in chosen])
+    return np.array([v.values / step for v, step in zip(chosen, steps, strict=True)]).T, steps
+
+
+def _step(distinct: Floats) -> float:
+    """The last digit that is written, but none beyond single precision."""
+    finest = 2e-6 * np.abs(distinct[[0, -1]]).max()
+    some, step = distinct[:: 1 + len(distinct) // 200], 1.0
+    while step > finest and np.abs(some - (some / step).round() * step).max() > finest / 10:
+        step /= 10
+    return float(max(step, finest))
