@@ -17,6 +17,7 @@ from workup.core.protocols import Failure, Fitted, Job
 from workup.core.resampling import inner_folds
 from workup.models.calibration import Calibrated
 from workup.models.encoding import Encoder
+from workup.models.pooling import pooled
 from workup.models.tuning import Tuned, candidates, tuned, untuned
 from workup.models.tuning.sweep import sweeps
 from workup.models.vote import Vote
@@ -125,7 +126,7 @@ def test_xgboost_on_shared_bins_grows_the_trees_of_its_own_interface():
         ours = by_name("xgb").using(trees=8, depth=depth, rate=0.2).fit(job)
         theirs = XGBClassifier(n_estimators=8, max_depth=depth, learning_rate=0.2, **shares)
         theirs.set_params(max_bin=64, n_jobs=1, random_state=seed_for(job.seed, "xgb"))
-        theirs.fit(z, train.y, sample_weight=train.weights)
+        theirs.fit(pooled(z, train.patient, floors=True), train.y, sample_weight=train.weights)
         np.testing.assert_allclose(ours.predict(train.x), theirs.predict_proba(z), atol=1e-6)
 
 

@@ -26,7 +26,12 @@ def test_the_file_has_the_users_columns_and_nothing_that_points_to_a_patient(
     real, tmp_path, generator
 ):
     found = synthesize(
-        real, target="outcome", generator=generator, rows=900, out=tmp_path / "s.csv"
+        real,
+        target="outcome",
+        generator=generator,
+        rows=900,
+        out=tmp_path / "s.csv",
+        allow_disclosure=generator == "smote",
     )
     made = pd.read_csv(tmp_path / "s.csv")
     assert list(made) == [name for name in real if name != "patient"]
@@ -50,7 +55,7 @@ def test_the_file_has_the_users_columns_and_nothing_that_points_to_a_patient(
 
 def test_rows_between_neighbours_come_with_a_warning(real):
     assert "show who was in the table" in repr(
-        synthesize(real, target="outcome", generator="smote")
+        synthesize(real, target="outcome", generator="smote", allow_disclosure=True)
     )
 
 

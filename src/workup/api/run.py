@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from joblib import cpu_count
 from threadpoolctl import threadpool_limits
 
-from workup.api.config import as_toml, repeats, resolve
+from workup.api.config import LOCATIONS, repeats, resolve, run_config
 from workup.api.folder import claim
 from workup.api.progress import progress_bars
 from workup.core.options import Options
@@ -96,13 +96,15 @@ def execute(
         stack.enter_context(threadpool_limits(1))  # The cores are the workers'.
         if not options.out:
             return analysis.run(engine)
-        config = as_toml(table, options, Path(options.out))
+        config = run_config(table, options, Path(options.out))
         kept = (CONFIG,) if repeats(Path(options.out, CONFIG), config) else ()  # Perhaps edited.
         with claim(options.out, table, options.external, kept=kept) as folder:
             with engine.caching(folder.cache):
                 result = analysis.run(engine)
                 files = _files(result, engine)
-            folder.fill({CONFIG: config.encode(), **files})
+            if config.locations:
+                files[LOCATIONS] = config.locations.encode()
+            folder.fill({CONFIG: config.shared.encode(), **files})
         return result
 
 

@@ -20,6 +20,7 @@ def synthesize(
     rows: int | None = None,
     seed: int = 0,
     out: AnyPath | None = None,
+    allow_disclosure: bool = False,
     **reading: Any,
 ) -> Synthesis:
     """New rows like those of a table, with no identifier, real row, rare category or extreme value.
@@ -34,6 +35,9 @@ def synthesize(
         How many to make, by default as many as the table has. The same seed gives the same rows.
     out
         A file for them: .csv, .tsv or .parquet.
+    allow_disclosure
+        Make the table even if it fails the membership test, or cannot be given it. Otherwise that
+        raises a `WorkupError`, and nothing is written.
     **reading
         How to read the table, as for `workup.check`.
 
@@ -46,10 +50,12 @@ def synthesize(
     maker = generator_for(generator)
     if rows is not None and not (isinstance(rows, Integral) and rows > 0):
         raise OptionError(f"--rows is {rows!r}.", "Give a whole number from 1 up.")
+    if not isinstance(allow_disclosure, bool):
+        raise OptionError(f"--allow-disclosure is {allow_disclosure!r}.", "Give true or false.")
     if out is not None:
         refuse_overwrite(out, table)
     dataset = prepare(table, ReadOptions(**reading), need_positive=False)
-    made = synthetic_table(dataset, maker, rows, seed)
+    made = synthetic_table(dataset, maker, rows, seed, allow_disclosure)
     if out is not None:
         write_table(made.table, out)
     return Synthesis(made, tuple(synthesis_notes(made, dataset, generator)))

@@ -1,6 +1,5 @@
 """From raw predictors to a full matrix of numbers, learned from training rows alone."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, fields
 from functools import cached_property
 
@@ -8,6 +7,7 @@ import numpy as np
 
 from workup.core.arrays import Bools, Floats, Ints
 from workup.core.cohort import Cohort
+from workup.core.extremes import fences, mean_of_five, outer_means
 from workup.core.findings import SMALLEST_GROUP
 from workup.core.schema import Schema
 
@@ -27,7 +27,7 @@ class Encoder:
     - Whether a predictor was not measured (`gap`), where training rows had gaps.
 
     A gap takes the value `fill`; then `centre` is subtracted and `scale` divides. No entry is one
-    patient's value: ends and medians are means of five.
+    patient's value: ends and medians are means of five, and a wild value moves none.
     """
 
     source: Ints
@@ -110,47 +110,27 @@ def _layout(cohort: Cohort) -> tuple[Ints, Floats, Bools]:
     return source.astype(np.int64), level, np.arange(len(entries)) >= values
 
 
-def _quantiles(z: Floats) -> Callable[[float], Floats]:
-    """Each column's quantiles, as the mean of five neighbouring values; 0 for an empty column."""
-    count = (~np.isnan(z)).sum(axis=0)
-    ordered = np.nan_to_num(np.sort(z, axis=0))
-
-    def quantile(share: float) -> Floats:
-        first = np.round(share * np.maximum(count - SMALLEST_GROUP, 0)).astype(int)
-        five = np.minimum(first + np.arange(SMALLEST_GROUP)[:, None], np.maximum(count - 1, 0))
-        return np.asarray(np.take_along_axis(ordered, five, axis=0).mean(axis=0))
-
-    return quantile
-
-
 def _learn(cohort: Cohort, scaled: bool) -> Encoder:
     source, level, gap = _layout(cohort)
     z = _expand(cohort.x, source, level, gap)
     number = np.isnan(level) & ~gap
     measured = ~np.isnan(z)
     count = measured.sum(axis=0)
-    quantile = _quantiles(z)
+    if scaled:  # A typing error must neither set the scale nor show in a mean.
+        z = np.where(number, np.clip(z, *fences(z, cohort.patient)), z)
 
     def mean(values: Floats) -> Floats:
         return np.asarray(values.sum(axis=0, where=measured) / np.maximum(count, 1))
 
-    fill = np.where(number, quantile(0.5), mean(z))
+    middle = np.round(np.maximum(count - SMALLEST_GROUP, 0) / 2).astype(int)
+    fill = np.where(number, mean_of_five(np.sort(z, axis=0), middle), mean(z))
     zeros, ones = np.zeros(len(source)), np.ones(len(source))
     if not scaled:
         return Encoder(
             source, level, gap, -np.inf * ones, np.inf * ones, zeros > 0, fill, zeros, ones
         )
 
-    # A typing error must not set the scale: stop one spread beyond the bulk of the values.
-    bottom, top = quantile(0.02), quantile(0.98)
-    spread = np.where(top > bottom, top - bottom, np.inf)
-    lowest = highest = quantile
-    if cohort.patients < len(cohort):
-        order = np.argsort(cohort.patient, kind="stable")
-        starts = np.flatnonzero(np.diff(cohort.patient[order], prepend=-1))
-        lowest, highest = (_quantiles(end.reduceat(z[order], starts)) for end in (np.fmin, np.fmax))
-    low = np.where(number, np.maximum(lowest(0), bottom - spread), 0)
-    high = np.where(number, np.minimum(highest(1), top + spread), 1)
+    low, high = np.where(number, outer_means(z, cohort.patient), [zeros, ones])
     z = np.clip(z, low, high)
     two_valued = ((z == low) | (z == high) | ~measured).all(axis=0)
     apart = z - mean(z)

@@ -58,6 +58,11 @@ def synthesis_notes(found: SyntheticTable, dataset: Dataset, generator: str) -> 
         )
     else:
         yield "None is a copy of a real row."
+    if found.rules:
+        yield (
+            f"Every row keeps {counted(found.rules, 'rule')} that every real row keeps, on "
+            f"{listing(found.constrained)}."
+        )
     yield from (f.message for f in dataset.findings if f.code in CHANGED_VALUES)
     if dataset.excluded:
         yield f"Left out: {listing(f'{name} ({why})' for name, why in dataset.excluded.items())}."

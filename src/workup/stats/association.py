@@ -6,12 +6,15 @@ import pandas as pd
 from workup.core.association import categories, cramers_v
 from workup.core.cohort import Cohort
 from workup.core.findings import SMALLEST_GROUP
+from workup.stats import masking
 
 
 def correlations(cohort: Cohort) -> pd.DataFrame:
     """Pearson's matrix of the predictors that have an order, and of the outcome's event."""
     schema = cohort.schema
-    frame = pd.DataFrame(np.where(_telling(cohort), np.nan, cohort.x), columns=schema.names)
+    # With a column that one patient dominates, a correlation is that patient's other value.
+    blank = _telling(cohort) | [masking.is_dominated(values) for values in cohort.x.T]
+    frame = pd.DataFrame(np.where(blank, np.nan, cohort.x), columns=schema.names)
     frame = frame[[c.name for c in schema.columns if c.ordered or len(c.levels) <= 2]]
     if schema.outcome.event:
         frame = frame.assign(**{schema.target: cohort.cases.astype(int)})

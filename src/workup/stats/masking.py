@@ -33,6 +33,15 @@ def without_few(values: Floats) -> Floats:
     return values
 
 
+def is_dominated(values: Floats) -> bool:
+    """Whether one value makes up nine tenths of the variation: an SD then all but states it."""
+    known = values[~np.isnan(values)]
+    if len(known) < 2 * SMALLEST_GROUP:  # Among so few, that happens by chance.
+        return False
+    squares = (known - np.median(known)) ** 2
+    return bool(squares.max() > 0.9 * squares.sum())
+
+
 def blurred(count: int, total: int) -> int:
     """The count, moved to none or to five where it, or the rest of `total`, is small."""
     if is_small(count):

@@ -1,7 +1,7 @@
 """The cohort as a paper describes it. A patient counts once an outcome; no group is under five."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -44,6 +44,20 @@ class Description:
         pairs = cohort.patient * len(cohort.counts) + cohort.row_strata
         return cohort.take(np.unique(pairs, return_index=True)[1])
 
+    @cached_property
+    def plausible(self) -> Cohort:
+        """`patients`, with a gap for each wild value: a mean, SD or correlation would show it."""
+        ranges = [rule.range for rule in self.dataset.profile.rules]
+        least, most = np.array([(r.least, r.most) if r else (-np.inf, np.inf) for r in ranges]).T
+        x = self.patients.x
+        return replace(self.patients, x=np.where((x < least) | (x > most), np.nan, x))
+
+    @property
+    def wild(self) -> list[Column]:
+        """The predictors that are described without some wild value."""
+        lost = (np.isnan(self.plausible.x) & ~np.isnan(self.patients.x)).any(axis=0)
+        return [self.patients.schema.columns[j] for j in np.flatnonzero(lost)]
+
     @property
     def mixed(self) -> bool:
         """Whether some patient has rows of several outcomes."""
@@ -69,7 +83,7 @@ class Description:
 
     @cached_property
     def characteristics(self) -> list[Characteristic]:
-        patients, found = self.patients, list[Characteristic]()
+        patients, found = self.plausible, list[Characteristic]()
         for column, values in zip(patients.schema.columns, patients.x.T, strict=True):
             found += (_levels if column.is_category else _numbers)(column, values, patients)
         return found
@@ -103,7 +117,7 @@ class Description:
             for j in sorted(numbers[:MOST_HISTOGRAMS])
             for k, label in enumerate(patients.schema.outcome.labels)
             for bar in _bars(
-                patients.x[patients.row_strata == k, j], _edges(columns[j], patients.x[:, j])
+                patients.x[patients.row_strata == k, j], _edges(columns[j], self.plausible.x[:, j])
             )
         ]
         return pd.DataFrame(bars, columns=["column", "outcome", "from", "to", "patients", "share"])
@@ -112,7 +126,7 @@ class Description:
     def matrices(self) -> tuple[pd.DataFrame, pd.DataFrame]:
         """Pearson's and Cramér's, of the predictors most associated with the outcome."""
         names = self.patients.schema.names
-        few = self.patients.select([names[j] for j in sorted(self._strongest[:MOST_IN_MATRIX])])
+        few = self.plausible.select([names[j] for j in sorted(self._strongest[:MOST_IN_MATRIX])])
         matrices, schema = (association.correlations(few), association.v_matrix(few)), few.schema
         for column, values in zip(schema.columns, few.x.T, strict=True):
             # With its totals, one association gives all four cells of a two-by-two table.
@@ -175,7 +189,7 @@ def _numbers(column: Column, values: Floats, patients: Cohort) -> Iterator[Chara
 
 
 def _rests_on_few(values: Floats) -> bool:
-    return len(masking.without_few(values)) < len(values)
+    return len(masking.without_few(values)) < len(values) or masking.is_dominated(values)
 
 
 def _edges(column: Column, values: Floats) -> Floats:

@@ -1,5 +1,6 @@
 """A synthetic table to share in place of the real one, and its audit."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,10 +10,12 @@ from workup.core.arrays import rng_for
 from workup.core.cohort import Cohort
 from workup.core.errors import DataError, OptionError, WorkupError
 from workup.core.findings import SMALLEST_GROUP
-from workup.core.words import counted
+from workup.core.words import counted, interval
 from workup.dataset.result import Dataset
 from workup.synthesis.audit import MOST_ROWS, Halves, sampled
 from workup.synthesis.augmenters import Generator
+from workup.synthesis.catalogue import GENERATORS
+from workup.synthesis.constraints import Conditional, Constraint
 from workup.synthesis.disclosure import suppress_rare_values
 from workup.synthesis.fidelity import Fidelity
 from workup.synthesis.privacy import Privacy
@@ -20,6 +23,8 @@ from workup.synthesis.release import Release
 from workup.synthesis.space import fingerprints
 
 MOST_CELLS = 500_000_000
+SMOOTHEST = ("copula", "copula-parametric", "copula-pooled")
+"""The generators whose rows keep furthest from real ones, the most faithful first."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -38,19 +43,22 @@ class SyntheticTable:
     """Predictors of which too few patients have or share a value."""
     columns: pd.DataFrame
     """Each predictor's distance from the real one."""
+    rules: int
+    """How many rules of the real table every row keeps."""
+    constrained: list[str]
+    """The predictors that those rules limit."""
 
 
 def synthetic_table(
-    dataset: Dataset, generator: Generator, rows: int | None, seed: int
+    dataset: Dataset, generator: Generator, rows: int | None, seed: int, allow_disclosure: bool
 ) -> SyntheticTable:
     real, most = dataset.cohort, MOST_ROWS // 2
     _check(real, rows or len(real))
-    made = Release(generator, rows)(real, rng_for(seed, "synthesize"))
-    halves, privacy, failure = Halves.of(real, seed), None, ""
-    try:
-        privacy = halves.privacy(halves.made(Release(generator)))
-    except WorkupError as error:
-        failure = error.message
+    halves = Halves.of(real, seed)
+    privacy, failure = _audit(halves, generator)
+    if not (allow_disclosure or _passes(privacy)):
+        raise _refusal(halves, generator, privacy, failure)
+    made, rules = Release(generator, rows).with_rules(real, rng_for(seed, "synthesize"))
     fidelity = Fidelity.between(sampled(real, most, seed), sampled(made, most, seed), seed)
     distances = {"distance": fidelity.columns, "gap_difference": fidelity.gaps}
     unshown = np.isnan(suppress_rare_values(real, rng_for()).x).all(axis=0)
@@ -62,6 +70,47 @@ def synthetic_table(
         int(np.isin(fingerprints(made.x), fingerprints(real.x)).sum()),
         [real.schema.names[j] for j in np.flatnonzero(unshown)],
         pd.DataFrame({"column": real.schema.names, **distances}),
+        len(rules),
+        [real.schema.names[j] for j in sorted({j for rule in rules for j in _limited(rule)})],
+    )
+
+
+def _limited(rule: Constraint) -> Sequence[int]:
+    return rule.columns[1:] if isinstance(rule, Conditional) else rule.columns
+
+
+def _audit(halves: Halves, generator: Generator) -> tuple[Privacy | None, str]:
+    """The privacy of a twin table, or why none could be made."""
+    try:
+        return halves.privacy(halves.made(Release(generator))), ""
+    except WorkupError as error:
+        return None, error.message
+
+
+def _passes(privacy: Privacy | None) -> bool:
+    return privacy is not None and not privacy.reveals_members
+
+
+def _refusal(
+    halves: Halves, generator: Generator, privacy: Privacy | None, failure: str
+) -> DataError:
+    cause = f"The table's privacy cannot be tested on half of the patients. {failure}"
+    if privacy is not None:
+        cause = (
+            "These rows would show who was in the table: the membership test scores "
+            f"{interval(*privacy.membership)}, where 0.50 is guessing."
+        )
+    others = (name for name in SMOOTHEST if GENERATORS[name] != generator)
+    if passing := next((n for n in others if _passes(_audit(halves, GENERATORS[n])[0])), None):
+        cure = f"Use --generator {passing}, which passes that test on this table."
+    else:
+        cure = (
+            f"No copula passes either. --generator {SMOOTHEST[-1]} may with more patients, or "
+            "with fewer columns (--drop)."
+        )
+    return DataError(
+        f"{cause} No table was made.",
+        f"{cure} For a table that you will guard like the real one, add --allow-disclosure.",
     )
 
 

@@ -6,8 +6,9 @@ import numpy as np
 
 from workup.core.arrays import Floats
 from workup.core.cohort import Cohort
+from workup.core.extremes import fences
 from workup.core.schema import Column, Schema
-from workup.synthesis.disclosure import shared_ranges
+from workup.synthesis.disclosure import reached_ranges
 
 SHARES = np.arange(1, 5) / 5
 """The cuts of five bins."""
@@ -15,11 +16,12 @@ SHARES = np.arange(1, 5) / 5
 
 @dataclass(frozen=True)
 class Bins:
-    """Equal widths span the range that five patients reach, so one outlier cannot set them."""
+    """Equal widths span the range that five patients reach, so wild values cannot set them."""
 
     def fit(self, train: Cohort) -> "Binned":
         columns, sources, edges = list(train.schema.columns), [], []
-        for j, (low, high) in enumerate(shared_ranges(train)):
+        fenced = replace(train, x=np.clip(train.x, *fences(train.x, train.patient)))
+        for j, (low, high) in enumerate(reached_ranges(fenced)):
             column = train.schema.columns[j]
             if column.is_category or not low < high:
                 continue

@@ -12,6 +12,12 @@ from workup.core.findings import SMALLEST_GROUP
 
 
 def shared_ranges(cohort: Cohort) -> Floats:
+    """`reached_ranges` within each column's usual range, for wild values may be more than four."""
+    usual = np.array([(column.low, column.high) for column in cohort.schema.columns])
+    return np.asarray(np.clip(reached_ranges(cohort), usual[:, :1], usual[:, 1:]))
+
+
+def reached_ranges(cohort: Cohort) -> Floats:
     """For each column, bounds with at least five patients at or beyond each; NaN with too few.
 
     A bound that five patients do not share is rounded inwards, so as not to quote anyone.

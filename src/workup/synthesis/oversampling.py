@@ -33,20 +33,22 @@ class Smote:
     """Rows between neighbours of one class: SMOTE, SMOTENC or SMOTEN, as the columns require."""
 
     def draw(self, train: Cohort, counts: Ints, rng: np.random.Generator) -> Cohort:
-        from imblearn.over_sampling import SMOTE, SMOTENC
-
         space = Space.of(train)
         numbers = int(space.numbers.sum())
         given = np.column_stack([space.standard(train.x), space.codes(train.x)])
-        if numbers == 0:
-            made, y = _smoten(given, train, counts, rng)
-        else:
-            settings = _settings(train, counts, rng, "k_neighbors")
-            sampler = SMOTE(**settings)
-            if categories := list(range(numbers, given.shape[1])):
-                search = _DenseSearch(settings["k_neighbors"] + 1)
-                sampler = SMOTENC(categories, **settings | {"k_neighbors": search})
-            made, y = _new_rows(sampler, given, train.y)
+        parts, usual = [], counts.copy()
+        for outcome in np.flatnonzero(counts) if 0 < numbers < given.shape[1] else ():
+            own = given[train.y == outcome]
+            used = (np.ptp(own, axis=0) > 0) | (np.arange(own.shape[1]) >= numbers)
+            # SMOTENC scales categories by the numbers' median SD, and at zero it loses them.
+            if np.median(used[:numbers]) == 0:
+                alone, usual[outcome] = counts * (np.arange(len(counts)) == outcome), 0
+                rows = np.tile(own[0], (counts[outcome], 1))
+                rows[:, used], y = _smote(given[:, used], used[:numbers].sum(), train, alone, rng)
+                parts.append((rows, y))
+        if usual.any():
+            parts.append(_smote(given, numbers, train, usual, rng))
+        made, y = (np.concatenate(each) for each in zip(*parts, strict=True))
         x = np.empty_like(made)
         x[:, space.numbers] = made[:, :numbers] * space.scale + space.centre
         codes = made[:, numbers:]
@@ -189,6 +191,22 @@ def _new_rows(sampler: Any, given: Floats, y: Ints) -> tuple[Floats, Ints]:
     """An oversampler returns the rows that it was given, and then its own."""
     made, outcomes = sampler.fit_resample(given, y)
     return np.asarray(made[len(y) :], dtype=float), outcomes[len(y) :]
+
+
+def _smote(
+    given: Floats, numbers: int, train: Cohort, counts: Ints, rng: np.random.Generator
+) -> tuple[Floats, Ints]:
+    """`given` holds so many numbers, and then the categories."""
+    from imblearn.over_sampling import SMOTE, SMOTENC
+
+    if numbers == 0:
+        return _smoten(given, train, counts, rng)
+    settings = _settings(train, counts, rng, "k_neighbors")
+    sampler = SMOTE(**settings)
+    if categories := list(range(numbers, given.shape[1])):
+        search = _DenseSearch(settings["k_neighbors"] + 1)
+        sampler = SMOTENC(categories, **settings | {"k_neighbors": search})
+    return _new_rows(sampler, given, train.y)
 
 
 def _smoten(

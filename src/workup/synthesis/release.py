@@ -1,47 +1,85 @@
 """A synthetic table that is meant to leave the building."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from workup.core.arrays import Bools, Floats
 from workup.core.cohort import Cohort
 from workup.core.errors import DataError
 from workup.core.findings import SMALLEST_GROUP
+from workup.core.words import listing
 from workup.synthesis.augmenters import Generator, apportion
+from workup.synthesis.constraints import Constraint, enforce
 from workup.synthesis.disclosure import patients_sharing, suppress_rare_values
+from workup.synthesis.discovery import find_constraints
 from workup.synthesis.space import fingerprints
 
 MOST_ROUNDS = 300
+ROWS_AT_ONCE = 20_000
 
 
 @dataclass(frozen=True)
 class Release:
     """Rows from a generator that never saw an extreme value or a rare category.
 
-    A row that comes out equal to a real one is drawn again, unless five patients share it: in a
-    table of a few categories, every possible row is someone's.
+    A row that breaks a rule of the real table is mended, or failing that drawn again. So is one
+    that comes out equal to a real one, unless five patients share it: in a table of a few
+    categories, every possible row is someone's.
     """
 
     generator: Generator
     rows: int | None = None
 
     def __call__(self, train: Cohort, rng: np.random.Generator) -> Cohort:
+        return self.with_rules(train, rng)[0]
+
+    def with_rules(
+        self, train: Cohort, rng: np.random.Generator
+    ) -> tuple[Cohort, list[Constraint]]:
+        """The rows, and the rules that they keep."""
         safe = suppress_rare_values(train, rng)
+        rules = find_constraints(train, safe)
         real = [fingerprints(rows.x) for rows in (train, safe)]
         rare = [keys[patients_sharing(keys, train.patient) < SMALLEST_GROUP] for keys in real]
         taken = np.concatenate(rare)
         counts = apportion(train.counts, self.rows or len(train))
         made = self.generator.draw(safe, counts, rng)
-        x, y = made.x, made.y
-        copies = np.flatnonzero(np.isin(fingerprints(x), taken))
+        x, y, again, pending = made.x, made.y, made, np.arange(len(made))
         for _ in range(MOST_ROUNDS):
-            if not len(copies):
-                return replace(made, x=x, y=y).take(rng.permutation(len(y)))
-            again = self.generator.draw(safe, np.bincount(y[copies], minlength=len(counts)), rng)
-            x[copies], y[copies] = again.x, again.y
-            copies = copies[np.isin(fingerprints(again.x), taken)]
+            mended, broken = _mended(again, rules, rng)
+            x[pending], y[pending] = mended, again.y
+            copies = np.isin(fingerprints(mended), taken)
+            if not len(pending := pending[broken | copies]):
+                return replace(made, x=x, y=y).take(rng.permutation(len(y))), rules
+            again = self.generator.draw(safe, np.bincount(y[pending], minlength=len(counts)), rng)
+        if broken.any():
+            names = [train.schema.names[j] for j in _most_broken(rules, again)]
+            raise DataError(
+                f"The generator cannot keep the rule that ties {listing(names)} in every real row.",
+                "Use another --generator, or leave one of these out with --drop.",
+            )
         raise DataError(
             "Nearly every row that the generator makes is a real patient's.",
             "The table has too few patients for its few distinct rows. "
             "Use --generator copula, or leave out columns with --drop.",
         )
+
+
+def _mended(
+    made: Cohort, rules: Sequence[Constraint], rng: np.random.Generator
+) -> tuple[Floats, Bools]:
+    """The predictors, and which rows still break a rule."""
+    if not rules:
+        return made.x, np.zeros(len(made), dtype=bool)
+    cells = np.column_stack([made.x, made.row_strata])
+    blocks = np.array_split(cells, 1 + len(cells) // ROWS_AT_ONCE)
+    broken = np.concatenate([enforce(rules, block, rng) for block in blocks])
+    return cells[:, :-1], broken
+
+
+def _most_broken(rules: Sequence[Constraint], made: Cohort) -> list[int]:
+    cells = np.column_stack([made.x, made.row_strata])
+    worst = max(rules, key=lambda rule: rule.broken(cells).sum())
+    return [j for j in worst.columns if j < made.x.shape[1]]

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from workup.checks import ranges
 from workup.core.arrays import Bools, Floats
 from workup.core.estimate import critical
 from workup.core.findings import SMALLEST_GROUP
@@ -42,6 +43,10 @@ def shifts(
 
 def _number(column: Column, before: Floats, after: Floats, _: bool) -> Shift:
     before, after = masking.without_few(before), masking.without_few(after)
+    # A wild value counts as the limit that it passed: beside Table 1's, a mean would give it away.
+    limits = ranges.measure(column.name, np.sort(before), 1)
+    least, most = min(limits.least, column.low), max(limits.most, column.high)
+    before, after = (np.clip(v, least, most) for v in (before, after))
     span = (column.high - column.low) or np.inf
     before, after = (np.clip(v, column.low - span, column.high + span) for v in (before, after))
     spread = np.sqrt((before.var() + after.var()) / 2)

@@ -8,6 +8,7 @@ import numpy as np
 from workup.core.arrays import Floats
 from workup.core.logistic import indicators, probabilities, sigmoid
 from workup.models.family import FittedFamily, Training, library
+from workup.models.pooling import pooled
 
 MOST_COLUMNS = 200
 """A boosted tree sees a sample of so many."""
@@ -36,6 +37,11 @@ class LightTrees(FittedFamily):
         return np.asarray(sum(b.feature_importance("gain", self.trees) for b in self.boosters))
 
 
+def pooled_rows(data: Training) -> Floats:
+    """The encoded rows as trees may see them, so that no threshold gives a patient's value."""
+    return np.asarray(data.once("pooled", lambda: pooled(data.z, data.cohort.patient)))
+
+
 def grow(data: Training, target: Any, trees: int, **parameters: Any) -> Any:
     """A LightGBM model that is the same on any machine. The models of a fold share their bins."""
     lightgbm = library("lightgbm")
@@ -53,7 +59,9 @@ def grow(data: Training, target: Any, trees: int, **parameters: Any) -> Any:
     }
     bins = data.once(
         "binned for LightGBM",
-        lambda: lightgbm.Dataset(data.z, target, weight=data.weights, params=fixed).construct(),
+        lambda: lightgbm.Dataset(
+            pooled_rows(data), target, weight=data.weights, params=fixed
+        ).construct(),
     )
     settings = {**fixed, "seed": data.seed, **parameters}
     booster = lightgbm.train(settings, bins.set_label(target), trees, keep_training_booster=True)
@@ -170,8 +178,10 @@ def xgboost(
         "nthread": 1,
         "seed": data.seed,
     }
-    bins = data.once(
-        "binned for XGBoost",
-        lambda: xgb.QuantileDMatrix(data.z, data.y, weight=data.weights, max_bin=64, nthread=1),
-    )
+
+    def binned() -> Any:
+        z = pooled(data.z, data.cohort.patient, floors=True)
+        return xgb.QuantileDMatrix(z, data.y, weight=data.weights, max_bin=64, nthread=1)
+
+    bins = data.once("binned for XGBoost", binned)
     return XgbTrees(xgb.train(parameters, bins, trees, verbose_eval=False), trees)

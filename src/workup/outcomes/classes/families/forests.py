@@ -11,7 +11,7 @@ from workup.core.arrays import Bools, Floats, Ints
 from workup.core.errors import ModelError
 from workup.core.logistic import indicators, probabilities
 from workup.models.family import FittedFamily, Training
-from workup.outcomes.classes.families.boosting import LightTrees, grow
+from workup.outcomes.classes.families.boosting import LightTrees, grow, pooled_rows
 
 ROW_SHARE = 0.632
 """Of the rows, for each tree of a random forest: as many as a bootstrap holds, with no weights."""
@@ -123,7 +123,7 @@ def _grown(data: Training, tree: Any, count: int, share: float = 1.0) -> Forest:
 
     random = np.random.RandomState(data.seed)
     tree.random_state = random
-    z = data.z.astype(np.float32, order="C" if share < 1 else "F")
+    z = pooled_rows(data).astype(np.float32, order="C" if share < 1 else "F")
     target = data.y if is_classifier(tree) else indicators(data.y, data.outputs)
     rows = len(target)
 
