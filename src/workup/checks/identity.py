@@ -10,6 +10,7 @@ from workup.checks.people import Witnesses
 from workup.core.arrays import Ints
 from workup.core.findings import Finding
 from workup.core.words import counted, listing
+from workup.reading import clinical_codes
 from workup.reading.choices import Choices
 from workup.reading.variables import Variable
 
@@ -61,20 +62,24 @@ def find_identifiers(
     joining = []
     for v in variables:
         reason = reasons[v.name]
+        if choices.left_out.get(v.name) == "identifier":
+            reason = "identifier"
         if v.name == choices.group:
             reason = "identifier"
         elif v.name in choices.aside - choices.keep:
             notices.excluded[v.name] = "reserved"
             continue
-        elif choices.is_category(v.name):
+        elif choices.left_out.get(v.name) != "identifier" and (
+            choices.is_category(v.name) or clinical_codes.is_coded_diagnosis(v)
+        ):
             reason = None
         elif reason != "free-text" and (reason or v.name not in choices.keep):
             verdict = people.judge(v, reason == "identifier", witnesses)
             reason = reason or _REASONS.get(verdict)
             if verdict in ("patient", "possible-patient"):
                 joining.append(v)
-        if v.name in choices.drop and reason != "identifier":
-            notices.excluded[v.name] = "dropped"
+        if v.name in choices.left_out and reason != "identifier":
+            notices.excluded[v.name] = "dropped" if v.name in choices.drop else "declared"
         elif reason:
             notices.set_aside(v.name, reason)
     if choices.group is None:

@@ -88,8 +88,8 @@ _TICKS = YES | {"x", "✓", "✔", "present"}
 
 def interpret(v: Variable, mark: str, choices: Choices, notices: Notices) -> Variable:
     """Give a column the kind that the user or its name asks for, and read its codes as gaps."""
-    is_kept = v.name in choices.keep
-    if not is_kept or choices.is_category(v.name):
+    is_number = choices.is_number(v.name)
+    if not is_number and choices.types.get(v.name) != "date":
         if v.numbers and v.cells.is_text and clinical_codes.is_coded_diagnosis(v):
             # As numbers, 428.0 would be 428, and V45 a typing error.
             return replace(v, numbers=None).as_category()
@@ -105,15 +105,14 @@ def interpret(v: Variable, mark: str, choices: Choices, notices: Notices) -> Var
             notices.note(v.name, "ambiguous-numbers", f"decimal mark taken as {v.rule.mark!r}")
         if v.numbers.converted:
             notices.note(v.name, "converted-units", counted(v.numbers.converted, "row"))
-    if is_kept:
-        return v
-    if found := codes.sentinels(v):
+    is_doubted = v.name not in choices.as_written
+    if is_doubted and (found := codes.sentinels(v)):
         notices.note(v.name, "missing-codes", ", ".join(map(as_text, found)))
         v = v.without(found)
-    if nominal.is_nominal(v) and not _is_a_pair(v):
+    if not is_number and nominal.is_nominal(v) and not _is_a_pair(v):
         notices.note(v.name, "coded-categories")
         return replace(v, cells=Cells(v.values, v.cells.labels), numbers=None).as_category()
-    if v.numbers and not v.rule.spellings and codes.zeros_are_gaps(v):
+    if is_doubted and v.numbers and not v.rule.spellings and codes.zeros_are_gaps(v):
         notices.flag(v.name, "zeros-as-missing", v.values == 0)
         v = v.without((0.0,))
     return v
@@ -125,7 +124,7 @@ def _holds_codes(v: Variable) -> bool:
 
 def choose_levels(v: Variable, patient: Ints, choices: Choices, notices: Notices) -> Variable:
     """Choose a category's levels, now that patients can be counted. 0/1 and 1/2 are categories."""
-    if v.name not in choices.keep and _is_coded(v, patient):
+    if not choices.is_number(v.name) and _is_coded(v, patient):
         v = replace(v, cells=Cells(v.values), numbers=None).as_category()
     if not (categories := v.categories):
         return v

@@ -47,7 +47,10 @@ def screen(table: RawTable, y: Ints, choices: Choices) -> Screening:
     notices = Notices(choices.keep)
     names = [name for name in table.columns if name != choices.target]
     prefetch(table.columns[name] for name in names)
-    variables = {name: variable(table, name, choices.missing_in(name)) for name in names}
+    variables = {
+        name: variable(table, name, choices.missing_in(name), choices.types.get(name, ""))
+        for name in names
+    }
     groupings = identity.find_identifiers(list(variables.values()), y, choices, notices)
     read = [
         interpret(v, table.mark, choices, notices) for v in notices.remaining(variables.values())
@@ -71,7 +74,16 @@ def screen(table: RawTable, y: Ints, choices: Choices) -> Screening:
     leaks = [v for v in candidates if v.name in notices.excluded]
     _set_aside_uninformative(notices.remaining(settled), notices)
     timing.note_dominant(kept := notices.remaining(settled), y, patient, notices)
+    _give_stated_reasons(choices, notices)
     return Screening(table, y, choices, variables, kept, leaks, patient, notices)
+
+
+def _give_stated_reasons(choices: Choices, notices: Notices) -> None:
+    for name, code in choices.left_out.items():
+        if notices.excluded[name] in ("dropped", "declared"):
+            notices.excluded[name] = code
+        if code == "follow-up-time" and name not in notices.columns[code]:
+            notices.note(name, code)
 
 
 def _set_aside_uninformative(variables: list[Variable], notices: Notices) -> None:

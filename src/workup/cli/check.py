@@ -3,6 +3,7 @@
 import json as jsonlib
 import math
 from pathlib import Path
+from shlex import quote
 from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
@@ -25,23 +26,32 @@ def check(
     table: Path,
     *,
     options: ReadFlags = None,
+    write_dictionary: Path | None = None,
     json: Annotated[bool, Parameter(negative=())] = False,
 ) -> None:
     """Show how a table is read and what is wrong with it. Fits nothing.
 
     Args:
         table: CSV, TSV, Excel, Parquet, SPSS, Stata or SAS.
+        write_dictionary: An .xlsx or .csv file for the data dictionary, to amend and give back
+            with --dictionary.
         json: Print the `data` and `findings` of summary.json.
     """
     from workup.api.check import check as read
 
-    reading = read(table, **vars(options or ReadOptions()))
+    reading = read(table, write_dictionary=write_dictionary, **vars(options or ReadOptions()))
     if json:
         print(jsonlib.dumps(reading.summary(), indent=2))
         return
     from rich.console import Console
 
-    _show(Console(markup=False, highlight=False, emoji=False), reading)
+    console = Console(markup=False, highlight=False, emoji=False)
+    _show(console, reading)
+    if write_dictionary:
+        console.print(
+            f"\nWrote {write_dictionary}. Amend it in a spreadsheet, then add "
+            f"--dictionary {quote(str(write_dictionary))}."
+        )
 
 
 def _show(console: "Console", reading: "Dataset") -> None:

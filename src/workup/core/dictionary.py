@@ -25,15 +25,16 @@ class Entry:
     unit: str = ""
     values: Mapping[str, str] = field(default_factory=dict)
     """Each category as the table writes it, with its name; in order, if they have one."""
-    missing: tuple[str, ...] = ()
-    """The values that stand for "not measured"."""
+    missing: tuple[str, ...] | None = None
+    """The values and ranges ("97 to 99") that stand for "not measured"; None if nobody says."""
     reason: str = ""
     """Why it has its role."""
 
     def amended(self, other: "Entry") -> "Entry":
         """With whatever `other` says in its place. Missing codes add up."""
         said: dict[str, Any] = {name: value for name, value in vars(other).items() if value}
-        said["missing"] = tuple(dict.fromkeys(self.missing + other.missing))
+        if other.missing is not None:
+            said["missing"] = tuple(dict.fromkeys((*(self.missing or ()), *other.missing)))
         return replace(self, **said)
 
 

@@ -9,23 +9,24 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from workup.checks import novelty
+from workup.checks import identity, novelty
 from workup.checks.predictors import describe
 from workup.checks.screening import WORDING, Screening, screen
 from workup.core.arrays import Ints
 from workup.core.cohort import Cohort
 from workup.core.counting import patients_by_code
-from workup.core.errors import DataError
+from workup.core.errors import DataError, OptionError
 from workup.core.findings import SMALLEST_GROUP, Finding
 from workup.core.options.reading import ReadOptions
 from workup.core.schema import Schema
 from workup.core.words import counted, listing
+from workup.dataset.opening import included, open_table
+from workup.dataset.proposal import proposed
 from workup.dataset.result import Dataset
 from workup.outcomes.column import OutcomeColumn
 from workup.outcomes.kinds import read_outcome
-from workup.reading.choices import Choices, resolve
-from workup.reading.formats import Source
-from workup.reading.profile import Profile, Rule
+from workup.reading.choices import Choices
+from workup.reading.profile import Criterion, Profile, Rule
 from workup.reading.spelling import GAPS, fold
 from workup.reading.table import RawTable
 from workup.reading.variables import Variable
@@ -39,12 +40,11 @@ def prepare(
     `aside` names columns that the caller needs but that are not predictors. Without
     `need_positive`, an unclear positive class and too few events are findings, not errors.
     """
-    origin = Source(source, options.sheet, options.encoding, [str(options.target)])
-    table = origin.read()
-    table = replace(table, mark=options.decimal or table.mark)
-    choices = resolve(options, table, aside)
-    eligible, flow = np.arange(len(table)), {"read": len(table)}
-    column, screening = _screen(table, choices, need_positive)
+    opened = open_table(source, options, aside)
+    table, choices, path = opened.table, opened.choices, opened.origin.path
+    eligible, criteria, ineligible = included(table, choices)
+    flow = {"read": len(table), **ineligible}
+    column, screening = _screen(table.take(eligible), choices, need_positive)
     if unreal := screening.notices.left_out:
         told = [finding for finding in screening.notices.others if finding.code in unreal]
         flow |= {reason: int(found.sum()) for reason, found in unreal.items()}
@@ -53,6 +53,7 @@ def prepare(
         )
         column, screening = _screen(table.take(eligible), choices, need_positive)
         screening.notices.others[:0] = told
+    _require_anonymous(criteria, screening)
     refusals = _require_enough(column, screening, need_positive)
     rows = eligible[column.strata >= 0]
     cohort, rules = _cohort(screening.predictors, screening, column)
@@ -67,11 +68,12 @@ def prepare(
         *_without_outcome(choices.target, flow.get("no outcome", 0)),
         *column.findings,
         *column.outcome.findings(cohort),
+        *_not_included(ineligible),
         *table.notes,
     ]
     return Dataset(
         cohort=cohort,
-        profile=_profile(cohort, rules, screening),
+        profile=replace(_profile(cohort, rules, screening), criteria=criteria),
         findings=tuple(sorted(findings, key=lambda finding: finding.level == "note")),
         excluded={name: excluded[name] for name in table.columns if name in excluded},
         rows=rows + 1,
@@ -79,9 +81,11 @@ def prepare(
         flow=flow,
         with_leaks=with_leaks,
         dominant=tuple(screening.notices.columns["dominant-column"]),
-        name=Path(origin.path.name.removesuffix(".gz")).stem if origin.path else "table",
-        written=table,
-        file_digest=_digest(origin.path) if origin.path else "",
+        name=Path(path.name.removesuffix(".gz")).stem if path else "table",
+        written=opened.written,
+        file_digest=_digest(path) if path else "",
+        dictionary=proposed(screening, cohort.schema, rules),
+        grouping=identity.grouping(screening.notices),
         variables=screening.variables,
         ordinal=choices.ordinal,
     )
@@ -124,6 +128,17 @@ def _require_enough(column: OutcomeColumn, screening: Screening, refuse: bool) -
     return found
 
 
+def _require_anonymous(criteria: Sequence[Criterion], screening: Screening) -> None:
+    """The report and the model quote each criterion."""
+    for rule in criteria:
+        if screening.notices.excluded.get(rule.column) in ("identifier", "possible-names"):
+            raise OptionError(
+                f"--include cannot use {rule.column}: it identifies patients, and the report "
+                "quotes each rule.",
+                "Remove those rows from the table, or add a column that says who is eligible.",
+            )
+
+
 def _too_few_events(target: str, label: str, patients: int) -> Finding:
     return Finding(
         "too-few-events",
@@ -132,6 +147,12 @@ def _too_few_events(target: str, label: str, patients: int) -> Finding:
         f"least {SMALLEST_GROUP} are needed to test a model at all.",
         f"Add at least {SMALLEST_GROUP - patients} more; a dependable model needs about 100.",
     )
+
+
+def _not_included(rows: dict[str, int]) -> Iterator[Finding]:
+    if rows:
+        reasons = listing((f"{counted(n, 'row')} ({why})" for why, n in rows.items()), len(rows))
+        yield Finding("not-included", (), f"Left out by --include: {reasons}.", level="note")
 
 
 def _without_outcome(target: str, rows: int) -> Iterator[Finding]:

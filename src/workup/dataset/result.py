@@ -10,6 +10,7 @@ import pandas as pd
 
 from workup.core.arrays import Ints
 from workup.core.cohort import Cohort
+from workup.core.dictionary import Dictionary
 from workup.core.findings import Finding
 from workup.reading.cells import prefetch
 from workup.reading.profile import Profile
@@ -31,13 +32,17 @@ class Dataset:
     flow: dict[str, int]
     """Rows "read", then rows left out by reason."""
     with_leaks: Cohort | None
-    """The same rows, with the columns that give the outcome away or are follow-up time."""
+    """The same rows, with the columns that the checks found to be known only later."""
     dominant: tuple[str, ...]
-    """A predictor that may carry most of the result."""
+    """The predictors that may carry most of the result."""
     name: str
     written: RawTable
     file_digest: str
     """Empty for a frame."""
+    dictionary: Dictionary
+    """What each column is and is for: as stated, or else as the checks propose."""
+    grouping: tuple[str | None, str | None]
+    """The column, and the pattern in it, that tell patients apart, whether given or found."""
     variables: dict[str, Variable]
     ordinal: dict[str, tuple[str, ...]]
 

@@ -18,7 +18,7 @@ from workup.models.wrappers import AfterTransform
 from workup.outcomes import kinds
 from workup.predictor import card
 from workup.predictor.model import RiskRange, SavedModel
-from workup.reading.profile import Covariation, Profile, Range, Rule
+from workup.reading.profile import Covariation, Criterion, Profile, Range, Rule
 from workup.synthesis.bins import Binned
 
 PARTS: dict[str, type] = {
@@ -35,6 +35,7 @@ PARTS: dict[str, type] = {
     "column": Column,
     "profile": Profile,
     "rule": Rule,
+    "criterion": Criterion,
     "range": Range,
     "covariation": Covariation,
     "background": Background,

@@ -14,11 +14,12 @@ from workup.core.errors import DataError, nearest
 from workup.core.schema import Column, Schema
 from workup.core.words import listing
 from workup.predictor import cautions
-from workup.reading import clinical_codes, dates, names
+from workup.reading import clinical_codes, criteria, dates, names
 from workup.reading.categories import look_up
 from workup.reading.cells import Cells, is_gap_among_numbers, prefetch
 from workup.reading.formats import Source
 from workup.reading.labelled import unanswered
+from workup.reading.layouts import is_reshaped, reshape_new
 from workup.reading.numerals import unit_in
 from workup.reading.profile import Profile, Rule
 from workup.reading.spelling import as_text, fold
@@ -39,6 +40,8 @@ class Patients:
     identifiers: tuple[str, ...]
     strange: Bools
     """The cells of `x` for which the input holds something, but no number or known category."""
+    eligible: Bools
+    """The rows that meet each criterion of training whose column the input has."""
 
     def __len__(self) -> int:
         return len(self.x)
@@ -55,7 +58,7 @@ class Patients:
 
 def read_patients(source: Any, schema: Schema, profile: Profile) -> Patients:
     """All rows of a path, a frame, a list of dicts, or a `Source` that says how to open one."""
-    table = _source(source, schema).read()
+    table = reshape_new(_source(source, schema).read(), schema.names, schema.target)
     return next(_read(iter([table]), schema, profile))
 
 
@@ -65,7 +68,15 @@ def stream_patients(source: Any, schema: Schema, profile: Profile) -> Iterator[P
     A missing column is refused before the first block. Other units may show only once a long file
     has been read, and are then refused in place of the last block: keep no output before that.
     """
-    return _read(_source(source, schema).blocks(), schema, profile)
+    return _read(_in_patients(_source(source, schema).blocks(), schema), schema, profile)
+
+
+def _in_patients(blocks: Iterator[RawTable], schema: Schema) -> Iterator[RawTable]:
+    first = next(blocks)
+    if is_reshaped(first, schema.names):
+        first = reshape_new(RawTable.joined([first, *blocks]), schema.names, schema.target)
+    yield first
+    yield from blocks
 
 
 def _source(given: Any, schema: Schema) -> Source:
@@ -88,8 +99,15 @@ def _read(tables: Iterator[RawTable], schema: Schema, profile: Profile) -> Itera
         if identifiers is None:
             identifiers = _identifiers(table, {*found, table.match(schema.target)}, profile)
         warnings, scorable = cautions.by_row(block, schema, profile)
+        eligible = np.ones(len(table), bool)
+        for rule in (rule for rule in profile.criteria if table.match(rule.column)):
+            meets, fails = criteria.judge(rule, table)
+            eligible &= meets
+            said = f"The model is only for patients with {rule.text}."
+            for row in np.flatnonzero(fails).tolist():
+                warnings[row] = f"{said} {warnings[row]}".strip()
         yield Patients(
-            block.x, warnings, scorable, schema, profile, table, identifiers, block.strange
+            block.x, warnings, scorable, schema, profile, table, identifiers, block.strange, eligible
         )
         table = following
 

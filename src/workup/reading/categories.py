@@ -18,7 +18,6 @@ from workup.reading.spelling import (
     SYNONYMS,
     UNKNOWNS,
     YES,
-    as_text,
     code_key,
     fold,
     key,
@@ -124,9 +123,9 @@ class Categories:
     def spellings(self, levels: Sequence[int]) -> dict[str, int]:
         """Each way of writing these levels, with its position among them."""
         known = {self.keys[level]: level for level in levels} | self.synonyms
-        coded = {
-            as_text(code): known.get(key(text), -1) for code, text in self.cells.labels.items()
-        }
+        coded = {key(code): known.get(key(name), -1) for code, name in self.cells.names.items()}
+        if coded:  # A code means what its name says, though "1" or "m" usually means another.
+            known = {word: k for word, k in known.items() if word in self.keys or word not in coded}
         position = {level: k for k, level in enumerate(levels)}
         return {
             word: position[level] for word, level in (coded | known).items() if level in position
@@ -146,7 +145,7 @@ class Categories:
 
 def look_up(cells: Cells, spellings: dict[str, int]) -> Ints:
     """Each row's level; -1 for a gap, and -2 for a spelling that is not among `spellings`."""
-    coded = {key(text): spellings.get(as_text(code), -2) for code, text in cells.labels.items()}
+    coded = {key(name): spellings.get(key(code), -2) for code, name in cells.names.items()}
     # A spreadsheet drops the zeros of a code. What is left may fit one level, or several.
     loose: dict[str, int] = {}
     for word, level in spellings.items():

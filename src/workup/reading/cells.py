@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import accumulate, pairwise
@@ -22,6 +22,7 @@ LARGEST = 1e30
 
 _PLAIN = r"^-?((\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?|\d+,\d+)$"
 _EITHER = r"^-?[1-9]\d{0,2}[.,]\d{3}$"
+_RANGE = re.compile(r"(-inf|-?\d+(?:\.\d+)?) to (inf|-?\d+(?:\.\d+)?)")
 _STATA_GAP = re.compile(r"\.[a-z]")
 _LOSSLESS = re.compile(r"|-?(0|[1-9]\d{0,14})(\.\d+)?(e.\d+)?", re.ASCII)
 _TEXT = pd.StringDtype("pyarrow", np.nan)
@@ -83,6 +84,8 @@ class Cells:
     """The value labels of a statistics package."""
     order: tuple[str, ...] = ()
     """The order of the categories, if the source declares one."""
+    aliases: dict[str, str] = field(default_factory=dict)
+    """Codes of text that were replaced by their names, with those."""
 
     @classmethod
     def of(cls, values: Sequence[object]) -> "Cells":
@@ -102,6 +105,32 @@ class Cells:
 
     def take(self, rows: Ints) -> "Cells":
         return replace(self, raw=self.raw.take(rows))
+
+    @property
+    def names(self) -> dict[str, str]:
+        """Each code that has a name, with that name."""
+        return {as_text(code): name for code, name in self.labels.items()} | self.aliases
+
+    def named(self, values: Mapping[str, str], ordered: bool = False) -> "Cells":
+        """With these names for its codes. `values` are in their order, if they are `ordered`."""
+        codes = set(map(key, values))
+        # Since new patients may give either, no name may be another value's code.
+        names = {
+            code: f"{name} ({code})" if key(name) in codes - {key(code)} else name
+            for code, name in values.items()
+        }
+        cells = replace(self, order=tuple(names.values())) if ordered else self
+        if all(code == name for code, name in names.items()):
+            return cells
+        numbers, coded = self.numbers("."), Cells.of(list(names)).numbers(".")
+        is_exact = not (numbers.unreadable | numbers.bounded).any() and not numbers.unit
+        if is_exact and not self.has_spelled_codes and np.isfinite(coded.values).all():
+            labels = dict(zip(coded.values.tolist(), names.values(), strict=True))
+            return replace(cells, raw=numbers.values, labels=self.labels | labels)
+        spell = code_key if self.has_spelled_codes else key
+        aliases = {spell(code): name for code, name in names.items()}
+        text = pa.array([aliases.get(spell(c), c) for c in self.distinct], pa.large_string())
+        return replace(cells, raw=text.take(self.codes), labels={}, aliases=names)
 
     @cached_property
     def _encoded(self) -> tuple[Ints, Any]:
@@ -187,10 +216,15 @@ class Cells:
         return _TEXT.__from_arrow__(filled.take(self.codes))
 
     def without(self, missing: Collection[str]) -> "Cells":
-        """The same, with gaps for the cells whose `key` is in `missing`."""
+        """The same, with gaps for the cells whose `key`, or a range around it, is in `missing`."""
         if not missing:
             return self
+        if ranges := [found.groups() for found in map(_RANGE.fullmatch, missing) if found]:
+            values = self.numbers(".").values
+            inside = np.any([(float(a) <= values) & (values <= float(b)) for a, b in ranges], 0)
+            missing = {*missing, *map(key, self.take(np.flatnonzero(inside)).distinct)}
         if self.is_text:
+            missing = {*missing, *(key(n) for c, n in self.aliases.items() if key(c) in missing)}
             kept = ["" if key(cell) in missing else cell for cell in self.distinct]
             return replace(self, raw=pa.array(kept, pa.large_string()).take(self.codes))
         codes = [found.point for found in map(numeral, missing) if found]

@@ -1,14 +1,26 @@
-"""The reading options, with each column that they name found in the table."""
+"""What is stated of a table's columns: by its file, then its dictionary, then the options."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
+from workup.core.dictionary import Dictionary
 from workup.core.errors import OptionError, nearest
 from workup.core.options.reading import ReadOptions
 from workup.reading.spelling import as_text, key, tidy
 from workup.reading.table import RawTable
+
+_LEFT_OUT = {
+    "identifier": "identifier",
+    "follow-up": "follow-up-time",
+    "later": "known-later",
+    "outcome": "known-later",
+    "unused": "unused",
+}
+"""The code for each role. An outcome that is not the target is known later."""
 
 
 @dataclass(frozen=True)
@@ -17,8 +29,17 @@ class Choices:
     positive: tuple[str, ...]
     group: str | None
     pattern: str | None
+    include: tuple[str, ...]
     drop: frozenset[str]
+    """Left out by the user. The checks still examine these, for what they show of others."""
+    left_out: dict[str, str]
+    """Each column that is stated to be no predictor, with the code of the reason."""
     keep: frozenset[str]
+    """Confirmed as known at the moment of prediction."""
+    as_written: frozenset[str]
+    """Columns in which no check looks for further missing codes."""
+    types: dict[str, str]
+    """Either "number" or "date"; "as written" for a column under --keep."""
     aside: frozenset[str]
     categorical: frozenset[str]
     ordinal: dict[str, tuple[str, ...]]
@@ -27,6 +48,10 @@ class Choices:
     labels: dict[str, str]
     units: dict[str, str]
 
+    def is_number(self, name: str) -> bool:
+        """Whether its numbers are amounts, even if they look like codes."""
+        return self.types.get(name) in ("number", "as written")
+
     def is_category(self, name: str) -> bool:
         return name in self.categorical or name in self.ordinal
 
@@ -34,35 +59,84 @@ class Choices:
         return tuple(sorted({*self.missing.get(None, ()), *self.missing.get(name, ())}))
 
 
-def resolve(options: ReadOptions, table: RawTable, aside: Sequence[str]) -> Choices:
+def resolve(
+    options: ReadOptions, table: RawTable, own: Dictionary, aside: Sequence[str]
+) -> Choices:
+    """`table.declared` holds all that is stated. `own` is the part that the user wrote."""
     if options.target == "":
         raise OptionError(
             "Which column holds the outcome?", f"Add --target COL. {nearest('', table.columns)}"
         )
     if options.group_pattern and options.group is None:
         raise OptionError("--group-pattern needs a column to look in.", "Add --group COL.")
-    choices = Choices(
-        target=table.find(options.target),
-        positive=tuple(map(as_text, options.positive)),
-        group=None if options.group is None else table.find(options.group),
-        pattern=options.group_pattern,
-        drop=_columns(table, options.drop),
-        keep=_columns(table, options.keep),
-        aside=_columns(table, aside),
-        categorical=_columns(table, options.categorical),
-        ordinal=dict(_order(table, given) for given in options.ordinal),
-        missing=_missing(table, options.missing),
-        labels={table.find(name): str(text) for name, text in options.labels.items()},
-        units={table.find(name): str(text) for name, text in options.units.items()},
+    target = table.find(options.target)
+    group = None if options.group is None else table.find(options.group)
+    drop, keep, listed, reserved, categorical = (
+        _columns(table, names)
+        for names in (options.drop, options.keep, options.predictors, aside, options.categorical)
     )
-    if both := choices.drop & choices.keep:
-        raise OptionError(f"{min(both)!r} is under both --drop and --keep.", "Choose one.")
-    if choices.target in {choices.group, *choices.drop, *choices.aside}:
+    for flag, wanted in (("--keep", keep), ("--predictors", listed)):
+        if both := drop & wanted:
+            raise OptionError(f"{min(both)!r} is under both --drop and {flag}.", "Choose one.")
+    if target in {group, *drop, *reserved, *listed}:
         raise OptionError(
-            f"{choices.target!r} is the outcome, and another option names it too.",
+            f"{target!r} is the outcome, and another option names it too.",
             "Name it under --target only.",
         )
-    return choices
+    stated = {name: entry for name, entry in table.declared.items() if name in table.columns}
+    chosen = {name for name, entry in own.items() if entry.role == "predictor"}
+    confirmed = keep | (listed or chosen - drop - {target, group})
+    unlisted = dict.fromkeys(table.columns if listed else (), "not-listed")
+    roles = {name: _LEFT_OUT[e.role] for name, e in stated.items() if e.role in _LEFT_OUT}
+    left_out = unlisted | dict.fromkeys(drop, "dropped") | roles
+    left_out = {n: why for n, why in left_out.items() if n not in confirmed and n != target}
+    types = {name: entry.type for name, entry in stated.items() if entry.type}
+    ordinal = {
+        name: _stated_order(name, table)
+        for name, entry in own.items()
+        if entry.type == "ordered" and name not in categorical
+    } | dict(_order(table, given) for given in options.ordinal)
+    categorical |= {name for name, kind in types.items() if kind in ("category", "ordered")}
+    missing = [(name, entry.missing) for name, entry in stated.items() if entry.missing]
+    return Choices(
+        target=target,
+        positive=tuple(map(as_text, options.positive)),
+        group=group,
+        pattern=options.group_pattern,
+        include=tuple(map(str, options.include)),
+        drop=frozenset(n for n in left_out if n not in roles or n in drop or n in own),
+        left_out=left_out,
+        keep=frozenset(confirmed),
+        as_written=keep | {name for name, entry in own.items() if entry.missing is not None},
+        types={
+            name: kind
+            for name, kind in (dict.fromkeys(keep, "as written") | types).items()
+            if name not in categorical and name not in ordinal
+        },
+        aside=reserved,
+        categorical=categorical,
+        ordinal=ordinal,
+        missing=_missing(table, [*missing, *options.missing]),
+        labels={name: entry.label for name, entry in stated.items() if entry.label}
+        | {table.find(name): str(text) for name, text in options.labels.items()},
+        units={name: entry.unit for name, entry in stated.items() if entry.unit}
+        | {table.find(name): str(text) for name, text in options.units.items()},
+    )
+
+
+def _stated_order(name: str, table: RawTable) -> tuple[str, ...]:
+    """That of the dictionary's values; numbers need none."""
+    cells = table.columns[name]
+    if len(cells.order) > 1:
+        return cells.order
+    numbers = cells.numbers(table.mark)
+    if numbers.unreadable.any():
+        raise OptionError(
+            f"The dictionary says that {name!r} is ordered, but not in what order.",
+            "List its categories under values, such as none | mild | severe.",
+        )
+    held = np.unique(numbers.values[~np.isnan(numbers.values)]).tolist()
+    return tuple(cells.labels.get(value) or as_text(value) for value in held)
 
 
 def _columns(table: RawTable, names: Sequence[object]) -> frozenset[str]:

@@ -37,6 +37,21 @@ class Rule:
     range: Range | None = None
 
 
+@dataclass(frozen=True)
+class Criterion:
+    """One rule of `--include`."""
+
+    text: str
+    column: str
+    sign: str
+    """`=` and `!=` ask whether the value is among several."""
+    numbers: tuple[float, ...] = ()
+    spellings: dict[str, int] = field(default_factory=dict)
+    """For a category, in place of `numbers`: each way of writing the values."""
+    missing: tuple[str, ...] = ()
+    is_date: bool = False
+
+
 @dataclass(frozen=True, eq=False)
 class Covariation:
     """How predictors varied together in training: means and correlations, on a tamed scale."""
@@ -59,3 +74,5 @@ class Profile:
     shape: Covariation | None
     unnamed: int = 0
     """How many columns the table had, if it had no header."""
+    criteria: tuple[Criterion, ...] = ()
+    """What a patient had to meet to be included."""

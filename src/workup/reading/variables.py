@@ -66,6 +66,8 @@ class Variable:
 
     def without(self, codes: tuple[float, ...]) -> "Variable":
         """The same, with these numbers read as gaps from now on."""
+        if not codes:
+            return self
         rule = replace(self.rule, codes=tuple(dict.fromkeys(self.rule.codes + codes)))
         if self.categories:
             return _category(self.name, self.cells.without(tuple(map(as_text, codes))), rule)
@@ -119,9 +121,16 @@ class Variable:
         return pd.Series(pd.Categorical.from_codes(codes, labels, ordered), name=self.name)
 
 
-def variable(table: RawTable, name: str, missing: tuple[str, ...] = ()) -> Variable:
+def variable(
+    table: RawTable, name: str, missing: tuple[str, ...] = (), stated: str = ""
+) -> Variable:
+    """Numbers and dates are `stated` to be such, or else the cells show what they are."""
     cells, rule = table.columns[name].without(missing), Rule(missing)
     no_value = unanswered(cells)
+    if stated == "date":
+        return replace(_category(name, cells, rule), kind="date", categories=None)
+    if stated == "number":
+        return _measured(table, name, cells, missing).without(no_value)
     if cells.order and (not cells.labels or cells.labels.keys() - set(no_value)):
         # "Don't know" has no place in an order.
         return _category(name, cells, rule).without(no_value)
@@ -134,14 +143,16 @@ def variable(table: RawTable, name: str, missing: tuple[str, ...] = ()) -> Varia
             return replace(_category(name, cells, rule), kind="date", categories=None)
         if not share and len(cells.sample()) > 30:
             return _category(name, cells, rule)
-    numbers = _numbers(table, name, cells)
-    as_numbers = Rule(missing, mark=numbers.mark or ".", unit=numbers.unit)
-    read = Variable(name, "number", cells, numbers.values, as_numbers, numbers)
-    if no_value:
-        read = read.without(no_value)
-    if not _is_numeric(read, numbers):
+    read = _measured(table, name, cells, missing).without(no_value)
+    if not (read.numbers and _is_numeric(read, read.numbers)):
         return _category(name, cells, rule)
     return replace(read, kind="date") if dates.numbers_are_dates(name, read.distinct) else read
+
+
+def _measured(table: RawTable, name: str, cells: Cells, missing: tuple[str, ...]) -> Variable:
+    numbers = _numbers(table, name, cells)
+    rule = Rule(missing, mark=numbers.mark or ".", unit=numbers.unit)
+    return Variable(name, "number", cells, numbers.values, rule, numbers)
 
 
 def _category(name: str, cells: Cells, rule: Rule, gaps: frozenset[str] = GAPS) -> Variable:

@@ -16,6 +16,12 @@ class ReadOptions(Group):
     """The column that tells which rows belong to one patient."""
     group_pattern: str | None = None
     """A regular expression for the part of the --group column that names the patient."""
+    predictors: tuple[str, ...] = ()
+    """Use only these columns, which are known when you predict."""
+    include: tuple[str, ...] = ()
+    """Use only the rows that meet this rule, such as 'age >= 18'; repeat it for more."""
+    dictionary: Any = None
+    """A data dictionary: one that `check --write-dictionary` wrote, or REDCap's."""
     sheet: str | None = None
     """The sheet of a workbook."""
     encoding: str | None = None
@@ -41,5 +47,7 @@ class ReadOptions(Group):
         super().__post_init__()
         for name in ("positive", "categorical", "ordinal", "drop", "keep", "missing"):
             self._many(name)
+        self._many("predictors")
+        self._many("include")
         if self.decimal is not None:
             self._among("decimal", (".", ","))

@@ -169,8 +169,14 @@ def _header_position(rows: Sequence[TextRow], body: _Body, expected: Set[str]) -
         return len(set(body.rows[k].values()))
 
     named = [k for k in positions[: data + 1] if matches(k)]
-    if len(named) > 1 and named[-1] == data and body.repeats_below(data, expected):
-        named.pop()  # A category with the name of a column.
+    is_second = len(named) > 1 and named[-1] == data and body.repeats_below(data, expected)
+    is_long = (
+        named[-1:] == [data]
+        and any(k < data for k in wide)
+        and (body.repeats_below(data, expected) or matches(data) == 1 < len(expected))
+    )
+    if is_second or is_long:
+        named.pop()  # A category, or a long table's test, with the name of a column.
     if found := [k for k in named if k in wide]:
         return max(found, key=lambda k: (matches(k), k not in numbering, variety(k)))
     # Numbers above the header, such as counts or reference values, look like patients.

@@ -60,7 +60,7 @@ class ExternalData:
 
     @property
     def usable(self) -> Bools:
-        return np.asarray(self.patients.scorable & (self.strata >= 0))
+        return np.asarray(self.patients.eligible & self.patients.scorable & (self.strata >= 0))
 
     @property
     def is_independent(self) -> bool:
@@ -75,11 +75,13 @@ class ExternalData:
 
     @property
     def flow(self) -> dict[str, int]:
-        absent = self.strata < 0
+        eligible = self.patients.eligible
+        absent = eligible & (self.strata < 0)
         return {
             "read": len(absent),
+            **({"not eligible": int((~eligible).sum())} if self.patients.profile.criteria else {}),
             "no outcome": int(absent.sum()),
-            "could not be scored": int((~absent & ~self.usable).sum()),
+            "could not be scored": int((eligible & ~absent & ~self.usable).sum()),
             "also in training": int((self.usable & ~self.scored).sum()),
             "scored": int(self.scored.sum()),
         }
@@ -130,6 +132,13 @@ class ExternalReader:
         try:
             patients = read_patients(source, self.schema, self.profile)
             y = self.schema.outcome.encode(patients.written)
+            for rule in self.profile.criteria:
+                if not patients.written.match(rule.column):
+                    raise DataError(
+                        f"The table lacks {rule.column!r}, and the model is only for patients "
+                        f"with {rule.text}.",
+                        "Add the column.",
+                    )
         except WorkupError as error:
             raise type(error)(f"{role}: {error.message}", error.hint) from error
         keys = self.keys(patients.written)

@@ -60,9 +60,9 @@ def validate_saved(
         patients.written.find(options.group)
     known = before = None
     if training is not None:
-        known = reader.read(training, "--training")[1]
+        earlier, known = reader.read(training, "--training")
         whole = Cohort(model.schema, known.x, known.y, known.groups)
-        before = whole.take(whole.row_strata >= 0)
+        before = whole.take(earlier.eligible & (whole.row_strata >= 0))
     data = reader.external(patients, new, known)
     result = on_another_table(
         model.fitted,

@@ -98,7 +98,7 @@ class ValidationPlan:
 
 def _external(setup: Setup) -> ExternalData:
     dataset, cohort, options = setup.dataset, setup.cohort, setup.options
-    reader = ExternalReader(cohort.schema, dataset.profile, options.group, options.group_pattern)
+    reader = ExternalReader(cohort.schema, dataset.profile, *dataset.grouping)
     keys = reader.keys(dataset.written.take(dataset.rows - 1))
     training = KnownRows(cohort.x, cohort.y, keys, cohort.groups)
     return reader.external(*reader.read(options.external, "--external"), training)
