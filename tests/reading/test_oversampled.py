@@ -3,7 +3,14 @@
 import numpy as np
 import pandas as pd
 import pytest
-from imblearn.over_sampling import ADASYN, SMOTE, SMOTENC, BorderlineSMOTE, RandomOverSampler
+from imblearn.over_sampling import (
+    ADASYN,
+    SMOTE,
+    SMOTENC,
+    SVMSMOTE,
+    BorderlineSMOTE,
+    RandomOverSampler,
+)
 
 from tests.reading.helpers import codes, read
 from workup.core.errors import DataError
@@ -36,17 +43,14 @@ def test_categories_do_not_hide_them():
     assert 57 <= reading.cohort.counts[1] <= 62
 
 
-def test_copies_among_few_signs_are_refused():
-    signs = pd.DataFrame(np.random.default_rng(0).integers(0, 2, (400, 7))).add_prefix("sign")
-    table = pd.concat(
-        [signs.assign(outcome=Y), signs[Y].sample(9, random_state=0).assign(outcome=True)]
-    )
-    assert "oversampled" not in codes(read(table))
-    wider = signs.assign(more=np.arange(400) % 2)
-    try:
-        assert read(oversampled(RandomOverSampler(), wider)).cohort.counts[1] <= 60
-    except DataError as refusal:
-        assert "already oversampled" in refusal.message  # noqa: PT017
+def test_copies_among_signs_are_left_out():
+    signs = pd.DataFrame(np.random.default_rng(0).integers(0, 2, (400, 10))).add_prefix("sign")
+    assert 55 <= read(oversampled(RandomOverSampler(), signs)).cohort.counts[1] <= 60
+
+
+def test_rows_that_cannot_be_told_from_real_ones_are_refused():
+    with pytest.raises(DataError, match="already oversampled"):
+        read(oversampled(SVMSMOTE(), LABS + 10 * Y[:, None]))
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -60,6 +60,9 @@ def added_rows(variables: Sequence[Variable], y: Ints) -> Bools:
         pattern = pd.factorize(hashes[rows])[0]
         counts, turn = np.bincount(pattern), pd.Series(pattern).groupby(pattern).cumcount()
         times = np.gcd.reduce(counts)
+        # Rows drawn at random get like numbers of copies; those of real clusters vary far more.
+        if times == 1 and counts.var() > 2 * (counts.mean() - 1) + 0.05 * counts.mean() ** 2:
+            continue
         # Real rows may agree too: about as often as that many rows of the other class do.
         others = rng_for("copies").permutation(hashes[members[least]])[: len(counts)]
         if times == 1 and len(pd.unique(others)) < 0.85 * len(others):

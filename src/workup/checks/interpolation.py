@@ -64,7 +64,7 @@ class _Rows:
         if len(self) <= 2 * count:
             return np.arange(len(self))
         distances = (half - space[:, row] @ space for space, half in self._spaces)
-        return np.union1d(*(np.argpartition(each, count)[:count] for each in distances))
+        return np.unique([np.argpartition(each, count)[:count] for each in distances])
 
     def twins(self, row: int) -> Ints:
         near = self.neighbours(row)
@@ -108,6 +108,9 @@ class _Rows:
             # Where values are sparse, the width of the window says more than their number.
             ties = (held[-1] - 3) / held[:-1].clip(1)
             shares[:, j] = np.maximum(ties, 3 / (high - low + 3)[:-1])
+        # Columns that repeat each other, as times to several events do, count once.
+        first = np.unique((self.x[row] * self.steps).round(9), return_index=True)[1]
+        shares[:, np.setdiff1d(np.arange(len(self.steps)), first)] = 1
         return np.nan_to_num(shares, nan=1).clip(max=1)
 
     def probe(self) -> list[_Lines]:
@@ -121,7 +124,6 @@ def added_rows(variables: Sequence[Variable], y: Ints, patient: Ints) -> Bools:
     members = [rows for k in np.unique(y) if len(rows := np.flatnonzero(y == k)) >= _LEAST_ROWS]
     if len(steps) < 2 or not members:
         return added
-    # Copies made before the interpolation may share an identifier, but most rows do not.
     classes = [_Rows(x[rows], steps, patient[rows]) for rows in members]
     probes = [rows.probe() for rows in classes]
     telling = [float(np.mean([each.is_telling for each in found])) for found in probes]
@@ -130,9 +132,11 @@ def added_rows(variables: Sequence[Variable], y: Ints, patient: Ints) -> Bools:
         # Derived columns and series of doses put rows on lines too: in any class, but few columns.
         moving = max(5, 0.7 * len(steps))
         is_broad = np.mean([each.is_telling and each.moving >= moving for each in found]) > 0.25
-        is_level = sum(abs(len(other) - len(rows)) <= 0.02 * len(rows) for other in members) > 1
+        # Where one class stands out, a second sign must show that it is no accident of the data.
+        peers = sum(abs(len(other) - len(rows)) <= 0.02 * len(rows) for other in members)
+        is_level = peers > 1 and share > 0.2
         stands_out = share > 8 * min(telling) + 0.05 and share * len(found) >= 8
-        is_wide = sum(each.is_telling and each.moving >= moving for each in found) >= 6
+        is_wide = sum(each.is_telling and each.moving >= max(moving, 6) for each in found) >= 6
         if is_broad or (stands_out and (is_level or is_wide or _has_finer_digits(own, classes))):
             if by_chance > 0.1 or len(rows) > _MOST_ROWS:
                 raise InseparableError
@@ -142,8 +146,8 @@ def added_rows(variables: Sequence[Variable], y: Ints, patient: Ints) -> Bools:
 
 def _has_finer_digits(rows: _Rows, classes: Sequence[_Rows]) -> bool:
     """Whether two columns have digits in this class that they have in no row of another."""
-    tens = (np.nan_to_num(each.x) / 10 for each in (rows, *classes))
-    own, *all_classes = ((np.abs(x - x.round()) > 0.05).mean(axis=0) for x in tens)
+    hundreds = (np.nan_to_num(each.x) / 100 for each in (rows, *classes))
+    own, *all_classes = ((np.abs(x - x.round()) > 0.05).mean(axis=0) for x in hundreds)
     return any(np.count_nonzero((own > 0.05) & (other == 0)) >= 2 for other in all_classes)
 
 
@@ -172,7 +176,7 @@ def _require_ends(rows: _Rows, kept: Ints, added: Ints) -> None:
         ends = pairs[on_line]
         stray += not len(ends) and len(among.twins(0)) == 1
         crossings += len(ends) > 1 and not np.isin(ends, ends[0]).any(axis=1).all()
-    if stray > 0.2 * len(some) or crossings * len(added) > 0.15 * len(kept) * len(some):
+    if stray > 0.2 * len(some) or crossings * len(added) > 0.04 * len(kept) * len(some):
         raise InseparableError
 
 

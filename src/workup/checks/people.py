@@ -58,7 +58,7 @@ class Witnesses:
         for trait, v in self.traits.items():
             steps = [np.abs(np.diff(v.values[pairs])).ravel() for pairs in (near, far)]
             within, overall = ((s if trait == "age" else np.sign(s))[~np.isnan(s)] for s in steps)
-            if v is but or min(len(within), np.count_nonzero(overall)) < 10:
+            if v is but or len(within) < 10 or np.count_nonzero(overall) < 10:
                 continue
             ratio = within.mean() / overall.mean()
             if ratio < 0.1:

@@ -20,7 +20,7 @@ SUBJECTS = _set(
 BYSTANDERS = _set(
     "doctor dr physician surgeon clinician consultant nurse midwife therapist radiologist "
     "pathologist anaesthetist anesthetist anesthesiologist dentist gp attending operator rater "
-    "reader observer examiner assessor interviewer investigator technician sonographer provider "
+    "reader observer examiner assessor interviewer investigator judge technician sonographer provider "
     "prescriber referrer author teacher carer caregiver guardian father spouse partner kin owner "
     "by arzt operateur untersucher medecin medico chirurgien cirujano врач 医生"
 )
@@ -37,7 +37,7 @@ KINDS = _set(
     "hospital site centre center clinic institution facility practice ward unit department dept "
     "service specialty speciality diagnosis diagnoses diag dx disease condition disorder cause "
     "symptom complaint indication histology pathology morphology cancer tumour tumor organ tissue "
-    "location procedure operation surgery treatment therapy regimen arm drug medication medicine "
+    "location procedure operation surgery treatment therapy regimen arm drug substance event medication medicine "
     "antibiotic vaccine allergy allergen organism pathogen serotype strain species breed variety "
     "gene genotype mutation occupation occup job profession employment industry sector education "
     "educ degree school country nation nationality citizenship birthplace origin continent region "
