@@ -64,7 +64,8 @@ class _Rows:
         if len(self) <= 2 * count:
             return np.arange(len(self))
         distances = (half - space[:, row] @ space for space, half in self._spaces)
-        return np.unique([np.argpartition(each, count)[:count] for each in distances])
+        closest: Ints = np.unique([np.argpartition(each, count)[:count] for each in distances])
+        return closest
 
     def twins(self, row: int) -> Ints:
         near = self.neighbours(row)
