@@ -64,12 +64,11 @@ class _Rows:
         if len(self) <= 2 * count:
             return np.arange(len(self))
         distances = (half - space[:, row] @ space for space, half in self._spaces)
-        closest: Ints = np.unique([np.argpartition(each, count)[:count] for each in distances])
-        return closest
+        return np.unique([np.argpartition(each, count)[:count] for each in distances])
 
     def twins(self, row: int) -> Ints:
         near = self.neighbours(row)
-        return near[~(np.abs(self.x[near] - self.x[row]) > _TWIN).any(axis=1)]
+        return np.compress(~(np.abs(self.x[near] - self.x[row]) > _TWIN).any(axis=1), near)
 
     def around(self, row: int, count: int = _NEIGHBOURS) -> tuple[Ints, Bools]:
         """Pairs of neighbours on either side of a row in every column, and if it is on the line."""

@@ -20,7 +20,8 @@ SUBJECTS = _set(
 BYSTANDERS = _set(
     "doctor dr physician surgeon clinician consultant nurse midwife therapist radiologist "
     "pathologist anaesthetist anesthetist anesthesiologist dentist gp attending operator rater "
-    "reader observer examiner assessor interviewer investigator judge technician sonographer provider "
+    "reader observer examiner assessor interviewer "
+    "investigator judge technician sonographer provider "
     "prescriber referrer author teacher carer caregiver guardian father spouse partner kin owner "
     "by arzt operateur untersucher medecin medico chirurgien cirujano врач 医生"
 )
@@ -37,7 +38,8 @@ KINDS = _set(
     "hospital site centre center clinic institution facility practice ward unit department dept "
     "service specialty speciality diagnosis diagnoses diag dx disease condition disorder cause "
     "symptom complaint indication histology pathology morphology cancer tumour tumor organ tissue "
-    "location procedure operation surgery treatment therapy regimen arm drug substance event medication medicine "
+    "location procedure operation surgery treatment therapy "
+    "regimen arm drug substance event medication medicine "
     "antibiotic vaccine allergy allergen organism pathogen serotype strain species breed variety "
     "gene genotype mutation occupation occup job profession employment industry sector education "
     "educ degree school country nation nationality citizenship birthplace origin continent region "
@@ -82,16 +84,16 @@ GIVEN_NAMES = _set(
     katherine kathleen kavita keiko keith kelly kenji kenneth kevin khalid kimberly klaus kofi
     krzysztof kurt kwame kyle lakshmi larry lars laura lauren lawrence layla leah leila lena leo
     leon leonardo liam lily linda lisa lorenzo louis louise luca lucas lucia lucy luigi luis lukas
-    luke magdalena mahmoud manuel marc marco marek margaret maria mariam mariana marie marilyn marina
-    mario marion mark marta martha martin martina mary maryam mateo matteo matthew maya megan mehmet
-    mei melissa mia michael michel michelle miguel mike mikhail mohamed mohammad mohammed monica
-    monika muhammad mustafa nadia nancy naomi natalia natalie natasha nathalie nathan neha neil
-    ngozi nicholas nicolas nicole nikolai nikos nils nina noah nora norma olga oliver olivia omar
-    oscar otto pablo pamela paola paolo patricia patrick paul paula pavel pedro peter petra philip
-    philippe pierre piotr pooja priya rachel rafael rahul raj rajesh ralph ramesh ravi raymond
-    rebecca renate reza ricardo richard rita robert roberto roger ronald rosa roy russell ruth ryan
-    sabine sakura sally sam samantha samir samuel sandra sanjay santiago sara sarah scott sean
-    sebastian sergei sergio sharon shirley silvia simon simone sipho sofia sophia sophie stefan
+    luke magdalena mahmoud manuel marc marco marek margaret maria mariam mariana marie marilyn
+    marina mario marion mark marta martha martin martina mary maryam mateo matteo matthew maya megan
+    mehmet mei melissa mia michael michel michelle miguel mike mikhail mohamed mohammad mohammed
+    monica monika muhammad mustafa nadia nancy naomi natalia natalie natasha nathalie nathan neha
+    neil ngozi nicholas nicolas nicole nikolai nikos nils nina noah nora norma olga oliver olivia
+    omar oscar otto pablo pamela paola paolo patricia patrick paul paula pavel pedro peter petra
+    philip philippe pierre piotr pooja priya rachel rafael rahul raj rajesh ralph ramesh ravi
+    raymond rebecca renate reza ricardo richard rita robert roberto roger ronald rosa roy russell
+    ruth ryan sabine sakura sally sam samantha samir samuel sandra sanjay santiago sara sarah scott
+    sean sebastian sergei sergio sharon shirley silvia simon simone sipho sofia sophia sophie stefan
     stephanie stephen steve steven sunil sunita suresh susan susanne sven svetlana sylvia takashi
     tanya tariq tatiana teresa thabo theresa thomas tim timothy tom tomas tomasz tony tyler ursula
     valentina valerie vera veronica victor vijay vikram vincent vladimir walter wayne wei wendy
