@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 
+from workup.checks.timing_names import FOLLOW_UP, TIME, Name
 from workup.core.arrays import Floats
 from workup.core.findings import SMALLEST_GROUP
 from workup.reading import names
@@ -94,7 +95,7 @@ def _is_serial(variable: Variable) -> bool:
         return True
     if n >= 20 and _is_long_code(variable):
         return True
-    if n < 0.9 * variable.filled:
+    if n < 0.9 * variable.filled or Name.of(variable.name).has(TIME | FOLLOW_UP):
         return False
     collisions = n * np.log(2) / (2 * np.median(np.diff(distinct)))
     if collisions >= 7 and variable.filled - n <= collisions / 8:

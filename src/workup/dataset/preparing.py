@@ -45,14 +45,14 @@ def prepare(
     eligible, criteria, ineligible = included(table, choices)
     flow = {"read": len(table), **ineligible}
     column, screening = _screen(table.take(eligible), choices, need_positive)
-    if unreal := screening.notices.left_out:
-        told = [finding for finding in screening.notices.others if finding.code in unreal]
-        flow |= {reason: int(found.sum()) for reason, found in unreal.items()}
-        eligible = np.delete(
-            eligible, eligible[column.strata >= 0][np.any([*unreal.values()], axis=0)]
-        )
+    told: list[Finding] = []
+    while unreal := screening.notices.left_out:
+        told += [finding for finding in screening.notices.others if finding.code in unreal]
+        flow |= {why: flow.get(why, 0) + int(found.sum()) for why, found in unreal.items()}
+        gone = np.flatnonzero(column.strata >= 0)[np.any([*unreal.values()], axis=0)]
+        eligible = np.delete(eligible, gone)
         column, screening = _screen(table.take(eligible), choices, need_positive)
-        screening.notices.others[:0] = told
+    screening.notices.others[:0] = told
     _require_anonymous(criteria, screening)
     refusals = _require_enough(column, screening, need_positive)
     rows = eligible[column.strata >= 0]

@@ -107,7 +107,15 @@ def _read(tables: Iterator[RawTable], schema: Schema, profile: Profile) -> Itera
             for row in np.flatnonzero(fails).tolist():
                 warnings[row] = f"{said} {warnings[row]}".strip()
         yield Patients(
-            block.x, warnings, scorable, schema, profile, table, identifiers, block.strange, eligible
+            block.x,
+            warnings,
+            scorable,
+            schema,
+            profile,
+            table,
+            identifiers,
+            block.strange,
+            eligible,
         )
         table = following
 

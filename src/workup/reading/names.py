@@ -69,6 +69,10 @@ def _parts(word: str) -> tuple[str, ...]:
     return joined.groups() if joined else (word,)
 
 
+def names_a_time(name: str) -> bool:
+    return _has(name, _TIME)
+
+
 def _has(name: str, vocabulary: frozenset[str]) -> bool:
     return not vocabulary.isdisjoint(words(name))
 

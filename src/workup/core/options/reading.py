@@ -1,6 +1,7 @@
 """Options on how a table is read."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from workup.core.options.base import Group
@@ -20,7 +21,7 @@ class ReadOptions(Group):
     """Use only these columns, which are known when you predict."""
     include: tuple[str, ...] = ()
     """Use only the rows that meet this rule, such as 'age >= 18'; repeat it for more."""
-    dictionary: Any = None
+    dictionary: Path | None = None
     """A data dictionary: one that `check --write-dictionary` wrote, or REDCap's."""
     sheet: str | None = None
     """The sheet of a workbook."""

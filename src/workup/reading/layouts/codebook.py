@@ -138,13 +138,13 @@ def _categories(choices: dict[str, str]) -> Entry:
         if all(code.isdecimal() and re.match(rf"{code}\b", answers[code]) for code in codes):
             scale = {code: answers[code] for code in sorted(codes, key=int)}
             if sum(code == name for code, name in scale.items()) > len(scale) / 2:
-                return Entry(type="ordered", values=scale, missing=missing)
+                return Entry(type="ordered", values=scale, missing=missing or None)
         categories = Categories.of(Cells.of(names))
         if len(categories.keys) == len(names):
             order, is_scale = categories.arranged(range(len(names)))
             if is_scale:
                 scale = {codes[k]: names[k] for k in order}
-                return Entry(type="ordered", values=scale, missing=missing)
+                return Entry(type="ordered", values=scale, missing=missing or None)
     return Entry(type="category", values=choices)
 
 
@@ -163,7 +163,7 @@ def _as_written(entry: Entry, cells: Cells) -> Entry:
     return replace(
         entry,
         values={name: name for name in entry.values.values()},
-        missing=tuple(no_answers) if entry.missing else (),
+        missing=tuple(no_answers) if entry.missing else None,
     )
 
 

@@ -21,8 +21,15 @@ LEFT_OUT = {
     "empty": "empty",
     "no outcome": "no outcome recorded",
     "rare outcome": "an outcome of fewer than five patients",
+    "oversampled": "added by oversampling",
+    "no-identifier": "no patient identifier",
 }
-SET_ASIDE = {"reserved": "used for validation", "dropped": "by our choice"}
+SET_ASIDE = {
+    "reserved": "used for validation",
+    "dropped": "by our choice",
+    "not-listed": "not among the chosen predictors",
+    "known-later": "known only later",
+}
 
 
 class CohortReport(Part[Description]):

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from workup.checks.blanks import is_written_once
 from workup.checks.patients import codes_of
 from workup.core.arrays import Bools, Floats, Ints
 from workup.core.cohort import Cohort
@@ -171,7 +172,10 @@ def _keys(written: RawTable, name: str, pattern: str | None) -> pd.Series:
     if pattern:
         cells = [part or cell for part, cell in zip(parts(cells, pattern), cells, strict=True)]
     keys = pd.Series(np.array(list(map(key, cells)), object)[column.cells.codes], dtype=object)
-    return keys.mask(codes_of(column) < 0)
+    codes = codes_of(column)
+    others = [cells.codes for other, cells in written.columns.items() if other != name]
+    keys = keys.mask(codes < 0)
+    return keys.ffill() if codes.min() < 0 and is_written_once(codes, others) else keys
 
 
 def _contents(x: Floats, y: Y) -> np.ndarray:
