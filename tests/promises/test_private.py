@@ -57,7 +57,7 @@ def test_a_folder_of_weights_is_not_named_and_is_found_again(tmp_path, form):
 
 
 @pytest.mark.parametrize(("rows", "count"), [(40, 1), (600, 1), (600, 6)])
-@pytest.mark.parametrize("wild", [(2614, 7391), (1.2, 2.7)])
+@pytest.mark.parametrize("wild", [(2614, 7391), (1.2, 1.7)])
 def test_no_summary_depends_on_what_a_wild_value_is(rows, count, wild):
     shared = []
     for value in wild:

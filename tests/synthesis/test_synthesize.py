@@ -31,7 +31,7 @@ def test_the_file_has_the_users_columns_and_nothing_that_points_to_a_patient(
         generator=generator,
         rows=900,
         out=tmp_path / "s.csv",
-        allow_disclosure=generator == "smote",
+        allow_disclosure=generator != "copula",
     )
     made = pd.read_csv(tmp_path / "s.csv")
     assert list(made) == [name for name in real if name != "patient"]

@@ -8,8 +8,8 @@ from workup.core.options.reading import ReadOptions
 from workup.dataset import prepare
 from workup.files import AnyPath, refuse_overwrite
 from workup.reading.writing import write_table
-from workup.report.sharing import Synthesis, synthesis_notes
-from workup.studies.sharing import synthetic_table
+from workup.report.sharing import Synthesis, refusal, synthesis_notes
+from workup.studies.sharing import audit, synthetic_table
 from workup.synthesis.catalogue import generator_for
 
 
@@ -55,7 +55,10 @@ def synthesize(
     if out is not None:
         refuse_overwrite(out, table)
     dataset = prepare(table, ReadOptions(**reading), need_positive=False)
-    made = synthetic_table(dataset, maker, rows, seed, allow_disclosure)
+    audited = audit(dataset, maker, rows, seed)
+    if not (audited.passes or allow_disclosure):
+        raise refusal(audited)
+    made = synthetic_table(dataset, audited, rows, seed)
     if out is not None:
         write_table(made.table, out)
     return Synthesis(made, tuple(synthesis_notes(made, dataset, generator)))

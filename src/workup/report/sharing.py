@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from workup.core.errors import DataError
 from workup.core.findings import SMALLEST_GROUP
 from workup.core.words import counted, figure, interval, listing
 from workup.dataset.result import Dataset
 from workup.report.blocks import Part
-from workup.studies.sharing import SyntheticTable
+from workup.studies.sharing import SMOOTHEST, Audit, SyntheticTable
 from workup.synthesis.audit import MOST_ROWS
 from workup.synthesis.privacy import NO_GUARANTEE, Privacy
 
@@ -43,6 +44,27 @@ class Synthesis(Part[SyntheticTable]):
             f"  {NO_GUARANTEE}",
         ]
         return "\n".join(lines)
+
+
+def refusal(audited: Audit) -> DataError:
+    """For a generator that did not pass the membership test."""
+    cause = f"The table's privacy cannot be tested on half of the patients. {audited.failure}"
+    if audited.privacy is not None:
+        cause = (
+            "These rows would show who was in the table: the membership test has AUC "
+            f"{interval(*audited.privacy.membership)}, where 0.50 is guessing."
+        )
+    if passing := audited.alternative():
+        cure = f"Use --generator {passing}, which passes that test on this table."
+    else:
+        cure = (
+            f"No copula passes it. --generator {SMOOTHEST[-1]} may with more patients, or with "
+            "fewer columns (--drop)."
+        )
+    return DataError(
+        f"{cause} No table was made.",
+        f"{cure} For a table that you will guard like the real one, add --allow-disclosure.",
+    )
 
 
 def synthesis_notes(found: SyntheticTable, dataset: Dataset, generator: str) -> Iterator[str]:

@@ -10,7 +10,7 @@ from workup.core.arrays import rng_for
 from workup.core.cohort import Cohort
 from workup.core.errors import DataError, OptionError, WorkupError
 from workup.core.findings import SMALLEST_GROUP
-from workup.core.words import counted, interval
+from workup.core.words import counted
 from workup.dataset.result import Dataset
 from workup.synthesis.audit import MOST_ROWS, Halves, sampled
 from workup.synthesis.augmenters import Generator
@@ -49,15 +49,42 @@ class SyntheticTable:
     """The predictors that those rules limit."""
 
 
+@dataclass(frozen=True, eq=False)
+class Audit:
+    """Of a twin table made from half of the patients, so that the rest can serve as strangers."""
+
+    halves: Halves
+    generator: Generator
+    privacy: Privacy | None
+    failure: str = ""
+    """Why no twin could be made."""
+
+    @classmethod
+    def of(cls, halves: Halves, generator: Generator) -> "Audit":
+        try:
+            return cls(halves, generator, halves.privacy(halves.made(Release(generator))))
+        except WorkupError as error:
+            return cls(halves, generator, None, error.message)
+
+    @property
+    def passes(self) -> bool:
+        return self.privacy is not None and not self.privacy.reveals_members
+
+    def alternative(self) -> str | None:
+        """The name of another generator that passes."""
+        others = (name for name in SMOOTHEST if GENERATORS[name] != self.generator)
+        return next((n for n in others if Audit.of(self.halves, GENERATORS[n]).passes), None)
+
+
+def audit(dataset: Dataset, generator: Generator, rows: int | None, seed: int) -> Audit:
+    _check(dataset.cohort, rows or len(dataset.cohort))
+    return Audit.of(Halves.of(dataset.cohort, seed), generator)
+
+
 def synthetic_table(
-    dataset: Dataset, generator: Generator, rows: int | None, seed: int, allow_disclosure: bool
+    dataset: Dataset, audited: Audit, rows: int | None, seed: int
 ) -> SyntheticTable:
-    real, most = dataset.cohort, MOST_ROWS // 2
-    _check(real, rows or len(real))
-    halves = Halves.of(real, seed)
-    privacy, failure = _audit(halves, generator)
-    if not (allow_disclosure or _passes(privacy)):
-        raise _refusal(halves, generator, privacy, failure)
+    real, most, generator = dataset.cohort, MOST_ROWS // 2, audited.generator
     made, rules = Release(generator, rows).with_rules(real, rng_for(seed, "synthesize"))
     fidelity = Fidelity.between(sampled(real, most, seed), sampled(made, most, seed), seed)
     distances = {"distance": fidelity.columns, "gap_difference": fidelity.gaps}
@@ -65,8 +92,8 @@ def synthetic_table(
     return SyntheticTable(
         _frame(made, dataset),
         fidelity,
-        privacy,
-        failure,
+        audited.privacy,
+        audited.failure,
         int(np.isin(fingerprints(made.x), fingerprints(real.x)).sum()),
         [real.schema.names[j] for j in np.flatnonzero(unshown)],
         pd.DataFrame({"column": real.schema.names, **distances}),
@@ -77,41 +104,6 @@ def synthetic_table(
 
 def _limited(rule: Constraint) -> Sequence[int]:
     return rule.columns[1:] if isinstance(rule, Conditional) else rule.columns
-
-
-def _audit(halves: Halves, generator: Generator) -> tuple[Privacy | None, str]:
-    """The privacy of a twin table, or why none could be made."""
-    try:
-        return halves.privacy(halves.made(Release(generator))), ""
-    except WorkupError as error:
-        return None, error.message
-
-
-def _passes(privacy: Privacy | None) -> bool:
-    return privacy is not None and not privacy.reveals_members
-
-
-def _refusal(
-    halves: Halves, generator: Generator, privacy: Privacy | None, failure: str
-) -> DataError:
-    cause = f"The table's privacy cannot be tested on half of the patients. {failure}"
-    if privacy is not None:
-        cause = (
-            "These rows would show who was in the table: the membership test scores "
-            f"{interval(*privacy.membership)}, where 0.50 is guessing."
-        )
-    others = (name for name in SMOOTHEST if GENERATORS[name] != generator)
-    if passing := next((n for n in others if _passes(_audit(halves, GENERATORS[n])[0])), None):
-        cure = f"Use --generator {passing}, which passes that test on this table."
-    else:
-        cure = (
-            f"No copula passes either. --generator {SMOOTHEST[-1]} may with more patients, or "
-            "with fewer columns (--drop)."
-        )
-    return DataError(
-        f"{cause} No table was made.",
-        f"{cure} For a table that you will guard like the real one, add --allow-disclosure.",
-    )
 
 
 def _check(real: Cohort, rows: int) -> None:

@@ -71,7 +71,7 @@ class _Search:
         return np.asarray(log_chance * share < np.log(FALSE_RULES / max(tests, 1)))
 
     def is_common(self, rows: Bools) -> bool:
-        return np.count_nonzero(np.bincount(self.real.patient[rows])) >= SMALLEST_GROUP
+        return int(np.count_nonzero(np.bincount(self.real.patient[rows]))) >= SMALLEST_GROUP
 
     def inequalities(self) -> Iterator[Inequality]:
         numbers, x = np.flatnonzero(self.numbers), self.cells
@@ -96,7 +96,7 @@ class _Search:
             found = self.is_beyond_chance(log_chance, tests)
             for k, is_strict in zip(numbers[near[found]], strict[found], strict=True):
                 if self.is_common(x[:, j] <= x[:, k]):
-                    yield Inequality((j, k), (self.domains[j], self.domains[k]), is_strict)
+                    yield Inequality((int(j), k), (self.domains[j], self.domains[k]), is_strict)
 
     def conditionals(self) -> Iterator[Conditional]:
         x, width = self.cells, self.real.x.shape[1]
@@ -123,7 +123,9 @@ class _Search:
             bounded = self._bounded(rows, np.flatnonzero(near & self.numbers), tests)
             for k in sorted({*owner[barred], *bounded}):
                 own = state_of[barred[owner[barred] == k]]
-                yield self._conditional((j, k), state, rows, own, bounded.get(k, (False, False)))
+                yield self._conditional(
+                    (j, k), state, rows, own, bounded.get(k, np.zeros(2, dtype=bool))
+                )
 
     def _bounded(self, rows: Bools, numbers: Ints, tests: float) -> dict[int, Bools]:
         """For each number that these rows keep clear of an end of: whether the low, the high."""
@@ -147,7 +149,7 @@ class _Search:
         if any(ends) and is_common:
             outermost = np.ravel(outer_means(values[:, None], self.real.patient[rows]))
             bounds = np.where(ends, domain.nearest(outermost), bounds).tolist()
-        values = np.clip(values, *bounds)
+        values = np.clip(values, bounds[0], bounds[1])
         values = values[~np.isin(domain.states(values), barred)]
         if not is_common and GAP not in barred:
             values = values[:0]  # Mended cells would repeat the values of these few.
@@ -210,7 +212,7 @@ def _dependencies(x: Floats) -> Iterator[Floats]:
     x = x[~np.isnan(x).any(axis=1)]
     varies = np.ptp(x, axis=0) > 0
     scale = np.where(varies, x.std(axis=0), 1)
-    r = np.linalg.qr((x - x.mean(axis=0)) / scale, mode="r")
+    r = np.asarray(np.linalg.qr((x - x.mean(axis=0)) / scale, mode="r"))
     settled = np.abs(np.diag(r)) < 1e-8 * np.sqrt(len(x))
     for j in np.flatnonzero(settled & varies):
         free, weights = np.flatnonzero(~settled[:j]), np.zeros(x.shape[1])
