@@ -41,6 +41,13 @@ def test_every_row_keeps_the_rules_and_the_shares_hold(generator):
         assert boxes.mean().to_numpy() == pytest.approx(real[BOXES].mean().to_numpy(), abs=0.06)
 
 
+def test_sums_that_share_a_column_are_all_kept():
+    real = simulate.patients().assign(a=np.random.default_rng(0).normal(size=300))
+    real = real.assign(b=real.a + 1, c=real.a + 2, d=real.a + 3)
+    made = workup.synthesize(real, target="outcome", keep=list("abcd")).table
+    assert np.allclose(made[list("bcd")].sub(made.a, axis=0), [1, 2, 3])
+
+
 def test_independent_columns_yield_no_rule():
     tables = (simulate.cohort(80, signal=0, seed=seed) for seed in range(100))
     assert sum(bool(find_constraints(rows, rows)) for rows in tables) <= 3

@@ -77,6 +77,9 @@ class FixedSum:
     weights: Floats
     total: float
     tolerance: float
+    overlaps: bool = False
+    """Whether another sum has one of its columns. Each then changes its last column first, or
+    they would undo each other's work."""
 
     def broken(self, cells: Floats) -> Bools:
         return np.asarray(np.abs(self._excess(cells)) > self.tolerance)
@@ -85,12 +88,14 @@ class FixedSum:
         """Measurements share the excess by their variances. Columns then take up what is left
         in turn, and one that varies more is likelier to go first."""
         spreads = self.weights**2 * [domain.margin.values.var() for domain in self.domains]
-        if not any(domain.margin.discrete for domain in self.domains):
+        if not (self.overlaps or any(domain.margin.discrete for domain in self.domains)):
             steps = np.outer(spreads / spreads.sum() / self.weights, self._excess(cells))
             for j, domain, step in zip(self.columns, self.domains, steps, strict=True):
                 cells[:, j] = domain.nearest(cells[:, j] - step)
         waits = rng.exponential(size=(len(cells), len(spreads))) / np.maximum(spreads, 1e-300)
         turns = np.argsort(waits, axis=1)
+        if self.overlaps:
+            turns[:] = np.arange(len(spreads))[::-1]
         for turn in turns.T:
             excess, broken = self._excess(cells), self.broken(cells)
             for k in np.unique(turn[broken]):

@@ -3,8 +3,9 @@
 A rule rests on at least five patients, and holds no value that is one patient's.
 """
 
+from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -35,7 +36,10 @@ SPARE_ROWS = 20
 def find_constraints(real: Cohort, safe: Cohort) -> list[Constraint]:
     """`safe` is `real` without extreme values or rare categories: mended cells come from it."""
     search = _Search(real, safe)
-    return [*search.sums(), *search.conditionals(), *search.inequalities()]
+    sums = sorted(search.sums(), key=lambda rule: rule.columns[-1])
+    uses = Counter(j for rule in sums for j in rule.columns)
+    sums = [replace(rule, overlaps=any(uses[j] > 1 for j in rule.columns)) for rule in sums]
+    return [*sums, *search.conditionals(), *search.inequalities()]
 
 
 @dataclass(frozen=True, eq=False)
