@@ -97,3 +97,11 @@ def test_four_patients_are_refused():
 def test_usual_values_stay_in_the_usual_range():
     values = np.array([np.nan, 1.04, 1.01, 2.26, 900])
     assert list(usual_values(Column("a", high=10, decimals=1), values, 9)) == [1, 2.3, 10]
+
+
+def test_the_rows_are_the_same_whatever_a_wild_value_is():
+    from tests.simulate import cohort
+
+    first, second = cohort(200, gaps=0), cohort(200, gaps=0)
+    first.x[0, 0], second.x[0, 0] = 900, 4000
+    assert np.array_equal(summarise(first).rows, summarise(second).rows)

@@ -12,6 +12,7 @@ import numpy as np
 from workup.core.arrays import Floats, Ints, rng_for
 from workup.core.cohort import Cohort
 from workup.core.errors import DataError
+from workup.core.extremes import fences
 from workup.core.findings import SMALLEST_GROUP
 from workup.core.schema import Column
 from workup.explain.similar import equal_groups, one_row_each, points
@@ -40,6 +41,9 @@ def summarise(cohort: Cohort, seed: int = 0, rows: int = _ROWS) -> Background:
         raise DataError(
             f"{len(x)} patients are too few to summarise.", f"Give at least {SMALLEST_GROUP}."
         )
+    # The mean of a slice would show a wild value.
+    numbers = [not column.is_category for column in cohort.schema.columns]
+    x = np.where(numbers, np.clip(x, *fences(x, np.arange(len(x)))), x)
     groups = equal_groups(points(cohort.schema, x)[0], min(rows, len(x) // SMALLEST_GROUP))
     share = np.zeros((len(groups), len(x)))
     for row, members in zip(share, groups, strict=True):

@@ -8,7 +8,7 @@ import pandas as pd
 
 from workup.core.findings import SMALLEST_GROUP
 from workup.core.schema import Column
-from workup.core.words import counted
+from workup.core.words import counted, listing
 from workup.report.blocks import Block, Figure, Folded, Part, Section, Table, Text
 from workup.report.cells import Cell, Number, Spec, numbers
 from workup.report.plots import cohort as plots
@@ -135,6 +135,8 @@ def _characteristics(description: Description) -> Table:
         caption += " A patient with several rows is described by the first."
     if description.mixed:
         caption += " One with several outcomes is counted under each, and as often under All."
+    if wild := [column.title for column in description.wild]:
+        caption += f" Values far beyond all others are left out of {listing(wild)}."
     if any(None in each.figures for each in description.characteristics):
         caption += " A figure is hidden where it would give away fewer than five patients."
     names = data.Characteristic
