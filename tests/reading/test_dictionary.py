@@ -204,7 +204,7 @@ def test_a_saved_model_keeps_its_criteria(tmp_path):
     model = workup.load(tmp_path / "model.workup")
     warned = model.predict(other).warnings.str.contains("only for patients with age >= 18")
     np.testing.assert_array_equal(warned, other.age < 18)
-    assert workup.validate(model, other).result.flow["scored"] == (other.age >= 18).sum()
+    assert workup.validate(model, other).validation.flow["scored"] == (other.age >= 18).sum()
 
 
 def test_spss_gives_labels_and_every_missing_code(tmp_path):

@@ -6,7 +6,7 @@ from workup.core.estimate import Estimate
 from workup.core.experiment import Experiment
 from workup.stats.selection import Selection
 from workup.studies.candidates import Candidates
-from workup.studies.comparison.result import Comparison, Entry
+from workup.studies.comparison.result import ComparedModel, Comparison
 from workup.studies.setup import Setup
 from workup.studies.thresholds import fixed
 
@@ -22,6 +22,6 @@ def compared(choice, engine, signal=True):
     name, learner = choice.chosen, choice.learner
     [held_out] = engine.run([Experiment(choice.resampling, learner)])
     threshold = fixed(choice.options, learner)
-    entries = {name: Entry(learner, choice.scorer(held_out, threshold), held_out)}
+    entries = {name: ComparedModel(learner, choice.scorer(held_out, threshold), held_out)}
     selection = Selection(name, Estimate.of(np.full(3, 0.8 if signal else 0.5)), (name,))
     return Comparison(choice, choice.scorer, entries, selection, threshold, {}, {})

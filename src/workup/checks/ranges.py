@@ -29,7 +29,11 @@ def measure(name: str, values: Floats, columns: int) -> Range:
     pad = 0.05 * (sound[-1] - sound[0]) or 0.05 * abs(sound[0]) or 0.5
     low, high = _outward(sound[0] - pad, sound[-1] + pad)
     nonzero = sound[sound != 0]
-    a, b, c = _ends(nonzero) if len(nonzero) >= 2 * SMALLEST_GROUP else (low, 0.0, high)
+    a, b, c = (
+        _ends(nonzero, SMALLEST_GROUP - 1)
+        if len(nonzero) >= 2 * SMALLEST_GROUP
+        else (low, 0.0, high)
+    )
     typical = (_two_digits(a, up=False), _two_digits(b, up=True), _two_digits(c, up=True))
     return Range(least, most, low if sound[0] < 0 else max(low, 0.0), high, typical)
 
@@ -53,8 +57,8 @@ def decimals(distinct: Floats) -> int | None:
     return int(exact.argmax()) if exact.any() else None
 
 
-def _ends(values: Floats) -> tuple[float, float, float]:
-    inward = max(int(_TAIL * len(values)), min(3, len(values) // 20))
+def _ends(values: Floats, least_inward: int = 0) -> tuple[float, float, float]:
+    inward = max(int(_TAIL * len(values)), min(3, len(values) // 20), least_inward)
     return float(values[inward]), float(values[len(values) // 2]), float(values[-1 - inward])
 
 

@@ -32,7 +32,7 @@ def check(
     """Show how a table is read and what is wrong with it. Fits nothing.
 
     Args:
-        table: CSV, TSV, Excel, Parquet, SPSS, Stata or SAS.
+        table: CSV, TSV, Excel, Parquet, SPSS, Stata, SAS or ARFF.
         write_dictionary: An .xlsx or .csv file for the data dictionary, to amend and give back
             with --dictionary.
         json: Print the `data` and `findings` of summary.json.

@@ -29,7 +29,7 @@ def corrupt(
     """Write a damaged copy of a table, for testing other systems.
 
     Args:
-        table: CSV, TSV, Excel, Parquet, SPSS, Stata or SAS.
+        table: CSV, TSV, Excel, Parquet, SPSS, Stata, SAS or ARFF.
         level: A share, such as 0.2; for noise, drift and rounding, standard deviations.
         out: The copy: .csv, .tsv or .parquet. It still holds real patients.
         column: Damage only this column; repeat it for more.

@@ -37,7 +37,7 @@ def run(
     Parameters
     ----------
     table
-        A row for each patient: CSV, Excel, Parquet, SPSS, Stata or SAS.
+        A row for each patient: CSV, Excel, Parquet, SPSS, Stata, SAS or ARFF.
     """
     from workup.api.config import resolve
 

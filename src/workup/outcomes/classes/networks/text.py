@@ -47,7 +47,7 @@ class Weights:
                 f"Give a folder written by save_pretrained, or leave it out to use {BERT}.",
             )
         _seen[digest] = folder
-        weights = cls(BERT if source == BERT else "weights-folder", digest)
+        weights = cls(BERT if source == BERT else folder.name, digest)
         if source != BERT:
             _reader(weights)  # A user's folder may be damaged: find out before any fit.
         return weights
