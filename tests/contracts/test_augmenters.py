@@ -12,9 +12,8 @@ from workup.core.cohort import Cohort
 from workup.core.errors import ModelError
 from workup.core.schema import Column, Schema
 from workup.outcomes.classes.outcome import Classes
-from workup.synthesis import augmenter_for
 from workup.synthesis.augmenters import Only
-from workup.synthesis.catalogue import AUGMENTERS, GENERATORS
+from workup.synthesis.catalogue import AUGMENTERS, GENERATORS, augmenter_for
 
 ALL = {
     **{name: augmenter for name, augmenter in AUGMENTERS.items() if callable(augmenter)},

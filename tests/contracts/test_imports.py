@@ -1,9 +1,12 @@
-"""A library may change a private name, or a package that it bundles, in any release."""
+"""What is imported, and when."""
 
 import ast
+import subprocess
+import sys
 from pathlib import Path
 
 import workup
+from tests.simulate import patients
 
 SOURCE = Path(workup.__file__).parent
 
@@ -28,9 +31,24 @@ def test_private_names_are_recognised():
 
 
 def test_no_private_name_of_another_package_is_imported():
+    """A library may change one, or a package that it bundles, in any release."""
     found = [
         f"{path.relative_to(SOURCE)}: {name}"
         for path in SOURCE.rglob("*.py")
         for name in filter(is_private, imported(path.read_bytes()))
     ]
     assert not found
+
+
+def test_a_linear_model_predicts_and_explains_without_the_slow_libraries(tmp_path):
+    """SciPy's statistics alone would double the time that these commands take."""
+    table, model = tmp_path / "patients.csv", tmp_path / "model.workup"
+    patients().to_csv(table, index=False)
+    result = workup.run(table, "outcome", models="lda", studies="compare", effort="quick", jobs=1)
+    result.model.save(model)
+    code = (
+        "import sys, workup; model = workup.load(sys.argv[1]); model.predict(sys.argv[2]); "
+        "repr(model.explain(sys.argv[2])); "
+        "assert not (slow := {'scipy.stats', 'sklearn', 'matplotlib'} & set(sys.modules)), slow"
+    )
+    subprocess.run([sys.executable, "-c", code, model, table], check=True)

@@ -28,7 +28,7 @@ from workup.studies.candidates import Candidates
 from workup.studies.explanations import plan, study
 from workup.studies.final import FinalModel
 from workup.studies.setup import Setup
-from workup.synthesis import augmenter_for
+from workup.synthesis.catalogue import augmenter_for
 
 LEARNERS = {name: by_name(name) for name in ("lr", "nb", "dt", "dummy")}
 LEARNERS["vote"] = Vote((LEARNERS["lr"], LEARNERS["dt"]), (3.0, 1.0))

@@ -18,10 +18,11 @@ from workup.core.schema import Column, Schema
 from workup.dataset import prepare
 from workup.outcomes.classes.catalogue import by_name
 from workup.outcomes.classes.outcome import Classes
-from workup.synthesis import augmenter_for, generator_for, oversampling
+from workup.synthesis import oversampling
 from workup.synthesis.augmenters import Added, Balanced, Only, apportion
 from workup.synthesis.bins import Bins
 from workup.synthesis.cart import Cart
+from workup.synthesis.catalogue import augmenter_for, generator_for
 from workup.synthesis.copula import Copula, PooledCopula
 from workup.synthesis.margins import SHARES, Marginal, _beta, _gamma, normal_scores
 from workup.synthesis.oversampling import Smote

@@ -18,7 +18,7 @@ from workup.models.screening import Screen
 from workup.models.tuning import tuned
 from workup.models.vote import Vote, each
 from workup.models.wrappers import Augmented, Transformed
-from workup.synthesis import augmenter_for
+from workup.synthesis.catalogue import augmenter_for
 
 VOTE = "vote"
 

@@ -19,7 +19,7 @@ from workup.models.vote import each
 from workup.models.wrappers import Augmented
 from workup.studies.explanations.budget import BUDGETS
 from workup.studies.setup import Choice
-from workup.synthesis import augmenter_for
+from workup.synthesis.catalogue import augmenter_for
 
 _MOST_SHUFFLES = 5
 _LEAST_ROWS = 30

@@ -18,9 +18,9 @@ from workup.studies.explanations.whole_model import GlobalExplanation
 from workup.studies.papers.measures import LIKELIEST
 from workup.studies.papers.results import Results
 from workup.studies.synthetic.resemblance import densities
-from workup.synthesis import generator_for
 from workup.synthesis.audit import Halves
 from workup.synthesis.augmenters import Only
+from workup.synthesis.catalogue import generator_for
 
 
 @dataclass(frozen=True, eq=False)
