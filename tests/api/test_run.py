@@ -1,4 +1,5 @@
 import json
+import pickle
 
 import numpy as np
 import pandas as pd
@@ -47,6 +48,12 @@ def test_the_headline_holds_the_saved_models_true_auc(finished):
     risk = finished.result.model.predict(FUTURE).risk.dropna()
     true = roc_auc_score(FUTURE.outcome[risk.index] == "Yes", risk)
     assert finished.result.comparison.headline.low < true < finished.result.comparison.headline.high
+
+
+def test_results_survive_pickling(finished):
+    result = finished.result
+    for found in (result, workup.validate(result.model, FUTURE[:300])):
+        assert pickle.loads(pickle.dumps(found)).summary() == found.summary()
 
 
 def test_every_part_has_a_frame_and_a_plot(finished):

@@ -5,6 +5,7 @@ With more than two classes, each is the mean of every class against the rest.
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -119,7 +120,11 @@ def _part(
     of: Callable[[Scores], dict[str, Estimate]], name: str, title: str, **traits: Any
 ) -> Measure:
     """One of several measures that are computed together."""
-    return Measure(name, title, lambda scores: scores.once(of)[name], **traits)
+    return Measure(name, title, partial(_one_of, of, name), **traits)
+
+
+def _one_of(of: Callable[[Scores], dict[str, Estimate]], name: str, scores: Scores) -> Estimate:
+    return scores.once(of)[name]
 
 
 MEASURES = {
