@@ -56,6 +56,11 @@ def test_results_survive_pickling(finished):
         assert pickle.loads(pickle.dumps(found)).summary() == found.summary()
 
 
+def test_a_part_lists_the_names_of_its_numbers(finished):
+    assert {"headline", "ties", "frame", "numbers"} <= {*dir(finished.result.comparison)}
+    assert {"suspects", "tolerances"} <= {*dir(finished.result.stress)}
+
+
 def test_every_part_has_a_frame_and_a_plot(finished):
     result = finished.result
     for part in (result.comparison, result.stress, result.synthetic, result.explanations):

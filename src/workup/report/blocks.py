@@ -88,3 +88,7 @@ class Part(Generic[T]):
             if name == "numbers":
                 raise AttributeError(name)
             return getattr(self.numbers, name)
+
+    def __dir__(self) -> list[str]:
+        """With the public names of `numbers`, for completion in a notebook."""
+        return sorted({*super().__dir__(), *(n for n in dir(self.numbers) if n[0] != "_")})
