@@ -127,7 +127,7 @@ def test_six_events_run_with_fewer_folds():
     few = pd.concat([TABLE.query("outcome == 'Yes'")[:6], TABLE.query("outcome == 'No'")[:74]])
     result = run(few, models=None)
     assert "fewer-folds" in codes(result)
-    assert len(result.comparison.choice.ranking) == 18
+    assert len(result.comparison.choice.ranking) == len(Classes.models) + 1  # And the vote.
 
 
 def test_a_giveaway_is_scored_apart():

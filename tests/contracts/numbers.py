@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 
 from workup.core.estimate import Estimate, ratio
 from workup.core.measure import Measure, View
@@ -39,7 +40,7 @@ INTERCEPT = from_moments(lambda y, p, *_: y - p)
 
 
 @dataclass(frozen=True, eq=False)
-class Line(FittedFamily):
+class LinearModel(FittedFamily):
     coefficients: np.ndarray
 
     def predict(self, z):
@@ -49,7 +50,7 @@ class Line(FittedFamily):
 def ridge(data, *, penalty=1.0):
     z = np.column_stack([np.ones(len(data.z)), data.z])
     shrinkage = np.diag([0.0] + [penalty] * data.z.shape[1])
-    return Line(np.linalg.solve(z.T @ z + shrinkage, z.T @ data.y))
+    return LinearModel(np.linalg.solve(z.T @ z + shrinkage, z.T @ data.y))
 
 
 FAMILIES = {
@@ -121,7 +122,7 @@ class Numbers(Outcome):
         return pd.DataFrame({"fall": fall, "low": fall - margin, "high": fall + margin})
 
 
-PARTS = {"numbers": Numbers, "line": Line, "shifted": Shifted}
+PARTS = {"numbers": Numbers, "linear-model": LinearModel, "shifted": Shifted}
 
 
 def read_numbers(table, choices, patient, need_positive):
@@ -133,6 +134,18 @@ def read_numbers(table, choices, patient, need_positive):
 class NumberWording:
     chance, scale, caption = "the mean", "0 is the mean, 1 is perfect", "Less error is better."
     main_measures, other_measures, decimals = ("mse", "slope"), {}, {}
+    noun = "expected value"
+
+    def prediction(self, value):
+        return f"{value:.1f}"
+
+    def contribution(self, change):
+        return f"{change:+.1f}"
+
+    def calibration(self, scores, threshold):
+        figure, repeat = Figure(), next(scores.repeats())
+        figure.subplots().scatter(repeat.predicted[:, 0], repeat.y)
+        return figure
 
     def question(self, schema, development, patients, source):
         return f"The model predicts {schema.target} {source}."

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -12,9 +13,11 @@ from tests.contracts.kinds import SAMPLES
 from tests.contracts.numbers import read_numbers
 from tests.simulate import patients
 from workup.core.arrays import rng_for
+from workup.core.errors import OptionError, WorkupError
 from workup.outcomes.kinds import KINDS
 from workup.predictor.parts import TAGS
 from workup.report.kinds import WORDINGS
+from workup.report.wording import Wording
 from workup.stats.scorer import Scorer
 from workup.studies.validation.result import as_predictions
 
@@ -43,6 +46,12 @@ def test_every_kind_is_simulated_worded_and_savable():
 
 
 @each_kind
+def test_its_wording_is_whole(rows):
+    asked = {*Wording.__annotations__, *(name for name in vars(Wording) if name[0] != "_")}
+    assert asked <= {*dir(WORDINGS[type(rows.schema.outcome)])}
+
+
+@each_kind
 def test_it_declares_what_the_shared_code_relies_on(rows):
     outcome = rows.schema.outcome
     assert outcome.primary.greater_is_better
@@ -52,6 +61,8 @@ def test_it_declares_what_the_shared_code_relies_on(rows):
     assert [view.output for view in outcome.outputs] == list(range(len(outcome.outputs)))
     assert {*outcome.views} <= {*outcome.outputs}
     assert set(rows.row_strata) == set(range(len(outcome.labels)))
+    assert rows.y[0].size == len(outcome.columns)
+    assert not outcome.suits_generators or (rows.y == rows.row_strata).all()
     assert rows.cases.any() == bool(outcome.event)
     assert (outcome.decide(outcome.observed(rows.y), 0.5) == rows.row_strata).all()
 
@@ -86,20 +97,61 @@ def test_a_draw_scores_as_the_patients_that_it_drew(rows, measure):
     )
 
 
-def test_another_kind_goes_through_a_whole_run(monkeypatch, tmp_path):
-    def table(seed):
-        rows = patients(seed=seed)
-        noise = rng_for(seed).normal(0, 0.5, len(rows))
-        return rows.assign(outcome=(rows.age - 62) / 16 + noise, site=np.arange(len(rows)) % 3)
+def measured(seed):
+    """With an outcome near 60, which nothing can take for a risk or a class."""
+    rows = patients(seed=seed)
+    noise = rng_for(seed).normal(0, 5, len(rows))
+    return rows.assign(outcome=60 + (rows.age - 62) / 1.6 + noise, site=np.arange(len(rows)) % 3)
 
+
+@pytest.fixture
+def run_numbers(monkeypatch):
     monkeypatch.setattr("workup.dataset.preparing.read_outcome", read_numbers)
-    asked = {"external": table(1), "site": "site", "subgroup": "sex", "tune": True}
+    return partial(workup.run, measured(0), "outcome", effort="quick", jobs=1)
+
+
+def test_another_kind_goes_through_a_default_run(run_numbers, tmp_path):
+    result = run_numbers(out=tmp_path)
+    assert result.synthetic is None
+    assert result.evidence.stability.numbers.learning
+    scored = result.model.predict(measured(1))
+    assert scored.prediction.mean() == pytest.approx(60, abs=2)
+    assert scored[["risk_low", "risk_high"]].isna().all(axis=None)
+    said = result.model.explain(measured(1)).sentence
+    assert f"the expected value of outcome at {scored.prediction[0]:.1f}, against" in said
+    assert "points" not in said
+    assert workup.validate(result.model, measured(1)).plot().axes
+    with pytest.raises(OptionError, match="influence of single patients"):
+        result.explanations.influence(measured(1))
+    with pytest.raises(WorkupError, match="No generator"):
+        workup.synthesize(measured(0), target="outcome")
+
+
+@pytest.mark.parametrize(
+    ("option", "value", "refusal"),
+    [
+        ("prevalence", 0.1, "--prevalence needs"),
+        ("threshold", 0.3, "--threshold needs"),
+        ("sensitivity", 0.9, "--sensitivity needs"),
+        ("baseline", "age", "--baseline needs"),
+        ("studies", "synthetic", "No generator"),
+        ("generators", "cart", "No generator"),
+        ("augment", "smote", "No generator"),
+    ],
+)
+def test_another_kind_refuses_what_needs_classes(run_numbers, option, value, refusal):
+    with pytest.raises(OptionError, match=refusal):
+        run_numbers(**{option: value})
+
+
+def test_another_kind_is_tuned_recalibrated_and_validated(run_numbers, tmp_path):
+    asked = {"external": measured(1), "site": "site", "subgroup": "sex", "tune": True}
     asked |= {"recalibrate": True, "studies": "stress,explain", "stress_kinds": "noise,missing"}
-    result = workup.run(table(0), "outcome", effort="quick", jobs=1, out=tmp_path, **asked)
+    result = run_numbers(out=tmp_path, **asked)
     summary = result.summary()
     assert summary["headline"]["low"] < 0.8 < summary["headline"]["high"]
-    predicted = workup.load(tmp_path / "model.workup").predict(table(1)).prediction
-    assert summary["external"]["r2"] == pytest.approx(r2_score(table(1).outcome, predicted))
+    predicted = workup.load(tmp_path / "model.workup").predict(measured(1)).prediction
+    assert summary["external"]["r2"] == pytest.approx(r2_score(measured(1).outcome, predicted))
     assert summary["explanations"]["importance"][0]["predictor"] == "age"
     assert summary["single_columns"][0]["column"] == "age"
     page = re.sub(r"base64,[^\"]*", "", (tmp_path / "report.html").read_text(encoding="utf-8"))

@@ -10,14 +10,16 @@ from numpy.typing import NDArray
 from workup.core.arrays import Bools, Floats, Ints, PredictFunction
 from workup.core.cohort import Cohort
 from workup.core.corruption import Corruption
+from workup.core.errors import OptionError
 from workup.core.findings import Finding
 from workup.core.measure import Measure, View
 from workup.core.options import Options
+from workup.core.options.comparison import STUDIES
 from workup.core.protocols import Fitted, Learner
 from workup.core.schema import Column
 
 Y = NDArray[Any]
-"""The outcomes of some rows, along the first axis."""
+"""The outcomes of some rows: a vector, or a column for each of several `Outcome.columns`."""
 ExactShapley = Callable[[Floats, Floats, Ints], Floats]
 """From patients, background rows and each column's player to values by patient, player, output."""
 
@@ -29,12 +31,17 @@ class Outcome(Protocol):
     """The first ranks the models: more of it is better, and it has a value at chance.
     Every kind also has a calibration `slope` and `intercept`."""
     models: ClassVar[tuple[str, ...]]
-    """Those that are compared by default. `dummy` ignores the predictors."""
+    """Those that are compared by default. Every kind has `dummy`, which ignores the predictors,
+    and `lr`, the regression that the report prints."""
     further_models: ClassVar[tuple[str, ...]] = ()
     """Those that run only when asked for."""
     voters: ClassVar[tuple[str, ...]]
     corruptions: ClassVar[tuple[Corruption, ...]] = ()
     """The ways in which it is recorded wrongly."""
+    predicts_risks: ClassVar[bool] = False
+    """Whether every output lies between 0 and 1. Instability is measured on that scale only."""
+    suits_generators: ClassVar[bool] = False
+    """Whether `y` is nothing but the stratum, which is what a generator writes for a new row."""
 
     @property
     def target(self) -> str: ...
@@ -90,6 +97,27 @@ class Outcome(Protocol):
 
     def check_options(self, options: Options) -> None:
         """Refuses those that do not apply."""
+        for name in ("threshold", "sensitivity", "prevalence", "baseline"):
+            if getattr(options, name) is not None and not self.event:
+                raise self.lacking_event(f"--{name}")
+        is_named = "synthetic" in options.studies and {*options.studies} != {*STUDIES}
+        if is_named or options.generators or options.augment is not None:
+            self.check_generators()
+
+    def lacking_event(self, flag: str) -> OptionError:
+        """The refusal of an option that needs an `event`."""
+        return OptionError(
+            f"{flag} needs an outcome that a patient has or has not, and {self.target!r} is none.",
+            f"Leave out {flag}.",
+        )
+
+    def check_generators(self) -> None:
+        """Refuses synthetic rows unless it `suits_generators`."""
+        if not self.suits_generators:
+            raise OptionError(
+                f"No generator can make up values of {self.target!r}.",
+                "Synthetic rows need an outcome of two or more classes.",
+            )
 
     # Learning
 
@@ -131,6 +159,10 @@ class Outcome(Protocol):
 
     def influence(self, train: Cohort, new: Floats) -> Floats:
         """By patient and output: how far leaving the patient out would move the row `new`."""
+        raise OptionError(
+            f"The influence of single patients cannot be found for {self.target!r}.",
+            "A prediction can still be explained by its predictors, with model.explain().",
+        )
 
     def explainable(self, model: Fitted, width: int) -> PredictFunction:
         """`model.predict`, in whichever form is the least work to explain."""

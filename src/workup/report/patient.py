@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from workup.core.words import counted, figure, listing, paragraph, percent, points
+from workup.core.words import counted, figure, listing, paragraph, points
 from workup.predictor.explanation import Explanation, explain
 from workup.predictor.model import SavedModel
 from workup.predictor.patients import Patients
@@ -13,6 +13,7 @@ from workup.report.blocks import Block, Figure, Folded, Part, Section, Table
 from workup.report.card import notice
 from workup.report.cells import numbers
 from workup.report.cover import Cover
+from workup.report.kinds import wording
 from workup.report.page import lay_out
 from workup.report.plots.patient import local_weights, waterfall, what_if_curves
 from workup.report.summary import plain
@@ -45,19 +46,20 @@ class PatientReport(Part[Explanation]):
     @property
     def sentence(self) -> str:
         """The risk and what moves it most, for a clinician."""
+        found, words = self.numbers, wording(self.numbers.schema.outcome)
         text = (
-            f"The model puts the risk of {self.numbers.view.subject} at "
-            f"{percent(self.numbers.risk)}"
+            f"The model puts the {words.noun} of {found.view.subject} at "
+            f"{words.prediction(found.risk)}"
         )
-        if self.numbers.method == "shap":
-            text += f", against {percent(self.numbers.base)} on average"
-        table = self.numbers.frame()
+        if found.method == "shap":
+            text += f", against {words.prediction(found.base)} on average"
+        table = found.frame()
         table = table[table.contribution.abs() >= 0.1 * table.contribution.abs().max()]
         parts = []
         for verb, sign in (("raised", 1), ("lowered", -1)):
             moving = table[sign * table.contribution >= 0.0005].head(3)
             named = [
-                f"{r.condition} ({points(r.contribution)} points)" for r in moving.itertuples()
+                f"{r.condition} ({words.contribution(r.contribution)})" for r in moving.itertuples()
             ]
             parts += [f"It is {verb} most by {listing(named)}."] if named else []
         return " ".join([f"{text}.", *(parts or ["No predictor moves it."])])

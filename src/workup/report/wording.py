@@ -51,6 +51,14 @@ class Wording(Protocol):
     """By the name of a further table of models: its caption and its measures."""
     decimals: Mapping[str, str]
     """The measures that take more than two there."""
+    noun: str
+    """What it calls one prediction, such as "risk"."""
+
+    def prediction(self, value: float) -> str:
+        """Such as "12%"."""
+
+    def contribution(self, change: float) -> str:
+        """A change of one prediction, such as "+3.0 points"."""
 
     def question(self, schema: Schema, development: Development, patients: int, source: str) -> str:
         """What is predicted. `source` reads "from 8 predictors in 768 patients"."""

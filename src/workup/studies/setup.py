@@ -1,7 +1,7 @@
 """What every study starts from."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from workup.core.cohort import Cohort
 from workup.core.errors import DataError
@@ -61,10 +61,13 @@ class Choice(Setup):
 
 
 def set_up(dataset: Dataset, options: Options) -> Setup:
-    """Refuses an option or a model that does not suit the table."""
+    """Refuses an option or a model that does not suit the table. A study that does not suit
+    it is left out, unless it was asked for by name."""
     cohort = dataset.cohort
     models = candidates(options, cohort.schema.outcome)
     cohort.schema.outcome.check_options(options)
+    if not cohort.schema.outcome.suits_generators:
+        options = replace(options, studies=tuple(s for s in options.studies if s != "synthetic"))
     return Setup(
         dataset, options, models, _resampling(cohort, options), Scorer(cohort, options.seed)
     )

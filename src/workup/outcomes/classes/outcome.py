@@ -13,7 +13,6 @@ from workup.core.cohort import Cohort
 from workup.core.errors import DataError, ModelError, OptionError, nearest
 from workup.core.findings import Finding
 from workup.core.measure import View
-from workup.core.options import Options
 from workup.core.outcome import ExactShapley, Outcome
 from workup.core.protocols import Fitted, Learner
 from workup.core.schema import Column
@@ -52,6 +51,7 @@ class Classes(Outcome):
     further_models = NETWORKS
     voters = VOTERS
     corruptions = (FlipLabels(), MissedDiagnoses(), BorderlineLabels())
+    predicts_risks = suits_generators = True
 
     @property
     def columns(self) -> tuple[Column, ...]:
@@ -105,13 +105,11 @@ class Classes(Outcome):
     def findings(self, cohort: Cohort) -> list[Finding]:
         return size.findings(cohort)
 
-    def check_options(self, options: Options) -> None:
-        for name in ("threshold", "sensitivity", "prevalence", "baseline"):
-            if getattr(options, name) is not None and not self.event:
-                raise OptionError(
-                    f"--{name} needs two outcomes, and there are {len(self.labels)}.",
-                    hint="Name the outcome of interest with --positive.",
-                )
+    def lacking_event(self, flag: str) -> OptionError:
+        return OptionError(
+            f"{flag} needs two outcomes, and there are {len(self.labels)}.",
+            hint="Name the outcome of interest with --positive.",
+        )
 
     def learner(self, name: str, what: Any, device: str, /, **settings: Any) -> Learner:
         if not isinstance(what, str):

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from workup.core.measure import Scores
 from workup.core.outcome import Outcome
 from workup.core.schema import Schema
-from workup.core.words import counted, listing
+from workup.core.words import counted, listing, percent, points
 from workup.outcomes.classes import curves
 from workup.outcomes.classes.measures import gain_over_default
 from workup.predictor.card import Development
@@ -30,12 +30,19 @@ class ClassWording:
         ),
     }
     decimals: Mapping[str, str] = dict.fromkeys(("auc", "brier", "net_benefit"), ".3f")
+    noun = "risk"
 
     held_out = staticmethod(performance.held_out)
     validation = staticmethod(performance.validation)
     sample_size = staticmethod(size.sample_size)
     regression = staticmethod(odds_ratios.regression)
     further = staticmethod(networks.sections)
+
+    def prediction(self, value: float) -> str:
+        return percent(value)
+
+    def contribution(self, change: float) -> str:
+        return f"{points(change)} points"
 
     def question(self, schema: Schema, development: Development, patients: int, source: str) -> str:
         if not (event := schema.outcome.event):

@@ -13,7 +13,8 @@ from workup.studies.stability.learning import LearningCurve
 
 @dataclass(frozen=True)
 class Stability:
-    """Each is None where it was not asked for, or the patients are too few."""
+    """Each is None where it was not asked for, or the patients are too few. Only risks have an
+    instability."""
 
     learning: LearningCurve | None
     instability: Instability | None

@@ -50,6 +50,8 @@ class Instability:
 
 
 def plan(choice: Choice) -> list[Experiment]:
+    if not choice.outcome.predicts_risks:
+        return []
     cohort, options, learner = choice.cohort, choice.options, choice.learner
     affordable = options.work.refits * SECONDS_A_REFIT / max(learner.seconds(*cohort.x.shape), 1e-9)
     refits = int(min(options.work.refits, max(FEWEST_REFITS, affordable)))
@@ -59,8 +61,10 @@ def plan(choice: Choice) -> list[Experiment]:
 
 
 def study(choice: Choice, engine: Engine, threshold: float | None) -> Instability | None:
-    """None where most refits fail, or hardly a patient is left out twice."""
-    [ran] = engine.run(plan(choice), "Refitting for instability")
+    """None without risks, where most refits fail, or where hardly a patient is left out twice."""
+    if not (experiments := plan(choice)):
+        return None
+    [ran] = engine.run(experiments, "Refitting for instability")
     good = [place for place, record in enumerate(ran.records) if not record.failure]
     if 2 * len(good) <= len(ran.records):
         return None
