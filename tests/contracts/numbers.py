@@ -81,6 +81,7 @@ class Numbers(Outcome):
         "slope": Measure("slope", "Calibration slope", SLOPE, ideal=1),
         "intercept": Measure("intercept", "Calibration intercept", INTERCEPT, ideal=0),
     }
+    squared_error = measures["mse"]
 
     @property
     def columns(self):

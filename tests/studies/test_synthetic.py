@@ -140,7 +140,7 @@ def test_a_real_gain_is_called_a_gain():
 def test_a_verdict_needs_more_than_an_interval_that_misses_zero(auc, error, direction):
     before = dict.fromkeys(("auc", "brier", "intercept"), Estimate(0.2, np.zeros(2)))
     after = before | {"auc": Estimate(0.2 + auc, np.array([-error, error]))}
-    assert judge(before, after, margin=3.5) == (direction, "")
+    assert judge(before, after, margin=3.5, error="brier") == (direction, "")
 
 
 def test_on_noise_only_the_leaky_scores_rise_above_chance():

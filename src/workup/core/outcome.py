@@ -30,6 +30,10 @@ class Outcome(Protocol):
     measures: ClassVar[Mapping[str, Measure]]
     """The first ranks the models: more of it is better, and it has a value at chance.
     Every kind also has a calibration `slope` and `intercept`."""
+    squared_error: ClassVar[Measure]
+    """The one of them that is the mean squared error of the predictions, by which tuning judges."""
+    accuracy: ClassVar[Measure | None] = None
+    """The one that is the share of right decisions, where those are of interest."""
     models: ClassVar[tuple[str, ...]]
     """Those that are compared by default. Every kind has `dummy`, which ignores the predictors,
     and `lr`, the regression that the report prints."""

@@ -75,7 +75,10 @@ class Calibrated(Wrapper):
 
 @dataclass(frozen=True, eq=False)
 class AtPrevalence(Fitted):
-    """A model of a case-control sample, moved to where the outcome has its real rate."""
+    """A model of a case-control sample, moved to where the outcome has its real rate.
+
+    It is saved without its outcome, and takes the event to be the second of two outputs.
+    """
 
     model: Fitted
     sampled: float

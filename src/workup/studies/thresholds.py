@@ -1,13 +1,15 @@
 """The risk at which one acts: the user's, or one chosen on training rows only."""
 
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 
 from workup.core.arrays import seed_for
+from workup.core.cohort import Cohort
 from workup.core.experiment import FoldResult, Predictions
-from workup.core.logistic import probabilities, shifted
-from workup.core.measure import Threshold
+from workup.core.logistic import shifted
+from workup.core.measure import Threshold, View
 from workup.core.options import Options
 from workup.core.protocols import Learner
 from workup.core.resampling import Fold, Purpose, Resampling, inner_folds
@@ -43,9 +45,10 @@ def inner_resampling(resampling: Resampling) -> Resampling:
 
 def reaching(sensitivity: float, held_out: Predictions, repeat: int | None = None) -> float:
     """The highest threshold, to three figures, that finds this share of the held-out cases."""
-    is_case = held_out.resampling.cohort.cases
+    cohort = held_out.resampling.cohort
+    is_case, event = cohort.cases, _event(cohort)
     cases = [
-        record.predicted[is_case[fold.test], 1]
+        record.predicted[is_case[fold.test], event]
         for fold, record in zip(held_out.resampling.folds, held_out.records, strict=True)
         if repeat in (None, fold.repeat)
     ]
@@ -64,13 +67,20 @@ def at_prevalence(predictions: Predictions, prevalence: float | None) -> Predict
     if prevalence is None or predictions.failure:
         return predictions
 
+    event = _event(predictions.resampling.cohort)
+
     def moved(record: FoldResult, rate: float) -> FoldResult:
-        return replace(
-            record, predicted=probabilities(shifted(record.predicted[:, 1:], rate, prevalence))
-        )
+        risk = shifted(record.predicted[:, [event]], rate, prevalence)
+        is_event = np.arange(record.predicted.shape[1]) == event
+        return replace(record, predicted=np.where(is_event, risk, 1 - risk))
 
     records = map(moved, predictions.records, predictions.resampling.training_rates)
     return replace(predictions, records=tuple(records))
+
+
+def _event(cohort: Cohort) -> int:
+    """Its column. `Outcome.check_options` has refused these options where there is none."""
+    return cast(View, cohort.schema.outcome.event).output
 
 
 def as_sampled(

@@ -47,6 +47,8 @@ class Classes(Outcome):
     """The class of a value that `rule` has no spelling for; -1 if such rows are left out."""
 
     measures = MEASURES
+    squared_error = MEASURES["brier"]
+    accuracy = MEASURES["accuracy"]
     models = tuple(FAMILIES)
     further_models = NETWORKS
     voters = VOTERS

@@ -219,17 +219,20 @@ class BaselineReport(Part[Baseline]):
 
     @property
     def section(self) -> Section:
-        found, titles = self.numbers, self.numbers.comparison.choice.outcome.measures
+        found, outcome = self.numbers, self.numbers.comparison.choice.outcome
         shown = pd.DataFrame(
             [
-                (titles[name].title, *map(Number.of, own.values(), (".3f", ".3f", "+.3f")))
+                (
+                    outcome.measures[name].title,
+                    *map(Number.of, own.values(), (".3f", ".3f", "+.3f")),
+                )
                 for name, own in found.measures.items()
             ],
             columns=["Measure", "Model", "Existing score", "Paired difference"],
         )
         note = (
             "The score was turned into a risk within each fold’s training rows, so it competes at "
-            "its best. A lower Brier score is better."
+            f"its best. A lower {outcome.squared_error.title} is better."
         )
         if found.score.turned:
             note += f" A higher {found.score.column} means a lower risk."

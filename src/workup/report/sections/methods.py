@@ -135,7 +135,8 @@ class Methods:
         if failed := [name for name, entry in entries.items() if entry.failure]:
             text += f" Of these, {listing(failed)} could not be fitted in every fold."
         if tuned := self._wrapped_in(Tuned):
-            return f"{text} We tuned {listing(tuned, 40)} by Brier score in inner folds."
+            error = self.evidence.choice.outcome.squared_error.title
+            return f"{text} We tuned {listing(tuned, 40)} by {error} in inner folds."
         return f"{text} All settings were fixed beforehand."
 
     @property

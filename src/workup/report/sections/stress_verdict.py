@@ -225,6 +225,6 @@ class StressVerdict:
             )
         if choice.options.prevalence:
             yield (
-                "Calibration, Brier score and accuracy are for this table’s own share of cases, "
-                "not for --prevalence."
+                f"Calibration, {choice.outcome.squared_error.title} and accuracy are for this "
+                "table’s own share of cases, not for --prevalence."
             )

@@ -32,10 +32,7 @@ _GENERATORS = {
     "weights": "adds no patients: those of the rarer outcome count for more.",
     "threshold": "leaves the model as it is, and moves the risk at which one acts.",
 }
-_CHANGES = {
-    "brier": ("Brier score", "+.3f"),
-    **{name: (name.title(), "+.2f") for name in ("slope", "intercept", "sensitivity")},
-}
+_CHANGES = ("slope", "intercept", "sensitivity")
 
 
 class SyntheticReport(SyntheticVerdict):
@@ -71,8 +68,8 @@ def _changes(result: SyntheticReport) -> Iterator[Block]:
         "real row; 'to balance' adds rows of the rarer outcome. Bars are 95% intervals; "
         f"sensitivity and specificity are {_decision(result.numbers.choice)}. "
         f"A verdict allows for all {len(result.frame())} comparisons, so it needs more than an "
-        "interval that misses zero. A higher Brier score means less accurate risks, and a lower "
-        "intercept means higher ones.",
+        f"interval that misses zero. A higher {result.outcome.squared_error.title} means less "
+        "accurate risks, and a lower intercept means higher ones.",
         partial(plots.changes, result.of_chosen, result.outcome),
     )
     tried = set(result.frame().generator)
@@ -123,9 +120,10 @@ def _models(result: SyntheticReport) -> Iterator[Block]:
         {"Model": rows.model, "Trained on": rows.training, "Verdict": rows.verdict}
     )
     shown[name] = intervals(rows, "change", spec="+.3f")
+    error = result.outcome.squared_error
+    shown[error.title] = numbers(rows[f"{error.name}_change"], "+.3f")
     for measure in result.outcome.having(*_CHANGES)[1:]:
-        heading, spec = _CHANGES[measure]
-        shown[heading] = numbers(rows[f"{measure}_change"], spec)
+        shown[measure.title()] = numbers(rows[f"{measure}_change"], "+.2f")
     caption = "Changes from training on real rows alone. The file has a 95% interval for each."
     yield Folded("Every model and training set", [Table("synthetic", caption, rows, shown)])
 

@@ -46,11 +46,11 @@ class ComparedModel:
         training = Scores(self.training, held_out.weights[:, :1], cuts)
         unweighted = replace(training, weights=np.ones_like(training.weights))
         found = {f"training_{outcome.primary.name}": unweighted.primary.value}
-        if "accuracy" in outcome.measures:
+        if outcome.accuracy:
             rows = next(training.repeats())
             is_wrong = outcome.decide(rows.predicted, rows.threshold) != outcome.strata(rows.y)
             found["training_error"] = float(np.average(is_wrong, weights=rows.weights[:, 0]))
-            found["held_out_error"] = 1 - held_out["accuracy"].value
+            found["held_out_error"] = 1 - held_out[outcome.accuracy.name].value
         records = held_out.predictions.records
         found["fit_seconds"] = float(np.mean([record.fit_seconds for record in records]))
         found["predict_seconds"] = float(np.mean([record.predict_seconds for record in records]))

@@ -14,11 +14,11 @@ from workup.stats.scorer import Scorer
 from workup.studies.paired import prefixes, spread
 from workup.studies.synthetic.conditions import Condition
 
-MEASURES = ("brier", "slope", "intercept", "sensitivity", "specificity")
+MEASURES = ("slope", "intercept", "sensitivity", "specificity")
 HELPS, HARMS, UNCLEAR, FAILED = "helps", "harms", "no difference shown", "could not run"
 LEAST_CHANGE = 0.005
 LEAST_INTERCEPT = 0.25
-LEAST_BRIER = 0.02
+LEAST_ERROR = 0.02
 """Smaller changes get no verdict however sure they are. The last is a share of the score."""
 
 
@@ -32,8 +32,10 @@ def changes(
 
     `direction` and `fault` are those of `judge`.
     """
+    error = next(iter(real.values())).resampling.cohort.schema.outcome.squared_error.name
     before = {
-        model: scorer(found, thresholds[model]).of(*MEASURES) for model, found in real.items()
+        model: scorer(found, thresholds[model]).of(error, *MEASURES)
+        for model, found in real.items()
     }
     # Three tests a row: all verdicts together err with a chance of 5% at most.
     margin = critical(3 * len(trained))
@@ -42,7 +44,7 @@ def changes(
         threshold = (
             thresholds[model] if condition.change else _moved(scorer(found, thresholds[model]))
         )
-        after = scorer(found, threshold).of(*MEASURES)
+        after = scorer(found, threshold).of(error, *MEASURES)
         row: dict[str, Any] = {
             "generator": condition.generator,
             "use": condition.use,
@@ -54,7 +56,7 @@ def changes(
             new, old = after[name], before[model][name]
             row |= {name: new.value, f"real_{name}": old.value, **spread(new - old, prefix)}
         failure = found.failure or real[model].failure
-        direction, fault = judge(before[model], after, margin)
+        direction, fault = judge(before[model], after, margin, error)
         verdict = HELPS if direction > 0 else HARMS if direction or fault else UNCLEAR
         row |= {"verdict": FAILED if failure else verdict, "direction": direction, "fault": fault}
         rows.append(row | {"failure": failure})
@@ -62,30 +64,30 @@ def changes(
 
 
 def judge(
-    before: Mapping[str, Estimate], after: Mapping[str, Estimate], margin: float
+    before: Mapping[str, Estimate], after: Mapping[str, Estimate], margin: float, error: str
 ) -> tuple[int, str]:
     """Whether the primary measure rose (1) or fell (-1), and what went wrong with the risks.
 
     A change counts when it passes `margin` standard errors. Only a rise helps: what else a
-    generator can improve, recalibration or another threshold gives without it.
+    generator can improve, recalibration or another threshold gives without it. `error` names the
+    squared error.
     """
     primary = next(iter(after))
     change = after[primary] - before[primary]
     is_clear = abs(change.value) > max(margin * change.error, LEAST_CHANGE)
-    return int(np.sign(change.value)) if is_clear else 0, _fault_of_risks(before, after, margin)
+    direction = int(np.sign(change.value)) if is_clear else 0
+    return direction, _fault_of_risks(before, after, margin, error)
 
 
 def _fault_of_risks(
-    before: Mapping[str, Estimate], after: Mapping[str, Estimate], margin: float
+    before: Mapping[str, Estimate], after: Mapping[str, Estimate], margin: float, error: str
 ) -> str:
     old, new = before["intercept"], after["intercept"]
     further = abs(new.value) - abs(old.value)
     if further > max(margin * (new - old).error, LEAST_INTERCEPT):
         return "inflated risks" if new.value < 0 else "understated risks"
-    if "brier" not in after:
-        return ""
-    brier = after["brier"] - before["brier"]
-    if brier.value > max(margin * brier.error, LEAST_BRIER * before["brier"].value):
+    rise = after[error] - before[error]
+    if rise.value > max(margin * rise.error, LEAST_ERROR * before[error].value):
         return "less accurate risks"
     return ""
 
