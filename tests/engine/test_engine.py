@@ -92,6 +92,7 @@ def test_a_failure_is_a_record_with_its_cause():
     failed, vote, sound = Engine().run([Experiment(DESIGN, learner) for learner in learners])
     assert failed.failure == "1 of 3 fits failed (ValueError: collinear columns)"
     assert "its member faulty" in vote.failure
+    assert vote.root_failure == vote.failure.replace("its member faulty: ", "")
     assert not sound.failure
 
 

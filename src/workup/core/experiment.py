@@ -1,7 +1,7 @@
 """What a study asks of the engine, and what it gets back."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -44,6 +44,12 @@ class FoldResult:
     predict_seconds: float = 0.0
     notes: Mapping[str, Any] = field(default_factory=dict)
     inspected: Mapping[str, Floats] = field(default_factory=dict)
+    member_failure: str = ""
+    """Where a blend failed: the `failure` of the member that brought it down."""
+
+    @property
+    def root_failure(self) -> str:
+        return self.member_failure or self.failure
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +62,15 @@ class Predictions:
     @property
     def failure(self) -> str:
         """Empty when every fit worked. Otherwise these predictions cannot be scored."""
-        causes = Counter(record.failure for record in self.records if record.failure)
+        return self._counted(record.failure for record in self.records)
+
+    @property
+    def root_failure(self) -> str:
+        """The same, but alike for a blend and for the member that brought it down."""
+        return self._counted(record.root_failure for record in self.records)
+
+    def _counted(self, failures: Iterable[str]) -> str:
+        causes = Counter(filter(None, failures))
         if not causes:
             return ""
         commonest = causes.most_common(1)[0][0].rstrip(".")

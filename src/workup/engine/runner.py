@@ -196,7 +196,8 @@ class Engine:
 def _blended(blend: Blend, records: Sequence[FoldResult]) -> FoldResult:
     for member, record in zip(blend.members, records, strict=True):
         if record.failure:
-            return FoldResult(failure=f"its member {member.name}: {record.failure}")
+            failure = f"its member {member.name}: {record.failure}"
+            return FoldResult(failure=failure, member_failure=record.root_failure)
     return FoldResult(
         blend.combine([record.predicted for record in records]),
         fit_seconds=sum(record.fit_seconds for record in records),

@@ -129,7 +129,7 @@ def _models(result: SyntheticReport) -> Iterator[Block]:
 
 
 def _leaky(result: SyntheticReport) -> Iterator[Block]:
-    rows = result.highest_leaky
+    rows = result.numbers.highest_leaky
     if rows.empty:
         return
     yield Heading("The leaky score: what generating before the split would claim")
@@ -157,12 +157,10 @@ def _leaky(result: SyntheticReport) -> Iterator[Block]:
 
 def _limits(result: SyntheticReport) -> Iterator[Block]:
     failed, said = result.failed, list(notes(result.numbers))
+    roots = result.numbers.changes.root_failure[failed.index]
     causes = [
         f"{training!r} could not run for {listing(rows.model)}: {rows.reason.iloc[-1]}."
-        for (training, _), rows in failed.groupby(
-            ["training", failed.reason.str.replace(r"its member [^:]*: ", "", regex=True)],
-            sort=False,
-        )
+        for (training, _), rows in failed.groupby(["training", roots], sort=False)
     ]
     if causes or said:
         yield Heading("What was left out")

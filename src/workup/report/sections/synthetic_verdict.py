@@ -10,19 +10,23 @@ import pandas as pd
 from workup.core.outcome import Outcome
 from workup.core.words import counted, interval, listing
 from workup.report.blocks import Part
-from workup.studies.synthetic.changes import FAILED, HARMS, HELPS
+from workup.studies.synthetic.changes import FAILED, HARMS, INACCURATE, INFLATED, UNDERSTATED
 from workup.studies.synthetic.result import Synthetic
 from workup.studies.synthetic.scope import WIDE
 from workup.synthesis.catalogue import AUGMENTERS
 from workup.synthesis.oversampling import NEIGHBOURS
 
-BASELINES = ("weights", "threshold", "oversample", "undersample")
-"""These make nothing new: they are what a generator has to beat."""
 NAMES = {"smote": "SMOTE", "adasyn": "ADASYN", "cart": "CART", "bins": "binned columns"}
 _FAULTS = {
-    "inflated risks": "made the model overstate risks",
-    "understated risks": "made the model understate risks",
-    "less accurate risks": "made the risks less accurate",
+    "": "",
+    INFLATED: "inflated risks",
+    UNDERSTATED: "understated risks",
+    INACCURATE: "less accurate risks",
+}
+_HARMS = {
+    INFLATED: "made the model overstate risks",
+    UNDERSTATED: "made the model understate risks",
+    INACCURATE: "made the risks less accurate",
 }
 
 
@@ -33,10 +37,12 @@ class SyntheticVerdict(Part[Synthetic]):
     def frame(self) -> pd.DataFrame:
         """A row for each training set and model, with the paired changes from real rows alone."""
         table, name = self.numbers.changes, self.outcome.primary.title
-        higher = f"higher {name}" + (", but " + table.fault).where(table.fault != "", "")
+        fault = table.fault.map(_FAULTS)
+        higher = f"higher {name}" + (", but " + fault).where(fault != "", "")
         causes = [table.failure != "", table.direction < 0, table.direction > 0]
-        reason = np.select(causes, [table.failure, f"lower {name}", higher], table.fault)
-        return table.drop(columns=["direction", "fault", "failure"]).assign(reason=reason)
+        reason = np.select(causes, [table.failure, f"lower {name}", higher], fault)
+        codes = ["direction", "fault", "failure", "root_failure"]
+        return table.drop(columns=codes).assign(reason=reason)
 
     @property
     def model(self) -> str:
@@ -59,12 +65,6 @@ class SyntheticVerdict(Part[Synthetic]):
         return self.frame()[self.numbers.changes.model == self.model]
 
     @property
-    def highest_leaky(self) -> pd.DataFrame:
-        """For each leaky protocol, the model that a paper would report."""
-        rows, by = self.numbers.leaky.dropna(), f"leaky_{self.outcome.primary.name}"
-        return rows.sort_values(by, ascending=False, kind="stable").drop_duplicates("protocol")
-
-    @property
     def sensitive(self) -> pd.DataFrame:
         """The changes in the primary measure that pass the allowance for chance, largest first."""
         shown = self.scored[self.numbers.changes.direction[self.scored.index] != 0]
@@ -74,7 +74,7 @@ class SyntheticVerdict(Part[Synthetic]):
     def lead(self) -> str:
         """The answer in a sentence or two; `verdict` has the figures."""
         primary, signal = self.outcome.primary, self.numbers.signal
-        if (best := self._best) is not None:
+        if (best := self.numbers.best) is not None:
             gain = (
                 f"raised the {primary.title} from {best[f'real_{primary.name}']:.2f} to "
                 f"{best[primary.name]:.2f}"
@@ -82,8 +82,7 @@ class SyntheticVerdict(Part[Synthetic]):
             text = f"Training with {_named([best.generator])} {gain} on real patients."
             if not signal:
                 return f"The saved model showed no signal. {text}"
-            fault = self.numbers.changes.fault[best.name]
-            return f"{text} It also {self._harm(fault)}." if fault else text
+            return f"{text} It also {_HARMS[best.fault]}." if best.fault else text
         if not signal:
             return "The model showed no signal, and synthetic data did not change that."
         if (own := self._generated).empty:
@@ -92,9 +91,7 @@ class SyntheticVerdict(Part[Synthetic]):
         harmful = own[(own.use == "added") & (own.verdict == HARMS)]
         if harmful.empty or self.numbers.choice.options.augment is not None:
             return text
-        reason = harmful.reason.iloc[0]
-        names = _named(harmful.generator[harmful.reason == reason].unique())
-        return f"{text} Adding it with {names} {self._harm(reason)}."
+        return f"{text} {self._harm(harmful[harmful.reason == harmful.reason.iloc[0]])}"
 
     @property
     def verdict(self) -> str:
@@ -117,28 +114,24 @@ class SyntheticVerdict(Part[Synthetic]):
             "synthetic_failures": self.failed[["generator", "training", "model", "reason"]],
             "synthetic_fidelity": likeness.fidelity,
             "synthetic_privacy": likeness.privacy,
-            "leaky": self.highest_leaky,
+            "leaky": self.numbers.highest_leaky,
             "synthetic_verdict": self.verdict,
             "synthetic_notes": list(notes(self.numbers)),
         }
 
-    def _harm(self, reason: str) -> str:
-        return _FAULTS.get(reason, f"lowered the {self.outcome.primary.title}")
+    def _harm(self, rows: pd.DataFrame) -> str:
+        """Of added rows that did harm for one reason."""
+        first = self.numbers.changes.loc[rows.index[0]]
+        lowered = f"lowered the {self.outcome.primary.title}"
+        harm = lowered if first.direction < 0 else _HARMS[first.fault]
+        return f"Adding it with {_named(rows.generator.unique())} {harm}."
 
     @property
     def _generated(self) -> pd.DataFrame:
-        """The chosen model's scored rows, without the baselines."""
-        own = self.scored[self.scored.model == self.model]
-        return own[~own.generator.isin(BASELINES)]
-
-    @property
-    def _best(self) -> Any:
-        """The one of those that helps most, or None."""
-        helping = self._generated[self._generated.verdict == HELPS]
-        return helping.loc[helping.change.idxmax()] if len(helping) else None
+        return self.frame().loc[self.numbers.generated.index]
 
     def sentences(self) -> Iterator[str]:
-        own, best = self._generated, self._best
+        own, best = self._generated, self.numbers.best
         added, only = own[own.use == "added"], own[own.use == "only"]
         model, name = f"the chosen model ({self.model})", self.outcome.primary.title
         if own.empty:
@@ -153,8 +146,8 @@ class SyntheticVerdict(Part[Synthetic]):
                 f"Synthetic data was not shown to help {model}: no generator raised its {name} "
                 "on real patients by more than chance would."
             )
-        for reason, rows in added[added.verdict == HARMS].groupby("reason"):
-            yield f"Adding it with {_named(rows.generator.unique())} {self._harm(reason)}."
+        for _, rows in added[added.verdict == HARMS].groupby("reason"):
+            yield self._harm(rows)
         if len(only):
             first = only.iloc[0]
             yield (

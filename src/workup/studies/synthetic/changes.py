@@ -16,6 +16,8 @@ from workup.studies.synthetic.conditions import Condition
 
 MEASURES = ("slope", "intercept", "sensitivity", "specificity")
 HELPS, HARMS, UNCLEAR, FAILED = "helps", "harms", "no difference shown", "could not run"
+INFLATED, UNDERSTATED, INACCURATE = "inflated", "understated", "inaccurate"
+"""What can go wrong with the risks."""
 LEAST_CHANGE = 0.005
 LEAST_INTERCEPT = 0.25
 LEAST_ERROR = 0.02
@@ -59,7 +61,8 @@ def changes(
         direction, fault = judge(before[model], after, margin, error)
         verdict = HELPS if direction > 0 else HARMS if direction or fault else UNCLEAR
         row |= {"verdict": FAILED if failure else verdict, "direction": direction, "fault": fault}
-        rows.append(row | {"failure": failure})
+        root = found.root_failure or real[model].root_failure
+        rows.append(row | {"failure": failure, "root_failure": root})
     return pd.DataFrame(rows).astype({"amount": float})
 
 
@@ -85,10 +88,10 @@ def _fault_of_risks(
     old, new = before["intercept"], after["intercept"]
     further = abs(new.value) - abs(old.value)
     if further > max(margin * (new - old).error, LEAST_INTERCEPT):
-        return "inflated risks" if new.value < 0 else "understated risks"
+        return INFLATED if new.value < 0 else UNDERSTATED
     rise = after[error] - before[error]
     if rise.value > max(margin * rise.error, LEAST_ERROR * before[error].value):
-        return "less accurate risks"
+        return INACCURATE
     return ""
 
 

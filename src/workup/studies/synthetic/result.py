@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 
@@ -14,13 +15,15 @@ from workup.stats.scorer import Scorer
 from workup.studies.comparison.result import Comparison
 from workup.studies.paired import threshold_of
 from workup.studies.setup import Choice
-from workup.studies.synthetic.changes import changes
+from workup.studies.synthetic.changes import FAILED, HELPS, changes
 from workup.studies.synthetic.leaky import SMOTE_FIRST, SMOTE_TWICE, leaky_resampling
 from workup.studies.synthetic.resemblance import Resemblance, resemblance
 from workup.studies.synthetic.scope import Scope, scope_of
 from workup.synthesis.catalogue import AUGMENTERS
 
 NO_NEW_ROWS = (AUGMENTERS["weights"], AUGMENTERS["undersample"])
+BASELINES = ("weights", "threshold", "oversample", "undersample")
+"""These make nothing new: they are what a generator has to beat."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -34,6 +37,24 @@ class Synthetic:
     """Inflated scores from generating before the split. They describe no real performance."""
     leaky_failures: dict[str, str]
     resemblance: Resemblance
+
+    @property
+    def generated(self) -> pd.DataFrame:
+        """The chosen model's scored `changes`, without the baselines."""
+        own = self.changes[self.changes.model == self.choice.chosen]
+        return own[(own.verdict != FAILED) & ~own.generator.isin(BASELINES)]
+
+    @property
+    def best(self) -> Any:
+        """The one of those rows that helps most, or None."""
+        helping = self.generated[self.generated.verdict == HELPS]
+        return helping.loc[helping.change.idxmax()] if len(helping) else None
+
+    @property
+    def highest_leaky(self) -> pd.DataFrame:
+        """For each leaky protocol, the model that a paper would report."""
+        rows, by = self.leaky.dropna(), f"leaky_{self.choice.outcome.primary.name}"
+        return rows.sort_values(by, ascending=False, kind="stable").drop_duplicates("protocol")
 
 
 def plan(choice: Choice) -> list[Experiment]:
