@@ -11,8 +11,6 @@ from workup.models.screening import Screen
 from workup.studies.setup import Choice
 from workup.synthesis.catalogue import augmenter_for
 
-REGRESSION = "lr"
-
 
 @dataclass(frozen=True, eq=False)
 class FinalModel:
@@ -44,14 +42,9 @@ class FinalModel:
     def regression(self) -> tuple[str | None, Fitted]:
         """The best compared regression by its name, or else a plain one that has no name."""
         choice, augment = self.choice, self.choice.options.augment
-        plain = choice.outcome.learner(REGRESSION, REGRESSION, "cpu")
-        family = getattr(plain, "family", None)
-        compared = (choice.chosen, *choice.ranking)
-        names = [
-            n for n in compared if getattr(choice.candidates.plain[n], "family", None) is family
-        ]
+        names = [name for name in (choice.chosen, *choice.ranking) if choice.is_regression(name)]
         if not names or (augment is not None and not callable(augmenter_for(augment))):
-            return None, Engine().fit(plain, choice.cohort, choice.options.seed)
+            return None, Engine().fit(choice.regression, choice.cohort, choice.options.seed)
         if names[0] == choice.chosen:
             return names[0], self.fitted
         learner = choice.candidates.learners[names[0]]

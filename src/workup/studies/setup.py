@@ -14,6 +14,7 @@ from workup.dataset.result import Dataset
 from workup.stats.scorer import Scorer
 from workup.studies.candidates import Candidates, candidates
 
+REGRESSION = "lr"
 FOLDS = 5
 LARGE = 10_000
 """Patients past which another draw of the folds hardly changes a figure."""
@@ -37,6 +38,17 @@ class Setup:
     @property
     def outcome(self) -> Outcome:
         return self.cohort.schema.outcome
+
+    @property
+    def regression(self) -> Learner:
+        """The outcome's own, with no setting changed."""
+        return self.outcome.learner(REGRESSION, REGRESSION, "cpu")
+
+    def is_regression(self, name: str) -> bool:
+        """Whether a candidate is of that family, whatever its name and settings."""
+        learners = self.candidates.plain[name], self.regression
+        own, plain = (getattr(learner, "family", None) for learner in learners)
+        return own is not None and own == plain
 
     def choosing(self, chosen: str, ranking: Iterable[str]) -> "Choice":
         given = self.dataset, self.options, self.candidates, self.resampling, self.scorer

@@ -14,8 +14,9 @@ from workup.report.blocks import Block, Figure, Folded, Table
 from workup.report.cells import Number
 from workup.report.classes import plots
 
+_RANKS = "Ranks a patient with the outcome above one without"
 MEANINGS = {
-    "auc": "Ranks a patient with the outcome above one without.",
+    "auc": f"{_RANKS}.",
     "average_precision": "PPV averaged over all thresholds; chance gives the outcome's frequency.",
     "brier": "Mean squared error of the risks; lower is better.",
     "slope": "1 is ideal. Below 1 the risks are too extreme, above 1 too cautious.",
@@ -40,7 +41,7 @@ def by_class(curve: Callable[[Scores, int], pd.DataFrame], scores: Scores) -> pl
 def held_out(models: Mapping[str, Scores], threshold: float | None) -> list[Block]:
     (name, scores), *_ = models.items()
     outcome = scores.cohort.schema.outcome
-    meanings = MEANINGS | {"auc": MEANINGS["auc"].replace(".", "; before allowing for the choice.")}
+    meanings = MEANINGS | {"auc": f"{_RANKS}; before allowing for the choice."}
     size = len(outcome.labels)
     few = list(models.items())[: 3 if size == 2 else 2 if size <= 4 else 1]
     return [

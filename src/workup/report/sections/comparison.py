@@ -16,7 +16,7 @@ from workup.report.kinds import wording
 from workup.report.learners import in_words, title
 from workup.report.plots import comparison as plots
 from workup.studies.comparison.result import Comparison
-from workup.studies.final import REGRESSION
+from workup.studies.setup import REGRESSION
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure as Drawing
@@ -67,21 +67,16 @@ class ComparisonReport(Part[Comparison]):
         text = f"The saved model, {chosen.name}, is {in_words(chosen.learner)}."
         if better := found.better:
             text += (
-                f" {listing(better)} did better, but a model that holds patients' rows is "
-                "saved only "
-                "when it is named in --models."
+                f" {listing(better)} did better, but a model that holds patients' rows is saved "
+                "only when it is named in --models."
             )
         if not ties:
             alone = better or len(found.choice.ranking) == 1
             return text if alone else f"{text} Every other model did worse."
         text += f" These cannot be told from it: {listing(ties, most=30)}."
-        plain = [
-            name for name in ties if title(found.entries[name].learner) == "Logistic regression"
-        ]
-        if plain and found.shows_signal:
-            text += (
-                " Plain logistic regression is among them, and is easier to publish and to check."
-            )
+        if found.shows_signal and any(map(found.choice.is_regression, ties)):
+            plain = in_words(found.choice.regression)
+            text += f" Plain {plain} is among them, and is easier to publish and to check."
         return text
 
     @cached_property

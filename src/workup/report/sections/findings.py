@@ -19,8 +19,8 @@ def of_comparison(found: Comparison) -> Iterator[Finding]:
     yield from _on_folds(found.choice)
     yield from _on_headline(found)
     slope, chosen = found.chosen.scores["slope"], found.chosen
-    if found.shows_signal and (slope.high < 0.8 or slope.low > 1.25):
-        fault = "too extreme" if slope.value < 1 else "too cautious"
+    if found.miscalibration:
+        fault = {"extreme": "too extreme", "cautious": "too cautious"}[found.miscalibration]
         message = (
             f"The saved model's risks are {fault}: calibration slope {slope}, where 1 is ideal."
         )
@@ -47,11 +47,8 @@ def _on_folds(choice: Choice) -> Iterator[Finding]:
 
 
 def _on_headline(found: Comparison) -> Iterator[Finding]:
-    measure, score, own = (
-        found.choice.outcome.primary,
-        found.headline,
-        found.chosen.scores.primary.value,
-    )
+    measure, score = found.choice.outcome.primary, found.headline
+    own = found.chosen.scores.primary.value
     name = measure.title
     if not found.shows_signal:
         message = (

@@ -10,7 +10,7 @@ from workup.report.blocks import Block, Folded, Heading, Points, Section, Table,
 from workup.report.sections import tripod
 from workup.report.sections.evidence import Evidence
 from workup.report.sections.methods import Methods
-from workup.studies.final import REGRESSION
+from workup.studies.setup import REGRESSION
 
 
 def regression(evidence: Evidence) -> Section:

@@ -105,12 +105,11 @@ class StressReport(Part[Stress]):
             *(block for part in parts for block in part(self)),
             Heading("Outcomes worth checking"),
             Text(
-                f"For {counted(len(self.numbers.suspects), 'row')}, the held-out risk "
-                "points firmly "
-                "to another outcome than the recorded one. Most will be patients who surprised the "
-                "model, and some may be errors. They are listed under private/, the least "
-                "believable first. Check them against the source; deleting them would only flatter "
-                "the model."
+                f"For {counted(len(self.numbers.suspects), 'row')}, the held-out risk points "
+                "firmly to another outcome than the recorded one. Most will be patients who "
+                "surprised the model, and some may be errors. They are listed under private/, the "
+                "least believable first. Check them against the source; deleting them would only "
+                "flatter the model."
             ),
             *[Text(text, "warning") for text in self.words.failures()][:5],
         ]
@@ -249,8 +248,7 @@ def _importance_shift(report: StressReport) -> Iterator[Block]:
             "folds in which it was not."
         )
         draw = partial(plots.importances, table[table.column.isin(names)], names)
-        totals = table.groupby(["model", "false"], sort=False)[["damaged_fits", "fooled_fits"]]
-        shown = totals.sum().reset_index()
+        shown = result.fooled("model", "false").reset_index()
         shown.columns = ["Model", "False columns", "Chances", "Ranked as important"]
         blocks += [
             Figure("stress-importances", "Importances as columns turn false", caption, draw),

@@ -26,17 +26,15 @@ class StressVerdict:
 
     @property
     def own(self) -> list[Tolerance]:
-        return [each for each in self.found.tolerances if each.model == self.choice.chosen]
+        return self.found.chosen_tolerances
 
-    def statement(self, limits: Tolerance) -> str:
+    def statement(self, limits: Tolerance, doubt: str = "cannot tell whether it keeps") -> str:
         """Of one model along one series, to follow its name."""
         holds, fails, damages = limits.holds, limits.fails, limits.series.damages
-        first, schema = (
-            next(damage for damage in damages if damage.level),
-            self.choice.cohort.schema,
-        )
+        first = next(damage for damage in damages if damage.level)
+        schema = self.choice.cohort.schema
         loss, where = f"{self.choice.options.tolerance:g}", WHERE[limits.series.side]
-        keeps = f"keeps its {self.measure} within {loss}"
+        within = f"its {self.measure} within {loss}"
         if holds:
             end = (
                 ", the most that was tried" if holds is damages[-1] else "; cannot tell beyond that"
@@ -45,19 +43,12 @@ class StressVerdict:
             if limits.side_effect:
                 name, change = limits.side_effect
                 end += f". At {holds.amount(schema)}, though, its {name} falls by {-change:.2f}"
-            return f"{keeps} up to {holds.words(schema)} {where}{end}"
+            return f"keeps {within} up to {holds.words(schema)} {where}{end}"
         if fails:
             text = f"loses more than {loss} of {self.measure} with {fails.words(schema)} {where}"
             return text if fails is first else f"{text}; cannot tell for less"
-        verb = f"cannot tell whether it {keeps}" if limits.is_scored else "gives no risks"
+        verb = f"{doubt} {within}" if limits.is_scored else "gives no risks"
         return f"{verb} with {first.words(schema)} {where}"
-
-    @property
-    def _tally(self) -> tuple[int, int, int]:
-        """How many tests held at every level, clearly failed at some, and did neither."""
-        failed = sum(each.fails is not None for each in self.own)
-        held = sum(not each.fails and each.holds is each.series.damages[-1] for each in self.own)
-        return held, failed, len(self.own) - held - failed
 
     @property
     def lead(self) -> str:
@@ -68,7 +59,8 @@ class StressVerdict:
             )
         if len(self.own) < 2:
             return self.overall
-        (held, failed, unclear), tests = self._tally, f"{len(self.own)} tests with bad data"
+        held, failed, unclear = self.found.tally
+        tests = f"{len(self.own)} tests with bad data"
         if failed:
             doubt = f"; {unclear} more gave no clear answer" if unclear else ""
             text = f"The model was clearly weakened in {failed} of {tests}{doubt}."
@@ -89,16 +81,10 @@ class StressVerdict:
         if not self.own:
             return "No damage above level 0 was tried."
         if len(self.own) == 1:
-            said = self.statement(self.own[0])
-            return (
-                "The saved model "
-                f"{said.replace('cannot tell whether it keeps', 'may or may not keep')}."
-            )
-        (held, failed, unclear), loss, name = (
-            self._tally,
-            self.choice.options.tolerance,
-            self.measure,
-        )
+            said = self.statement(self.own[0], doubt="may or may not keep")
+            return f"The saved model {said}."
+        held, failed, unclear = self.found.tally
+        loss, name = self.choice.options.tolerance, self.measure
         parts = {
             f"In {held}, its {name} stayed within {loss:g} of the clean one at every level.": held,
             f"In {failed}, it clearly lost more than {loss:g} of {name} at some level.": failed,
@@ -124,10 +110,8 @@ class StressVerdict:
         for damage, verb in (("lost", "lose"), ("false", "have wrong")):
             rows = table[table.damage == damage]
             worst = rows.iloc[0]
-            change, [name] = (
-                interval(worst.change, worst.low, worst.high, CHANGE),
-                titles([worst.column]),
-            )
+            change = interval(worst.change, worst.low, worst.high, CHANGE)
+            [name] = titles([worst.column])
             if needed := titles(rows.column[rows.change.isna()]):
                 yield f"The saved model gives no risks with {listing(needed)} {damage}."
             elif costliest := titles(self.found.costliest[damage]):
@@ -150,8 +134,7 @@ class StressVerdict:
             yield (
                 f"Over all damage, {best.model} lost least: its {primary.title} changed by "
                 f"{interval(best.change, best.low, best.high, CHANGE)} on average{ties}. The "
-                "highest "
-                f"mean {primary.title} under damage was {top.model}’s, "
+                f"highest mean {primary.title} under damage was {top.model}’s, "
                 f"{figure(top[primary.name], '.3f')}."
             )
 
@@ -159,9 +142,9 @@ class StressVerdict:
         table = self.found.importances
         if table.empty or not table.damaged_fits.any():
             return
-        totals = table.groupby("model", sort=False)[["fooled_fits", "damaged_fits"]].sum()
+        totals = self.found.fooled("model")
         counts = (
-            f"{n:,} of {chances:,} times in {model}" for model, n, chances in totals.itertuples()
+            f"{n:,} of {chances:,} times in {model}" for model, chances, n in totals.itertuples()
         )
         if totals.fooled_fits.any():
             yield (

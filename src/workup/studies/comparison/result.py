@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -18,6 +18,7 @@ from workup.stats.selection import Selection
 from workup.studies.setup import Choice
 
 ByColumns = Mapping[tuple[str, ...], Estimate]
+FAIR_SLOPES = (0.8, 1.25)
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,6 +84,14 @@ class Comparison:
     def shows_signal(self) -> bool:
         return self.choice.outcome.primary.beats_chance(self.headline)
 
+    @property
+    def miscalibration(self) -> Literal["extreme", "cautious"] | None:
+        """How the chosen model errs, if it has a signal and its slope is clearly not fair."""
+        slope, (least, most) = self.chosen.scores["slope"], FAIR_SLOPES
+        if not (self.shows_signal and (slope.high < least or slope.low > most)):
+            return None
+        return "extreme" if slope.value < 1 else "cautious"
+
     def difference(self, name: str) -> Estimate:
         return self.entries[name].scores.primary - self.chosen.scores.primary
 
@@ -133,11 +142,8 @@ class Comparison:
 
     def predictions(self) -> tuple[pd.DataFrame, dict[str, pd.DataFrame]]:
         """The held-out rows with their identifiers, and each model's predictions for them."""
-        dataset, outcome, resampling = (
-            self.choice.dataset,
-            self.choice.outcome,
-            self.choice.resampling,
-        )
+        dataset, resampling = self.choice.dataset, self.choice.resampling
+        outcome = self.choice.outcome
         sizes, rows = [len(fold.test) for fold in resampling.folds], resampling.held_out
         own = {
             "repeat": np.repeat([fold.repeat + 1 for fold in resampling.folds], sizes),

@@ -45,6 +45,23 @@ class Stress:
     """The same over all damage for the saved model, and what is `left` of the cost."""
     suspects: pd.DataFrame
 
+    @property
+    def chosen_tolerances(self) -> list[Tolerance]:
+        return [each for each in self.tolerances if each.model == self.plan.choice.chosen]
+
+    @property
+    def tally(self) -> tuple[int, int, int]:
+        """How many of those held at every level, clearly failed at some, and did neither."""
+        own = self.chosen_tolerances
+        failed = sum(each.fails is not None for each in own)
+        held = sum(not each.fails and each.holds is each.series.damages[-1] for each in own)
+        return held, failed, len(own) - held - failed
+
+    def fooled(self, *by: str) -> pd.DataFrame:
+        """Sums of `importances`: how often a column was false, and how often it then ranked as
+        important."""
+        return self.importances.groupby(list(by), sort=False)[["damaged_fits", "fooled_fits"]].sum()
+
 
 def plan(choice: Choice) -> list[Experiment]:
     """Fits nothing, and refuses an unknown kind, column, side or level."""
