@@ -73,12 +73,17 @@ class Analysis:
             if name not in options.studies:
                 return None
             part = study()
-            _ = options.out and part.section  # Laid out while the workers fit for other studies.
+            if options.out:
+                _ = part.section  # Laid out while the workers fit for other studies.
             return part
 
         def evidence() -> Evidence:
             validations = self._validation.study(compared, final, engine)
             return Evidence(final, validations, stability.study(compared, engine))
+
+        def intervals() -> None:
+            if options.out:
+                _ = compared.rows  # The report needs every one, and they are cached.
 
         *parts, shown, _ = engine.side_by_side(
             lambda: further("stress", lambda: StressReport(stress.study(compared, engine))),
@@ -89,7 +94,7 @@ class Analysis:
                 "explain", lambda: ExplanationsReport(explanations.study(compared, final, engine))
             ),
             evidence,
-            lambda: options.out and compared.rows,  # The report needs every interval.
+            intervals,
         )
         found = findings(shown)
         return Result(_predictor(shown, found), found, ComparisonReport(compared), shown, *parts)
@@ -97,11 +102,8 @@ class Analysis:
 
 def _predictor(evidence: Evidence, found: Sequence[Finding]) -> Predictor:
     compared, final, validations = evidence.comparison, evidence.final, evidence.validations
-    dataset, options, instability = (
-        final.choice.dataset,
-        final.choice.options,
-        evidence.stability.numbers.instability,
-    )
+    dataset, options = final.choice.dataset, final.choice.options
+    instability = evidence.stability.numbers.instability
     card = Card(
         method=title(compared.chosen.learner),
         patients=dataset.cohort.patients,

@@ -37,7 +37,11 @@ class Training:
         return self.cohort.weights
 
     def once(self, key: str, make: Callable[[], Any]) -> Any:
-        """`Cohort.once`, for work on these encoded rows. Holding them keeps their id theirs."""
+        """`Cohort.once`, for work on these encoded rows.
+
+        The key has the array's `id`, so the entry keeps the array alive: once it was freed, another
+        array could get the same id and be handed this result.
+        """
         return self.cohort.once((key, id(self.z)), lambda: (self.z, make()))[1]
 
 

@@ -35,7 +35,8 @@ class RegressionReport:
     name: str
     """Such as "logistic"."""
     blocks: list[Block]
-    ratios: pd.DataFrame
+    frame: pd.DataFrame
+    """The effect of each predictor, such as its odds ratio."""
 
 
 class Wording(Protocol):

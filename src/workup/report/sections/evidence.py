@@ -1,7 +1,6 @@
 """What a journal asks for beyond the comparison: the cohort, its size, validation, the model."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
 from platform import python_version
 from typing import TYPE_CHECKING, Any
@@ -35,11 +34,6 @@ from workup.studies.validation.study import Validations
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-
-@dataclass(frozen=True)
-class Ratios:
-    frame: pd.DataFrame
 
 
 class Evidence:
@@ -80,11 +74,13 @@ class Evidence:
 
     @property
     def setback(self) -> PerformanceDrop | None:
+        """The validation that contradicts the headline, if any. Users know it by this name."""
         return self.validations.drop
 
     @property
-    def odds_ratios(self) -> Ratios:
-        return Ratios(self.regression.ratios)
+    def odds_ratios(self) -> RegressionReport:
+        """Its `frame` holds them."""
+        return self.regression
 
     @cached_property
     def size(self) -> SizeReport:

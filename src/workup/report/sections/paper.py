@@ -14,15 +14,10 @@ from workup.studies.setup import REGRESSION
 
 
 def regression(evidence: Evidence) -> Section:
-    found, comparison, (name, _) = (
-        evidence.regression,
-        evidence.comparison,
-        evidence.final.regression,
-    )
-    lead, chosen = (
-        f"{capital(found.name)} regression can be printed whole and computed by hand.",
-        comparison.chosen,
-    )
+    found, comparison = evidence.regression, evidence.comparison
+    name, _ = evidence.final.regression
+    chosen = comparison.chosen
+    lead = f"{capital(found.name)} regression can be printed whole and computed by hand."
     measure = evidence.choice.outcome.primary.title
     if name is None:
         which = (

@@ -140,10 +140,8 @@ def _leaky(result: SyntheticReport) -> Iterator[Block]:
         "in other papers. They have no part in the headline or the saved model.",
         "warning",
     )
-    shown, primary = (
-        pd.DataFrame({"Leaky protocol": rows.protocol, "Model": rows.model}),
-        result.outcome.primary,
-    )
+    shown = pd.DataFrame({"Leaky protocol": rows.protocol, "Model": rows.model})
+    primary = result.outcome.primary
     for name in result.outcome.having("accuracy"):
         title = primary.title if name == primary.name else name
         shown[f"Leaky {title}"] = numbers(rows[f"leaky_{name}"])
