@@ -1,5 +1,6 @@
 import json
 import pickle
+import re
 
 import numpy as np
 import pandas as pd
@@ -59,6 +60,14 @@ def test_results_survive_pickling(finished):
 def test_a_part_lists_the_names_of_its_numbers(finished):
     assert {"headline", "ties", "frame", "numbers"} <= {*dir(finished.result.comparison)}
     assert {"suspects", "tolerances"} <= {*dir(finished.result.stress)}
+
+
+@pytest.mark.parametrize("name", ["stress-importances", "ranking-stability"])
+def test_figures_that_are_text_are_aligned_as_numbers(finished, name):
+    page = (finished.folder / "report.html").read_text(encoding="utf-8")
+    table = re.search(rf'(?s)<figure id="table-{name}".*?</figure>', page)[0]
+    first_row = re.findall(r"<td[^>]*>", table)[:4]
+    assert first_row[1:] == ['<td class="n">'] * 3
 
 
 def test_every_part_has_a_frame_and_a_plot(finished):

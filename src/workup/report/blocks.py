@@ -41,6 +41,8 @@ class Table:
     """Positions of the rows to stress."""
     on_page: bool = True
     """Off for the long numbers behind a figure, which only its file holds."""
+    numeric: Sequence[str] = ()
+    """Headings of the columns that are aligned as numbers, though their cells are text."""
 
 
 @dataclass(frozen=True)

@@ -107,7 +107,10 @@ def _cells(table: Table) -> dict[str, Any]:
     columns = [list(map(as_cell, cells)) for _, cells in frame.items()]
     return {
         "head": [str(name) for name in frame.columns],
-        "numeric": [any(isinstance(cell, Number) for cell in cells) for cells in columns],
+        "numeric": [
+            name in table.numeric or any(isinstance(cell, Number) for cell in cells)
+            for name, cells in zip(frame.columns, columns, strict=True)
+        ],
         "rows": list(zip(*columns, strict=True)),
         "cut": frame.shape != whole.shape,
     }

@@ -240,9 +240,8 @@ def _rankings(result: ExplanationsReport) -> Iterator[Block]:
     )
     if "real" in set(table.role):
         caption += " The model with synthetic rows is compared with the one on real rows only."
-    yield Table(
-        "ranking-stability", caption, table, pd.DataFrame({k: list(v) for k, v in shown.items()})
-    )
+    cells = pd.DataFrame({heading: list(column) for heading, column in shown.items()})
+    yield Table("ranking-stability", caption, table, cells, numeric=list(shown)[1:])
     first = result.rankings.query("rank <= 5").assign(
         title=lambda t: result.schema.titles(t.predictor)
     )

@@ -257,6 +257,7 @@ def _importance_shift(report: StressReport) -> Iterator[Block]:
                 "How often a false column ranked as important; each fold is one chance for each.",
                 result.importances,
                 shown[shown.Chances > 0],
+                numeric=["False columns"],
             ),
         ]
     if not result.correlations.empty:
