@@ -18,7 +18,7 @@ from workup.predictor.upgrade import UPGRADES, from_format_1
 from workup.serve.views import about
 
 GOLDEN = Path(__file__).parent / "golden"
-SINCE_FORMAT_2 = ("development", "scheme", "validation", "sites", "drop", "perceptron")
+SINCE_FORMAT_2 = ("development", "scheme", "validation", "sites", "drop", "perceptron", "criterion")
 
 
 class Homemade(LogisticRegression):

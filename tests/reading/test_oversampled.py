@@ -64,4 +64,5 @@ def test_balanced_tables_with_ties_doses_and_derived_columns_are_honest(seed):
         pd.DataFrame({"age": age, "months": 12 * age, "born": 2024 - age, "lab": LABS.lab0}),
         pd.DataFrame({"dose": dose, "weight": weight, "total": dose * weight, "mg": dose * 2.5}),
     ):
-        assert "oversampled" not in codes(read(table.assign(outcome=outcome)))
+        reading = read(table.assign(outcome=outcome), predictors=list(table))
+        assert "oversampled" not in codes(reading)

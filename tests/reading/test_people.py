@@ -9,11 +9,7 @@ import pytest
 import workup
 from tests.reading.helpers import codes, read
 from tests.simulate import patients
-from workup.checks.identity import grouping
-from workup.checks.screening import screen
 from workup.core.errors import DataError
-from workup.core.options.reading import ReadOptions
-from workup.reading.choices import resolve
 
 GIVEN = ["Anna", "Boris", "Carla", "David", "Elena", "Farid", "Greta", "Hugo", "Irene", "Jonas"]
 FAMILY = [f"Zq{a}{b}" for a in "aeiou" for b in "bdfgklmp"]
@@ -128,7 +124,6 @@ def test_the_grouping_that_was_found_can_be_given_again():
     table = measured(30, 6, 1)
     table["file"] = [f"S{k // 6:02}_{'LR'[k % 2]}_{k % 6}" for k in range(180)]
     reading = read(table)
-    choices = resolve(ReadOptions(target="outcome"), reading.written, ())
-    group, pattern = grouping(screen(reading.written, reading.cohort.y, choices).notices)
+    group, pattern = reading.grouping
     np.testing.assert_array_equal(reading.cohort.groups, table.index)
     assert read(table, group=group, group_pattern=pattern).cohort.patients == 30

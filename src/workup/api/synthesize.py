@@ -58,6 +58,7 @@ def synthesize(
     audited = audit(dataset, maker, rows, seed)
     if not (audited.passes or allow_disclosure):
         raise refusal(audited)
+    dataset.cohort.schema.outcome.check_generators()
     made = synthetic_table(dataset, audited, rows, seed)
     if out is not None:
         write_table(made.table, out)

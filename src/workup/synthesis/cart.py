@@ -22,7 +22,6 @@ class Cart:
     """Holds thresholds, interactions and U-shapes, at the price of rows nearer to real ones."""
 
     def draw(self, train: Cohort, counts: Ints, rng: np.random.Generator) -> Cohort:
-        train.schema.outcome.check_generators()
         y = np.repeat(np.arange(len(counts)), counts)
         x = np.empty((len(y), train.x.shape[1]))
         for j, tree in enumerate(train.once(self, lambda: _fit_trees(train))):

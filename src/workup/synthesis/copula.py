@@ -23,7 +23,6 @@ class Copula:
     parametric: bool = False
 
     def draw(self, train: Cohort, counts: Ints, rng: np.random.Generator) -> Cohort:
-        train.schema.outcome.check_generators()
         y = np.repeat(np.arange(len(counts)), counts)
         x = np.empty((len(y), train.x.shape[1]))
         copulas = train.once(self, lambda: self._fit(train))
@@ -51,7 +50,6 @@ class PooledCopula:
     """
 
     def draw(self, train: Cohort, counts: Ints, rng: np.random.Generator) -> Cohort:
-        train.schema.outcome.check_generators()
         rows = np.empty((counts.sum(), train.x.shape[1] + 1))
         train.once(self, lambda: self._fit(train)).fill(rows, rng)
         return new_patients(train, rows[:, :-1], rows[:, -1].astype(np.int64))
