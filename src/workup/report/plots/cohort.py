@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from workup.core.words import counted
-from workup.report.plots.style import BLUE, GREY, INK, panels, series, short, styled
+from workup.report.plots.style import BLUE, GREY, INK, panels, series, short, short_apart, styled
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -53,7 +53,8 @@ def histograms(bars: pd.DataFrame, target: str) -> "Figure":
     count, outcomes = bars.column.nunique(), list(bars.outcome.unique())
     figure, each = panels(count, 3 if count in (5, 6, 9) else 4, height=1.45 if count > 4 else 2)
     drawn = {}
-    for axes, (name, own) in zip(each, bars.groupby("column", sort=False), strict=True):
+    titles = short_apart(bars.column.unique(), 22)
+    for axes, title, (_, own) in zip(each, titles, bars.groupby("column", sort=False), strict=True):
         for outcome, bar in own.groupby("outcome", sort=False):
             edges, place = [bar["from"].iloc[0], *bar["to"]], outcomes.index(outcome)
             look: Any = series(place - 1) | {"color": series(place)["color"], "linewidth": 1.3}
@@ -62,7 +63,7 @@ def histograms(bars: pd.DataFrame, target: str) -> "Figure":
             drawn[f"{short(target, 20)} = {short(outcome, 20)}"] = axes.stairs(
                 bar.share / np.diff(edges), edges, **look
             )
-        axes.set_title(short(str(name), 22), size=8)
+        axes.set_title(title, size=8)
         axes.locator_params(axis="x", nbins=4)
         axes.tick_params(labelsize=7.5)
         axes.yaxis.set_visible(False)
@@ -99,7 +100,7 @@ def _triangle(axes: "Axes", values: pd.DataFrame) -> Any:
             axes.text(
                 column + 0.5, row + 0.5, text, ha="center", va="center", in_layout=False, **look
             )
-    names, places = [short(name, 20) for name in values.columns], np.arange(size) + 0.5
+    names, places = short_apart(values.columns, 20), np.arange(size) + 0.5
     axes.set_xticks(places, names[:-1], rotation=45, ha="right", rotation_mode="anchor")
     axes.set_yticks(places, names[1:])
     axes.tick_params(length=0, labelsize=7 if size < 20 else 6)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from workup.core.measure import Measure
 from workup.core.outcome import Outcome
-from workup.report.plots.style import BLUE, GREY, ORANGE, PALE, panels, short, styled
+from workup.report.plots.style import BLUE, GREY, ORANGE, PALE, panels, short_apart, styled
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -55,7 +55,7 @@ def forest(groups: pd.DataFrame, outcome: Outcome, overall: float) -> "Figure":
             size=7.5,
             transform=each[0].get_yaxis_transform(),
         )
-    each[0].set_yticks(places, [short(name, 34) for name in groups.group])
+    each[0].set_yticks(places, short_apart(groups.group, 34))
     each[0].set_ylim(len(groups) - 0.4, -0.6)
     if not (plain | pooled).all():
         figure.legend(loc="outside lower center", ncols=2)

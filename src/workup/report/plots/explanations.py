@@ -1,6 +1,6 @@
 """What a whole model leans on. No mark stands for one real patient."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -8,7 +8,17 @@ import pandas as pd
 
 from workup.core.schema import Schema
 from workup.report.plots.patient import as_points, value_axis
-from workup.report.plots.style import BLUE, GREY, INK, ORANGE, PALE, panels, short, styled
+from workup.report.plots.style import (
+    BLUE,
+    GREY,
+    INK,
+    ORANGE,
+    PALE,
+    panels,
+    short,
+    short_apart,
+    styled,
+)
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -39,7 +49,7 @@ def beeswarm(dots: pd.DataFrame, schema: Schema, subject: str, most: int = 12) -
     )
     key = figure.colorbar(marks, ax=axes, aspect=30, fraction=0.03, label="The predictor's value")
     key.set_ticks([0, 1], labels=["Low", "High"])
-    _rows(axes, [_title(schema, name, with_levels=True) for name in names])
+    _rows(axes, list(_with_levels(schema, names)))
     axes.axvline(0, color=GREY, linewidth=0.8, zorder=0)
     axes.xaxis.set_major_formatter(as_points)
     axes.set_xlabel(f"Contribution to the risk of {short(subject, 40)} (percentage points)")
@@ -63,7 +73,7 @@ def importance_bars(table: pd.DataFrame, schema: Schema, most: int = 12) -> "Fig
             xlabel=f"Fall in held-out {schema.outcome.primary.title} when it is shuffled",
         )
     for axes in each:
-        _rows(axes, [_title(schema, name) for name in table.predictor])
+        _rows(axes, short_apart(schema.titles(table.predictor)))
         axes.locator_params(axis="x", nbins=6)
     return figure
 
@@ -79,7 +89,8 @@ def effect_curves(curves: pd.DataFrame, schema: Schema, subject: str) -> "Figure
         "ALE": {"color": ORANGE, "linestyle": "--", "label": "Local effects (ALE)"},
     }
     handles = {}
-    for axes, (name, own) in zip(each, predictors, strict=True):
+    titles = short_apart(schema.titles(name for name, _ in predictors), 28)
+    for axes, title, (name, own) in zip(each, titles, predictors, strict=True):
         column = schema.columns[schema.index(name)]
         for curve, look in looks.items():
             lines = own[own.curve == curve].pivot(index="value", columns="line", values="risk")
@@ -87,7 +98,7 @@ def effect_curves(curves: pd.DataFrame, schema: Schema, subject: str) -> "Figure
                 marker = "o" if len(lines) <= 4 or column.is_category else ""
                 drawn = axes.plot(lines.index, lines.to_numpy(), marker=marker, **look)
                 handles[curve] = drawn[0]
-        value_axis(axes, column, own.value.unique())
+        value_axis(axes, title, column, own.value.unique())
     figure.legend(handles=list(handles.values()), loc="outside lower center", ncols=3)
     figure.supylabel(f"Risk of {short(subject, 44 if len(each) > 3 else 24)}", fontsize="medium")
     return figure
@@ -115,7 +126,7 @@ def rank_grid(rankings: pd.DataFrame, schema: Schema, most: int = 12) -> "Figure
         axes.text(
             labels.index(cell.label), names.index(cell.predictor), text, ha="center", va="center"
         )
-    _rows(axes, [_title(schema, name) for name in names])
+    _rows(axes, short_apart(schema.titles(names)))
     axes.set_xticks(
         range(len(labels)), [short(label, 44).replace(": ", ":\n", 1) for label in labels]
     )
@@ -143,9 +154,10 @@ def _rows(axes: "Axes", labels: Sequence[str]) -> None:
     axes.grid(axis="y")
 
 
-def _title(schema: Schema, name: str, *, with_levels: bool = False) -> str:
+def _with_levels(schema: Schema, names: Sequence[str]) -> Iterator[str]:
     """For a category whose levels lie in a line, also which of them counts as high."""
-    column = schema.columns[schema.index(name)]
-    if with_levels and column.is_category and (column.ordered or len(column.levels) == 2):
-        return f"{short(column.title, 26)} (high: {short(column.levels[-1], 14)})"
-    return short(column.title)
+    titles = schema.titles(names)
+    for name, title, brief in zip(names, short_apart(titles), short_apart(titles, 26), strict=True):
+        column = schema.columns[schema.index(name)]
+        is_lined = column.is_category and (column.ordered or len(column.levels) == 2)
+        yield f"{brief} (high: {short(column.levels[-1], 14)})" if is_lined else title

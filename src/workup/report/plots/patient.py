@@ -7,7 +7,7 @@ import pandas as pd
 
 from workup.core.schema import Column, Schema
 from workup.core.words import counted, percent, points
-from workup.report.plots.style import BLUE, GREY, INK, ORANGE, panels, short, styled
+from workup.report.plots.style import BLUE, GREY, INK, ORANGE, panels, short, short_apart, styled
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -57,7 +57,8 @@ def what_if_curves(table: pd.DataFrame, schema: Schema, subject: str) -> "Figure
     """A panel for each predictor, with the patient's own value marked."""
     curves = list(table.groupby("predictor", sort=False))
     figure, each = panels(len(curves), columns=3, height=2.2, sharey=True)
-    for axes, (name, curve) in zip(each, curves, strict=True):
+    titles = short_apart(schema.titles(name for name, _ in curves), 28)
+    for axes, title, (name, curve) in zip(each, titles, curves, strict=True):
         column, known = schema.columns[schema.index(name)], curve.dropna(subset="value")
         axes.plot(known.value, known.risk, "o" if column.is_category else "-", color=BLUE)
         own = curve[curve.own].iloc[0]
@@ -66,15 +67,15 @@ def what_if_curves(table: pd.DataFrame, schema: Schema, subject: str) -> "Figure
             axes.legend()
         else:
             axes.plot(own.value, own.risk, "D", color=ORANGE, markersize=6)
-        value_axis(axes, column, known.value.to_numpy())
+        value_axis(axes, title, column, known.value.to_numpy())
     figure.supylabel(f"Risk of {short(subject, 44 if len(each) > 3 else 24)}", fontsize="medium")
     figure.supxlabel("The diamond is this patient; all else stays as it is", fontsize="medium")
     return figure
 
 
-def value_axis(axes: "Axes", column: Column, values: np.ndarray) -> None:
+def value_axis(axes: "Axes", title: str, column: Column, values: np.ndarray) -> None:
     """Lay out a panel of risks against one predictor's values."""
-    axes.set_title(short(column.title, 28))
+    axes.set_title(title)
     axes.yaxis.set_major_formatter(as_percent)
     axes.grid(axis="y")
     if column.is_category:
@@ -113,7 +114,7 @@ def _bars(axes: "Axes", labels: list[str], values: np.ndarray, starts: np.ndarra
     axes.barh(rows, values, 0.62, left=starts, color=np.where(values > 0, ORANGE, BLUE))
     for row, (value, end) in enumerate(zip(values, starts + values, strict=True)):
         _beside(axes, points(value), end, row, -1 if value < 0 else 1)
-    axes.set_yticks(rows, [short(label, 48) for label in labels])
+    axes.set_yticks(rows, short_apart(labels, 48))
     axes.tick_params(axis="y", length=0)
     axes.spines["left"].set_visible(False)
 

@@ -17,6 +17,7 @@ from workup.report.plots.style import (
     panels,
     series,
     short,
+    short_apart,
     styled,
 )
 
@@ -107,7 +108,7 @@ def single_columns(changes: pd.DataFrame, measure: str, tolerance: float) -> "Fi
         ax.plot(own.change, y, style["marker"], color=style["color"], label=damage.capitalize())
     ax.axvspan(-tolerance, 0, color=BLUE, alpha=0.1, linewidth=0)
     ax.axvline(0, color=GREY, linewidth=0.7)
-    ax.set_yticks(range(len(names)), [short(name) for name in names])
+    ax.set_yticks(range(len(names)), short_apart(names))
     ax.set(ylim=(len(names) - 0.5, -0.5), xlabel=f"Change in {measure}")
     ax.legend(loc="lower left")
     return figure
@@ -168,7 +169,7 @@ def correlations(pairs: pd.DataFrame) -> "Figure":
 
 
 def _as_grid(ax: "Axes", names: list[str]) -> None:
-    ax.set_yticks(np.arange(len(names)) + 0.5, [short(name, 26) for name in names])
+    ax.set_yticks(np.arange(len(names)) + 0.5, short_apart(names, 26))
     ax.set_ylim(len(names), 0)
     ax.tick_params(length=0)
     ax.spines[:].set_visible(False)

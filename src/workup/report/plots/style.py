@@ -2,9 +2,10 @@
 
 import io
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import wraps
+from os.path import commonprefix
 from typing import TYPE_CHECKING, Any, ParamSpec
 
 if TYPE_CHECKING:
@@ -118,6 +119,23 @@ def short(text: str, most: int = 32) -> str:
     """A user's text cut to fit an axis, on one line."""
     line = " ".join("".join(c if c.isprintable() else " " for c in text).split())
     return line if len(line) <= most else f"{line[: most - 9]}…{line[-8:]}"
+
+
+def short_apart(texts: Iterable[str], most: int = 32) -> list[str]:
+    """Each cut to fit. Of those that begin alike, the cut leaves the first word that differs."""
+    lines = [short(text, len(text)) for text in texts]
+    cut = []
+    for line in lines:
+        alike = [other for other in lines if other != line and other.startswith(line[: most - 9])]
+        if len(line) <= most or not alike:
+            cut.append(short(line, most))
+            continue
+        shared = max(len(commonprefix([line, other])) for other in alike)
+        room = most - most // 3 - 1
+        start = min(max(line.rfind(" ", 0, shared) + 1, shared - room // 2), len(line) - room)
+        rest = line[start:] if len(line) - start <= room else f"{line[start : start + room - 1]}…"
+        cut.append(f"{line[: most // 3]}…{rest}")
+    return cut
 
 
 def render(figure: "Figure", form: str = "svg") -> bytes:

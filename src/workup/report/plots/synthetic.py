@@ -8,7 +8,18 @@ import pandas as pd
 
 from workup.core.outcome import Outcome
 from workup.core.words import figure as number
-from workup.report.plots.style import BLUE, GREY, INK, ORANGE, PALE, SKY, panels, short, styled
+from workup.report.plots.style import (
+    BLUE,
+    GREY,
+    INK,
+    ORANGE,
+    PALE,
+    SKY,
+    panels,
+    short,
+    short_apart,
+    styled,
+)
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -93,7 +104,8 @@ def violins(densities: pd.DataFrame) -> "Figure":
     columns = list(densities.groupby("column", sort=False))
     figure, axes = panels(len(columns), 4, 2.0 if len(columns) > 4 else 2.4)
     sources, shapes = list(densities.source.unique()), {}
-    for ax, (column, own) in zip(axes, columns, strict=True):
+    titles = short_apart(densities.column.unique(), 28)
+    for ax, title, (_, own) in zip(axes, titles, columns, strict=True):
         scale = 0.46 / own.density.max()
         for (source, kind), shape in own.groupby(["source", "rows"], sort=False):
             middle, half = sources.index(source), scale * shape.density.to_numpy()
@@ -102,7 +114,7 @@ def violins(densities: pd.DataFrame) -> "Figure":
                 middle + (0 if kind == "synthetic" else half),
             )
             shapes[kind] = ax.fill_betweenx(shape.value, left, right, color=_FILLS[kind], lw=0)
-        ax.set_title(fill(short(str(column), 28), 15))
+        ax.set_title(fill(title, 15))
         ax.set_xticks(range(len(sources)), [short(s, 18) for s in sources], size=7, rotation=30)
         ax.locator_params(axis="y", nbins=4)
         ax.tick_params(axis="x", length=0)
