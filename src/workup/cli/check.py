@@ -57,6 +57,9 @@ def check(
 def _show(console: "Console", reading: "Dataset") -> None:
     from rich.padding import Padding
 
+    from workup.report.labels import labels_of
+
+    labels = labels_of(reading)
     cohort, data = reading.cohort, reading.summary()["data"]
     size = f"{counted(len(cohort), 'row')}, {counted(cohort.patients, 'patient')}"
     classes = (f"{label} ({count:,})" for label, count in data["classes"].items())
@@ -64,8 +67,9 @@ def _show(console: "Console", reading: "Dataset") -> None:
     console.print(
         f"{reading.name}: {size}, {counted(len(data['predictors']), 'predictor')}", style="bold"
     )
-    console.print(f"Outcome {cohort.schema.target}: {listing(classes, 20)}.{positive}\n")
-    for finding in reading.findings:
+    outcome = labels.with_name(cohort.schema.target)
+    console.print(f"Outcome {outcome}: {listing(classes, 20)}.{positive}\n")
+    for finding in map(labels.finding, reading.findings):
         style = "bold yellow" if finding.level == "warning" else "bold"
         console.print(f"{finding.level}: {finding.code}", style=style)
         console.print(Padding(f"{finding.message} {finding.advice}".strip(), (0, 2), expand=False))
@@ -74,10 +78,14 @@ def _show(console: "Console", reading: "Dataset") -> None:
     if (more := len(cohort.schema.columns) - _SHOWN) > 0:
         console.print(f"and {more:,} more; --json lists all.")
     if reading.excluded:
-        reasons = (f"{name} ({reason})" for name, reason in reading.excluded.items())
+        reasons = (
+            f"{labels.with_name(name)} ({reason})" for name, reason in reading.excluded.items()
+        )
         console.print(f"\nNot used: {listing(reasons, 20)}.")
     if len(odd := reading.odd_cells):
-        places = (f"row {cell.row} of {cell.column}" for cell in odd.itertuples())
+        places = (
+            f"row {cell.row} of {labels.with_name(str(cell.column))}" for cell in odd.itertuples()
+        )
         console.print(f"\nCells to look at: {listing(places)}.")
 
 
@@ -91,7 +99,12 @@ def _predictors(reading: "Dataset") -> "RenderableType":
         reading.cohort.schema.columns[:_SHOWN], reading.cohort.x.T, strict=False
     ):
         gaps = sum(map(math.isnan, values.tolist()))
-        table.add_row(column.name, column.kind, f"{gaps:,}", _usual(column))
+        table.add_row(
+            reading.cohort.schema.labels.with_name(column.name),
+            column.kind,
+            f"{gaps:,}",
+            _usual(column),
+        )
     return table
 
 

@@ -51,6 +51,11 @@ class Outcome(Protocol):
     def target(self) -> str: ...
 
     @property
+    def title(self) -> str:
+        """What a reader calls it: the user's label for `target`, where there is one."""
+        return self.target
+
+    @property
     def columns(self) -> tuple[Column, ...]:
         """Those of the table that hold it."""
 

@@ -1,7 +1,7 @@
 """What the columns of a cohort mean. A schema is saved with the model, so it quotes no patient."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
@@ -10,6 +10,7 @@ import pandas as pd
 
 from workup.core.arrays import Floats
 from workup.core.errors import OptionError, nearest
+from workup.core.labels import Labels, told_apart
 
 if TYPE_CHECKING:
     from workup.core.outcome import Outcome
@@ -56,21 +57,40 @@ class Column:
 
 @dataclass(frozen=True)
 class Schema:
-    """The predictors and the outcome."""
+    """The predictors and the outcome. No two of them have the same title."""
 
     columns: tuple[Column, ...]
     outcome: "Outcome"
 
+    def __post_init__(self) -> None:
+        if any(column.label for column in self.columns):
+            own = {column.name: column.label for column in self.columns}
+            labels = told_apart({self.target: self.outcome.title} | own)
+            columns = (
+                c if c.label == labels[c.name] else replace(c, label=labels[c.name])
+                for c in self.columns
+            )
+            object.__setattr__(self, "columns", tuple(columns))
+
     @property
     def target(self) -> str:
         return self.outcome.target
+
+    @cached_property
+    def labels(self) -> Labels:
+        """For sentences, which need no unit."""
+        return Labels({self.target: self.outcome.title} | {c.name: c.label for c in self.columns})
 
     @property
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
 
     def titles(self, names: Iterable[str]) -> list[str]:
-        return [self.columns[self.index(name)].title for name in names]
+        """Of predictors, or of the outcome."""
+        return [
+            self.outcome.title if name == self.target else self.columns[self.index(name)].title
+            for name in names
+        ]
 
     def index(self, name: str) -> int:
         """The position of a predictor that the user named, in any letter case."""

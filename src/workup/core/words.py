@@ -4,12 +4,12 @@ import math
 from collections.abc import Iterable
 
 
-def listing(items: Iterable[str], most: int = 8) -> str:
+def listing(items: Iterable[str], most: int = 8, between: str = ", ") -> str:
     """'a, b and c', or 'a, b and 40 more'."""
     names = list(items)
     if len(names) > most:
         names = [*names[: most - 1], f"{len(names) - most + 1:,} more"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+    return " and ".join(filter(None, [between.join(names[:-1]), *names[-1:]]))
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:

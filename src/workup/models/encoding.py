@@ -65,19 +65,20 @@ class Encoder:
         totals = np.bincount(self.source, np.abs(weights))
         return np.asarray(totals / (totals.sum() or 1), dtype=np.float64)
 
-    def terms(self, schema: Schema) -> list[str]:
+    def terms(self, schema: Schema, *, labelled: bool = False) -> list[str]:
         """What each encoded column is, before it is centred and scaled."""
         terms = []
         for source, level, gap, logged in zip(
             self.source, self.level, self.gap, self.logged, strict=True
         ):
             column = schema.columns[source]
+            name = column.title if labelled else column.name
             if gap:
-                terms.append(f"{column.name} not measured")
+                terms.append(f"{name} not measured")
             elif not np.isnan(level):
-                terms.append(f"{column.name} = {column.show(level)}")
+                terms.append(f"{name} = {column.show(level)}")
             else:
-                terms.append(f"ln({column.name})" if logged else column.name)
+                terms.append(f"ln({name})" if logged else name)
         return terms
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from workup.checks import novelty
 from workup.core.arrays import Bools, Floats
 from workup.core.errors import DataError
+from workup.core.labels import with_name
 from workup.core.schema import Column, Schema
 from workup.core.words import listing
 from workup.reading.cells import Cells
@@ -55,12 +56,12 @@ def by_row(block: Block, schema: Schema, profile: Profile) -> tuple[list[str], B
             what = (
                 "a category that the model does not know" if column.is_category else "not a number"
             )
-            words = {"name": column.name, "what": what, "usual": _span(column.low, column.high)}
+            words = {"name": schema.labels[column.name], "what": what, "usual": _usual(column)}
             for row, cell in zip(rows.tolist(), block.cells[j].at(rows), strict=True):
                 said[row].append(sentence.format(value=_short(cell), **words))
     for row in np.flatnonzero(novelty.unlike(profile.shape, x) & scorable).tolist():
         said[row].append("Taken together, these values are unlike any patient's in training.")
-    warnings = _gaps(gaps & ~block.strange & ~empty[:, None], schema.names)
+    warnings = _gaps(gaps & ~block.strange & ~empty[:, None], schema)
     for row, sentences in said.items():
         more = [f"There are {len(sentences) - 8:,} more warnings."] if len(sentences) > 8 else []
         warnings[row] = " ".join([*sentences[:8], *more, warnings[row]]).strip()
@@ -73,13 +74,12 @@ def _short(cell: str) -> str:
     return f"{float(text):.6g}" if re.fullmatch(r"-?\d+\.\d{7,}", text) else text
 
 
-def _gaps(gaps: Bools, names: list[str]) -> list[str]:
+def _gaps(gaps: Bools, schema: Schema) -> list[str]:
     warnings, known = [""] * len(gaps), dict[bytes, str]()
     for row in np.flatnonzero(gaps.any(axis=1)).tolist():
         if (pattern := gaps[row].tobytes()) not in known:
-            known[pattern] = (
-                f"Not measured: {listing(names[j] for j in np.flatnonzero(gaps[row]))}."
-            )
+            names = (schema.columns[j].name for j in np.flatnonzero(gaps[row]))
+            known[pattern] = f"Not measured: {schema.labels.listing(names)}."
         warnings[row] = known[pattern]
     return warnings
 
@@ -141,8 +141,8 @@ def _other_units(column: Column, limits: Range | None, values: Floats, whole: bo
         *(float(f"{end:.4g}") for end in np.quantile(values, [0.01, 0.99], method="nearest"))
     )
     return (
-        f"{column.name!r} seems to be in other units: it runs from {here} here, and from "
-        f"{_span(column.low, column.high)}{' ' if column.unit else ''}{column.unit} in training."
+        f"{_named(column)} seems to be in other units: it runs from {here} here, and from "
+        f"{_usual(column)} in training."
     )
 
 
@@ -152,7 +152,7 @@ def _other_coding(column: Column, values: Floats, strange: Bools) -> str:
         return ""
     filled = np.count_nonzero(strange | ~np.isnan(values))
     if not column.is_category and count > 0.8 * filled:
-        return f"{column.name!r} held numbers in training, but holds text or units here."
+        return f"{_named(column)} held numbers in training, but holds text or units here."
     words = set(map(key, column.levels))
     is_coded = len(words) == 2 and all(word.lstrip("-").isdigit() for word in words)
     is_shifted = (
@@ -161,10 +161,18 @@ def _other_coding(column: Column, values: Floats, strange: Bools) -> str:
     # There can be a new hospital, but a pair such as yes and no or a scale has no new values.
     is_closed = column.ordered or any(words <= first | second for first, second in SYNONYMS)
     if is_shifted or (is_closed and count > 0.8 * filled):
-        return (
-            f"{column.name!r} seems to be coded differently: training had {listing(column.levels)}."
-        )
+        levels = listing(column.levels)
+        return f"{_named(column)} seems to be coded differently: training had {levels}."
     return ""
+
+
+def _named(column: Column) -> str:
+    """For a fault that must be mended in the file."""
+    return with_name(column.label, column.name) if column.label else repr(column.name)
+
+
+def _usual(column: Column) -> str:
+    return f"{_span(column.low, column.high)} {column.unit}".strip()
 
 
 def _span(low: float, high: float) -> str:

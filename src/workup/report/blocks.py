@@ -1,10 +1,12 @@
 """What a report is made of. All text is plain: the template escapes it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Generic, Literal, TypeVar
 
 import pandas as pd
+
+from workup.core.labels import Labels
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure as Drawing
@@ -83,6 +85,8 @@ class Part(Generic[T]):
     """A study's `numbers` with their words and figures. Users read those numbers from it too."""
 
     numbers: T
+    labels: Labels = field(default=Labels(), kw_only=True)
+    """Of the table's columns, for a part that speaks of others than the predictors."""
 
     if not TYPE_CHECKING:  # Our own code goes through `numbers`, which can be checked.
 

@@ -92,7 +92,7 @@ def synthesis_notes(found: SyntheticTable, dataset: Dataset, generator: str) -> 
         yield f"Left empty, as too few patients have or share a value: {listing(found.empty)}."
     if (patients := np.bincount(real.strata)).min() < FEW_PATIENTS:
         yield (
-            f"{real.schema.target} is {real.schema.outcome.labels[patients.argmin()]!r} for only "
+            f"{real.schema.outcome.title} is {real.schema.outcome.labels[patients.argmin()]!r} for only "
             f"{patients.min()} patients, so its rows come close to their values, column by column."
         )
     if real.patients < len(real):

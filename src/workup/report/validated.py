@@ -55,7 +55,12 @@ class Validated(Part[SavedModelValidation]):
         found += [finding for groups in self._subgroups for finding in groups.findings()]
         if not self.numbers.is_checked:
             found.append(self._unchecked())
-        return tuple(sorted(found, key=lambda finding: finding.level == "note"))
+        return tuple(
+            sorted(map(self._labelled, found), key=lambda finding: finding.level == "note")
+        )
+
+    def _labelled(self, finding: Finding) -> Finding:
+        return self.numbers.model.schema.labels.finding(finding)
 
     def _unchecked(self) -> Finding:
         model, rows = self.numbers.model, self.numbers.training_rows

@@ -57,7 +57,7 @@ def create_app(model: SavedModel, access: Access | None = None) -> FastAPI:
     'workup: outcome'
     """
     app = FastAPI(
-        title=f"workup: {model.schema.target}",
+        title=f"workup: {model.schema.outcome.title}",
         description=f"{notice(model.card)} For research: this is not a medical device.".strip(),
         version=__version__,
         docs_url=None,  # Both viewers load their scripts from the network.

@@ -113,7 +113,7 @@ def specialise(document: dict[str, Any], model: SavedModel) -> None:
     for view in schema.outcome.views:
         schemas["Prediction"]["properties"][view.heading] = {
             "type": ["number", "null"],
-            "description": f"The probability that {schema.target} is {view.label}.",
+            "description": f"The probability that {schema.outcome.title} is {view.label}.",
         }
 
 

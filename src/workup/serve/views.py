@@ -71,7 +71,7 @@ def table(model: SavedModel, upload: tables.Upload) -> Shown:
     identifiers = list(frame.columns[: frame.columns.get_loc(first_risk)])
     decisions, scored = frame.decision.value_counts(), frame.decision.notna()
     tally = [
-        (f"decided {model.schema.target} = {label}", decisions.get(label, 0))
+        (f"decided {model.schema.outcome.title} = {label}", decisions.get(label, 0))
         for label in model.schema.outcome.labels[::-1]
     ]
     tally += [("with a warning", (scored & (frame.warnings != "")).sum())]

@@ -113,7 +113,7 @@ class Description:
         patients, columns = self.patients, self.patients.schema.columns
         numbers = [j for j in self._strongest if not (columns[j].is_category or columns[j].is_date)]
         bars = [
-            (columns[j].title, label, *bar)
+            (columns[j].name, label, *bar)
             for j in sorted(numbers[:MOST_HISTOGRAMS])
             for k, label in enumerate(patients.schema.outcome.labels)
             for bar in _bars(

@@ -45,6 +45,8 @@ class Classes(Outcome):
     rule: Rule = field(default_factory=Rule, compare=False)
     others: int = -1
     """The class of a value that `rule` has no spelling for; -1 if such rows are left out."""
+    label: str = ""
+    """The user's, for the column `target`."""
 
     measures = MEASURES
     squared_error = MEASURES["brier"]
@@ -56,8 +58,12 @@ class Classes(Outcome):
     predicts_risks = suits_generators = True
 
     @property
+    def title(self) -> str:
+        return self.label or self.target
+
+    @property
     def columns(self) -> tuple[Column, ...]:
-        return (Column(self.target, "category", self.labels),)
+        return (Column(self.target, "category", self.labels, label=self.label),)
 
     @cached_property
     def outputs(self) -> tuple[View, ...]:
@@ -65,7 +71,7 @@ class Classes(Outcome):
         prefix = "risk_of_" if {"low", "high"} & set(self.labels) else "risk_"
         is_binary = len(self.labels) == 2
         return tuple(
-            View(k, label, f"{self.target} = {label}", "risk" if is_binary else prefix + label)
+            View(k, label, f"{self.title} = {label}", "risk" if is_binary else prefix + label)
             for k, label in enumerate(self.labels)
         )
 

@@ -10,6 +10,7 @@ from workup.core.arrays import Bools, Ints
 from workup.core.counting import patients_by_code
 from workup.core.errors import DataError, OptionError, nearest
 from workup.core.findings import SMALLEST_GROUP, Finding
+from workup.core.labels import told_apart
 from workup.core.words import counted, listing
 from workup.outcomes.classes import no_outcome
 from workup.outcomes.classes.outcome import Classes
@@ -81,7 +82,8 @@ def read_classes(
     y = class_of[categories.codes]
     rare = (y < 0) & (categories.codes >= 0)
     rule = Rule(tuple(sorted(missing)), spellings=spellings)
-    outcome = Classes(choices.target, tuple(labels), rule, others)
+    titles = told_apart(dict.fromkeys(table.columns, "") | choices.labels)
+    outcome = Classes(choices.target, tuple(labels), rule, others, titles[choices.target])
     findings += _left_out(cells, y, rare, patient, choices.target)
     findings += _findings(outcome, int(rare.sum()), is_clear)
     return OutcomeColumn(outcome, y, rare, tuple(findings))

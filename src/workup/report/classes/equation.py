@@ -40,7 +40,8 @@ def written_out(equation: Equation) -> Iterator[Block]:
         "and add up."
     )
     frame = equation.frame()
-    shown = frame.head(MOST_TERMS).map(_cell)
+    titles = ["intercept", *equation.encoder.terms(equation.schema, labelled=True)]
+    shown = frame.assign(term=titles).head(MOST_TERMS).map(_cell)
     yield Table("equation", caption, frame, shown)
 
 
@@ -73,9 +74,9 @@ def _term(equation: Equation, j: int) -> str:
     codes = [] if column.is_category else list(map(column.show, equation.gaps.get(column.name, ())))
     absent = "not measured" + (f" (or given as {listing(codes)})" if codes else "")
     if encoder.gap[j]:
-        return f"1 if {column.name} is {absent}, else 0"
+        return f"1 if {column.label or column.name} is {absent}, else 0"
     if not np.isnan(encoder.level[j]):
-        value = f"1 if {column.name} is {column.show(encoder.level[j])}, else 0"
+        value = f"1 if {column.label or column.name} is {column.show(encoder.level[j])}, else 0"
     else:
         ends = f"held within {_shown(encoder.low[j])} and {_shown(encoder.high[j])}"
         value = f"{_quantity(column)}, {ends}"
@@ -84,11 +85,12 @@ def _term(equation: Equation, j: int) -> str:
 
 
 def _quantity(column: Column) -> str:
+    label = column.label or column.name
     if column.is_category:
         ranks = ", ".join(f"{level} = {rank}" for rank, level in enumerate(column.levels))
-        return f"{column.name} [{ranks}]"
+        return f"{label} [{ranks}]"
     unit = "days since 1970-01-01" if column.is_date else column.unit
-    return f"{column.name} [{unit}]" if unit else column.name
+    return f"{label} [{unit}]" if unit else label
 
 
 def _recalibrated(line: PlattScaler, log_odds: str, k: int) -> str:
@@ -102,7 +104,7 @@ def _two_classes(equation: Equation) -> Iterator[str]:
     if equation.offset:
         yield f"score = score + ({_shown(equation.offset)})  # to the true prevalence"
     schema = equation.schema
-    yield f"risk = 1 / (1 + exp(-score))  # that {schema.target} is {schema.outcome.labels[1]}"
+    yield f"risk = 1 / (1 + exp(-score))  # that {schema.outcome.title} is {schema.outcome.labels[1]}"
 
 
 def _more_classes(equation: Equation) -> Iterator[str]:
@@ -117,7 +119,7 @@ def _more_classes(equation: Equation) -> Iterator[str]:
         parts = [f"p{k}" for k in labels]
         yield f"total = {' + '.join(parts)}"
     for (k, label), part in zip(labels.items(), parts, strict=True):
-        yield f"risk{k} = {part} / total  # that {equation.schema.target} is {label}"
+        yield f"risk{k} = {part} / total  # that {equation.schema.outcome.title} is {label}"
 
 
 def _shown(value: float) -> str:

@@ -26,7 +26,7 @@ def sample_size(scores: Scores, headline: Estimate) -> SizeReport:
         f"By Riley’s criteria, a model with {parameters} needs at least {riley['needed']:,} "
         f"patients, and there are {patients:,}: {'enough' if enough else 'too few'}."
     )
-    which = f" (for {cohort.schema.target} = {riley['outcome']} against the rest)"
+    which = f" (for {cohort.schema.outcome.title} = {riley['outcome']} against the rest)"
     methods = (
         f"By the criteria of Riley et al., {parameters} and a Cox-Snell R² of {riley['r2']:.2f} "
         f"({'assumed' if is_assumed else 'estimated after the analysis'}) call for at least "

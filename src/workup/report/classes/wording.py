@@ -46,15 +46,13 @@ class ClassWording:
 
     def question(self, schema: Schema, development: Development, patients: int, source: str) -> str:
         if not (event := schema.outcome.event):
-            return (
-                f"The model predicts {schema.target} ({listing(schema.outcome.labels)}) {source}."
-            )
+            return f"The model predicts {schema.outcome.title} ({listing(schema.outcome.labels)}) {source}."
         is_mixed = sum(development.patients) > patients  # Some patients had both outcomes.
         counts, unit = (
             (development.rows, "the rows") if is_mixed else (development.patients, "them")
         )
         return (
-            f"The model predicts whether {schema.target} is {event.label}, {source}. "
+            f"The model predicts whether {schema.outcome.title} is {event.label}, {source}. "
             f"It was for {counts[1]:,} of {unit} ({counts[1] / sum(counts):.0%})."
         )
 

@@ -11,6 +11,7 @@ from workup.core.schema import Column
 from workup.core.words import counted, listing
 from workup.report.blocks import Block, Figure, Folded, Part, Section, Table, Text
 from workup.report.cells import Cell, Number, Spec, numbers
+from workup.report.labels import titled
 from workup.report.plots import cohort as plots
 from workup.studies.description import Characteristic, Description
 
@@ -61,7 +62,7 @@ class CohortReport(Part[Description]):
                 "From the table to the analysis",
                 "A row with a gap in a predictor is kept. Only a row without a usable "
                 "outcome is not.",
-                partial(plots.flow, self.flow, description.patients.schema.target),
+                partial(plots.flow, self.flow, description.patients.schema.outcome.title),
             ),
             table
             if len(table.data) <= SHORT_TABLE
@@ -84,12 +85,13 @@ class CohortReport(Part[Description]):
         )
         if excluded := self.set_aside:
             columns = pd.DataFrame(excluded.items(), columns=["column", "reason"])
-            yield Table("columns-left-out", "Columns that are not predictors.", columns)
+            shown = columns.assign(column=columns.column.map(self.labels.with_name))
+            yield Table("columns-left-out", "Columns that are not predictors.", columns, shown)
 
 
 def _heads(description: Description) -> list[str]:
     outcome = description.patients.schema.outcome
-    return ["All", *(f"{outcome.target} = {label}" for label in outcome.labels)]
+    return ["All", *(f"{outcome.title} = {label}" for label in outcome.labels)]
 
 
 def _table_one(description: Description) -> pd.DataFrame:
@@ -146,7 +148,8 @@ def _characteristics(description: Description) -> Table:
 
 def _figures(description: Description) -> Iterator[Block]:
     bars, (pearson, v) = description.histograms, description.matrices
-    columns = description.patients.schema.columns
+    schema = description.patients.schema
+    columns = schema.columns
     if len(bars):
         numbers = sum(not (column.is_category or column.is_date) for column in columns)
         some = _some(bars.column.nunique(), numbers)
@@ -155,14 +158,15 @@ def _figures(description: Description) -> Iterator[Block]:
             "Numbers by outcome",
             "Each outcome has the same area. A bar of fewer than five patients is merged with its "
             f"neighbour, and the end bars hold all beyond them.{some}",
-            partial(plots.histograms, bars, description.patients.schema.target),
+            partial(plots.histograms, titled(schema, bars, "column"), schema.outcome.title),
         )
+    label = schema.labels.__getitem__
     yield Figure(
         "associations",
         "How the columns go together",
         "Pearson’s correlation is for columns that have an order. Cramér’s V runs from 0 to 1 and "
         f"suits any column; numbers are cut into bands for it.{_some(len(v) - 1, len(columns))}",
-        partial(plots.matrices, pearson, v),
+        partial(plots.matrices, *(m.rename(index=label, columns=label) for m in (pearson, v))),
     )
     yield Text("These figures describe the table. No model was built from them.", "note")
     for name, caption, matrix in (

@@ -15,6 +15,7 @@ from workup.engine.keys import software
 from workup.predictor.card import PerformanceDrop
 from workup.report.blocks import Section
 from workup.report.kinds import wording
+from workup.report.labels import labels_of
 from workup.report.plots import evidence as plots
 from workup.report.sections.cohort import CohortReport
 from workup.report.sections.groups import (
@@ -42,19 +43,24 @@ class Evidence:
     def __init__(self, final: FinalModel, validations: Validations, stability: Stability) -> None:
         self.final, self.validations, self.comparison = final, validations, validations.comparison
         self.choice = final.choice
-        self.cohort = CohortReport(Description(self.choice.dataset))
+        self.labels = labels = labels_of(self.choice.dataset)
+        self.cohort = CohortReport(Description(self.choice.dataset), labels=labels)
         self.stability = StabilityReport(stability, self.comparison)
-        self.elsewhere = {each.name: ValidationReport(each) for each in validations.elsewhere}
-        self.sites = SitesReport(validations.sites) if validations.sites else None
-        self.subgroups = [GroupsReport(each) for each in validations.subgroups]
-        self.baseline = BaselineReport(validations.baseline) if validations.baseline else None
+        self.elsewhere = {
+            each.name: ValidationReport(each, labels=labels) for each in validations.elsewhere
+        }
+        self.sites = SitesReport(validations.sites, labels=labels) if validations.sites else None
+        self.subgroups = [GroupsReport(each, labels=labels) for each in validations.subgroups]
+        self.baseline = (
+            BaselineReport(validations.baseline, labels=labels) if validations.baseline else None
+        )
 
     def frame(self) -> pd.DataFrame:
         """The saved model's primary measure in every way that it was validated."""
         found, scores = self.validations, {"internal": self.comparison.headline}
         scores |= {each.name: each.score for each in found.elsewhere}
         for groups in filter(None, (found.sites, *found.subgroups)):
-            column, labels = groups.grouping.column, groups.grouping.labels
+            column, labels = self.labels[groups.grouping.column], groups.grouping.labels
             how = " left out" if groups is found.sites else ""
             scores |= {f"{column}: {labels[c]}{how}": s.primary for c, s in groups.within.items()}
         return as_rows(scores, "group", value=self.choice.outcome.primary.name)

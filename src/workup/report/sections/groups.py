@@ -28,6 +28,12 @@ class GroupsReport(Part[Groups]):
         readings = [self._faults(c) if c in self.numbers.shortfalls else TOO_SMALL for c in codes]
         return self.numbers.frame().assign(reading=readings)
 
+    @property
+    def title(self) -> str:
+        """Of the column that makes the groups. Bands of a predictor need its unit."""
+        column, schema = self.numbers.grouping.column, self.numbers.cohort.schema
+        return schema.titles([column])[0] if column in schema.names else self.labels[column]
+
     def _faults(self, code: int) -> str:
         found, shortfall, said = self.numbers, self.numbers.shortfalls[code], []
         outcome = found.cohort.schema.outcome
@@ -35,7 +41,7 @@ class GroupsReport(Part[Groups]):
             figures = f"{found.within[code].primary.value:.2f} against {shortfall.others:.2f}"
             said.append(f"a lower {outcome.primary.title} ({figures} in the others)")
         for way, views in shortfall.offsets.items():
-            which = f" ({outcome.target} = {listing(view.label for view in views)})"
+            which = f" ({outcome.title} = {listing(view.label for view in views)})"
             said.append(f"risks that are too {way}{which if len(outcome.views) > 1 else ''}")
         return listing(said)
 
@@ -53,8 +59,8 @@ class GroupsReport(Part[Groups]):
     def verdict(self) -> str:
         grouping, told = self.numbers.grouping, self.numbers.shortfalls
         if not told:
-            return f"By {grouping.column}, every group has too few patients of one outcome to tell."
-        text = f"By {grouping.column}, {self._differing or 'no group was shown to fare worse'}."
+            return f"By {self.title}, every group has too few patients of one outcome to tell."
+        text = f"By {self.title}, {self._differing or 'no group was shown to fare worse'}."
         small = listing(label for code, label in enumerate(grouping.labels) if code not in told)
         return paragraph(text, small and f"Too few patients of one outcome to tell: {small}.")
 
@@ -70,7 +76,7 @@ class GroupsReport(Part[Groups]):
 class SitesReport(Part[Sites]):
     @property
     def groups(self) -> GroupsReport:
-        return GroupsReport(self.numbers)
+        return GroupsReport(self.numbers, labels=self.labels)
 
     @property
     def headline(self) -> str:
@@ -133,7 +139,8 @@ def subgroups_frame(reports: Sequence[GroupsReport]) -> pd.DataFrame:
 
 def subgroups_section(reports: Sequence[GroupsReport], overall: float) -> Section:
     frame, outcome = subgroups_frame(reports), reports[0].numbers.cohort.schema.outcome
-    lines, name = frame.assign(group=frame.column + ": " + frame.group), outcome.primary.title
+    titles = frame.column.map({each.numbers.grouping.column: each.title for each in reports})
+    lines, name = frame.assign(group=titles + ": " + frame.group), outcome.primary.title
     drawing = Figure(
         "subgroups",
         "The model within each group",
@@ -168,7 +175,7 @@ def _tables(name: str, data: pd.DataFrame, labels: pd.Series, like: Groups) -> l
     )
     if len(outcome.views) > 1:
         caption += (
-            f" Events are {outcome.target} = {outcome.labels[like.event]}, the rarest outcome. The "
+            f" Events are {outcome.title} = {outcome.labels[like.event]}, the rarest outcome. The "
             "intercept is that of the outcome furthest off; the rest are means over the outcomes."
         )
     blocks: list[Block] = [
@@ -190,18 +197,22 @@ class BaselineReport(Part[Baseline]):
 
     @property
     def verdict(self) -> str:
+        return self._against(self.labels[self.numbers.score.column])
+
+    def _against(self, existing: str) -> str:
         found, name = self.numbers, self.numbers.comparison.choice.outcome.primary.title
         model, score, gain = found.primary.values()
         how = "beats" if gain.low > 0 else "loses to" if gain.high < 0 else "was not shown to beat"
         return (
-            f"The model {how} {found.score.column}: {name} {model.value:.2f} against "
+            f"The model {how} {existing}: {name} {model.value:.2f} against "
             f"{score.value:.2f} in the same {counted(found.patients, 'patient')}, a "
             f"difference of {gain:+.3f}."
         )
 
     def findings(self) -> Iterator[Finding]:
         level: Any = "note" if self.numbers.primary["difference"].low > 0 else "warning"
-        yield Finding("baseline", (self.numbers.score.column,), self.verdict, level=level)
+        column = self.numbers.score.column
+        yield Finding("baseline", (column,), self._against(column), level=level)
 
     def summary(self) -> dict[str, Any]:
         found, primary = self.numbers, self.numbers.comparison.choice.outcome.primary.name
@@ -235,7 +246,7 @@ class BaselineReport(Part[Baseline]):
             f"its best. A lower {outcome.squared_error.title} is better."
         )
         if found.score.turned:
-            note += f" A higher {found.score.column} means a lower risk."
+            note += f" A higher {self.labels[found.score.column]} means a lower risk."
         caption = "Both on the held-out patients who have the score, with 95% intervals."
         blocks: list[Block] = [Table("baseline", caption, self.frame(), shown), Text(note, "note")]
         return Section("baseline", "Against the score", self.verdict, blocks)

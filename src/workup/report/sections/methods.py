@@ -66,9 +66,9 @@ class Methods:
         sizes = cohort.counts if mixed else cohort.patients_by_stratum
         counts = listing(map("{} in {:,}".format, schema.outcome.labels, sizes), 20)
         if mixed:
-            return f"{text}; {schema.target} could differ within a patient, and was {counts} rows."
+            return f"{text}; {schema.outcome.title} could differ within a patient, and was {counts} rows."
         if not (event := schema.outcome.event):
-            return f"{text}; the outcome, {schema.target}, was {counts}."
+            return f"{text}; the outcome, {schema.outcome.title}, was {counts}."
         cases = cohort.take(cohort.cases).patients
         share = f"{cases:,} ({cases / cohort.patients:.1%})"
         return f"{text}, of whom {share} had the outcome ({event.subject})."
@@ -77,7 +77,10 @@ class Methods:
     def candidates(self) -> str:
         dataset = self.evidence.choice.dataset
         text = f"There were {counted(len(dataset.cohort.schema.columns), 'candidate predictor')}."
-        aside = listing(f"{name} ({why})" for name, why in self.evidence.cohort.set_aside.items())
+        aside = listing(
+            f"{self.evidence.labels[name]} ({why})"
+            for name, why in self.evidence.cohort.set_aside.items()
+        )
         return paragraph(text, aside and f"Before any split, we set aside {aside}.")
 
     @property
@@ -90,11 +93,12 @@ class Methods:
         if not (share := np.isnan(dataset.cohort.x).mean()):
             return "No predictor value was missing."
         rules = zip(dataset.cohort.schema.names, dataset.profile.rules, strict=True)
-        coded = listing(name for name, rule in rules if rule.codes)
+        coded = self.evidence.labels.listing(name for name, rule in rules if rule.codes)
         text = coded and f"Codes for “not measured” in {coded} were read as missing. "
         rare = [c for f in dataset.findings if f.code == "rare-categories" for c in f.columns]
         if rare := [name for name in rare if name in dataset.cohort.schema.names]:
-            text += f"In {listing(rare)}, categories of under five patients were read as missing. "
+            where = self.evidence.labels.listing(rare)
+            text += f"In {where}, categories of under five patients were read as missing. "
         return text + (
             f"{'Under 0.1%' if share < 0.001 else f'In all, {share:.1%}'} of the predictor values "
             "were missing. Each was filled from the training rows, with the median of a number or "
@@ -123,7 +127,7 @@ class Methods:
         names = self.evidence.final.screened
         return (
             f"Within each set of training rows, we kept {kept} for the outcome. "
-            f"The final model kept {listing(names, 100)}."
+            f"The final model kept {self.evidence.labels.listing(names, 100)}."
         )
 
     @property
@@ -240,8 +244,8 @@ class Methods:
         if temporal:
             text += (
                 "For temporal validation, the method chosen on all patients was refitted on the "
-                f"earliest {temporal.training_patients:,} patients by {self.options.time}, then "
-                f"scored on the latest {temporal.cohort.patients:,}."
+                f"earliest {temporal.training_patients:,} patients by "
+                f"{self.evidence.labels[temporal.column]}, then scored on the latest {temporal.cohort.patients:,}."
             )
         return text.strip()
 
@@ -249,10 +253,11 @@ class Methods:
     def sites(self) -> str:
         if not (sites := self.evidence.validations.sites):
             return ""
+        column = self.evidence.labels[sites.grouping.column]
         pooled = f", and their {self.measure}s were pooled as log odds with random effects"
         small = len(sites.grouping.labels) > len(sites.within) or min(sites.grouping.codes) < 0
         return (
-            f"In internal-external cross-validation by {sites.grouping.column}, we left out "
+            f"In internal-external cross-validation by {column}, we left out "
             f"{counted(len(sites.within), 'site')} in turn{pooled if sites.pooled else ''}."
         ) + (
             " Sites with under five patients of some outcome were only trained on." if small else ""
@@ -260,7 +265,9 @@ class Methods:
 
     @property
     def subgroups(self) -> str:
-        columns = listing(groups.grouping.column for groups in self.evidence.validations.subgroups)
+        columns = self.evidence.labels.listing(
+            groups.grouping.column for groups in self.evidence.validations.subgroups
+        )
         return columns and f"Discrimination and calibration were also assessed by {columns}."
 
     @property
@@ -268,8 +275,9 @@ class Methods:
         baseline = self.evidence.validations.baseline
         if not baseline:
             return ""
+        score = self.evidence.labels[baseline.score.column]
         return (
-            f"The model was compared with {baseline.score.column} by paired differences in "
+            f"The model was compared with {score} by paired differences in "
             f"{counted(baseline.patients, 'patient')}; a logistic line in each set of training "
             "rows turned that score into a risk."
         )

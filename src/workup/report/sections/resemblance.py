@@ -5,15 +5,17 @@ from functools import partial
 
 import pandas as pd
 
+from workup.core.schema import Schema
 from workup.core.words import counted, listing
 from workup.report.blocks import Block, Figure, Folded, Heading, Table, Text
 from workup.report.cells import Number, intervals, numbers
+from workup.report.labels import titled
 from workup.report.plots import synthetic as plots
 from workup.studies.synthetic.resemblance import Resemblance
 from workup.synthesis.privacy import CLEAR_LEAK, NO_GUARANTEE
 
 
-def fidelity(found: Resemblance) -> Iterator[Block]:
+def fidelity(found: Resemblance, schema: Schema) -> Iterator[Block]:
     if found.privacy.empty:
         return
     yield Heading("How like the real rows they are")
@@ -52,7 +54,7 @@ def fidelity(found: Resemblance) -> Iterator[Block]:
         "Kolmogorov–Smirnov distance for numbers, total variation for categories; up to 30 "
         "columns, the furthest first."
     )
-    shown = furthest.map(Number).reset_index(names="Column")
+    shown = titled(schema, furthest.map(Number).reset_index(names="Column"), "Column")
     yield Folded("Each column", [Table("synthetic-columns", caption, found.columns, shown)])
 
 

@@ -10,6 +10,7 @@ from workup.core.errors import OptionError, nearest
 from workup.core.words import capital, counted, paragraph
 from workup.report.blocks import Block, Figure, Folded, Heading, Part, Points, Section, Table, Text
 from workup.report.cells import intervals, numbers
+from workup.report.labels import titled
 from workup.report.plots import stress as plots
 from workup.report.sections.stress_verdict import CHANGE, StressVerdict
 from workup.studies.stress.result import Stress
@@ -238,10 +239,10 @@ def _tuning(report: StressReport) -> Iterator[Block]:
 
 def _importance_shift(report: StressReport) -> Iterator[Block]:
     blocks: list[Block] = []
-    result, titles = report.numbers, _titles(report.numbers)
+    result = report.numbers
     if not result.importances.empty:
         table = _titled(result, result.importances)
-        names = [titles[name] for name in result.shown]
+        names = result.plan.choice.cohort.schema.titles(result.shown)
         caption = (
             "Each model’s own importances, averaged over folds. Bold is above the average of all "
             "columns; × marks a column that was false in most folds. Its share may come from the "
@@ -276,15 +277,6 @@ def _importance_shift(report: StressReport) -> Iterator[Block]:
         yield Folded("Importances and correlations", blocks)
 
 
-def _titles(result: Stress) -> dict[str, str]:
-    """The user's labels for columns, unless two of them share one."""
-    schema = result.plan.choice.cohort.schema
-    titles = {column.name: column.title for column in schema.columns}
-    distinct = len({*titles.values(), schema.target}) > len(titles)
-    return titles if distinct else {name: name for name in titles}
-
-
 def _titled(result: Stress, table: pd.DataFrame) -> pd.DataFrame:
-    titles = _titles(result)
-    named = table.columns.intersection(["column", "other"])
-    return table.assign(**{key: [titles.get(name, name) for name in table[key]] for key in named})
+    keys = table.columns.intersection(["column", "other"])
+    return titled(result.plan.choice.cohort.schema, table, *keys)

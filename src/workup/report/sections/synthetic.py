@@ -49,7 +49,7 @@ class SyntheticReport(SyntheticVerdict):
             *_changes(self),
             *_models(self),
             *_leaky(self),
-            *fidelity(likeness),
+            *fidelity(likeness, self.numbers.choice.cohort.schema),
             *privacy(likeness),
         ]
         return Section("synthetic", "Synthetic data", self.lead, [*blocks, *_limits(self)])

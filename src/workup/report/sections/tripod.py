@@ -117,7 +117,11 @@ def _drafts(methods: Methods, on_stress: str, findings: Sequence[Finding]) -> di
         methods.evidence.sites,
         methods.evidence.validations.external,
     )
-    read = [f.message for f in evidence.choice.dataset.findings if f.level == "note"]
+    read = [
+        evidence.labels.finding(f).message
+        for f in evidence.choice.dataset.findings
+        if f.level == "note"
+    ]
     no_sites = "Differences between centres were not examined."
     internal = "The model was not validated on an external table."
     return {
@@ -136,7 +140,7 @@ def _drafts(methods: Methods, on_stress: str, findings: Sequence[Finding]) -> di
         "12f": ["The model was not adjusted after testing.", methods.recalibration],
         "14": [methods.subgroups or "Performance was not examined by subgroup."],
         "16": [
-            f.message
+            evidence.labels.finding(f).message
             for v in evidence.elsewhere.values()
             for f in v.findings()
             if f.code == "shifted-columns"

@@ -7,6 +7,7 @@ import pandas as pd
 
 from workup.core.estimate import as_columns, as_rows
 from workup.core.findings import Finding
+from workup.core.labels import Labels
 from workup.core.outcome import Outcome
 from workup.core.schema import Column
 from workup.core.words import capital, counted, listing, paragraph
@@ -136,7 +137,7 @@ class ValidationReport(Part[Validation]):
         flow = pd.DataFrame(found.flow.items(), columns=["stage", "rows"])
         blocks: list[Block] = [
             Points(self.sentences[1:]),
-            Text(_method(found), "note"),
+            Text(_method(found, self.labels), "note"),
             *words.validation(name, whom(found.summary), found.scores, found.threshold),
             Text(_on_shift(found)),
             Folded("Each predictor beside training", [_shift(found)]),
@@ -179,7 +180,7 @@ def _on_table(found: ExternalValidation) -> Iterator[Finding]:
         yield Finding("validation-prevalence", (), message, advice, "note")
 
 
-def _method(validation: Validation) -> str:
+def _method(validation: Validation, labels: Labels) -> str:
     if not isinstance(validation, TemporalValidation):
         rate = f"a prevalence of {validation.prevalence:.3g}" if validation.prevalence else ""
         return (
@@ -189,14 +190,14 @@ def _method(validation: Validation) -> str:
     start = f" from about {validation.start}" if validation.start else ""
     return (
         f"The saved model’s method was trained on the {validation.training_patients:,} earlier "
-        f"patients by {validation.column}, and scored on those{start or ' after them'}. The method "
-        "was chosen, and the saved model trained, on all patients."
+        f"patients by {labels[validation.column]}, and scored on those{start or ' after them'}. "
+        "The method was chosen, and the saved model trained, on all patients."
     )
 
 
 def _on_shift(validation: Validation) -> str:
     if shifted := validation.shifted:
-        return f"These predictors differ from training: {listing(shifted, 12)}."
+        return f"These predictors differ from training: {validation.cohort.schema.labels.listing(shifted, 12)}."
     return "No predictor differs notably from training."
 
 
@@ -209,7 +210,7 @@ def _shift(validation: Validation) -> Table:
         return list(map(_compared, columns, few.what, few[name]))
 
     shown = {
-        "Predictor": few.column,
+        "Predictor": schema.titles(few.column),
         "Compared by": few.what,
         "Training": values("training"),
         "Here": values("new"),
