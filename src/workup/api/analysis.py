@@ -23,6 +23,7 @@ from workup.report.sections.explanations import ExplanationsReport
 from workup.report.sections.stress import StressReport
 from workup.report.sections.synthetic import SyntheticReport
 from workup.studies import comparison, explanations, stability, stress, synthetic
+from workup.studies.condition import unconfirmed
 from workup.studies.final import FinalModel
 from workup.studies.setup import set_up
 from workup.studies.validation import ValidationPlan
@@ -85,7 +86,7 @@ class Analysis:
             if options.out:
                 _ = compared.rows  # The report needs every one, and they are cached.
 
-        *parts, shown, _ = engine.side_by_side(
+        stressed, synthesised, explained, shown, _ = engine.side_by_side(
             lambda: further("stress", lambda: StressReport(stress.study(compared, engine))),
             lambda: further(
                 "synthetic", lambda: SyntheticReport(synthetic.study(compared, engine))
@@ -97,10 +98,14 @@ class Analysis:
             intervals,
         )
         found = findings(shown)
-        return Result(_predictor(shown, found), found, ComparisonReport(compared), shown, *parts)
+        condition = unconfirmed(compared, final, explained.numbers if explained else None)
+        model, parts = _predictor(shown, found, condition), (stressed, synthesised, explained)
+        return Result(model, found, ComparisonReport(compared), shown, *parts)
 
 
-def _predictor(evidence: Evidence, found: Sequence[Finding]) -> Predictor:
+def _predictor(
+    evidence: Evidence, found: Sequence[Finding], condition: tuple[str, ...]
+) -> Predictor:
     compared, final, validations = evidence.comparison, evidence.final, evidence.validations
     dataset, options = final.choice.dataset, final.choice.options
     instability = evidence.stability.numbers.instability
@@ -118,6 +123,7 @@ def _predictor(evidence: Evidence, found: Sequence[Finding]) -> Predictor:
         validations=tuple(each.summary for each in validations.elsewhere),
         sites=validations.sites.summary if validations.sites else None,
         drop=validations.drop,
+        condition=condition,
     )
     trained = (
         dataset.cohort.schema,

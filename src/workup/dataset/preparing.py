@@ -88,6 +88,7 @@ def prepare(
         grouping=identity.grouping(screening.notices),
         variables=screening.variables,
         ordinal=choices.ordinal,
+        confirmed=choices.keep,
     )
 
 

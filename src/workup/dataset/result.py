@@ -45,6 +45,8 @@ class Dataset:
     """The column, and the pattern in it, that tell patients apart, whether given or found."""
     variables: dict[str, Variable]
     ordinal: dict[str, tuple[str, ...]]
+    confirmed: frozenset[str] = frozenset()
+    """The predictors that the user says are known at the moment of predicting."""
 
     def __repr__(self) -> str:
         cohort = self.cohort

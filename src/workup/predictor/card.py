@@ -68,3 +68,5 @@ class Card:
     drop: PerformanceDrop | None = None
     quoted: Mapping[str, str] = field(default_factory=dict)
     """Format 1 kept sentences in place of the four fields above."""
+    condition: tuple[str, ...] = ()
+    """The leading predictors that nobody has confirmed to be known at the moment of predicting."""

@@ -10,6 +10,11 @@ from workup.report.kinds import wording
 
 NEAR = 0.05
 """Two scores further apart are not called alike, though chance may explain the difference."""
+HOW_TO_CONFIRM = (
+    "No check can tell when a value becomes known. To confirm the predictors, name them with "
+    "--predictors a,b, or amend the file from workup check --write-dictionary FILE and add "
+    "--dictionary FILE."
+)
 WHERE = {
     "external": "on another table",
     "temporal": "on the latest patients",
@@ -34,7 +39,7 @@ def _on_chance(outcome: Outcome, score: Interval) -> str:
 
 
 def subject(outcome: Outcome) -> str:
-    return outcome.event.subject if outcome.event else outcome.target
+    return outcome.event.subject if outcome.event else outcome.title
 
 
 def scheme_in_words(scheme: Scheme) -> str:
@@ -44,7 +49,15 @@ def scheme_in_words(scheme: Scheme) -> str:
     return f"{text}, repeated {scheme.repeats} times" if scheme.repeats > 1 else text
 
 
-def performance(outcome: Outcome, score: Interval) -> str:
+def condition(model: SavedModel) -> str:
+    """'if lactate and age are known when you predict', until the user has confirmed that."""
+    if not (names := model.card.condition):
+        return ""
+    verb = "is" if len(names) == 1 else "are"
+    return f"if {model.schema.labels.listing(names)} {verb} known when you predict"
+
+
+def performance(outcome: Outcome, score: Interval, condition: str = "") -> str:
     measure, words = outcome.primary, wording(outcome)
     if not measure.beats_chance(score):
         return (
@@ -52,7 +65,8 @@ def performance(outcome: Outcome, score: Interval) -> str:
             f"({measure.chance:.2f}) could have given. Do not use the saved model for patients."
         )
     meaning = words.meaning(outcome, score.value)
-    return f"Expect {measure.title} {_quoted(score)} on new patients like these. {meaning}"
+    expect = f"{capital(condition)}, expect" if condition else "Expect"
+    return f"{expect} {measure.title} {_quoted(score)} on new patients like these. {meaning}"
 
 
 def certainty(development: Development, subject: str = "That figure") -> str:
@@ -105,7 +119,7 @@ def statements(model: SavedModel) -> dict[str, str]:
         source += f" ({counted(rows, 'row')})"
     said = {
         "question": wording(outcome).question(schema, development, card.patients, source),
-        "performance": performance(outcome, card.headline),
+        "performance": performance(outcome, card.headline, condition(model)),
         "certainty": certainty(development),
         "practice": wording(outcome).in_practice(development, card.patients, model.threshold),
         **{each.name: on_validation(outcome, each) for each in card.validations},

@@ -10,7 +10,7 @@ from workup.core.words import counted
 from workup.engine.cost import Cost
 from workup.predictor.model import SavedModel
 from workup.report.blocks import Part
-from workup.report.card import WHERE, scheme_in_words, statements, subject
+from workup.report.card import HOW_TO_CONFIRM, WHERE, scheme_in_words, statements, subject
 from workup.report.cover import Cover, Gauge
 from workup.report.kinds import wording
 from workup.report.page import Page, Spread, lay_out
@@ -54,7 +54,9 @@ def findings(evidence: Evidence) -> tuple[Finding, ...]:
         *of_comparison(evidence.comparison),
         *evidence.findings(),
     )
-    return tuple(sorted(found, key=lambda finding: finding.code != "no-signal"))
+    return tuple(
+        sorted(map(evidence.labels.finding, found), key=lambda finding: finding.code != "no-signal")
+    )
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -75,7 +77,8 @@ class RunReport:
     def sentences(self) -> list[str]:
         """What was predicted, how well, how sure that is, and with which model."""
         said = statements(self.model) | {"choice": self.comparison.lead}
-        order = ["question", "setback", "performance", "certainty", "choice"]
+        said |= {"confirm": HOW_TO_CONFIRM} if self.model.card.condition else {}
+        order = ["question", "setback", "performance", "confirm", "certainty", "choice"]
         order += ["practice"] if self.model.card.signal else []
         return [said[name] for name in order if name in said]
 
@@ -84,6 +87,7 @@ class RunReport:
         summary = {"format": FORMAT, **self.evidence.choice.dataset.summary()}
         summary["findings"] = [vars(finding) for finding in self.findings]
         summary |= {**self.comparison.summary(), "stress": [], "synthetic": []}
+        summary["headline"]["condition"] = self.model.card.condition
         for part in (*self._further, self.evidence):
             summary |= part.summary()
         return dict(plain(summary))

@@ -13,7 +13,7 @@ from workup.core.words import figure
 from workup.predictor.model import SavedModel
 from workup.reading.profile import Profile
 from workup.reading.writing import csv_bytes
-from workup.report.card import notice, statements
+from workup.report.card import condition, notice, statements
 from workup.report.kinds import wording
 from workup.report.page import templates
 from workup.report.patient import NOT_CAUSES
@@ -45,6 +45,7 @@ def page(model: SavedModel) -> str:
             scale=wording(outcome).scale,
             setback=said.pop("setback", ""),
             evidence=said.values(),
+            condition=condition(model),
             notice=notice(model.card),
             has_range=model.range is not None,
             not_causes=NOT_CAUSES,

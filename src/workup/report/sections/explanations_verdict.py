@@ -101,10 +101,10 @@ class ExplanationsVerdict(Part[Explanations]):
             return "The model gives every patient the same risk, so there is nothing to explain."
         if not self.numbers.signal:
             return "The model showed no signal, so what it leans on may be pure chance."
-        leading = used[used.shapley >= used.shapley.iloc[0] / 5].head(3)
+        leading = self.schema.labels.listing(self.numbers.leading[:3])
         doubt = ", though other patients could change that" if self.numbers.is_unstable else ""
         return (
-            f"The model leans most on {listing(self.schema.titles(leading.predictor))}{doubt}. "
+            f"The model leans most on {leading}{doubt}. "
             "This describes the model, not what causes the outcome."
         )
 

@@ -22,6 +22,12 @@ _UNSTABLE = 0.6
 """The share of the leading predictors that two folds must have in common."""
 
 
+def leading(importance: pd.Series) -> list[str]:
+    """The predictors that matter at least a fifth as much as the first, from the first."""
+    ranked = importance[importance > 0].sort_values(ascending=False, kind="stable")
+    return list(ranked.index[ranked >= ranked.max() / 5])
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Explanations:
     """The frames are described where they are made: in `GlobalExplanation`, and in `rankings`."""
@@ -52,6 +58,10 @@ class Explanations:
     @property
     def used(self) -> pd.DataFrame:
         return self.importance[self.importance.shapley > 1e-9]
+
+    @property
+    def leading(self) -> list[str]:
+        return leading(self.used.set_index("predictor").shapley)
 
     @property
     def helping(self) -> list[str]:
