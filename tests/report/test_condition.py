@@ -15,7 +15,7 @@ TABLE = simulate.patients(500)[["age", "sex", "glucose", "outcome"]]
 def test_the_headline_names_the_leading_predictors(study, tmp_path):
     result = runs.analysed(TABLE, studies=[study], labels={"glucose": "Glucose"})
     assert result.sentences[1].startswith("If Glucose and age are known when you predict, expect")
-    assert result.sentences[2] == HOW_TO_CONFIRM
+    assert result.sentences[3] == HOW_TO_CONFIRM
     assert result.summary()["headline"]["condition"] == ["glucose", "age"]
     result.model.save(tmp_path / "model.workup")
     loaded = workup.load(tmp_path / "model.workup")

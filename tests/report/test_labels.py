@@ -12,7 +12,7 @@ import workup
 from tests import runs, simulate
 from workup.cli.check import _show
 from workup.core.findings import Finding
-from workup.core.labels import Labels
+from workup.core.labels import ColumnLabels
 from workup.core.schema import Column, Schema
 from workup.outcomes.classes.outcome import Classes
 from workup.report.plots.style import short_apart
@@ -106,11 +106,17 @@ def test_a_patient_and_a_validation_show_no_raw_name(result):
     assert raw_names(re.sub(r'src="data:[^"]*"', "", validated.html)) == []
 
 
+def test_what_is_said_of_a_synthetic_table_shows_no_raw_name():
+    assert raw_names(repr(workup.synthesize(table(), **READING))) == []
+
+
 def test_programs_keep_the_names(result, page):
     data = result.summary()["data"]
     assert data["target"] == "zq_outcome"
     assert set(data["predictors"]) <= set(LABELS)
-    assert set(page.tables["external-shift"].column) <= set(LABELS)
+    for name, data in page.tables.items():
+        for key in data.columns.intersection(["column", "predictor"]):
+            assert set(data[key]) <= set(LABELS), name
     assert set(result.summary()["headline"]["condition"]) <= set(LABELS)
 
 
@@ -137,11 +143,13 @@ def test_columns_that_share_a_label_are_told_apart():
         (["outcome"], "The outcome 'Yes' is rare.", "The outcome 'Yes' is rare."),
         (["outcome"], "No outcome in outcome, so", "No outcome in Death [outcome], so"),
         (["time"], "As follow-up time: time.", "As follow-up time: Days [time]."),
+        (["m"], "Set aside: m (a copy of age).", "Set aside: m (a copy of At age [age])."),
+        (["m"], "Set aside: m (the time of x).", "Set aside: m (the time of x)."),
         (["age", "age group"], "In age group and age.", "In age group and At age [age]."),
     ],
 )
 def test_a_finding_labels_its_columns_and_no_other_word(columns, message, expected):
-    labels = Labels({"outcome": "Death", "time": "Days", "age": "At age"})
+    labels = ColumnLabels({"outcome": "Death", "time": "Days", "age": "At age"})
     found = labels.finding(Finding("code", tuple(columns), message, "Add --keep age."))
     assert (found.message, found.advice) == (expected, "Add --keep age.")
     assert labels.finding(found) == found
@@ -155,6 +163,16 @@ def test_long_labels_that_begin_alike_differ_on_an_axis(most):
     assert len(set(cut)) == 4
     assert max(map(len, cut)) <= most
     assert "entry" in cut[0]
+
+
+def test_a_long_label_leaves_room_for_the_value():
+    texts = [
+        f"Creatinine in the serum, at {when}, from the laboratory of the clinic = 97"
+        for when in "12"
+    ]
+    cut = short_apart(texts, 48)
+    assert cut[0] != cut[1]
+    assert all(text.endswith("= 97") for text in cut)
 
 
 def test_a_label_moves_no_risk():

@@ -62,4 +62,5 @@ def synthesize(
     made = synthetic_table(dataset, audited, rows, seed)
     if out is not None:
         write_table(made.table, out)
-    return Synthesis(made, tuple(synthesis_notes(made, dataset, generator)))
+    notes = tuple(synthesis_notes(made, dataset, generator))
+    return Synthesis(made, notes, labels=dataset.cohort.schema.labels)

@@ -11,6 +11,7 @@ from workup.core.words import listing
 _NOUN = re.compile(r"\b(the|an?|no|each|every|one|this|its|their|some|any) $", re.IGNORECASE)
 """What follows is a word of the sentence, even where a column is called `outcome` or `time`."""
 _OPENS = re.compile(r"(^|[:,] |\b(and|in|of|by|with|without) )$", re.IGNORECASE)
+_IN_REASON = re.compile(r"\(([^()]*(,|\b(and|by|needs|of|or|plus|with)) )?$")
 _CLOSES = re.compile(r"$|[.,:;)]| \(| and ")
 
 
@@ -32,7 +33,7 @@ def told_apart(labels: Mapping[str, str]) -> dict[str, str]:
 
 
 @dataclass(frozen=True)
-class Labels:
+class ColumnLabels:
     """`labels["lac"]` is "Lactate". A column that has no label goes by its name."""
 
     by_name: Mapping[str, str] = field(default_factory=dict)
@@ -44,24 +45,34 @@ class Labels:
         return with_name(self[name], name)
 
     def listing(self, names: Iterable[str], most: int = 8) -> str:
-        """Labels that hold commas are parted by semicolons."""
+        """ColumnLabels that hold commas are parted by semicolons."""
         labels = [self[name] for name in names]
         return listing(labels, most, "; " if any(", " in label for label in labels) else ", ")
 
     def finding(self, finding: Finding) -> Finding:
         """With "Label [name]" where its message names its columns. The advice keeps the names."""
         message = finding.message
-        names = sorted((n for n in finding.columns if n in message), key=len, reverse=True)
-        if all(self[name] == name for name in names):
+        labelled = [name for name in self.by_name if self[name] != name and name in message]
+        if not labelled:
             return finding
-        told = [self.with_name(name) for name in names if self[name] != name]
-        pattern = "|".join(map(re.escape, [*told, *names]))
+        # Longer texts come first, so that no name is found within another or within its label.
+        texts = {*labelled, *map(self.with_name, labelled), *finding.columns}
+        pattern = "|".join(map(re.escape, sorted(texts, key=len, reverse=True)))
         mentions = list(re.finditer(rf"(?<![\w-])(?:{pattern})(?![\w-])", message))
-        best = {m[0]: m for m in sorted(mentions, key=_clarity) if _clarity(m) >= 0}
-        for name, found in sorted(best.items(), key=lambda item: -item[1].start()):
-            if name in names and self.with_name(name) not in best:
-                message = message[: found.start()] + self.with_name(name) + message[found.end() :]
+        clearest = {m[0]: m for m in sorted(mentions, key=_clarity) if _clarity(m) >= 0}
+        for mention in reversed(mentions):
+            name = mention[0]
+            is_own = name in finding.columns and self.with_name(name) not in clearest
+            if (is_own and clearest.get(name) is mention) or _is_in_reason(mention):
+                start, end = mention.span()
+                message = message[:start] + self.with_name(name) + message[end:]
         return replace(finding, message=message)
+
+
+def _is_in_reason(mention: re.Match[str]) -> bool:
+    """As in "months (a copy of age)"."""
+    before, after = mention.string[: mention.start()], mention.string[mention.end() :]
+    return bool(_IN_REASON.search(before)) and after.startswith((")", ", ", " and ", " plus "))
 
 
 def _clarity(mention: re.Match[str]) -> int:

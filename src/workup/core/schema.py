@@ -10,7 +10,7 @@ import pandas as pd
 
 from workup.core.arrays import Floats
 from workup.core.errors import OptionError, nearest
-from workup.core.labels import Labels, told_apart
+from workup.core.labels import ColumnLabels, told_apart
 
 if TYPE_CHECKING:
     from workup.core.outcome import Outcome
@@ -77,9 +77,11 @@ class Schema:
         return self.outcome.target
 
     @cached_property
-    def labels(self) -> Labels:
+    def labels(self) -> ColumnLabels:
         """For sentences, which need no unit."""
-        return Labels({self.target: self.outcome.title} | {c.name: c.label for c in self.columns})
+        return ColumnLabels(
+            {self.target: self.outcome.title} | {c.name: c.label for c in self.columns}
+        )
 
     @property
     def names(self) -> list[str]:

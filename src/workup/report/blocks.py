@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Generic, Literal, TypeVar
 
 import pandas as pd
 
-from workup.core.labels import Labels
+from workup.core.labels import ColumnLabels
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure as Drawing
@@ -85,7 +85,7 @@ class Part(Generic[T]):
     """A study's `numbers` with their words and figures. Users read those numbers from it too."""
 
     numbers: T
-    labels: Labels = field(default=Labels(), kw_only=True)
+    labels: ColumnLabels = field(default=ColumnLabels(), kw_only=True)
     """Of the table's columns, for a part that speaks of others than the predictors."""
 
     if not TYPE_CHECKING:  # Our own code goes through `numbers`, which can be checked.

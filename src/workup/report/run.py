@@ -78,7 +78,7 @@ class RunReport:
         """What was predicted, how well, how sure that is, and with which model."""
         said = statements(self.model) | {"choice": self.comparison.lead}
         said |= {"confirm": HOW_TO_CONFIRM} if self.model.card.condition else {}
-        order = ["question", "setback", "performance", "confirm", "certainty", "choice"]
+        order = ["question", "setback", "performance", "certainty", "confirm", "choice"]
         order += ["practice"] if self.model.card.signal else []
         return [said[name] for name in order if name in said]
 

@@ -10,6 +10,7 @@ from workup.core.findings import SMALLEST_GROUP
 from workup.core.words import counted, figure, interval, listing
 from workup.dataset.result import Dataset
 from workup.report.blocks import Part
+from workup.report.labels import labels_of
 from workup.studies.sharing import SMOOTHEST, Audit, SyntheticTable
 from workup.synthesis.audit import MOST_ROWS
 from workup.synthesis.privacy import NO_GUARANTEE, Privacy
@@ -28,7 +29,9 @@ class Synthesis(Part[SyntheticTable]):
     def __repr__(self) -> str:
         fidelity, privacy = self.numbers.fidelity, self.numbers.privacy
         furthest = self.numbers.columns.dropna().nlargest(3, "distance")
-        named = [f"{row.column} ({row.distance:.2f})" for row in furthest.itertuples()]
+        named = [
+            f"{self.labels[str(row.column)]} ({row.distance:.2f})" for row in furthest.itertuples()
+        ]
         lines = [
             *self.notes,
             "",
@@ -68,7 +71,7 @@ def refusal(audited: Audit) -> DataError:
 
 
 def synthesis_notes(found: SyntheticTable, dataset: Dataset, generator: str) -> Iterator[str]:
-    real = dataset.cohort
+    real, labels = dataset.cohort, labels_of(dataset)
     yield (
         f"Made {counted(len(found.table), 'row')} with {generator} from "
         f"{counted(real.patients, 'patient')}, without their extreme values or rare categories."
@@ -83,16 +86,19 @@ def synthesis_notes(found: SyntheticTable, dataset: Dataset, generator: str) -> 
     if found.rules:
         yield (
             f"Every row keeps {counted(found.rules, 'rule')} that every real row keeps, on "
-            f"{listing(found.constrained)}."
+            f"{labels.listing(found.constrained)}."
         )
-    yield from (f.message for f in dataset.findings if f.code in CHANGED_VALUES)
+    yield from (labels.finding(f).message for f in dataset.findings if f.code in CHANGED_VALUES)
     if dataset.excluded:
-        yield f"Left out: {listing(f'{name} ({why})' for name, why in dataset.excluded.items())}."
+        reasons = (f"{labels.with_name(name)} ({why})" for name, why in dataset.excluded.items())
+        yield f"Left out: {listing(reasons)}."
     if found.empty:
-        yield f"Left empty, as too few patients have or share a value: {listing(found.empty)}."
+        empty = labels.listing(found.empty)
+        yield f"Left empty, as too few patients have or share a value: {empty}."
     if (patients := np.bincount(real.strata)).min() < FEW_PATIENTS:
+        outcome = real.schema.outcome
         yield (
-            f"{real.schema.outcome.title} is {real.schema.outcome.labels[patients.argmin()]!r} for only "
+            f"{outcome.title} is {outcome.labels[patients.argmin()]!r} for only "
             f"{patients.min()} patients, so its rows come close to their values, column by column."
         )
     if real.patients < len(real):

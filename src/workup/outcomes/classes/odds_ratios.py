@@ -84,7 +84,7 @@ class OddsRatios:
         return pd.DataFrame(
             {
                 "outcome": label,
-                "predictor": [c.column.title for c in contrasts],
+                "predictor": [c.column.name for c in contrasts],
                 "contrast": contrasts,
                 **dict(zip(("penalised", "unpenalised", "low", "high"), ratios, strict=True)),
                 "remark": np.where(rare, "rare", remarks),

@@ -103,8 +103,8 @@ def _two_classes(equation: Equation) -> Iterator[str]:
         yield f"score = {_recalibrated(equation.line, 'score', 0)}  # recalibration"
     if equation.offset:
         yield f"score = score + ({_shown(equation.offset)})  # to the true prevalence"
-    schema = equation.schema
-    yield f"risk = 1 / (1 + exp(-score))  # that {schema.outcome.title} is {schema.outcome.labels[1]}"
+    outcome = equation.schema.outcome
+    yield f"risk = 1 / (1 + exp(-score))  # that {outcome.title} is {outcome.labels[1]}"
 
 
 def _more_classes(equation: Equation) -> Iterator[str]:

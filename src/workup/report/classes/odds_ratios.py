@@ -47,7 +47,8 @@ def _change(contrast: Contrast) -> str:
 
 
 def _table(ratios: OddsRatios, data: pd.DataFrame) -> Table:
-    shown = pd.DataFrame({"Predictor": data.predictor, "Change": data.contrast})
+    titles = ratios.whole.schema.titles(data.predictor)
+    shown = pd.DataFrame({"Predictor": titles, "Change": data.contrast})
     if ratios.whole.schema.outcome.event:
         shown["In the model"] = [
             "" if np.isnan(v) else Number(v, "{:#.3g}".format) for v in data.penalised

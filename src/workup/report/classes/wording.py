@@ -46,7 +46,8 @@ class ClassWording:
 
     def question(self, schema: Schema, development: Development, patients: int, source: str) -> str:
         if not (event := schema.outcome.event):
-            return f"The model predicts {schema.outcome.title} ({listing(schema.outcome.labels)}) {source}."
+            classes = listing(schema.outcome.labels)
+            return f"The model predicts {schema.outcome.title} ({classes}) {source}."
         is_mixed = sum(development.patients) > patients  # Some patients had both outcomes.
         counts, unit = (
             (development.rows, "the rows") if is_mixed else (development.patients, "them")

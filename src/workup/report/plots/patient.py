@@ -33,7 +33,7 @@ def waterfall(table: pd.DataFrame, base: float, subject: str, most: int = 10) ->
     axes.set(xlim=(low - 0.12 * span, high + 0.36 * span), ylim=(len(values) + 0.7, -1.7))
     axes.set_xticks([t for t in axes.get_xticks()[1:-1] if -1e-9 <= t <= 1 + 1e-9])
     axes.xaxis.set_major_formatter(as_percent)
-    axes.set_xlabel(f"Risk of {short(subject, 50)}; bars in percentage points")
+    axes.set_xlabel(f"Risk of {short(subject, 32)}; bars in percentage points")
     return figure
 
 

@@ -5,7 +5,6 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import wraps
-from os.path import commonprefix
 from typing import TYPE_CHECKING, Any, ParamSpec
 
 if TYPE_CHECKING:
@@ -130,12 +129,20 @@ def short_apart(texts: Iterable[str], most: int = 32) -> list[str]:
         if len(line) <= most or not alike:
             cut.append(short(line, most))
             continue
-        shared = max(len(commonprefix([line, other])) for other in alike)
+        shared = max(_in_common(line, other) for other in alike)
         room = most - most // 3 - 1
-        start = min(max(line.rfind(" ", 0, shared) + 1, shared - room // 2), len(line) - room)
-        rest = line[start:] if len(line) - start <= room else f"{line[start : start + room - 1]}…"
+        start = min(max(line.rfind(" ", 0, shared) + 1, shared - room // 4), len(line) - room)
+        rest = line[start:]
+        if len(rest) > room:  # Its end holds a unit or a value, where there is room for that too.
+            rest = short(rest, room) if room > 16 else f"{rest[: room - 1]}…"
         cut.append(f"{line[: most // 3]}…{rest}")
     return cut
+
+
+def _in_common(first: str, second: str) -> int:
+    """How many characters the two begin with."""
+    pairs = enumerate(zip(first, second, strict=False))
+    return next((k for k, (a, b) in pairs if a != b), min(len(first), len(second)))
 
 
 def render(figure: "Figure", form: str = "svg") -> bytes:

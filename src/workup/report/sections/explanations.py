@@ -8,6 +8,7 @@ import pandas as pd
 from workup.core.words import counted, figure, listing, percent
 from workup.report.blocks import Block, Figure, Folded, Heading, Points, Section, Table, Text
 from workup.report.cells import Number, intervals, numbers
+from workup.report.labels import titled
 from workup.report.plots.explanations import beeswarm, effect_curves, importance_bars, rank_grid
 from workup.report.plots.patient import waterfall
 from workup.report.sections.explanations_verdict import ExplanationsVerdict
@@ -127,7 +128,7 @@ def _effects(result: ExplanationsReport) -> Iterator[Block]:
     ranges = points.groupby(["predictor", "curve", "outcome"], sort=False).risk.agg(["min", "max"])
     shown = ranges.clip(0, 1).map(Number, spec=percent).reset_index()
     shown.columns = ["Predictor", "Curve", "Outcome", "Lowest risk", "Highest risk"]
-    shown = _with_outcome(result, shown)
+    shown = _with_outcome(result, titled(result.schema, shown, "Predictor"))
     table = Table("effect-curves", "The span of each average curve.", points, shown)
     yield Folded("The curves in numbers", [table])
 

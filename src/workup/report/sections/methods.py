@@ -65,10 +65,11 @@ class Methods:
         mixed = self.evidence.cohort.numbers.mixed
         sizes = cohort.counts if mixed else cohort.patients_by_stratum
         counts = listing(map("{} in {:,}".format, schema.outcome.labels, sizes), 20)
+        outcome = schema.outcome.title
         if mixed:
-            return f"{text}; {schema.outcome.title} could differ within a patient, and was {counts} rows."
+            return f"{text}; {outcome} could differ within a patient, and was {counts} rows."
         if not (event := schema.outcome.event):
-            return f"{text}; the outcome, {schema.outcome.title}, was {counts}."
+            return f"{text}; the outcome, {outcome}, was {counts}."
         cases = cohort.take(cohort.cases).patients
         share = f"{cases:,} ({cases / cohort.patients:.1%})"
         return f"{text}, of whom {share} had the outcome ({event.subject})."
@@ -245,7 +246,8 @@ class Methods:
             text += (
                 "For temporal validation, the method chosen on all patients was refitted on the "
                 f"earliest {temporal.training_patients:,} patients by "
-                f"{self.evidence.labels[temporal.column]}, then scored on the latest {temporal.cohort.patients:,}."
+                f"{self.evidence.labels[temporal.column]}, then scored on the latest "
+                f"{temporal.cohort.patients:,}."
             )
         return text.strip()
 

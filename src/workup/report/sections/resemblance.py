@@ -30,7 +30,7 @@ def fidelity(found: Resemblance, schema: Schema) -> Iterator[Block]:
             "For the numbers that differ most between the outcomes. The left of each violin is "
             "the generator’s own rows, and the right is those mixed with the real ones. Each is "
             "cut off where fewer than five patients lie beyond.",
-            partial(plots.violins, found.violins),
+            partial(plots.violins, titled(schema, found.violins, "column")),
         )
     rows = found.fidelity
     shown = pd.DataFrame(

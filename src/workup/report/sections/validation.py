@@ -7,7 +7,7 @@ import pandas as pd
 
 from workup.core.estimate import as_columns, as_rows
 from workup.core.findings import Finding
-from workup.core.labels import Labels
+from workup.core.labels import ColumnLabels
 from workup.core.outcome import Outcome
 from workup.core.schema import Column
 from workup.core.words import capital, counted, listing, paragraph
@@ -180,7 +180,7 @@ def _on_table(found: ExternalValidation) -> Iterator[Finding]:
         yield Finding("validation-prevalence", (), message, advice, "note")
 
 
-def _method(validation: Validation, labels: Labels) -> str:
+def _method(validation: Validation, labels: ColumnLabels) -> str:
     if not isinstance(validation, TemporalValidation):
         rate = f"a prevalence of {validation.prevalence:.3g}" if validation.prevalence else ""
         return (
@@ -197,7 +197,8 @@ def _method(validation: Validation, labels: Labels) -> str:
 
 def _on_shift(validation: Validation) -> str:
     if shifted := validation.shifted:
-        return f"These predictors differ from training: {validation.cohort.schema.labels.listing(shifted, 12)}."
+        labels = validation.cohort.schema.labels
+        return f"These predictors differ from training: {labels.listing(shifted, 12)}."
     return "No predictor differs notably from training."
 
 

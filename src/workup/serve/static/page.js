@@ -56,7 +56,7 @@ function fail(error, mine) {
   if (mine !== turn) return null;
   const input = form.blame(error.field);
   const message = input
-    ? error.message.replace(error.field, input.labels[0].textContent)
+    ? error.message.replace(error.field, () => input.labels[0].textContent)
     : error.message;
   fill(byId("risk"), problem({ message }));
   byId("reasons").hidden = true;

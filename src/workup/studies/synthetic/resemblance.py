@@ -80,7 +80,7 @@ def densities(real: Cohort, made: Mapping[str, Cohort]) -> Iterator[dict[str, An
             sets[name, "mixed"] = np.concatenate([real.x[:, j], rows.x[:, j]])
         for (source, kind), values in sets.items():
             points = zip(np.linspace(low, high, POINTS), _density(values, low, high), strict=True)
-            about = {"column": real.schema.columns[j].title, "source": source, "rows": kind}
+            about = {"column": real.schema.columns[j].name, "source": source, "rows": kind}
             yield from (about | {"value": value, "density": density} for value, density in points)
 
 
