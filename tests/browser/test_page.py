@@ -121,7 +121,7 @@ def test_edits_recalculate_and_faults_are_shown_at_their_field(visit, address):
     expect(page.locator("#risk")).to_contain_text("far beyond anything plausible")
     expect(page.locator(f"{RISK}, [aria-invalid]")).to_have_count(0)
     glucose.fill("")
-    expect(page.locator("#risk")).to_contain_text("Not measured: glucose")
+    expect(page.locator("#risk")).to_contain_text("Not measured: Glucose")
     glucose.fill("70,5")
     expect(page.locator(RISK)).to_have_text(shown(model, PATIENT | {"glucose": 70.5}))
     expect(page.locator("#risk")).to_contain_text("Below the threshold")

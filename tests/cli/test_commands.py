@@ -79,7 +79,7 @@ def test_a_fault_gets_one_message(command, arguments, word):
 def test_a_run_ends_in_a_verdict_and_its_config_repeats_it(command):
     done = command("run", "table.csv", "--target=outcome", "--seed=4", "--drop=crp", *QUICK)
     assert done.status == 0
-    assert "Expect AUC" in done.out
+    assert "known when you predict, expect AUC" in done.out
     assert command("run", "--config=workup-table/config.toml", "--out=again").status == 0
     first, again = Path("workup-table"), Path("again")
     for name in ("summary.json", "model.workup"):

@@ -156,5 +156,5 @@ def test_another_kind_is_tuned_recalibrated_and_validated(run_numbers, tmp_path)
     assert summary["explanations"]["importance"][0]["predictor"] == "age"
     assert summary["single_columns"][0]["column"] == "age"
     page = re.sub(r"base64,[^\"]*", "", (tmp_path / "report.html").read_text(encoding="utf-8"))
-    assert "Expect R²" in page
+    assert "known when you predict, expect R²" in page
     assert "auc" not in f"{page}{summary}".lower()

@@ -31,6 +31,12 @@ def test_a_confirmed_predictor_is_no_condition():
     assert HOW_TO_CONFIRM not in sentences
 
 
+def test_predictors_and_the_dictionary_confirm(tmp_path):
+    assert runs.analysed(TABLE, predictors=["age,glucose"]).model.card.condition == ()
+    workup.check(TABLE, target="outcome", write_dictionary=tmp_path / "columns.csv")
+    assert runs.analysed(TABLE, dictionary=tmp_path / "columns.csv").model.card.condition == ()
+
+
 def test_a_model_without_signal_has_no_condition():
     noise = TABLE.assign(outcome=np.random.default_rng(1).permutation(TABLE.outcome))
     result = runs.analysed(noise)

@@ -124,7 +124,7 @@ def test_bad_input_names_the_field(client, path, body, field, words):
     [
         (changed() | {"method": "guess"}, "method", "lime"),
         (changed() | {"outcome": "yess"}, "outcome", "Did you mean 'Yes'"),
-        (changed(glucose=90_000), "patients[1]", "glucose is 90000"),
+        (changed(glucose=90_000), "patients[1]", "Glucose is 90000"),
     ],
 )
 def test_what_cannot_be_explained(client, body, field, words):
