@@ -147,6 +147,8 @@ def test_a_stated_follow_up_time_still_warns_of_censoring():
         ({"sbp": {"missing": "98,99"}}, "two ways"),
         ({"smoker": {"type": "ordered"}}, "not in what order"),
         ({"sex": {"values": "1 = a | 1 = b"}}, "two names"),
+        ({"sbp": {"missing": "777 888"}}, "fits no cell"),
+        ({"sex": {"values": "m = Male | f = Female"}}, "holds any of"),
         ({"age": {"colour": "red"}}, "has the headings"),
     ],
 )
@@ -168,6 +170,7 @@ def test_predictors_are_the_only_ones_and_their_codes_are_still_gaps():
         (["age>=18"], "age >= 18"),
         (["age ≥ 18", "age < 65"], "18 <= age < 65"),
         (["sbp > 120"], "120 < sbp < 999"),
+        (["age => 18"], "age >= 18"),
         (["sex = 2"], "sex == 2"),
         (["smoker != C"], "smoker != 'c'"),
         (["smoker in c, f"], "smoker != 'n'"),
@@ -186,6 +189,7 @@ def test_include_keeps_the_rows_that_pandas_does(rules, query):
     [
         ("adults", "cannot be"),
         ("age > 18 and sex = 1", "holds numbers"),
+        ("age = >18", "cannot be|no column"),
         ("smoker > c", "no order"),
         ("smoker = pipe", "no row of smoker"),
         ("patient_id != 1003", "identifies patients"),
@@ -234,3 +238,68 @@ def test_stata_gives_typed_numbers_and_dates_in_any_format(tmp_path):
     for form in ("%tdDD/NN/CCYY", "%tm"):
         pyreadstat.write_dta(table, tmp_path / "t.dta", variable_format={"admitted": form})
         assert workup.check(tmp_path / "t.dta", target="outcome").excluded["admitted"] == "date"
+
+
+@pytest.mark.parametrize(
+    "values",
+    ["1 = Male | 2 = Female", "1: Male | 2: Female", "1, Male | 2, Female", "1 Male; 2 Female"],
+)
+def test_overruled_labels_hold_for_the_same_file_but_not_for_another_coding(tmp_path, values):
+    table, swapped = patients(), {"sex": {1: "Female", 2: "Male"}}
+    pyreadstat.write_sav(table, tmp_path / "own.sav", variable_value_labels=swapped)
+    other = table.assign(sex=5 - 2 * table.sex + 4)
+    labels = {"sex": {7: "Male", 5: "Female"}}
+    pyreadstat.write_sav(other, tmp_path / "other.sav", variable_value_labels=labels)
+    read = workup.check(
+        tmp_path / "own.sav", target="outcome", dictionary=sheet(sex={"values": values})
+    )
+    sex, codes = column(read, "sex")
+    np.testing.assert_array_equal(codes == sex.levels.index("Male"), table.sex == 1)
+    for new in (tmp_path / "own.sav", table, tmp_path / "other.sav"):
+        found = read_patients(new, read.cohort.schema, read.profile)
+        np.testing.assert_array_equal(found.x, read.cohort.x)
+
+
+def test_labels_that_are_numbers_survive_the_round_trip(tmp_path):
+    path, labels = tmp_path / "t.dta", {"sex": {1: "0", 2: "1"}}
+    pyreadstat.write_dta(patients(), path, variable_value_labels=labels)
+    first = workup.check(path, target="outcome", write_dictionary=tmp_path / "d.csv")
+    again = workup.check(path, dictionary=tmp_path / "d.csv")
+    assert again.cohort.schema == first.cohort.schema
+    found = read_patients(path, again.cohort.schema, again.profile)
+    np.testing.assert_array_equal(found.x, first.cohort.x)
+
+
+def test_predictors_of_one_outcome_are_not_confirmed_for_another(tmp_path):
+    table = patients().assign(old=lambda t: t.age >= 60)
+    workup.check(table, target="outcome", write_dictionary=tmp_path / "d.csv")
+    read = workup.check(table, target="old", dictionary=tmp_path / "d.csv")
+    assert (read.excluded["age"], read.excluded["outcome"]) == ("gives-outcome-away", "known-later")
+
+
+@pytest.mark.parametrize("code", [888888, 1000000, 44444])
+def test_a_repeated_code_far_beyond_a_measurement_is_a_gap(code):
+    table = patients().replace({"sbp": {999: code}})
+    values = column(workup.check(table, target="outcome"), "sbp")[1]
+    np.testing.assert_array_equal(np.isnan(values), table.sbp == code)
+
+
+def test_lines_that_describe_the_columns_are_no_header_and_no_patients(tmp_path):
+    table = patients()
+    above = ([name.title() for name in table], ["STRING"] * 9, ["1"] * 9)
+    text = "".join("#" + "\t".join(row) + "\n" for row in above)
+    (path := tmp_path / "t.txt").write_text(text + table.to_csv(sep="\t", index=False))
+    read = workup.check(path, target="outcome")
+    assert (list(read.written.columns), read.flow["read"]) == (list(table), 300)
+
+
+def test_a_category_that_only_the_file_declares_may_still_name_people(tmp_path):
+    table = patients()[["age", "sex", "outcome"]]
+    names = [f"{a}_{b}" for a in ("Mary", "John", "Anna", "Paul") for b in ("Smith", "Jones")]
+    head = (
+        "$ a stray line\n@relation r\n@attribute age numeric\n@attribute sex {1,2}\n"
+        f"@attribute outcome {{0,1}}\n@attribute surname {{{','.join(names)}}}\n@data\n"
+    )
+    rows = table.assign(surname=np.resize(names, 300)).to_csv(header=False, index=False)
+    (path := tmp_path / "t.arff").write_text(head + rows)
+    assert workup.check(path, target="outcome").cohort.schema.names == ["age", "sex"]

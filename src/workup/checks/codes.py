@@ -1,16 +1,20 @@
 """Missing-value codes: 999, -1, and zeros that no living patient has."""
 
+import re
+
 import numpy as np
 
 from workup.core.arrays import Bools, Floats, Ints
 from workup.reading.names import names_a_vital, names_an_amount
 from workup.reading.scales import is_a_scale, names_a_score
+from workup.reading.spelling import as_text
 from workup.reading.variables import Variable
 
 _NINES = (99, 99.9, 99.99, 999, 999.9, 999.99, 9999, 9999.9, 99999, 999999, 9999999)
 _OTHERS = (77, 88, 97, 98, 777, 888, 997, 998, 7777, 8888, 9997, 9998)
 _NEGATIVE = (-1, -7, -8, -9, -77, -88, -97, -98, -99, -99.9, -888, -999, -999.9, -9999, -99999)
 _CANDIDATES = np.sort([*_NINES, *_OTHERS, *_NEGATIVE])
+_ROUND = re.compile(r"(\d)\1{3,}\d?|10{4,}")
 _WRITTEN = frozenset(map(str, (*_NINES, *_NEGATIVE)))
 
 
@@ -20,6 +24,7 @@ def sentinels(variable: Variable) -> tuple[float, ...]:
         return _among_words(variable.categories.keys)
     distinct = variable.distinct
     suspect = _CANDIDATES.take(_CANDIDATES.searchsorted(distinct), mode="clip") == distinct
+    suspect |= _far_codes(distinct)
     if digits := _digits(variable, ~suspect):
         suspect |= np.isin(distinct, digits)
     if not 0 < np.count_nonzero(suspect) <= len(distinct) - 2:
@@ -31,6 +36,14 @@ def sentinels(variable: Variable) -> tuple[float, ...]:
         if code in digits
         or (_is_low_code if code < 0 else _is_high_code)(code, count, rest, counts)
     )
+
+
+def _far_codes(distinct: Floats) -> Bools:
+    """The likes of 888888 and 1000000, if ten times any other value."""
+    is_round = np.zeros(len(distinct), dtype=bool)
+    for k in range(max(len(distinct) - 3, 0), len(distinct)):
+        is_round[k] = bool(_ROUND.fullmatch(as_text(float(distinct[k]))))
+    return np.asarray(is_round & (distinct > 10 * np.abs(distinct[~is_round]).max(initial=0)))
 
 
 def _among_words(keys: list[str]) -> tuple[float, ...]:

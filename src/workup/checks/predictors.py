@@ -93,7 +93,8 @@ def interpret(v: Variable, mark: str, choices: Choices, notices: Notices) -> Var
         if v.numbers and v.cells.is_text and clinical_codes.is_coded_diagnosis(v):
             # As numbers, 428.0 would be 428, and V45 a typing error.
             return replace(v, numbers=None).as_category()
-        if choices.is_category(v.name) or _holds_codes(v):
+        is_declared = choices.types.get(v.name) in ("category", "ordered")
+        if is_declared or choices.is_category(v.name) or _holds_codes(v):
             return v.as_category(choices.ordinal.get(v.name, ()))
     if v.kind == "date":
         return v.in_days(mark)

@@ -79,7 +79,7 @@ def _by_column(dictionary: Dictionary, table: RawTable) -> Dictionary:
             )
         if column in found:
             raise OptionError(f"The dictionary has two rows for {column!r}.", "Remove one.")
-        found[column] = entry
+        found[column] = codebook.fitted(entry, column, table.columns[column])
     return found
 
 

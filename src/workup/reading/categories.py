@@ -126,6 +126,9 @@ class Categories:
         coded = {key(code): known.get(key(name), -1) for code, name in self.cells.names.items()}
         if coded:  # A code means what its name says, though "1" or "m" usually means another.
             known = {word: k for word, k in known.items() if word in self.keys or word not in coded}
+        coded |= {
+            _pair(code, name): coded[key(code)] for code, name in self.cells.overruled.items()
+        }
         position = {level: k for k, level in enumerate(levels)}
         return {
             word: position[level] for word, level in (coded | known).items() if level in position
@@ -143,9 +146,16 @@ class Categories:
         return [level for _, level in sorted(zip(places, levels, strict=True))], False
 
 
+def _pair(code: str, name: str) -> str:
+    return key(f"{key(code)} labelled {key(name)}")
+
+
 def look_up(cells: Cells, spellings: dict[str, int]) -> Ints:
     """Each row's level; -1 for a gap, and -2 for a spelling that is not among `spellings`."""
     coded = {key(name): spellings.get(key(code), -2) for code, name in cells.names.items()}
+    # A dictionary may have overruled this very label of the training file.
+    pairs = {name: _pair(code, name) for code, name in cells.names.items()}
+    overruled = {name: spellings[pair] for name, pair in pairs.items() if pair in spellings}
     # A spreadsheet drops the zeros of a code. What is left may fit one level, or several.
     loose: dict[str, int] = {}
     for word, level in spellings.items():
@@ -155,6 +165,8 @@ def look_up(cells: Cells, spellings: dict[str, int]) -> Ints:
     is_strict = has_zeros and len({len(word) for word in spellings if word[:1].isdigit()}) > 1
 
     def level_of(cell: str) -> int:
+        if cell in overruled:
+            return overruled[cell]
         if cells.is_text and code_key(cell) in spellings:
             return spellings[code_key(cell)]
         if cells.is_text and is_strict and re.match(r"\d{3}", cell.strip()):

@@ -22,7 +22,7 @@ LARGEST = 1e30
 
 _PLAIN = r"^-?((\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?|\d+,\d+)$"
 _EITHER = r"^-?[1-9]\d{0,2}[.,]\d{3}$"
-_RANGE = re.compile(r"(-inf|-?\d+(?:\.\d+)?) to (inf|-?\d+(?:\.\d+)?)")
+RANGE = re.compile(r"(-inf|-?\d+(?:\.\d+)?) to (inf|-?\d+(?:\.\d+)?)")
 _STATA_GAP = re.compile(r"\.[a-z]")
 _LOSSLESS = re.compile(r"|-?(0|[1-9]\d{0,14})(\.\d+)?(e.\d+)?", re.ASCII)
 _TEXT = pd.StringDtype("pyarrow", np.nan)
@@ -86,6 +86,8 @@ class Cells:
     """The order of the categories, if the source declares one."""
     aliases: dict[str, str] = field(default_factory=dict)
     """Codes of text that were replaced by their names, with those."""
+    overruled: dict[str, str] = field(default_factory=dict)
+    """Each code whose name in the file was replaced by another, with the former."""
 
     @classmethod
     def of(cls, values: Sequence[object]) -> "Cells":
@@ -113,24 +115,27 @@ class Cells:
 
     def named(self, values: Mapping[str, str], ordered: bool = False) -> "Cells":
         """With these names for its codes. `values` are in their order, if they are `ordered`."""
-        codes = set(map(key, values))
-        # Since new patients may give either, no name may be another value's code.
+        codes, former = set(map(key, values)), self.names
+        # Since new patients may give either, no new name may be another value's code.
         names = {
-            code: f"{name} ({code})" if key(name) in codes - {key(code)} else name
+            code: f"{name} ({code})"
+            if key(name) in codes - {key(code)} and name != former.get(code)
+            else name
             for code, name in values.items()
         }
         cells = replace(self, order=tuple(names.values())) if ordered else self
-        if all(code == name for code, name in names.items()):
+        if all(name == former.get(code, code) for code, name in names.items()):
             return cells
+        cells = replace(cells, overruled={c: n for c, n in former.items() if names.get(c, n) != n})
         numbers, coded = self.numbers("."), Cells.of(list(names)).numbers(".")
         is_exact = not (numbers.unreadable | numbers.bounded).any() and not numbers.unit
         if is_exact and not self.has_spelled_codes and np.isfinite(coded.values).all():
             labels = dict(zip(coded.values.tolist(), names.values(), strict=True))
             return replace(cells, raw=numbers.values, labels=self.labels | labels)
         spell = code_key if self.has_spelled_codes else key
-        aliases = {spell(code): name for code, name in names.items()}
+        aliases = {spell(self.aliases.get(code, code)): name for code, name in names.items()}
         text = pa.array([aliases.get(spell(c), c) for c in self.distinct], pa.large_string())
-        return replace(cells, raw=text.take(self.codes), labels={}, aliases=names)
+        return replace(cells, raw=text.take(self.codes), labels={}, aliases=former | names)
 
     @cached_property
     def _encoded(self) -> tuple[Ints, Any]:
@@ -219,7 +224,7 @@ class Cells:
         """The same, with gaps for the cells whose `key`, or a range around it, is in `missing`."""
         if not missing:
             return self
-        if ranges := [found.groups() for found in map(_RANGE.fullmatch, missing) if found]:
+        if ranges := [found.groups() for found in map(RANGE.fullmatch, missing) if found]:
             values = self.numbers(".").values
             inside = np.any([(float(a) <= values) & (values <= float(b)) for a, b in ranges], 0)
             missing = {*missing, *map(key, self.take(np.flatnonzero(inside)).distinct)}

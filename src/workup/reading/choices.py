@@ -39,7 +39,8 @@ class Choices:
     as_written: frozenset[str]
     """Columns in which no check looks for further missing codes."""
     types: dict[str, str]
-    """Either "number" or "date"; "as written" for a column under --keep."""
+    """As the file or the dictionary says; "as written" for a column under --keep. Only the
+    user's own word makes a column `categorical`, whose values may be shown."""
     aside: frozenset[str]
     categorical: frozenset[str]
     ordinal: dict[str, tuple[str, ...]]
@@ -85,6 +86,8 @@ def resolve(
         )
     stated = {name: entry for name, entry in table.declared.items() if name in table.columns}
     chosen = {name for name, entry in own.items() if entry.role == "predictor"}
+    if {name for name, entry in own.items() if entry.role == "outcome"} - {target}:
+        chosen.clear()  # What is known before one outcome may give another away.
     confirmed = keep | (listed or chosen - drop - {target, group})
     unlisted = dict.fromkeys(table.columns if listed else (), "not-listed")
     roles = {name: _LEFT_OUT[e.role] for name, e in stated.items() if e.role in _LEFT_OUT}
@@ -96,7 +99,7 @@ def resolve(
         for name, entry in own.items()
         if entry.type == "ordered" and name not in categorical
     } | dict(_order(table, given) for given in options.ordinal)
-    categorical |= {name for name, kind in types.items() if kind in ("category", "ordered")}
+    categorical |= {name for name, entry in own.items() if entry.type == "category"}
     missing = [(name, entry.missing) for name, entry in stated.items() if entry.missing]
     return Choices(
         target=target,

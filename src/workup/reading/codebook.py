@@ -3,6 +3,8 @@
 import os
 import re
 from collections.abc import Collection
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +14,9 @@ from workup.core.dictionary import ROLES, TYPES, Dictionary, Entry
 from workup.core.errors import OptionError, OutputError, WorkupError, nearest
 from workup.core.words import listing
 from workup.files import output
+from workup.reading.cells import RANGE, Cells
 from workup.reading.formats import Source
-from workup.reading.spelling import fold, tidy
+from workup.reading.spelling import GAPS, fold, key, tidy
 from workup.reading.table import RawTable
 from workup.reading.writing import csv_bytes
 
@@ -96,7 +99,34 @@ def _missing(cell: str, name: str) -> tuple[str, ...] | None:
             "Put | between codes, and a point before decimals: 98 | 99.9",
         )
     codes = re.split(r"\|" if "|" in cell else r"[\n;,]", cell)
-    return tuple(filter(None, map(tidy, codes))) or None
+    bare = (re.sub(r"^(-?[\d.]+) ?= ?\D.*", r"\1", tidy(code)) for code in codes)
+    return tuple(filter(None, bare)) or None
+
+
+def fitted(entry: Entry, name: str, cells: Cells) -> Entry:
+    """Values and codes that fit no cell would be ignored in silence, so they are refused."""
+    if not (entry.values or entry.missing):
+        return entry
+    held = {*map(key, cells.distinct), *map(key, cells.names)}
+    for code in entry.missing or ():
+        is_plain = re.fullmatch(r"-?[\d.]+", code) or RANGE.fullmatch(key(code))
+        if re.search(r"\d", code) and not is_plain and key(code) not in held:
+            raise OptionError(
+                f"In the dictionary, the missing code {code!r} of {name!r} fits no cell.",
+                "Put | between codes, and write a range as 500 to 999.",
+            )
+    if not entry.values or held <= GAPS:
+        return entry
+    others = (re.fullmatch(r"(-?\w+) ?[-:,.) ] ?(.+)", code) for code in entry.values)
+    for values in (entry.values, {found[1]: found[2] for found in others if found}):
+        if len(values) == len(entry.values) and held & {
+            *map(key, chain(*entry.values.items(), values))
+        }:
+            return replace(entry, values=values)
+    raise OptionError(
+        f"No cell of {name!r} holds any of the dictionary's values, {listing(entry.values)}.",
+        "Write them as 1 = Male | 2 = Female.",
+    )
 
 
 def as_frame(dictionary: Dictionary) -> pd.DataFrame:

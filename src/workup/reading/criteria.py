@@ -15,8 +15,18 @@ from workup.reading.spelling import as_text, code_key, key, tidy
 from workup.reading.table import RawTable
 from workup.reading.variables import Variable
 
-_SIGNS = {"≥": ">=", "≤": "<=", "≠": "!=", "<>": "!=", "==": "=", "in": "=", "not in": "!="}
-_SIGN = re.compile(r">=|<=|!=|<>|==|[≥≤≠<>=]|(?<= )(?:not )?in(?= )", re.IGNORECASE)
+_SIGNS = {
+    "≥": ">=",
+    "≤": "<=",
+    "=>": ">=",
+    "=<": "<=",
+    "≠": "!=",
+    "<>": "!=",
+    "==": "=",
+    "in": "=",
+    "not in": "!=",
+}
+_SIGN = re.compile(r">=|<=|=>|=<|!=|<>|==|[≥≤≠<>=]|(?<= )(?:not )?in(?= )", re.IGNORECASE)
 _COMPARISONS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
 _EXAMPLES = (
     "Give a column, a sign and a value, such as 'age >= 18', 'sex = female' or 'stage in I,II'. "
@@ -63,7 +73,8 @@ def criterion(v: Variable, sign: str, value: str, table: RawTable) -> Criterion:
     given = Cells.of([value.strip("'\"")] if sign in _COMPARISONS else parts)
     if is_date and not all(re.fullmatch(r"\d{4}-\d\d-\d\d", day) for day in given.distinct):
         raise OptionError(f"--include cannot be {text!r}.", "Write a date as 2024-01-31.")
-    if np.isnan(numbers := _numbers(v.name, given, table, is_date)).any():
+    numbers = _numbers(v.name, given, table, is_date)
+    if np.isnan(numbers).any() or (not is_date and given.numbers(table.mark).bounded.any()):
         raise OptionError(f"--include cannot be {text!r}: {v.name} holds numbers.", _EXAMPLES)
     return Criterion(text, v.name, sign, tuple(numbers.tolist()), missing=missing, is_date=is_date)
 

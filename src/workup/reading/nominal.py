@@ -28,6 +28,7 @@ _OF = frozenset({"of", "for", "at", "de", "del", "der"})
 _QUANTITY = re.compile(
     r"n|no|nr|num|number|counts?|total|sum|score|index|scale|per|pct|percent|rate|size|dose|prior"
     r"|previous|prev|lines?|cycles?|visits|since|until|to|in|on|from|before|after|distance|length"
+    r"|performance|asa|ecog|grade|stage|severity|functional|health|risk|age"
 )
 _MOST_CATEGORIES = 30
 _PADDED = re.compile(r"0\d{3,}")
@@ -51,7 +52,8 @@ def is_nominal(v: Variable) -> bool:
     is_count = (
         v.distinct[0] == 0 and (np.diff(v.counts[:5]) < 0).all() and v.counts[-1] < SMALLEST_GROUP
     )
-    is_kind = _names_a_subject(v.name) or (is_numbered and not is_count)
+    is_rating = len(v.distinct) >= 10 == v.distinct[-1] and not names.names_a_site(v.name)
+    is_kind = _names_a_subject(v.name) or (is_numbered and not (is_count or is_rating))
     return is_kind and _share_in_common_values(v) > 0.8
 
 

@@ -36,7 +36,7 @@ def is_arff(lines: Lines) -> bool:
     first = next(said, None)
     if first is None:  # So far, only comments.
         return any(line.startswith("%") for line in lines.head)
-    return bool(re.match(r"@(relation|attribute)\b", first, re.IGNORECASE))
+    return any(re.match(r"@(relation|attribute)\s", line, re.IGNORECASE) for line in (first, *said))
 
 
 def blocks(path: Path, lines: Lines) -> Iterator[RawTable]:

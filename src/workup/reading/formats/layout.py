@@ -168,6 +168,10 @@ def _header_position(rows: Sequence[TextRow], body: _Body, expected: Set[str]) -
     def variety(k: int) -> int:
         return len(set(body.rows[k].values()))
 
+    # Lines that start with # describe the columns, if a line below them names these.
+    bare = next((k for k in positions if not "".join(rows[k][:1]).startswith("#")), 0)
+    if bare and bare in wide and matches(bare) and body.is_names(bare):
+        return bare
     named = [k for k in positions[: data + 1] if matches(k)]
     is_second = len(named) > 1 and named[-1] == data and body.repeats_below(data, expected)
     is_long = (
