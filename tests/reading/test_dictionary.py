@@ -303,3 +303,22 @@ def test_a_category_that_only_the_file_declares_may_still_name_people(tmp_path):
     rows = table.assign(surname=np.resize(names, 300)).to_csv(header=False, index=False)
     (path := tmp_path / "t.arff").write_text(head + rows)
     assert workup.check(path, target="outcome").cohort.schema.names == ["age", "sex"]
+
+
+def test_a_group_that_names_an_occasion_tells_when_its_members_were_measured(tmp_path):
+    table = patients()[["age", "sex", "outcome"]]
+    rng = np.random.default_rng(1)
+    table = table.assign(weight=rng.normal(80, 9, 300).round(), pulse=rng.integers(50, 99, 300))
+    (path := tmp_path / "t.csv").write_text("Baseline,,,Day 90,\n" + table.to_csv(index=False))
+    read = workup.check(path, target="outcome")
+    assert read.excluded == {"weight": "known-later", "pulse": "known-later"}
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_long_tail_is_no_second_unit_but_a_second_hump_is(seed):
+    rng, table = np.random.default_rng(seed), patients(800)
+    tail = 0.5 + rng.lognormal(-0.6, 1.9, 800)
+    humps = rng.lognormal(-0.2, 0.6, 800) * np.where(rng.random(800) < 0.3, 17.1, 1)
+    for values, is_mixed in ((tail, False), (humps, True)):
+        read = workup.check(table.assign(bilirubin=values.round(1)), target="outcome")
+        assert ("mixed-units" in [finding.code for finding in read.findings]) == is_mixed

@@ -85,9 +85,17 @@ def _is_doubled(logs: Floats, units: _Units, *, apart: float) -> bool:
                 and high - low > apart * np.sqrt((1 - share) * below + share * above)
                 and least <= share <= 1 - least
                 and max(below, above) < 3 * min(below, above)
+                and (units.factor < 5 or _has_valley(logs, low, high))
             ):
                 return True
     return False
+
+
+def _has_valley(logs: Floats, low: float, high: float) -> bool:
+    """Between units that are far apart lie few values. A long tail only thins out."""
+    places = np.array([low, (low + high) / 2, high])
+    first, middle, last = (np.abs(logs - places[:, None]) < (high - low) / 6).sum(axis=1)
+    return bool(middle < min(first, last))
 
 
 def _two_curves(values: Floats, start: float) -> tuple[float, ...]:

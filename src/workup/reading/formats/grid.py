@@ -7,6 +7,7 @@ from itertools import chain, islice
 import numpy as np
 import pyarrow as pa
 
+from workup.core.dictionary import Entry
 from workup.core.errors import DataError
 from workup.core.findings import Finding
 from workup.core.words import counted
@@ -52,7 +53,10 @@ def blocks(
     for block in cutter.cut(rows):
         within_limits(rows=cutter.rows, columns=len(header))
         table = RawTable.headed(header, columns(block, len(header)))
-        yield replace(table, mark=mark, named=cutter.named).noting(*layout.notes, *cutter.notes())
+        names = list(table.columns)
+        declared = {names[j]: Entry(label=label) for j, label in layout.labels.items()}
+        table = replace(table, mark=mark, named=cutter.named, declared=declared)
+        yield table.noting(*layout.notes, *cutter.notes())
 
 
 class _Cutter:

@@ -11,6 +11,10 @@ from workup.reading.table import squash
 
 _NO_NAME = re.compile(r"Unnamed: \d+(_level_\d+)?")
 """What pandas writes for an empty cell of a header."""
+_OCCASION = re.compile(
+    r"\b(day|week|month|year|visit) ?\d|\d.?(day|week|month|year)"
+    r"|follow.?up|discharge|\bpost|\bafter"
+)
 _UNIT = re.compile(rf"[(\[]?(?:{UNIT})[)\]]?")
 
 
@@ -31,6 +35,17 @@ def names(tiers: Sequence[list[str]], main: int, expected: Set[str]) -> list[str
         found.pop()
     given = zip_longest(found, tiers[main], fillvalue="")
     return [old if new in ("", tidy(old)) else new for new, old in given]
+
+
+def occasions(tiers: Sequence[list[str]], found: list[str], expected: Set[str]) -> dict[int, str]:
+    """By position, labels such as `Day 90 mRS` where the name alone would not say when."""
+    paths = map(_path, zip(*_spread(_evened(tiers)), strict=True))
+    return {
+        j: " ".join(path)
+        for j, (path, name) in enumerate(zip(paths, found, strict=False))
+        if squash(name) not in expected
+        and any(part not in name and _OCCASION.search(fold(part)) for part in path[:-1])
+    }
 
 
 def may_name_groups(upper: list[str], header: list[str]) -> bool:

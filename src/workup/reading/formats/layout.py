@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import zip_longest
 
 from workup.core.findings import Finding
@@ -39,6 +39,8 @@ class Layout:
     start: int
     """The position of the first row of data."""
     notes: tuple[Finding, ...] = ()
+    labels: dict[int, str] = field(default_factory=dict)
+    """By the position of the column."""
 
 
 class _Body:
@@ -140,6 +142,7 @@ def find_layout(rows: Sequence[TextRow], expected: Set[str], merged: Sequence[Sp
     top, start = _header_rows(rows, body, position)
     tiers = list(filled_across(rows[:start], merged))[top:]
     header = headers.names(tiers, position - top, expected)
+    labels = headers.occasions(tiers, header, expected)
     notes, used = [], 1
     if made := [new for new, old in zip_longest(header, rows[position]) if new and new != old]:
         used = len(tiers)
@@ -149,10 +152,11 @@ def find_layout(rows: Sequence[TextRow], expected: Set[str], merged: Sequence[Sp
         start += 1
     if _has_row_names(header, rows[start:]):
         header.insert(0, "row")
+        labels = {j + 1: label for j, label in labels.items()}
     if skipped := sum(not is_blank(row) for row in rows[:start]) - used:
         message = f"Skipped {counted(skipped, 'line')} of titles or units beside the header."
         notes.append(Finding("skipped-lines", (), message, level="note"))
-    return Layout(header, start, tuple(notes))
+    return Layout(header, start, tuple(notes), labels)
 
 
 def _header_position(rows: Sequence[TextRow], body: _Body, expected: Set[str]) -> int | None:

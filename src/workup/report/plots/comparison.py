@@ -52,7 +52,8 @@ def models(frame: pd.DataFrame, measure: Measure, headline: Interval) -> "Figure
         axes.tick_params(axis="y", length=0)
     left.set_yticks(places, [short(name, 24) for name in frame.model])
     left.set(ylim=(len(frame) - 0.4, -0.6), title=f"{measure.title} on held-out patients")
-    right.locator_params(axis="x", nbins=6)
+    for axes in (left, right):
+        axes.locator_params(axis="x", nbins=6)
     right.set(title="Difference from the saved model")
     figure.legend(loc="outside lower center", ncols=4)
     return figure
