@@ -38,6 +38,18 @@ def find(variables: Sequence[Variable], y: Ints) -> list[Ints]:
     return [_by_near_misses(sorted(variables, key=_collision), hashes, pattern), *by_class]
 
 
+def hidden_by(suspects: Sequence[Variable], variables: Sequence[Variable]) -> list[Variable]:
+    """The one of `suspects`, if any, without which far more rows agree in all of `variables`."""
+    names, variables = {v.name for v in suspects}, variables[: 5 * _PROBES]
+    hashes = _rows_hashed(variables)
+    repeats = {
+        v: len(hashes) - len(pd.unique(hashes - _hashed(v))) for v in variables if v.name in names
+    }
+    ranked = sorted(repeats, key=repeats.__getitem__, reverse=True)
+    usual = repeats[ranked[1]] if len(ranked) > 1 else 0
+    return [v for v in ranked[:1] if repeats[v] > 1.5 * usual]
+
+
 def added_rows(variables: Sequence[Variable], y: Ints) -> Bools:
     """The copies in a class whose unusual rows repeat far more than those of another class do.
 

@@ -40,6 +40,7 @@ WORDING: Messages = {
     ),
 }
 _KEY = "patient-key"
+_UNWANTED = ("dropped", "not-listed", "unused")
 _REASONS = {
     "patient": "identifier",
     "possible-patient": "possible-names",
@@ -57,41 +58,65 @@ def find_identifiers(
     variables: list[Variable], y: Ints, choices: Choices, notices: Notices
 ) -> dict[str, Ints]:
     """Set aside what is no predictor by its nature. Gives the columns that tell patients apart."""
+    groupings = _identify(variables, y, choices, notices)
+    if choices.group is not None:
+        blanks.settle(groupings, notices, is_given=True, is_sure=True)
+    else:
+        sure = [v for v in _identifiers(variables, notices) if _names_people(v)]
+        if known := {v.name: patients.codes_of(v) for v in sure} | groupings:
+            is_sure = any(v.name in groupings for v in sure)
+            blanks.settle(known, notices, is_given=False, is_sure=is_sure)
+    return {name: codes for name, codes in groupings.items() if patients.repeats(codes)}
+
+
+def survey(variables: list[Variable], choices: Choices) -> tuple[dict[str, str], Ints]:
+    """The verdicts and each row's patient, for rows that need have no outcome or identifier."""
+    notices, y = Notices(choices.keep), np.zeros(len(variables[0].values), dtype=np.int64)
+    patient = patients.link_rows(len(y), [*_identify(variables, y, choices, notices).values()])
+    others = [v for v in variables if v.name not in notices.verdicts]
+    if others and choices.group is None and not patients.repeats(patient):
+        patient = patients.link_visits(others, y, _link_copies(patient, [others], y, notices))[0]
+    return notices.verdicts, patient
+
+
+def _identify(
+    variables: list[Variable], y: Ints, choices: Choices, notices: Notices
+) -> dict[str, Ints]:
     reasons = {v.name: identifiers.judge(v) for v in variables}
     witnesses = Witnesses(variables, [v for v in variables if reasons[v.name] is None], y)
     joining = []
     for v in variables:
-        reason = reasons[v.name]
-        if choices.left_out.get(v.name) == "identifier":
+        reason, is_stated = reasons[v.name], choices.left_out.get(v.name) == "identifier"
+        is_reserved = v.name in choices.aside - choices.keep and v.name != choices.group
+        is_category = choices.is_category(v.name) or clinical_codes.is_coded_diagnosis(v)
+        if is_stated or v.name == choices.group:
             reason = "identifier"
-        if v.name == choices.group:
-            reason = "identifier"
-        elif v.name in choices.aside - choices.keep:
-            notices.excluded[v.name] = "reserved"
-            continue
-        elif choices.left_out.get(v.name) != "identifier" and (
-            choices.is_category(v.name) or clinical_codes.is_coded_diagnosis(v)
-        ):
+        elif is_category:
             reason = None
-        elif reason != "free-text" and (reason or v.name not in choices.keep):
+        is_doubted = reason or not (is_category or v.name in choices.keep)
+        if is_doubted and reason != "free-text" and v.name != choices.group and not is_reserved:
             verdict = people.judge(v, reason == "identifier", witnesses)
             reason = reason or _REASONS.get(verdict)
             if verdict in ("patient", "possible-patient"):
                 joining.append(v)
-        if v.name in choices.left_out and reason != "identifier":
+        if reason:
+            notices.verdicts[v.name] = reason
+        if is_reserved:
+            notices.excluded[v.name] = "reserved"
+        elif v.name in choices.left_out and reason != "identifier":
             notices.excluded[v.name] = "dropped" if v.name in choices.drop else "declared"
         elif reason:
             notices.set_aside(v.name, reason)
     if choices.group is None:
-        named = [v for v in variables if notices.excluded.get(v.name) == "identifier"]
-        groupings = _found_groupings(named, joining, witnesses, notices)
-    else:
-        given = next(v for v in variables if v.name == choices.group)
-        codes = _completed(given, patients.codes_of(given, choices.pattern), witnesses, notices)
-        groupings = {given.name: codes}
-        blanks.settle(groupings, notices, is_given=True, is_sure=True)
-        notices.note(given.name, _KEY, choices.pattern or "")
-    return {name: codes for name, codes in groupings.items() if patients.repeats(codes)}
+        return _found_groupings(_identifiers(variables, notices), joining, witnesses, notices)
+    given = next(v for v in variables if v.name == choices.group)
+    codes = _completed(given, patients.codes_of(given, choices.pattern), witnesses, notices)
+    notices.note(given.name, _KEY, choices.pattern or "")
+    return {given.name: codes}
+
+
+def _identifiers(variables: list[Variable], notices: Notices) -> list[Variable]:
+    return [v for v in variables if notices.excluded.get(v.name) == "identifier"]
 
 
 def _found_groupings(
@@ -113,11 +138,6 @@ def _found_groupings(
     if keys:
         fewest = min(keys, key=lambda name: len(np.unique(groupings[name])))
         notices.note(fewest, _KEY, keys[fewest])
-    sure = [v for v in named if _names_people(v)]
-    if known := {v.name: patients.codes_of(v) for v in sure} | groupings:
-        blanks.settle(
-            known, notices, is_given=False, is_sure=any(v.name in groupings for v in sure)
-        )
     return groupings
 
 
@@ -139,19 +159,48 @@ def _completed(v: Variable, codes: Ints, witnesses: Witnesses, notices: Notices)
 def find_patients(
     y: Ints,
     groupings: dict[str, Ints],
-    predictors: list[Variable],
+    columns: list[Variable],
     choices: Choices,
     notices: Notices,
 ) -> Ints:
-    """Each row's patient, numbered from 0."""
+    """Each row's patient, numbered from 0. `columns` are all without a verdict, in any role."""
     patient = _link_by_identifiers(len(y), groupings, notices)
-    if not predictors or oversampling.leave_out(predictors, y, patient, notices):
+    if not columns:
         return patient
-    patient = _link_copies(patient, predictors, y, notices)
-    if choices.group is None and not groupings:
-        patient, findings = patients.link_visits(predictors, y, patient)
-        notices.others += findings
+    views = [columns]
+    if hiding := _hiding(columns, choices):
+        views.append([v for v in columns if v.name not in hiding])
+    if any(oversampling.leave_out(view, y, patient, notices) for view in views):
+        return patient
+    patient = _link_copies(patient, views, y, notices)
+    if choices.group is not None or groupings:
+        return patient
+    findings: list[Finding] = []
+    for view in views:
+        linked, found = patients.link_visits(view, y, patient)
+        if linked is not patient:
+            notices.others += found
+            return linked
+        findings = findings or found
+    notices.others += findings
     return patient
+
+
+def _hiding(columns: list[Variable], choices: Choices) -> set[str]:
+    """The unwanted columns that may make copies differ, as a random number would.
+
+    What the checks would set aside anyway is not among them, so that a dictionary changes nothing.
+    """
+    unwanted = choices.aside - choices.keep | {
+        name for name, why in choices.left_out.items() if why in _UNWANTED
+    }
+    varied = [v for v in columns if v.filled >= 0.1 * len(v.values)]
+    varied = [v for v in varied if v.counts.max() < 0.9 * v.filled]
+    suspects = [v for v in varied if v.name in unwanted]
+    # Rows that agree in the lesser part of a table are no copies.
+    if 2 * len(suspects) > len(columns):
+        suspects = copies.hidden_by(suspects, columns)
+    return {v.name for v in suspects} if len(suspects) < len(columns) else set()
 
 
 def _link_by_identifiers(rows: int, groupings: dict[str, Ints], notices: Notices) -> Ints:
@@ -170,9 +219,9 @@ def _link_by_identifiers(rows: int, groupings: dict[str, Ints], notices: Notices
     return patient
 
 
-def _link_copies(patient: Ints, predictors: list[Variable], y: Ints, notices: Notices) -> Ints:
+def _link_copies(patient: Ints, views: list[list[Variable]], y: Ints, notices: Notices) -> Ints:
     rows = len(y)
-    found = patients.link_rows(rows, copies.find(predictors, y))
+    found = patients.link_rows(rows, [codes for view in views for codes in copies.find(view, y)])
     linked = patients.link_rows(rows, [patient, found])
     if linked.max() < patient.max():
         extra = rows - int(found.max()) - 1

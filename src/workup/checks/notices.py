@@ -26,6 +26,8 @@ class Notices:
     keep: frozenset[str]
     """The columns that the user wants whatever the checks say."""
     excluded: dict[str, str] = field(default_factory=dict)
+    verdicts: dict[str, str] = field(default_factory=dict)
+    """Identifiers, possible names, free text and dates, whatever role the user gives them."""
     columns: defaultdict[str, dict[str, str]] = field(default_factory=lambda: defaultdict(dict))
     """For each code, the columns that it is about, each with a detail or none."""
     odd: dict[tuple[str, str], Ints] = field(default_factory=dict)

@@ -45,26 +45,27 @@ class Screening:
 def screen(table: RawTable, y: Ints, choices: Choices) -> Screening:
     """Run every check on rows that all have an outcome."""
     notices = Notices(choices.keep)
-    names = [name for name in table.columns if name != choices.target]
-    prefetch(table.columns[name] for name in names)
-    variables = {
-        name: variable(table, name, choices.missing_in(name), choices.types.get(name, ""))
-        for name in names
-    }
-    groupings = identity.find_identifiers(list(variables.values()), y, choices, notices)
+    as_written = read_columns(table, choices)
+    groupings = identity.find_identifiers(list(as_written.values()), y, choices, notices)
     read = [
-        interpret(v, table.mark, choices, notices) for v in notices.remaining(variables.values())
+        interpret(v, table.mark, choices, notices) for v in notices.remaining(as_written.values())
     ]
     # A baseline score has its 999s too; but site 9 is a site.
     reserved = (
         interpret(v, table.mark, choices, notices)
-        for v in variables.values()
+        for v in as_written.values()
         if notices.excluded.get(v.name) == "reserved"
         and v.kind != "date"
         and (choices.is_category(v.name) or not names_a_site(v.name))
     )
-    variables |= {v.name: v for v in (*read, *reserved) if not v.rule.is_date}
-    patient = identity.find_patients(y, groupings, read, choices, notices)
+    variables = as_written | {v.name: v for v in (*read, *reserved) if not v.rule.is_date}
+    unheard, known = Notices(choices.keep), {v.name: v for v in read}
+    columns = [
+        known.get(name) or interpret(v, table.mark, choices, unheard)
+        for name, v in as_written.items()
+        if name not in notices.verdicts
+    ]
+    patient = identity.find_patients(y, groupings, columns, choices, notices)
     settled = [choose_levels(v, patient, choices, notices) for v in read]
     _set_aside_unmeasured(settled, patient, notices)
     candidates = notices.remaining(settled)
@@ -76,6 +77,16 @@ def screen(table: RawTable, y: Ints, choices: Choices) -> Screening:
     timing.note_dominant(kept := notices.remaining(settled), y, patient, notices)
     _give_stated_reasons(choices, notices)
     return Screening(table, y, choices, variables, kept, leaks, patient, notices)
+
+
+def read_columns(table: RawTable, choices: Choices) -> dict[str, Variable]:
+    """Every column but the outcome, before any check."""
+    names = [name for name in table.columns if name != choices.target]
+    prefetch(table.columns[name] for name in names)
+    return {
+        name: variable(table, name, choices.missing_in(name), choices.types.get(name, ""))
+        for name in names
+    }
 
 
 def _give_stated_reasons(choices: Choices, notices: Notices) -> None:

@@ -11,7 +11,7 @@ import pandas as pd
 
 from workup.checks import identity, novelty
 from workup.checks.predictors import describe
-from workup.checks.screening import WORDING, Screening, screen
+from workup.checks.screening import WORDING, Screening, read_columns, screen
 from workup.core.arrays import Ints
 from workup.core.cohort import Cohort
 from workup.core.counting import patients_by_code
@@ -26,10 +26,11 @@ from workup.dataset.result import Dataset
 from workup.outcomes.column import OutcomeColumn
 from workup.outcomes.kinds import read_outcome
 from workup.reading.choices import Choices
+from workup.reading.criteria import judge
 from workup.reading.profile import Criterion, Profile, Rule
 from workup.reading.spelling import GAPS, fold
 from workup.reading.table import RawTable
-from workup.reading.variables import Variable
+from workup.reading.variables import Variable, variable
 
 
 def prepare(
@@ -53,7 +54,7 @@ def prepare(
         eligible = np.delete(eligible, gone)
         column, screening = _screen(table.take(eligible), choices, need_positive)
     screening.notices.others[:0] = told
-    _require_anonymous(criteria, screening)
+    _require_anonymous(criteria, table, screening)
     refusals = _require_enough(column, screening, need_positive)
     rows = eligible[column.strata >= 0]
     cohort, rules = _cohort(screening.predictors, screening, column)
@@ -129,14 +130,33 @@ def _require_enough(column: OutcomeColumn, screening: Screening, refuse: bool) -
     return found
 
 
-def _require_anonymous(criteria: Sequence[Criterion], screening: Screening) -> None:
-    """The report and the model quote each criterion."""
+def _require_anonymous(
+    criteria: Sequence[Criterion], table: RawTable, screening: Screening
+) -> None:
+    """The report and the model quote each criterion, so the rows that it leaves out count too."""
+    choices = screening.choices
+    if not criteria or not (variables := read_columns(table, choices)):
+        return
+    verdicts, patient = identity.survey(list(variables.values()), choices)
     for rule in criteria:
-        if screening.notices.excluded.get(rule.column) in ("identifier", "possible-names"):
+        found = {verdicts.get(rule.column), screening.notices.verdicts.get(rule.column)}
+        if found - {None, "date"} and rule.column not in choices.keep:
             raise OptionError(
-                f"--include cannot use {rule.column}: it identifies patients, and the report "
-                "quotes each rule.",
+                f"--include cannot use {rule.column}: it identifies patients or may name people, "
+                "and the report quotes each rule.",
                 "Remove those rows from the table, or add a column that says who is eligible.",
+            )
+        if rule.sign not in ("=", "!="):
+            continue
+        v = variables.get(rule.column) or variable(table, rule.column, rule.missing)
+        values = np.floor(v.in_days(table.mark).values) if rule.is_date else v.values
+        named = judge(replace(rule, sign="="), table)[0]
+        if (pd.Series(patient[named]).groupby(values[named]).nunique() < SMALLEST_GROUP).any():
+            raise OptionError(
+                f"--include cannot name a value of {rule.column} that fewer than "
+                f"{SMALLEST_GROUP} patients share, since the report quotes each rule.",
+                "Give a range, list the common values to include, or remove those rows from the "
+                "table.",
             )
 
 
