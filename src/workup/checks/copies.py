@@ -47,7 +47,7 @@ def hidden_by(suspects: Sequence[Variable], variables: Sequence[Variable]) -> li
     }
     ranked = sorted(repeats, key=repeats.__getitem__, reverse=True)
     usual = repeats[ranked[1]] if len(ranked) > 1 else 0
-    return [v for v in ranked[:1] if repeats[v] > 1.5 * usual]
+    return [v for v in ranked[:1] if repeats[v] > 1.5 * usual + 10]
 
 
 def added_rows(variables: Sequence[Variable], y: Ints) -> Bools:

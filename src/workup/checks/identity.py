@@ -170,19 +170,15 @@ def find_patients(
     views = [columns]
     if hiding := _hiding(columns, choices):
         views.append([v for v in columns if v.name not in hiding])
-    if any(oversampling.leave_out(view, y, patient, notices) for view in views):
+    # One column that was added afterwards hides the lines of SMOTE, and nothing shows which.
+    predictors = notices.remaining(columns)
+    narrow = [predictors] if 0 < 2 * len(predictors) < len(columns) else []
+    if any(oversampling.leave_out(view, y, patient, notices) for view in views + narrow):
         return patient
     patient = _link_copies(patient, views, y, notices)
-    if choices.group is not None or groupings:
-        return patient
-    findings: list[Finding] = []
-    for view in views:
-        linked, found = patients.link_visits(view, y, patient)
-        if linked is not patient:
-            notices.others += found
-            return linked
-        findings = findings or found
-    notices.others += findings
+    if choices.group is None and not groupings:
+        patient, findings = patients.link_visits(columns, y, patient)
+        notices.others += findings
     return patient
 
 
@@ -221,7 +217,11 @@ def _link_by_identifiers(rows: int, groupings: dict[str, Ints], notices: Notices
 
 def _link_copies(patient: Ints, views: list[list[Variable]], y: Ints, notices: Notices) -> Ints:
     rows = len(y)
-    found = patients.link_rows(rows, [codes for view in views for codes in copies.find(view, y)])
+    found, *others = (patients.link_rows(rows, copies.find(view, y)) for view in views)
+    for other in others:
+        # Without any one column a few more rows agree; one that hides copies hides most.
+        if rows - 1 - other.max() > 1.5 * (rows - 1 - found.max()):
+            found = patients.link_rows(rows, [found, other])
     linked = patients.link_rows(rows, [patient, found])
     if linked.max() < patient.max():
         extra = rows - int(found.max()) - 1

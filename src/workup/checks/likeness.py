@@ -62,6 +62,14 @@ def count_constant(key: Ints, columns: Sequence[Ints]) -> int:
     return constant
 
 
+def counts_visits(key: Ints, codes: Ints) -> bool:
+    """Whether a column rises within each run of `key`, and falls back at the next."""
+    steps, is_within = np.diff(codes), np.diff(key) == 0
+    if is_within.all() or not is_within.any():
+        return False
+    return bool(np.mean(steps[is_within] > 0) > 0.9 and np.mean(steps[~is_within] < 0) > 0.5)
+
+
 def resemble(key: Ints, columns: Sequence[Ints]) -> bool:
     """Whether `key` explains a tenth or more of half of the columns, and two at least."""
     return sum(_explains(key, column) for column in columns) >= max(2, len(columns) / 2)
@@ -115,16 +123,24 @@ def visits(columns: Sequence[Ints], y: Ints) -> Visits | None:
     # A side or the number of the visit would keep a patient's rows apart.
     fine = points[list(map(_is_fine, columns))]
     return (
-        _by_runs(columns)
+        _by_runs(columns, _FAR)
         or _by_fixed(columns, points, y, points)
         or (_by_fixed(columns, points, y, fine) if 0 < len(fine) < len(points) else None)
         or _by_distance(fine)
+        or _by_long_runs(columns)
     )
 
 
-def _by_runs(columns: Sequence[Ints]) -> Visits | None:
+def _by_long_runs(columns: Sequence[Ints]) -> Visits | None:
+    """With dozens of rows each, the next patient is much further down."""
+    rows = len(columns[0])
+    found = _by_runs(columns, rows // 20) if rows > 40 * _FAR else None
+    return found if found and found.patient.max() < 2 * rows / _FAR else None
+
+
+def _by_runs(columns: Sequence[Ints], apart: int) -> Visits | None:
     """A patient's rows follow each other, and age, sex and the like change only between them."""
-    near, far = (np.array([np.mean(c[k:] != c[:-k]) for c in columns]) for k in (1, _FAR))
+    near, far = (np.array([np.mean(c[k:] != c[:-k]) for c in columns]) for k in (1, apart))
     rate = np.where(far > 0.2, near / far.clip(0.2), 1)
     fixed = np.flatnonzero(rate < min(1.25 * rate.min(), 0.8)).tolist()
     if len(fixed) < 2 or np.prod(1 - far[fixed]) > 0.05 or not neighbours_are_alike(columns):
@@ -145,17 +161,31 @@ def _by_fixed(
     fixed = np.flatnonzero(agree.mean(axis=1) >= 0.8).tolist()
     if not any(_is_fine(columns[j]) for j in fixed):
         return None
-    key = np.zeros(len(y), dtype=np.int64)
-    for j in fixed:
-        key = pd.factorize(key * (columns[j].max() + 2) + columns[j] + 1)[0]
-    if not max(15, len(y) / 50) <= key.max() + 1 <= len(y) - _LEAST_PAIRS:
+    key = _joined([columns[j] for j in fixed])
+    if not max(15, len(y) / 500) <= key.max() + 1 <= len(y) - _LEAST_PAIRS:
         return None
     pairs, same = _pairs(key)
     pairs = _some(pairs[same], 2 * _PROBES)
     reference = np.column_stack([pairs[:, 0], _nearest(points[fixed], pairs[:, 0], key)[0]])
     others = [column for j, column in enumerate(columns) if j not in fixed]
     closer = sum(_is_closer(column, pairs, reference) for column in (y, *others))
-    return Visits(key, fixed) if closer >= max(2, len(others) / 3) else None
+    if closer < max(2, len(others) / 3):
+        return None
+    # Once patients are told apart, a further column can only split one, as a changing flag does.
+    chances = np.cumprod([_collision(columns[j]) for j in fixed]) * (key.max() + 1)
+    fixed = fixed[: np.count_nonzero(chances > 0.05) + 1]
+    return Visits(_joined([columns[j] for j in fixed]), fixed)
+
+
+def _joined(columns: Sequence[Ints]) -> Ints:
+    key = np.zeros(len(columns[0]), dtype=np.int64)
+    for codes in columns:
+        key = pd.factorize(key * (codes.max() + 2) + codes + 1)[0]
+    return key
+
+
+def _collision(codes: Ints) -> float:
+    return float(np.square(np.bincount(codes + 1) / len(codes)).sum())
 
 
 def _by_distance(points: Coordinates) -> Visits | None:

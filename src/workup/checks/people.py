@@ -147,6 +147,8 @@ def _numbers_patients(v: Variable, witnesses: Witnesses) -> bool:
     count, heading = len(v.distinct), labels.heading(v.name)
     if count < MANY or (v.kind == "number" and (not v.is_whole or names.names_a_measure(v.name))):
         return False
+    if v.kind == "number" and heading in ("", "subject") and _heads_series(v, witnesses):
+        return True
     if v.kind == "number" and (heading == "subject" or _is_serial(v)):
         kept, columns = witnesses.kept(v.codes, v), witnesses.columns(v)
         if False not in kept.values() and v.counts.max() <= v.filled / 4:
@@ -157,6 +159,35 @@ def _numbers_patients(v: Variable, witnesses: Witnesses) -> bool:
                 if count >= 10 and likeness.alike(v.codes, measured) >= max(2, len(columns) / 2):
                     return True
     return _is_handed_out(v) and heading != "kind" and _sets_rows_apart(v, witnesses.columns(v))
+
+
+def _heads_series(v: Variable, witnesses: Witnesses) -> bool:
+    """Numbers that were handed out, with any number of rows in which others stay the same."""
+    if not 15 <= len(v.distinct) <= v.filled / 1.1 or not _is_unlike_a_baseline(v):
+        return False
+    if names.names_a_site(v.name) or labels.said(v.name) & (vocabulary.AGE | vocabulary.BIRTH):
+        return False
+    kept, columns = witnesses.kept(v.codes, v), witnesses.columns(v)
+    constant = [c for c in columns if likeness.count_constant(v.codes, [c])]
+    if False in kept.values() or len(constant) == len(columns):
+        return False
+    # What is worked out from a sorted column is constant too, but hardly changes between runs.
+    if likeness.alike(v.codes, constant) < 2:
+        return False
+    # A site has its own size and region, but no age, sex or outcome, and no series of visits.
+    is_one = kept or likeness.count_constant(v.codes, [witnesses.y])
+    return bool(is_one or any(likeness.counts_visits(v.codes, c) for c in columns))
+
+
+def _is_unlike_a_baseline(v: Variable) -> bool:
+    """A measurement at baseline lies in runs too, but in no order, and patients share values."""
+    count, steps = len(v.distinct), np.diff(v.values[v.codes >= 0])
+    turns = np.sign(steps[steps != 0])
+    collisions = count * np.log(2) / (2 * np.median(np.diff(v.distinct)))
+    if len(turns) < count and (abs(turns.mean()) > 0.8 or collisions >= 7):
+        return True
+    # If these were measured, so many patients would share one that nothing stayed constant.
+    return bool(collisions >= max(7, count / 6) and is_even(v.distinct))
 
 
 def _sets_rows_apart(v: Variable, columns: Sequence[Ints]) -> bool:

@@ -162,6 +162,9 @@ ORDINARY = (KINDS - {"make"}) | _set(
     taiwan tanzania thailand turkey uganda uk ukraine usa vietnam wales alabama alaska arizona
     california colorado florida illinois michigan ohio oregon texas utah london paris berlin madrid
     rome boston chicago english french german spanish chinese
+    like faint coarse grainy smooth rough soft firm dense thick thin pale dark dull clear cloudy dry
+    moist flat raised oval regular irregular diffuse focal patchy solid cystic uniform intact stable
+    unstable partial complete minimal slight marked mottled spotted swollen tender burning shaped
     """
 )
 """In a cell: words of categories."""
@@ -169,5 +172,6 @@ ORDINARY = (KINDS - {"make"}) | _set(
 ORDINARY_FORM = re.compile(
     r"\w{3,}(itis|osis|oma|emia|pathy|plasty|tomy|scopy|logy|graphy|algia|plasia|onia|tion|sion"
     r"|ment|ness|ity|ism|ist|ician|ical|ics|ive|ous|ary|ory|ure|ing|ated|ized|ular|ant|ance|ence"
+    r"|uted|ened|ified|pped|rmed|rged|[au]ced"
     r"|mab|nib|pril|olol|statin|cillin|mycin|azole|sartan|dipine|coccus|ella|virus|shire)s?"
 )
