@@ -214,7 +214,10 @@ def _is_named(column: CrossTable, name: Name, target: Name) -> bool:
     if name.words == {"time"}:
         is_hour = column.variable.distinct[-1] <= 24
         return not is_visit and (is_event or not is_hour or abs(z) > 3)
-    if name.only(said.TIME):
+    if name.is_bare_time:
+        # Follow-up ends at a death. A time that is longer in those who died is something else.
+        if z > 3 and target.has(vocabulary("death dead died deceased mortality")):
+            return False
         is_age = np.median(column.variable.distinct) < 3 * column.variable.distinct[0]
         is_span = not (is_age or is_visit or name.has(vocabulary("day week month year")))
         return (is_event and is_span) or (z < -3 and (is_event or target.has(said.EVENT)))

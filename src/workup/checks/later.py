@@ -1,11 +1,13 @@
 """Columns known only later by name and values: other outcomes, stays, costs and later visits.
 
 A name that can mean nothing else needs only values of the right shape. One that could also mean
-something earlier needs values that go with the outcome.
+something earlier needs values that go with the outcome. But honest predictors go with it too, so a
+name that means something earlier just as often, such as `post_mi` or `antibiotics_90d`, stays.
 """
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -26,7 +28,7 @@ REPEATS = (VISIT, AFTERWARDS, AT_DISCHARGE)
 _OF_DEATH = (
     said.TIME | said.EVENT | said.WARD | said.FOLLOW_UP | vocabulary("cv cvd cardiac cancer age")
 )
-_FORECAST = vocabulary("score risk rate index ratio scale")
+_FORECAST = vocabulary("score risk rate index ratio scale living")
 _FLUID = vocabulary(
     "vaginal nipple urethral penile nasal ear eye wound purulent genital watery bloody foul "
     "abnormal cervical epileptiform colour color odour odor"
@@ -37,6 +39,7 @@ _NOT_A_VISIT = vocabulary(
 )
 _LOOK_BACK = vocabulary(
     "n no num number count admissions admits visits falls loss lost use used drinks alcohol smoked "
+    "admission visit refractory urinary excretion holter ambulatory abpm recall "
     "relapses seizures exacerbations attacks episodes "
     "hospitalizations hospitalisations per over under than within "
     "walk walking gait age aged old risk urine ed er"
@@ -52,8 +55,28 @@ _CHANGE = vocabulary("change chg delta diff difference reduction improvement dec
 _DIED = vocabulary("censor censored cens") | said.DEATH
 _ALWAYS_OUTCOME = vocabulary("outcome endpoint pfs dfs rfs efs mace")
 _FATE = said.DEATH - {"os", "css", "die"} | {"followup", "censored"}
-_AFTER_TREATMENT = vocabulary("op postop pod pacu postoperative treatment posttreatment")
+_AFTER_TREATMENT = vocabulary(
+    "op postop pod pacu operative postoperative treatment posttreatment surgery intervention"
+)
+_KIND_OF_ADMISSION = vocabulary("admission admitted elective emergency status apache")
+_TRIAL_EVENTS = vocabulary(
+    "stroke mi infarction bleed bleeding aki vte ssi complication complications event events "
+    "revascularization revascularisation response remission failure"
+)
 _HOME = vocabulary("home rehab rehabilitation snf hospice transferred")
+
+
+@dataclass(frozen=True)
+class _Study:
+    """What the names, taken together, say of the study's timetable."""
+
+    first: Mapping[Words, float]
+    """The day on which each thing is first measured."""
+    start: float
+    """The day of prediction."""
+    horizons: set[float]
+    """The days at which outcomes are counted."""
+    is_discharged: bool
 
 
 def find(
@@ -66,6 +89,9 @@ def find(
     is_discharged = target.has(said.READMISSION) or (
         target.has(said.DISCHARGE) and target.has(said.AFTER)
     )
+    outcomes = (n for n in (target, *names.values()) if n is target or n.has(said.ENDPOINT))
+    horizons = {n.time_point.when for n in outcomes if n.time_point and not n.is_earlier}
+    study = _Study(first, start, horizons, is_discharged)
     found = {}
     for column, crossed in columns.items():
         name = names[column]
@@ -74,7 +100,7 @@ def find(
         reason = (
             (None if is_discharged else _of_the_stay(crossed, name))
             or _other_outcome(crossed, name)
-            or _later_visit(crossed, name, first, start, is_discharged)
+            or _later_visit(crossed, name, study)
         )
         if reason:
             found[column] = reason
@@ -110,7 +136,7 @@ def _of_the_stay(column: CrossTable, name: Name) -> str | None:
     in_ward = name.has(said.WARD) and name.only(said.TIME - {"times"}, said.WARD)
     if name.has(said.STAY):
         is_stay = is_amount(variable) or name.only(said.STAY, frozenset({"long", "prolonged"}))
-        if is_stay or column.is_associated:
+        if is_stay or (name.has(said.WARD | said.TIME | {"los"}) and column.is_associated):
             return STAY
     if is_amount(variable) and in_ward and not name.time_point and "day" not in name.words:
         return STAY
@@ -173,31 +199,39 @@ def _start(names: list[Name], first: Mapping[Words, float]) -> float:
     return min((day for day, count in days.items() if count >= 5), default=1)
 
 
-def _later_visit(
-    column: CrossTable, name: Name, first: Mapping[Words, float], start: float, is_discharged: bool
-) -> str | None:
+def _later_visit(column: CrossTable, name: Name, study: _Study) -> str | None:
     if _is_chance(column.variable) and (name.has(said.DEATH) or name.has(vocabulary("p prg prog"))):
         return None
     is_a_drug = name.words == {"fu"} or name.has(vocabulary("5 chemo dose"))  # Fluorouracil.
     if name.has(vocabulary("followup fup")) or ("fu" in name.words and not is_a_drug):
         return VISIT
-    if name.has(said.AFTER) and not is_discharged:
-        stem = _measured(name)
-        is_repeat = stem in first or stem | {"op"} in first or stem | {"treatment"} in first
-        is_plain = name.has(_AFTER_TREATMENT)
-        if not name.has(_NOT_A_VISIT - ({"glucose", "test"} if is_plain else set())) and (
-            is_repeat or is_plain or column.is_associated
-        ):
-            return AFTERWARDS
+    if name.has(said.AFTER) and not study.is_discharged and _is_after(column, name, study.first):
+        return AFTERWARDS
     point = name.time_point
-    if point and _is_later(point, column, first, start):
+    if point and _is_later(point, column, study):
         return VISIT
     return None
 
 
-def _is_later(
-    point: TimePoint, column: CrossTable, first: Mapping[Words, float], start: float
-) -> bool:
+def _is_after(column: CrossTable, name: Name, first: Mapping[Words, float]) -> bool:
+    """After the study's own treatment, and not after something in the past, as `post_mi` is."""
+    stem = _measured(name)
+    if name.has(_AFTER_TREATMENT):
+        is_a_state = len(column.variable.distinct) <= 2 and stem <= _KIND_OF_ADMISSION
+        return not is_a_state and not name.has(_NOT_A_VISIT - {"glucose", "test"})
+    if name.has(_NOT_A_VISIT):
+        return False
+    if stem and any(measured in first for measured in (stem, stem | {"op"}, stem | {"treatment"})):
+        return True
+    # `pain_post` and `final_score` name nothing else that they could come after.
+    words = name.phrases[0]
+    is_bare = words[-1] in said.AFTER or (words[0] in said.AFTER and len(words) == 2)
+    is_measured = is_amount(column.variable) and not name.has(said.TIME)
+    return ((is_bare and is_measured) or name.has(_CHANGE)) and column.is_associated
+
+
+def _is_later(point: TimePoint, column: CrossTable, study: _Study) -> bool:
+    first, start = study.first, study.start
     if point.when < 1 or not point.stem:
         return point.when >= 7 and point.is_explicit
     if point.stem & (said.DISABILITY | said.ENDPOINT):
@@ -210,7 +244,19 @@ def _is_later(
     # `falls_12m` beside `falls_1m` may both look back; beside a first measurement it does not.
     if is_repeat and (point.is_code or first[point.stem] <= 1):
         return point.when > 1 or not point.is_code
-    return not point.is_code and point.when > start and column.is_associated
+    if point.is_code or point.when <= start or not column.is_associated:
+        return False
+    if not _is_tally(column.variable):
+        return True
+    is_a_horizon = point.when <= 90 or point.when in study.horizons
+    return is_a_horizon and bool(point.stem & _TRIAL_EVENTS)
+
+
+def _is_tally(variable: Variable) -> bool:
+    """A yes or a count covers a period, which may be past. A measurement is of a moment."""
+    if variable.kind != "number" or len(variable.distinct) <= 2:
+        return len(variable.distinct) <= 3
+    return bool(variable.distinct[0] == 0 and variable.counts[0] >= 0.25 * variable.filled)
 
 
 def _had_by_every_case(columns: list[CrossTable], names: Mapping[str, Name]) -> dict[str, str]:

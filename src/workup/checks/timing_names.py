@@ -4,13 +4,14 @@ import re
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
-from workup.reading import names
+from workup.checks.labels import plain
+from workup.checks.timing_terms import plain_words
 
 Words = frozenset[str]
 
 
 def vocabulary(text: str) -> Words:
-    return frozenset(text.split())
+    return frozenset(plain(text).split())
 
 
 _DAYS_IN = {
@@ -63,7 +64,8 @@ AFTER = vocabulary("post postop pod pacu postoperative posttreatment after final
 EARLIER = vocabulary(
     "prior previous previously prev history hx past before pre preop preoperative premorbid "
     "baseline bl initial entry enrolment enrollment screening ago prevalent former ever "
-    "family fam fh father mother parent parents sibling spouse partner husband wife relative donor "
+    "recent recently preceding family familial fam fh fhx father mother parent parents parental "
+    "sibling siblings brother sister spouse partner husband wife relative relatives donor "
     "predicted pred expected estimated estimate probability prob planned scheduled"
 )
 """Known by then, or about someone else, or a forecast."""
@@ -86,11 +88,15 @@ _GLUED = re.compile(
 _NOT_GLUED = vocabulary(
     "lifetime daytime nighttime bedtime sometimes birthday census today weekday holiday"
 )
+_IMAGING = vocabulary(
+    "echo echocardiography tte tee ultrasound us ct mri cmr flow doppler imaging mammography lv rv "
+    "la ef lvef rvef edv esv lvedv lvesv gls strain volume vol area diameter shape crt"
+)
+"""Beside these, 2D and 3D are dimensions."""
 _NUMBERS = re.compile(r"\d+|\D+")
-_ORIGIN = re.compile(r"\b(from|since|between) .*?\b(to|until|till|and)\b")
-_BY_THEN = re.compile(r"\b(death|died|dead|expired) (before|prior to)\b")
 _LOOKING_BACK = re.compile(
-    r"\b(last (\d+ )?(year|month|week|day)s?|(at|on) (admission|diagnosis))\b"
+    rf"\b(last (year|yr|month|week|day)s?|last (\d+|two|three|six|twelve) ({'|'.join(_DAYS_IN)})"
+    r"|(at|on) (admission|diagnosis))\b"
 )
 
 
@@ -146,6 +152,12 @@ class Name:
                 return True
         return self.has(EARLIER) or any(_LOOKING_BACK.search(" ".join(p)) for p in self.phrases)
 
+    @property
+    def is_bare_time(self) -> bool:
+        """`months` and `duration` do not say of what. `disease_duration` and `PT time` do."""
+        is_said = self.has(vocabulary("disease pt")) and not self.has(vocabulary("free to until"))
+        return self.only(TIME) and not is_said
+
     @cached_property
     def stem(self) -> Words:
         """What `stroke`, `stroke_status` and `time_to_stroke` have in common."""
@@ -191,11 +203,8 @@ def read_names(columns: list[str], labels: dict[str, str]) -> dict[str, Name]:
 
 
 def _phrase(text: str) -> tuple[str, ...]:
-    """In "days from entry to death", where the count starts is of no account."""
-    said = _ORIGIN.sub("to", " ".join(names.words(text.replace("mRS", "Mrs"))))
-    said = _BY_THEN.sub(r"\1 by", said.replace("from baseline", "post"))
     return tuple(
-        part for word in said.split() for run in _NUMBERS.findall(word) for part in _split(run)
+        part for word in plain_words(text) for run in _NUMBERS.findall(word) for part in _split(run)
     )
 
 
@@ -234,6 +243,8 @@ def _time_point(phrase: tuple[str, ...]) -> TimePoint | None:
             return TimePoint(7 * (number - 1), stem - {before}, len(before) > 1)
         if before in DISABILITY and number >= 7 and after not in _DAYS_IN:
             return TimePoint(number, stem, is_explicit=True)
+        if after == "d" and number <= 4 and not _IMAGING.isdisjoint(phrase):
+            continue
         if after in _DAYS_IN:
             is_explicit = before in ("at", "after", "by")
             return TimePoint(number * _DAYS_IN[after], stem - {after}, is_explicit)

@@ -1,0 +1,42 @@
+"""Names that sound later and are not, and later columns under names less plain."""
+
+import pytest
+
+from tests.reading.helpers import read
+from tests.reading.test_known_later import LATER, N, beside_outcome, cases, people
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    cases(
+        mark="""post_cardiac_arrest, post_mi, post_transplant, admitted_after_hours, after_hours,
+        FHx_sudden_death, sudden_death_in_relatives, chemo_last_30d, hf_admission_12m, stroke_6m,
+        antibiotics_90d, steroids_30d, elective_post_op, nursing_home_stay, relapsed_refractory""",
+        amount="""eq5d, EQ-5D-5L, EQ5D_VAS, SF-6D, lvef_3d, 2D echo EF, 24h urine protein,
+        6 minute walk, days_post_transplant, post_arrest_lactate, hours_after_onset, crp_last_7d""",
+    ),
+)
+def test_predicting_well_is_no_sign_of_being_later(name, kind):
+    assert beside_outcome(name, kind).excluded == {}
+
+
+@pytest.mark.parametrize("name", ["eq5d_6m", "EQ-5D-5L at 12 months", "pain_post", "final_score"])
+def test_a_measurement_afterwards_is_still_later(name):
+    assert beside_outcome(name, "amount").excluded == {name: LATER}
+
+
+def test_an_event_at_the_horizon_of_the_outcome_is_later():
+    rng, table = people()
+    table = table.assign(stroke_1y=rng.random(N) < 0.2 + 0.3 * table.outcome)
+    assert read(table).excluded == {}
+    table = table.rename(columns={"outcome": "death_1y"})
+    assert read(table, target="death_1y").excluded == {"stroke_1y": LATER}
+
+
+@pytest.mark.parametrize(
+    ("name", "shift"), [("disease_duration_years", 0.5), ("disease_duration", 0), ("duration", 0.5)]
+)
+def test_the_length_of_an_illness_is_not_follow_up(name, shift):
+    rng, table = people()
+    table[name] = rng.lognormal(2 + shift * table.outcome, 0.8).round(1)
+    assert read(table.rename(columns={"outcome": "died"}), target="died").excluded == {}
