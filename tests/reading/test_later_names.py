@@ -40,3 +40,32 @@ def test_the_length_of_an_illness_is_not_follow_up(name, shift):
     rng, table = people()
     table[name] = rng.lognormal(2 + shift * table.outcome, 0.8).round(1)
     assert read(table.rename(columns={"outcome": "died"}), target="died").excluded == {}
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    cases(
+        amount="""Length of hospitalization, hospitalization_days, days_hospitalized, VFD28,
+        Duration of hospitalisation (days), Duration of mechanical ventilation, total_payment,
+        dias_hospitalizacion, dias_uci, tempo_internação, Krankenhaustage, durée d'hospitalisation,
+        住院天数, 住院费用, Beatmungsdauer, Verweildauer""",
+        mark="""hospital_expire_flag, adverse_event, Complications, SAE, Mortalidad, mortalité,
+        Mortalität, décédé, décès, gestorben, decesso, overleden, 死亡, смерть, Óbito""",
+    ),
+)
+def test_stays_deaths_and_costs_by_their_stems(name, kind):
+    assert beside_outcome(name, kind).excluded == {name: LATER}
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    cases(
+        amount="""hospitalizations, hospitalizations_12m, hours_to_hospitalization, 住院次数,
+        age_at_hospitalization, riesgo_mortalidad, dias_hospitalizacion_previa, minute_ventilation,
+        time_to_hospital, 死亡风险评分, 凝血酶原时间""",
+        mark="""diabetic_complications, mechanical_ventilation, hospitalized, 家族猝死亡史,
+        antecedente_muerte_subita, payment, adverse_cytogenetics""",
+    ),
+)
+def test_the_same_stems_in_honest_names(name, kind):
+    assert beside_outcome(name, kind).excluded == {}

@@ -192,7 +192,7 @@ def _is_named(column: CrossTable, name: Name, target: Name) -> bool:
     if name.only(said.FOLLOW_UP | vocabulary("survival surv os pfs dfs rfs efs dss"), _OF_A_TIME):
         return True
     if not is_time:
-        return name.only(_ENDS | {"exit"}, _OF_A_TIME) and (
+        return name.only(_ENDS | {"exit"}, _OF_A_TIME - {"risk"}) and (
             "age" in name.words or not column.variable.is_whole or len(column.measured) > 30
         )
     if name.has(_ENDS) or name.only(said.EVENT | said.WATCHED - {"study"}, said.TIME):

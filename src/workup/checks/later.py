@@ -25,8 +25,8 @@ AT_DISCHARGE = "known at discharge"
 REPEATS = (VISIT, AFTERWARDS, AT_DISCHARGE)
 """These may repeat a first measurement exactly, which is then no copy of theirs."""
 
-_OF_DEATH = (
-    said.TIME | said.EVENT | said.WARD | said.FOLLOW_UP | vocabulary("cv cvd cardiac cancer age")
+_OF_DEATH = (said.TIME | said.EVENT | said.WARD | said.FOLLOW_UP) | vocabulary(
+    "cv cvd cardiac cancer age hospitalization hospitalaria hospitalar hospitaliere"
 )
 _FORECAST = vocabulary("score risk rate index ratio scale living")
 _FLUID = vocabulary(
@@ -41,7 +41,7 @@ _LOOK_BACK = vocabulary(
     "n no num number count admissions admits visits falls loss lost use used drinks alcohol smoked "
     "admission visit refractory urinary excretion holter ambulatory abpm recall "
     "relapses seizures exacerbations attacks episodes "
-    "hospitalizations hospitalisations per over under than within "
+    "hospitalization per over under than within "
     "walk walking gait age aged old risk urine ed er"
 )
 _LEADS = vocabulary(
@@ -50,7 +50,16 @@ _LEADS = vocabulary(
 _INBORN = vocabulary(
     "sex gender male female woman man pregnant test screen positive eligible consent"
 )
-_OF_A_BILL = said.WARD | vocabulary("amount medical final usd eur gbp")
+_CARE = said.WARD | {"hospitalization"}
+_OF_CARE = _CARE | vocabulary("mechanical mech invasive mecanica acute index spent en na no da im")
+_PAID = vocabulary(
+    "payment payments paid expense expenses expenditure expenditures reimbursement spending"
+)
+_OF_A_BILL = _CARE | vocabulary("amount medical final usd eur gbp")
+_MISHAP = vocabulary("complication adverse ae sae clavien withdrawn withdrew dropout autopsy dama")
+_OF_A_MISHAP = (
+    said.EVENT | _CARE | vocabulary("serious severe major minor surgical grade dindo occurred")
+)
 _CHANGE = vocabulary("change chg delta diff difference reduction improvement decline rise drop")
 _DIED = vocabulary("censor censored cens") | said.DEATH
 _ALWAYS_OUTCOME = vocabulary("outcome endpoint pfs dfs rfs efs mace")
@@ -60,7 +69,7 @@ _AFTER_TREATMENT = vocabulary(
 )
 _KIND_OF_ADMISSION = vocabulary("admission admitted elective emergency status apache")
 _TRIAL_EVENTS = vocabulary(
-    "stroke mi infarction bleed bleeding aki vte ssi complication complications event events "
+    "stroke mi infarction bleed bleeding aki vte ssi complication event events "
     "revascularization revascularisation response remission failure"
 )
 _HOME = vocabulary("home rehab rehabilitation snf hospice transferred")
@@ -133,20 +142,25 @@ def _levels(variable: Variable) -> list[Name]:
 
 def _of_the_stay(column: CrossTable, name: Name) -> str | None:
     variable = column.variable
-    in_ward = name.has(said.WARD) and name.only(said.TIME - {"times"}, said.WARD)
+    in_ward = name.has(_CARE) and name.only(said.TIME - {"times"}, _OF_CARE)
+    # `hospital_day` is when, and `time_to_hospital` is how soon. Neither is how long.
+    is_when = name.has(vocabulary("day month year to until"))
+    is_length = name.has(vocabulary("length duration")) or not is_when
     if name.has(said.STAY):
         is_stay = is_amount(variable) or name.only(said.STAY, frozenset({"long", "prolonged"}))
         if is_stay or (name.has(said.WARD | said.TIME | {"los"}) and column.is_associated):
             return STAY
-    if is_amount(variable) and in_ward and not name.time_point and "day" not in name.words:
+    if is_amount(variable) and in_ward and is_length and not name.time_point:
         return STAY
-    is_cost = name.has(said.COST - {"bill", "charge"}) or name.only(said.COST, _OF_A_BILL)
+    is_cost = name.has(said.COST - {"bill", "charge"}) or name.only(said.COST | _PAID, _OF_A_BILL)
     if is_cost and not name.has(_FORECAST) and is_amount(variable) and variable.distinct[-1] > 20:
         return "a cost"
     if name.has(said.DISCHARGE) and not name.has(_FLUID):
         is_symptom = name.words == {"discharge"} and not is_amount(variable)
         if not is_symptom or any(level.has(_HOME) for level in _levels(variable)):
             return AT_DISCHARGE
+    if name.only(_MISHAP, _OF_A_MISHAP) and column.is_associated:
+        return OTHER_OUTCOME
     return None
 
 

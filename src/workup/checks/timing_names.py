@@ -34,7 +34,7 @@ FOLLOW_UP = vocabulary(
 WATCHED = vocabulary("obs observed observation exit stop end risk person seen contact study")
 DEATH = vocabulary(
     "death dead died die deceased expired dth mortality mort survival surv survived survivor alive "
-    "os dss css exitus tod verstorben muerte muerto fallecido óbito obito décès deces morte"
+    "os dss css exitus tod muerte deces morte"
 )
 RELAPSE = vocabulary(
     "relapse relapsed recurrence recurred recur progression progressed pfs dfs rfs efs dmfs drfs "
@@ -47,14 +47,12 @@ SETBACK = vocabulary("mace macce reoperation reintervention reinfarction rebleed
 EVENT = vocabulary("event events outcome endpoint status stat")
 ENDPOINT = DEATH | RELAPSE | READMISSION | SETBACK
 COURSE = vocabulary(
-    "complication complications response responder remission recovery recovered rejection failure "
-    "icu ventilation ventilated intubated hospitalized hospitalised admitted transplant metastasis"
+    "complication response responder remission recovery recovered rejection failure "
+    "icu ventilation intubated hospitalization admitted transplant metastasis"
 )
 """These happen in the course of an illness, before the moment of prediction or after it."""
 DISABILITY = vocabulary("rankin mrs gos gose cpc disability")
-STAY = vocabulary(
-    "los stay lengthofstay verweildauer liegedauer aufenthalt estancia séjour degenza"
-)
+STAY = vocabulary("los stay lengthofstay liegedauer estancia séjour degenza")
 WARD = vocabulary(
     "hospital hosp inhosp inhospital icu itu inpatient ward bed ventilator vent ventilation"
 )
@@ -73,13 +71,11 @@ FILLER = vocabulary(
     "overall total tot of in on or to until at the is has had any all cause first last known free "
     "disease vital patient pt flag ind indicator yn code d m y int exm de del di du bis zum la"
 )
-_ABROAD = re.compile(
-    r"(nach)?beobachtung|(ü|ue|u)berleben|seguim[ie]+nto|suivi|survie|sobrevid|supervivencia"
-    r"|sopravvivenza|overleving|выживаем|наблюдени|随访|生存(时间|期)|追跡期間|観察期間|추적"
-)
 _PARTS = (
     (TIME | FOLLOW_UP | ENDPOINT | EVENT | STAY | WARD | COST | DISCHARGE)
-    | vocabulary("obs exit stop cens tot total totm prev prior pre post hx last cause age vital to")
+    | vocabulary(
+        "hospitalization obs exit stop cens tot total totm prev prior pre post hx last cause age vital to"
+    )
 ) - vocabulary("die tod mo mos tt dur bed")
 _GLUED = re.compile(
     r"(time|days|prev|hx|cens)(.{2,})|(t)(start|stop|end)|"
@@ -95,7 +91,8 @@ _IMAGING = vocabulary(
 """Beside these, 2D and 3D are dimensions."""
 _NUMBERS = re.compile(r"\d+|\D+")
 _LOOKING_BACK = re.compile(
-    rf"\b(last (year|yr|month|week|day)s?|last (\d+|two|three|six|twelve) ({'|'.join(_DAYS_IN)})"
+    r"\b(last (year|yr|month|week|day)s?"
+    rf"|last (\d+|two|three|six|twelve) ({'|'.join(_DAYS_IN)})"
     r"|(at|on) (admission|diagnosis))\b"
 )
 
@@ -211,8 +208,6 @@ def _phrase(text: str) -> tuple[str, ...]:
 @lru_cache(maxsize=1024)
 def _split(word: str) -> tuple[str, ...]:
     """`hospdead`, `totcst`, `survt` and `dnrday` are two words each."""
-    if _ABROAD.search(word):
-        return ("followup",)
     if word in _PARTS or word in EARLIER or word in _NOT_GLUED or len(word) < 4:
         return (word,)
     if parts := _known_parts(word):
