@@ -6,7 +6,7 @@ last contact, so they tie with each other, and none passes the longest.
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 
@@ -65,7 +65,8 @@ def find(
     stays = [n for n in amounts if reasons.get(n) == later.STAY]
     answers = (n for n in marks if later.is_yes(variables[n], 1) or names[n].has(said.ENDPOINT))
     paired = _paired_by_name(amounts, {n: marks[n] for n in answers}, names)
-    shown = {*paired, *_shown_by_values(table)}
+    intervals = _intervals(variables, names)
+    shown = {*paired, *_shown_by_values(table), *intervals.values()}
     named = (n for n in amounts if n in shown or _is_named(columns[n], names[n], target))
     times = [n for n in named if n not in stays]
     anchors = {n: amounts[n] for n in (times + stays)[:MOST_TIMES] if "age" not in names[n].words}
@@ -92,6 +93,7 @@ def find(
     others = dict.fromkeys(times, "a time to an event or to last contact")
     others |= {n: f"a time that keeps in step with {anchor}" for n, anchor in bounded.items()}
     others |= _filled_with({n: v for n, v in variables.items() if n not in others}, spans, rows)
+    others |= {start: f"the start of the time that ends at {n}" for start, n in intervals.items()}
     others |= dict.fromkeys(endings, later.OTHER_OUTCOME)
     others |= _at_the_end({n: v for n, v in all_amounts.items() if n not in others}, anchors)
     others |= {time: f"{TIME_OF} {event}" for time, event in owners.items() if event}
@@ -111,6 +113,20 @@ def _shown_by_values(table: _Sample) -> set[str]:
     )
     paired = _paired_by_name(amounts, {"": table.y}, {**names, "": table.target})
     return set(paired).union(*tied)
+
+
+def _intervals(variables: Mapping[str, Variable], names: Mapping[str, Name]) -> dict[str, str]:
+    """Each `start` with its `stop`, where follow-up is cut into rows and the first begins at 0."""
+    starts, stops = (
+        [n for n, v in variables.items() if v.kind == "number" and names[n].only(ends, said.TIME)]
+        for ends in (vocabulary("start begin"), vocabulary("stop end"))
+    )
+    return {
+        start: stop
+        for start, stop in product(starts, stops)
+        if np.mean(variables[start].values == 0) >= 0.05
+        and np.mean(variables[start].values < variables[stop].values) >= 0.9
+    }
 
 
 def _events(
@@ -204,6 +220,10 @@ def _is_named(column: CrossTable, name: Name, target: Name) -> bool:
     if _ends_on_one_day(column):
         return True
     z = max((step.z for step in column.steps), key=abs)
+    # Follow-up ends at a death. A time that is longer in those who died is something else.
+    is_death = target.has(vocabulary("death dead died deceased mortality"))
+    if is_death and z > 3 and not _is_terse(name):
+        return False
     is_event = target.has(_ENDS | said.EVENT - {"outcome"} | {"delta", "failure"})
     is_event |= target.words in ({"d"}, {"e"})
     # Where a patient has a row for each visit, most first rows have the same early time.
@@ -215,9 +235,6 @@ def _is_named(column: CrossTable, name: Name, target: Name) -> bool:
         is_hour = column.variable.distinct[-1] <= 24
         return not is_visit and (is_event or not is_hour or abs(z) > 3)
     if name.is_bare_time:
-        # Follow-up ends at a death. A time that is longer in those who died is something else.
-        if z > 3 and target.has(vocabulary("death dead died deceased mortality")):
-            return False
         is_age = np.median(column.variable.distinct) < 3 * column.variable.distinct[0]
         is_span = not (is_age or is_visit or name.has(vocabulary("day week month year")))
         return (is_event and is_span) or (z < -3 and (is_event or target.has(said.EVENT)))

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from workup.checks import repeats
 from workup.checks import timing_names as said
 from workup.checks.crosstable import CrossTable, TwoByTwo
 from workup.checks.timing_names import Name, TimePoint, Words, vocabulary
@@ -72,6 +73,9 @@ _TRIAL_EVENTS = vocabulary(
     "stroke mi infarction bleed bleeding aki vte ssi complication event events "
     "revascularization revascularisation response remission failure"
 )
+_ENSUING = vocabulary("gvhd engraftment rejection complication recovery")
+_TUMOUR = vocabulary("tumor tumour cancer neoplasm disease person")
+_ANTENATAL = vocabulary("fetal foetal uterine gestation preeclampsia eclampsia gdm stillbirth")
 _HOME = vocabulary("home rehab rehabilitation snf hospice transferred")
 
 
@@ -86,6 +90,7 @@ class _Study:
     horizons: set[float]
     """The days at which outcomes are counted."""
     is_discharged: bool
+    is_antenatal: bool
 
 
 def find(
@@ -100,7 +105,7 @@ def find(
     )
     outcomes = (n for n in (target, *names.values()) if n is target or n.has(said.ENDPOINT))
     horizons = {n.time_point.when for n in outcomes if n.time_point and not n.is_earlier}
-    study = _Study(first, start, horizons, is_discharged)
+    study = _Study(first, start, horizons, is_discharged, target.has(_ANTENATAL))
     found = {}
     for column, crossed in columns.items():
         name = names[column]
@@ -113,6 +118,7 @@ def find(
         )
         if reason:
             found[column] = reason
+    found = _beside_others(columns, names, found) | found
     rest = [n for n in columns if n not in found and not names[n].is_earlier]
     repeated = {_measured(names[n]): n for n, why in found.items() if why in REPEATS}
     for column in rest:
@@ -120,6 +126,29 @@ def find(
         if stem & _CHANGE and (repeat := repeated.get(stem - _CHANGE - {"pct", "percent"})):
             found[column] = f"a change that needs {repeat}"
     return _had_by_every_case([columns[n] for n in rest], names) | found
+
+
+def _beside_others(
+    columns: Mapping[str, CrossTable], names: Mapping[str, Name], known: Mapping[str, str]
+) -> dict[str, str]:
+    """Columns that are later by what else the table holds."""
+    variables = {n: c.variable for n, c in columns.items() if not names[n].is_earlier}
+    amounts = {n: v for n, v in variables.items() if is_amount(v)}
+    dated = (n for n in repeats.of_a_later_year(names) if n in variables)
+    found = dict.fromkeys([*repeats.after_zero(amounts), *dated], VISIT)
+    visits = [n for n, why in (found | dict(known)).items() if why in REPEATS]
+    for visit in [n for n in visits if (variables[n].codes < 0).any()][:20]:
+        marks = (
+            n for n, v in variables.items() if repeats.marks_gaps(v, names[n], variables[visit])
+        )
+        found |= dict.fromkeys(marks, f"says whether {visit} was measured")
+    # A study that times one of these is watching for it.
+    for time in amounts:
+        watched = names[time].words & (_ENSUING if "to" in names[time].words else {"engraftment"})
+        for column, variable in variables.items() if watched else ():
+            if column == time or (names[column].has(watched) and len(variable.distinct) <= 5):
+                found[column] = OTHER_OUTCOME
+    return found
 
 
 def is_amount(variable: Variable) -> bool:
@@ -152,7 +181,8 @@ def _of_the_stay(column: CrossTable, name: Name) -> str | None:
             return STAY
     if is_amount(variable) and in_ward and is_length and not name.time_point:
         return STAY
-    is_cost = name.has(said.COST - {"bill", "charge"}) or name.only(said.COST | _PAID, _OF_A_BILL)
+    is_cost = name.has(said.COST - {"bill", "charge"}) or name.only(said.COST, _OF_A_BILL)
+    is_cost |= name.only(_PAID, _OF_A_BILL) and column.is_associated
     if is_cost and not name.has(_FORECAST) and is_amount(variable) and variable.distinct[-1] > 20:
         return "a cost"
     if name.has(said.DISCHARGE) and not name.has(_FLUID):
@@ -181,6 +211,8 @@ def _other_outcome(column: CrossTable, name: Name) -> str | None:
         if is_named and not name.has(_FORECAST | _LOOK_BACK) and column.is_associated:
             return OTHER_OUTCOME
     is_told = any(level.has(_FATE) and not level.is_earlier for level in _levels(variable))
+    if name.has(said.EVENT) and name.only(_TUMOUR, said.EVENT):
+        is_told |= any(level.has(vocabulary("free ned")) for level in _levels(variable))
     if is_told and column.is_associated:
         return "its values tell what became of the patient"
     return None
@@ -251,6 +283,9 @@ def _is_later(point: TimePoint, column: CrossTable, study: _Study) -> bool:
     if point.stem & (said.DISABILITY | said.ENDPOINT):
         return point.when > 1 or not point.is_code
     is_repeat = first.get(point.stem, np.inf) < point.when
+    is_antenatal = study.is_antenatal or point.stem & _ANTENATAL
+    if is_antenatal and not is_repeat and point.when in range(8 * 7, 37 * 7, 7):
+        return False  # Weeks of pregnancy, and not of the study.
     if point.is_explicit:
         return (is_repeat or point.when > start) and not point.stem & vocabulary("age aged old")
     if point.stem & (_LOOK_BACK | _LEADS):

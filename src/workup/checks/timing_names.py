@@ -64,7 +64,7 @@ EARLIER = vocabulary(
     "baseline bl initial entry enrolment enrollment screening ago prevalent former ever "
     "recent recently preceding family familial fam fh fhx father mother parent parents parental "
     "sibling siblings brother sister spouse partner husband wife relative relatives donor "
-    "predicted pred expected estimated estimate probability prob planned scheduled"
+    "predicted pred expected estimated estimate probability prob planned scheduled prophylaxis"
 )
 """Known by then, or about someone else, or a forecast."""
 FILLER = vocabulary(
@@ -73,9 +73,8 @@ FILLER = vocabulary(
 )
 _PARTS = (
     (TIME | FOLLOW_UP | ENDPOINT | EVENT | STAY | WARD | COST | DISCHARGE)
-    | vocabulary(
-        "hospitalization obs exit stop cens tot total totm prev prior pre post hx last cause age vital to"
-    )
+    | vocabulary("obs exit stop cens tot total totm prev prior pre post hx last cause age vital to")
+    | {"hospitalization"}
 ) - vocabulary("die tod mo mos tt dur bed")
 _GLUED = re.compile(
     r"(time|days|prev|hx|cens)(.{2,})|(t)(start|stop|end)|"

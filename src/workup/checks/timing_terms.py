@@ -9,6 +9,8 @@ _MISREAD = {
     r"(?-i:mRS)": "Mrs",
     r"eq[\W_]?5[\W_]?d([\W_]?[35]l)?": " euroqol ",
     r"(sf|aqol|chu)[\W_]?[4-9]d(?![a-z])": r" \1 utility ",
+    r"gvhd": " gvhd ",
+    r"(anc|plt|neutrophil|platelet)[\W_]?recovery": " engraftment ",
 }
 """Terms that splitting at capitals and digits would break. The 5D of EQ-5D is not five days."""
 
@@ -17,7 +19,7 @@ _SYNONYMS = {
     r"|sopravvivenza|overleving|выживаем|наблюдени|随访|生存(时间|期)|追跡期間|観察期間|추적)\w*",
     "to": r"\b(from|since|between) .*?\b(to|until|till|and)\b",
     "death by": r"\b(death|died|dead|expired) (before|prior to)\b",
-    "post": r"\bfrom baseline\b|术后|術後",
+    "post": r"\b(from baseline|(after|post) (initial|baseline|entry|enroll?ment))\b|术后|術後",
     "history": r"\b(antecedent\w*|previ[oa]s?|anamnes\w*|vorgeschichte|familia(r|le)\w*)\b"
     r"|既往|家族|史|术前|術前",
     "mortality": r"\b(mortali[dt]|letalit|letalid|sterblich|sterfte|смертн|летальн)\w*",
@@ -35,7 +37,8 @@ _SYNONYMS = {
     "cost": r"\b(costos|costes|custos?|gastos?|couts|стоимость)\b|费用|費用|医療費",
     "discharge": r"出院|退院",
     "complication": r"\b(complica[ctz]|komplikation|осложнени)\w*|并发症|合併症",
-    "relapse": r"复发|再発|рецидив",
+    "withdrawn": r"\boff ?(trt|treatment|study|protocol)\b",
+    "relapse": r"\bnew (tumou?r|neoplasm) event\b|复发|再発|рецидив",
 }
 """Each word, and the stems and phrases that mean it. Chinese and Japanese have no spaces."""
 _PATTERNS = [(re.compile(plain(pattern)), f" {word} ") for word, pattern in _SYNONYMS.items()]
