@@ -27,6 +27,11 @@ def test_a_measurement_afterwards_is_still_later(name):
     assert beside_outcome(name, "amount").excluded == {name: LATER}
 
 
+@pytest.mark.parametrize("name", ["antibiotics_v3", "post_procedure_mi", "bleeding_after_pci"])
+def test_a_yes_at_a_later_visit_or_after_treatment(name):
+    assert beside_outcome(name, "mark").excluded == {name: LATER}
+
+
 def test_an_event_at_the_horizon_of_the_outcome_is_later():
     rng, table = people()
     table = table.assign(stroke_1y=rng.random(N) < 0.2 + 0.3 * table.outcome)

@@ -66,7 +66,8 @@ _DIED = vocabulary("censor censored cens") | said.DEATH
 _ALWAYS_OUTCOME = vocabulary("outcome endpoint pfs dfs rfs efs mace")
 _FATE = said.DEATH - {"os", "css", "die"} | {"followup", "censored"}
 _AFTER_TREATMENT = vocabulary(
-    "op postop pod pacu operative postoperative treatment posttreatment surgery intervention"
+    "op postop pod pacu operative postoperative treatment posttreatment surgery intervention "
+    "procedure procedural pci"
 )
 _KIND_OF_ADMISSION = vocabulary("admission admitted elective emergency status apache")
 _TRIAL_EVENTS = vocabulary(
@@ -295,7 +296,7 @@ def _is_later(point: TimePoint, column: CrossTable, study: _Study) -> bool:
         return point.when > 1 or not point.is_code
     if point.is_code or point.when <= start or not column.is_associated:
         return False
-    if not _is_tally(column.variable):
+    if not (point.is_period and _is_tally(column.variable)):
         return True
     is_a_horizon = point.when <= 90 or point.when in study.horizons
     return is_a_horizon and bool(point.stem & _TRIAL_EVENTS)
@@ -305,7 +306,8 @@ def _is_tally(variable: Variable) -> bool:
     """A yes or a count covers a period, which may be past. A measurement is of a moment."""
     if variable.kind != "number" or len(variable.distinct) <= 2:
         return len(variable.distinct) <= 3
-    return bool(variable.distinct[0] == 0 and variable.counts[0] >= 0.25 * variable.filled)
+    is_count = variable.is_whole and variable.distinct[0] == 0
+    return bool(is_count and variable.counts[0] >= 0.25 * variable.filled)
 
 
 def _had_by_every_case(columns: list[CrossTable], names: Mapping[str, Name]) -> dict[str, str]:

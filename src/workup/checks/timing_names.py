@@ -108,6 +108,8 @@ class TimePoint:
     """`month6` is a moment, whereas `6m` may be the past six months, and `v2` a version."""
     is_code: bool = False
     """`t2` and `m1` are a time only beside the same measurement at another."""
+    is_period: bool = False
+    """`90d` may be all of 90 days, whereas `v2` is one visit."""
 
 
 @dataclass(frozen=True)
@@ -241,7 +243,7 @@ def _time_point(phrase: tuple[str, ...]) -> TimePoint | None:
             continue
         if after in _DAYS_IN:
             is_explicit = before in ("at", "after", "by")
-            return TimePoint(number * _DAYS_IN[after], stem - {after}, is_explicit)
+            return TimePoint(number * _DAYS_IN[after], stem - {after}, is_explicit, is_period=True)
         if before in _DAYS_IN and len(before) > 2 and after.isdecimal():  # Days 3 to 25.
             return TimePoint(int(after) * _DAYS_IN[before], stem - {before, after}, True)
         if before in _DAYS_IN or before == "t":
