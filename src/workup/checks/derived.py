@@ -36,7 +36,7 @@ def find(
     A band of a leak is a leak. But whoever drops `age` may well mean to use `age_group`, so only
     its copies and its set of indicator columns go with a column that is just `dropped`.
     """
-    if not leaks and not dropped:
+    if not (leaks or dropped) or set(candidates) <= set(dropped):
         return {}
     rows = sample(rows)
     # What just marks one class of the outcome follows any leak, without being made from it.
