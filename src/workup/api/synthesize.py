@@ -55,10 +55,10 @@ def synthesize(
     if out is not None:
         refuse_overwrite(out, table)
     dataset = prepare(table, ReadOptions(**reading), need_positive=False)
+    dataset.cohort.schema.outcome.check_generators()
     audited = audit(dataset, maker, rows, seed)
     if not (audited.passes or allow_disclosure):
         raise refusal(audited)
-    dataset.cohort.schema.outcome.check_generators()
     made = synthetic_table(dataset, audited, rows, seed)
     if out is not None:
         write_table(made.table, out)
