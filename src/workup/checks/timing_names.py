@@ -10,6 +10,7 @@ from workup.checks.timing_terms import plain_words
 Words = frozenset[str]
 
 
+@lru_cache(maxsize=256)
 def vocabulary(text: str) -> Words:
     return frozenset(plain(text).split())
 
