@@ -12,7 +12,6 @@ from matplotlib.figure import Figure
 from workup.core.estimate import Estimate, ratio
 from workup.core.measure import Measure, View
 from workup.core.outcome import Outcome
-from workup.core.protocols import Fitted
 from workup.core.schema import Column
 from workup.models.family import Family, FamilyLearner, FittedFamily
 from workup.outcomes.column import OutcomeColumn
@@ -60,12 +59,11 @@ FAMILIES = {
 
 
 @dataclass(frozen=True, eq=False)
-class Shifted(Fitted):
-    model: Fitted
+class Shifted:
     by: float
 
-    def predict(self, x):
-        return self.model.predict(x) + self.by
+    def __call__(self, predicted):
+        return predicted + self.by
 
 
 @dataclass(frozen=True)
@@ -74,6 +72,7 @@ class Numbers(Outcome):
     median: float = 0.0
 
     labels = ("lower half", "upper half")
+    regression = "lr"
     models, voters = tuple(FAMILIES), ("lr",)
     measures = {  # noqa: RUF012
         "r2": Measure("r2", "R²", R2, chance=0),
@@ -106,8 +105,11 @@ class Numbers(Outcome):
     def learner(self, name, what, device, /, **settings):
         return FamilyLearner(name, FAMILIES[what]).using(**settings)
 
-    def recalibrated(self, model, held_out, y):
-        return Shifted(model, float(np.mean(y - held_out[:, 0])))
+    def summary(self):
+        return {"kind": "number"}
+
+    def calibration(self, held_out, y):
+        return Shifted(float(np.mean(y - held_out[:, 0])))
 
     def shuffled(self, predict, rows, rng, times):
         def errors(x):

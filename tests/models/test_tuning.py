@@ -23,7 +23,7 @@ from workup.models.tuning.sweep import sweeps
 from workup.models.vote import Vote
 from workup.models.wrappers import Augmented
 from workup.outcomes.classes.catalogue import FAMILIES, by_name
-from workup.outcomes.classes.families import forests, margins, paths
+from workup.outcomes.classes.families import margins, paths
 from workup.outcomes.classes.families.paths import cut
 from workup.outcomes.classes.own import own_classifier
 
@@ -139,7 +139,7 @@ def test_a_tree_cut_short_is_the_tree_grown_short(depth):
 
 
 def test_binned_forests_are_grown_again_for_each_depth(monkeypatch):
-    monkeypatch.setattr(forests, "EXACT_SPLIT_ROWS", 10)
+    monkeypatch.setattr("workup.models.trees.forests.EXACT_SPLIT_ROWS", 10)
     forest = by_name("rf").using(trees=5)
     [(_, sweep)] = sweeps(forest, [{}, {"depth": 1}])
     apart = [model.fit(JOB).predict(TRAIN.x) for model in (forest, forest.using(depth=1))]

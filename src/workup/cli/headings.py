@@ -11,7 +11,7 @@ _READING = "Reading the table"
 _HEADINGS = {
     "For a first run": "target positive group predictors effort out",
     _READING: "dictionary include group_pattern sheet encoding decimal categorical ordinal drop "
-    "keep missing labels units",
+    "keep missing indicator labels units",
     "Models": "models vote voting set tune recalibrate screen",
     "Validation": "folds repeats holdout external time site subgroup baseline",
     "Clinical decisions": "threshold sensitivity prevalence",

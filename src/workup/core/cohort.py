@@ -50,6 +50,11 @@ class Cohort:
         """The rows that had the outcome's `event`; none if it has no such thing."""
         return self.schema.outcome.cases(self.y)
 
+    @property
+    def rate(self) -> float:
+        """The risk of that event."""
+        return self.schema.outcome.rate(self.y)
+
     @cached_property
     def patient(self) -> Ints:
         """Each row's patient, numbered from 0 with none skipped."""

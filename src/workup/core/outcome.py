@@ -16,6 +16,7 @@ from workup.core.measure import Measure, View
 from workup.core.options import Options
 from workup.core.options.comparison import STUDIES
 from workup.core.protocols import Fitted, Learner
+from workup.core.regression import Link, Response
 from workup.core.schema import Column
 
 Y = NDArray[Any]
@@ -36,7 +37,9 @@ class Outcome(Protocol):
     """The one that is the share of right decisions, where those are of interest."""
     models: ClassVar[tuple[str, ...]]
     """Those that are compared by default. Every kind has `dummy`, which ignores the predictors,
-    and `lr`, the regression that the report prints."""
+    `spline` and `lasso`."""
+    regression: ClassVar[str]
+    """The one of them that is its plain regression."""
     further_models: ClassVar[tuple[str, ...]] = ()
     """Those that run only when asked for."""
     voters: ClassVar[tuple[str, ...]]
@@ -73,6 +76,11 @@ class Outcome(Protocol):
         return self.outputs
 
     @property
+    def reported(self) -> tuple[View, ...]:
+        """The outputs that a new patient is given."""
+        return self.views
+
+    @property
     def event(self) -> View | None:
         """The risk on which one acts from a threshold, if there is one."""
         return None
@@ -97,8 +105,15 @@ class Outcome(Protocol):
         """The rows that had the `event`."""
         return np.zeros(len(y), dtype=bool)
 
+    def rate(self, y: Y, weights: Floats | None = None) -> float:
+        """The risk of the `event` among these rows."""
+        return float(np.average(self.cases(y), weights=weights))
+
     def observed(self, y: Y) -> Floats:
         """What a perfect model would predict."""
+
+    def summary(self) -> dict[str, Any]:
+        """Its `kind`, as `--outcome-kind` names it, and whatever else defines it."""
 
     def findings(self, cohort: Cohort) -> list[Finding]:
         """What its frequencies mean for the analysis."""
@@ -137,8 +152,11 @@ class Outcome(Protocol):
         """The outputs that these rows can teach, and `y` as a family takes it."""
         return np.arange(len(self.outputs)), y
 
-    def recalibrated(self, model: Fitted, held_out: Floats, y: Y) -> Fitted:
-        """The model, corrected by its method's predictions for rows that it had not seen."""
+    def response(self, y: Y, weights: Floats) -> Response:
+        """`y`, as `learnable` gave it, for a regression."""
+
+    def calibration(self, held_out: Floats, y: Y) -> Link:
+        """From a method's predictions for rows that it had not seen. Few rows barely move it."""
 
     # Predicting
 

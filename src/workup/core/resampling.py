@@ -70,9 +70,9 @@ class Resampling:
 
     @property
     def training_rates(self) -> Floats:
-        """The share of cases in each fold's training rows."""
-        cases = self.cohort.cases
-        return np.array([cases[fold.train].mean() for fold in self.folds])
+        """The risk of the event in each fold's training rows."""
+        outcome, y = self.cohort.schema.outcome, self.cohort.y
+        return np.array([outcome.rate(y[fold.train]) for fold in self.folds])
 
     def first(self, repeats: int) -> "Resampling":
         """The first few repeats only; their fits are shared with the whole resampling."""

@@ -94,6 +94,7 @@ class Dataset:
             "rows": len(cohort),
             "patients": cohort.patients,
             "target": schema.target,
+            "outcome": schema.outcome.summary(),
             "positive": event and event.label,
             "events": event and int(cohort.cases.sum()),
             "classes": dict(zip(schema.outcome.labels, cohort.counts.tolist(), strict=True)),

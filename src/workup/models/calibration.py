@@ -1,13 +1,15 @@
 """Turn scores into honest probabilities, or move probabilities to another prevalence."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 
 from workup.core.arrays import Floats, seed_for
 from workup.core.logistic import logit, probabilities, regress, shifted, sigmoid
 from workup.core.protocols import Failure, Fitted, Job
+from workup.core.regression import Link
 from workup.core.resampling import inner_folds
 from workup.models.wrappers import Wrapper
 
@@ -24,7 +26,7 @@ class PlattScaler:
     slope: Floats
 
     @classmethod
-    def fit(cls, scores: Floats, outcomes: Floats) -> "PlattScaler":
+    def fit(cls, scores: Floats, outcomes: Floats) -> Self:
         """Platt's method: outcomes are drawn in from 0 and 1, so the line exists even where
         the scores separate the classes."""
         lines = []
@@ -40,6 +42,21 @@ class PlattScaler:
 
     def __call__(self, scores: Floats) -> Floats:
         return probabilities(sigmoid(self.intercept + self.slope * scores))
+
+
+@dataclass(frozen=True, eq=False)
+class Recalibrated(Fitted):
+    model: Fitted
+    line: Link
+
+    def predict(self, x: Floats) -> Floats:
+        return self.line(self.model.predict(x))
+
+    def importances(self) -> Floats | None:
+        return self.model.importances()
+
+    def notes(self) -> Mapping[str, Any]:
+        return self.model.notes()
 
 
 @dataclass(frozen=True)
@@ -68,7 +85,7 @@ class Calibrated(Wrapper):
                 else:
                     held_out[fold.test] = model.predict(train.x[fold.test])
             if not isinstance(whole, Failure):
-                whole = train.schema.outcome.recalibrated(whole, held_out, train.y)
+                whole = Recalibrated(whole, train.schema.outcome.calibration(held_out, train.y))
             results.append(whole)
         return results
 

@@ -10,10 +10,11 @@ import numpy as np
 from workup.core.arrays import Floats, Ints, seed_for
 from workup.core.cohort import Cohort
 from workup.core.errors import ModelError, OptionError, nearest
+from workup.core.outcome import Y
 from workup.core.protocols import Fitted, Job
 from workup.models.encoding import Encoder
 
-MAY_BE_ZERO = ("penalty", "shrinkage", "smoothing")
+MAY_BE_ZERO = ("penalty", "shrinkage", "smoothing", "knots")
 
 Settings = dict[str, Any]
 Grid = Mapping[str, Sequence[Any]]
@@ -27,16 +28,13 @@ class Training:
     """Encoded rows. `y` and its count of `outputs` are as `Outcome.learnable` gives them."""
 
     z: Floats
-    y: Ints
+    y: Y
     outputs: int
     cohort: Cohort
     seed: int
+    weights: Floats | None = None
 
-    @property
-    def weights(self) -> Floats | None:
-        return self.cohort.weights
-
-    def once(self, key: str, make: Callable[[], Any]) -> Any:
+    def once(self, key: object, make: Callable[[], Any]) -> Any:
         """`Cohort.once`, for work on these encoded rows.
 
         The key has the array's `id`, so the entry keeps the array alive: once it was freed, another
@@ -144,7 +142,7 @@ class FamilyLearner:
         seen, y = train.schema.outcome.learnable(train.y)
         encoder = Encoder.fit(train, scaled=self.scaled)
         z = train.once(("encoded", self.scaled), lambda: encoder(train.x))
-        training = Training(z, y, len(seen), train, seed_for(job.seed, self.name))
+        training = Training(z, y, len(seen), train, seed_for(job.seed, self.name), train.weights)
         with config_context(assume_finite=True, skip_parameter_validation=not self.settings):
             fitted = self.family.learn(training, **self.settings)
         return Encoded(encoder, fitted, seen, len(train.schema.outcome.outputs))

@@ -104,5 +104,5 @@ class OnRawColumns:
         train = job.train
         seen, y = train.schema.outcome.learnable(train.y)
         frame = train.schema.frame(train.x)
-        data = Training(frame, y, len(seen), train, seed_for(job.seed, self.name))
+        data = Training(frame, y, len(seen), train, seed_for(job.seed, self.name), train.weights)
         return RawPipeline(train.schema, self.learn(data, estimator=self.estimator), seen)

@@ -2,10 +2,7 @@
 
 from workup.core.arrays import Ints
 from workup.core.outcome import Outcome
-from workup.outcomes.classes.calibration import Recalibrated
-from workup.outcomes.classes.families import boosting, forests, margins, simple
-from workup.outcomes.classes.networks.learner import TrainedNetwork
-from workup.outcomes.classes.networks.text import TextEncoder, Weights
+from workup.outcomes.classes import parts as classes
 from workup.outcomes.classes.outcome import Classes
 from workup.outcomes.classes.reading import read_classes
 from workup.outcomes.column import OutcomeColumn
@@ -14,23 +11,7 @@ from workup.reading.table import RawTable
 
 KINDS: tuple[type[Outcome], ...] = (Classes,)
 
-PARTS: dict[str, type] = {
-    "classes": Classes,
-    "recalibrated": Recalibrated,
-    "constant": simple.Constant,
-    "linear": simple.Linear,
-    "estimator": simple.Estimator,
-    "projected": simple.Projected,
-    "perceptron": simple.Perceptron,
-    "margin": margins.Margin,
-    "landmarks": margins.Landmarks,
-    "forest": forests.Forest,
-    "lightgbm": boosting.LightTrees,
-    "xgboost": boosting.XgbTrees,
-    "network": TrainedNetwork,
-    "text-encoder": TextEncoder,
-    "text-weights": Weights,
-}
+PARTS = {**classes.PARTS}
 """What their saved models may hold, by tag: see `workup.predictor.parts`."""
 
 

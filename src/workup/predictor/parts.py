@@ -7,11 +7,15 @@ from workup.core.estimate import Interval
 from workup.core.resampling import Scheme
 from workup.core.schema import Column, Schema
 from workup.explain.background import Background
-from workup.models.calibration import AtPrevalence, PlattScaler
+from workup.models.calibration import AtPrevalence, PlattScaler, Recalibrated
 from workup.models.encoding import Encoder
 from workup.models.family import Encoded
 from workup.models.own import RawPipeline
+from workup.models.regression.basis import Basis
+from workup.models.regression.families import Regression
 from workup.models.screening import SelectedFeatures
+from workup.models.trees.arrays import Trees
+from workup.models.trees.boosters import Boosters
 from workup.models.tuning.search import TunedModel
 from workup.models.vote import Voters
 from workup.models.wrappers import AfterTransform
@@ -48,6 +52,11 @@ PARTS: dict[str, type] = {
     "bins": Binned,
     "pipeline": RawPipeline,
     "platt-scaler": PlattScaler,
+    "recalibrated": Recalibrated,
+    "regression": Regression,
+    "basis": Basis,
+    "trees": Trees,
+    "boosters": Boosters,
     "at-prevalence": AtPrevalence,
     **kinds.PARTS,
 }

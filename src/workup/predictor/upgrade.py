@@ -41,6 +41,8 @@ def from_format_1(stored: Json) -> Json:
     if name in ("Encoded", "RawPipeline"):
         renamed = {"classifier": "fitted", "classes": "outputs"}
         fields = {renamed.get(key, key): value for key, value in fields.items()}
+    if name == "Recalibrated":
+        fields["line"]["part"] = "logistic-line"
     if name == "Predictor":
         outcome, profile = (
             fields["schema"]["fields"]["outcome"]["fields"],

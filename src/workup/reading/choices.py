@@ -36,6 +36,8 @@ class Choices:
     """Each column that is stated to be no predictor, with the code of the reason."""
     keep: frozenset[str]
     """Confirmed as known at the moment of prediction."""
+    indicators: frozenset[str]
+    """Columns whose gaps are themselves a predictor."""
     as_written: frozenset[str]
     """Columns in which no check looks for further missing codes."""
     types: dict[str, str]
@@ -110,6 +112,7 @@ def resolve(
         drop=frozenset(n for n in left_out if n not in roles or n in drop or n in own),
         left_out=left_out,
         keep=frozenset(confirmed),
+        indicators=_columns(table, options.indicator),
         as_written=keep | {name for name, entry in own.items() if entry.missing is not None},
         types={
             name: kind

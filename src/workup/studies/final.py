@@ -26,7 +26,7 @@ class FinalModel:
     def saved(self) -> Fitted:
         """At the true prevalence, if one was given."""
         if prevalence := self.choice.options.prevalence:
-            return AtPrevalence(self.fitted, float(self.choice.cohort.cases.mean()), prevalence)
+            return AtPrevalence(self.fitted, self.choice.cohort.rate, prevalence)
         return self.fitted
 
     @cached_property

@@ -14,7 +14,6 @@ from workup.dataset.result import Dataset
 from workup.stats.scorer import Scorer
 from workup.studies.candidates import Candidates, candidates
 
-REGRESSION = "lr"
 FOLDS = 5
 LARGE = 10_000
 """Patients past which another draw of the folds hardly changes a figure."""
@@ -42,7 +41,7 @@ class Setup:
     @property
     def regression(self) -> Learner:
         """The outcome's own, with no setting changed."""
-        return self.outcome.learner(REGRESSION, REGRESSION, "cpu")
+        return self.outcome.learner(self.outcome.regression, self.outcome.regression, "cpu")
 
     def is_regression(self, name: str) -> bool:
         """Whether a candidate is of that family, whatever its name and settings."""

@@ -21,6 +21,8 @@ class ReadOptions(Group):
     """Use only these columns, which are known when you predict."""
     include: tuple[str, ...] = ()
     """Use only the rows that meet this rule, such as 'age >= 18'; repeat it for more."""
+    indicator: tuple[str, ...] = ()
+    """Let the models learn from whether this column was measured at all."""
     dictionary: Path | None = None
     """A data dictionary: one that `check --write-dictionary` wrote, or REDCap's."""
     sheet: str | None = None
@@ -50,5 +52,6 @@ class ReadOptions(Group):
             self._many(name)
         self._many("predictors")
         self._many("include")
+        self._many("indicator")
         if self.decimal is not None:
             self._among("decimal", (".", ","))

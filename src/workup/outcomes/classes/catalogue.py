@@ -1,9 +1,10 @@
 """The classifiers that can be asked for by name. A new family is one entry here."""
 
 from workup.models.family import Family, FamilyLearner, Grid
+from workup.models.regression.families import spline_and_lasso
+from workup.models.trees.forests import BINNED
 from workup.outcomes.classes.families import boosting, forests, margins, paths, simple
 
-_BINNED = (forests.EXACT_SPLIT_ROWS, "every row, but binned values and at most 128 leaves a tree")
 _SAMPLED = (simple.MOST_SEARCHED, f"a random sample of {simple.MOST_SEARCHED:,} training rows")
 _LANDMARKS = (
     margins.EXACT_KERNEL_ROWS,
@@ -40,6 +41,7 @@ _MLP = ({"units": (8, 32, 100), "penalty": (0.3, 3.0, 10.0, 30.0)},)
 FAMILIES = {
     "dummy": Family("Prevalence only", simple.prevalence, 0.0005),
     "lr": Family("Logistic regression", simple.logistic, 0.002, _LR, paths.PENALTIES),
+    **spline_and_lasso("logistic regression"),
     "ridge": Family("Ridge classifier", margins.ridge, 0.003, _RIDGE),
     "lda": Family("Linear discriminant", simple.linear_discriminant, 0.002, _LDA),
     "qda": Family("Quadratic discriminant", simple.quadratic_discriminant, 0.002, _QDA),
@@ -64,8 +66,8 @@ FAMILIES = {
         True,
     ),
     "dt": Family("Decision tree", forests.decision_tree, 0.003, _DT, paths.FOREST),
-    "rf": Family("Random forest", forests.random_forest, 0.06, _RF, paths.FOREST, _BINNED),
-    "et": Family("Extra trees", forests.extra_trees, 0.04, _ET, paths.FOREST, _BINNED),
+    "rf": Family("Random forest", forests.random_forest, 0.06, _RF, paths.FOREST, BINNED),
+    "et": Family("Extra trees", forests.extra_trees, 0.04, _ET, paths.FOREST, BINNED),
     "ada": Family("AdaBoost", boosting.adaboost, 0.006, _ADA, paths.BOOSTING),
     "gbc": Family("Gradient boosting", boosting.gradient_boosting, 0.016, _GBC, paths.BOOSTING),
     "xgb": Family("XGBoost", boosting.xgboost, 0.02, _XGB, paths.BOOSTING),

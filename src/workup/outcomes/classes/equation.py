@@ -12,13 +12,12 @@ from workup.core.cohort import Cohort
 from workup.core.logistic import logit
 from workup.core.protocols import Fitted
 from workup.core.schema import Schema
-from workup.models.calibration import PlattScaler
+from workup.models.calibration import PlattScaler, Recalibrated
 from workup.models.encoding import Encoder
 from workup.models.family import Encoded
 from workup.models.screening import SelectedFeatures
 from workup.models.tuning.search import TunedModel
 from workup.models.wrappers import AfterTransform
-from workup.outcomes.classes.calibration import Recalibrated
 from workup.outcomes.classes.families.simple import Linear
 from workup.reading.profile import Profile
 
@@ -79,6 +78,6 @@ def _opened(model: Fitted, schema: Schema) -> Equation:
             return _opened(inner, schema)
         case AfterTransform(transform=SelectedFeatures() as kept, model=inner):
             return _opened(inner, kept.schema)
-        case Recalibrated(model=inner, line=line):
+        case Recalibrated(model=inner, line=PlattScaler() as line):
             return replace(_opened(inner, schema), line=line)
     raise TypeError(f"{type(model).__name__} is no logistic regression")

@@ -19,13 +19,14 @@ from workup.core.schema import Column
 from workup.core.words import listing
 from workup.models.encoding import Encoder
 from workup.outcomes.classes import size
-from workup.outcomes.classes.calibration import Recalibrated
+from workup.outcomes.classes.calibration import LogisticLine
 from workup.outcomes.classes.catalogue import FAMILIES, VOTERS, by_name
 from workup.outcomes.classes.exact_shapley import exact_route
 from workup.outcomes.classes.labels import BorderlineLabels, FlipLabels, MissedDiagnoses
 from workup.outcomes.classes.measures import MEASURES
 from workup.outcomes.classes.networks import NETWORKS, network
 from workup.outcomes.classes.own import own_classifier
+from workup.outcomes.classes.regression import AgainstRest
 from workup.outcomes.classes.terms import in_terms
 from workup.reading.categories import look_up
 from workup.reading.profile import Rule
@@ -52,6 +53,7 @@ class Classes(Outcome):
     squared_error = MEASURES["brier"]
     accuracy = MEASURES["accuracy"]
     models = tuple(FAMILIES)
+    regression = "lr"
     further_models = NETWORKS
     voters = VOTERS
     corruptions = (FlipLabels(), MissedDiagnoses(), BorderlineLabels())
@@ -110,6 +112,9 @@ class Classes(Outcome):
     def observed(self, y: Ints) -> Floats:
         return np.eye(len(self.labels))[y]
 
+    def summary(self) -> dict[str, Any]:
+        return {"kind": "classes"}
+
     def findings(self, cohort: Cohort) -> list[Finding]:
         return size.findings(cohort)
 
@@ -133,8 +138,11 @@ class Classes(Outcome):
             raise ModelError("The training rows hold one outcome only.")
         return seen, renumbered
 
-    def recalibrated(self, model: Fitted, held_out: Floats, y: Ints) -> Fitted:
-        return Recalibrated.of(model, held_out, y)
+    def response(self, y: Ints, weights: Floats) -> AgainstRest:
+        return AgainstRest(y, weights)
+
+    def calibration(self, held_out: Floats, y: Ints) -> LogisticLine:
+        return LogisticLine.of(held_out, y)
 
     def check_predictions(self, predicted: Floats) -> None:
         if not (np.abs(predicted.sum(axis=1) - 1) < 1e-4).all():

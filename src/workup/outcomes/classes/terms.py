@@ -14,14 +14,13 @@ import numpy as np
 from workup.core.arrays import Floats, Ints, PredictFunction
 from workup.core.protocols import Fitted
 from workup.explain.scoring import Sum, Term
-from workup.models.calibration import AtPrevalence
+from workup.models.calibration import AtPrevalence, Recalibrated
 from workup.models.encoding import Encoder
 from workup.models.family import Encoded, FittedFamily
 from workup.models.screening import SelectedFeatures
 from workup.models.tuning.search import TunedModel
 from workup.models.vote import Voters
 from workup.models.wrappers import AfterTransform
-from workup.outcomes.classes.calibration import Recalibrated
 from workup.outcomes.classes.families.boosting import LightTrees
 from workup.outcomes.classes.families.forests import Forest
 from workup.outcomes.classes.families.margins import Margin

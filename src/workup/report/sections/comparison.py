@@ -16,7 +16,6 @@ from workup.report.kinds import wording
 from workup.report.learners import in_words, title
 from workup.report.plots import comparison as plots
 from workup.studies.comparison.result import Comparison
-from workup.studies.setup import REGRESSION
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure as Drawing
@@ -170,7 +169,7 @@ def _performance(found: Comparison) -> Section:
     choice, words = found.choice, wording(found.choice.outcome)
     names = [
         n
-        for n in dict.fromkeys([choice.chosen, REGRESSION, *choice.ranking])
+        for n in dict.fromkeys([choice.chosen, choice.outcome.regression, *choice.ranking])
         if n in choice.ranking
     ]
     blocks = words.held_out(

@@ -10,7 +10,6 @@ from workup.report.blocks import Block, Folded, Heading, Points, Section, Table,
 from workup.report.sections import tripod
 from workup.report.sections.evidence import Evidence
 from workup.report.sections.methods import Methods
-from workup.studies.setup import REGRESSION
 
 
 def regression(evidence: Evidence) -> Section:
@@ -21,8 +20,8 @@ def regression(evidence: Evidence) -> Section:
     measure = evidence.choice.outcome.primary.title
     if name is None:
         which = (
-            f"This is workup’s plain {REGRESSION}, which was not compared: its {measure} was not "
-            "measured."
+            f"This is workup’s plain {evidence.choice.regression.name}, which was not compared: "
+            f"its {measure} was not measured."
         )
     elif name == chosen.name:
         which = "This is the saved model."

@@ -87,7 +87,7 @@ def _saved_threshold(setup: Setup, chosen: ComparedModel) -> float | None:
         return None
     if setup.options.sensitivity:
         return thresholds.reaching(setup.options.sensitivity, chosen.scores.predictions)
-    return thresholds.fixed(setup.options, chosen.learner) or float(setup.cohort.cases.mean())
+    return thresholds.fixed(setup.options, chosen.learner) or setup.cohort.rate
 
 
 def _with_other_columns(choice: Choice, engine: Engine) -> tuple[ByColumns, ByColumns]:

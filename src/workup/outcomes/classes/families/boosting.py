@@ -9,63 +9,18 @@ from workup.core.arrays import Floats
 from workup.core.logistic import indicators, probabilities, sigmoid
 from workup.models.family import FittedFamily, Training, library
 from workup.models.pooling import pooled
-
-MOST_COLUMNS = 200
-"""A boosted tree sees a sample of so many."""
+from workup.models.trees.boosters import MOST_COLUMNS, Boosters, boosted, grow, step_size
 
 
 @dataclass(frozen=True, eq=False)
-class LightTrees(FittedFamily):
+class LightTrees(Boosters):
     """One LightGBM model of all classes, or one for each class against the rest."""
 
-    boosters: tuple[Any, ...]
-    trees: int
     output: Literal["probability", "half log odds"] = "probability"
 
-    def first(self, trees: int) -> "LightTrees":
-        """The model that growing only this many trees would have given."""
-        return replace(self, trees=trees)
-
     def predict(self, z: Floats) -> Floats:
-        scores = np.column_stack(
-            [b.predict(z, num_iteration=self.trees, num_threads=1) for b in self.boosters]
-        )
-        halved = self.output == "half log odds"
+        scores, halved = super().predict(z), self.output == "half log odds"
         return probabilities(sigmoid(2 * scores) if halved else np.clip(scores, 0, 1))
-
-    def weights(self) -> Floats:
-        return np.asarray(sum(b.feature_importance("gain", self.trees) for b in self.boosters))
-
-
-def pooled_rows(data: Training) -> Floats:
-    """The encoded rows as trees may see them, so that no threshold gives a patient's value."""
-    return np.asarray(data.once("pooled", lambda: pooled(data.z, data.cohort.patient)))
-
-
-def grow(data: Training, target: Any, trees: int, **parameters: Any) -> Any:
-    """A LightGBM model that is the same on any machine. The models of a fold share their bins."""
-    lightgbm = library("lightgbm")
-    rows, columns = data.z.shape
-    fixed = {
-        "verbosity": -1,
-        "num_threads": 1,
-        "deterministic": True,
-        "force_row_wise" if columns <= MOST_COLUMNS else "force_col_wise": True,
-        "is_enable_sparse": False,
-        "metric": "none",
-        "max_bin": 63 if rows < 20_000 else 127,
-        "min_data_in_bin": 1,
-        "feature_pre_filter": False,
-    }
-    bins = data.once(
-        "binned for LightGBM",
-        lambda: lightgbm.Dataset(
-            pooled_rows(data), target, weight=data.weights, params=fixed
-        ).construct(),
-    )
-    settings = {**fixed, "seed": data.seed, **parameters}
-    booster = lightgbm.train(settings, bins.set_label(target), trees, keep_training_booster=True)
-    return booster.free_dataset()
 
 
 def _log_loss(data: Training) -> dict[str, Any]:
@@ -74,29 +29,10 @@ def _log_loss(data: Training) -> dict[str, Any]:
     return {"objective": "multiclass", "num_class": data.outputs}
 
 
-def _rate(data: Training, small: float) -> float:
-    """More patients can bear longer steps."""
-    return float(np.clip(small * (len(data.y) / 300) ** 0.3, small, 0.1))
-
-
 def gradient_boosting(
     data: Training, *, trees: int = 150, depth: int = 3, rate: float | None = None, leaf: int = 5
 ) -> LightTrees:
-    booster = grow(
-        data,
-        data.y,
-        trees,
-        **_log_loss(data),
-        learning_rate=rate or _rate(data, 0.035),
-        max_depth=depth,
-        num_leaves=2**depth,
-        min_data_in_leaf=leaf,
-        lambda_l2=1.0,
-        bagging_freq=1,
-        bagging_fraction=0.7,
-        feature_fraction=min(1.0, MOST_COLUMNS / data.z.shape[1]),
-        feature_fraction_bynode=0.5,
-    )
+    booster = boosted(data, data.y, trees, depth, rate, leaf, **_log_loss(data))
     return LightTrees((booster,), trees)
 
 
@@ -114,7 +50,7 @@ def lightgbm(
         data.y,
         trees,
         **_log_loss(data),
-        learning_rate=rate or _rate(data, 0.05),
+        learning_rate=rate or step_size(data, 0.05),
         num_leaves=leaves or int(np.clip(np.sqrt(rows) / 2, 4, 31)),
         min_data_in_leaf=leaf or int(np.clip(rows // 10, 3, 20)),
         feature_fraction=min(0.8, MOST_COLUMNS / data.z.shape[1]),
@@ -170,7 +106,7 @@ def xgboost(
     many = {"objective": "multi:softprob", "num_class": data.outputs}
     parameters = {
         **(many if data.outputs > 2 else {"objective": "binary:logistic"}),
-        "eta": rate or _rate(data, 0.05),
+        "eta": rate or step_size(data, 0.05),
         "max_depth": depth,
         "subsample": row_share,
         "colsample_bytree": column_share or min(0.8, MOST_COLUMNS / data.z.shape[1]),

@@ -1,0 +1,1 @@
+"""Regression for every kind of outcome: with a ridge, splines or a lasso."""

@@ -1,0 +1,162 @@
+"""Newton's method on any likelihood: with a ridge or a lasso, and penalties learned on the way."""
+
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from workup.core.arrays import Floats, Ints
+from workup.core.regression import Likelihood
+
+STEPS = 60
+LEARNING_STEPS = 6
+"""After these the penalty is held, so that the fit converges."""
+SETTLED = 1e-7
+"""A step that lowers the loss by less, in units of its dispersion, is the last."""
+USUAL_VARIANCE = 0.02
+"""Of a standardised coefficient. It counts as one term, and keeps a learned penalty finite."""
+LEAST_RIDGE = 1e-9
+"""For each unit of information: it picks one solution where terms follow from others."""
+MOST_LASSO_TERMS = 200
+"""That one step weighs: those in the model, and those with the steepest slopes."""
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    likelihood: Likelihood
+    terms: Floats
+    own: Floats
+    coefficients: Floats
+
+    @classmethod
+    def null(cls, likelihood: Likelihood, terms: Floats) -> "Solution":
+        return cls(likelihood, terms, likelihood.start, np.zeros(terms.shape[1]))
+
+    @cached_property
+    def score(self) -> Floats:
+        return self.terms @ self.coefficients
+
+    @cached_property
+    def loss(self) -> float:
+        with np.errstate(all="ignore"):
+            return self.likelihood.loss(self.own, self.score)
+
+    @cached_property
+    def slope(self) -> Floats:
+        """Of the log likelihood, in `own` and then in the coefficients."""
+        residuals = self.likelihood.residuals(self.own, self.score)
+        return np.append(residuals[:, :-1].sum(axis=0), residuals[:, -1] @ self.terms)
+
+    def dispersion(self, terms: float) -> float:
+        return self.likelihood.dispersion(self.loss, len(self.own) + terms)
+
+    def quadratic(self, used: Ints | slice = slice(None)) -> "Quadratic":
+        """The loss near here, in the `used` coefficients. The others must be 0."""
+        count = len(self.own)
+        information = self.likelihood.information(self.own, self.score, self.terms[:, used])
+        crossed = np.column_stack([self.slope[:count], information[:count, count:]])
+        follow = np.linalg.pinv(information[:count, :count], hermitian=True) @ crossed
+        explained = information[count:, :count] @ follow
+        curvature = information[count:, count:] - explained[:, 1:]
+        curvature[np.diag_indices_from(curvature)] += LEAST_RIDGE * (1 + np.diag(curvature))
+        slope = self.slope[count:][used] - explained[:, 0]
+        return Quadratic(self, used, curvature, slope + curvature @ self.coefficients[used], follow)
+
+
+@dataclass(frozen=True, eq=False)
+class Quadratic:
+    """The loss as ½ b'(curvature)b - b'(target), with the likelihood's own parameters at their
+    best for each b."""
+
+    around: Solution
+    used: Ints | slice
+    curvature: Floats
+    target: Floats
+    follow: Floats
+    """How the own parameters move: by the first column, less the others times the change in b."""
+
+    def step(self, to: Floats, penalty: Callable[[Floats], float]) -> tuple[Solution, bool]:
+        """As far towards `to` as lowers the penalised loss, and whether that was the last step."""
+        start = self.around
+        change = np.zeros(len(start.coefficients))
+        change[self.used] = to - start.coefficients[self.used]
+        own = self.follow[:, 0] - self.follow[:, 1:] @ change[self.used]
+        before = start.loss + penalty(start.coefficients)
+        for share in 0.5 ** np.arange(30):
+            moved = start.own + share * own, start.coefficients + share * change
+            tried = Solution(start.likelihood, start.terms, *moved)
+            if (gain := before - tried.loss - penalty(tried.coefficients)) >= 0:
+                return tried, gain <= SETTLED * tried.dispersion(0)
+        return start, True
+
+
+def with_ridge(
+    likelihood: Likelihood, terms: Floats, groups: Ints, penalty: float | None, repeats: float = 1
+) -> Solution:
+    """Without a `penalty`, each of the terms' `groups` gets the one under which the outcomes are
+    likeliest (MacKay 1992). `repeats` is the rows of a patient, which are no further evidence."""
+    if terms.shape[1] > len(terms):  # A ridge keeps the coefficients within the span of the rows.
+        span = np.linalg.qr(terms.T)[0]
+        found = with_ridge(likelihood, terms @ span, groups[: len(terms)] * 0, penalty, repeats)
+        return Solution(likelihood, terms, found.own, span @ found.coefficients)
+    solution = Solution.null(likelihood, terms)
+    ridge = np.full(len(groups), 1 / USUAL_VARIANCE if penalty is None else float(penalty))
+    for step in range(STEPS):
+        near, is_learning = solution.quadratic(), penalty is None and step < LEARNING_STEPS
+        if is_learning:
+            ridge = _likeliest(near, ridge, groups, repeats)
+        best = np.linalg.solve(near.curvature + np.diag(ridge), near.target)
+        solution, is_settled = near.step(best, lambda b: float(ridge @ b**2 / 2))  # noqa: B023
+        if is_settled:
+            break
+    return solution
+
+
+def _likeliest(near: Quadratic, ridge: Floats, groups: Ints, repeats: float) -> Floats:
+    for _ in range(2):
+        inverse = np.linalg.inv(near.curvature + np.diag(ridge))
+        learned = 1 - ridge * np.diag(inverse)
+        dispersion = near.around.dispersion(learned.sum())
+        squares = np.bincount(groups, (inverse @ near.target) ** 2) / dispersion
+        ridge = (repeats * (np.bincount(groups, learned) + 1) / (squares + USUAL_VARIANCE))[groups]
+    return ridge
+
+
+def with_lasso(
+    likelihood: Likelihood, terms: Floats, penalty: float | None, repeats: float = 1
+) -> Solution:
+    """Without a `penalty`, it takes the one with the best corrected AIC (Zou et al. 2007)."""
+    solution, strength = Solution.null(likelihood, terms), penalty or 0.0
+    for step in range(STEPS):
+        promise = np.where(solution.coefficients, np.inf, abs(solution.slope[len(solution.own) :]))
+        width = max(MOST_LASSO_TERMS, np.count_nonzero(solution.coefficients) + 20)
+        near = solution.quadratic(np.sort(np.argsort(-promise, kind="stable")[:width]))
+        is_learning = penalty is None and step < LEARNING_STEPS
+        strengths, path = _lasso_path(near, 0.0 if is_learning else strength)
+        place = _best_aic(near, path, repeats) if is_learning else -1
+        strength = strengths[place]
+        solution, is_settled = near.step(path[:, place], lambda b: strength * abs(b).sum())  # noqa: B023
+        if is_settled:
+            break
+    return solution
+
+
+def _lasso_path(near: Quadratic, least: float) -> tuple[Floats, Floats]:
+    """Each penalty at which a term enters or leaves, and the coefficients there."""
+    from sklearn.linear_model import lars_path_gram
+
+    with warnings.catch_warnings(action="ignore"):  # It drops a term that follows from others.
+        strengths, _, path = lars_path_gram(
+            near.target, near.curvature, n_samples=1, alpha_min=least, method="lasso"
+        )
+    return strengths, path
+
+
+def _best_aic(near: Quadratic, path: Floats, repeats: float) -> int:
+    sizes, patients = np.count_nonzero(path, axis=0), len(near.around.terms) / repeats
+    losses = ((near.curvature @ path / 2).T - near.target) * path.T
+    dispersion = near.around.dispersion(np.count_nonzero(near.around.coefficients)) * repeats
+    cost = sizes * patients / np.maximum(patients - sizes - 1, 1e-9)
+    return int((losses.sum(axis=1) / dispersion + cost).argmin())

@@ -1,0 +1,1 @@
+"""Forests and boosting of any numbers. Each kind of outcome says which, and what they mean."""
