@@ -55,7 +55,7 @@ def shown(model, patient):
     return percent(model.predict([patient]).risk[0])
 
 
-def test_a_patient_gets_risk_range_decision_reasons_and_curves(visit, address):
+def test_a_patient_gets_risk_decision_reasons_and_curves(visit, address):
     model, page = models.with_range(), visit(address)
     for words in ("For research only", statements(model)["performance"], "Glucose (mg/dL)"):
         expect(page.locator("main")).to_contain_text(words)
@@ -65,13 +65,9 @@ def test_a_patient_gets_risk_range_decision_reasons_and_curves(visit, address):
     settle(page)
     row, why = model.predict([PATIENT]).iloc[0], model.explain([PATIENT])
     expect(page.locator(RISK)).to_have_text(percent(row.risk))
-    expect(page.locator("#range")).to_contain_text(
-        f"{percent(row.risk_low)} to {percent(row.risk_high)}"
-    )
     expect(page.locator("#risk")).to_contain_text("At or above the threshold")
     expect(page.locator("#risk")).to_contain_text("outcome = Yes.")
-    expect(page.locator("#risk")).to_contain_text("no interval for this patient's true risk")
-    expect(page.locator("#many")).to_contain_text("no interval for the true risk")
+    expect(page.locator("#model")).to_contain_text(statements(model)["instability"])
     steps = why.frame()
     expect(page.locator(".steps th")).to_have_text(
         ["Average risk", *steps.condition, "This patient"]
@@ -85,6 +81,15 @@ def test_a_patient_gets_risk_range_decision_reasons_and_curves(visit, address):
     expect(page.locator("#curves figure")).to_have_count(6)
     assert page.evaluate("localStorage.length + sessionStorage.length + document.cookie") == "0"
     assert page.url == address
+
+
+def test_a_form_that_is_mostly_blank_gets_no_decision(visit, address):
+    page = visit(address)
+    page.locator("#field-2").fill("31")
+    page.get_by_role("button", name="Calculate").click()
+    settle(page)
+    expect(page.locator("#risk")).to_contain_text("Measure Glucose")
+    expect(page.locator("#risk")).not_to_contain_text("threshold")
 
 
 def test_the_keyboard_alone_is_enough(visit, address):
@@ -209,7 +214,6 @@ def test_each_of_several_classes_is_shown_and_explained_behind_a_token(visit):
         row = model.predict([PATIENT]).iloc[0]
         risks = [percent(row[f"risk_of_{label}"]) for label in model.schema.outcome.labels]
         expect(page.locator("#risk .n")).to_have_text(risks)
-        expect(page.locator("#range")).to_have_text("no range")
         page.get_by_label("Explain").select_option("low")
         expect(page.locator("#waterfall")).to_contain_text(f"low at {percent(row.risk_of_low)}")
 

@@ -125,7 +125,7 @@ def test_predict_keeps_rows_in_order_and_spares_its_inputs(command, finished):
     predict = ("predict", finished.folder / "model.workup", "table.csv")
     shown = command(*predict).out
     scored = pd.read_csv(io.StringIO(shown))
-    assert list(scored) == ["patient", "risk", "risk_low", "risk_high", "decision", "warnings"]
+    assert list(scored) == ["patient", "risk", "decision", "warnings"]
     assert list(scored.patient) == list(TABLE.patient)
     assert list(scored.risk) == pytest.approx(list(finished.result.model.predict(TABLE).risk))
     for _ in range(2):
@@ -148,11 +148,16 @@ def test_a_file_whose_encoding_must_be_named_can_be_scored(command):
     """Detection knows no Baltic code page, and would garble these names."""
     table = TABLE.rename(columns={"age": "amžius", "glucose": "gliukozė"})
     table.to_csv("baltic.csv", index=False, encoding="cp1257")
-    table.to_csv("plain.csv", index=False)
     named, model = "--encoding=cp1257", "results/model.workup"
     assert command("run", "baltic.csv", "--target=outcome", "--out=results", named, *QUICK).out
     refused(command("predict", model, "baltic.csv"), "gliukozė")
-    for line in ("predict {} {file}", "explain {} {file}", "validate {} {file} --training {file}"):
+    other = table.assign(bmi=table.bmi + 1)  # The training table cannot be validated on.
+    other.to_csv("baltic.csv", index=False, encoding="cp1257")
+    other.to_csv("plain.csv", index=False)
+    table.to_csv("own-baltic.csv", index=False, encoding="cp1257")
+    table.to_csv("own-plain.csv", index=False)
+    lines = "predict {} {file}", "explain {} {file}", "validate {} {file} --training own-{file}"
+    for line in lines:
         plain = command(*line.format(model, file="plain.csv").split())
         baltic = command(*line.format(model, file="baltic.csv").split(), named)
         assert (baltic.status, baltic.out) == (0, plain.out.replace("-plain", "-baltic"))

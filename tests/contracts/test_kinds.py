@@ -117,7 +117,7 @@ def test_another_kind_goes_through_a_default_run(run_numbers, tmp_path):
     assert result.evidence.stability.numbers.learning
     scored = result.model.predict(measured(1))
     assert scored.prediction.mean() == pytest.approx(60, abs=2)
-    assert scored[["risk_low", "risk_high"]].isna().all(axis=None)
+    assert not scored.columns.str.startswith("risk").any()
     said = result.model.explain(measured(1)).sentence
     assert f"the expected value of outcome at {scored.prediction[0]:.1f}, against" in said
     assert "points" not in said

@@ -112,12 +112,12 @@ def test_refusals(model, table, cause):
         score(model, table)
 
 
-def test_one_height_in_inches_gets_no_risk_and_the_names_own_unit_is_read():
+def test_one_height_in_inches_gets_no_risk_and_stated_units_are_read():
     height = np.random.default_rng(0).normal(170, 9, 300).round()
     model = read(clinic(300, 0).assign(height_cm=height))
     new = score(model, NEW[:3].assign(height_cm=["71", "135 cm", "70 in"]))
     assert new.scorable.tolist() == [False, True, True]
-    np.testing.assert_array_equal(new.x[:, -1], [71, 135, np.nan])
+    np.testing.assert_array_equal(new.x[:, -1], [71, 135, 177.8])
 
 
 def test_codes_and_spellings_of_training_apply():

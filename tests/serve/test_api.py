@@ -14,6 +14,7 @@ from tests import simulate
 from tests.serve import models
 from tests.serve.models import PATIENT
 from workup.cli import main
+from workup.predictor.model import SavedModel
 from workup.predictor.patients import read_patients
 from workup.serve import form, tables, views
 
@@ -215,11 +216,11 @@ def test_an_upload_is_not_left_and_on_linux_never_on_disk(client, new, tmp_path,
     scratch.mkdir()
     monkeypatch.setattr(tempfile, "tempdir", str(scratch))
 
-    def watched(*arguments, stream=tables.stream_patients, **options):
+    def watched(*arguments, stream=SavedModel.stream, **options):
         on_disk.extend(p for p in scratch.rglob("*") if p.is_file() and not p.is_symlink())
         return stream(*arguments, **options)
 
-    monkeypatch.setattr(tables, "stream_patients", watched)
+    monkeypatch.setattr(SavedModel, "stream", watched)
     for content, status in ((new.read_bytes(), 200), (b"a,b\n1,2\n", 422)):
         assert client.post("/predict/table", content=content).status_code == status
         assert not list(scratch.iterdir())

@@ -27,6 +27,7 @@ from workup.studies.condition import unconfirmed
 from workup.studies.final import FinalModel
 from workup.studies.setup import set_up
 from workup.studies.validation import ValidationPlan
+from workup.studies.validation.saved import training_fingerprint
 
 T = TypeVar("T", StressReport, SyntheticReport, ExplanationsReport)
 
@@ -124,6 +125,7 @@ def _predictor(
         sites=validations.sites.summary if validations.sites else None,
         drop=validations.drop,
         condition=condition,
+        fingerprint=training_fingerprint(dataset),
     )
     trained = (
         dataset.cohort.schema,

@@ -8,7 +8,6 @@ import pandas as pd
 from workup.files import AnyPath, atomic
 from workup.predictor import archive
 from workup.predictor.model import SavedModel
-from workup.predictor.patients import read_patients, stream_patients
 from workup.reading.formats import Source
 
 if TYPE_CHECKING:
@@ -20,34 +19,44 @@ class Predictor(SavedModel):
 
     It comes from `workup.load`, or as the `model` of a `Result`. Its methods take `patients`: a
     path, a pandas or Polars frame, or a list of dicts. `sheet` and `encoding` are as for `run`.
+    `differs` names the predictors in which the patients really differ from those of training, so
+    that their values are not refused as being in other units.
 
     Examples
     --------
     >>> model = workup.load("results/model.workup")
     >>> list(model.predict("new.csv").columns)
-    ['patient', 'risk', 'risk_low', 'risk_high', 'decision', 'warnings']
+    ['patient', 'risk', 'decision', 'warnings']
     >>> why = model.explain("new.csv", row=3)
     >>> round(why.base + sum(why.contributions.values()) - why.risk, 9) == 0
     True
     """
 
     def predict(
-        self, patients: Any, *, sheet: str | None = None, encoding: str | None = None
+        self,
+        patients: Any,
+        *,
+        sheet: str | None = None,
+        encoding: str | None = None,
+        differs: Iterable[str] = (),
     ) -> pd.DataFrame:
-        """For each row, in order: identifiers, risk, its range, decision and warnings."""
-        frame = self.scores(
-            read_patients(Source(patients, sheet, encoding), self.schema, self.profile)
-        )
+        """For each row, in order: identifiers, risk, decision and warnings."""
+        frame = self.scores(self.for_population(differs).read(Source(patients, sheet, encoding)))
         if isinstance(patients, pd.DataFrame) and len(patients) == len(frame):
             frame.index = patients.index
         return frame
 
     def predict_blocks(
-        self, patients: Any, *, sheet: str | None = None, encoding: str | None = None
+        self,
+        patients: Any,
+        *,
+        sheet: str | None = None,
+        encoding: str | None = None,
+        differs: Iterable[str] = (),
     ) -> Iterator[pd.DataFrame]:
         """`predict` a block of rows at a time, for a file too large to hold."""
         source = Source(patients, sheet, encoding)
-        return map(self.scores, stream_patients(source, self.schema, self.profile))
+        return map(self.scores, self.for_population(differs).stream(source))
 
     def explain(
         self,
@@ -58,6 +67,7 @@ class Predictor(SavedModel):
         *,
         sheet: str | None = None,
         encoding: str | None = None,
+        differs: Iterable[str] = (),
     ) -> "PatientReport":
         """Why one patient has their risk, by "shap" or "lime".
 
@@ -66,7 +76,7 @@ class Predictor(SavedModel):
         """
         from workup.report.patient import explained
 
-        read = read_patients(Source(patients, sheet, encoding), self.schema, self.profile)
+        read = self.for_population(differs).read(Source(patients, sheet, encoding))
         return explained(self, read, row, method, outcome)
 
     def save(self, path: AnyPath) -> None:

@@ -31,7 +31,7 @@ def validate(
     model
         A `Predictor`, or the path of its file.
     table
-        A path or a frame, with the outcome's column.
+        A path or a frame, with the outcome's column. The model's own training table is refused.
     training
         The table that the model was made from: rows that overlap it are found and left out.
     out
@@ -39,8 +39,8 @@ def validate(
     trusted, sheet
         As for `workup.load` and `workup.run`.
     **options
-        `group`, `group_pattern`, `subgroup`, `prevalence`, `seed` and `encoding` (of both tables),
-        as for `workup.run`.
+        `group`, `group_pattern`, `subgroup`, `prevalence`, `differs`, `seed` and `encoding` (of
+        both tables), as for `workup.run`.
 
     Examples
     --------
@@ -50,7 +50,7 @@ def validate(
     >>> list(check.frame().columns)
     ['measure', 'value', 'low', 'high']
     """
-    known = {"group", "group_pattern", "subgroup", "prevalence", "seed", "encoding"}
+    known = {"group", "group_pattern", "subgroup", "prevalence", "differs", "seed", "encoding"}
     for name in options.keys() - known:
         raise OptionError(f"validate has no option {name!r}.", "See workup validate --help.")
     chosen = Options(**{name: value for name, value in options.items() if value is not None})

@@ -18,7 +18,7 @@ def learn(
     x: Floats, rows: Ints, columns: Sequence[Column], rules: Sequence[Rule]
 ) -> Covariation | None:
     """From one of the `rows` for each patient. None if there is too little to learn from."""
-    x = x[rows[:: 1 + len(rows) // _MOST_ROWS]]
+    x = _sample(x, rows)
     measured = (~np.isnan(x)).sum(axis=0)
     usable = [
         j
@@ -26,10 +26,7 @@ def learn(
         if measured[j] >= max(_FEWEST, len(x) / 2)
         and (len(columns[j].levels) <= 2 or columns[j].ordered)
     ][: min(_MOST_COLUMNS, len(x) // 5)]
-    z = x[:, usable]
-    for k, j in enumerate(usable):
-        if limits := rules[j].range:
-            z[(z[:, k] < limits.least) | (z[:, k] > limits.most), k] = np.nan
+    z = _plausible(x, usable, rules)
     # A column that all but a few patients agree on would describe those few.
     varied = (np.abs(z - np.nanmedian(z, axis=0)) > 0).sum(axis=0) >= 10 if usable else []
     kept, z = np.array(usable, dtype=np.int64)[varied], z[:, varied]
@@ -47,6 +44,31 @@ def learn(
     left_out = own / np.maximum(1 - own / n, 0.1)
     normal = p + 2 * np.sqrt(5 * p) + 10  # Normal data pass this less than once in 1,000.
     return replace(shape, limit=float(np.ceil(max(normal, 1.2 * np.quantile(left_out, 0.995)))))
+
+
+def was_learned_from(
+    shape: Covariation | None, x: Floats, rows: Ints, rules: Sequence[Rule]
+) -> bool:
+    """Whether these rows have the very means and spreads of training."""
+    if shape is None:
+        return False
+    z = _compressed(_plausible(_sample(x, rows), shape.columns.tolist(), rules), shape.knee)
+    if np.isnan(z).all(axis=0).any():
+        return False
+    found = np.nanmean(z, axis=0), np.nanstd(z, axis=0)
+    return bool((np.abs(np.subtract(found, (shape.mean, shape.scale))) < 1e-6 * shape.scale).all())
+
+
+def _sample(x: Floats, rows: Ints) -> Floats:
+    return x[rows[:: 1 + len(rows) // _MOST_ROWS]]
+
+
+def _plausible(x: Floats, columns: Sequence[int], rules: Sequence[Rule]) -> Floats:
+    z = x[:, columns]
+    for k, j in enumerate(columns):
+        if limits := rules[j].range:
+            z[(z[:, k] < limits.least) | (z[:, k] > limits.most), k] = np.nan
+    return z
 
 
 def unlike(shape: Covariation | None, x: Floats) -> Bools:

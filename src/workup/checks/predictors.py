@@ -196,7 +196,8 @@ def describe(
         unit=unit,
         is_date=v.rule.is_date,
     )
-    return column, replace(v.rule, range=limits)
+    sides = sorted(set(v.cells.sides(v.numbers.bounded))) if v.numbers else []
+    return column, replace(v.rule, range=limits, sides=tuple(sides))
 
 
 def first_per_patient(v: Variable, patient: Ints) -> Floats:

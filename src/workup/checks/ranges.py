@@ -6,7 +6,7 @@ import numpy as np
 
 from workup.core.arrays import Floats
 from workup.core.findings import SMALLEST_GROUP
-from workup.reading.names import names_a_vital, names_an_amount
+from workup.reading.names import names_a_vital, names_an_amount, words
 from workup.reading.profile import Range
 from workup.reading.scales import is_a_scale
 
@@ -22,10 +22,13 @@ def measure(name: str, values: Floats, columns: int) -> Range:
     slack = 1 + 0.4 * math.log10(max(columns / 8, 1))
     bulk = _without_outliers(values)
     least, most = _plausible(name, bulk, slack)
-    if least > 0 and is_a_scale(name, np.unique(values)):
+    has_children = "age" in words(name) and values.searchsorted(least) >= SMALLEST_GROUP
+    if least > 0 and (has_children or is_a_scale(name, np.unique(values))):
         least = 0.0
     least, most = _two_digits(least, up=False), _two_digits(most, up=True)
     sound = within(values, least, most)
+    if len(sound) >= 4 * SMALLEST_GROUP:
+        sound = within(sound, *reach(sound[SMALLEST_GROUP - 1], sound[-SMALLEST_GROUP]))
     pad = 0.05 * (sound[-1] - sound[0]) or 0.05 * abs(sound[0]) or 0.5
     low, high = _outward(sound[0] - pad, sound[-1] + pad)
     nonzero = sound[sound != 0]
@@ -36,6 +39,12 @@ def measure(name: str, values: Floats, columns: int) -> Range:
     )
     typical = (_two_digits(a, up=False), _two_digits(b, up=True), _two_digits(c, up=True))
     return Range(least, most, low if sound[0] < 0 else max(low, 0.0), high, typical)
+
+
+def reach(low: float, high: float) -> tuple[float, float]:
+    """How far single patients can stretch a range whose ends several patients reach."""
+    span = high - low or math.inf
+    return low - span, high + span
 
 
 def usual(values: Floats, decimals: int | None) -> tuple[float, float]:
@@ -82,7 +91,9 @@ def _plausible(name: str, values: Floats, slack: float) -> tuple[float, float]:
         return min(low - 3 * slack * span, -2 * abs(low)), high + 3 * slack * span
     positive = values[values > 0]
     if len(positive) < 4 * SMALLEST_GROUP:
-        return 0.0, 10 ** math.ceil(math.log10(10 * values[-1] or 1))
+        return 0.0, 10 ** math.ceil(
+            math.log10(10 * (positive[-2:][0] if len(positive) else 0) or 1)
+        )
     _, centre, top = _ends(positive)
     skew = top / centre
     factor = max(10 if low == 0 else min(max(skew**3, 2), 10), skew**1.25)

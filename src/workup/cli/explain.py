@@ -4,7 +4,7 @@ import json as jsonlib
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from workup.cli.saved import Encoding, Model, Sheet, Trust
+from workup.cli.saved import Differs, Encoding, Model, Sheet, Trust
 from workup.core.errors import OptionError
 from workup.core.words import counted, listing, points
 from workup.files import refuse_overwrite, write
@@ -28,6 +28,7 @@ def explain(
     encoding: Encoding = None,
     json: bool = False,
     out: Path | None = None,
+    differs: Differs = (),
     trust: Trust = (),
 ) -> None:
     """Show which values raise and lower one patient's risk.
@@ -44,7 +45,9 @@ def explain(
         _check(out, model, table)
     from workup.api.predictor import load
 
-    found = load(model, trust).explain(table, row, method, outcome, sheet=sheet, encoding=encoding)
+    found = load(model, trust).explain(
+        table, row, method, outcome, sheet=sheet, encoding=encoding, differs=differs
+    )
     if out is not None:
         write(out, _content(found, out.suffix.lower()), private=True)
     if json:

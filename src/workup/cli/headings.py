@@ -13,7 +13,7 @@ _HEADINGS = {
     _READING: "dictionary include group_pattern sheet encoding decimal categorical ordinal drop "
     "keep missing indicator labels units",
     "Models": "models vote voting set tune recalibrate screen",
-    "Validation": "folds repeats holdout external time site subgroup baseline",
+    "Validation": "folds repeats holdout external differs time site subgroup baseline",
     "Clinical decisions": "threshold sensitivity prevalence",
     "Stress tests with bad data": "stress_kinds stress_sides stress_levels stress_columns "
     "stress_rows tolerance",

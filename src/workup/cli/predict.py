@@ -2,10 +2,11 @@
 
 import shutil
 import sys
+from collections import Counter
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
 
-from workup.cli.saved import Encoding, Model, Sheet, Trust
+from workup.cli.saved import Differs, Encoding, Model, Sheet, Trust
 
 
 def predict(
@@ -16,6 +17,7 @@ def predict(
     out: Path | None = None,
     sheet: Sheet = None,
     encoding: Encoding = None,
+    differs: Differs = (),
     trust: Trust = (),
 ) -> None:
     """Score new patients with a saved model, as CSV.
@@ -30,15 +32,21 @@ def predict(
 
     if out:
         refuse_overwrite(out, model, table)
-    blocks = load(model, trust).predict_blocks(table, sheet=sheet, encoding=encoding)
-    rows = unscored = 0
+    predictor = load(model, trust)
+    blocks = predictor.predict_blocks(table, sheet=sheet, encoding=encoding, differs=differs)
+    risk = predictor.schema.outcome.views[0].heading
+    rows, lacking = 0, Counter[str]()
     # A refusal may come with the last block, and must come before any row is shown.
     with output(out, private=True) if out else SpooledTemporaryFile(2**28) as stream:
         for position, block in enumerate(blocks):
             stream.write(csv_bytes(block, header=position == 0))
-            rows, unscored = rows + len(block), unscored + block["decision"].isna().sum()
+            rows += len(block)
+            lacking["no risk"] += block[risk].isna().sum()
+            lacking["no decision"] += (block[risk].notna() & block["decision"].isna()).sum()
         if not out:
             stream.seek(0)
             shutil.copyfileobj(stream, sys.stdout.buffer)
-    if unscored:
-        print(f"{unscored:,} of {rows:,} rows have no risk: see their warnings.", file=sys.stderr)
+    for what, count in (+lacking).items():
+        print(f"{count:,} of {rows:,} rows have {what}: see their warnings.", file=sys.stderr)
+    if predictor.card.notice:
+        print(predictor.card.notice, file=sys.stderr)

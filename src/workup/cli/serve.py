@@ -6,7 +6,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from workup.cli.saved import Model, Trust
+from workup.cli.saved import Differs, Model, Trust
 from workup.core.errors import OptionError
 
 _EXTRA = {"fastapi", "pydantic", "starlette", "uvicorn"}
@@ -20,6 +20,7 @@ def serve(
     host: str = "127.0.0.1",
     token: Annotated[str | None, Parameter(env_var="WORKUP_TOKEN")] = None,
     name: tuple[str, ...] = (),
+    differs: Differs = (),
     trust: Trust = (),
 ) -> None:
     """Put a saved model behind a page and a JSON API.
@@ -40,13 +41,12 @@ def serve(
             'In workup’s folder, run: pip install ".[serve]"',
         ) from error
     from workup.api.predictor import load
-    from workup.report.card import notice
 
     access = Access(host, token, name)
     predictor = load(model, trust)
-    app = create_app(predictor, access)
+    app = create_app(predictor, access, differs=differs)
     listener, address = listen(host, port)
-    cautions = [notice(predictor.card)]
+    cautions = [predictor.card.notice]
     if token:
         cautions.append("A browser will ask for the token as the password, with any user name.")
     if not access.is_local:

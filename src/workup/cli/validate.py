@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from workup.cli.saved import Encoding, Model, Sheet, Trust
+from workup.cli.saved import Differs, Encoding, Model, Sheet, Trust
 
 
 def validate(
@@ -18,6 +18,7 @@ def validate(
     prevalence: float | None = None,
     sheet: Sheet = None,
     encoding: Encoding = None,
+    differs: Differs = (),
     trust: Trust = (),
 ) -> None:
     """Test a saved model on other patients whose outcomes are known.
@@ -46,5 +47,6 @@ def validate(
         group=group,
         group_pattern=group_pattern,
         prevalence=prevalence,
+        differs=differs,
     )
     print(f"{result!r}\n\nReport: {out / 'report.html'}")

@@ -52,6 +52,9 @@ class Measure:
     def beats_chance(self, score: Estimate | Interval) -> bool:
         return self.chance is not None and score.low > self.chance
 
+    def is_below_chance(self, score: Estimate | Interval) -> bool:
+        return self.chance is not None and score.high < self.chance
+
 
 @dataclass(frozen=True, eq=False)
 class Repeat:

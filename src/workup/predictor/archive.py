@@ -5,6 +5,7 @@ import json
 import warnings
 import zipfile
 from collections.abc import Collection, Iterable
+from dataclasses import fields
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -39,7 +40,7 @@ def pack(model: SavedModel) -> bytes:
     try:
         content = write(
             {
-                "model": SavedModel(**vars(model)),
+                "model": SavedModel(*(getattr(model, part.name) for part in fields(SavedModel))),
                 "probes": probes,
                 "risks": model.fitted.predict(probes),
             }

@@ -70,3 +70,12 @@ class Card:
     """Format 1 kept sentences in place of the four fields above."""
     condition: tuple[str, ...] = ()
     """The leading predictors that nobody has confirmed to be known at the moment of predicting."""
+    fingerprint: str = ""
+    """Of the training rows as a whole, by which a validation knows them again."""
+
+    @property
+    def notice(self) -> str:
+        """What must be said wherever a model's risks are given."""
+        if self.signal:
+            return ""
+        return "This model showed no signal when it was tested: do not use it for patients."

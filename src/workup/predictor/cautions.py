@@ -1,25 +1,27 @@
 """What is wrong with new patients: with one row, or with a column of the whole file."""
 
 import re
+import shlex
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from workup.checks import novelty
-from workup.core.arrays import Bools, Floats
-from workup.core.errors import DataError
+from workup.checks import novelty, ranges
+from workup.core.arrays import Bools, Floats, Ints
+from workup.core.errors import DataError, OptionError
 from workup.core.labels import with_name
 from workup.core.schema import Column, Schema
 from workup.core.words import listing
+from workup.predictor.other_units import Measurement
 from workup.reading.cells import Cells
-from workup.reading.profile import Profile, Range
+from workup.reading.numerals import numeral
+from workup.reading.profile import Profile, Rule
 from workup.reading.spelling import SYNONYMS, as_text, key, tidy
 
-_ANYTHING = Range(-np.inf, np.inf, -np.inf, np.inf, (-np.inf, 0, np.inf))
 _RATIO = 1.8
-"""The closest common pair of units, pounds and kilograms, are 2.2 apart."""
+"""Between medians. Values that also lie beyond those of training need no known conversion."""
 _SAMPLE_CELLS = 200_000
 
 
@@ -30,42 +32,142 @@ class Block:
     x: Floats
     strange: Bools
     """The cells that hold something, but no number or known category."""
+    bounded: Bools
+    """Those that give only a limit, such as <5."""
+    guessed: Bools
+    """Those that state a unit, where training stated none."""
     cells: Sequence[Cells]
+    measurements: Sequence[Measurement | None]
 
 
-def by_row(block: Block, schema: Schema, profile: Profile) -> tuple[list[str], Bools]:
-    """Each row's warnings, and whether it can be scored."""
-    x, columns = block.x, schema.columns
-    limits = [rule.range or _ANYTHING for rule in profile.rules]
-    least, most, low, high = np.array([(r.least, r.most, r.low, r.high) for r in limits]).T
-    gaps, wild = np.isnan(x), (x < least) | (x > most)
-    outside = ((x < low) | (x > high)) & ~wild
+def waived(schema: Schema, profile: Profile, differs: Iterable[str]) -> Profile:
+    """The profile for patients who really differ from training in these predictors."""
+    rules = list(profile.rules)
+    for name in [differs] if isinstance(differs, str) else differs:
+        j = schema.index(str(name))
+        if not (limits := rules[j].range):
+            raise OptionError(f"--differs is for numbers, and {name!r} is none.", "Leave it out.")
+        rules[j] = replace(rules[j], range=replace(limits, least=-np.inf, most=np.inf))
+    return replace(profile, rules=tuple(rules))
+
+
+def by_row(block: Block, schema: Schema, profile: Profile) -> tuple[list[str], Bools, Bools]:
+    """Each row's warnings, whether it can be scored, and the cells that are implausible."""
+    x, gaps = block.x, np.isnan(block.x)
     ticks = np.array(["" in rule.spellings for rule in profile.rules])
     empty = (gaps | (ticks & (x == 0) & ~ticks.all())).all(axis=1)
-    scorable = ~empty & ~wild.any(axis=1)
+    wild, outside = _beyond(block)
+    vague, rounded = _limits(block, profile)
+    scorable = ~empty & ~(wild | vague).any(axis=1)
     said = defaultdict[int, list[str]](list)
     for row in np.flatnonzero(empty).tolist():
         said[row].append("No risk: nothing usable was measured.")
     for mask, sentence in (
-        (wild, "No risk: {name} is {value}, far beyond anything plausible (usually {usual})."),
-        (block.strange, "{name} is {value!r}, {what}, so it counts as not measured."),
-        (outside, "{name} is {value}, outside the range seen in training (usually {usual})."),
+        (vague, "No risk: {name} is given only as {cell}. Give the measured value."),
+        (
+            wild & ~vague,
+            "No risk: {name} is {cell}, far beyond anything plausible (usually {usual}).{hint}",
+        ),
+        (block.strange, "{name} is {cell!r}, {what}, so it counts as not measured."),
+        (rounded & ~wild, "{name} is given only as {cell}, and is read as {value}."),
+        (block.guessed, "{name} is read as {value} {unit}, which seems to be the model's unit."),
+        (
+            outside & ~vague,
+            "{name} is {cell}, outside the range seen in training (usually {usual}).{hint}",
+        ),
     ):
         for j in np.flatnonzero(mask.any(axis=0)).tolist():
-            rows, column = np.flatnonzero(mask[:, j]), columns[j]
-            what = (
-                "a category that the model does not know" if column.is_category else "not a number"
-            )
-            words = {"name": schema.labels[column.name], "what": what, "usual": _usual(column)}
-            for row, cell in zip(rows.tolist(), block.cells[j].at(rows), strict=True):
-                said[row].append(sentence.format(value=_short(cell), **words))
+            for row, words in _words(
+                block, schema, j, np.flatnonzero(mask[:, j]), "{hint}" in sentence
+            ):
+                said[row].append(sentence.format(**words))
     for row in np.flatnonzero(novelty.unlike(profile.shape, x) & scorable).tolist():
         said[row].append("Taken together, these values are unlike any patient's in training.")
     warnings = _gaps(gaps & ~block.strange & ~empty[:, None], schema)
     for row, sentences in said.items():
         more = [f"There are {len(sentences) - 8:,} more warnings."] if len(sentences) > 8 else []
         warnings[row] = " ".join([*sentences[:8], *more, warnings[row]]).strip()
-    return warnings, scorable
+    return warnings, scorable, wild
+
+
+def _beyond(block: Block) -> tuple[Bools, Bools]:
+    """The cells that are implausible, and the others that lie outside the range of training."""
+    x, anything = block.x, (-np.inf, np.inf) * 2
+    least, most, low, high = np.array(
+        [(m.range.least, m.range.most, *_seen(m)) if m else anything for m in block.measurements]
+    ).T
+    wild, outside = (x < least) | (x > most), (x < low) | (x > high)
+    for j in np.flatnonzero(outside.any(axis=0)).tolist():
+        if measurement := block.measurements[j]:
+            wild[:, j] |= outside[:, j] & measurement.impossible(x[:, j])
+    return wild, outside & ~wild
+
+
+def _seen(measurement: Measurement) -> tuple[float, float]:
+    """The range of training. In an older model, a wild value may have widened the stored one."""
+    low, high = ranges.reach(measurement.column.low, measurement.column.high)
+    return max(measurement.range.low, low), min(measurement.range.high, high)
+
+
+def _limits(block: Block, profile: Profile) -> tuple[Bools, Bools]:
+    """Of cells such as <5: those that say too little, and the usable ones that are new in kind."""
+    vague, rounded = np.zeros((2, *block.x.shape), dtype=bool)
+    for j in np.flatnonzero(block.bounded.any(axis=0)).tolist():
+        rows, rule = block.bounded[:, j], profile.rules[j]
+        sides = np.array(block.cells[j].sides(rows))
+        vague[rows, j] = ~_is_usable(block.x[rows, j], sides == "<", rule)
+        rounded[rows, j] = ~vague[rows, j] & ~np.isin(sides, rule.sides or ())
+    return vague, rounded
+
+
+def _is_usable(values: Floats, is_below: Bools, rule: Rule) -> Bools:
+    """A limit must be of a kind that training had, or else lie above nearly all of its values."""
+    low, middle, high = rule.range.bulk if rule.range else (0.0, 0.0, 0.0)
+    if rule.sides is None:
+        # Half of a detection limit would be the lowest value of training, or near to zero.
+        below = (values <= 1.1 * low) & ((values >= low) | (low <= middle / 2))
+    else:
+        below = (values <= middle) & ("<" in rule.sides)
+    above = values >= 0.9 * (middle if ">" in (rule.sides or ()) else high)
+    return np.where(is_below, below, above)
+
+
+def _words(
+    block: Block, schema: Schema, j: int, rows: Ints, hinted: bool
+) -> Iterator[tuple[int, dict[str, str]]]:
+    """What a sentence may say of each of these cells of one column."""
+    column, measurement = schema.columns[j], block.measurements[j]
+    known = dict[str, dict[str, str]]()
+    for row, cell in zip(rows.tolist(), block.cells[j].at(rows), strict=True):
+        if cell not in known:
+            value = float(block.x[row, j])
+            known[cell] = {
+                "name": schema.labels[column.name],
+                "cell": _short(cell),
+                "value": f"{value:.6g}",
+                "usual": _usual(column),
+                "unit": measurement.unit if measurement and block.guessed[row, j] else "",
+                "what": _what(column, cell),
+                "hint": _hint(measurement, value, cell) if measurement and hinted else "",
+            }
+        yield row, known[cell]
+
+
+def _what(column: Column, cell: str) -> str:
+    if column.is_category:
+        return "a category that the model does not know"
+    return "in a unit that cannot be converted to the model's" if numeral(cell) else "not a number"
+
+
+def _hint(measurement: Measurement, value: float, cell: str) -> str:
+    """The likely unit of one odd value that states none."""
+    if not (found := measurement.likely(value)) or ((read := numeral(cell)) and read.unit):
+        return ""
+    if not measurement.analyte:
+        is_sure = measurement.impossible(np.array([value]))[0]
+        return f" It may be in {measurement.in_words(found)}." if is_sure else ""
+    cure = ": write its unit after it to have it converted" if measurement.unit else ""
+    return f" It may be in {measurement.in_words(found)}{cure}."
 
 
 def _short(cell: str) -> str:
@@ -87,14 +189,18 @@ def _gaps(gaps: Bools, schema: Schema) -> list[str]:
 class FileCheck:
     """Watches a file's blocks go by, and refuses a column that is not what training had."""
 
-    def __init__(self, schema: Schema, profile: Profile) -> None:
-        self.schema, self.profile = schema, profile
+    def __init__(self, schema: Schema, training: Floats | None) -> None:
+        """`training` holds its rows, real or made up."""
+        self.schema = schema
+        self.training = np.empty((0, len(schema.columns))) if training is None else training
+        self.measurements: Sequence[Measurement | None] = ()
         self.x = np.empty((0, len(schema.columns)))
         self.strange = np.empty(self.x.shape, dtype=bool)
         self.stride = 1
 
     def add(self, block: Block) -> None:
         """Keeps an evenly spaced sample of the rows."""
+        self.measurements = block.measurements
         self.x = np.concatenate([self.x, block.x[:: self.stride]])
         self.strange = np.concatenate([self.strange, block.strange[:: self.stride]])
         while len(self.x) > 1000 and self.x.size > _SAMPLE_CELLS:
@@ -104,46 +210,55 @@ class FileCheck:
         """Before the `whole` file is seen, its order may mislead, so only gross faults count."""
         if len(self.x) < 3:
             return
-        faults = [
-            _other_units(column, rule.range, values, whole)
-            or _other_coding(column, values, strange)
-            for column, rule, values, strange in zip(
-                self.schema.columns, self.profile.rules, self.x.T, self.strange.T, strict=True
+        rescaled = {
+            measurement.column.name: fault
+            for measurement, values, training in zip(
+                self.measurements, self.x.T, self.training.T, strict=True
             )
-        ]
-        if found := [fault for fault in faults if fault]:
-            raise DataError(
-                " ".join(found[:5]),
-                "Convert it to what the model was trained on. If it is right as it is, these "
-                "patients are too different for this model.",
-            )
+            if measurement and (fault := _other_units(measurement, values, training, whole))
+        }
+        recoded = map(_other_coding, self.schema.columns, self.x.T, self.strange.T)
+        if found := [*rescaled.values(), *filter(None, recoded)]:
+            cure = "Convert it to what the model was trained on."
+            if flags := " ".join(f"--differs {shlex.quote(name)}" for name in list(rescaled)[:5]):
+                cure += f" If the unit is right and these patients really differ, add {flags}."
+            raise DataError(" ".join(found[:5]), cure)
 
 
-def _other_units(column: Column, limits: Range | None, values: Floats, whole: bool) -> str:
-    values = values[~np.isnan(values) & (values != 0)]
-    if limits is None or len(values) < 3:
+def _other_units(measurement: Measurement, values: Floats, training: Floats, whole: bool) -> str:
+    limits, column = measurement.range, measurement.column
+    values, training = (each[~np.isnan(each) & (each != 0)] for each in (values, training))
+    if limits.is_waived or len(values) < 3:
         return ""
 
     def beyond(low: float, high: float) -> float:
         return max(np.count_nonzero(values < low), np.count_nonzero(values > high)) / len(values)
 
     low, middle, high = limits.bulk
-    wild = np.count_nonzero((values < limits.least) | (values > limits.most))
-    is_other = wild > 0.6 * len(values)
-    if whole and (
-        beyond(limits.low, limits.high) >= 0.75 or (len(values) >= 20 and beyond(low, high) >= 0.6)
-    ):
-        ratio = float(np.median(values)) / middle if low > 0 and middle else 1.0
-        is_other |= not 1 / _RATIO < ratio < _RATIO
+    wild = (values < limits.least) | (values > limits.most) | measurement.impossible(values)
+    is_other, median = bool(wild.mean() > 0.6), float(np.median(values))
+    ratio = median / middle if low > 0 and middle else 1.0
+    if whole and not 1 / _RATIO < ratio < _RATIO:
+        is_other |= beyond(limits.low, limits.high) >= 0.75
+        is_other |= len(values) >= 20 and beyond(low, high) >= 0.6
+    if whole and not is_other and not 0.8 < ratio < 1.2:
+        is_other = measurement.is_rescaled(values, training)
     if not is_other or len(np.unique(values[:1000])) < 3:
         return ""
     here = _span(
         *(float(f"{end:.4g}") for end in np.quantile(values, [0.01, 0.99], method="nearest"))
     )
-    return (
+    said = (
         f"{_named(column)} seems to be in other units: it runs from {here} here, and from "
         f"{_usual(column)} in training."
     )
+    if len(training) >= 5 and low > 0:
+        middle = float(np.median(training))
+    if low > 0 and middle:
+        said += f" Its median is {median:.3g}, against about {middle:.3g}."
+    if found := measurement.likely(median, middle):
+        said += f" The likely unit is {measurement.in_words(found)}."
+    return said
 
 
 def _other_coding(column: Column, values: Floats, strange: Bools) -> str:

@@ -178,7 +178,7 @@ def explain(
         method,
         at + 1,
         {str(name): str(cell) for name, cell in patients.ids.iloc[at].dropna().items()},
-        patients.warnings[at],
+        model.warnings(patients)[0][at],
         kind.exact_shapley(model.fitted, _MOST_LEAVES),
     )
 

@@ -1,6 +1,7 @@
 """New patients, read by the rules of a model's own table. No row is dropped or moved."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
@@ -11,20 +12,23 @@ import pandas as pd
 from workup.checks.identifiers import judge
 from workup.core.arrays import Bools, Floats
 from workup.core.errors import DataError, nearest
-from workup.core.schema import Column, Schema
+from workup.core.schema import Schema
 from workup.core.words import listing
 from workup.predictor import cautions
-from workup.reading import clinical_codes, criteria, dates, names
+from workup.predictor.other_units import Measurement
+from workup.reading import clinical_codes, criteria, dates, names, units
 from workup.reading.categories import look_up
-from workup.reading.cells import Cells, is_gap_among_numbers, prefetch
+from workup.reading.cells import Cells, Numbers, is_gap_among_numbers, prefetch
 from workup.reading.formats import Source
 from workup.reading.labelled import unanswered
 from workup.reading.layouts import is_reshaped, reshape_new
-from workup.reading.numerals import unit_in
 from workup.reading.profile import Profile, Rule
 from workup.reading.spelling import as_text, fold
-from workup.reading.table import RawTable
+from workup.reading.table import RawTable, squash
 from workup.reading.variables import variable
+
+Measurements = Sequence[Measurement | None]
+"""For each predictor; None for a category."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -42,6 +46,8 @@ class Patients:
     """The cells of `x` for which the input holds something, but no number or known category."""
     eligible: Bools
     """The rows that meet each criterion of training whose column the input has."""
+    implausible: Bools
+    """The cells of `x` whose values keep their rows from being scored."""
 
     def __len__(self) -> int:
         return len(self.x)
@@ -56,19 +62,26 @@ class Patients:
         return variable(self.written, self.written.find(column)).series(self.written.mark)
 
 
-def read_patients(source: Any, schema: Schema, profile: Profile) -> Patients:
-    """All rows of a path, a frame, a list of dicts, or a `Source` that says how to open one."""
+def read_patients(
+    source: Any, schema: Schema, profile: Profile, training: Floats | None = None
+) -> Patients:
+    """All rows of a path, a frame, a list of dicts, or a `Source` that says how to open one.
+
+    With `training` rows, real or made up, other units show in fewer patients.
+    """
     table = reshape_new(_source(source, schema).read(), schema.names, schema.target)
-    return next(_read(iter([table]), schema, profile))
+    return next(_read(iter([table]), schema, profile, training))
 
 
-def stream_patients(source: Any, schema: Schema, profile: Profile) -> Iterator[Patients]:
+def stream_patients(
+    source: Any, schema: Schema, profile: Profile, training: Floats | None = None
+) -> Iterator[Patients]:
     """The same in blocks, to bound memory.
 
     A missing column is refused before the first block. Other units may show only once a long file
     has been read, and are then refused in place of the last block: keep no output before that.
     """
-    return _read(_in_patients(_source(source, schema).blocks(), schema), schema, profile)
+    return _read(_in_patients(_source(source, schema).blocks(), schema), schema, profile, training)
 
 
 def _in_patients(blocks: Iterator[RawTable], schema: Schema) -> Iterator[RawTable]:
@@ -84,21 +97,27 @@ def _source(given: Any, schema: Schema) -> Source:
     return replace(source, expected=schema.names)
 
 
-def _read(tables: Iterator[RawTable], schema: Schema, profile: Profile) -> Iterator[Patients]:
-    check = cautions.FileCheck(schema, profile)
+def _read(
+    tables: Iterator[RawTable], schema: Schema, profile: Profile, training: Floats | None
+) -> Iterator[Patients]:
+    check = cautions.FileCheck(schema, training)
+    measurements = [
+        Measurement(column, rule.range, rule.unit, len(schema.columns)) if rule.range else None
+        for column, rule in zip(schema.columns, profile.rules, strict=True)
+    ]
     table: RawTable | None = next(tables)
     identifiers = None
     while table is not None:
         following = next(tables, None)
         table = _named(table, schema, profile)
-        found = _find(table, schema)
-        block = _block(table, found, schema, profile)
+        found = _find(table, schema, measurements)
+        block = _block(table, found, schema, profile, measurements)
         check.add(block)
         if following is None or identifiers is None:
             check.judge(whole=following is None)
         if identifiers is None:
             identifiers = _identifiers(table, {*found, table.match(schema.target)}, profile)
-        warnings, scorable = cautions.by_row(block, schema, profile)
+        warnings, scorable, implausible = cautions.by_row(block, schema, profile)
         eligible = np.ones(len(table), bool)
         for rule in (rule for rule in profile.criteria if table.match(rule.column)):
             meets, fails = criteria.judge(rule, table)
@@ -116,6 +135,7 @@ def _read(tables: Iterator[RawTable], schema: Schema, profile: Profile) -> Itera
             identifiers,
             block.strange,
             eligible,
+            implausible,
         )
         table = following
 
@@ -135,10 +155,13 @@ def _named(table: RawTable, schema: Schema, profile: Profile) -> RawTable:
     return replace(table, columns=dict(zip(header, table.columns.values(), strict=True)))
 
 
-def _find(table: RawTable, schema: Schema) -> list[str]:
+def _find(table: RawTable, schema: Schema, measurements: Measurements) -> list[str]:
     """The table's name for each predictor."""
     exact = table.columns.keys() & set(schema.names)
     found = {name: table.match(name) for name in schema.names}
+    if None in found.values():
+        spare = [name for name in table.columns if name not in found.values()]
+        found |= _in_other_units(spare, [m for m in measurements if m and not found[m.column.name]])
     used = set(found.values())
     if absent := [
         n for n, match in found.items() if match is None or (match != n and match in exact)
@@ -154,6 +177,28 @@ def _find(table: RawTable, schema: Schema) -> list[str]:
         if name in used and repeat not in used:
             raise DataError(f"The table has two columns named {name!r}.", "Remove or rename one.")
     return [match for match in found.values() if match is not None]
+
+
+def _in_other_units(spare: list[str], absent: list[Measurement]) -> dict[str, str | None]:
+    """For each predictor, the one column that has its name with another unit at the end."""
+    by_stem = defaultdict[str, list[tuple[str, str]]](list)
+    for name in spare:
+        stem, unit = units.split(name)
+        if unit:
+            by_stem[squash(stem)].append((name, unit))
+    found: dict[str, str | None] = {}
+    for measurement in absent if by_stem else ():
+        wanted, analyte = measurement.column.name, measurement.analyte
+        for name, unit in by_stem[squash(units.split(wanted)[0])]:
+            if units.converted(1.0, unit, measurement.unit, analyte) is not None:
+                found[wanted] = None if wanted in found else name
+            elif not measurement.unit:
+                raise DataError(
+                    f"The table has {name!r}, but the model does not know the unit of {wanted!r}.",
+                    f"If the unit is that of the training table, rename the column {wanted!r}. "
+                    "A run with --units records it.",
+                )
+    return found
 
 
 def _identifiers(table: RawTable, used: set[str | None], profile: Profile) -> tuple[str, ...]:
@@ -172,41 +217,81 @@ def _identifiers(table: RawTable, used: set[str | None], profile: Profile) -> tu
     )
 
 
-def _block(table: RawTable, found: list[str], schema: Schema, profile: Profile) -> cautions.Block:
+def _block(
+    table: RawTable, found: list[str], schema: Schema, profile: Profile, measurements: Measurements
+) -> cautions.Block:
     x = np.empty((len(table), len(found)))
-    strange = np.empty(x.shape, dtype=bool)
+    strange, bounded, guessed = np.zeros((3, *x.shape), dtype=bool)
     cells = [table.columns[n].without(r.missing) for n, r in zip(found, profile.rules, strict=True)]
     prefetch(c for c, column in zip(cells, schema.columns, strict=True) if not column.is_category)
-    for j, (column, rule) in enumerate(zip(schema.columns, profile.rules, strict=True)):
-        read = _category if column.is_category else _number
-        x[:, j], strange[:, j] = read(cells[j], column, rule, table)
-    return cautions.Block(x, strange, cells)
+    for j, (measurement, rule) in enumerate(zip(measurements, profile.rules, strict=True)):
+        if measurement is None:
+            x[:, j], strange[:, j] = _category(cells[j], rule)
+        elif rule.is_date:
+            x[:, j], strange[:, j] = _date(cells[j], found[j], rule, table)
+        else:
+            read, guessed[:, j] = _number(cells[j], found[j], measurement, rule, table)
+            x[:, j], strange[:, j], bounded[:, j] = read.values, read.unreadable, read.bounded
+    return cautions.Block(x, strange, bounded, guessed, cells, measurements)
 
 
-def _category(cells: Cells, column: Column, rule: Rule, table: RawTable) -> tuple[Floats, Bools]:
+def _category(cells: Cells, rule: Rule) -> tuple[Floats, Bools]:
     cells = cells.without(tuple(map(as_text, rule.codes)))
     codes = clinical_codes.placed(cells, rule.spellings, look_up(cells, rule.spellings))
     return np.where(codes < 0, np.nan, codes), codes == -2
 
 
-def _number(cells: Cells, column: Column, rule: Rule, table: RawTable) -> tuple[Floats, Bools]:
-    if rule.is_date:
-        values = dates.days(column.name, cells, table.mark, rule.day_first)
-        gaps = np.array([is_gap_among_numbers(cell) for cell in cells.distinct])[cells.codes]
-        return values, np.isnan(values) & ~gaps
-    unit = rule.unit or fold(column.unit) or unit_in(column.name)
-    read = partial(cells.numbers, unit=unit, convert=bool(rule.unit))
-    numbers = read(table.mark, fallback=rule.mark)
-    if numbers.guessed and rule.range:
-        # Only training can say what 1,234 means here.
-        other = read("", fallback="." if rule.mark == "," else ",")
-        low, high = rule.range.low, rule.range.high
-        fits = [np.sum((n.values >= low) & (n.values <= high)) for n in (numbers, other)]
-        numbers = other if fits[1] > fits[0] else numbers
-    ends = (rule.range.low, rule.range.high) if rule.range else None
-    values, codes = numbers.values, rule.codes + unanswered(cells, ends)
+def _date(cells: Cells, name: str, rule: Rule, table: RawTable) -> tuple[Floats, Bools]:
+    values = dates.days(name, cells, table.mark, rule.day_first)
+    gaps = np.array([is_gap_among_numbers(cell) for cell in cells.distinct])[cells.codes]
+    return values, np.isnan(values) & ~gaps
+
+
+def _number(
+    cells: Cells, name: str, measurement: Measurement, rule: Rule, table: RawTable
+) -> tuple[Numbers, Bools]:
+    """In the unit of training; and the rows whose values rest on a guess at that unit."""
+    unit = _unit_of_column(name, measurement, table)
+    numbers = _in_unit(cells, unit, measurement, rule, table)
+    worded = np.full(len(cells), bool(unit))
+    if not unit and not cells.is_bare:
+        bare, numbers = numbers, _in_unit(cells, measurement.unit or "%", measurement, rule, table)
+        worded = bare.unreadable & ~numbers.unreadable
+    limits = measurement.range
+    values, codes = numbers.values, rule.codes + unanswered(cells, (limits.low, limits.high))
     values = np.where(np.isin(values, codes), np.nan, values) if codes else values
-    if rule.spellings:
-        below = look_up(cells, rule.spellings) == 0
-        return np.where(below, 0.0, values), numbers.unreadable & ~below
-    return values, numbers.unreadable
+    if unit:
+        distinct, places = np.unique(values, return_inverse=True)
+        to = measurement.unit, measurement.analyte
+        values = np.array([units.converted(v, unit, *to) for v in distinct.tolist()], float)[places]
+    below = look_up(cells, rule.spellings) == 0 if rule.spellings else np.zeros(len(cells), bool)
+    is_read = ~np.isnan(values) & ~below
+    numbers = Numbers(
+        np.where(below, 0.0, values), numbers.unreadable & ~below, numbers.bounded & is_read
+    )
+    is_guess = bool(worded.any() and measurement.unit and not measurement.stated)
+    return numbers, worded & is_read & is_guess
+
+
+def _unit_of_column(name: str, measurement: Measurement, table: RawTable) -> str:
+    """The unit that the header or the file's layout states, where it can be converted."""
+    unit = entry.unit if (entry := table.declared.get(name)) else ""
+    if not unit and name != measurement.column.name:
+        unit = units.split(name)[1]
+    if unit and units.converted(1.0, unit, measurement.unit, measurement.analyte) is not None:
+        return unit
+    return ""
+
+
+def _in_unit(
+    cells: Cells, unit: str, measurement: Measurement, rule: Rule, table: RawTable
+) -> Numbers:
+    read = partial(cells.numbers, unit=fold(unit), analyte=measurement.analyte if unit else None)
+    numbers = read(table.mark, fallback=rule.mark)
+    if not numbers.guessed:
+        return numbers
+    # Only training can say what 1,234 means here.
+    other = read("", fallback="." if rule.mark == "," else ",")
+    low, high = measurement.range.low, measurement.range.high
+    fits = [np.sum((n.values >= low) & (n.values <= high)) for n in (numbers, other)]
+    return other if fits[1] > fits[0] else numbers

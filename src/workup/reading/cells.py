@@ -14,8 +14,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from workup.core.arrays import Bools, Floats, Ints
-from workup.reading.numerals import Numeral, converted, decimal_mark, numeral
+from workup.reading.numerals import Numeral, decimal_mark, numeral
 from workup.reading.spelling import GAPS, SPELLED_CODE, UNKNOWNS, as_text, code_key, fold, key
+from workup.reading.units import Analyte, converted
 
 LARGEST = 1e30
 """Models compute in single precision, so anything larger counts as unreadable."""
@@ -160,6 +161,14 @@ class Cells:
         return bool(np.count_nonzero(np.isnan(values)) <= 0.1 * len(values))
 
     @property
+    def is_bare(self) -> bool:
+        """Whether every cell is a bare number or empty."""
+        if not self.is_text:
+            return True
+        rest = self._encoded[1].filter(np.isnan(self._plain.values))
+        return not any(rest.to_pylist())
+
+    @property
     def codes(self) -> Ints:
         """Each row's position in `distinct`."""
         return self._encoded[0]
@@ -237,16 +246,23 @@ class Cells:
         return replace(self, raw=np.where(np.isin(self.raw, codes), np.nan, self.raw))
 
     def numbers(
-        self, mark: str, *, unit: str | None = None, fallback: str = ".", convert: bool = True
+        self,
+        mark: str,
+        *,
+        unit: str | None = None,
+        fallback: str = ".",
+        analyte: Analyte | None = None,
     ) -> Numbers:
         """Read as numbers. The column's own decimal mark wins over the table's `mark`.
 
-        Cells may end in `unit`; if that is None, in the unit that most of them carry. With
-        `convert`, they may also end in another unit of the same quantity.
+        Cells may end in `unit`; if that is None, in the unit that most of them carry. They may
+        also end in another unit of the same quantity, or of the `analyte`.
         """
         if not self.is_text:
             wild = np.abs(self.raw) > LARGEST
-            return Numbers(np.where(wild, np.nan, self.raw), wild, np.zeros(len(wild), bool))
+            # R's NA is a NaN that would set off a warning in every sum.
+            values = np.where(wild | np.isnan(self.raw), np.nan, self.raw)
+            return Numbers(values, wild, np.zeros(len(wild), bool))
         values, own = self._plain.sure(points_may_group=(mark or fallback) == ",")
         rest = np.flatnonzero(np.isnan(values))
         texts = [self._encoded[1][position].as_py() for position in rest.tolist()]
@@ -258,11 +274,13 @@ class Cells:
         used = own or mark or fallback
         for position, text, number in zip(rest, texts, found, strict=True):
             # Among plain numbers, H and L flag a result as high or low: not hours and litres.
-            is_flag = unit in ("", "h", "l") and text.rstrip().endswith(("H", "L"))
+            is_flag = (unit in ("", "h", "l", "%") or analyte) and text.rstrip().endswith(
+                ("H", "L")
+            )
             allowed = ("", unit, "h", "l") if is_flag else ("", unit)
             value = number and (number.comma if used == "," else number.point)
             if number and value is not None and number.unit not in allowed:
-                value = converted(value, number.unit, unit) if convert else None
+                value = converted(value, number.unit, unit, analyte)
             if number and value is not None and abs(value) <= LARGEST:
                 values[position], bounded[position] = value, number.bounded
                 changed[position] = number.unit not in allowed
@@ -272,6 +290,12 @@ class Cells:
         rows = self.codes
         others = int(self.counts[changed].sum())
         return Numbers(values[rows], unreadable[rows], bounded[rows], unit, used, guessed, others)
+
+    def sides(self, bounded: Bools) -> list[str]:
+        """For each of these rows, whether it says that its value is below a limit or above it."""
+        cells = self.at(np.flatnonzero(bounded)) if bounded.any() else []
+        is_above = {c: numeral(c) and not {"<", "≤"} & set(fold(c)) for c in set(cells)}
+        return [">" if is_above[cell] else "<" for cell in cells]
 
     def _commonest_unit(self, rest: Ints, found: list[Numeral | None]) -> str:
         """`found` is what the distinct cells at `rest` say. All the others are bare numbers."""

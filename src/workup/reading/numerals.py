@@ -12,16 +12,6 @@ UNIT = (
     r"|hours?|days?|weeks?|months?|y|yrs?|years?|yo|jahre|años|ans|u|cc|cm[23]|m2|cm\s?h2o|mmol|meq|gy"
     r"|(?:[a-zμ]{0,6}|[x×*]\s?10[\^*e]?\d\d?)(?:\s?/\s?(?:1[.,]73\s?|24\s?)?[a-zμ]{1,4}\^?[23]?)+"
 )
-_SIZES = (
-    {"kg": 1, "g": 1e-3, "mg": 1e-6, "mcg": 1e-9, "μg": 1e-9, "lb": 0.45359237, "lbs": 0.45359237},
-    {"m": 1, "cm": 0.01, "mm": 0.001, "in": 0.0254, "ft": 0.3048},
-    {"l": 1, "ml": 0.001, "cc": 0.001},
-    {"g/l": 1, "g/dl": 10, "mg/dl": 0.01, "mg/l": 0.001, "μg/l": 1e-6, "ng/ml": 1e-6},
-    {"mmol/l": 1, "μmol/l": 1e-3, "umol/l": 1e-3, "nmol/l": 1e-6},
-    dict.fromkeys(("y", "yr", "yrs", "year", "years", "yo"), 365.25)
-    | {"month": 30.4375, "months": 30.4375, "week": 7, "weeks": 7, "day": 1, "days": 1},
-)
-"""Units of one quantity, each with its size."""
 _FLAG = r"\s*(?:[*!↑↓]+|[(\[](?:h|l|n|high|low|normal)[)\]])|\s+(?:hh?|ll?|high|low)"
 """How a laboratory marks a result beyond its reference range."""
 _TWO_PARTS = (
@@ -87,16 +77,6 @@ def _in_two_parts(text: str) -> Numeral | None:
         if found := pattern.fullmatch(text):
             value = round(int(found[1]) + int(found[2]) / parts, 2)
             return Numeral(value, value, "", False, unit)
-    return None
-
-
-def converted(value: float, unit: str, to: str) -> float | None:
-    """In another unit, to four digits. None unless the factor is the same for every substance."""
-    if {unit, to} == {"°c", "°f"}:
-        return round(value * 1.8 + 32 if to == "°f" else (value - 32) / 1.8, 1)
-    for sizes in _SIZES:
-        if unit in sizes and to in sizes:
-            return float(f"{value * sizes[unit] / sizes[to]:.4g}")
     return None
 
 

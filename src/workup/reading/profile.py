@@ -1,5 +1,6 @@
 """How a model's table was read, so that new patients are read alike. It quotes no patient."""
 
+import math
 from dataclasses import dataclass, field
 
 from workup.core.arrays import Floats, Ints
@@ -18,6 +19,11 @@ class Range:
     bulk: tuple[float, float, float]
     """A low, a middle and a high value among those that are not zero, to tell other units by."""
 
+    @property
+    def is_waived(self) -> bool:
+        """Whether the user has said that their patients really differ in this number."""
+        return self.most == math.inf
+
 
 @dataclass(frozen=True)
 class Rule:
@@ -35,6 +41,8 @@ class Rule:
     is_date: bool = False
     day_first: bool | None = None
     range: Range | None = None
+    sides: tuple[str, ...] | None = None
+    """`<` if training had values below a limit, and `>` if above one. None if that is not known."""
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,13 @@
 """The verdict on a model, from the figures of its card. Reports and the server say the same."""
 
+import numpy as np
+
 from workup.core.estimate import Interval
 from workup.core.outcome import Outcome
 from workup.core.resampling import Scheme
 from workup.core.words import capital, counted
-from workup.predictor.card import Card, Development, SiteSummary, ValidationSummary
-from workup.predictor.model import SavedModel
+from workup.predictor.card import Development, SiteSummary, ValidationSummary
+from workup.predictor.model import RiskRange, SavedModel
 from workup.report.kinds import wording
 
 NEAR = 0.05
@@ -35,6 +37,10 @@ def _quoted(score: Interval) -> str:
 def _on_chance(outcome: Outcome, score: Interval) -> str:
     if outcome.primary.beats_chance(score):
         return ""
+    if outcome.predicts_risks and outcome.primary.is_below_chance(score):
+        return (
+            " That is clearly worse than chance: check the outcome's coding, which may be reversed."
+        )
     return f" {capital(wording(outcome).chance)} could have given that."
 
 
@@ -107,6 +113,17 @@ def on_sites(outcome: Outcome, found: SiteSummary) -> str:
     )
 
 
+def instability(moves: RiskRange, threshold: float | None) -> str:
+    """At the threshold, where a moving risk changes a decision. It has no full stop."""
+    risk = 0.7 if threshold is None else threshold
+    (low,), (high,) = moves(np.array([risk]))
+    spec = ".1%" if risk < 0.1 else ".0%"
+    return (
+        f"With other patients to learn from, a risk of {risk:{spec}} could have been anything "
+        f"from {low:{spec}} to {high:{spec}}"
+    )
+
+
 def statements(model: SavedModel) -> dict[str, str]:
     """Every sentence of the card, by its subject."""
     card, schema, outcome = model.card, model.schema, model.schema.outcome
@@ -124,16 +141,11 @@ def statements(model: SavedModel) -> dict[str, str]:
         "practice": wording(outcome).in_practice(development, card.patients, model.threshold),
         **{each.name: on_validation(outcome, each) for each in card.validations},
     }
+    if model.range:
+        said["instability"] = f"{instability(model.range, model.threshold)}."
     if card.sites:
         said["sites"] = on_sites(outcome, card.sites)
     if drop := card.drop:
         figures = f"{outcome.primary.title} {_quoted(drop.score)}.{_on_chance(outcome, drop.score)}"
         said["setback"] = f"The model did worse {WHERE[drop.name]}: {figures}"
     return said
-
-
-def notice(card: Card) -> str:
-    """What must be said wherever a model's risks are given."""
-    if card.signal:
-        return ""
-    return "This model showed no signal when it was tested: do not use it for patients."

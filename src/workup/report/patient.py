@@ -10,7 +10,6 @@ from workup.predictor.explanation import Explanation, explain
 from workup.predictor.model import SavedModel
 from workup.predictor.patients import Patients
 from workup.report.blocks import Block, Figure, Folded, Part, Section, Table
-from workup.report.card import notice
 from workup.report.cells import numbers
 from workup.report.cover import Cover
 from workup.report.kinds import wording
@@ -31,8 +30,6 @@ _POOR_FIT = 0.5
 class PatientReport(Part[Explanation]):
     """What `Predictor.explain` gives."""
 
-    notice: str = ""
-
     @property
     def who(self) -> str:
         """The row and its identifiers."""
@@ -41,7 +38,7 @@ class PatientReport(Part[Explanation]):
 
     @property
     def warnings(self) -> str:
-        return paragraph(self.numbers.warnings, self.notice)
+        return self.numbers.warnings
 
     @property
     def sentence(self) -> str:
@@ -176,4 +173,4 @@ def _method(found: PatientReport, title: str, what: str) -> Section:
 
 def explained(model: SavedModel, patients: Patients, *question: Any, **named: Any) -> PatientReport:
     """Takes what `workup.predictor.explanation.explain` does."""
-    return PatientReport(explain(model, patients, *question, **named), notice(model.card))
+    return PatientReport(explain(model, patients, *question, **named))

@@ -1,7 +1,7 @@
 """The routes: the API for programs, and the page with what it asks for."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from importlib.resources import files
 from pathlib import PurePath
@@ -16,7 +16,6 @@ from starlette.requests import ClientDisconnect
 from workup import __version__
 from workup.predictor.model import SavedModel
 from workup.reading.writing import csv_bytes
-from workup.report.card import notice
 from workup.serve import form, messages, records, tables, views
 from workup.serve.access import Access
 from workup.serve.guard import Guard
@@ -40,7 +39,9 @@ class Lane:
         return await asyncio.get_running_loop().run_in_executor(self._thread, work, *arguments)
 
 
-def create_app(model: SavedModel, access: Access | None = None) -> FastAPI:
+def create_app(
+    model: SavedModel, access: Access | None = None, *, differs: Iterable[str] = ()
+) -> FastAPI:
     """The page and the JSON API of a saved model, as an ASGI app.
 
     Parameters
@@ -49,6 +50,8 @@ def create_app(model: SavedModel, access: Access | None = None) -> FastAPI:
         From `workup.load`.
     access
         Who may use it. By default, only this machine.
+    differs
+        The predictors in which its patients really differ from those of training.
 
     Examples
     --------
@@ -56,9 +59,10 @@ def create_app(model: SavedModel, access: Access | None = None) -> FastAPI:
     >>> create_app(workup.load("results/model.workup")).title
     'workup: outcome'
     """
+    model = model.for_population(differs)
     app = FastAPI(
         title=f"workup: {model.schema.outcome.title}",
-        description=f"{notice(model.card)} For research: this is not a medical device.".strip(),
+        description=f"{model.card.notice} For research: this is not a medical device.".strip(),
         version=__version__,
         docs_url=None,  # Both viewers load their scripts from the network.
         redoc_url=None,
@@ -96,7 +100,7 @@ Uploaded = Annotated[tables.Upload, Depends(_upload)]
 
 def _api(model: SavedModel, quick: Lane, slow: Lane) -> APIRouter:
     router = APIRouter()
-    caution = {} if model.card.signal else {"notice": notice(model.card)}
+    caution = {} if model.card.signal else {"notice": model.card.notice}
 
     @router.post("/predict", response_model=messages.Predictions)
     async def predict(asked: PredictRequest) -> Response:

@@ -13,7 +13,7 @@ from workup.core.words import figure
 from workup.predictor.model import SavedModel
 from workup.reading.profile import Profile
 from workup.reading.writing import csv_bytes
-from workup.report.card import condition, notice, statements
+from workup.report.card import condition, statements
 from workup.report.kinds import wording
 from workup.report.page import templates
 from workup.report.patient import NOT_CAUSES
@@ -46,8 +46,7 @@ def page(model: SavedModel) -> str:
             setback=said.pop("setback", ""),
             evidence=said.values(),
             condition=condition(model),
-            notice=notice(model.card),
-            has_range=model.range is not None,
+            notice=model.card.notice,
             not_causes=NOT_CAUSES,
             blank=csv_bytes(pd.DataFrame(columns=model.schema.names)).decode(),
             most_bytes=MOST_TABLE_BYTES,

@@ -11,10 +11,6 @@ from workup.serve import form
 MOST_PATIENTS = 10_000
 MOST_EXPLAINED = 100
 MOST_CHARACTERS = 10_000
-_RANGE = (
-    "One end of how far such a risk moves when the model is refitted. It is no interval for the "
-    "true risk. Null where instability was not measured."
-)
 
 
 def _cell(value: Any) -> Any:
@@ -66,9 +62,10 @@ class Prediction(BaseModel):
 
     model_config = ConfigDict(extra="allow")
 
-    risk_low: float | None = Field(description=_RANGE)
-    risk_high: float | None = Field(description=_RANGE)
-    decision: str | None = Field(description="Null, like the risk, where it cannot be scored.")
+    decision: str | None = Field(
+        description="Null where there is no risk, or where most of what the model relies on was "
+        "not measured."
+    )
     warnings: str
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from workup.core.errors import DataError, OptionError
 from workup.predictor.model import SavedModel
-from workup.predictor.patients import Patients, read_patients
+from workup.predictor.patients import Patients
 from workup.report.patient import explained
 from workup.serve.replies import Refusal
 
@@ -28,7 +28,7 @@ def explanations(
 ) -> list[dict[str, Any]]:
     patients = read(model, records)
     for row in np.flatnonzero(~patients.scorable).tolist():
-        raise Refusal.at(["patients", row], patients.warnings[row])
+        raise Refusal.at(["patients", row], model.warnings(patients)[0][row])
     with blaming("outcome"):
         found = [
             explained(model, patients, row + 1, method, outcome) for row in range(len(records))
@@ -44,7 +44,7 @@ def read(model: SavedModel, records: Records) -> Patients:
     if not names:
         raise Refusal.at(["patients", 0, model.schema.names[0]], "Give every column, if only null.")
     with blaming("patients"):
-        patients = read_patients(records, model.schema, model.profile)
+        patients = model.read(records)
     numbers = np.array([not column.is_category for column in model.schema.columns])
     for row, j in np.argwhere(patients.strange & numbers).tolist():
         wanted = "a date such as 2024-01-31" if model.profile.rules[j].is_date else "a number"

@@ -11,7 +11,7 @@ import pandas as pd
 
 from workup.core.errors import DataError
 from workup.predictor.model import SavedModel
-from workup.predictor.patients import Patients, stream_patients
+from workup.predictor.patients import Patients
 from workup.reading.formats import Source
 from workup.serve.records import blaming
 
@@ -34,7 +34,7 @@ def scores(model: SavedModel, upload: Upload) -> pd.DataFrame:
 @contextmanager
 def blocks(model: SavedModel, upload: Upload) -> Iterator[Iterator[Patients]]:
     with blaming("body"), _as_file(upload) as path:
-        yield _bounded(stream_patients(Source(path, upload.sheet), model.schema, model.profile))
+        yield _bounded(model.stream(Source(path, upload.sheet)))
 
 
 def _bounded(read: Iterator[Patients]) -> Iterator[Patients]:

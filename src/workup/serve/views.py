@@ -69,12 +69,14 @@ def table(model: SavedModel, upload: tables.Upload) -> Shown:
     frame = tables.scores(model, upload)
     first_risk = model.schema.outcome.views[0].heading
     identifiers = list(frame.columns[: frame.columns.get_loc(first_risk)])
-    decisions, scored = frame.decision.value_counts(), frame.decision.notna()
+    decisions, scored = frame.decision.value_counts(), frame[first_risk].notna()
     tally = [
         (f"decided {model.schema.outcome.title} = {label}", decisions.get(label, 0))
         for label in model.schema.outcome.labels[::-1]
     ]
-    tally += [("with a warning", (scored & (frame.warnings != "")).sum())]
+    if undecided := (scored & frame.decision.isna()).sum():
+        tally += [("without a decision", undecided)]
+    tally += [("with a warning", (scored & (frame.warnings != model.card.notice)).sum())]
     tally += [("without a risk", (~scored).sum())]
     return {
         "count": len(frame),
@@ -132,27 +134,23 @@ def _threshold(value: float) -> Shown:
 
 
 def _scored(model: SavedModel, row: dict[str, Any]) -> Shown:
-    """One row of `predict`."""
+    """One row of `predict`. The page has a banner for a model without signal."""
     outcome, decision = model.schema.outcome, row["decision"]
-    if decision is None:
-        return {"risk": None, "warnings": row["warnings"]}
+    warnings = row["warnings"].removeprefix(model.card.notice).strip()
     risks = [row[each.heading] for each in outcome.views]
-    low, high, main = row["risk_low"], row["risk_high"], max(risks)
+    if None in risks:
+        return {"risk": None, "warnings": warnings}
+    main = max(risks)
     view = {
-        "outcome": outcome.event.label if outcome.event else decision,
+        "outcome": outcome.views[risks.index(main)].label,
         "risk": {"value": main, "text": _beside_threshold(model, main)},
-        "range": None if low is None else [_risk(low), _risk(high)],
         "decision": decision,
-        "warnings": row["warnings"],
+        "warnings": warnings,
     }
     if model.threshold is None:
         each = zip(outcome.labels, risks, strict=True)
         return view | {"classes": [{"label": label, **_risk(value)} for label, value in each]}
-    return view | {
-        "threshold": _threshold(model.threshold),
-        "above": decision == view["outcome"],
-        "close": low is not None and low < model.threshold <= high,
-    }
+    return view | {"threshold": _threshold(model.threshold), "above": decision == view["outcome"]}
 
 
 def _curves(model: SavedModel, found: PatientReport, predictors: list[str]) -> list[Shown]:

@@ -1,19 +1,22 @@
 """A model on another table."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
+from scipy.special import expit, logit
 from sklearn.metrics import roc_auc_score
 
 from tests import simulate
-from tests.runs import studied
+from tests.runs import analysed, studied
 from tests.studies.validation.support import codes, scrambled
 from workup.api.validate import validate
 from workup.cli.validate import validate as command
-from workup.core.errors import OutputError
+from workup.core.errors import DataError, OutputError
+from workup.report.card import statements
 
 
 def test_the_figures_agree_with_other_libraries(model):
@@ -63,9 +66,66 @@ def test_overlapping_rows_are_left_out(model, training):
     assert "overlap" in codes(result, "warning")
 
 
-def test_the_training_table_is_no_validation(model, training):
-    assert validate(model, training, training=training).verdict.startswith("This is no validation")
-    assert "overlap-unchecked" in codes(validate(model, training))
+def test_most_of_the_training_table_is_no_validation(model, training):
+    result = validate(model, training[1:], training=training)
+    assert result.verdict.startswith("This is no validation")
+    assert "overlap-unchecked" in codes(validate(model, training[1:]))
+
+
+@pytest.mark.parametrize("is_older", [False, True])
+def test_the_training_table_is_refused_however_it_was_saved(model, training, tmp_path, is_older):
+    if is_older:
+        model = replace(model, card=replace(model.card, fingerprint=""))
+    moved = training.sample(frac=1, random_state=0).iloc[:, ::-1].drop(columns="patient")
+    moved.to_csv(path := tmp_path / "again.csv", index=False, sep=";", decimal=",")
+    for table, known in ((training, None), (training, training), (path, None)):
+        with pytest.raises(DataError, match="the one that the model was trained on"):
+            validate(model, table, training=known)
+    assert validate(model, simulate.patients(600, seed=1)).validation.is_independent
+
+
+def test_a_run_refuses_its_own_table_as_external(training):
+    with pytest.raises(DataError, match="the one that the model was trained on"):
+        studied(training, external=training[::-1])
+
+
+def test_an_oversampled_training_table_is_known_with_its_added_rows(shared):
+    table = pd.read_csv(shared / "cases/research/smoted.csv")
+    with pytest.raises(DataError, match="the one that the model was trained on"):
+        validate(analysed(table).model, table)
+
+
+def test_a_reversed_outcome_is_no_coin_toss(model, training):
+    new = simulate.patients(300, seed=1).replace({"outcome": {"Yes": "No", "No": "Yes"}})
+    result = validate(model, new)
+    for said in (result.verdict, statements(analysed(training, external=new).model)["setback"]):
+        assert "check the outcome's coding" in said
+        assert "coin" not in said
+    assert "means what it did in training" in result.findings[0].advice
+
+
+@pytest.mark.parametrize(("slope", "intercept"), [(0.86, 0), (1.12, 0), (1, 0.15), (1, 0)])
+def test_calibration_is_cleared_only_where_both_intervals_hold_the_ideal(model, slope, intercept):
+    new, rng = simulate.patients(8000, seed=1), np.random.default_rng(0)
+    odds = intercept + slope * logit(model.predict(new).risk)
+    result = validate(
+        model, new.assign(outcome=np.where(rng.random(8000) < expit(odds), "Yes", "No"))
+    )
+    scores = result.validation.scores
+    holds = all(
+        scores[n].low <= ideal <= scores[n].high for n, ideal in (("slope", 1), ("intercept", 0))
+    )
+    assert ("No miscalibration" in result.verdict) == holds == ((slope, intercept) == (1, 0))
+
+
+def test_a_population_that_differs_can_be_validated(model, training):
+    new = simulate.patients(300, seed=1).assign(crp=lambda table: table.crp / 10)
+    with pytest.raises(DataError, match="--differs crp"):
+        validate(model, new)
+    assert validate(model, new, differs="crp").validation.cohort.patients == 300
+    assert (
+        studied(training, external=new, differs="crp").validations.external.cohort.patients == 300
+    )
 
 
 def test_a_part_of_the_training_table_does_not_rule_out_overlap(model, training):
@@ -143,6 +203,6 @@ def test_validation_never_replaces_a_runs_results(model, tmp_path):
 
 
 def test_the_training_patients_get_no_figure_in_large_type(model, training):
-    result = validate(model, training, training=training)
+    result = validate(model, training[1:], training=training)
     assert 'class="score"' not in result.page().html
     assert "net benefit" not in result.verdict

@@ -65,7 +65,7 @@ def test_a_failure_elsewhere_leads_the_first_screen(training):
     assert large in result.page().html
     assert statements(result.model)["setback"] == result.sentences[1]
     assert studied(training, external=new).validations.drop is None
-    assert studied(training, external=training).validations.drop is None
+    assert studied(training, external=training[1:]).validations.drop is None
 
 
 def test_a_signal_that_is_only_the_site_is_a_setback():

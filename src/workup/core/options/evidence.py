@@ -12,6 +12,8 @@ from workup.core.options.base import Group
 class EvidenceOptions(Group):
     external: Path | None = None
     """Validate the saved model on this other table."""
+    differs: tuple[str, ...] = ()
+    """A predictor in which the external patients really differ, though its unit is the same."""
     time: str | None = None
     """A column of dates or years: train on the earlier patients, and validate on the latest."""
     site: str | None = None
@@ -26,6 +28,7 @@ class EvidenceOptions(Group):
     def __post_init__(self) -> None:
         super().__post_init__()
         self._many("subgroup")
+        self._many("differs")
         screen = self.screen
         if screen is None:
             return

@@ -69,7 +69,7 @@ class Classes(Outcome):
 
     @cached_property
     def outputs(self) -> tuple[View, ...]:
-        """The headings `risk_low` and `risk_high` are kept for the range of a risk."""
+        """No heading is `risk_low` or `risk_high`, which would read as the ends of a range."""
         prefix = "risk_of_" if {"low", "high"} & set(self.labels) else "risk_"
         is_binary = len(self.labels) == 2
         return tuple(

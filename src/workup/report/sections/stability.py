@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from workup.core.estimate import as_columns, as_rows
+from workup.report import card
 from workup.report.blocks import Block, Figure, Folded, Table, Text
 from workup.report.plots import evidence as plots
 from workup.studies.comparison.result import Comparison
@@ -39,16 +39,11 @@ class StabilityReport:
 
     @property
     def on_instability(self) -> str:
-        """At the threshold, where a moving risk changes a decision."""
         if not (found := self.numbers.instability):
             return ""
-        risk = 0.7 if self.comparison.threshold is None else self.comparison.threshold
-        (low,), (high,) = found.range(np.array([risk]))
-        spec = ".1%" if risk < 0.1 else ".0%"
         return (
-            f"With other patients to learn from, a risk of {risk:{spec}} could have been anything "
-            f"from {low:{spec}} to {high:{spec}}, and two such models would disagree on the "
-            f"decision for {found.disagreement:.0%} of patients."
+            f"{card.instability(found.range, self.comparison.threshold)}, and two such models "
+            f"would disagree on the decision for {found.disagreement:.0%} of patients."
         )
 
     @property
@@ -75,7 +70,7 @@ class StabilityReport:
                 if asked
                 else "Add stability to --studies for"
             )
-            return [Text(f"{cause} the learning curve and the range of each risk.", "note")]
+            return [Text(f"{cause} the learning curve and the instability of risks.", "note")]
         curve, bands = self._curve, instability and instability.bands
         captions, tables = [], []
         if learning:
@@ -90,10 +85,8 @@ class StabilityReport:
             failed = f" ({instability.failed} more failed)" if instability.failed else ""
             captions.append(
                 f"Instability comes from {instability.refits} refits{failed} on bootstrap "
-                "samples of patients, each scored on those that it left out. The risk_low and "
-                "risk_high of a prediction are read from this summary by level of risk. They are "
-                "no interval for a patient’s true risk: an error that every refit shares lies "
-                "outside them."
+                "samples of patients, each scored on those that it left out. It is no interval for "
+                "a patient’s true risk: an error that every refit shares lies outside it."
             )
             tables.append(
                 Table("instability", "The range of refitted risks, by level of risk.", bands)

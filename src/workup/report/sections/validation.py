@@ -58,9 +58,11 @@ class ValidationReport(Part[Validation]):
                 if fault.way in ("high", "low")
                 else "calibration slope {:.2f}"
             )
-            faults.append(f"its risks{of} are too {fault.way} ({figures.format(*fault.figures)})")
+            way = f"too {fault.way}" if fault.is_notable else f"a little too {fault.way}"
+            faults.append(f"its risks{of} are {way} ({figures.format(*fault.figures)})")
         if faults:
-            return f"The model is miscalibrated there: {'; '.join(faults)}."
+            how = "miscalibrated" if self._is_miscalibrated else "slightly miscalibrated"
+            return f"The model is {how} there: {'; '.join(faults)}."
         if len(scores.views) > 1:
             return "No miscalibration was shown for any outcome."
         return (
@@ -69,10 +71,16 @@ class ValidationReport(Part[Validation]):
         )
 
     @property
+    def _is_miscalibrated(self) -> bool:
+        return any(fault.is_notable for fault in self.numbers.miscalibration)
+
+    @property
     def sentences(self) -> list[str]:
         found = self.numbers
         if not found.is_independent:
             return [self.headline, "A model flatters itself on its own patients: quote no figure."]
+        if found.is_reversed:
+            return [self.headline, "No other figure can be trusted until that is settled."]
         benefit = wording(self._outcome).benefit(found.scores, found.threshold)
         return [self.headline, self.on_calibration, benefit]
 
@@ -80,13 +88,19 @@ class ValidationReport(Part[Validation]):
     def result(self) -> Finding:
         """The verdict, for a first screen that is about something else."""
         found, advice = self.numbers, []
-        if not found.beats_chance:
+        if found.is_reversed:
+            advice.append(
+                f"See that each value of {self._outcome.target} means what it did in training. If "
+                "it does, do not use the model for such patients."
+            )
+        elif not found.beats_chance:
             advice.append("Do not use it for such patients on this evidence.")
         elif found.change == "lower":
             advice.append(f"Quote the lower {self._outcome.primary.title} for such patients.")
-        if found.beats_chance and found.miscalibration:  # That mends risks, but not their order.
+        if found.beats_chance and self._is_miscalibrated:  # That mends risks, but not their order.
             advice.append("Recalibrate it before its risks are used there.")
-        message = paragraph(self.headline, self.on_calibration if found.miscalibration else "")
+        is_told = found.miscalibration and not found.is_reversed
+        message = paragraph(self.headline, self.on_calibration if is_told else "")
         if not found.is_independent:
             return Finding(f"{found.name}-validation", (), message)
         level: Any = "warning" if advice else "note"

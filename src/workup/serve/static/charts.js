@@ -14,17 +14,14 @@ const diamond = (x, y) =>
 export const axisEnd = (...risks) =>
   [0.01, 0.02, 0.04, 0.1, 0.2, 0.4, 0.6, 0.8].find((end) => end >= 1.05 * Math.max(...risks)) ?? 1;
 
-export function gauge({ risk, range, threshold }) {
-  const most = axisEnd(risk.value, 2 * threshold.value, range?.[1].value ?? 0);
+export function gauge({ risk, threshold }) {
+  const most = axisEnd(risk.value, 2 * threshold.value);
   const end = most > 0.4 ? 1 : most;
   const at = (value) => share(value / end);
-  const band = (from, to, kind) =>
-    svg("rect", { x: at(from), width: at(to - from), y: 22, height: 10, rx: 5, class: kind });
   const anchor = ["start", "middle", "end"][(threshold.value > end / 7) + (threshold.value > 0.85)];
   return strip(
     52,
-    band(0, end, "track"),
-    range && band(range[0].value, range[1].value, "band"),
+    svg("rect", { width: "100%", y: 22, height: 10, rx: 5, class: "track" }),
     upright(at(threshold.value), 16, 38, "threshold"),
     svg("text", { x: at(threshold.value), y: 12, "text-anchor": anchor }, "threshold"),
     diamond(at(risk.value), 27),

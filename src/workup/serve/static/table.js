@@ -1,7 +1,6 @@
 // A table of patients: scored by the server, shown in part, and saved whole.
 
 import { ask, byId, fill, html, problem, save } from "./dom.js";
-import { span } from "./risk.js";
 
 let turn = 0;
 
@@ -108,8 +107,8 @@ function line(row, number, openRow) {
   const cells = [
     html("button", opener, `${number}`),
     ...row.identifiers,
-    [row.risk?.text ?? "none", row.range && html("small", {}, ` (${span(row.range)})`)],
-    row.decision,
+    row.risk?.text ?? "none",
+    row.decision ?? "none",
     row.warnings,
   ];
   return html(

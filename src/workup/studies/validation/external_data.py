@@ -1,8 +1,9 @@
 """Another table of patients with outcomes, and its rows that the model has met before."""
 
+import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 import pandas as pd
@@ -91,12 +92,14 @@ class ExternalData:
     def implausible(self) -> tuple[str, ...]:
         """The predictors whose values kept some row from being scored."""
         patients = self.patients
-        columns = zip(patients.schema.names, patients.profile.rules, patients.x.T, strict=True)
         return tuple(
-            name
-            for name, rule, x in columns
-            if rule.range and ((x < rule.range.least) | (x > rule.range.most)).any()
+            patients.schema.names[j] for j in np.flatnonzero(patients.implausible.any(axis=0))
         )
+
+    @property
+    def fingerprint(self) -> str:
+        rows = self.patients.eligible & (self.strata >= 0)
+        return fingerprint(self.known.x[rows], self.known.y[rows])
 
     def cohort(self, rows: Bools) -> Cohort:
         known = self.known
@@ -127,11 +130,13 @@ class ExternalReader:
     profile: Profile
     group: str | None = None
     pattern: str | None = None
+    training: Floats | None = None
+    """Its rows, real or made up, to tell other units by."""
 
     def read(self, source: Any, role: str) -> tuple[Patients, KnownRows]:
         """`role` names the table in a refusal."""
         try:
-            patients = read_patients(source, self.schema, self.profile)
+            patients = read_patients(source, self.schema, self.profile, self.training)
             y = self.schema.outcome.encode(patients.written)
             for rule in self.profile.criteria:
                 if not patients.written.match(rule.column):
@@ -150,6 +155,10 @@ class ExternalReader:
     ) -> ExternalData:
         overlap, coincidences = (None, []) if training is None else _overlap(known, training)
         external = ExternalData(patients, known, overlap, tuple(coincidences))
+        if training is not None:
+            kept = self.schema.outcome.strata(training.y) >= 0
+            if external.fingerprint == fingerprint(training.x[kept], training.y[kept]):
+                refuse_training_table()
         external.require_enough()
         return external
 
@@ -160,6 +169,24 @@ class ExternalReader:
         found = {known: written.match(known) for known in self.profile.identifiers}
         keys = {known: _keys(written, name, None) for known, name in found.items() if name}
         return {name: own for name, own in keys.items() if own.nunique() >= len(own) / 20}
+
+
+def fingerprint(x: Floats, y: Y) -> str:
+    """The same for the same rows, in any order and from any kind of file.
+
+    It is 32 bits for the whole table, so it cannot show whether some patient is in it.
+    """
+    rows = np.sort(_contents(x, y))
+    return hashlib.sha256(rows.tobytes()).hexdigest()[:8]
+
+
+def refuse_training_table() -> NoReturn:
+    raise DataError(
+        "The table to validate on is the one that the model was trained on, and a model flatters "
+        "itself on its own patients.",
+        "Give a table of other patients. The run's report already has the figures for this one, "
+        "from held-out patients.",
+    )
 
 
 def _keys(written: RawTable, name: str, pattern: str | None) -> pd.Series:

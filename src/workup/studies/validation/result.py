@@ -19,6 +19,8 @@ from workup.studies.validation.shift import shifts
 
 OFFSET = 0.2
 """A calibration intercept that matters: the odds are out by a fifth."""
+SLOPES = 0.9, 1.15
+"""A calibration slope matters beyond these."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,8 @@ class Miscalibration:
     """`high` or `low`, with the mean prediction and what was observed; `extreme` or `cautious`,
     with the slope."""
     figures: tuple[float, ...]
+    is_notable: bool
+    """Whether it is large enough to matter, and beyond chance among all the views."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -61,6 +65,12 @@ class Validation:
         return self.cohort.schema.outcome.primary.beats_chance(self.score)
 
     @property
+    def is_reversed(self) -> bool:
+        """Clearly worse than chance, as risks are for an outcome that is coded the other way."""
+        outcome = self.cohort.schema.outcome
+        return outcome.predicts_risks and outcome.primary.is_below_chance(self.score)
+
+    @property
     def summary(self) -> ValidationSummary:
         figures = self.cohort.patients, self.score.interval, self.expected.value
         return ValidationSummary(self.name, *figures, self.change, self.is_independent)
@@ -90,17 +100,21 @@ class Validation:
 
     @cached_property
     def miscalibration(self) -> list[Miscalibration]:
-        """What is wrong with the predictions, beyond chance."""
+        """Each intercept and slope whose interval excludes the ideal."""
         outcome, found = self.cohort.schema.outcome, []
         both = self.scores.predictions.records[0].predicted, outcome.observed(self.cohort.y)
         means = np.average(both, axis=1, weights=self.scores.weights[:, 0].astype(np.float64))
         for view in outcome.views:
-            own = self.scores.on(view)
-            if way := offset(own["intercept"], len(outcome.views)):
-                found.append(Miscalibration(view, way, tuple(means[:, view.output])))
-            if (slope := own["slope"]).high < 0.9 or slope.low > 1.15:
+            own, views = self.scores.on(view), len(outcome.views)
+            if (intercept := own["intercept"]).high < 0 or intercept.low > 0:
+                way, figures = "high" if intercept.value < 0 else "low", means[:, view.output]
+                matters = bool(offset(intercept, views))
+                found.append(Miscalibration(view, way, tuple(figures), matters))
+            if (slope := own["slope"]).high < 1 or slope.low > 1:
                 way = "extreme" if slope.value < 1 else "cautious"
-                found.append(Miscalibration(view, way, (slope.value,)))
+                is_sure = views == 1 or abs(slope.value - 1) > critical(views) * slope.error
+                matters = is_sure and not SLOPES[0] <= slope.value <= SLOPES[1]
+                found.append(Miscalibration(view, way, (slope.value,), matters))
         return found
 
 

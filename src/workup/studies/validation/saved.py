@@ -1,18 +1,26 @@
 """A saved model on another table, after its run is over."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
+from workup.checks import novelty
 from workup.core.cohort import Cohort
-from workup.core.errors import OptionError
+from workup.core.errors import OptionError, WorkupError
 from workup.core.options import Options
+from workup.dataset import Dataset
 from workup.predictor.model import SavedModel
 from workup.reading.formats import Source
 from workup.studies.validation.external import ExternalValidation, on_another_table
-from workup.studies.validation.external_data import ExternalReader
+from workup.studies.validation.external_data import (
+    ExternalData,
+    ExternalReader,
+    fingerprint,
+    refuse_training_table,
+)
 from workup.studies.validation.grouping import subgroupings
 from workup.studies.validation.groups import Groups
 
@@ -54,7 +62,10 @@ def validate_saved(
     if options.group_pattern and options.group is None:
         raise OptionError("--group-pattern needs a column to look in.", "Add --group COL.")
     named = card if options.group is None else options
-    reader = ExternalReader(model.schema, model.profile, named.group, named.group_pattern)
+    profile = model.for_population(options.differs).profile
+    reader = ExternalReader(
+        model.schema, profile, named.group, named.group_pattern, model.background.rows
+    )
     patients, new = reader.read(table, "The new table")
     if options.group is not None:
         patients.written.find(options.group)
@@ -64,6 +75,8 @@ def validate_saved(
         whole = Cohort(model.schema, known.x, known.y, known.groups)
         before = whole.take(earlier.eligible & (whole.row_strata >= 0))
     data = reader.external(patients, new, known)
+    if _is_training_table(model, data):
+        refuse_training_table()
     result = on_another_table(
         model.fitted,
         data,
@@ -77,3 +90,28 @@ def validate_saved(
     columns = (patients.values(str(name))[data.scored] for name in options.subgroup)
     groups = tuple(Groups(each, result.scores) for each in subgroupings(columns, result.cohort))
     return SavedModelValidation(model, result, groups, None if before is None else len(before))
+
+
+def training_fingerprint(dataset: Dataset) -> str:
+    """As a validation would read the table, which is with any rows that oversampling added."""
+    cohort, written = dataset.cohort, dataset.written
+    if "oversampled" in dataset.flow:
+        with suppress(WorkupError):  # Then a validation would refuse the table too.
+            reader = ExternalReader(cohort.schema, dataset.profile)
+            return ExternalData(
+                *reader.read(written.frame(written.columns), ""), None, ()
+            ).fingerprint
+    return fingerprint(cohort.x, cohort.y)
+
+
+def _is_training_table(model: SavedModel, data: ExternalData) -> bool:
+    """An older model has no fingerprint, but it holds the means of its predictors."""
+    if model.card.fingerprint:
+        return model.card.fingerprint == data.fingerprint
+    rows = np.flatnonzero(data.patients.eligible & (data.strata >= 0))
+    firsts = rows[np.unique(data.known.groups[rows], return_index=True)[1]]
+    profile = model.profile
+    return any(
+        novelty.was_learned_from(profile.shape, data.known.x, each, profile.rules)
+        for each in (rows, np.sort(firsts))
+    )

@@ -10,6 +10,7 @@ from workup.core.experiment import Experiment
 from workup.core.resampling import Fold
 from workup.engine import Engine
 from workup.predictor.card import PerformanceDrop
+from workup.predictor.cautions import waived
 from workup.studies.comparison.result import Comparison
 from workup.studies.final import FinalModel
 from workup.studies.setup import Choice, Setup
@@ -98,7 +99,8 @@ class ValidationPlan:
 
 def _external(setup: Setup) -> ExternalData:
     dataset, cohort, options = setup.dataset, setup.cohort, setup.options
-    reader = ExternalReader(cohort.schema, dataset.profile, *dataset.grouping)
+    profile = waived(cohort.schema, dataset.profile, options.differs)
+    reader = ExternalReader(cohort.schema, profile, *dataset.grouping, cohort.x)
     keys = reader.keys(dataset.written.take(dataset.rows - 1))
     training = KnownRows(cohort.x, cohort.y, keys, cohort.groups)
     return reader.external(*reader.read(options.external, "--external"), training)
