@@ -1,5 +1,7 @@
 """The cohort as a paper describes it."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -17,14 +19,58 @@ def test_table_one_counts_each_patient_once():
     males = (cases.sex == "male").sum()
     assert cells["sex", "male, n (%)"] == f"{males} ({males / cases.sex.count():.1%})"
     assert cells["bmi", "mean (SD)"] == f"{cases.bmi.mean():.1f} ({cases.bmi.std():.1f})"
-    assert float(cells["age", "median (quartiles)"].split()[0]) == pytest.approx(
-        cases.age.median(), abs=1
-    )
+    quartiles = "{:g} ({:g} to {:g})".format(*cases.age.quantile([0.5, 0.25, 0.75]))
+    assert cells["age", "median (quartiles)"] == quartiles
     gaps = {each.column.name: each.figures[0] for each in cohort.missing}
     assert gaps["bmi"][0] == table.bmi[6:].isna().sum()
     assert cohort.flow.rows.tolist()[:3] == [344, 6, 338]
     assert cohort.flow.patients[2] == 294
     assert np.allclose(cohort.histograms.groupby(["column", "outcome"]).share.sum(), 1)
+
+
+def test_quartiles_are_true_from_ten_patients_and_the_author_sees_everything():
+    table = simulate.patients(200).assign(ef=np.resize([25, 40, 55, 55, 70, 70, 72], 200))
+    measured = table.groupby("outcome").cumcount() < table.outcome.map({"Yes": 9, "No": 15})
+    table["bmi"] = table.bmi.where(measured)
+    table.loc[:2, "smoker"] = "pipe"
+    table.loc[3, "crp"] = 51_234.5
+    cohort = studied(table, keep="bmi").cohort
+    shared, own = (
+        each.set_index(["Characteristic", "Shown as"])
+        for each in (cohort.characteristics, cohort.unmasked)
+    )
+
+    def figures(cell):
+        return [float(number) for number in re.findall(r"[\d.]+", cell)]
+
+    for name in ("ef", "age", "bmi", "crp"):
+        for label, group in table.groupby("outcome"):
+            cell = (name, "median (quartiles)"), f"outcome = {label}"
+            true = pytest.approx(group[name].quantile([0.5, 0.25, 0.75]).tolist())
+            assert figures(own.loc[cell]) == true
+            is_few = group[name].count() < 10
+            assert shared.loc[cell] == ("hidden" if is_few else own.loc[cell])
+    assert own.All["smoker", "pipe, n (%)"] == "3 (1.5%)"
+    assert "pipe" not in shared.to_csv()
+    assert figures(own.All["crp", "mean (SD)"])[0] == pytest.approx(table.crp.mean(), abs=0.1)
+
+
+def test_a_patient_with_several_outcomes_counts_once():
+    table = simulate.patients(200)
+    table["outcome"] = pd.cut(table.glucose, [0, 110, 135, 999], labels=["a", "b", "c"])
+    later = table[:40].assign(outcome="c", glucose=table.glucose[:40] + 9)
+    cohort = studied(pd.concat([table, later]), group="patient").cohort
+    expected = table.outcome.mask(table.index < 40, "c").value_counts()[["a", "b", "c"]].tolist()
+    assert cohort.characteristics.iloc[0].tolist() == ["Patients", "n", "200", *map(str, expected)]
+    assert cohort.flow.patients.dropna().tolist() == [200, *expected]
+
+
+def test_matched_pairs_are_described_as_rows():
+    table = simulate.patients(200).assign(patient=np.arange(200) // 2, outcome=["Yes", "No"] * 100)
+    cohort = studied(table, group="patient").cohort
+    assert cohort.characteristics.iloc[0].tolist() == ["Rows described", "n", "200", "100", "100"]
+    assert cohort.flow.patients.dropna().tolist() == [100]
+    assert cohort.section.blocks[0].draw()
 
 
 def test_an_association_does_not_give_away_a_hidden_cell():

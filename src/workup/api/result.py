@@ -54,6 +54,7 @@ class Result(RunReport):
         rows, predicted = self.comparison.numbers.predictions()
         wide = pd.concat([rows, *(own.add_suffix(f"_{n}") for n, own in predicted.items())], axis=1)
         private = {"predictions": wide, "odd-cells": self.evidence.choice.dataset.odd_cells}
+        private["characteristics"] = self.evidence.cohort.unmasked
         if self.stress:
             private["suspect-outcomes"] = self.stress.numbers.suspects
         return {

@@ -1,6 +1,6 @@
-"""The cohort as a paper describes it. A patient counts once an outcome; no group is under five."""
+"""The cohort as a paper describes it. Each patient counts once, and no group is under five."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
@@ -14,11 +14,15 @@ from workup.core.cohort import Cohort
 from workup.core.findings import SMALLEST_GROUP
 from workup.core.schema import Column
 from workup.dataset import Dataset
+from workup.reading.spelling import as_text
 from workup.stats import association, masking
 
+Groups = Sequence[Floats | None]
 MOST_HISTOGRAMS = 12
 MOST_IN_MATRIX = 32
 BINS = 16
+FOR_QUARTILES = 10
+"""Patients from which on a median or quartile is neither a minimum nor a maximum."""
 
 
 @dataclass(frozen=True)
@@ -38,11 +42,25 @@ class Description:
     dataset: Dataset
 
     @cached_property
-    def patients(self) -> Cohort:
-        """A row for each patient: the first. One with several outcomes has the first of each."""
+    def _rows(self) -> Ints:
         cohort = self.dataset.cohort
         pairs = cohort.patient * len(cohort.counts) + cohort.row_strata
-        return cohort.take(np.unique(pairs, return_index=True)[1])
+        first = np.unique(pairs, return_index=True)[1]
+        is_own = cohort.row_strata[first] == cohort.strata[cohort.patient[first]]
+        return np.asarray(first if self.by_rows else first[is_own])
+
+    @property
+    def by_rows(self) -> bool:
+        """Whether so many patients have several outcomes, as matched sets do, that counting each
+        under one would all but empty another. Their first row of each outcome is described."""
+        cohort = self.dataset.cohort
+        own = np.bincount(cohort.strata, minlength=len(cohort.counts))
+        return self.mixed and bool(own.min() < SMALLEST_GROUP)
+
+    @cached_property
+    def patients(self) -> Cohort:
+        """A row for each patient: the first. Of several outcomes, the first with the rarest."""
+        return self.dataset.cohort.take(self._rows)
 
     @cached_property
     def plausible(self) -> Cohort:
@@ -61,7 +79,8 @@ class Description:
     @property
     def mixed(self) -> bool:
         """Whether some patient has rows of several outcomes."""
-        return len(self.patients) > self.patients.patients
+        cohort = self.dataset.cohort
+        return bool(cohort.patients_by_stratum.sum() > cohort.patients)
 
     @property
     def flow(self) -> pd.DataFrame:
@@ -69,9 +88,8 @@ class Description:
         cohort, flow = self.dataset.cohort, dict(self.dataset.flow)
         steps = [("read", "", flow.pop("read"), None)]
         steps += [("left out", why, rows, None) for why, rows in flow.items()]
-        outcomes = zip(
-            cohort.schema.outcome.labels, cohort.counts, self.patients.counts, strict=True
-        )
+        patients = [None] * len(cohort.counts) if self.by_rows else self.patients.counts.tolist()
+        outcomes = zip(cohort.schema.outcome.labels, cohort.counts, patients, strict=True)
         return pd.DataFrame(
             [
                 *steps,
@@ -83,10 +101,43 @@ class Description:
 
     @cached_property
     def characteristics(self) -> list[Characteristic]:
-        patients, found = self.plausible, list[Characteristic]()
-        for column, values in zip(patients.schema.columns, patients.x.T, strict=True):
-            found += (_levels if column.is_category else _numbers)(column, values, patients)
+        """Table 1. A wild value moves no quartile, so only the means are without them."""
+        patients, found = self.patients, list[Characteristic]()
+        for j, column in enumerate(patients.schema.columns):
+            values = patients.x[:, j]
+            if column.is_category:
+                found += _levels(column, values, patients)
+                continue
+            plausible = _by_stratum(self.plausible.x[:, j], patients)
+            pairs = zip(plausible, _may_be_averaged(plausible), strict=True)
+            groups = [g if len(g) >= FOR_QUARTILES else None for g in _by_stratum(values, patients)]
+            found += _numbers(
+                column, plausible[0], groups, [g if may else None for g, may in pairs]
+            )
         return found
+
+    @property
+    def unmasked(self) -> list[Characteristic]:
+        """Table 1 with nothing hidden or left out. Private."""
+        patients, found = self.patients, list[Characteristic]()
+        for column, values in zip(patients.schema.columns, patients.x.T, strict=True):
+            if column.is_category:
+                found += _levels(*self._with_rare(column, values), patients, masked=False)
+                continue
+            groups = _by_stratum(values, patients)
+            some, several = ([g if len(g) >= n else None for g in groups] for n in (1, 2))
+            found += _numbers(column, values, some, several)
+        return found
+
+    def _with_rare(self, column: Column, values: Floats) -> tuple[Column, Floats]:
+        """With the categories that are too rare for a model, to which they are gaps."""
+        if not (gaps := np.isnan(values)).any():
+            return column, values
+        codes, rare = pd.factorize(self.dataset.values(column.name).iloc[self._rows[gaps]])
+        values = values.copy()
+        values[gaps] = np.where(codes < 0, np.nan, codes + len(column.levels))
+        names = (as_text(each) if isinstance(each, float) else str(each) for each in rare)
+        return replace(column, levels=(*column.levels, *names)), values
 
     @cached_property
     def missing(self) -> list[Characteristic]:
@@ -148,12 +199,14 @@ def _crossed(column: Column, values: Floats, patients: Cohort) -> Ints:
     return np.bincount(cells, minlength=len(column.levels) * strata).reshape(-1, strata)
 
 
-def _levels(column: Column, values: Floats, patients: Cohort) -> Iterator[Characteristic]:
+def _levels(
+    column: Column, values: Floats, patients: Cohort, *, masked: bool = True
+) -> Iterator[Characteristic]:
     """A small count is hidden like those beside it: knowing which it is can give it away."""
     counts = _crossed(column, values, patients)
     hidden, hidden_in_all = masking.hidden_rows(counts), masking.hidden_rows(counts.sum(1)[:, None])
     for level, row, hide, hide_all in zip(
-        column.levels, counts, hidden, hidden_in_all, strict=True
+        column.levels, counts, hidden & masked, hidden_in_all & masked, strict=True
     ):
         each = (
             _count(*cell, hide or hide_all) for cell in zip(row, counts.sum(axis=0), strict=True)
@@ -167,25 +220,32 @@ def _count(count: int, total: int, hide: Any) -> tuple[float, ...] | None:
     return None if hide else (count, count / max(total, 1))
 
 
-def _numbers(column: Column, values: Floats, patients: Cohort) -> Iterator[Characteristic]:
+def _by_stratum(values: Floats, patients: Cohort) -> list[Floats]:
+    """The measured values of everyone, then those of each stratum."""
     known, strata = ~np.isnan(values), range(len(patients.schema.outcome.labels))
-    groups = [values[known], *(values[known & (patients.row_strata == k)] for k in strata)]
+    return [values[known], *(values[known & (patients.row_strata == k)] for k in strata)]
+
+
+def _numbers(
+    column: Column, values: Floats, ranked: Groups, averaged: Groups
+) -> Iterator[Characteristic]:
+    """The medians of some groups, and the means of others. None stands for a hidden group."""
+    fine = max(masking.decimals_for(values), 0)
+    recorded = fine if column.decimals is None else min(fine, column.decimals)
+    medians = [None if g is None else tuple(np.quantile(g, (0.5, 0.25, 0.75))) for g in ranked]
+    yield Characteristic(column, "median", list(medians), decimals=recorded)
+    if not column.is_date:
+        means = [None if g is None else (g.mean(), g.std(ddof=1)) for g in averaged]
+        yield Characteristic(column, "mean", list(means), decimals=fine)
+
+
+def _may_be_averaged(groups: list[Floats]) -> list[bool]:
     shown = [len(group) >= SMALLEST_GROUP for group in groups]
     if any(masking.is_small(len(group)) for group in groups):
         shown[0] = False  # With the other strata's figures, it would give the few away.
-    fine = max(masking.decimals_for(values), 0)
-    recorded = fine if column.decimals is None else min(fine, column.decimals)
-    pairs = zip(groups, shown, strict=True)
-    medians = [
-        tuple(masking.quantiles(g, (0.5, 0.25, 0.75))) if show else None for g, show in pairs
-    ]
-    yield Characteristic(column, "median", medians, decimals=recorded)
     if any(map(_rests_on_few, groups)):
-        shown = [shown[0] and not _rests_on_few(groups[0]), *(False for _ in strata)]
-    if not column.is_date:
-        pairs = zip(groups, shown, strict=True)
-        means = [(g.mean(), g.std(ddof=1)) if show else None for g, show in pairs]
-        yield Characteristic(column, "mean", list(means), decimals=fine)
+        return [shown[0] and not _rests_on_few(groups[0]), *(False for _ in groups[1:])]
+    return shown
 
 
 def _rests_on_few(values: Floats) -> bool:

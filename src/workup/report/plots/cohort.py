@@ -20,6 +20,8 @@ MOST_BOXES = 8
 @styled
 def flow(steps: pd.DataFrame, target: str) -> "Figure":
     def size(step: Any) -> str:
+        if pd.isna(step.patients):
+            return counted(step.rows, "row")
         patients = counted(step.patients, "patient")
         return patients if step.patients == step.rows else f"{patients} ({step.rows:,} rows)"
 

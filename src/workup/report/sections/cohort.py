@@ -8,7 +8,7 @@ import pandas as pd
 
 from workup.core.findings import SMALLEST_GROUP
 from workup.core.schema import Column
-from workup.core.words import counted, listing
+from workup.core.words import counted, figure, listing
 from workup.report.blocks import Block, Figure, Folded, Part, Section, Table, Text
 from workup.report.cells import Cell, Number, Spec, numbers
 from workup.report.labels import titled
@@ -17,6 +17,7 @@ from workup.studies.description import Characteristic, Description
 
 SHORT_TABLE = 30
 HIDDEN = "hidden"
+ONCE = " A patient with several outcomes counts once, under the rarest."
 STATISTICS = {"median": "median (quartiles)", "mean": "mean (SD)"}
 LEFT_OUT = {
     "empty": "empty",
@@ -39,7 +40,12 @@ class CohortReport(Part[Description]):
     @property
     def characteristics(self) -> pd.DataFrame:
         """Table 1, as text."""
-        return _table_one(self.numbers).map(str)
+        return _table_one(self.numbers, self.numbers.characteristics).map(str)
+
+    @property
+    def unmasked(self) -> pd.DataFrame:
+        """Table 1 with nothing hidden, for the author alone."""
+        return _table_one(self.numbers, self.numbers.unmasked).map(str).replace(HIDDEN, "")
 
     @property
     def flow(self) -> pd.DataFrame:
@@ -61,7 +67,7 @@ class CohortReport(Part[Description]):
                 "flow",
                 "From the table to the analysis",
                 "A row with a gap in a predictor is kept. Only a row without a usable "
-                "outcome is not.",
+                f"outcome is not.{ONCE if description.mixed and not description.by_rows else ''}",
                 partial(plots.flow, self.flow, description.patients.schema.outcome.title),
             ),
             table
@@ -94,10 +100,11 @@ def _heads(description: Description) -> list[str]:
     return ["All", *(f"{outcome.title} = {label}" for label in outcome.labels)]
 
 
-def _table_one(description: Description) -> pd.DataFrame:
+def _table_one(description: Description, lines: list[Characteristic]) -> pd.DataFrame:
     sizes = description.patients.counts
-    rows: list[list[Cell]] = [["Patients", "n", *numbers((sizes.sum(), *sizes), ",.0f")]]
-    for each in description.characteristics:
+    unit = "Rows described" if description.by_rows else "Patients"
+    rows: list[list[Cell]] = [[unit, "n", *numbers((sizes.sum(), *sizes), ",.0f")]]
+    for each in lines:
         shown_as = STATISTICS.get(each.statistic, f"{each.level}, n (%)")
         rows.append([each.column.title, shown_as, *_cells(each)])
     return pd.DataFrame(rows, columns=["Characteristic", "Shown as", *_heads(description)])
@@ -109,8 +116,17 @@ def _cells(line: Characteristic) -> Iterator[Cell]:
         first, rest = ",.0f", ".1%"
     elif line.column.is_date:
         first = rest = partial(_month, line.column)
+    elif line.statistic == "median" and line.column.decimals is not None:
+        first = rest = partial(_quartile, line.decimals, line.column.decimals)
     for own in line.figures:
         yield Number(own[0], first, tuple(numbers(own[1:], rest))) if own else HIDDEN
+
+
+def _quartile(least: int, recorded: int, value: float) -> str:
+    """One that lies between two recorded values takes up to two decimals more than they have."""
+    most = recorded + 2 if recorded <= least + 2 else least
+    exact = (d for d in range(least, most) if abs(round(value, d) - value) < 1e-9)
+    return figure(value, f".{next(exact, most)}f")
 
 
 def _month(column: Column, day: float) -> str:
@@ -131,16 +147,21 @@ def _lead(description: Description) -> str:
 
 
 def _characteristics(description: Description) -> Table:
-    data, cohort = _table_one(description), description.dataset.cohort
+    data, cohort = _table_one(description, description.characteristics), description.dataset.cohort
     caption = "Characteristics by outcome, among the patients in whom each was measured."
-    if cohort.patients < len(cohort):
-        caption += " A patient with several rows is described by the first."
-    if description.mixed:
-        caption += " One with several outcomes is counted under each, and as often under All."
+    if description.by_rows:
+        caption += " Most have several outcomes: their first row with each is described."
+    elif cohort.patients < len(cohort):
+        caption += ONCE if description.mixed else ""
+        which = "first with that outcome" if description.mixed else "first"
+        caption += f" A patient with several rows is described by the {which}."
     if wild := [column.title for column in description.wild]:
-        caption += f" Values far beyond all others are left out of {listing(wild)}."
+        caption += f" Values far beyond all others are left out of the means of {listing(wild)}."
     if any(None in each.figures for each in description.characteristics):
-        caption += " A figure is hidden where it would give away fewer than five patients."
+        caption += (
+            " A figure is hidden where it would give away fewer than five patients, and a median "
+            "where it is of fewer than ten. The file private/characteristics.csv hides nothing."
+        )
     names = data.Characteristic
     shown = data.assign(Characteristic=names.where(names != names.shift(), ""))
     return Table("characteristics", caption, data, shown)
