@@ -26,18 +26,34 @@ def sample_size(scores: Scores, headline: Estimate) -> SizeReport:
         f"By Riley’s criteria, a model with {parameters} needs at least {riley['needed']:,} "
         f"patients, and there are {patients:,}: {'enough' if enough else 'too few'}."
     )
-    which = f" (for {cohort.schema.outcome.title} = {riley['outcome']} against the rest)"
-    methods = (
-        f"By the criteria of Riley et al., {parameters} and a Cox-Snell R² of {riley['r2']:.2f} "
-        f"({'assumed' if is_assumed else 'estimated after the analysis'}) call for at least "
-        f"{riley['needed']:,} patients{which if len(scores.views) > 1 else ''}."
-    )
+    how = "assumed" if is_assumed else "estimated after the analysis"
     source = "15% of its maximum, as no signal was shown" if is_assumed else "from the held-out AUC"
-    assumptions = (
-        f"The criteria take the outcome {riley['outcome']} in {riley['prevalence']:.1%} of "
-        f"{'patients' if patients == len(cohort) else 'rows'} and a Cox-Snell R² of "
-        f"{riley['r2']:.3f} ({source}). They were derived for regression; forests, boosting and "
-        "networks need more patients."
+    if cohort.schema.outcome.event:
+        methods = (
+            f"By the criteria of Riley et al., {parameters} and a Cox-Snell R² of "
+            f"{riley['r2']:.2f} ({how}) call for at least {riley['needed']:,} patients."
+        )
+        assumptions = (
+            f"The criteria take the outcome {riley['outcome']} in {riley['prevalence']:.1%} of "
+            f"{'patients' if patients == len(cohort) else 'rows'} and a Cox-Snell R² of "
+            f"{riley['r2']:.3f} ({source})."
+        )
+    else:
+        pair = f"{riley['outcome']} against {riley['against']}"
+        methods = (
+            f"By the criteria of Riley et al., as Pate et al. (2023) extend them to a sub-model "
+            f"for each pair of outcomes, {parameters} in each call for at least "
+            f"{riley['needed']:,} patients. The most demanding sub-model, {pair}, had a Cox-Snell "
+            f"R² of {riley['r2']:.2f} ({how})."
+        )
+        assumptions = (
+            "Each pair of outcomes has a sub-model that learns from their patients alone (Pate et "
+            f"al. 2023). Most are needed for {pair}, with a Cox-Snell R² of {riley['r2']:.3f} "
+            f"({source})."
+        )
+    assumptions += (
+        " The criteria were derived for regression; forests, boosting and networks need more "
+        "patients."
     )
     margins = {name: needed for name, (_, needed) in size.margins.items()}
     summary = {"patients": patients, "parameters": size.parameters, **riley, "enough": enough}
