@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 from scipy.special import expit, logit, softmax
+from scipy.stats import norm
 from sklearn import metrics
 
 from tests.simulate import cohort
@@ -135,6 +136,41 @@ def test_a_known_prevalence_gives_bayes_ppv():
     assert found["ppv"].value == pytest.approx(hits / (hits + alarms), rel=1e-5)
 
 
+def test_predictive_values_at_a_known_prevalence_have_mercaldos_intervals():
+    rows = replace(cohort(300), y=(np.arange(300) < 100).astype(int))
+    flagged = (np.arange(300) < 70) | (np.arange(300) >= 220)
+    found = Scorer(rows, prevalence=0.01)(held_out(rows, np.where(flagged, 0.9, 0.1)), 0.5)
+    for name, odds, variance in (
+        ("ppv", 0.7 / 0.4 / 99, 0.3 / 70 + 0.6 / 80),
+        ("npv", 0.6 / 0.3 * 99, 0.7 / 30 + 0.4 / 120),
+    ):
+        ends = logit([found[name].low, found[name].high])
+        assert ends == pytest.approx(
+            np.log(odds) + np.sqrt(variance) * np.r_[-1.96, 1.96], abs=0.06
+        )
+    perfect = Scorer(rows, prevalence=0.01)(held_out(rows, np.where(rows.y, 0.9, 0.1)), 0.5)
+    assert 0.1 < perfect["ppv"].low < 0.4  # Up to 2% of the healthy may still be flagged.
+
+
+@pytest.mark.parametrize(("events", "true"), [(6, 0.6), (6, 0.95), (10, 0.8), (20, 0.9)])
+def test_the_interval_of_an_auc_holds_the_truth_with_few_events(events, true):
+    rng, held = np.random.default_rng(0), []
+    rows = replace(cohort(120), y=(np.arange(120) < events).astype(int))
+    scorer = Scorer(rows, draws=300)
+    for _ in range(300):
+        auc = scorer(held_out(rows, expit(rng.normal(rows.y * np.sqrt(2) * norm.ppf(true)))))["auc"]
+        held.append(auc.low <= true <= auc.high)
+    assert np.mean(held) >= 0.92
+
+
+def test_rows_without_weight_narrow_no_interval():
+    rows = replace(cohort(200), y=(np.arange(200) % 4 == 0).astype(int))
+    scores, kept = Scorer(rows)(held_out(rows, 0.1 + 0.8 * rows.y), 0.5), np.arange(200) < 40
+    weighted = replace(scores, weights=scores.weights * kept[:, None])
+    for name in ("auc", "sensitivity", "ppv"):
+        assert weighted[name].low == pytest.approx(scores.among(kept)[name].low)
+
+
 def test_risks_that_differ_only_between_folds_score_one_half():
     rows = cohort(101)
     resampling = k_fold(rows, 10)
@@ -205,6 +241,20 @@ def test_the_best_of_many_guesses_is_corrected_to_chance():
         corrected.append(selection.score.value)
     assert np.mean(best) > 0.58
     assert np.mean(corrected) == pytest.approx(0.5, abs=0.02)
+
+
+def test_the_headline_is_the_published_bootstrap():
+    rng, rows = np.random.default_rng(0), cohort(150, gaps=0)
+    risks = {k: expit(rows.x[:, 0] + rng.normal(size=150)) for k in "abcd"}
+    selection, scores = chosen(rows, risks, None)
+    aucs = np.array([each["auc"].draws for each in scores.values()])
+    left_out = [
+        metrics.roc_auc_score(rows.y[drawn == 0], risks["abcd"[best]][drawn == 0])
+        for drawn, best in zip(scores["a"].weights.T[1:], aucs.argmax(axis=0), strict=True)
+    ]
+    found = selection.score
+    assert [found.low, found.high] == pytest.approx(np.percentile(left_out, [2.5, 97.5]))
+    assert found.value == pytest.approx(np.mean(left_out), abs=0.005)
 
 
 def test_the_default_yields_only_to_a_clearly_better_model():

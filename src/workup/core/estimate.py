@@ -38,14 +38,13 @@ class Estimate:
     draws: Floats = field(repr=False)
     at_least: tuple[float, float] = (np.inf, -np.inf)
     """A range that the interval must cover. A bootstrap of 12 hits in 12 sees no doubt at all."""
-    quantiles: tuple[float, float] = (0.025, 0.975)
 
     @cached_property
     def interval(self) -> Interval:
         known = self.draws[np.isfinite(self.draws)]
         if not np.isfinite(self.value) or len(known) < len(self.draws) / 2 or not len(known):
             return Interval(self.value, np.nan, np.nan)
-        low, high = np.quantile(known, self.quantiles)
+        low, high = np.quantile(known, (0.025, 0.975))
         low, high = min(low, self.value, self.at_least[0]), max(high, self.value, self.at_least[1])
         return Interval(self.value, float(low), float(high))
 
@@ -65,6 +64,11 @@ class Estimate:
 
     def __sub__(self, other: "Estimate") -> "Estimate":
         return Estimate(self.value - other.value, self.draws - other.draws)
+
+    def shifted(self, by: float) -> "Estimate":
+        """With its draws and its interval, so that it stays paired with the others."""
+        low, high = self.at_least
+        return Estimate(self.value + by, self.draws + by, (low + by, high + by))
 
     def __format__(self, spec: str) -> str:
         return format(self.interval, spec)

@@ -1,17 +1,20 @@
 """The verdict on a model, from the figures of its card. Reports and the server say the same."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from workup.core.estimate import Interval
 from workup.core.outcome import Outcome
 from workup.core.resampling import Scheme
-from workup.core.words import capital, counted
+from workup.core.words import capital, counted, listing
 from workup.predictor.card import Development, SiteSummary, ValidationSummary
 from workup.predictor.model import RiskRange, SavedModel
 from workup.report.kinds import wording
 
 NEAR = 0.05
 """Two scores further apart are not called alike, though chance may explain the difference."""
+MOST_VIEWS = 10
 HOW_TO_CONFIRM = (
     "No check can tell when a value becomes known. To confirm the predictors, name them with "
     "--predictors a,b, or amend the file from workup check --write-dictionary FILE and add "
@@ -63,16 +66,30 @@ def condition(model: SavedModel) -> str:
     return f"if {model.schema.labels.listing(names)} {verb} known when you predict"
 
 
-def performance(outcome: Outcome, score: Interval, condition: str = "") -> str:
+def performance(
+    outcome: Outcome, score: Interval, condition: str = "", by_view: Sequence[Interval] = ()
+) -> str:
+    """`by_view` holds the figures of which `score` is the mean, if it is one."""
     measure, words = outcome.primary, wording(outcome)
+    title = f"a mean {measure.title} of" if by_view else measure.title
     if not measure.beats_chance(score):
         return (
-            f"No signal was shown: {measure.title} {_quoted(score)}, which {words.chance} "
+            f"No signal was shown: {title} {_quoted(score)}, which {words.chance} "
             f"({measure.chance:.2f}) could have given. Do not use the saved model for patients."
         )
     meaning = words.meaning(outcome, score.value)
     expect = f"{capital(condition)}, expect" if condition else "Expect"
-    return f"{expect} {measure.title} {_quoted(score)} on new patients like these. {meaning}"
+    each = f": {_each(outcome, by_view)}" if by_view else ""
+    return f"{expect} {title} {_quoted(score)} on new patients like these{each}. {meaning}"
+
+
+def _each(outcome: Outcome, by_view: Sequence[Interval]) -> str:
+    """Of many, the lowest and the highest."""
+    pairs = list(zip(by_view, outcome.views, strict=True))
+    if is_many := len(pairs) > MOST_VIEWS:
+        pairs.sort(key=lambda pair: pair[0].value)
+    said = ["{} ({} to {}) for {}".format(*texts(own), view.label) for own, view in pairs]
+    return f"from {said[0]} to {said[-1]}" if is_many else listing(said, MOST_VIEWS)
 
 
 def certainty(development: Development, subject: str = "That figure") -> str:
@@ -136,7 +153,7 @@ def statements(model: SavedModel) -> dict[str, str]:
         source += f" ({counted(rows, 'row')})"
     said = {
         "question": wording(outcome).question(schema, development, card.patients, source),
-        "performance": performance(outcome, card.headline, condition(model)),
+        "performance": performance(outcome, card.headline, condition(model), development.by_view),
         "certainty": certainty(development),
         "practice": wording(outcome).in_practice(development, card.patients, model.threshold),
         **{each.name: on_validation(outcome, each) for each in card.validations},

@@ -26,10 +26,28 @@ def auc(scores: Scores) -> Estimate:
     for fold, record in zip(resampling.folds, scores.predictions.records, strict=True):
         y, risk = cohort.y[fold.test], record.predicted
         sums += [ranking.pairs(risk[:, k], y == k, scores.weights, fold.test) for k in outputs]
-    estimate, rows = Estimate.of(ratio(sums[:, 0], sums[:, 1]).mean(axis=0)), resampling.held_out
-    sizes = [_patients(cohort, rows[cohort.y[rows] == k]) for k in range(len(cohort.counts))]
-    floor = ranking.auc_floor(estimate.value, min(sizes), sum(sizes) - min(sizes))
-    return replace(estimate, at_least=floor)
+    estimate = Estimate.of(ratio(sums[:, 0], sums[:, 1]).mean(axis=0))
+    if estimate.value == 0.5 and not estimate.error > 1e-6:  # All risks are equal: no doubt.
+        return estimate
+    return replace(estimate, at_least=ranking.auc_floor(estimate.value, *_sizes(scores)))
+
+
+def _sizes(scores: Scores) -> tuple[int, int]:
+    """The cases and controls behind an AUC. A mean over K classes compares each pair of classes
+    twice, and is as sure as one AUC of K/2 times the classes' harmonic mean."""
+    cohort, rows = scores.cohort, _counted(scores)
+    sides = [cohort.y[rows] == view.output for view in scores.views]
+    sizes = np.array([[_patients(cohort, rows[s]), _patients(cohort, rows[~s])] for s in sides])
+    if not sizes.all():
+        return 0, 0
+    cases, controls = max(len(sides) / 2, 1) / (1 / sizes).mean(axis=0)
+    return round(cases), round(controls)
+
+
+def _counted(scores: Scores) -> Ints:
+    """The held-out rows that have any weight."""
+    rows = scores.predictions.resampling.held_out
+    return np.asarray(rows[scores.weights[rows, 0] > 0])
 
 
 def _against_rest(scores: Scores) -> Iterator[tuple[Floats, Bools, Repeat]]:
@@ -92,16 +110,32 @@ def _decisions(scores: Scores) -> dict[str, Estimate]:
         table = pooled.confusion(r.y, decision, len(outcome.labels), r.weights)
         by_repeat.append(pooled.decision_measures(table))
         if outcome.event:
-            counts += np.bincount(2 * r.y + decision, minlength=4)
+            counts += np.bincount(2 * r.y + decision, r.weights[:, 0] > 0, minlength=4)
     found = {n: Estimate.of(np.mean([each[n] for each in by_repeat], axis=0)) for n in by_repeat[0]}
     if outcome.event:
-        patients = _patients(scores.cohort, scores.predictions.resampling.held_out)
-        table = counts.reshape(2, 2) * patients / max(counts.sum(), 1)
-        (controls, cases), (cleared, flagged) = table.sum(axis=1), table.sum(axis=0)
-        among = {"sensitivity": cases, "specificity": controls, "ppv": flagged, "npv": cleared}
-        for name, size in {**among, "accuracy": table.sum()}.items():
-            found[name] = replace(found[name], at_least=wilson(found[name].value, size))
+        for name, floor in _floors(scores, found, counts.reshape(2, 2)).items():
+            found[name] = replace(found[name], at_least=floor)
     return found
+
+
+def _floors(
+    scores: Scores, found: dict[str, Estimate], counts: Floats
+) -> dict[str, tuple[float, float]]:
+    """The range that each proportion's interval must cover, from rows by true and decided class.
+
+    Where the rows are weighted, as for a known prevalence, a PPV is no share of those flagged.
+    """
+    cohort, rows = scores.cohort, _counted(scores)
+    table = counts * _patients(cohort, rows) / max(counts.sum(), 1)
+    (controls, cases), (cleared, flagged) = table.sum(axis=1), table.sum(axis=0)
+    among = {"sensitivity": cases, "specificity": controls, "ppv": flagged, "npv": cleared}
+    among["accuracy"] = table.sum()
+    weights, predictive = scores.weights[rows, 0].astype(np.float64), {}
+    if cases and controls and np.ptp(weights):
+        prevalence = float(np.average(cohort.y[rows] == 1, weights=weights))
+        predictive = pooled.predictive_values(table, prevalence)
+        among["accuracy"] *= weights.mean() ** 2 / np.mean(weights**2)  # Kish's effective size.
+    return {name: wilson(found[name].value, size) for name, size in among.items()} | predictive
 
 
 def confusion(scores: Scores) -> Floats:

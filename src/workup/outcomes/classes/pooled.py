@@ -3,7 +3,7 @@
 import numpy as np
 
 from workup.core.arrays import Bools, Draws, Floats, Ints
-from workup.core.estimate import ratio
+from workup.core.estimate import Z, ratio
 from workup.core.logistic import logit, regress, sigmoid
 
 
@@ -63,6 +63,23 @@ def decision_measures(counts: Floats) -> dict[str, Floats]:
         "mcc": ratio(agreement, np.sqrt(np.maximum(spreads, 0))),
         "kappa": ratio(agreement, total**2 - chance),
     }
+
+
+def predictive_values(table: Floats, prevalence: float) -> dict[str, tuple[float, float]]:
+    """The logit intervals of `ppv` and `npv` at a known prevalence (Mercaldo et al. 2007).
+
+    `table` counts the patients by true and decided class. Where a cell is empty, it is adjusted.
+    """
+    found = {}
+    for name, own, prior in (("npv", 0, 1 - prevalence), ("ppv", 1, prevalence)):
+        counts = table if table[:, own].all() else table + Z**2 / 2
+        sizes = counts.sum(axis=1)
+        shares = counts[:, own] / sizes
+        odds = logit(np.array(prior), edge=1e-12) + np.log(shares[own] / shares[1 - own])
+        error = np.sqrt(((1 - shares) / (shares * sizes)).sum())
+        low, high = sigmoid(odds + Z * error * np.array([-1, 1]))
+        found[name] = float(low), float(high)
+    return found
 
 
 def net_benefit(treated: Bools, outcome: Floats, threshold: Floats, weights: Draws) -> Floats:

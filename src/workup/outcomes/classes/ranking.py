@@ -12,6 +12,8 @@ from workup.core.estimate import Z, ratio
 
 SMALL = 40_000
 """Pairs up to which one matrix product beats sorting."""
+FEW = 100
+"""Cases, or controls, below which a bootstrap understates the doubt in an AUC."""
 
 
 def pairs(
@@ -71,14 +73,19 @@ def _running(weights: Draws) -> Draws:
 
 
 def auc_floor(auc: float, cases: int, controls: int) -> tuple[float, float]:
-    """The doubt that remains where a bootstrap sees none, because every pair is in order.
+    """A range that an AUC's interval must cover, for `Estimate.at_least`.
 
-    The lower end of Newcombe's score interval for an observed AUC of 1: no result from these
-    patients can rule out more than a perfect one would.
+    A few cases often lack the hard ones that the population has, and no draw of them can bring
+    those in: there the range is Newcombe's (2006) score interval. Its variance is divided by
+    one case and one control fewer, which keeps its coverage where the cases are the more spread.
+    Among many, it is that interval's lower end for an observed AUC of 1, as no result rules out
+    more than a perfect one would.
     """
     if not (cases and controls and np.isfinite(auc)):
         return np.inf, -np.inf
-    true = np.linspace(0, 1, 10_001)[:-1]
+    is_few = min(cases, controls) < FEW
+    true = np.linspace(0, 1, 10_001)
     shared = ((cases + controls) / 2 - 1) * ((1 - true) / (2 - true) + true / (1 + true))
-    variance = true * (1 - true) * (1 + shared) / (cases * controls)
-    return float(true[(1 - true) ** 2 <= Z**2 * variance].min(initial=1)), -np.inf
+    variance = true * (1 - true) * (1 + shared) / (max(cases - 1, 1) * max(controls - 1, 1))
+    fits = true[((auc if is_few else 1) - true) ** 2 <= Z**2 * variance]
+    return float(fits.min(initial=1)), float(fits.max(initial=0)) if is_few else -np.inf

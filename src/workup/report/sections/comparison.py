@@ -82,10 +82,12 @@ class ComparisonReport(Part[Comparison]):
     def sections(self) -> list[Section]:
         found, frame = self.numbers, self.frame()
         outcome, words = found.choice.outcome, wording(found.choice.outcome)
-        caption = (
-            f"Each model on held-out patients, with 95% intervals. {words.caption} The best "
-            f"{outcome.primary.title} in this table is flattered by luck: quote the headline."
-        )
+        caption = f"Each model on held-out patients, with 95% intervals. {words.caption}"
+        if len(found.selection.candidates) > 1:
+            caption += (
+                f" The saved model’s {outcome.primary.title} is the headline, which allows for "
+                "having chosen it. The best of the others is flattered by luck."
+            )
         others = (
             _measures(found, frame, f"models-{n}", *own) for n, own in words.other_measures.items()
         )
@@ -94,9 +96,10 @@ class ComparisonReport(Part[Comparison]):
             Figure(
                 "models",
                 "The models side by side",
-                "Lines are 95% intervals. The band is the headline, which allows for having chosen "
-                "among the models and so is wider. Every model met the same patients, so a "
-                "difference is surer than the overlap on the left suggests. A model counts as "
+                "Lines are 95% intervals. The saved model’s, and the band, is the headline, which "
+                "allows for having chosen among the models and so is wider. Differences are from "
+                "before that choice. Every model met the same patients, so a difference is surer "
+                "than the overlap on the left suggests. A model counts as "
                 "worse only if it is behind by more than chance would give to one of so many.",
                 self._figure(),
             ),
@@ -122,7 +125,7 @@ def _measures(
     for measure in measures:
         spec = wording(outcome).decimals.get(measure, ".2f")
         shown[outcome.measures[measure].title] = [
-            Number.of(e.scores[measure], spec) for e in entries
+            Number.of(found.quoted(e.name)[measure], spec) for e in entries
         ]
     columns = ["model", *(f"{m}{end}" for m in measures for end in ("", "_low", "_high"))]
     return Table(
@@ -172,9 +175,7 @@ def _performance(found: Comparison) -> Section:
         for n in dict.fromkeys([choice.chosen, choice.outcome.regression, *choice.ranking])
         if n in choice.ranking
     ]
-    blocks = words.held_out(
-        {name: found.entries[name].scores for name in names[:3]}, found.threshold
-    )
+    blocks = words.held_out({name: found.quoted(name) for name in names[:3]}, found.threshold)
     lead = words.in_practice(found.development, choice.cohort.patients, found.threshold)
     return Section(
         "performance", "How good it is", lead, [Text(_threshold_rule(found), "note"), *blocks]

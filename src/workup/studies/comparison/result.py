@@ -14,7 +14,7 @@ from workup.core.measure import Scores
 from workup.core.protocols import Learner
 from workup.predictor.card import Development
 from workup.stats.scorer import Scorer
-from workup.stats.selection import Selection
+from workup.stats.selection import SelectedScores, Selection
 from workup.studies.setup import Choice
 
 ByColumns = Mapping[tuple[str, ...], Estimate]
@@ -80,6 +80,15 @@ class Comparison:
         """The figure to quote: it pays for having chosen among the models."""
         return self.selection.score
 
+    @cached_property
+    def saved(self) -> SelectedScores:
+        """The chosen model's scores, with the headline as their primary measure."""
+        return SelectedScores.of_winner(self.chosen.scores, self.selection)
+
+    def quoted(self, name: str) -> Scores:
+        """A model's scores for a reader. Differences between models are of `entries`."""
+        return self.saved if name == self.chosen.name else self.entries[name].scores
+
     @property
     def shows_signal(self) -> bool:
         return self.choice.outcome.primary.beats_chance(self.headline)
@@ -117,14 +126,16 @@ class Comparison:
     @cached_property
     def development(self) -> Development:
         cohort, resampling = self.choice.cohort, self.choice.resampling
-        rows = resampling.held_out
+        rows, outcome = resampling.held_out, self.choice.outcome
+        parts = outcome.views if len(outcome.views) > 1 and not outcome.event else ()
         return Development(
             tuple(cohort.counts.tolist()),
             tuple(cohort.patients_by_stratum.tolist()),
             resampling.scheme,
             len(self.selection.candidates),
-            {name: estimate.interval for name, estimate in self.chosen.scores.all().items()},
+            {name: estimate.interval for name, estimate in self.saved.all().items()},
             float(np.average(cohort.cases[rows], weights=self.scorer.weights[rows, 0])),
+            tuple(self.saved.on(view).primary.interval for view in parts),
         )
 
     @cached_property
@@ -133,7 +144,8 @@ class Comparison:
         outcome, rows = self.choice.outcome, []
         primary = outcome.primary.name
         for name, entry in self.entries.items():
-            measures = dict.fromkeys(outcome.measures, entry.scores.undefined) | entry.scores.all()
+            measures = dict.fromkeys(outcome.measures, entry.scores.undefined)
+            measures |= self.quoted(name).all()
             measures[f"{primary}_difference"] = self.difference(name)
             row: dict[str, Any] = {"model": name, **as_columns(measures, primary)}
             row |= {"chosen": entry is self.chosen, "tied": name in self.ties}
