@@ -6,7 +6,7 @@ from html import escape
 from typing import Any
 
 from workup.core.findings import Finding
-from workup.core.words import counted
+from workup.core.words import counted, paragraph
 from workup.engine.cost import Cost
 from workup.predictor.model import SavedModel
 from workup.report.blocks import Part
@@ -78,7 +78,9 @@ class RunReport:
         """What was predicted, how well, how sure that is, and with which model."""
         said = statements(self.model) | {"choice": self.comparison.lead}
         said |= {"confirm": HOW_TO_CONFIRM} if self.model.card.condition else {}
-        order = ["question", "setback", "performance", "certainty", "confirm", "choice"]
+        if worse := paragraph(*(each.defeat for each in self.evidence.baselines)):
+            said["baseline"] = worse
+        order = ["question", "setback", "performance", "certainty", "baseline", "confirm", "choice"]
         order += ["practice"] if self.model.card.signal else []
         return [said[name] for name in order if name in said]
 

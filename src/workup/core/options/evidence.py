@@ -20,8 +20,8 @@ class EvidenceOptions(Group):
     """A column of hospitals or centres: leave each out in turn."""
     subgroup: tuple[str, ...] = ()
     """Report performance and calibration by this column; repeat it for several."""
-    baseline: str | None = None
-    """A column that holds an existing clinical score to beat."""
+    baseline: tuple[str, ...] | None = None
+    """A column that holds an existing clinical score to beat; repeat it for several."""
     screen: float | None = None
     """In each fold, keep the N strongest predictors; below 1, those whose Cramér's V is higher."""
 
@@ -29,6 +29,8 @@ class EvidenceOptions(Group):
         super().__post_init__()
         self._many("subgroup")
         self._many("differs")
+        self._many("baseline")
+        object.__setattr__(self, "baseline", self.baseline or None)
         screen = self.screen
         if screen is None:
             return
@@ -42,6 +44,5 @@ class EvidenceOptions(Group):
     @property
     def aside(self) -> tuple[str, ...]:
         """Columns that these options need, and that are no predictors. A subgroup may be one."""
-        return tuple(
-            str(name) for name in (self.time, self.site, self.baseline) if name is not None
-        )
+        named = (self.time, self.site, *(self.baseline or ()))
+        return tuple(str(name) for name in named if name is not None)

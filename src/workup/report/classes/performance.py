@@ -14,9 +14,8 @@ from workup.report.blocks import Block, Figure, Folded, Table
 from workup.report.cells import Number
 from workup.report.classes import plots
 
-_RANKS = "Ranks a patient with the outcome above one without"
 MEANINGS = {
-    "auc": f"{_RANKS}.",
+    "auc": "Ranks a patient with the outcome above one without.",
     "average_precision": "PPV averaged over all thresholds; chance gives the outcome's frequency.",
     "brier": "Mean squared error of the risks; lower is better.",
     "slope": "1 is ideal. Below 1 the risks are too extreme, above 1 too cautious.",
@@ -41,7 +40,6 @@ def by_class(curve: Callable[[Scores, int], pd.DataFrame], scores: Scores) -> pl
 def held_out(models: Mapping[str, Scores], threshold: float | None) -> list[Block]:
     (name, scores), *_ = models.items()
     outcome = scores.cohort.schema.outcome
-    meanings = MEANINGS | {"auc": f"{_RANKS}; before allowing for the choice."}
     size = len(outcome.labels)
     few = list(models.items())[: 3 if size == 2 else 2 if size <= 4 else 1]
     return [
@@ -53,7 +51,7 @@ def held_out(models: Mapping[str, Scores], threshold: float | None) -> list[Bloc
             "the repeats.",
             partial(plots.confusion, {n: confusion(own) for n, own in few}, outcome.labels),
         ),
-        _measures("saved-model", f"Every measure of {name}.", scores, meanings),
+        _measures("saved-model", f"Every measure of {name}.", scores),
         *([] if outcome.event else [_each_class(scores)]),
     ]
 
@@ -147,7 +145,23 @@ def validation(name: str, whom: str, scores: Scores, threshold: float | None) ->
                 *tables,
             ],
         ),
-        _measures(name, f"Every measure on {whom}.", scores, MEANINGS),
+        _measures(name, f"Every measure on {whom}.", scores),
+    ]
+
+
+def side_by_side(name: str, models: Mapping[str, Scores], threshold: float | None) -> list[Block]:
+    roc = {label: curves.roc(own, 1) for label, own in models.items()}
+    benefit = {label: curves.decision_curve(own, 1) for label, own in models.items()}
+    return [
+        Figure(
+            name,
+            "Which ranks better, and which would help more?",
+            "Higher is better in both. At the risk at which you would act, the highest line does "
+            "the most good.",
+            partial(plots.side_by_side, roc, benefit, threshold),
+        ),
+        _curve_table(f"{name}-roc", "The ROC curves.", roc),
+        _curve_table(f"{name}-decision-curve", "Net benefit by threshold.", benefit),
     ]
 
 
@@ -158,9 +172,9 @@ def _curve_table(
     return Table(name, caption, pd.concat(lines, names=[key]).reset_index(level=0), on_page=on_page)
 
 
-def _measures(name: str, caption: str, scores: Scores, meanings: Mapping[str, str]) -> Table:
+def _measures(name: str, caption: str, scores: Scores) -> Table:
     shown = pd.DataFrame(
-        [(MEASURES[n].title, Number.of(e, ".3f"), meanings[n]) for n, e in scores.all().items()],
+        [(MEASURES[n].title, Number.of(e, ".3f"), MEANINGS[n]) for n, e in scores.all().items()],
         columns=["Measure", "Value (95% interval)", "What it says"],
     )
     return Table(name, caption, as_rows(scores.all(), "measure"), shown)

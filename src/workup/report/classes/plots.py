@@ -17,6 +17,7 @@ from workup.report.plots.style import (
     panels,
     series,
     short,
+    short_apart,
     styled,
 )
 
@@ -35,21 +36,39 @@ def _lines(
     for position, curve in enumerate(curves.values()):
         look: dict[str, Any] = series(position) | ({} if marks else {"marker": ""})
         lines += axes.plot(curve[x], curve[y], zorder=9 - position, clip_on=not marks, **look)
-    axes.legend(lines, [short(label, 26) for label in curves], loc=legend)
+    axes.legend(lines, short_apart(curves), loc=legend)
 
 
 @styled
 def discrimination(roc: Curves, precision_recall: Curves, prevalence: float | None) -> "Figure":
     figure, (left, right) = panels(2, 2, height=3.3)
-    left.plot([0, 1], [0, 1], color=PALE)
-    _lines(left, roc, "false_positive_rate", "sensitivity", "lower right")
-    left.set(title="ROC curve", xlabel="1 − specificity", ylabel="Sensitivity")
+    _roc(left, roc)
     if prevalence is not None:
         right.axhline(prevalence, color=PALE)
     _lines(right, precision_recall, "sensitivity", "ppv", "best")
     right.set(title="Precision and recall", xlabel="Sensitivity (recall)", ylabel="PPV (precision)")
-    for axes in (left, right):
-        axes.set(xlim=(-0.01, 1.01), ylim=(0, 1.01))
+    right.set(xlim=(-0.01, 1.01), ylim=(0, 1.01))
+    return figure
+
+
+def _roc(axes: "Axes", curves: Curves) -> None:
+    axes.plot([0, 1], [0, 1], color=PALE)
+    _lines(axes, curves, "false_positive_rate", "sensitivity", "lower right")
+    axes.set(title="ROC curve", xlabel="1 − specificity", ylabel="Sensitivity")
+    axes.set(xlim=(-0.01, 1.01), ylim=(0, 1.01))
+
+
+@styled
+def side_by_side(roc: Curves, benefit: Curves, threshold: float | None) -> "Figure":
+    """The ROC and decision curves of several models. A model looks the same in both."""
+    figure, (left, right) = panels(2, 2, height=3.5)
+    _roc(left, roc)
+    for position, curve in enumerate(benefit.values()):
+        look: dict[str, Any] = series(position) | {"marker": "", "zorder": 9 - position}
+        right.plot(curve.threshold, curve.net_benefit, **look)
+    _defaults(right, list(benefit.values()), threshold, color=GREY, linestyle=(0, (7, 2)), lw=1)
+    right.set_title("Decision curve")
+    figure.legend(*right.get_legend_handles_labels(), loc="outside lower right", ncols=3)
     return figure
 
 
@@ -97,12 +116,20 @@ def decisions(curves: Curves, threshold: float | None) -> "Figure":
 
 
 def _decisions(axes: "Axes", curve: pd.DataFrame, threshold: float | None) -> None:
-    top = max(curve.high.max(), curve.everyone.max(), 0.001)
-    useful = curve.threshold[curve.high > 0.02 * top]
-    reach = max(0.1, threshold or 0, useful.max() if len(useful) else 0)
     axes.fill_between(curve.threshold, curve.low, curve.high, color=BLUE, alpha=0.15, linewidth=0)
     axes.plot(curve.threshold, curve.net_benefit, color=BLUE, label="act on the model")
-    axes.plot(curve.threshold, curve.everyone, "--", color=ORANGE, label="act on everyone")
+    _defaults(axes, [curve], threshold, color=ORANGE, linestyle="--")
+
+
+def _defaults(
+    axes: "Axes", curves: Sequence[pd.DataFrame], threshold: float | None, **look: Any
+) -> None:
+    """Acting on everyone, drawn with this `look`, and on no one; on axes that suit the `curves`."""
+    every = pd.concat(curves)
+    top = max(every.high.max(), every.everyone.max(), 0.001)
+    useful = every.threshold[every.high > 0.02 * top]
+    reach = max(0.1, threshold or 0, useful.max() if len(useful) else 0)
+    axes.plot(curves[0].threshold, curves[0].everyone, label="act on everyone", **look)
     axes.axhline(0, color=GREY, linestyle=":", label="act on no one")
     if threshold is not None:
         axes.axvline(threshold, color=INK, linewidth=0.6, label="threshold")

@@ -34,6 +34,7 @@ class ClassWording:
 
     held_out = staticmethod(performance.held_out)
     validation = staticmethod(performance.validation)
+    side_by_side = staticmethod(performance.side_by_side)
     sample_size = staticmethod(size.sample_size)
     regression = staticmethod(odds_ratios.regression)
     further = staticmethod(networks.sections)
@@ -59,9 +60,14 @@ class ClassWording:
 
     def meaning(self, outcome: Outcome, value: float) -> str:
         times = f"{value * 100:.0f}" if value < 0.995 else "more than 99"
+        if outcome.event:
+            return (
+                "Of two patients, one with the outcome and one without, the model gives the higher "
+                f"risk to the right one {times} times in 100."
+            )
         return (
-            f"Of two patients, one with {'the' if outcome.event else 'a given'} outcome and one "
-            f"without, the model gives the higher risk to the right one {times} times in 100."
+            "Each outcome is set against the rest: on average over the outcomes, a patient who has "
+            f"one gets a higher risk of it than a patient who has not {times} times in 100."
         )
 
     def in_practice(self, development: Development, patients: int, threshold: float | None) -> str:
@@ -87,7 +93,11 @@ class ClassWording:
             "calibration by a plot, slope and intercept; overall accuracy by the Brier score; and "
             f"clinical usefulness by net benefit. The 95% intervals come from {draws:,} bootstrap "
             "samples of patients, the same for every model."
-        ) + ("" if outcome.event else " Each outcome was scored against the rest.")
+        ) + (
+            ""
+            if outcome.event
+            else " Each outcome was scored against the rest, and a measure is their mean."
+        )
 
     def calibration(self, scores: Scores, threshold: float | None) -> "Figure":
         risks = performance.by_class(curves.risk_by_outcome, scores)

@@ -17,9 +17,9 @@ from workup.report.blocks import Section
 from workup.report.kinds import wording
 from workup.report.labels import labels_of
 from workup.report.plots import evidence as plots
+from workup.report.sections.baseline import BaselineReport, baselines_section
 from workup.report.sections.cohort import CohortReport
 from workup.report.sections.groups import (
-    BaselineReport,
     GroupsReport,
     SitesReport,
     subgroups_frame,
@@ -51,9 +51,8 @@ class Evidence:
         }
         self.sites = SitesReport(validations.sites, labels=labels) if validations.sites else None
         self.subgroups = [GroupsReport(each, labels=labels) for each in validations.subgroups]
-        self.baseline = (
-            BaselineReport(validations.baseline, labels=labels) if validations.baseline else None
-        )
+        self.baselines = [BaselineReport(each, labels=labels) for each in validations.baselines]
+        self.baseline = self.baselines[0] if self.baselines else None
 
     def frame(self) -> pd.DataFrame:
         """The saved model's primary measure in every way that it was validated."""
@@ -102,7 +101,7 @@ class Evidence:
         for each in self.elsewhere.values():
             yield each.result
             yield from each.findings()
-        for part in (self.sites, *self.subgroups, self.baseline):
+        for part in (self.sites, *self.subgroups, *self.baselines):
             yield from part.findings() if part else ()
         is_told = any(finding.code == "small-sample" for finding in self.choice.dataset.findings)
         if not (is_told or self.size.enough):
@@ -131,6 +130,7 @@ class Evidence:
             "sample_size": self.size.summary,
             **self.stability.summary(),
             **{name: part and part.summary() for name, part in parts.items()},
+            "baselines": [each.summary() for each in self.baselines],
             "subgroups": subgroups_frame(self.subgroups),
             "provenance": self.provenance,
         }
@@ -140,10 +140,8 @@ class Evidence:
         """Those that follow the model's performance."""
         found = [part.section for part in (*self.elsewhere.values(), self.sites) if part]
         if self.subgroups:
-            found.append(
-                subgroups_section(self.subgroups, self.comparison.chosen.scores.primary.value)
-            )
-        if self.baseline:
-            found.append(self.baseline.section)
+            found.append(subgroups_section(self.subgroups, self.comparison.headline.value))
+        if self.baselines:
+            found.append(baselines_section(self.baselines))
         blocks = [*self.size.blocks, *self.stability.blocks]
         return [*found, Section("size", "Enough patients?", self.verdict, blocks)]

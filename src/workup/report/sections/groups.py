@@ -1,4 +1,4 @@
-"""The model at each site, in each subgroup, and against an existing score."""
+"""The model at each site, and in each subgroup."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -6,15 +6,12 @@ from typing import Any
 
 import pandas as pd
 
-from workup.core.estimate import as_rows
 from workup.core.findings import Finding
-from workup.core.words import counted, listing, paragraph
+from workup.core.words import listing, paragraph
 from workup.report.blocks import Block, Figure, Folded, Part, Section, Table, Text
 from workup.report.card import on_sites
 from workup.report.cells import Number, intervals
 from workup.report.plots import evidence as plots
-from workup.studies.paired import spread
-from workup.studies.validation.baseline import Baseline
 from workup.studies.validation.groups import TO_TELL, Groups, Sites
 
 TOO_SMALL = "too small to tell"
@@ -186,67 +183,3 @@ def _tables(name: str, data: pd.DataFrame, labels: pd.Series, like: Groups) -> l
         table = Table(f"{name}-decisions", "With 95% intervals.", own, shown(decisions))
         blocks.append(Folded("Its decisions in each group", [table]))
     return blocks
-
-
-class BaselineReport(Part[Baseline]):
-    def frame(self) -> pd.DataFrame:
-        measures = self.numbers.measures.items()
-        return as_rows(
-            {(name, of): e for name, own in measures for of, e in own.items()}, "measure", "of"
-        )
-
-    @property
-    def verdict(self) -> str:
-        return self._against(self.labels[self.numbers.score.column])
-
-    def _against(self, existing: str) -> str:
-        found, name = self.numbers, self.numbers.comparison.choice.outcome.primary.title
-        model, score, gain = found.primary.values()
-        how = "beats" if gain.low > 0 else "loses to" if gain.high < 0 else "was not shown to beat"
-        return (
-            f"The model {how} {existing}: {name} {model.value:.2f} against "
-            f"{score.value:.2f} in the same {counted(found.patients, 'patient')}, a "
-            f"difference of {gain:+.3f}."
-        )
-
-    def findings(self) -> Iterator[Finding]:
-        level: Any = "note" if self.numbers.primary["difference"].low > 0 else "warning"
-        column = self.numbers.score.column
-        yield Finding("baseline", (column,), self._against(column), level=level)
-
-    def summary(self) -> dict[str, Any]:
-        found, primary = self.numbers, self.numbers.comparison.choice.outcome.primary.name
-        model, score, gain = found.primary.values()
-        return {
-            "column": found.score.column,
-            "patients": found.patients,
-            "higher_is_safer": found.score.turned,
-            primary: score.value,
-            f"model_{primary}": model.value,
-            **spread(gain),
-            "measures": self.frame(),
-            "verdict": self.verdict,
-        }
-
-    @property
-    def section(self) -> Section:
-        found, outcome = self.numbers, self.numbers.comparison.choice.outcome
-        shown = pd.DataFrame(
-            [
-                (
-                    outcome.measures[name].title,
-                    *map(Number.of, own.values(), (".3f", ".3f", "+.3f")),
-                )
-                for name, own in found.measures.items()
-            ],
-            columns=["Measure", "Model", "Existing score", "Paired difference"],
-        )
-        note = (
-            "The score was turned into a risk within each fold’s training rows, so it competes at "
-            f"its best. A lower {outcome.squared_error.title} is better."
-        )
-        if found.score.turned:
-            note += f" A higher {self.labels[found.score.column]} means a lower risk."
-        caption = "Both on the held-out patients who have the score, with 95% intervals."
-        blocks: list[Block] = [Table("baseline", caption, self.frame(), shown), Text(note, "note")]
-        return Section("baseline", "Against the score", self.verdict, blocks)

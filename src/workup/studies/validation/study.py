@@ -30,7 +30,7 @@ class Validations:
     temporal: splits.TemporalValidation | None
     sites: Sites | None
     subgroups: tuple[Groups, ...]
-    baseline: Baseline | None
+    baselines: tuple[Baseline, ...]
 
     @property
     def elsewhere(self) -> list[Validation]:
@@ -57,7 +57,7 @@ class ValidationPlan:
     latest: splits.TemporalSplit | None
     sites: tuple[Grouping, tuple[Fold, ...]] | None
     subgroups: tuple[Grouping, ...]
-    score: ExistingScore | None
+    scores: tuple[ExistingScore, ...]
 
     @classmethod
     def of(cls, setup: Setup) -> "ValidationPlan":
@@ -67,14 +67,13 @@ class ValidationPlan:
             None if options.time is None else splits.by_time(values(options.time), cohort),
             None if options.site is None else _sites(values(options.site), cohort),
             subgroupings(map(values, map(str, options.subgroup)), cohort),
-            None
-            if options.baseline is None
-            else ExistingScore.of(values(options.baseline), cohort),
+            tuple(ExistingScore.of(name, setup) for name in _baselines(setup)),
         )
 
     def experiments(self, choice: Choice) -> list[Experiment]:
         latest = splits.experiments(choice, [self.latest.fold]) if self.latest else []
-        return latest + (splits.experiments(choice, self.sites[1]) if self.sites else [])
+        sites = splits.experiments(choice, self.sites[1]) if self.sites else []
+        return [*latest, *sites, *(score.experiment(choice) for score in self.scores)]
 
     def study(self, comparison: Comparison, final: FinalModel, engine: Engine) -> Validations:
         choice, external, sites = comparison.choice, None, None
@@ -93,8 +92,14 @@ class ValidationPlan:
             held_out = splits.held_out(choice, engine, self.sites[1], "Leaving each site out")
             sites = Sites(self.sites[0], comparison.scorer(*held_out), comparison.headline)
         subgroups = tuple(Groups(each, comparison.chosen.scores) for each in self.subgroups)
-        baseline = Baseline(self.score, comparison) if self.score else None
-        return Validations(comparison, external, temporal, sites, subgroups, baseline)
+        baselines = tuple(Baseline.fit(score, comparison, engine) for score in self.scores)
+        return Validations(comparison, external, temporal, sites, subgroups, baselines)
+
+
+def _baselines(setup: Setup) -> list[str]:
+    """As the table spells them, and each once."""
+    names = map(str, setup.options.baseline or ())
+    return list(dict.fromkeys(map(setup.dataset.written.find, names)))
 
 
 def _external(setup: Setup) -> ExternalData:
