@@ -162,6 +162,9 @@ class NumberWording:
     def methods(self, outcome, draws):
         return "We assessed R²."
 
+    def side_by_side(self, name, models, threshold):
+        return []
+
     def benefit(self, scores, threshold):
         return ""
 

@@ -23,5 +23,7 @@ def compared(choice, engine, signal=True):
     [held_out] = engine.run([Experiment(choice.resampling, learner)])
     threshold = fixed(choice.options, learner)
     entries = {name: ComparedModel(learner, choice.scorer(held_out, threshold), held_out)}
-    selection = Selection(name, Estimate.of(np.full(3, 0.8 if signal else 0.5)), (name,))
+    own = entries[name].scores.primary.value
+    headline = 0.5 if not signal else own if own > 0.5 else 0.8
+    selection = Selection(name, Estimate.of(np.full(3, headline)), (name,))
     return Comparison(choice, choice.scorer, entries, selection, threshold, {}, {})

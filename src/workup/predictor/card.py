@@ -19,6 +19,8 @@ class Development:
     measures: Mapping[str, Interval]
     rate: float
     """The share of cases that the measures are for."""
+    by_view: tuple[Interval, ...] = ()
+    """The primary measure of each view, where the headline is their mean."""
 
 
 @dataclass(frozen=True)

@@ -81,6 +81,11 @@ class Wording(Protocol):
         self, name: str, whom: str, scores: Scores, threshold: float | None
     ) -> list[Block]: ...
 
+    def side_by_side(
+        self, name: str, models: Mapping[str, Scores], threshold: float | None
+    ) -> list[Block]:
+        """The curves of a model and its rivals, on the same patients. Needed with an `event`."""
+
     def calibration(self, scores: Scores, threshold: float | None) -> "Figure": ...
 
     def benefit(self, scores: Scores, threshold: float | None) -> str:

@@ -48,7 +48,7 @@ def _on_folds(choice: Choice) -> Iterator[Finding]:
 
 def _on_headline(found: Comparison) -> Iterator[Finding]:
     measure, score = found.choice.outcome.primary, found.headline
-    own = found.chosen.scores.primary.value
+    own = score.value
     name = measure.title
     if not found.shows_signal:
         message = (

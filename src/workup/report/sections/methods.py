@@ -274,15 +274,7 @@ class Methods:
 
     @property
     def baseline(self) -> str:
-        baseline = self.evidence.validations.baseline
-        if not baseline:
-            return ""
-        score = self.evidence.labels[baseline.score.column]
-        return (
-            f"The model was compared with {score} by paired differences in "
-            f"{counted(baseline.patients, 'patient')}; a logistic line in each set of training "
-            "rows turned that score into a risk."
-        )
+        return paragraph(*(each.methods for each in self.evidence.baselines))
 
     @property
     def software(self) -> str:

@@ -26,7 +26,7 @@ def regression(evidence: Evidence) -> Section:
     elif name == chosen.name:
         which = "This is the saved model."
     else:
-        own, saved = (each.scores.primary.value for each in (comparison.entries[name], chosen))
+        own, saved = (comparison.quoted(each).primary.value for each in (name, chosen.name))
         which = (
             f"This is {name}, trained on all patients, and not the saved model: its "
             f"held-out {measure} was {own:.3f}, against {saved:.3f} for {chosen.name}."

@@ -49,7 +49,7 @@ class StabilityReport:
     @property
     def _curve(self) -> pd.DataFrame | None:
         curve, primary = self.numbers.learning, self.comparison.choice.outcome.primary
-        return curve and as_rows(curve.scores, "patients", value=primary.name)
+        return curve and as_rows(curve.points, "patients", value=primary.name)
 
     def summary(self) -> dict[str, Any]:
         curve, instability = self.numbers.learning, self.numbers.instability

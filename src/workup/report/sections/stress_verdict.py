@@ -192,8 +192,8 @@ class StressVerdict:
         if plan.resampling.repeats < choice.resampling.repeats:
             yield (
                 f"They use {counted(plan.resampling.repeats, 'repeat')} of the comparison’s "
-                f"{choice.resampling.repeats}, so the clean figures differ a little from "
-                "those above."
+                f"{choice.resampling.repeats}, so the clean figures can differ a little from "
+                "those above, but for the saved model’s headline."
             )
         if others := len(set(choice.ranking) - set(plan.models)):
             yield (

@@ -11,7 +11,7 @@ from workup.core.protocols import Augmenter, Learner
 from workup.core.resampling import Resampling, k_fold
 from workup.models.tuning import Tuned
 from workup.models.wrappers import Augmented, Transformed
-from workup.outcomes.classes.sample_size import for_proportion
+from workup.stats.sample_size import for_proportion
 from workup.stats.selection import select
 from workup.studies.papers import figure_data
 from workup.studies.papers.arms import Arm, NotRun, PaperSetup, Run

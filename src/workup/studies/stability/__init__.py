@@ -29,5 +29,5 @@ def study(comparison: Comparison, engine: Engine) -> Stability:
     choice = comparison.choice
     if "stability" not in choice.options.studies:
         return Stability(None, None)
-    curve = learning.study(choice, engine)
+    curve = learning.study(choice, engine, comparison.headline)
     return Stability(curve, instability.study(choice, engine, comparison.threshold))

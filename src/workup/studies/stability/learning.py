@@ -25,6 +25,14 @@ WORTHWHILE = 0.02
 class LearningCurve:
     scores: Mapping[int, Estimate]
     """By the mean number of training patients, rising; each is twice the one before."""
+    headline: Estimate
+
+    @property
+    def points(self) -> dict[int, Estimate]:
+        """The curve as it is shown: it ends in the headline, and keeps its paired differences."""
+        *fewer, most = self.scores
+        offset = self.headline.value - self.scores[most].value
+        return {n: self.scores[n].shifted(offset) for n in fewer} | {most: self.headline}
 
     @property
     def gain(self) -> Estimate:
@@ -56,7 +64,7 @@ def plan(choice: Choice) -> list[Experiment]:
     ]
 
 
-def study(choice: Choice, engine: Engine) -> LearningCurve | None:
+def study(choice: Choice, engine: Engine, headline: Estimate) -> LearningCurve | None:
     """None where the patients are too few to halve, or the model cannot be fitted to half."""
     scores: dict[int, Estimate] = {}
     for predictions in reversed(engine.run(plan(choice), "Learning curve")):
@@ -64,7 +72,7 @@ def study(choice: Choice, engine: Engine) -> LearningCurve | None:
             break
         sizes = [len(_patients(choice.cohort, fold.train)) for fold in predictions.resampling.folds]
         scores = {round(np.mean(sizes)): choice.scorer(predictions).primary, **scores}
-    return LearningCurve(scores) if len(scores) > 1 else None
+    return LearningCurve(scores, headline) if len(scores) > 1 else None
 
 
 def _patients(cohort: Cohort, rows: Ints) -> Ints:

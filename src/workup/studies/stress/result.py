@@ -81,6 +81,12 @@ def study(comparison: Comparison, engine: Engine) -> Stress:
     held_out = choice.cohort.take(np.unique(own.resampling.held_out))
     trusted = bool(np.bincount(held_out.strata, minlength=len(held_out.counts)).min() >= FEWEST)
     curves, columns, ranking = scores.curves(), scores.columns(), _ranking(scores)
+    if len(own.resampling.cohort) == len(choice.cohort):
+        # The saved model starts from its headline; the changes are paired, and stay as they are.
+        offset = comparison.headline.value - scores.clean[choice.chosen][scores.primary].value
+        curves.loc[curves.model == choice.chosen, scores.primary] += offset
+        ranking.loc[ranking.model == choice.chosen, ["clean", scores.primary]] += offset
+        columns[scores.primary] += offset
     shown = scores.shift.shown(own.columns)
     recovery = {part: mean.estimate for part, mean in scores.recoveries.items()}
     return Stress(
