@@ -75,13 +75,14 @@ def test_the_methods_say_what_ran_and_nothing_else(planted):
     for words in (
         "tuned lr",
         "by smote",
-        "recalibrated",
+        "recalibrated by a line fitted in inner folds",
         "risk of 20%",
         "hold-out",
         "3 predictors",
     ):
         assert words in other
         assert words not in usual
+    assert "a line fitted to its held-out predictions" in usual
     assert "5-fold cross-validation" in usual
     assert "No predictor value was missing" in usual
 

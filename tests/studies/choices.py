@@ -3,8 +3,8 @@
 import numpy as np
 
 from workup.core.estimate import Estimate
-from workup.core.experiment import Experiment
 from workup.stats.selection import Selection
+from workup.studies import calibration
 from workup.studies.candidates import Candidates
 from workup.studies.comparison.result import ComparedModel, Comparison
 from workup.studies.setup import Setup
@@ -20,7 +20,7 @@ def first_of(learners, dataset, options, resampling, scorer):
 
 def compared(choice, engine, signal=True):
     name, learner = choice.chosen, choice.learner
-    [held_out] = engine.run([Experiment(choice.resampling, learner)])
+    held_out = calibration.of_chosen(choice, engine).held_out
     threshold = fixed(choice.options, learner)
     entries = {name: ComparedModel(learner, choice.scorer(held_out, threshold), held_out)}
     own = entries[name].scores.primary.value

@@ -25,7 +25,7 @@ from workup.report.sections.synthetic import SyntheticReport
 from workup.report.sections.synthetic_verdict import notes
 from workup.report.summary import plain
 from workup.stats.scorer import Scorer
-from workup.studies import synthetic
+from workup.studies import calibration, synthetic
 from workup.studies.synthetic import scope
 from workup.studies.synthetic.changes import judge
 from workup.studies.synthetic.conditions import conditions, named
@@ -117,8 +117,8 @@ def test_a_hard_vote_decides_by_its_majority():
     found = studied(own)
     real = found.frame().groupby("model").real_sensitivity.first()
     for model, threshold in (("vote", 0.5), ("lr", None)):
-        [held_out] = Engine().run([Experiment(own.resampling, learners[model])])
-        assert real[model] == own.scorer(held_out, threshold)["sensitivity"].value
+        [lines] = calibration.lines(own, Engine(), own.resampling, [learners[model]])
+        assert real[model] == own.scorer(lines.held_out, threshold)["sensitivity"].value
     figure = next(block for block in found.section.blocks if isinstance(block, Figure))
     assert "sensitivity and specificity are at a threshold of 0.5. " in figure.caption
 

@@ -6,16 +6,59 @@ from typing import Any, Self
 
 import numpy as np
 
-from workup.core.arrays import Floats, seed_for
+from workup.core.arrays import Floats, Ints, seed_for
+from workup.core.cohort import Cohort
 from workup.core.logistic import logit, probabilities, regress, shifted, sigmoid
 from workup.core.protocols import Failure, Fitted, Job
-from workup.core.regression import Link
+from workup.core.regression import Likelihood, Link
 from workup.core.resampling import inner_folds
 from workup.models.wrappers import Wrapper
 
 FOLDS = 3
 LEAST_SLOPE = 0.01
 """Calibration may flatten a model's ranking of patients, but never reverse it."""
+SLOPE_SD = 0.3
+"""Of the normal prior on the logarithm of a calibration slope."""
+
+
+def shrunk_line(likelihood: Likelihood, score: Floats, weight: float = 1.0) -> tuple[Floats, float]:
+    """The likelihood's own parameters, and a slope for `score` that few rows keep near 1.
+
+    Each row counts `weight` times against the prior. Newton's steps are in the logarithm of the
+    slope, which therefore never reverses a ranking. They start best from a centred score.
+    """
+
+    def cost(at: Floats) -> tuple[float, float]:
+        """The likelihood's loss and the prior's."""
+        with np.errstate(all="ignore"):
+            return likelihood.loss(at[:-1], np.exp(at[-1]) * score), (at[-1] / SLOPE_SD) ** 2 / 2
+
+    at = np.append(likelihood.start, 0.0)
+    loss, prior = cost(at)
+    for _ in range(50):
+        own, scaled = at[:-1], np.exp(at[-1]) * score
+        worth = weight / max(likelihood.dispersion(loss, len(at)), 1e-300)
+        residuals = likelihood.residuals(own, scaled)
+        pull = worth * np.append(residuals[:, :-1].sum(axis=0), residuals[:, -1] @ scaled)
+        curvature = worth * likelihood.information(own, scaled, scaled[:, None])
+        curvature[-1, -1] += max(-pull[-1], 0) + SLOPE_SD**-2
+        pull[-1] -= at[-1] / SLOPE_SD**2
+        step = np.linalg.solve(curvature + 1e-12 * np.eye(len(at)), pull)
+        if pull @ step < 1e-4:
+            at += step
+            break
+        for share in 0.5 ** np.arange(40):
+            tried = cost(at + share * step)
+            if worth * (tried[0] - loss) + tried[1] - prior <= 0:
+                at, (loss, prior) = at + share * step, tried
+                break
+    return at[:-1], float(np.exp(at[-1]))
+
+
+def line_for(cohort: Cohort, rows: Ints, held_out: Floats, *, corrects: bool = True) -> Link:
+    """A patient counts once, however many rows they have and however often each was held out."""
+    weight = np.count_nonzero(np.bincount(cohort.patient[rows])) / len(rows) if corrects else 0.0
+    return cohort.schema.outcome.calibration(held_out, cohort.y[rows], weight)
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +102,10 @@ class Recalibrated(Fitted):
         return self.model.notes()
 
 
+def without_line(model: Fitted) -> Fitted:
+    return model.model if isinstance(model, Recalibrated) else model
+
+
 @dataclass(frozen=True)
 class Calibrated(Wrapper):
     """The whole learner is refitted in inner folds, whose real held-out rows set the correction."""
@@ -85,7 +132,7 @@ class Calibrated(Wrapper):
                 else:
                     held_out[fold.test] = model.predict(train.x[fold.test])
             if not isinstance(whole, Failure):
-                whole = Recalibrated(whole, train.schema.outcome.calibration(held_out, train.y))
+                whole = Recalibrated(whole, line_for(train, np.arange(len(train)), held_out))
             results.append(whole)
         return results
 

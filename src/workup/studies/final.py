@@ -8,6 +8,8 @@ from workup.engine import Engine
 from workup.explain.background import Background, summarise
 from workup.models.calibration import AtPrevalence
 from workup.models.screening import Screen
+from workup.studies import calibration
+from workup.studies.calibration import CalibrationLines
 from workup.studies.setup import Choice
 from workup.synthesis.catalogue import augmenter_for
 
@@ -17,10 +19,18 @@ class FinalModel:
     choice: Choice
     fitted: Fitted
     """For the table's own share of cases."""
+    regression_lines: CalibrationLines | None = None
+    """Those of the compared regression that is printed, where that is not the chosen model."""
 
     @classmethod
     def fit(cls, choice: Choice, engine: Engine) -> "FinalModel":
-        return cls(choice, engine.fit(choice.learner, choice.cohort, choice.options.seed))
+        fitted = engine.fit(choice.learner, choice.cohort, choice.options.seed)
+        printed = {_printed(choice)} - {None, choice.chosen}
+        learners = [own for name, own in choice.candidates.learners.items() if name in printed]
+        lines, *others = calibration.lines(
+            choice, engine, choice.resampling, [choice.learner, *learners]
+        )
+        return cls(choice, lines.behind(fitted), *others)
 
     @property
     def saved(self) -> Fitted:
@@ -41,11 +51,18 @@ class FinalModel:
     @cached_property
     def regression(self) -> tuple[str | None, Fitted]:
         """The best compared regression by its name, or else a plain one that has no name."""
-        choice, augment = self.choice, self.choice.options.augment
-        names = [name for name in (choice.chosen, *choice.ranking) if choice.is_regression(name)]
-        if not names or (augment is not None and not callable(augmenter_for(augment))):
-            return None, Engine().fit(choice.regression, choice.cohort, choice.options.seed)
-        if names[0] == choice.chosen:
-            return names[0], self.fitted
-        learner = choice.candidates.learners[names[0]]
-        return names[0], Engine().fit(learner, choice.cohort, choice.options.seed)
+        choice, name, engine = self.choice, _printed(self.choice), Engine()
+        if name == choice.chosen:
+            return name, self.fitted
+        learner = choice.regression if name is None else choice.candidates.learners[name]
+        lines = self.regression_lines
+        if lines is None:
+            [lines] = calibration.lines(choice, engine, choice.resampling.first(1), [learner])
+        return name, lines.behind(engine.fit(learner, choice.cohort, choice.options.seed))
+
+
+def _printed(choice: Choice) -> str | None:
+    augment = choice.options.augment
+    if augment is not None and not callable(augmenter_for(augment)):
+        return None
+    return next(filter(choice.is_regression, (choice.chosen, *choice.ranking)), None)

@@ -36,7 +36,7 @@ def test_a_patient_never_straddles_the_time_or_a_site():
     assert year[fold.train].max() < year[fold.test].min()
     experiments = analysis.experiments()["evidence"]
     folds = [fold for experiment in experiments for fold in experiment.resampling.folds]
-    assert len(folds) == 4
+    assert len(folds) == 4 * (1 + 4)  # Each with the inner folds of its calibration line.
     assert not any(set(patient[f.train]) & set(patient[f.test]) for f in folds)
 
 

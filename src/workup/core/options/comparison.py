@@ -26,15 +26,15 @@ class ComparisonOptions(Group):
     holdout: float | None = None
     """Hold out this share of the patients once, in place of cross-validation."""
     vote: tuple[Any, ...] = ()
-    """The vote's members, with weights if they differ: lr=2,rf. Default: lr,rf,et,gbc."""
+    """The vote's members, with weights if they differ: lr=2,rf. Default: lr,spline,rf,et,gbc."""
     voting: Literal["soft", "hard"] = "soft"
     """Average the members' risks (soft, the default), or count their likeliest outcomes."""
     set: tuple[Any, ...] = ()
     """MODEL.SETTING=VALUE: change one setting of a model, such as rf.trees=500."""
     tune: bool = False
     """Search each model's settings inside the training folds."""
-    recalibrate: bool = False
-    """Correct each model's risks on inner folds of its training rows."""
+    recalibrate: bool | None = None
+    """Calibrate in inner folds, a vote's members too; or never. Default: on held-out risks."""
     threshold: float | None = None
     """The risk at which one would act. Default: the outcome's frequency in the training rows."""
     sensitivity: float | None = None
@@ -49,7 +49,8 @@ class ComparisonOptions(Group):
         for name in ("models", "studies", "vote"):
             self._many(name, commas=True)
         self._many("set")
-        self._typed(bool, "true or false", "tune", "recalibrate")
+        self._typed(bool, "true or false", "tune")
+        self._typed(bool | None, "true or false", "recalibrate")
         self._typed(str, "one word", "effort", "voting")
         self._among("studies", STUDIES)
         self._among("effort", EFFORTS)

@@ -5,9 +5,12 @@ from collections.abc import Iterator
 
 from workup.core.findings import Finding
 from workup.core.words import counted, listing
+from workup.models.calibration import Calibrated
 from workup.models.family import FamilyLearner
 from workup.models.own import estimators_in
 from workup.models.vote import Vote
+from workup.report.kinds import wording
+from workup.studies import calibration
 from workup.studies.candidates import keeps_rows
 from workup.studies.comparison.result import ComparedModel, Comparison
 from workup.studies.setup import FOLDS, Choice, rarest
@@ -18,21 +21,30 @@ WIDE_INTERVAL = 0.2
 def of_comparison(found: Comparison) -> Iterator[Finding]:
     yield from _on_folds(found.choice)
     yield from _on_headline(found)
-    slope, chosen = found.chosen.scores["slope"], found.chosen
     if found.miscalibration:
-        fault = {"extreme": "too extreme", "cautious": "too cautious"}[found.miscalibration]
         message = (
-            f"The saved model's risks are {fault}: calibration slope {slope}, where 1 is ideal."
+            f"The saved model's {wording(found.choice.outcome).noun}s are too "
+            f"{found.miscalibration}: calibration slope {found.chosen.scores['slope']}, where 1 is "
+            "ideal."
         )
-        advice = (
-            "" if found.choice.options.recalibrate else "--recalibrate corrects this in the folds."
-        )
-        yield Finding("miscalibrated", (), message, advice)
-    yield from _on_privacy(chosen)
+        yield Finding("miscalibrated", (), message, _cure(found.choice))
+    yield from _on_privacy(found.chosen)
     for entry in found.entries.values():
         if entry.failure:
             yield Finding("model-failed", (), f"{entry.name} is unranked: {entry.failure}.")
     yield from _approximations(found)
+
+
+def _cure(choice: Choice) -> str:
+    """For miscalibration. --recalibrate is advised only for a model that has no line."""
+    learner = choice.learner
+    if isinstance(learner, Vote) and learner.hard:
+        return "A share of votes is no risk. Use a soft vote."
+    if isinstance(learner, Calibrated) or calibration.is_wanted(choice, learner):
+        return "Its calibration line mended only part of this. Try other --models, or add patients."
+    if choice.options.recalibrate is False:
+        return "Leave out --no-recalibrate, and it gets a calibration line."
+    return "A regression with no penalty is saved as it is. Give it one, or add --recalibrate."
 
 
 def _on_folds(choice: Choice) -> Iterator[Finding]:

@@ -11,7 +11,7 @@ from workup import __version__
 from workup.core.options import Options
 from workup.core.protocols import Fitted, Learner
 from workup.core.words import counted, listing, paragraph
-from workup.models.calibration import Calibrated
+from workup.models.calibration import SLOPE_SD, Calibrated, Recalibrated, without_line
 from workup.models.family import FamilyLearner
 from workup.models.own import OnRawColumns, estimators_in
 from workup.models.tuning.search import Tuned
@@ -21,6 +21,7 @@ from workup.report.card import scheme_in_words
 from workup.report.kinds import wording
 from workup.report.learners import in_words, title
 from workup.report.sections.evidence import Evidence
+from workup.studies import calibration
 from workup.studies.candidates import keeps_rows
 from workup.synthesis.catalogue import name_of
 
@@ -154,9 +155,20 @@ class Methods:
 
     @property
     def recalibration(self) -> str:
-        sentences = []
+        sentences, choice = [], self.evidence.choice
+        noun = wording(choice.outcome).noun
         if self._wrapped_in(Calibrated):
-            sentences.append("Risks were recalibrated by a logistic line fitted in inner folds.")
+            whose = "each member of the vote" if _members(choice.learner) else "each model"
+            sentences.append(
+                f"The {noun}s of {whose} were recalibrated by a line fitted in inner folds."
+            )
+        is_fitted = isinstance(self.evidence.final.fitted, Recalibrated)
+        if is_fitted and calibration.is_wanted(choice, choice.learner):
+            sentences.append(
+                f"The final model’s {noun}s were recalibrated by a line fitted to its held-out "
+                f"predictions, with a normal prior (SD {SLOPE_SD}) on the logarithm of its slope. "
+                "In validation, each split’s line was fitted to its training patients alone."
+            )
         if prevalence := self.options.prevalence:
             sentences.append(f"Risks were moved to a true prevalence of {prevalence * 100:.3g}%.")
         return " ".join(sentences)
@@ -291,7 +303,7 @@ class Methods:
         rows = [(name, title(r), _listed(_settings(r))) for name, r in learners.items()]
         frame = pd.DataFrame(rows, columns=["model", "method", "settings"])
         if self.options.tunes:
-            tuned = dict(_tuned(final.choice.plain, final.fitted))
+            tuned = dict(_tuned(final.choice.plain, without_line(final.fitted)))
             frame["tuned"] = [_listed(tuned.get(name, {})) for name in learners]
         return frame
 

@@ -10,6 +10,7 @@ import pandas as pd
 from workup.core.outcome import Outcome
 from workup.core.words import counted, interval, listing
 from workup.report.blocks import Part
+from workup.studies import calibration
 from workup.studies.synthetic.changes import FAILED, HARMS, INACCURATE, INFLATED, UNDERSTATED
 from workup.studies.synthetic.result import Synthetic
 from workup.studies.synthetic.scope import WIDE
@@ -188,10 +189,15 @@ def notes(found: Synthetic) -> Iterator[str]:
             f"The rarest outcome has so few training rows that {listing(users)} used as few as "
             f"{counted(near, 'neighbour')} in place of {NEIGHBOURS}."
         )
+    if calibration.is_wanted(found.choice, found.choice.plain):
+        yield (
+            "Each model keeps the calibration line of its real rows, so what a generator does to "
+            "the risks shows in full."
+        )
     if options.prevalence:
         yield "Risks here are for this table’s own share of cases, not for --prevalence."
     if options.tunes or options.recalibrate or options.augment is not None:
-        yield "The models here are not tuned or recalibrated, and --augment does not apply to them."
+        yield "The models here are not tuned, and neither --augment nor --recalibrate applies."
     if options.screen is not None:
         yield "The models here use every predictor: --screen does not apply to them."
     for protocol, cause in found.leaky_failures.items():

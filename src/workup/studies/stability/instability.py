@@ -17,7 +17,7 @@ from workup.core.resampling import Fold, Purpose
 from workup.engine import Engine
 from workup.predictor.model import RiskRange
 from workup.stats import masking
-from workup.studies import thresholds
+from workup.studies import calibration, thresholds
 from workup.studies.setup import Choice
 
 FEWEST_REFITS = 10
@@ -70,6 +70,7 @@ def study(choice: Choice, engine: Engine, threshold: float | None) -> Instabilit
         return None
     resampling = replace(ran.resampling, folds=tuple(ran.resampling.folds[place] for place in good))
     kept = Predictions(resampling, tuple(ran.records[place] for place in good))
+    kept = calibration.of_chosen(choice, engine).as_saved(kept)
     kept = thresholds.at_prevalence(kept, choice.options.prevalence)
     return measure(kept, threshold, len(ran.records) - len(good))
 

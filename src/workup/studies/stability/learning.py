@@ -11,6 +11,7 @@ from workup.core.estimate import Estimate
 from workup.core.experiment import Experiment
 from workup.core.resampling import Fold, Resampling
 from workup.engine import Engine
+from workup.studies import calibration
 from workup.studies.setup import Choice
 
 SHARES = (0.125, 0.25, 0.5)
@@ -67,11 +68,12 @@ def plan(choice: Choice) -> list[Experiment]:
 def study(choice: Choice, engine: Engine, headline: Estimate) -> LearningCurve | None:
     """None where the patients are too few to halve, or the model cannot be fitted to half."""
     scores: dict[int, Estimate] = {}
+    lines = calibration.of_chosen(choice, engine)
     for predictions in reversed(engine.run(plan(choice), "Learning curve")):
         if predictions.failure:
             break
         sizes = [len(_patients(choice.cohort, fold.train)) for fold in predictions.resampling.folds]
-        scores = {round(np.mean(sizes)): choice.scorer(predictions).primary, **scores}
+        scores = {round(np.mean(sizes)): choice.scorer(lines(predictions)).primary, **scores}
     return LearningCurve(scores, headline) if len(scores) > 1 else None
 
 

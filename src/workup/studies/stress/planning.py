@@ -16,6 +16,7 @@ from workup.corruptions.base import strongest_first
 from workup.engine import Engine
 from workup.engine.planning import parts
 from workup.models.tuning import untuned
+from workup.studies import calibration
 from workup.studies.setup import Choice
 from workup.studies.stress.importance_shift import Importances
 from workup.studies.stress.series import Series, series_of
@@ -72,6 +73,11 @@ class StressPlan:
         return {name: twin for name, twin in twins.items() if twin != self.models[name]}
 
     @cached_property
+    def scored(self) -> dict[tuple[Role, str], Learner]:
+        roles: dict[Role, dict[str, Learner]] = {"stressed": self.models, "untuned": self.twins}
+        return {(role, name): each for role, own in roles.items() for name, each in own.items()}
+
+    @cached_property
     def followed(self) -> Series | None:
         """The series along which importances and correlations are followed."""
         retrained = (series for series in self.series if series.side != "test")
@@ -123,9 +129,7 @@ class StressPlan:
 
         if case.damage and not case.series:
             return {("stressed", self.choice.chosen): of(self.models[self.choice.chosen])}
-        found: dict[tuple[Role, str], Experiment] = {}
-        found |= {("stressed", name): of(learner) for name, learner in self.models.items()}
-        found |= {("untuned", name): of(learner) for name, learner in self.twins.items()}
+        found = {key: of(learner) for key, learner in self.scored.items()}
         if self.followed and case.series in (None, self.followed):
             for name in self.witnesses:
                 found["importances", name] = replace(of(self.models[name]), inspect=Importances())
@@ -139,7 +143,11 @@ class StressPlan:
                 damage(train, train, rng_for())
 
     def run(self, engine: Engine) -> Iterator[tuple[Case, dict[tuple[Role, str], Predictions]]]:
-        """Each case with its predictions, of which no more than a batch is ever in memory."""
+        """Each case with its predictions, of which no more than a batch is ever in memory.
+
+        Calibration lines are those of the clean rows: nobody knows that the data are bad.
+        """
+        lines: dict[tuple[Role, str], calibration.CalibrationLines] = {}
         risks = len(self.resampling.held_out) * len(self.choice.outcome.outputs)
         batches: dict[int, dict[Case, dict[tuple[Role, str], Experiment]]] = {}
         held = 0
@@ -150,9 +158,15 @@ class StressPlan:
             part = f", part {number} of {len(batches)}" if len(batches) > 1 else ""
             flat = [experiment for own in batch.values() for experiment in own.values()]
             results = iter(engine.run(flat, f"Stress tests{part}"))
+            lines = lines or self._lines(engine)  # After the first batch, which shares their fits.
             for case, own in batch.items():
-                yield case, {key: next(results) for key in own}
+                found = {key: next(results) for key in own}
+                yield case, found | {key: lines[key](found[key]) for key in found if key in lines}
             del results
+
+    def _lines(self, engine: Engine) -> dict[tuple[Role, str], calibration.CalibrationLines]:
+        found = calibration.lines(self.choice, engine, self.resampling, self.scored.values())
+        return dict(zip(self.scored, found, strict=True))
 
     @property
     def rows(self) -> tuple[int, int]:

@@ -8,6 +8,7 @@ import pandas as pd
 from workup.core.estimate import Estimate
 from workup.core.experiment import Experiment
 from workup.engine import Engine
+from workup.studies import calibration
 from workup.studies.comparison.result import Comparison
 from workup.studies.paired import spread
 from workup.studies.setup import Choice
@@ -67,7 +68,8 @@ def plan(choice: Choice) -> list[Experiment]:
     """Fits nothing, and refuses an unknown kind, column, side or level."""
     own = StressPlan(choice)
     own.rehearse()
-    return [experiment for case in own.cases for experiment in own.experiments(case).values()]
+    damaged = [experiment for case in own.cases for experiment in own.experiments(case).values()]
+    return [*damaged, *calibration.plan(choice, own.resampling, own.scored.values())]
 
 
 def study(comparison: Comparison, engine: Engine) -> Stress:
@@ -135,7 +137,7 @@ def _costliest(scores: StressScores, columns: pd.DataFrame, damage: str) -> list
 
 def _suspects(choice: Choice, engine: Engine) -> pd.DataFrame:
     """The rows whose recorded outcome is most likely wrong, with their identifiers."""
-    [clean], dataset = engine.run([Experiment(choice.resampling, choice.learner)]), choice.dataset
+    clean, dataset = calibration.of_chosen(choice, engine).held_out, choice.dataset
     found = choice.outcome.suspects(choice.cohort.y, clean.mean())
     parts = pd.DataFrame({"row": dataset.rows[found.index]}), dataset.ids.iloc[found.index], found
     return pd.concat([part.reset_index(drop=True) for part in parts], axis=1)

@@ -12,6 +12,7 @@ from workup.core.protocols import Augmenter
 from workup.core.resampling import Resampling
 from workup.engine import Engine
 from workup.stats.scorer import Scorer
+from workup.studies import calibration
 from workup.studies.comparison.result import Comparison
 from workup.studies.paired import threshold_of
 from workup.studies.setup import Choice
@@ -68,8 +69,13 @@ def study(comparison: Comparison, engine: Engine) -> Synthetic:
     scorer = choice.scorer if cohort is choice.cohort else Scorer(cohort, seed)
     protocols, failures = _leaky_resamplings(scope)
     found = iter(engine.run(_experiments(choice, scope, protocols), "Testing synthetic data"))
-    real = {model: next(found) for model in scope.models}
-    trained = [(condition, model, next(found)) for condition, model in scope.pairs]
+    plain = [choice.candidates.plain[model] for model in scope.models]
+    lines = dict(
+        zip(scope.models, calibration.lines(choice, engine, scope.resampling, plain), strict=True)
+    )
+    real = {model: lines[model].held_out for model in scope.models}
+    # The real rows' lines: one fitted after a generator would hide what it does to the risks.
+    trained = [(condition, model, lines[model](next(found))) for condition, model in scope.pairs]
     names, leaky = choice.outcome.having("accuracy"), []
     for protocol, resampling in protocols.items():
         own = Scorer(resampling.cohort, draws=1)
@@ -92,12 +98,12 @@ def study(comparison: Comparison, engine: Engine) -> Synthetic:
 
 
 def _experiments(choice: Choice, scope: Scope, leaky: dict[str, Resampling]) -> list[Experiment]:
-    """On real rows, on each changed training set, and then by each leaky protocol."""
+    """On each changed training set, by each leaky protocol, and then on real rows."""
     honest, plain = scope.resampling, choice.candidates.plain
     return [
-        *(Experiment(honest, plain[model]) for model in scope.models),
         *(Experiment(honest, changed.applied(plain[model])) for changed, model in scope.pairs),
         *(Experiment(own, plain[model]) for own in leaky.values() for model in scope.leading),
+        *calibration.plan(choice, honest, (plain[model] for model in scope.models)),
     ]
 
 

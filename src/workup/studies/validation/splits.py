@@ -16,7 +16,7 @@ from workup.core.resampling import Fold, Purpose
 from workup.engine import Engine
 from workup.stats import masking
 from workup.stats.scorer import Scorer
-from workup.studies import thresholds
+from workup.studies import calibration, thresholds
 from workup.studies.comparison.result import Comparison
 from workup.studies.setup import Choice
 from workup.studies.validation.grouping import Grouping
@@ -98,7 +98,8 @@ def _holds_every_stratum(cohort: Cohort, rows: Bools) -> bool:
 def experiments(choice: Choice, folds: Sequence[Fold]) -> list[Experiment]:
     resampling = replace(choice.resampling, folds=tuple(folds))
     inner = [thresholds.inner_resampling(resampling)] if choice.options.sensitivity else []
-    return [Experiment(each, choice.learner) for each in (resampling, *inner)]
+    own = calibration.plan(choice, resampling, [choice.learner])
+    return [*own, *(Experiment(each, choice.learner) for each in inner)]
 
 
 def held_out(
@@ -106,11 +107,13 @@ def held_out(
 ) -> tuple[Predictions, Threshold]:
     """Predictions on the saved model's scale, and the thresholds that their training rows give."""
     options, ran = choice.options, engine.run(experiments(choice, folds), label)
-    for failure in filter(None, (predictions.failure for predictions in ran)):
+    for failure in filter(None, (ran[0].failure, options.sensitivity and ran[-1].failure)):
         raise ModelError(f"{label}: {failure}.", "Try other --models.")
-    outer, *inner = (thresholds.at_prevalence(each, options.prevalence) for each in ran)
+    [lines] = calibration.lines(choice, engine, ran[0].resampling, [choice.learner])
+    outer = thresholds.at_prevalence(lines.held_out, options.prevalence)
     if options.sensitivity:
-        return outer, thresholds.by_fold(options.sensitivity, inner[0], outer.resampling)
+        inner = thresholds.at_prevalence(lines.within(ran[-1]), options.prevalence)
+        return outer, thresholds.by_fold(options.sensitivity, inner, outer.resampling)
     return outer, thresholds.fixed(options, choice.plain)
 
 
