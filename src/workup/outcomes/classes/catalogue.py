@@ -74,7 +74,7 @@ FAMILIES = {
     "lightgbm": Family("LightGBM", boosting.lightgbm, 0.018, _LGB, paths.BOOSTING),
     "mlp": Family("Multilayer perceptron", simple.perceptron, 0.03, _MLP),
 }
-VOTERS = ("lr", "rf", "et", "gbc")
+VOTERS = ("lr", "spline", "rf", "et", "gbc")
 
 
 def by_name(name: str) -> FamilyLearner:
