@@ -146,7 +146,7 @@ def own_forest(name, x, y):
     gaps are added, which comes near the value of the two as one player.
     """
     table = pd.DataFrame(x).add_prefix("x").assign(y=y.astype(int))
-    options = {"studies": ["compare"], "effort": "quick", "jobs": 1}
+    options = {"studies": ["compare"], "effort": "quick", "jobs": 1, "recalibrate": False}
     result = workup.run(table, target="y", models={"mine": RandomForestClassifier()}, **options)
     saved, x = result.model, result.comparison.choice.cohort.x
     model, background = saved.fitted, saved.background.rows

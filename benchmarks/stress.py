@@ -24,7 +24,7 @@ from workup.core.resampling import k_fold
 from workup.dataset import prepare
 from workup.engine import Engine
 from workup.models.vote import Vote
-from workup.outcomes.classes.catalogue import VOTERS, by_name
+from workup.outcomes.classes.catalogue import by_name
 from workup.stats.scorer import Scorer
 from workup.studies import comparison, stress
 from workup.studies.candidates import Candidates
@@ -45,6 +45,7 @@ PEERS = {
     "knn": partial(KNeighborsClassifier, 24),
     "nb": GaussianNB,
 }
+VOTERS = ("lr", "rf", "et", "gbc")
 
 
 def compared(table, learners, **options):

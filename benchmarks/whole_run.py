@@ -25,7 +25,7 @@ from sklearn.linear_model import RidgeClassifier
 from sklearn.metrics import roc_auc_score
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import SplineTransformer, StandardScaler
 from sklearn.svm import SVC, LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 from stress import PEERS
@@ -48,6 +48,7 @@ def with_platt(make):
 
 FAMILIES = PEERS | {
     "dummy": DummyClassifier,
+    "spline": lambda: make_pipeline(SplineTransformer(4), PEERS["lr"]()),
     "ridge": with_platt(RidgeClassifier),
     "lda": discriminant_analysis.LinearDiscriminantAnalysis,
     "qda": partial(discriminant_analysis.QuadraticDiscriminantAnalysis, reg_param=0.05),

@@ -70,7 +70,7 @@ def test_an_own_search_is_seeded_and_splits_by_patient():
     )
     assert run(models={"s": search}).predictions.equals(run(models={"s": search}).predictions)
     visits = TABLE.loc[TABLE.index.repeat(4)]
-    assert run(visits, models={"s": search}).model.fitted.fitted.estimator.best_score_ < 0.8
+    assert run(visits, models={"s": search}).model.fitted.model.fitted.estimator.best_score_ < 0.8
 
 
 def test_a_step_that_works_in_place_cannot_move_another_models_figures():

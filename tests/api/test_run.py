@@ -114,7 +114,7 @@ def test_a_model_that_holds_rows_is_saved_only_when_named():
 
 
 def test_vote_members_weights_and_settings():
-    result = run(models="vote,lr,dt", vote="lr=3,dt", set=["dt.depth=1"])
+    result = run(models="vote,lr,dt", vote="lr=3,dt", set=["dt.depth=1"], recalibrate=False)
     risk = result.predictions.pivot(index="row", columns="model", values="risk")
     assert list(risk.vote) == pytest.approx(list(0.75 * risk.lr + 0.25 * risk.dt))
     assert risk.dt.nunique() <= 2 * 5

@@ -108,8 +108,8 @@ class Numbers(Outcome):
     def summary(self):
         return {"kind": "number"}
 
-    def calibration(self, held_out, y):
-        return Shifted(float(np.mean(y - held_out[:, 0])))
+    def calibration(self, held_out, y, weight=1.0):
+        return Shifted(float(np.mean(y - held_out[:, 0])) if weight else 0.0)
 
     def shuffled(self, predict, rows, rng, times):
         def errors(x):

@@ -190,7 +190,8 @@ def test_a_saved_forest_is_explained_exactly_past_eight_columns(models, tmp_path
     extra = np.random.default_rng(0).normal(size=(300, 3)).round(2)
     table = simulate.patients().join(pd.DataFrame(extra, columns=["u", "v", "w"]))
     options = {"models": models, "studies": ["compare"], "effort": "quick", "jobs": 1}
-    workup.run(table, target="outcome", **options).model.save(tmp_path / "tree.workup")
+    result = workup.run(table, target="outcome", recalibrate=False, **options)
+    result.model.save(tmp_path / "tree.workup")
     found = workup.load(tmp_path / "tree.workup", trusted=["sklearn.tree._tree.Tree"]).explain(
         table
     )

@@ -23,7 +23,7 @@ from workup.outcomes.classes.outcome import Classes
 from workup.outcomes.classes.terms import in_terms
 
 WIDTH = 400
-PLAIN = {name: by_name(name) for name in ("lr", "ridge", "svm", "dt")} | {
+PLAIN = {name: by_name(name) for name in ("lr", "spline", "ridge", "svm", "dt")} | {
     name: by_name(name).using(trees=trees) for name, trees in (("et", 30), ("gbc", 5), ("ada", 5))
 }
 LEARNERS = PLAIN | {

@@ -20,6 +20,7 @@ _HEADINGS = {
     "Synthetic data": "generators augment",
     "Running": "studies seed jobs scheduler device timeout config dry_run",
 }
+_NEGATIVES = {"recalibrate": "--no-recalibrate"}
 
 ReadFlags = Annotated[ReadOptions | None, Parameter(name="*", group=_READING, json_list=False)]
 """For the other commands that read a table. A value such as [Not Available] is no JSON list."""
@@ -29,7 +30,10 @@ def headed() -> dict[str, Any]:
     """The type of each option, marked with its heading, which `core` cannot do without Cyclopts."""
     types = get_type_hints(Options)
     return {
-        name: Annotated[types[name], Parameter(group=Group(heading, sort_key=position))]
+        name: Annotated[
+            types[name],
+            Parameter(group=Group(heading, sort_key=position), negative=_NEGATIVES.get(name, ())),
+        ]
         for position, (heading, names) in enumerate(_HEADINGS.items())
         for name in names.split()
     }

@@ -78,12 +78,20 @@ class Scores:
     weights: Draws
     threshold: Threshold = None
     view: View | None = None
+    shared_threshold: float | None = None
+    """For net benefit, where models decide at different thresholds. A threshold also sets the price
+    of a false alarm, so net benefits can be compared only at the same one."""
     _made: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
 
     def __getitem__(self, name: str) -> Estimate:
         if self.predictions.failure:
             return self.undefined
+        if name == "net_benefit" and self.shared_threshold is not None:
+            return self.once(Scores._at_shared_threshold)[name]
         return self.once(self.cohort.schema.outcome.measures[name].score)
+
+    def _at_shared_threshold(self) -> "Scores":
+        return replace(self, threshold=self.shared_threshold, shared_threshold=None)
 
     def once(self, make: Callable[["Scores"], T]) -> T:
         """For work that several measures share."""

@@ -155,8 +155,12 @@ class Outcome(Protocol):
     def response(self, y: Y, weights: Floats) -> Response:
         """`y`, as `learnable` gave it, for a regression."""
 
-    def calibration(self, held_out: Floats, y: Y) -> Link:
-        """From a method's predictions for rows that it had not seen. Few rows barely move it."""
+    def calibration(self, held_out: Floats, y: Y, weight: float = 1.0) -> Link:
+        """From a method's predictions for rows that it had not seen. Few rows barely move it.
+
+        `weight` is the patients over the rows. At 0 it corrects nothing, and only fills in what
+        the predictions lack, such as an interval.
+        """
 
     # Predicting
 

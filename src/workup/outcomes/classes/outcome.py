@@ -141,8 +141,8 @@ class Classes(Outcome):
     def response(self, y: Ints, weights: Floats) -> AgainstRest:
         return AgainstRest(y, weights)
 
-    def calibration(self, held_out: Floats, y: Ints) -> LogisticLine:
-        return LogisticLine.of(held_out, y)
+    def calibration(self, held_out: Floats, y: Ints, weight: float = 1.0) -> LogisticLine:
+        return LogisticLine.of(held_out, y, weight)
 
     def check_predictions(self, predicted: Floats) -> None:
         if not (np.abs(predicted.sum(axis=1) - 1) < 1e-4).all():

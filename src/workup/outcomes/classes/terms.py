@@ -17,6 +17,7 @@ from workup.explain.scoring import Sum, Term
 from workup.models.calibration import AtPrevalence, Recalibrated
 from workup.models.encoding import Encoder
 from workup.models.family import Encoded, FittedFamily
+from workup.models.regression.families import Regression
 from workup.models.screening import SelectedFeatures
 from workup.models.tuning.search import TunedModel
 from workup.models.vote import Voters
@@ -72,6 +73,10 @@ def _split(model: Fitted, columns: Ints) -> PredictFunction:
             return Sum(model.predict, [_boosted(model, trees)])
         case Encoded(fitted=Linear(coefficients=slopes) as linear):
             return _linear(model, slopes, replace(linear, coefficients=np.eye(len(slopes))).predict)
+        case Encoded(fitted=Regression(basis, slopes, intercept, link)) if not (
+            len(basis.curved) or len(basis.pairs)
+        ):
+            return _linear(model, slopes, lambda scores: link(scores + intercept))
         case Encoded(fitted=Margin(own, line)) if type(own).__name__ in _LINEAR_MARGINS:
             return _linear(model, np.atleast_2d(own.coef_), lambda s: line(s + own.intercept_))
     return model.predict

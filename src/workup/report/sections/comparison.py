@@ -201,6 +201,8 @@ def _threshold_rule(comparison: Comparison) -> str:
             "alike. The right one depends on what a miss and a false alarm cost: give it with "
             "--threshold, or ask for a --sensitivity."
         )
+    if comparison.chosen.scores.shared_threshold is not None:
+        rule += " Every model's net benefit is at the saved model's threshold."
     if options.prevalence:
         rule += f" Risks and measures are for a prevalence of {options.prevalence * 100:.3g}%."
     return rule

@@ -18,7 +18,8 @@ from workup.stats.selection import SelectedScores, Selection
 from workup.studies.setup import Choice
 
 ByColumns = Mapping[tuple[str, ...], Estimate]
-FAIR_SLOPES = (0.8, 1.25)
+FAIR_SLOPES = (0.9, 1.15)
+"""Between these a slope does no harm, however sure it is."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,7 +98,8 @@ class Comparison:
     def miscalibration(self) -> Literal["extreme", "cautious"] | None:
         """How the chosen model errs, if it has a signal and its slope is clearly not fair."""
         slope, (least, most) = self.chosen.scores["slope"], FAIR_SLOPES
-        if not (self.shows_signal and (slope.high < least or slope.low > most)):
+        is_clear = slope.high < 1 or slope.low > 1
+        if not (self.shows_signal and is_clear) or least <= slope.value <= most:
             return None
         return "extreme" if slope.value < 1 else "cautious"
 

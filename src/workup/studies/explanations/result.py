@@ -9,6 +9,7 @@ from workup.core.estimate import Z, critical
 from workup.core.experiment import Predictions
 from workup.core.protocols import Blend
 from workup.engine import Engine
+from workup.models.calibration import without_line
 from workup.models.vote import Voters
 from workup.predictor.explanation import Explanation
 from workup.studies.comparison.result import Comparison
@@ -114,8 +115,8 @@ def _own_importances(final: FinalModel, found: dict[rankings.Entrant, Prediction
     """A column for the saved model, its voters, and the best and worst models that have any."""
     choice = final.choice
     shares: dict[str, Floats | None] = {choice.chosen: final.fitted.importances()}
-    if isinstance(final.fitted, Voters) and isinstance(choice.plain, Blend):
-        members = zip(choice.plain.members, final.fitted.members, strict=True)
+    if isinstance(vote := without_line(final.fitted), Voters) and isinstance(choice.plain, Blend):
+        members = zip(choice.plain.members, vote.members, strict=True)
         shares |= {member.name: fitted.importances() for member, fitted in members}
     for entrant, predictions in found.items():
         if entrant.role in ("best", "worst") and len(own := rankings.measured(predictions, "own")):
