@@ -21,8 +21,17 @@ def cohort_of(x, *columns):
     return Cohort(schema, np.asarray(x, float), np.arange(len(x)) % 2, np.arange(len(x)))
 
 
-def test_each_column_keeps_its_spread_its_gaps_and_its_categories():
+def test_without_an_indicator_no_row_has_a_gap():
+    cohort = simulate.cohort(300, gaps=0.6)
+    rows = summarise(cohort).rows
+    assert not np.isnan(rows).any()
+    assert rows[:, :4].std(0) == pytest.approx(np.nanstd(cohort.x[:, :4], 0), rel=0.1)
+
+
+def test_each_column_keeps_its_spread_its_marked_gaps_and_its_categories():
     cohort = simulate.cohort(1000, gaps=0.2)
+    columns = tuple(replace(column, indicator=True) for column in cohort.schema.columns)
+    cohort = replace(cohort, schema=replace(cohort.schema, columns=columns))
     rows = summarise(cohort).rows
     assert np.nanmean(rows[:, :4], 0) == pytest.approx(np.nanmean(cohort.x[:, :4], 0), abs=0.01)
     assert np.nanstd(rows[:, :4], 0) == pytest.approx(np.nanstd(cohort.x[:, :4], 0), rel=0.03)

@@ -117,8 +117,9 @@ def test_training_matches_plain_pytorch(name, classes):
     rows = cohort(90, classes)
     rows = replace(rows, weights=np.random.default_rng(0).uniform(0.5, 2, 90))
     learner = network(name, "cpu", epochs=3, validation=0, batch=16)
-    twin = Member(learner.settings, rows, Encoder.fit(rows)(rows.x), seed_for(0, name))
-    assert fit(learner, rows).predict(rows.x) == pytest.approx(plain_pytorch(twin, 3), abs=1e-3)
+    z = Encoder.fit(rows).filled(rows.x).drawn(rows.patient)
+    twin = Member(learner.settings, rows, z, seed_for(0, name))
+    assert fit(learner, rows)._risks(z) == pytest.approx(plain_pytorch(twin, 3), abs=1e-3)
 
 
 @pytest.mark.parametrize("name", NETWORKS[:4])
@@ -278,7 +279,7 @@ def test_embeddings_match_transformers_own(make, bert, tokens):
     rows = cohort(30)
     model = fit(make("bert", epochs=1, tokens=tokens), rows)
     batch = AutoTokenizer.from_pretrained(bert)(
-        text.sentences(rows.schema, rows.x, True),
+        text.sentences(rows.schema, Encoder.fit(rows).filled_raw(rows.x, rows.schema), True),
         padding=True,
         truncation=True,
         max_length=tokens,

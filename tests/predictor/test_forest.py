@@ -13,6 +13,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from tests import simulate
 from workup.core.protocols import Job
+from workup.core.schema import Column
 from workup.explain.shapley import exact
 from workup.models.calibration import AtPrevalence
 from workup.models.tuning.search import TunedModel
@@ -20,9 +21,10 @@ from workup.outcomes.classes.catalogue import by_name
 from workup.outcomes.classes.exact_shapley import exact_route
 from workup.outcomes.classes.outcome import Classes
 from workup.outcomes.classes.own import own_classifier
+from workup.predictor.explanation import Explanation
 
 COHORT = simulate.cohort(200, gaps=0.1)
-X, BACKGROUND = COHORT.x[:6], COHORT.x[6:20]
+X, BACKGROUND = np.split(simulate.cohort(20, gaps=0).x, [6])
 COLUMNS = np.arange(X.shape[1])
 LEARNERS = {
     "rf": by_name("rf").using(trees=4),
@@ -40,14 +42,13 @@ LEARNERS = {
 
 @pytest.mark.parametrize("name", LEARNERS)
 @pytest.mark.parametrize("seen", [(0, 1), (0, 2), (0, 1, 2)])
-def test_categories_and_gaps_count_for_their_raw_predictor(name, seen):
+def test_categories_count_for_their_raw_predictor(name, seen):
     classes = ("a", "b", "c")[: seen[-1] + 1]
     y = np.array(seen)[(COHORT.y + (COHORT.x[:, 1] > 0.5)) % len(seen)]
     cohort = replace(
         COHORT, schema=replace(COHORT.schema, outcome=Classes("outcome", classes)), y=y
     )
     model = LEARNERS[name].fit(Job(cohort, 0))
-    assert model.encoder.gap.any()
     assert np.isfinite(model.encoder.level).sum() > 2
     route, truth = (
         exact_route(TunedModel(model, {}, 0), 10_000),
@@ -56,6 +57,20 @@ def test_categories_and_gaps_count_for_their_raw_predictor(name, seen):
     np.testing.assert_allclose(route(X, BACKGROUND, COLUMNS), truth.values, atol=1e-9)
     alone = [route(patient[None], BACKGROUND, COLUMNS)[0] for patient in X]
     np.testing.assert_allclose(alone, truth.values, atol=1e-9)
+
+
+@pytest.mark.parametrize("where", ["patient", "background", "neither"])
+def test_a_row_with_a_gap_is_explained_through_its_filling(where):
+    x = np.column_stack([COHORT.x, np.random.default_rng(0).normal(size=(200, 4))])
+    x[:, 5] += 3 * np.nan_to_num(x[:, 0])
+    schema = replace(COHORT.schema, columns=(*COHORT.schema.columns, *map(Column, "efgh")))
+    model = LEARNERS["rf"].fit(Job(replace(COHORT, schema=schema, x=x), 0))
+    rows = x[~np.isnan(x).any(axis=1)][:7]
+    rows[{"patient": [0], "background": [1, 2], "neither": []}[where], 0] = np.nan
+    view, route = schema.outcome.views[0], exact_route(model, 10_000)
+    found = Explanation(model.predict, schema, rows[0], rows[1:], view, exact=route).shapley
+    truth = exact(model.predict, rows[:1], rows[1:])
+    np.testing.assert_allclose(found.values, truth.values, atol=1e-9)
 
 
 def test_columns_that_play_together_still_add_up():

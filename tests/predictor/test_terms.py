@@ -38,6 +38,7 @@ def wide(seen):
     """The first columns decide the outcome: a category, and a number with gaps."""
     rng = np.random.default_rng(0)
     x = rng.lognormal(size=(60, WIDTH))
+    x[:, 2:] *= rng.lognormal(size=(60, 1))
     x[:, 0] = rng.integers(0, 4, 60)
     x[:, :9][rng.random((60, 9)) < 0.2] = np.nan
     y = np.array(seen)[(np.isnan(x[:, 1]) + np.nan_to_num(x[:, 0]).astype(int)) % len(seen)]
@@ -75,9 +76,9 @@ def test_so_do_those_of_a_tuned_model_at_another_prevalence():
 
 
 def test_far_fewer_cells_are_scored(monkeypatch):
-    cohort, cells, encode = wide((0, 1)), [], Encoder.__call__
+    cohort, cells, encode = wide((0, 1)), [], Encoder.filled
     model = PLAIN["lr"].fit(Job(cohort, 0))
-    monkeypatch.setattr(Encoder, "__call__", lambda own, x: cells.append(x.size) or encode(own, x))
+    monkeypatch.setattr(Encoder, "filled", lambda own, x: cells.append(x.size) or encode(own, x))
     sampled(in_terms(model, WIDTH), cohort.x[:1], cohort.x[1:2])
     assert sum(cells) < 2 * WIDTH**2 / 5
 

@@ -95,6 +95,7 @@ def test_without_signal_no_predictor_is_named_as_a_finding(result):
 
 
 def test_a_saved_tree_is_explained_exactly_and_for_every_patient(table):
+    table = table.dropna()
     ready = choice_of(table, "dt", ("dt",), recalibrate=False)
     found, cohort, final = studied(ready), ready.cohort, FinalModel.fit(ready, Engine())
     truth = exact(final.fitted.predict, cohort.x, summarise(cohort).rows).values[..., 1]

@@ -15,7 +15,7 @@ from workup.reading import clinical_codes, nominal, undetected
 from workup.reading.cells import Cells
 from workup.reading.choices import Choices
 from workup.reading.profile import Rule
-from workup.reading.spelling import NO, YES, as_text, key
+from workup.reading.spelling import NO, YES, as_text, fold, key
 from workup.reading.variables import Variable
 
 WORDING: Messages = {
@@ -61,6 +61,11 @@ WORDING: Messages = {
         "Categories that fewer than five patients share are read as not measured in {columns}.",
         f"Mend or merge them; {LISTED}",
     ),
+    "unknown-as-missing": (
+        "note",
+        "Answers such as 'unknown' and 'not done' are read as not measured in {columns}.",
+        "If that is a finding in its own right, add --keep {first}.",
+    ),
     "codes-grouped": (
         "note",
         "Rare clinical codes join the group or chapter above them in {columns}.",
@@ -84,6 +89,11 @@ WORDING: Messages = {
 }
 MOST_LEVELS = 100
 _TICKS = YES | {"x", "✓", "✔", "present"}
+_UNMEASURED = frozenset(
+    {"unknown", "unk", "not known", "not done", "pending", "unbekannt", "missing", "not assessed"}
+    | {"not asked", "not stated", "not evaluated", "no answer", "don't know", "dont know"}
+)
+"""As a category, these would be an indicator of a gap. ND and NR may be real answers."""
 
 
 def interpret(v: Variable, mark: str, choices: Choices, notices: Notices) -> Variable:
@@ -133,13 +143,20 @@ def choose_levels(v: Variable, patient: Ints, choices: Choices, notices: Notices
     if not order and (system := clinical_codes.system_of(v)):
         return _choose_codes(v, system, patient, notices)
     held = patients_by_code(categories.codes, patient, len(categories.keys))
+    unknown = np.array([fold(categories.label(k)) in _UNMEASURED for k in range(len(held))], bool)
+    is_kept = bool(order) or choices.types.get(v.name) == "as written"
+    unknown &= not is_kept and np.count_nonzero(held[~unknown] >= SMALLEST_GROUP) > 1
+    held, unanswered = held * ~unknown, np.append(unknown, False)[categories.codes]
+    notices.flag(v.name, "unknown-as-missing", unanswered)
     common = np.argsort(-held, kind="stable")[:MOST_LEVELS]
     levels, ordered = v.arranged(common[held[common] >= SMALLEST_GROUP].tolist(), order)
     position = np.full(len(held) + 1, np.nan)
     position[levels] = np.arange(len(levels))
     values, blank = position[categories.codes], categories.codes < 0
     labels, spellings = tuple(map(categories.label, levels)), categories.spellings(levels)
-    notices.flag(v.name, "rare-categories", np.isnan(values) & ~blank, "rare category")
+    notices.flag(
+        v.name, "rare-categories", np.isnan(values) & ~blank & ~unanswered, "rare category"
+    )
     is_tick = len(held) == len(levels) == 1 and key(labels[0]) in _TICKS
     if is_tick and blank.sum() >= max(SMALLEST_GROUP, 0.3 * len(blank)):
         notices.note(v.name, "blanks-as-no")
@@ -175,8 +192,9 @@ def describe(
 ) -> tuple[Column, Rule]:
     """What a model keeps of one of its `columns` predictors."""
     label, unit = choices.labels.get(v.name, ""), choices.units.get(v.name, v.rule.unit)
+    named = Column(v.name, label=label, unit=unit, indicator=v.name in choices.indicators)
     if v.kind == "category":
-        return Column(v.name, "category", v.levels, v.ordered, label=label, unit=unit), v.rule
+        return replace(named, kind="category", levels=v.levels, ordered=v.ordered), v.rule
     limits = ranges.measure(v.name, np.repeat(v.distinct, v.counts), columns)
     if v.name not in notices.excluded:
         wild = (v.values < limits.least) | (v.values > limits.most)
@@ -187,15 +205,7 @@ def describe(
     sound = ranges.within(values, limits.least, limits.most)
     decimals = ranges.decimals(v.distinct)
     low, high = ranges.usual(sound if len(sound) else values, decimals)
-    column = Column(
-        v.name,
-        low=low,
-        high=high,
-        decimals=decimals,
-        label=label,
-        unit=unit,
-        is_date=v.rule.is_date,
-    )
+    column = replace(named, low=low, high=high, decimals=decimals, is_date=v.rule.is_date)
     sides = sorted(set(v.cells.sides(v.numbers.bounded))) if v.numbers else []
     return column, replace(v.rule, range=limits, sides=tuple(sides))
 

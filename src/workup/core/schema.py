@@ -33,6 +33,8 @@ class Column:
     unit: str = ""
     is_date: bool = False
     """A number that counts days since 1970."""
+    indicator: bool = False
+    """The user asked that models learn from whether it was measured."""
 
     @property
     def is_category(self) -> bool:

@@ -1,8 +1,9 @@
 """Made-up patients to compare a real one with. They are saved in the model, which is shared.
 
-Averages of similar patients alone would be too alike, and would lose rare categories and gaps. So
+Averages of similar patients alone would be too alike, and would lose rare categories. So
 the averages only decide which row gets which value: each column is cut into slices of at least
 five patients, and the slices' means are dealt to the rows in the order of their averages.
+A gap says nothing to a model, so the rows have none, except in a column with an indicator.
 """
 
 from dataclasses import dataclass
@@ -50,7 +51,7 @@ def summarise(cohort: Cohort, seed: int = 0, rows: int = _ROWS) -> Background:
         row[members] = 1 / len(members)
     made = np.column_stack(
         [
-            _categories(values, share) if column.is_category else _numbers(column, values, share)
+            (_categories if column.is_category else _numbers)(column, values, share)
             for column, values in zip(cohort.schema.columns, x.T, strict=True)
         ]
     )
@@ -67,20 +68,22 @@ def _numbers(column: Column, values: Floats, share: Floats) -> Floats:
     """One column of the made-up rows. `share` is each patient's weight in each row."""
     known = ~np.isnan(values)
     made = np.full(len(share), np.nan)
-    count = min(round(len(share) * known.mean()), int(known.sum()) // SMALLEST_GROUP)
-    if count:
+    count = round(len(share) * known.mean()) if column.indicator else len(share)
+    if slices := min(count, int(known.sum()) // SMALLEST_GROUP):
         measured = share @ known
         rows = np.argsort(-measured, kind="stable")[:count]
         averages = (share @ np.where(known, values, 0))[rows] / np.maximum(measured[rows], 1e-12)
-        made[rows[np.argsort(averages, kind="stable")]] = slice_means(np.sort(values[known]), count)
+        averages[measured[rows] == 0] = np.median(values[known])
+        means = slice_means(np.sort(values[known]), slices)
+        made[rows[np.argsort(averages, kind="stable")]] = means[np.arange(count) * slices // count]
     return made if column.decimals is None else made.round(column.decimals)
 
 
-def _categories(values: Floats, share: Floats) -> Floats:
+def _categories(column: Column, values: Floats, share: Floats) -> Floats:
     """Each level goes to its share of the rows: those whose patients have it most."""
     levels, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
     made = np.full(len(share), np.nan)
-    common = np.flatnonzero(counts >= SMALLEST_GROUP)
+    common = np.flatnonzero((counts >= SMALLEST_GROUP) & (column.indicator | ~np.isnan(levels)))
     common = common[np.argsort(counts[common], kind="stable")]
     bounds = np.round(np.cumsum(counts[common]) / max(counts[common].sum(), 1) * len(share))
     free = np.arange(len(share))

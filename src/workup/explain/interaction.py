@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 
 from workup.core.arrays import Bools, Floats, Ints, PredictFunction
-from workup.explain.scoring import Sum, in_batches
+from workup.explain.scoring import Sum, allowing_gaps, in_batches
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +21,7 @@ class Interactions:
 
 def interactions(risk: PredictFunction, x: Floats, columns: Sequence[int]) -> Interactions:
     """For every pair of `columns`. Each pair costs `len(x) ** 2` risks."""
+    risk = allowing_gaps(risk, x)
 
     def effect(*given: int) -> Floats:
         """By (row, class): partial dependence on these columns at that row's values, centred."""

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from workup.core.arrays import Floats, Ints, PredictFunction
+from workup.core.arrays import Bools, Floats, Ints, PredictFunction
 
 _BATCH_CELLS = 250_000
 _LEAST_ROWS = 500
@@ -32,6 +32,8 @@ class Sum:
     whole: PredictFunction
     terms: Sequence[Term]
     finish: PredictFunction = np.asarray
+    with_gaps: "Callable[[Bools], PredictFunction] | None" = None
+    """A gap is filled from other columns. This gives the risk where these columns have gaps."""
 
     def __call__(self, x: Floats) -> Floats:
         return self.whole(x)
@@ -44,6 +46,14 @@ class Sum:
         """Risks, from what `score` gives for each term's function and columns."""
         total = np.asarray(sum(t.weight * score(t.function, t.columns) for t in self.terms))
         return self.finish(total.reshape(-1, total.shape[-1])).reshape(*total.shape[:-1], -1)
+
+
+def allowing_gaps(risk: PredictFunction, *rows: Floats) -> PredictFunction:
+    """`risk`, with terms that also read the columns from which these rows' gaps are filled."""
+    if not (isinstance(risk, Sum) and risk.with_gaps):
+        return risk
+    gappy = np.asarray(np.isnan(np.vstack(rows)).any(axis=0))
+    return risk.with_gaps(gappy) if gappy.any() else risk
 
 
 def in_batches(
@@ -77,7 +87,9 @@ def with_values(risk: PredictFunction, x: Floats, columns: Ints, values: Floats)
         altered[np.arange(len(row)), columns[setting]] = values[setting, row]
         return altered
 
-    if isinstance(risk, Sum):
+    blanked = np.zeros((1, x.shape[1]))
+    blanked[0, columns[np.isnan(values).any(axis=1)]] = np.nan
+    if isinstance(risk := allowing_gaps(risk, x, blanked), Sum):
         return risk.by_term(of_term)
     risks = in_batches(risk, build, values.size, x.shape[1])
     return risks.reshape(len(x), len(columns), -1).swapaxes(0, 1)

@@ -12,7 +12,7 @@ from math import comb
 import numpy as np
 
 from workup.core.arrays import Bools, Floats, Ints, PredictFunction, rng_for
-from workup.explain.scoring import Sum, in_batches
+from workup.explain.scoring import Sum, allowing_gaps, in_batches
 
 ALWAYS_EXACT = 8
 _BUDGET = 12_000
@@ -101,6 +101,7 @@ def sampled(
     Columns with the same number in `players` change together and get one value between them.
     """
     players = np.arange(x.shape[1]) if players is None else players
+    risk = allowing_gaps(risk, x, background)
     count, rng = int(players.max()) + 1, rng_for(seed, "shapley")
     step = max(1, _CHUNK_STEPS // (2 * rounds * len(background) * count))
     values, error, ends = [], [], []

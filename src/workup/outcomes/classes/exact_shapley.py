@@ -16,7 +16,8 @@ from workup.outcomes.classes.families.forests import Forest
 from workup.outcomes.classes.families.simple import Estimator
 
 ExactRoute = Callable[[Floats, Floats, Ints], Floats]
-"""From patients, background rows and each column's player to values by (patient, player, class)."""
+"""From patients, background rows and each column's player to values by (patient, player, class).
+No row may have a gap."""
 
 
 def exact_route(model: Fitted, most_leaves: int) -> ExactRoute | None:
@@ -55,7 +56,9 @@ def _is_plain_forest(estimator: Any) -> bool:
 def _values(
     model: Encoded, trees: list[Tree], x: Floats, background: Floats, players: Ints
 ) -> Floats:
-    """The columns that encode a category or a gap all play for their raw predictor."""
+    """The columns that encode a category all play for their raw predictor."""
+    if np.isnan(x).any() or np.isnan(background).any():
+        raise ValueError("A gap is filled from other columns, which the trees' paths do not show.")
     encoder = model.encoder
     found = tree_values(trees, encoder(x), encoder(background), players[encoder.source])
     values = np.zeros((*found.shape[:2], model.outputs))

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from workup.core.arrays import Floats
@@ -94,7 +95,7 @@ def study(comparison: Comparison, final: FinalModel, engine: Engine) -> Explanat
         choice,
         comparison.shows_signal,
         whole.explained,
-        exact is not None,
+        exact is not None and not np.isnan(cohort.x).any(),
         whole.rest,
         whole.dots,
         whole.curves,

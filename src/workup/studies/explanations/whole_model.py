@@ -35,7 +35,7 @@ class GlobalExplanation:
     budget: Budget
     seed: int = 0
     exact: ExactShapley | None = None
-    """Takes the place of sampling, for Shapley values."""
+    """Takes the place of sampling, for the Shapley values of patients without gaps."""
 
     @property
     def outcomes(self) -> dict[int, str]:
@@ -193,11 +193,20 @@ class GlobalExplanation:
         """By (patient, player, output); in a wide table the last player is all the others."""
         players = np.full(self._x.shape[1], len(self._players))
         players[self._players] = np.arange(len(self._players))
-        if self.exact:
-            return self.exact(self._x, self.background, players)
         background = summarise(self.cohort, self.seed, self.budget.references).rows
         patients = self.budget.shapley // (2 * len(background) * len(self._players))
-        return sampled(self.model, self._x[:patients], background, 1, self.seed, players).values
+        if not self.exact or np.isnan(self.background).any():
+            return sampled(self.model, self._x[:patients], background, 1, self.seed, players).values
+        # Patients with gaps are sampled. The rows end where those run out, so they stay a fair mix.
+        gappy = np.asarray(np.isnan(self._x).any(axis=1))
+        gappy = gappy[gappy.cumsum() <= patients]
+        x = self._x[: len(gappy)]
+        values = np.empty((len(x), players.max() + 1, self._risks.shape[1]))
+        if not gappy.all():
+            values[~gappy] = self.exact(x[~gappy], self.background, players)
+        if gappy.any():
+            values[gappy] = sampled(self.model, x[gappy], background, 1, self.seed, players).values
+        return values
 
     @cached_property
     def _sizes(self) -> Floats:

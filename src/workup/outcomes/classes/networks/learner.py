@@ -1,7 +1,7 @@
 """A network as a learner, and what training it leaves."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -47,11 +47,15 @@ class TrainedNetwork(Fitted):
         return [named[str(place)] for place in range(len(named))]
 
     def predict(self, x: Floats) -> Floats:
+        if isinstance(self.encoder, TextEncoder):
+            return self._risks(x, self.encoder)
+        return self.encoder.filled(x).average(self._risks)
+
+    def _risks(self, x: Floats, encode: Callable[[Floats], Floats] = np.asarray) -> Floats:
         output = np.empty((len(x), self._arrays[-1].size))
         for start in range(0, len(x), _ROWS_AT_ONCE):
             rows = slice(start, start + _ROWS_AT_ONCE)
-            inputs = padded(self.encoder(x[rows]), self.width)
-            output[rows] = scores(self._arrays, inputs, self.kernel)
+            output[rows] = scores(self._arrays, padded(encode(x[rows]), self.width), self.kernel)
         return risks(output)
 
     def notes(self) -> Mapping[str, Any]:
@@ -134,7 +138,7 @@ class Network:
         if self.bert:
             return TextEncoder.fit(train, self.bert, self.settings, device)
         encoder = Encoder.fit(train)
-        return encoder, encoder(train.x)
+        return encoder, encoder.filled(train.x).drawn(train.patient)
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from workup.core.arrays import Floats
 from workup.core.cohort import Cohort
 from workup.core.errors import ModelError
 from workup.core.schema import Schema
+from workup.models.encoding import Encoder
 from workup.outcomes.classes.networks.architecture import Singles
 from workup.outcomes.classes.networks.devices import choose, require
 from workup.outcomes.classes.networks.settings import BERT, Settings
@@ -83,6 +84,8 @@ class TextEncoder:
     scale: Floats
     cut: float
     """The share of the training rows that were too long to be read whole."""
+    filler: Encoder | None = None
+    """Fills the gaps before they are put into words."""
 
     @classmethod
     def fit(
@@ -91,13 +94,17 @@ class TextEncoder:
         """The encoder, and the training rows encoded."""
         # This process may be a worker, which has not seen the folder yet.
         _seen.setdefault(weights.digest, Path(settings.weights).expanduser())
-        texts = sentences(train.schema, train.x, settings.headings)
+        filler = Encoder.fit(train)
+        texts = sentences(train.schema, filler.filled_raw(train.x, train.schema), settings.headings)
         read, cut = _reader(weights).read(texts, settings.tokens, device)
         centre, scale = read.mean(0), np.maximum(read.std(0), 1e-6)
-        encoder = cls(train.schema, weights, settings.tokens, settings.headings, centre, scale, cut)
+        encoder = cls(
+            train.schema, weights, settings.tokens, settings.headings, centre, scale, cut, filler
+        )
         return encoder, (read - centre) / scale
 
     def __call__(self, x: Floats) -> Floats:
+        x = self.filler.filled_raw(x, self.schema) if self.filler else x
         read, _ = _reader(self.weights).read(sentences(self.schema, x, self.headings), self.tokens)
         return (read - self.centre) / self.scale
 
