@@ -85,17 +85,33 @@ class Imputer:
     def content(self) -> bytes:
         return b"".join(np.asarray(getattr(self, field.name)).tobytes() for field in fields(self))
 
+    @cached_property
+    def _chain(self) -> Floats:
+        """Among the terms that are read: a row of weights for each, and then its constant."""
+        read = np.flatnonzero(self.is_read)
+        chain = np.zeros((len(read), len(read) + 1))
+        places = read.searchsorted(self.neighbours[read])
+        np.add.at(chain, (np.arange(len(read))[:, None], places), self.weights[read])
+        chain[:, -1] = self.constant[read]
+        return chain
+
     def fill(self, z: Floats, gaps: Bools) -> None:
         """Put conditional means into the `gaps` of `z`, which hold their starting values."""
-        terms = np.flatnonzero(gaps.any(axis=0) & self.is_read)
-        several = gaps.sum(axis=1) > 1  # One gap is settled by one pass.
-        for turn in range(self.passes):
-            if turn < 2:
-                rows = [np.flatnonzero(gaps[:, j] & (several | (turn == 0))) for j in terms]
-                cells = [(j, at, at[:, None]) for j, at in zip(terms, rows, strict=True) if len(at)]
-            for j, at, column in cells:
-                mean = z[column, self.neighbours[j]] @ self.weights[j] + self.constant[j]
-                z[at, j] = np.minimum(np.maximum(mean, self.low[j]), self.high[j])
+        read = np.flatnonzero(self.is_read)
+        counts = gaps[:, read].sum(axis=1)
+        # A lone gap is settled by one pass.
+        for rows, passes in ((counts == 1, 1), (counts > 1, self.passes)):
+            cells = np.ix_(rows, read)
+            blank = np.ascontiguousarray(gaps[cells].T)
+            terms = np.ones((len(read) + 1, blank.shape[1]))
+            terms[:-1] = z[cells].T
+            steps = [
+                (terms[j], blank[j], self._chain[j], self.low[read[j]], self.high[read[j]])
+                for j in np.flatnonzero(blank.any(axis=1))
+            ]
+            for own, where, weights, low, high in steps * passes:
+                np.putmask(own, where, np.minimum(np.maximum(weights.dot(terms), low), high))
+            z[cells] = terms[:-1].T
         at, term = np.nonzero(gaps & ~self.is_read)
         sums = (z[at[:, None], self.neighbours[term]] * self.weights[term]).sum(axis=1)
         z[at, term] = np.clip(sums + self.constant[term], self.low[term], self.high[term])
