@@ -100,9 +100,10 @@ def test_either_solver_of_the_penalties_finds_the_optimum(classes, newton_most, 
     monkeypatch.setattr(paths, "NEWTON_MOST", newton_most)
     job, penalties = uneven(classes), (10.0, 0.01, 1.0)
     [(_, sweep)] = sweeps(by_name("lr"), [{"C": C} for C in penalties])
-    train, z = job.train, Encoder.fit(job.train)(job.train.x)
-    found = sweep.fit_many([job])[0].predict(train.x).reshape(len(z), 3, classes)
+    train = job.train
+    found = sweep.fit_many([job])[0].predict(train.x).reshape(len(train), 3, classes)
     for place, C in enumerate(penalties):
+        z = by_name("lr").using(C=C).fit(job).encoder(train.x)
         truth = LogisticRegression(C=C, tol=1e-10).fit(z, train.y, train.weights)
         np.testing.assert_allclose(found[:, place, truth.classes_], truth.predict_proba(z), 0, 5e-3)
 
@@ -121,13 +122,16 @@ def test_whole_kernels_give_the_risks_of_libsvms_own(classes, exact_rows, monkey
 
 def test_xgboost_on_shared_bins_grows_the_trees_of_its_own_interface():
     job, shares = uneven(2), {"subsample": 0.8, "colsample_bytree": 0.8}
-    train, z = job.train, Encoder.fit(job.train)(job.train.x)
+    train, rows = job.train, Encoder.fit(job.train).filled(job.train.x)
+    z = rows.drawn(train.patient)
     for depth in (2, 5):
         ours = by_name("xgb").using(trees=8, depth=depth, rate=0.2).fit(job)
         theirs = XGBClassifier(n_estimators=8, max_depth=depth, learning_rate=0.2, **shares)
         theirs.set_params(max_bin=64, n_jobs=1, random_state=seed_for(job.seed, "xgb"))
         theirs.fit(pooled(z, train.patient, floors=True), train.y, sample_weight=train.weights)
-        np.testing.assert_allclose(ours.predict(train.x), theirs.predict_proba(z), atol=1e-6)
+        np.testing.assert_allclose(
+            ours.predict(train.x), rows.average(theirs.predict_proba), atol=1e-6
+        )
 
 
 @pytest.mark.parametrize("depth", [1, 3, 50])

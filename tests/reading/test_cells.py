@@ -124,7 +124,7 @@ def test_spellings_of_a_category_are_one():
         (("<50", ">=50"), False),
         (("-", "+"), False),
         (("AA", "Aa", "aa"), False),
-        (("no", "unknown", "yes"), False),
+        (("no", "once", "yes"), False),
         (("T1", "T2", "T10"), False),
         (("1", "2"), False),
     ],

@@ -139,7 +139,7 @@ def test_honest_columns_stay_whole(name):
     assert reading.excluded == {}
     assert reading.cohort.patients == N
     assert np.isnan(column(reading, name)[1]).sum() == pd.isna(HONEST[name]).sum()
-    assert set(codes(reading)) <= {"dominant-column"}
+    assert set(codes(reading)) <= {"dominant-column", "informative-gaps"}
 
 
 @pytest.mark.parametrize("load", [load_breast_cancer, load_iris, load_wine])

@@ -69,7 +69,9 @@ def test_the_gaps(check, name, gaps):
     assert np.isnan(check(name).cohort.x).sum() == gaps
 
 
-@pytest.mark.parametrize(("name", "codes"), [("kg_and_lb", ["mixed-units"]), ("labs", [])])
+@pytest.mark.parametrize(
+    ("name", "codes"), [("kg_and_lb", ["mixed-units"]), ("labs", ["informative-gaps"])]
+)
 def test_the_findings(check, name, codes):
     assert [finding.code for finding in check(f"{name}.csv").findings] == codes
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from workup.checks import identity, novelty
+from workup.checks import gaps, identity, novelty
 from workup.checks.predictors import describe
 from workup.checks.screening import WORDING, Screening, read_columns, screen
 from workup.core.arrays import Ints
@@ -69,6 +69,7 @@ def prepare(
         *_without_outcome(choices.target, flow.get("no outcome", 0)),
         *column.findings,
         *column.outcome.findings(cohort),
+        *gaps.findings(cohort),
         *_not_included(ineligible),
         *table.notes,
     ]

@@ -13,6 +13,8 @@ from workup.core.errors import ModelError, OptionError, nearest
 from workup.core.outcome import Y
 from workup.core.protocols import Fitted, Job
 from workup.models.encoding import Encoder
+from workup.models.imputation import Filled
+from workup.models.recentring import recentred
 
 MAY_BE_ZERO = ("penalty", "shrinkage", "smoothing", "knots")
 
@@ -75,6 +77,8 @@ class Family:
     approximate_above: tuple[int, str] | None = None
     """The number of rows past which the method changes, and to what."""
     keeps_rows: bool = False
+    linear: bool = False
+    """A regression or the like: it takes a gap's conditional mean, where others average draws."""
 
     @property
     def defaults(self) -> dict[str, Any]:
@@ -90,9 +94,14 @@ class Encoded(Fitted):
     fitted: FittedFamily
     seen: Ints
     outputs: int
+    draws: bool = False
+    """Whether a row with gaps gets the mean prediction over values drawn for them."""
 
     def predict(self, x: Floats) -> Floats:
-        return self.of_encoded(self.encoder(x))
+        return self.of_filled(self.encoder.filled(x))
+
+    def of_filled(self, rows: Filled) -> Floats:
+        return rows.average(self.of_encoded) if self.draws else self.of_encoded(rows.z)
 
     def of_encoded(self, z: Floats) -> Floats:
         predicted = np.zeros((len(z), self.outputs))
@@ -140,12 +149,35 @@ class FamilyLearner:
 
         train = job.train
         seen, y = train.schema.outcome.learnable(train.y)
-        encoder = Encoder.fit(train, scaled=self.scaled)
-        z = train.once(("encoded", self.scaled), lambda: encoder(train.x))
-        training = Training(z, y, len(seen), train, seed_for(job.seed, self.name), train.weights)
+        seed, outputs = seed_for(job.seed, self.name), len(train.schema.outcome.outputs)
+
+        def learn(z: Floats) -> FittedFamily:
+            training = Training(z, y, len(seen), train, seed, train.weights)
+            return self.family.learn(training, **self.settings)
+
+        encoder, rows = encoded(train, self.scaled)
         with config_context(assume_finite=True, skip_parameter_validation=not self.settings):
-            fitted = self.family.learn(training, **self.settings)
-        return Encoded(encoder, fitted, seen, len(train.schema.outcome.outputs))
+            if self.family.linear:
+                return Encoded(*fit_linear(train, self.scaled, learn), seen, outputs)
+            fitted = learn(train.once(("drawn", self.scaled), lambda: rows.drawn(train.patient)))
+        return Encoded(encoder, fitted, seen, outputs, draws=True)
+
+
+def encoded(train: Cohort, scaled: bool) -> tuple[Encoder, Filled]:
+    encoder = Encoder.fit(train, scaled=scaled)
+    return encoder, train.once(("encoded", scaled), lambda: encoder.filled(train.x))
+
+
+def fit_linear(
+    train: Cohort, scaled: bool, learn: Callable[[Floats], FittedFamily]
+) -> tuple[Encoder, FittedFamily]:
+    """On conditional means, and once more if recentring has moved those of the training rows."""
+    first, rows = encoded(train, scaled)
+    fitted = learn(rows.z)
+    encoder = recentred(first, rows, fitted.predict, fitted.weights())
+    if encoder is not first and not np.array_equal(z := encoder(train.x), rows.z):
+        fitted = learn(z)
+    return encoder, fitted
 
 
 def library(name: str) -> Any:

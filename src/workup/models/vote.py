@@ -8,6 +8,7 @@ import numpy as np
 from workup.core.arrays import Floats
 from workup.core.protocols import Blend, Failure, Fitted, Job, Learner
 from workup.models.family import Encoded
+from workup.models.imputation import Filled
 
 
 def _tally(predicted: Sequence[Floats], weights: Sequence[float], hard: bool) -> Floats:
@@ -25,15 +26,15 @@ class Voters(Fitted):
 
     def predict(self, x: Floats) -> Floats:
         """On a wide table encoding costs more than the members do, so they share it."""
-        encoded: dict[bytes, Floats] = {}
+        encoded: dict[bytes, Filled] = {}
 
         def of(member: Fitted) -> Floats:
             # A user's estimator may change the rows that it is given.
             if not isinstance(member, Encoded) or hasattr(member.fitted, "estimator"):
                 return member.predict(x)
             if (key := member.encoder.content) not in encoded:
-                encoded[key] = member.encoder(x)
-            return member.of_encoded(encoded[key])
+                encoded[key] = member.encoder.filled(x)
+            return member.of_filled(encoded[key])
 
         return _tally(list(map(of, self.members)), self.weights, self.hard)
 

@@ -43,7 +43,7 @@ class Explanation:
     identifiers: dict[str, str] = field(default_factory=dict)
     warnings: str = ""
     exact: ExactShapley | None = None
-    """For a forest: it takes the place of sampling."""
+    """For a forest: it takes the place of sampling, where no row has a gap."""
 
     @cached_property
     def risk(self) -> float:
@@ -52,7 +52,8 @@ class Explanation:
     @cached_property
     def shapley(self) -> Shapley:
         x, width = self.patient[None], len(self.patient)
-        if not (self.exact and ALWAYS_EXACT < width <= MOST_ON_A_PATH):
+        has_gaps = np.isnan(x).any() or np.isnan(self.background).any()
+        if has_gaps or not (self.exact and ALWAYS_EXACT < width <= MOST_ON_A_PATH):
             return shapley(self.model, x, self.background)
         values = self.exact(x, self.background, np.arange(width))
         base = self.model(self.background).mean(axis=0)

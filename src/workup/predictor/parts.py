@@ -10,6 +10,7 @@ from workup.explain.background import Background
 from workup.models.calibration import AtPrevalence, PlattScaler, Recalibrated
 from workup.models.encoding import Encoder
 from workup.models.family import Encoded
+from workup.models.imputation import Imputer
 from workup.models.own import RawPipeline
 from workup.models.regression.basis import Basis
 from workup.models.regression.families import Regression
@@ -44,6 +45,7 @@ PARTS: dict[str, type] = {
     "covariation": Covariation,
     "background": Background,
     "encoder": Encoder,
+    "imputer": Imputer,
     "encoded": Encoded,
     "vote": Voters,
     "tuned": TunedModel,

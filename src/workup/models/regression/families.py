@@ -9,6 +9,7 @@ from workup.core.arrays import Floats, Ints
 from workup.core.errors import ModelError
 from workup.core.regression import Likelihood, Link
 from workup.core.words import capital
+from workup.models.encoding import Encoder
 from workup.models.family import Family, FittedFamily, Training
 from workup.models.regression.basis import Basis
 from workup.models.regression.fitting import Solution, with_lasso, with_ridge
@@ -69,8 +70,12 @@ def lasso(data: Training, *, penalty: float | None = None, interactions: Pairs =
 def spline_and_lasso(method: str) -> dict[str, Family]:
     """Their entries in a catalogue whose `method` is, say, "logistic regression"."""
     return {
-        "spline": Family(f"{capital(method)} with splines", spline, 0.005, ({"knots": (3, 5)},)),
-        "lasso": Family(f"Lasso {method}", lasso, 0.008, ({"penalty": (1.0, 3.0, 10.0, 30.0)},)),
+        "spline": Family(
+            f"{capital(method)} with splines", spline, 0.005, ({"knots": (3, 5)},), linear=True
+        ),
+        "lasso": Family(
+            f"Lasso {method}", lasso, 0.008, ({"penalty": (1.0, 3.0, 10.0, 30.0)},), linear=True
+        ),
     }
 
 
@@ -78,11 +83,24 @@ def _repeats(data: Training) -> float:
     return len(data.cohort) / data.cohort.patients
 
 
+def _straighten_gaps(terms: Floats, data: Training, basis: Basis) -> None:
+    """Filled values crowd near the mean, where a curve would bend to learn who was measured."""
+    gaps = np.isnan(data.cohort.x[:, Encoder.fit(data.cohort).source[basis.curved]])
+    for k in np.flatnonzero(gaps.any(axis=0)):
+        straight, cubic, blank = (
+            terms[:, basis.curved[k]],
+            terms[:, data.z.shape[1] + k],
+            gaps[:, k],
+        )
+        cubic[blank] = np.polyval(np.polyfit(straight[~blank], cubic[~blank], 1), straight[blank])
+
+
 def _fitted(
     data: Training, basis: Basis, solve: Callable[[Likelihood, Floats, Ints], Solution]
 ) -> Regression:
     """A cubic term is fitted without its straight part, so that its penalty falls on the bend."""
     terms, width = basis(data.z), data.z.shape[1]
+    _straighten_gaps(terms, data, basis)
     centre = terms.mean(axis=0)
     terms, cubic = terms - centre, slice(width, width + len(basis.curved))
     straight = terms[:, basis.curved]

@@ -39,11 +39,11 @@ _LGB = ({"trees": (25, *_TREES), "leaves": (None, 4, 31), "rate": (None, 0.1)},)
 _MLP = ({"units": (8, 32, 100), "penalty": (0.3, 3.0, 10.0, 30.0)},)
 
 FAMILIES = {
-    "dummy": Family("Prevalence only", simple.prevalence, 0.0005),
-    "lr": Family("Logistic regression", simple.logistic, 0.002, _LR, paths.PENALTIES),
+    "dummy": Family("Prevalence only", simple.prevalence, 0.0005, linear=True),
+    "lr": Family("Logistic regression", simple.logistic, 0.002, _LR, paths.PENALTIES, linear=True),
     **spline_and_lasso("logistic regression"),
-    "ridge": Family("Ridge classifier", margins.ridge, 0.003, _RIDGE),
-    "lda": Family("Linear discriminant", simple.linear_discriminant, 0.002, _LDA),
+    "ridge": Family("Ridge classifier", margins.ridge, 0.003, _RIDGE, linear=True),
+    "lda": Family("Linear discriminant", simple.linear_discriminant, 0.002, _LDA, linear=True),
     "qda": Family("Quadratic discriminant", simple.quadratic_discriminant, 0.002, _QDA),
     "nb": Family("Naive Bayes", simple.naive_bayes, 0.001, _NB),
     "knn": Family(
@@ -55,7 +55,7 @@ FAMILIES = {
         _SAMPLED,
         True,
     ),
-    "svm": Family("Linear support vector machine", margins.linear_svm, 0.003, _SVM),
+    "svm": Family("Linear support vector machine", margins.linear_svm, 0.003, _SVM, linear=True),
     "svm-rbf": Family(
         "Kernel support vector machine",
         margins.kernel_svm,

@@ -101,10 +101,16 @@ class Methods:
         if rare := [name for name in rare if name in dataset.cohort.schema.names]:
             where = self.evidence.labels.listing(rare)
             text += f"In {where}, categories of under five patients were read as missing. "
+        marked = self.evidence.labels.listing(
+            c for f in dataset.findings if f.code == "gap-indicators" for c in f.columns
+        )
         return text + (
             f"{'Under 0.1%' if share < 0.001 else f'In all, {share:.1%}'} of the predictor values "
-            "were missing. Each was filled from the training rows, with the median of a number or "
-            "the shares of a category, and an indicator was added where five or more were missing."
+            "were missing. They were filled from the other predictors by chained equations, "
+            "learned from the training rows without the outcome. Regressions took the conditional "
+            "mean, recentred to preserve the mean prediction; other models used predictive mean "
+            "matching, and averaged their predictions over eight draws. Indicators of missing "
+            f"values were {f'added for {marked}' if marked else 'not used'}."
         )
 
     @property

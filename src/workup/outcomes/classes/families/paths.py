@@ -11,12 +11,13 @@ from workup.core.arrays import Floats
 from workup.core.protocols import Job
 from workup.models.family import (
     Encoded,
-    Family,
     FamilyLearner,
     FittedFamily,
     Risks,
     Settings,
     SettingsPath,
+    encoded,
+    fit_linear,
 )
 from workup.outcomes.classes.families import forests, margins, simple
 
@@ -25,7 +26,8 @@ NEWTON_MOST = 100
 
 
 def _each(fitted: Encoded, classifiers: Sequence[FittedFamily], x: Floats) -> list[Floats]:
-    return [replace(fitted, fitted=classifier).predict(x) for classifier in classifiers]
+    rows = fitted.encoder.filled(x)
+    return [replace(fitted, fitted=classifier).of_filled(rows) for classifier in classifiers]
 
 
 def _tree_counts(learner: FamilyLearner, job: Job, variants: Sequence[Settings]) -> Risks:
@@ -74,33 +76,36 @@ def _neighbours(learner: FamilyLearner, job: Job, variants: Sequence[Settings]) 
     counts = [min(v["neighbours"] or index.n_neighbors, len(job.train)) for v in variants]
     outcomes = np.eye(fitted.outputs)[job.train.y[simple.search_order(len(job.train))]]
 
-    def risks(x: Floats) -> list[Floats]:
-        distances, nearest = index.kneighbors(fitted.encoder(x), max(counts))
+    def side_by_side(z: Floats) -> Floats:
+        distances, nearest = index.kneighbors(z, max(counts))
         # Neighbours at no distance outweigh all others, as in scikit-learn.
         weights = {"uniform": np.ones_like(distances), "distance": 1 / (distances + 1e-100)}
         votes = {name: (w[..., None] * outcomes[nearest]).cumsum(1) for name, w in weights.items()}
         tallies = (votes[v["weighting"]][:, k - 1] for v, k in zip(variants, counts, strict=True))
-        return [tally / tally.sum(axis=1, keepdims=True) for tally in tallies]
+        return np.hstack([tally / tally.sum(axis=1, keepdims=True) for tally in tallies])
 
-    return risks
+    return lambda x: np.hsplit(fitted.encoder.filled(x).average(side_by_side), len(variants))
 
 
 def _penalties(learner: FamilyLearner, job: Job, variants: Sequence[Settings]) -> Risks:
     """From the strongest penalty to the weakest, each fit starting where the last one ended."""
     from sklearn.linear_model import LogisticRegression
 
-    fitted, train = (
-        FamilyLearner("", Family("", simple.prevalence, 0), scaled=learner.scaled).fit(job),
-        job.train,
-    )
-    z, lines = fitted.encoder(train.x), {}
-    solver = "newton-cholesky" if z.shape[1] * len(fitted.seen) <= NEWTON_MOST else "lbfgs"
+    train, fitted = job.train, {}
+    seen, width = np.unique(train.y), len(encoded(train, learner.scaled)[0].source)
+    solver = "newton-cholesky" if width * len(seen) <= NEWTON_MOST else "lbfgs"
     model = LogisticRegression(solver=solver, max_iter=1000, warm_start=True)
+
+    def learn(z: Floats) -> FittedFamily:
+        model.fit(z, train.y, train.weights)
+        return simple.Linear(model.coef_, model.intercept_)
+
     for penalty in sorted({v["C"] for v in variants}):
         model.C = penalty
-        model.fit(z, train.y, train.weights)
-        lines[penalty] = simple.Linear(model.coef_, model.intercept_)
-    return partial(_each, fitted, [lines[v["C"]] for v in variants])
+        fitted[penalty] = Encoded(
+            *fit_linear(train, learner.scaled, learn), seen, len(train.counts)
+        )
+    return lambda x: [fitted[v["C"]].predict(x) for v in variants]
 
 
 def _whole_kernels(learner: FamilyLearner, job: Job, variants: Sequence[Settings]) -> Risks:
