@@ -182,11 +182,11 @@ def test_some_models_are_saved_as_they_are(given):
     assert not isinstance(compared(**given)[1].fitted, Recalibrated)
 
 
-def test_an_own_estimator_and_the_printed_regression_get_lines_of_their_own():
+def test_an_own_estimator_gets_a_line_of_its_own():
     found, final = compared(models={"mine": GaussianNB(), "lr": "lr"}, **TIMID)
     final = FinalModel.fit(replace(found.choice, chosen="mine"), Engine())
     assert final.fitted.line.slope < 1.3
-    assert final.regression[1].line.slope > 2
+    assert FinalModel.fit(replace(found.choice, chosen="lr"), Engine()).fitted.line.slope > 2
 
 
 def test_a_line_changes_no_decision_at_a_sensitivity():

@@ -16,6 +16,7 @@ from workup.models.own import estimators_in
 from workup.predictor.archive import check_savable
 from workup.predictor.card import Card
 from workup.report.learners import title
+from workup.report.regression.section import RegressionReport
 from workup.report.run import Plan, findings
 from workup.report.sections.comparison import ComparisonReport
 from workup.report.sections.evidence import Evidence
@@ -25,7 +26,9 @@ from workup.report.sections.synthetic import SyntheticReport
 from workup.studies import comparison, explanations, stability, stress, synthetic
 from workup.studies.condition import unconfirmed
 from workup.studies.final import FinalModel
+from workup.studies.regression.study import among_regressions
 from workup.studies.setup import set_up
+from workup.studies.stability import Stability
 from workup.studies.validation import ValidationPlan
 from workup.studies.validation.saved import training_fingerprint
 
@@ -79,15 +82,23 @@ class Analysis:
                 _ = part.section  # Laid out while the workers fit for other studies.
             return part
 
-        def evidence() -> Evidence:
+        def evidence() -> tuple[Evidence, Evidence]:
+            """Of the saved model, and of the regression."""
+            regressions = among_regressions(compared, engine)
+            is_saved = regressions is compared
+            printed = final if is_saved else FinalModel.fit(regressions.choice, engine)
             validations = self._validation.study(compared, final, engine)
-            return Evidence(final, validations, stability.study(compared, engine))
+            saved = Evidence(final, validations, stability.study(compared, engine), printed)
+            if is_saved:
+                return saved, saved
+            validations = self._validation.study(regressions, printed, engine)
+            return saved, Evidence(printed, validations, Stability(None, None), printed)
 
         def intervals() -> None:
             if options.out:
                 _ = compared.rows  # The report needs every one, and they are cached.
 
-        stressed, synthesised, explained, shown, _ = engine.side_by_side(
+        stressed, synthesised, explained, (shown, printed), _ = engine.side_by_side(
             lambda: further("stress", lambda: StressReport(stress.study(compared, engine))),
             lambda: further(
                 "synthetic", lambda: SyntheticReport(synthetic.study(compared, engine))
@@ -101,7 +112,12 @@ class Analysis:
         found = findings(shown)
         condition = unconfirmed(compared, final, explained.numbers if explained else None)
         model, parts = _predictor(shown, found, condition), (stressed, synthesised, explained)
-        return Result(model, found, ComparisonReport(compared), shown, *parts)
+        equation = model
+        if printed is not shown:
+            condition = unconfirmed(printed.comparison, printed.final, None)
+            equation = _predictor(printed, findings(printed), condition)
+        regression = RegressionReport(equation, printed, model)
+        return Result(model, found, ComparisonReport(compared), shown, regression, *parts)
 
 
 def _predictor(

@@ -10,6 +10,7 @@ from workup.core.errors import OutputError
 from workup.files import AnyPath, drafts, is_ours, refuse_overwrite, write, writing
 
 MAIN_FILES = ("report.html", "summary.json", "model.workup", "config.toml")
+SOMETIMES = ("equation.workup",)
 PRIVATE = "private"
 SUBFOLDERS = ("tables", "figures", PRIVATE)
 
@@ -38,10 +39,10 @@ class Folder:
                 write(path, content, private=path.parent.name == PRIVATE)
             for draft in drafts(path.parent, path.name):
                 draft.unlink()
-        for name in SUBFOLDERS:
-            for path in set((self.path / name).glob("*")) - paths.keys():
-                if is_ours(path):
-                    path.unlink()
+        earlier = {path for name in SUBFOLDERS for path in (self.path / name).glob("*")}
+        for path in (earlier | {self.path / name for name in SOMETIMES}) - paths.keys():
+            if path.exists() and is_ours(path):
+                path.unlink()
 
 
 @contextmanager

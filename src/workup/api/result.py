@@ -23,6 +23,8 @@ class Result(RunReport):
         The saved model, a `Predictor`.
     findings
         What a reader must know: each has a `code`, a `message`, `advice` and a `level`.
+    regression
+        The regression that can be published: its `model`, a `Predictor` too, and its `equation`.
     comparison, evidence, stress, synthetic, explanations
         The studies, each with `frame()` and `plot()`. The last three are None unless they ran.
 
@@ -60,5 +62,8 @@ class Result(RunReport):
         return {
             **{f"private/{name}.csv": csv_bytes(f) for name, f in private.items() if len(f)},
             "model.workup": pack(self.model),
+            **(
+                {} if self.regression.is_saved else {"equation.workup": pack(self.regression.model)}
+            ),
             "summary.json": summary_file(self.summary()),
         }

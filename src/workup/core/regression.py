@@ -1,7 +1,7 @@
 """What a kind of outcome tells the regressions, which are written once for every kind."""
 
 from collections.abc import Callable, Sequence
-from typing import Protocol
+from typing import ClassVar, Protocol
 
 import numpy as np
 
@@ -13,7 +13,13 @@ Let = Callable[[str, str], str]
 
 class Link(Protocol):
     """From columns of numbers to predictions: from a regression's scores, or in recalibration from
-    a model's own predictions. A frozen dataclass, saved with the model."""
+    a model's own predictions. A frozen dataclass, saved with the model.
+
+    Subclass this to inherit the defaults.
+    """
+
+    is_joint: ClassVar[bool] = False
+    """Whether a score means something only beside the others, and so has no effects of its own."""
 
     def __call__(self, columns: Floats, /) -> Floats: ...
 
@@ -22,6 +28,17 @@ class Link(Protocol):
 
         An expression holds symbols, numbers, brackets, + - * / and exp, ln, min and max of two.
         """
+
+    def folded(self, link: "Link") -> "tuple[Floats, Floats, Link] | None":
+        """Where it follows a regression's `link` and can be taken into the coefficients: an
+        intercept and a slope for each score, and the one link that is left."""
+        return None
+
+
+def held(expression: str, low: float, high: float) -> str:
+    """Written within these ends, of which either may be infinite."""
+    above = f"max({expression}, {low})" if np.isfinite(low) else expression
+    return f"min({above}, {high})" if np.isfinite(high) else above
 
 
 class Likelihood(Protocol):

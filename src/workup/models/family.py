@@ -77,6 +77,8 @@ class Family:
     approximate_above: tuple[int, str] | None = None
     """The number of rows past which the method changes, and to what."""
     keeps_rows: bool = False
+    is_regression: bool = False
+    """Whether it can be published as an `Equation`."""
     linear: bool = False
     """A regression or the like: it takes a gap's conditional mean, where others average draws."""
 

@@ -14,6 +14,7 @@ from workup.models.imputation import Imputer
 from workup.models.own import RawPipeline
 from workup.models.regression.basis import Basis
 from workup.models.regression.families import Regression
+from workup.models.regression.links import Logistic
 from workup.models.screening import SelectedFeatures
 from workup.models.trees.arrays import Trees
 from workup.models.trees.boosters import Boosters
@@ -56,6 +57,7 @@ PARTS: dict[str, type] = {
     "platt-scaler": PlattScaler,
     "recalibrated": Recalibrated,
     "regression": Regression,
+    "logistic": Logistic,
     "basis": Basis,
     "trees": Trees,
     "boosters": Boosters,

@@ -14,6 +14,7 @@ from workup.report.card import HOW_TO_CONFIRM, WHERE, scheme_in_words, statement
 from workup.report.cover import Cover, Gauge
 from workup.report.kinds import wording
 from workup.report.page import Page, Spread, lay_out
+from workup.report.regression.section import RegressionReport
 from workup.report.sections import paper
 from workup.report.sections.comparison import ComparisonReport
 from workup.report.sections.evidence import Evidence
@@ -65,6 +66,7 @@ class RunReport:
     findings: tuple[Finding, ...]
     comparison: ComparisonReport
     evidence: Evidence
+    regression: RegressionReport
     stress: StressReport | None
     synthetic: SyntheticReport | None
     explanations: ExplanationsReport | None
@@ -90,7 +92,7 @@ class RunReport:
         summary["findings"] = [vars(finding) for finding in self.findings]
         summary |= {**self.comparison.summary(), "stress": [], "synthetic": []}
         summary["headline"]["condition"] = self.model.card.condition
-        for part in (*self._further, self.evidence):
+        for part in (*self._further, self.evidence, self.regression):
             summary |= part.summary()
         return dict(plain(summary))
 
@@ -107,7 +109,7 @@ class RunReport:
             *wording(outcome).further(notes),
             *further,
             evidence.cohort.section,
-            paper.regression(evidence),
+            self.regression.section,
             paper.section(evidence, self.stress.verdict if self.stress else "", self.findings),
         ]
         cover = Cover(

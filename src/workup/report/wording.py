@@ -4,16 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Protocol
 
-import pandas as pd
-
 from workup.core.estimate import Estimate
 from workup.core.measure import Scores
 from workup.core.outcome import Outcome
-from workup.core.protocols import Fitted
 from workup.core.schema import Schema
-from workup.dataset.result import Dataset
 from workup.predictor.card import Development
 from workup.report.blocks import Block, Section
+from workup.report.regression.words import RegressionWords
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -30,15 +27,6 @@ class SizeReport:
     summary: dict[str, Any]
 
 
-@dataclass(frozen=True)
-class RegressionReport:
-    name: str
-    """Such as "logistic"."""
-    blocks: list[Block]
-    frame: pd.DataFrame
-    """The effect of each predictor, such as its odds ratio."""
-
-
 class Wording(Protocol):
     chance: str
     """Whatever scores at chance, such as "a coin toss"."""
@@ -52,6 +40,7 @@ class Wording(Protocol):
     """By the name of a further table of models: its caption and its measures."""
     decimals: Mapping[str, str]
     """The measures that take more than two there."""
+    regression: RegressionWords
     noun: str
     """What it calls one prediction, such as "risk"."""
 
@@ -92,10 +81,6 @@ class Wording(Protocol):
         """Whether acting on the model helps, in a validation."""
 
     def sample_size(self, scores: Scores, headline: Estimate) -> SizeReport: ...
-
-    def regression(
-        self, model: Fitted, dataset: Dataset, prevalence: float | None
-    ) -> RegressionReport: ...
 
     def further(self, notes: Mapping[str, Sequence[Mapping[str, Any]]]) -> list[Section]:
         """Sections on what each model noted in each fold."""

@@ -30,10 +30,8 @@ class Candidates:
     """`plain`, inside what the options wrap around every model."""
     savable: tuple[str, ...]
     """Those that may be saved. One that holds patients' rows must have been asked for by name."""
-
-    @property
-    def default(self) -> str | None:
-        return next((name for name in self.savable if isinstance(self.plain[name], Vote)), None)
+    default: str | None
+    """It is chosen unless another is clearly better."""
 
 
 def candidates(options: Options, outcome: Outcome) -> Candidates:
@@ -52,7 +50,12 @@ def candidates(options: Options, outcome: Outcome) -> Candidates:
         for name, learner in plain.items()
         if wanted[name] != "dummy" and (name in named or not keeps_rows(learner))
     ]
-    return Candidates(plain, learners, tuple(savable or plain))
+    default = next((name for name in savable or plain if isinstance(plain[name], Vote)), None)
+    return Candidates(plain, learners, tuple(savable or plain), default)
+
+
+def is_regression(learner: Learner) -> bool:
+    return isinstance(learner, FamilyLearner) and learner.family.is_regression
 
 
 def keeps_rows(learner: Learner) -> bool:

@@ -1,4 +1,4 @@
-"""Models trained on every row: the chosen one, and a regression that can be printed."""
+"""The chosen model, trained on every row."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,11 +7,10 @@ from workup.core.protocols import Fitted
 from workup.engine import Engine
 from workup.explain.background import Background, summarise
 from workup.models.calibration import AtPrevalence
+from workup.models.regression.equation import Equation
 from workup.models.screening import Screen
 from workup.studies import calibration
-from workup.studies.calibration import CalibrationLines
 from workup.studies.setup import Choice
-from workup.synthesis.catalogue import augmenter_for
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,18 +18,11 @@ class FinalModel:
     choice: Choice
     fitted: Fitted
     """For the table's own share of cases."""
-    regression_lines: CalibrationLines | None = None
-    """Those of the compared regression that is printed, where that is not the chosen model."""
 
     @classmethod
     def fit(cls, choice: Choice, engine: Engine) -> "FinalModel":
         fitted = engine.fit(choice.learner, choice.cohort, choice.options.seed)
-        printed = {_printed(choice)} - {None, choice.chosen}
-        learners = [own for name, own in choice.candidates.learners.items() if name in printed]
-        lines, *others = calibration.lines(
-            choice, engine, choice.resampling, [choice.learner, *learners]
-        )
-        return cls(choice, lines.behind(fitted), *others)
+        return cls(choice, calibration.of_chosen(choice, engine).behind(fitted))
 
     @property
     def saved(self) -> Fitted:
@@ -49,20 +41,6 @@ class FinalModel:
         return Screen(self.choice.options.screen or 0).fit(self.choice.cohort).schema.names
 
     @cached_property
-    def regression(self) -> tuple[str | None, Fitted]:
-        """The best compared regression by its name, or else a plain one that has no name."""
-        choice, name, engine = self.choice, _printed(self.choice), Engine()
-        if name == choice.chosen:
-            return name, self.fitted
-        learner = choice.regression if name is None else choice.candidates.learners[name]
-        lines = self.regression_lines
-        if lines is None:
-            [lines] = calibration.lines(choice, engine, choice.resampling.first(1), [learner])
-        return name, lines.behind(engine.fit(learner, choice.cohort, choice.options.seed))
-
-
-def _printed(choice: Choice) -> str | None:
-    augment = choice.options.augment
-    if augment is not None and not callable(augmenter_for(augment)):
-        return None
-    return next(filter(choice.is_regression, (choice.chosen, *choice.ranking)), None)
+    def equation(self) -> Equation:
+        """Where it is a regression."""
+        return Equation.of(self.saved, self.choice.cohort.schema)

@@ -12,7 +12,7 @@ from workup.core.resampling import Resampling, holdout, k_fold
 from workup.core.words import counted
 from workup.dataset.result import Dataset
 from workup.stats.scorer import Scorer
-from workup.studies.candidates import Candidates, candidates
+from workup.studies.candidates import Candidates, candidates, is_regression
 
 FOLDS = 5
 LARGE = 10_000
@@ -44,10 +44,7 @@ class Setup:
         return self.outcome.learner(self.outcome.regression, self.outcome.regression, "cpu")
 
     def is_regression(self, name: str) -> bool:
-        """Whether a candidate is of that family, whatever its name and settings."""
-        learners = self.candidates.plain[name], self.regression
-        own, plain = (getattr(learner, "family", None) for learner in learners)
-        return own is not None and own == plain
+        return is_regression(self.candidates.plain[name])
 
     def choosing(self, chosen: str, ranking: Iterable[str]) -> "Choice":
         given = self.dataset, self.options, self.candidates, self.resampling, self.scorer

@@ -15,14 +15,7 @@ from workup.core.arrays import Bools, Floats, Ints
 from workup.core.cohort import Cohort
 from workup.core.extremes import outer_means
 from workup.core.findings import SMALLEST_GROUP
-from workup.synthesis.constraints import (
-    GAP,
-    Conditional,
-    Constraint,
-    Domain,
-    FixedSum,
-    Inequality,
-)
+from workup.synthesis.constraints import GAP, Conditional, Constraint, Domain, FixedSum, Inequality
 from workup.synthesis.margins import Marginal, is_discrete
 
 REACH = 100

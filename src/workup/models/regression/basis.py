@@ -57,6 +57,9 @@ class Basis:
         return np.hstack([z, restricted_cubic(z[:, self.curved], *self.knots.T), products])
 
 
+STRAIGHT = Basis(np.empty(0, np.int64), np.empty((0, 4)), np.empty((0, 2), np.int64))
+
+
 def restricted_cubic(x: Floats, own: Floats, first: Floats, before: Floats, last: Floats) -> Floats:
     """In Harrell's scaling: 0 up to its `own` knot, and straight beyond the `last`."""
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from workup.core.errors import ModelError
 from workup.core.regression import Likelihood, Link
 from workup.core.words import capital
 from workup.models.encoding import Encoder
-from workup.models.family import Family, FittedFamily, Training
+from workup.models.family import Family, FittedFamily, Grid, Training
 from workup.models.regression.basis import Basis
 from workup.models.regression.fitting import Solution, with_lasso, with_ridge
 
@@ -25,6 +26,9 @@ class Regression(FittedFamily):
     """Scores by the terms of the basis."""
     intercept: Floats
     link: Link
+
+    def as_regression(self) -> Self:
+        return self
 
     def scores(self, z: Floats) -> Floats:
         return np.asarray(self.basis(z) @ self.coefficients.T + self.intercept)
@@ -67,15 +71,15 @@ def lasso(data: Training, *, penalty: float | None = None, interactions: Pairs =
     return _fitted(data, Basis.of(data, 0, interactions), solve)
 
 
+def regression(title: str, learn: Callable[..., FittedFamily], grid: Grid, **more: Any) -> Family:
+    return Family(title, learn, 0.004, (grid,), is_regression=True, linear=True, **more)
+
+
 def spline_and_lasso(method: str) -> dict[str, Family]:
     """Their entries in a catalogue whose `method` is, say, "logistic regression"."""
     return {
-        "spline": Family(
-            f"{capital(method)} with splines", spline, 0.005, ({"knots": (3, 5)},), linear=True
-        ),
-        "lasso": Family(
-            f"Lasso {method}", lasso, 0.008, ({"penalty": (1.0, 3.0, 10.0, 30.0)},), linear=True
-        ),
+        "spline": regression(f"{capital(method)} with splines", spline, {"knots": (3, 5)}),
+        "lasso": regression(f"Lasso {method}", lasso, {"penalty": (1.0, 3.0, 10.0, 30.0)}),
     }
 
 

@@ -8,9 +8,10 @@ import numpy as np
 
 from workup.core.arrays import Floats, Ints
 from workup.core.logistic import indicators, logit
-from workup.core.regression import Let
+from workup.core.regression import Let, Link
 from workup.models.calibration import PlattScaler, shrunk_line
-from workup.outcomes.classes.regression import Bernoulli, Logistic
+from workup.models.regression.links import Logistic
+from workup.outcomes.classes.regression import Bernoulli
 
 EDGE = 1e-4
 """A risk is held this far from 0 and 1, so that no one patient sets the line."""
@@ -25,7 +26,7 @@ def _log_odds(risk: Floats) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class LogisticLine(PlattScaler):
+class LogisticLine(PlattScaler, Link):
     """Its scores are the log odds of a model's own risks."""
 
     @classmethod
@@ -51,3 +52,9 @@ class LogisticLine(PlattScaler):
         lines = zip(self.intercept, self.slope, held, strict=True)
         scores = [let("line", f"{a} + {b} * ln({p} / (1 - {p}))") for a, b, p in lines]
         return Logistic().written(scores, let)
+
+    def folded(self, link: Link) -> tuple[Floats, Floats, Link] | None:
+        if not isinstance(link, Logistic) or len(self.slope) > 1:
+            return None
+        reach = np.log((1 - EDGE) / EDGE)
+        return self.intercept, self.slope, link.moved(self.intercept[0], self.slope[0], reach)

@@ -1,7 +1,7 @@
 """The classifiers that can be asked for by name. A new family is one entry here."""
 
 from workup.models.family import Family, FamilyLearner, Grid
-from workup.models.regression.families import spline_and_lasso
+from workup.models.regression.families import regression, spline_and_lasso
 from workup.models.trees.forests import BINNED
 from workup.outcomes.classes.families import boosting, forests, margins, paths, simple
 
@@ -40,7 +40,7 @@ _MLP = ({"units": (8, 32, 100), "penalty": (0.3, 3.0, 10.0, 30.0)},)
 
 FAMILIES = {
     "dummy": Family("Prevalence only", simple.prevalence, 0.0005, linear=True),
-    "lr": Family("Logistic regression", simple.logistic, 0.002, _LR, paths.PENALTIES, linear=True),
+    "lr": regression("Logistic regression", simple.logistic, _LR[0], path=paths.PENALTIES),
     **spline_and_lasso("logistic regression"),
     "ridge": Family("Ridge classifier", margins.ridge, 0.003, _RIDGE, linear=True),
     "lda": Family("Linear discriminant", simple.linear_discriminant, 0.002, _LDA, linear=True),

@@ -5,12 +5,10 @@ from workup.outcomes.classes.families import boosting, forests, margins, simple
 from workup.outcomes.classes.networks.learner import TrainedNetwork
 from workup.outcomes.classes.networks.text import TextEncoder, Weights
 from workup.outcomes.classes.outcome import Classes
-from workup.outcomes.classes.regression import Logistic
 
 PARTS: dict[str, type] = {
     "classes": Classes,
     "logistic-line": LogisticLine,
-    "logistic": Logistic,
     "constant": simple.Constant,
     "linear": simple.Linear,
     "estimator": simple.Estimator,

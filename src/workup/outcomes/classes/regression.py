@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from workup.core.arrays import Floats, Ints
-from workup.core.logistic import indicators, logit, probabilities, sigmoid, softplus
-from workup.core.regression import Let, Likelihood, Link
+from workup.core.logistic import indicators, logit, sigmoid, softplus
+from workup.core.regression import Likelihood, Link
+from workup.models.regression.links import Logistic
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,22 +32,6 @@ class Bernoulli(Likelihood):
         spread = np.sqrt(self.weights * risk * (1 - risk))[:, None]
         weighted = np.hstack([spread, terms * spread])
         return np.asarray(weighted.T @ weighted)
-
-
-@dataclass(frozen=True)
-class Logistic(Link):
-    """From the log odds of the second of two classes, or of each against the rest."""
-
-    def __call__(self, scores: Floats) -> Floats:
-        return probabilities(sigmoid(scores))
-
-    def written(self, columns: Sequence[str], let: Let) -> list[str]:
-        risks = [f"1 / (1 + exp(-{score}))" for score in columns]
-        if len(risks) == 1:
-            return [f"1 - {risks[0]}", risks[0]]
-        own = [let("p", risk) for risk in risks]
-        total = let("total", " + ".join(own))
-        return [f"{risk} / {total}" for risk in own]
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,8 @@ from workup.core.words import counted, listing, percent, points
 from workup.outcomes.classes import curves
 from workup.outcomes.classes.measures import gain_over_default
 from workup.predictor.card import Development
-from workup.report.classes import networks, odds_ratios, performance, plots, size
+from workup.report.classes import networks, performance, plots, size
+from workup.report.regression.words import RegressionWords
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -31,12 +32,17 @@ class ClassWording:
     }
     decimals: Mapping[str, str] = dict.fromkeys(("auc", "brier", "net_benefit"), ".3f")
     noun = "risk"
+    regression = RegressionWords(
+        "logistic",
+        "odds ratio",
+        lambda outcome: [view.label for view in outcome.views],
+        several="Each outcome is set against all the others.",
+    )
 
     held_out = staticmethod(performance.held_out)
     validation = staticmethod(performance.validation)
     side_by_side = staticmethod(performance.side_by_side)
     sample_size = staticmethod(size.sample_size)
-    regression = staticmethod(odds_ratios.regression)
     further = staticmethod(networks.sections)
 
     def prediction(self, value: float) -> str:

@@ -74,8 +74,7 @@ class ComparisonReport(Part[Comparison]):
             return text if alone else f"{text} Every other model did worse."
         text += f" These cannot be told from it: {listing(ties, most=30)}."
         if found.shows_signal and any(map(found.choice.is_regression, ties)):
-            plain = in_words(found.choice.regression)
-            text += f" Plain {plain} is among them, and is easier to publish and to check."
+            text += " A regression is among them, and is easier to publish and to check."
         return text
 
     @cached_property

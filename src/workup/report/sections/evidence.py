@@ -17,6 +17,7 @@ from workup.report.blocks import Section
 from workup.report.kinds import wording
 from workup.report.labels import labels_of
 from workup.report.plots import evidence as plots
+from workup.report.regression.effects import EffectsReport
 from workup.report.sections.baseline import BaselineReport, baselines_section
 from workup.report.sections.cohort import CohortReport
 from workup.report.sections.groups import (
@@ -27,9 +28,10 @@ from workup.report.sections.groups import (
 )
 from workup.report.sections.stability import StabilityReport
 from workup.report.sections.validation import ValidationReport
-from workup.report.wording import RegressionReport, SizeReport
+from workup.report.wording import SizeReport
 from workup.studies.description import Description
 from workup.studies.final import FinalModel
+from workup.studies.regression.effects import Effects
 from workup.studies.stability import Stability
 from workup.studies.validation.study import Validations
 
@@ -40,9 +42,12 @@ if TYPE_CHECKING:
 class Evidence:
     """`result.evidence`. What needs no further fit is computed only when it is read."""
 
-    def __init__(self, final: FinalModel, validations: Validations, stability: Stability) -> None:
+    def __init__(
+        self, final: FinalModel, validations: Validations, stability: Stability, printed: FinalModel
+    ) -> None:
+        """`printed` is the regression that is published."""
         self.final, self.validations, self.comparison = final, validations, validations.comparison
-        self.choice = final.choice
+        self.choice, self.printed = final.choice, printed
         self.labels = labels = labels_of(self.choice.dataset)
         self.cohort = CohortReport(Description(self.choice.dataset), labels=labels)
         self.stability = StabilityReport(stability, self.comparison)
@@ -82,20 +87,16 @@ class Evidence:
         """The validation that contradicts the headline, if any. Users know it by this name."""
         return self.validations.drop
 
-    @property
-    def odds_ratios(self) -> RegressionReport:
-        """Its `frame` holds them."""
-        return self.regression
+    @cached_property
+    def odds_ratios(self) -> EffectsReport:
+        """Or the hazard ratios, or differences. Its `frame` holds them."""
+        choice = self.printed.choice
+        return EffectsReport(Effects(self.printed.equation, choice.cohort, choice.options.seed))
 
     @cached_property
     def size(self) -> SizeReport:
         found = self.comparison
         return wording(self.choice.outcome).sample_size(found.chosen.scores, found.headline)
-
-    @cached_property
-    def regression(self) -> RegressionReport:
-        choice, model = self.choice, self.final.regression[1]
-        return wording(choice.outcome).regression(model, choice.dataset, choice.options.prevalence)
 
     def findings(self) -> Iterator[Finding]:
         for each in self.elsewhere.values():

@@ -1,37 +1,14 @@
-"""What goes into a manuscript: methods, the regression, versions and the checklist."""
+"""What goes into a manuscript: methods, versions and the checklist."""
 
 from collections.abc import Sequence
 
 import pandas as pd
 
 from workup.core.findings import Finding
-from workup.core.words import capital
 from workup.report.blocks import Block, Folded, Heading, Points, Section, Table, Text
 from workup.report.sections import tripod
 from workup.report.sections.evidence import Evidence
 from workup.report.sections.methods import Methods
-
-
-def regression(evidence: Evidence) -> Section:
-    found, comparison = evidence.regression, evidence.comparison
-    name, _ = evidence.final.regression
-    chosen = comparison.chosen
-    lead = f"{capital(found.name)} regression can be printed whole and computed by hand."
-    measure = evidence.choice.outcome.primary.title
-    if name is None:
-        which = (
-            f"This is workup’s plain {evidence.choice.regression.name}, which was not compared: "
-            f"its {measure} was not measured."
-        )
-    elif name == chosen.name:
-        which = "This is the saved model."
-    else:
-        own, saved = (comparison.quoted(each).primary.value for each in (name, chosen.name))
-        which = (
-            f"This is {name}, trained on all patients, and not the saved model: its "
-            f"held-out {measure} was {own:.3f}, against {saved:.3f} for {chosen.name}."
-        )
-    return Section("equation", f"The {found.name} model", f"{lead} {which}", found.blocks)
 
 
 def section(evidence: Evidence, on_stress: str, findings: Sequence[Finding]) -> Section:

@@ -6,6 +6,7 @@ import pandas as pd
 
 from workup.core.findings import Finding
 from workup.report.card import certainty, texts
+from workup.report.kinds import wording
 from workup.report.sections.methods import Methods
 
 ITEMS = {
@@ -82,8 +83,8 @@ def _filled(methods: Methods) -> dict[str, list[str]]:
     evidence, comparison = methods.evidence, methods.evidence.comparison
     shifts = [f"See tables/{name}-shift.csv." for name in evidence.elsewhere]
     results = [each.headline for each in evidence.elsewhere.values()]
-    is_saved = evidence.final.regression[0] == comparison.chosen.name
-    which = "It" if is_saved else f"A {evidence.regression.name} model"
+    is_saved = evidence.printed is evidence.final
+    which = "It" if is_saved else f"A {wording(evidence.choice.outcome).regression.name} model"
     return {
         "11": [methods.gaps],
         "12a": [methods.splits, methods.elsewhere],

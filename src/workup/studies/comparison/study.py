@@ -1,5 +1,6 @@
 """Run the comparison."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -38,7 +39,10 @@ def _further(setup: Setup) -> list[Experiment]:
     return [Experiment(resampling, learner) for resampling in resamplings for learner in learners]
 
 
-def study(setup: Setup, engine: Engine) -> Comparison:
+def study(
+    setup: Setup, engine: Engine, known: Mapping[str, ComparedModel] | None = None
+) -> Comparison:
+    """The `known` models have been scored in these folds already."""
     options, models, scorer = setup.options, setup.candidates, setup.scorer
     if options.prevalence:
         scorer = Scorer(setup.cohort, options.seed, prevalence=options.prevalence)
@@ -48,7 +52,7 @@ def study(setup: Setup, engine: Engine) -> Comparison:
     entries = {
         name: _entry(options, scorer, learner, lines[name], *ran[position :: len(models.plain)])
         for position, (name, learner) in enumerate(models.plain.items())
-    }
+    } | dict(known or {})
     savable = [entries[name] for name in models.savable]
     scored = {e.name: e.scores for e in savable if np.isfinite(e.scores.primary.value)}
     if not scored:

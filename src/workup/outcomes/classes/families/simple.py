@@ -7,8 +7,10 @@ import numpy as np
 
 from workup.core.arrays import Floats, Ints, rng_for
 from workup.core.errors import ModelError
-from workup.core.logistic import probabilities, sigmoid
 from workup.models.family import FittedFamily, Training
+from workup.models.regression.basis import STRAIGHT
+from workup.models.regression.families import Regression
+from workup.models.regression.links import Logistic, Softmax
 
 WIDE = 200
 """Encoded columns past which a covariance matrix is too costly to invert."""
@@ -24,10 +26,11 @@ class Linear(FittedFamily):
     intercept: Floats
 
     def predict(self, z: Floats) -> Floats:
-        scores = z @ self.coefficients.T + self.intercept
-        if scores.shape[1] == 1:
-            return probabilities(sigmoid(scores))
-        return probabilities(np.exp(scores - scores.max(axis=1, keepdims=True)))
+        return self.as_regression().predict(z)
+
+    def as_regression(self) -> Regression:
+        link = Logistic() if len(self.intercept) == 1 else Softmax()
+        return Regression(STRAIGHT, self.coefficients, self.intercept, link)
 
     def weights(self) -> Floats:
         return np.asarray(np.abs(self.coefficients).mean(axis=0))

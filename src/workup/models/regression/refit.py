@@ -1,0 +1,78 @@
+"""An unpenalised fit, with standard errors where they exist."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from workup.core.arrays import Floats, Ints
+from workup.core.regression import Likelihood
+from workup.models.regression.fitting import Solution, with_ridge
+
+RUNAWAY = 50
+"""A standard error above this, on the scale of a score, is that of a coefficient without end."""
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """The terms that do not follow from others, centred and scaled."""
+
+    free: Ints
+    scale: Floats
+    following: Floats
+    """Free terms by all terms: how the latter move when one of the former moves by 1."""
+
+    @classmethod
+    def of(cls, terms: Floats, order: Ints) -> Self:
+        """Only the terms in `order` may be free. Of those that repeat one another, the first is."""
+        centred = terms - terms.mean(axis=0)
+        gram = centred.T @ centred
+        rest, free = gram.copy(), []
+        for j in order:
+            if rest[j, j] > 1e-9 * gram[j, j] + 1e-20 * len(terms):
+                free.append(j)
+                rest -= np.outer(rest[j], rest[j]) / rest[j, j]
+        following = np.linalg.solve(gram[np.ix_(free, free)], gram[free])
+        return cls(np.array(free, np.int64), np.sqrt(np.diag(gram)[free] / len(terms)), following)
+
+    def __call__(self, terms: Floats) -> Floats:
+        return np.asarray(terms[:, self.free] / self.scale)
+
+
+@dataclass(frozen=True, eq=False)
+class Refit:
+    coefficients: Floats
+    covariance: Floats
+    """It allows for patients who have several rows."""
+    plain: Floats
+    """The covariance without that, in units of the dispersion."""
+    freedom: float
+    """Infinite unless the dispersion was estimated."""
+
+    @classmethod
+    def of(cls, likelihood: Likelihood, terms: Floats, patient: Ints) -> Self:
+        (rows, width), centred = terms.shape, terms - terms.mean(axis=0)
+        fit = with_ridge(likelihood, centred, np.zeros(width, np.int64), 0.0)
+        near, dispersion = fit.quadratic(), fit.dispersion(width)
+        plain, left = np.linalg.inv(near.curvature), rows - width - len(fit.own)
+        covariance, patients = plain * dispersion, len(np.unique(patient))
+        if patients < rows:
+            pulls = _by_patient(fit, near.follow[:, 1:], patient) @ plain
+            covariance = patients / (patients - 1) * (rows - 1) / left * pulls.T @ pulls
+        freedom = np.inf if dispersion == 1 else min(left, patients - 1)
+        return cls(fit.coefficients, covariance, plain, freedom)
+
+    def __call__(self, changes: Floats) -> tuple[Floats, Floats]:
+        """The effect of each row of `changes` in the terms, and its variance; NaN where the
+        likelihood has no maximum, but rises for ever as the effect runs off."""
+        is_finite = ((changes @ self.plain) * changes).sum(axis=1) < RUNAWAY**2
+        variances = np.abs((changes @ self.covariance * changes).sum(axis=1))
+        return np.where(is_finite, changes @ self.coefficients, np.nan), variances
+
+
+def _by_patient(fit: Solution, follow: Floats, patient: Ints) -> Floats:
+    """Each patient's pull on the coefficients, with the likelihood's own parameters following."""
+    pulls, own = fit.likelihood.pulls(fit.own, fit.score, fit.terms), len(fit.own)
+    summed = np.zeros((patient.max() + 1, fit.terms.shape[1]))
+    np.add.at(summed, patient, pulls[:, own:] - pulls[:, :own] @ follow)
+    return summed

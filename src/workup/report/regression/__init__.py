@@ -1,0 +1,1 @@
+"""The published regression: every part is a view of one `Equation`."""

@@ -1,0 +1,135 @@
+"""The equation written out, so that anyone can compute it."""
+
+import re
+from collections.abc import Iterator, Mapping
+from textwrap import fill
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from workup.core.schema import Column
+from workup.core.words import counted, listing
+from workup.models.regression.equation import Equation, Lines
+from workup.reading.profile import Rule
+from workup.report.blocks import Block, Folded, Table, Text
+from workup.report.cells import Cell, Number
+from workup.report.kinds import wording
+
+MOST_TERMS = 80
+"""Of an equation on the page. Its files are whole."""
+
+
+def written_out(equation: Equation, rules: Mapping[str, Rule]) -> Iterator[Block]:
+    frame, link = _frame(equation), _link(equation)
+    if len(frame) <= MOST_TERMS:
+        terms = [f"x{j + 1} = {_term(equation, j, rules)}" for j in range(len(equation.measured))]
+        arithmetic = _printed(equation.derived | equation.sums)
+        yield Text("\n".join([*terms, "", *arithmetic, *link]), "code")
+    else:
+        yield Text(f"With {len(frame):,} terms, each score is the sum over the table below. Then:")
+        yield Text("\n".join(link), "code")
+    caption = (
+        "The same as a table; its file has full precision. Hold a number within low and high, take "
+        "its logarithm where the term says ln, multiply, and add up. A term that follows from "
+        "others has its formula in the file."
+    )
+    shown = frame.assign(term=["intercept", *equation.titles(labelled=True)])
+    shown = shown.drop(columns=["formula", "if_missing"]).head(MOST_TERMS).map(_cell)
+    yield Table("equation", caption, frame, shown)
+    yield _lines("equation-link", "From the scores to the prediction.", equation.link)
+    if fillings := equation.fillings:
+        passes = equation.encoder.passes
+        rule = (
+            "Start each term that was not measured at its value above (if_missing in the file). "
+            f"Then go through these lines {counted(passes, 'time')}, for those terms only."
+        )
+        blocks: list[Block] = [
+            Text(rule),
+            _lines("equation-gaps", "How gaps are filled.", fillings),
+        ]
+        if len(frame) <= MOST_TERMS:
+            blocks.append(Text("\n".join(_printed(fillings)), "code"))
+        yield Folded("Where a predictor was not measured", blocks)
+
+
+def _frame(equation: Equation) -> pd.DataFrame:
+    encoder, outcome = equation.encoder, equation.schema.outcome
+    number = np.isnan(encoder.level) & ~encoder.gap
+    encoded = {
+        "low": np.where(number & np.isfinite(encoder.low), encoder.low, np.nan),
+        "high": np.where(number & np.isfinite(encoder.high), encoder.high, np.nan),
+        "if_missing": np.where(encoder.gap, 1, encoder.fill),
+    }
+    titles, labels = equation.titles(), wording(outcome).regression.scores(outcome)
+    symbols = ["1", *(f"x{j}" for j in range(1, len(titles) + 1))]
+    names = ["coefficient"] if len(labels) == 1 else [f"coefficient_{label}" for label in labels]
+    return pd.DataFrame(
+        {
+            "symbol": symbols,
+            "term": ["intercept", *titles],
+            **{name: pd.Series(own, range(1, len(own) + 1)) for name, own in encoded.items()},
+            **dict(zip(names, equation.coefficients, strict=True)),
+            "formula": list(map(equation.derived.get, symbols)),
+        },
+        index=range(len(symbols)),
+    )
+
+
+def _lines(name: str, caption: str, lines: Lines) -> Table:
+    # The brackets keep a spreadsheet from taking a line that starts with a minus for its own.
+    rows = [(symbol, f"({line})" if line[0] == "-" else line) for symbol, line in lines.items()]
+    return Table(name, caption, pd.DataFrame(rows, columns=["symbol", "formula"]), on_page=False)
+
+
+def _link(equation: Equation) -> list[str]:
+    """Its last lines say what they give."""
+    lines, views = _printed(equation.link), equation.schema.outcome.reported
+    last = zip(lines[-len(views) :], views, strict=True)
+    return [*lines[: -len(views)], *(f"{line}  # {view.subject}" for line, view in last)]
+
+
+def _printed(lines: Lines) -> list[str]:
+    def rounded(line: str) -> str:
+        return re.sub(r"(?<!\w)\d+\.?\d*(e[-+]\d+)?", lambda found: _shown(float(found[0])), line)
+
+    return [
+        fill(f"{symbol} = {rounded(line)}", 88, subsequent_indent="    ", break_on_hyphens=False)
+        for symbol, line in lines.items()
+    ]
+
+
+def _cell(value: Any) -> Cell:
+    if isinstance(value, str):
+        return value
+    return "" if np.isnan(value) else Number(value, "{:.6g}".format)
+
+
+def _term(equation: Equation, j: int, rules: Mapping[str, Rule]) -> str:
+    encoder = equation.encoder
+    column = equation.schema.columns[encoder.source[j]]
+    codes = [] if column.is_category else list(map(column.show, rules[column.name].codes))
+    absent = "not measured" + (f" (or given as {listing(codes)})" if codes else "")
+    if encoder.gap[j]:
+        return f"1 if {column.label or column.name} is {absent}, else 0"
+    if not np.isnan(encoder.level[j]):
+        value = f"1 if {column.label or column.name} is {column.show(encoder.level[j])}, else 0"
+    else:
+        value = _quantity(column)
+        if np.isfinite(encoder.low[j]):
+            value += f", held within {_shown(encoder.low[j])} and {_shown(encoder.high[j])}"
+        value = f"ln({value})" if encoder.logged[j] else value
+    return f"{value}; {'from ' if encoder.passes else ''}{_shown(encoder.fill[j])} if {absent}"
+
+
+def _quantity(column: Column) -> str:
+    label = column.label or column.name
+    if column.is_category:
+        ranks = ", ".join(f"{level} = {rank}" for rank, level in enumerate(column.levels))
+        return f"{label} [{ranks}]"
+    unit = "days since 1970-01-01" if column.is_date else column.unit
+    return f"{label} [{unit}]" if unit else label
+
+
+def _shown(value: float) -> str:
+    return np.format_float_positional(value + 0.0, precision=7, fractional=False, trim="-")

@@ -1,0 +1,68 @@
+"""Each predictor's curve."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from workup.core.schema import Column, Schema
+from workup.core.words import capital
+from workup.report.plots.style import GREY, PALE, panels, series, short, short_apart, styled
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+MOST_LEVELS, MOST_LINES = 12, 6
+
+
+@styled
+def curves(found: pd.DataFrame, schema: Schema, effect: str, is_ratio: bool) -> "Figure":
+    """On one scale, so that the predictors can be compared. The model's own line sets it."""
+    from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
+
+    found = found.assign(line=found.penalised.fillna(found.unpenalised))
+    names, outcomes = list(found.predictor.unique()), list(found.outcome.unique())[:MOST_LINES]
+    figure, axes = panels(len(names), 4, height=1.8 if len(names) > 4 else 2.3, sharey=True)
+    for own, name, title in zip(axes, names, short_apart(schema.titles(names), 24), strict=True):
+        own.axhline(float(is_ratio), color=GREY, linewidth=0.6)
+        for position, outcome in enumerate(outcomes):
+            rows = found[(found.predictor == name) & (found.outcome == outcome)]
+            _curve(own, schema.columns[schema.index(name)], rows, position, len(outcomes))
+        own.set_title(title, fontsize=8)
+    ends = np.array([np.fmin.reduce(found.line), np.fmax.reduce(found.line)])
+    ends = np.nan_to_num(np.log(ends) if is_ratio else ends)
+    ends += np.array([-1, 1]) * max(0.2 * np.ptp(ends), 0.3 if is_ratio else 1e-9)
+    if is_ratio:
+        steps = (1.0,) if np.ptp(ends) > 6 else (1.0, 2.0, 5.0)
+        axes[0].set_yscale("log")
+        axes[0].yaxis.set_major_locator(LogLocator(subs=steps, numticks=12))
+        axes[0].yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+        axes[0].yaxis.set_minor_locator(NullLocator())
+    axes[0].set_ylim(*(np.exp(ends) if is_ratio else ends))
+    figure.supylabel(capital(effect), fontsize=8.5)
+    if len(outcomes) > 1:
+        lines = axes[0].lines[1 : len(outcomes) + 1]
+        figure.legend(lines, short_apart(outcomes), loc="outside upper left", ncols=3)
+    return figure
+
+
+def _curve(axes: "Axes", column: Column, rows: pd.DataFrame, position: int, count: int) -> None:
+    look = series(position)
+    if column.is_category:
+        rows = rows.head(MOST_LEVELS)
+        at = np.arange(len(rows)) + 0.5 * (position - (count - 1) / 2) / count
+        axes.plot(at, rows.line, **look | {"linestyle": "none"}, zorder=3)
+        if count == 1:
+            axes.vlines(at, rows.low, rows.high, color=PALE, linewidth=4, zorder=1)
+        labels = [short(column.show(value), 12) for value in rows.value]
+        is_crowded = max(map(len, labels)) * len(labels) > 20
+        turned = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
+        axes.set_xticks(range(len(rows)), labels, fontsize=7, **turned)
+        axes.set_xlim(-0.6, len(rows) - 0.4)
+        return
+    at = 1970 + rows.value / 365.25 if column.is_date else rows.value
+    axes.plot(at, rows.line, **look | {"marker": ""})
+    if count == 1:
+        axes.fill_between(at, rows.low, rows.high, color=PALE, linewidth=0)
+    axes.locator_params("x", nbins=3)

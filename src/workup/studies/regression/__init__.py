@@ -1,0 +1,1 @@
+"""The regression that can be published, and what is read from it."""

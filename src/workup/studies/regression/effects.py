@@ -1,0 +1,212 @@
+"""Each predictor's effect on the scores: the equation's own, and that of an unpenalised refit."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from workup.core.arrays import Bools, Floats, Ints, rng_for
+from workup.core.cohort import Cohort
+from workup.core.regression import Response
+from workup.models.regression.equation import Equation
+from workup.models.regression.refit import Design, Refit
+from workup.stats import imputation, masking
+from workup.studies.regression import contrasts
+from workup.studies.regression.contrasts import Contrast
+
+MOST_TERMS = 200
+"""Of a refit."""
+MOST_PREDICTORS, MOST_CURVES = 500, 16
+"""Those that the equation relies on most are listed, and drawn."""
+IMPUTATIONS = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Refits:
+    """For each score, a fit to each of some versions of the same rows."""
+
+    design: Design
+    fits: Sequence[Sequence[Refit]]
+    patients: int
+
+    def __call__(self, changes: Floats) -> Floats:
+        """By score: rows of the effect of each change in the terms, and of its 95% interval."""
+        scaled = self.design(changes)
+        return np.array(
+            [
+                imputation.pooled(
+                    *np.transpose([f(scaled) for f in own], (1, 0, 2)), own[0].freedom
+                )
+                for own in self.fits
+            ]
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Effects:
+    equation: Equation
+    whole: Cohort
+    seed: int = 0
+
+    @cached_property
+    def cohort(self) -> Cohort:
+        return self.whole.select(self.equation.schema.names)
+
+    @cached_property
+    def frame(self) -> pd.DataFrame:
+        """A row for each score and contrast, on the scale of the score. `remark` says why a figure
+        is missing, and `moves` names the predictors that cannot but change along with this one."""
+        places = sorted(self._strongest[:MOST_PREDICTORS])
+        listed = [c for p in places for c in contrasts.of_predictor(self.equation, self.cohort, p)]
+        return self._of(listed)
+
+    @cached_property
+    def curves(self) -> pd.DataFrame:
+        """The same, from each predictor's typical value to points across its range."""
+        places = self._strongest[:MOST_CURVES]
+        return self._of([c for p in places for c in contrasts.along(self.equation, self.cohort, p)])
+
+    @property
+    def events(self) -> int:
+        """The patients of the rarest stratum."""
+        return int(self.cohort.patients_by_stratum.min())
+
+    @property
+    def terms(self) -> int:
+        """Those of a refit, in which a category's commonest level has none."""
+        levels = np.bincount(self.equation.encoder.source[~np.isnan(self.equation.encoder.level)])
+        return len(self._used) - int((levels > 1).sum())
+
+    @cached_property
+    def gaps(self) -> Bools:
+        """The cells to impute. A predictor with an indicator keeps the model's own value."""
+        encoder, gaps = self.equation.encoder, np.isnan(self.cohort.x)
+        gaps[:, encoder.source[encoder.gap]] = False
+        return np.asarray(gaps & ~gaps.all(axis=0))
+
+    @cached_property
+    def refits(self) -> Refits | None:
+        """To every row, with gaps imputed many times. None where the terms are too many."""
+        if not 0 < self.terms < min(self.events, MOST_TERMS):
+            return None
+        return self._refits(self.cohort, self._imputed() if self.gaps.any() else [self.cohort.x])
+
+    @cached_property
+    def complete(self) -> Refits | None:
+        """To the rows without a gap, where others have one."""
+        rows = self.cohort.take(~self.gaps.any(axis=1))
+        if not (self.refits and self.gaps.any() and self.terms < rows.patients_by_stratum.min()):
+            return None
+        return self._refits(rows, [rows.x])
+
+    @cached_property
+    def _strongest(self) -> list[int]:
+        reliance = self.equation.encoder.by_predictor(self.equation.regression.weights())
+        return [int(j) for j in np.argsort(-reliance, kind="stable") if reliance[j] > 0]
+
+    @cached_property
+    def _used(self) -> Ints:
+        """The terms with a coefficient, in the order in which a refit prefers them: a finer
+        category before one that it nests in, and a commonest level last."""
+        equation, encoder = self.equation, self.equation.encoder
+        used = np.flatnonzero(equation.regression.coefficients.any(axis=0))
+        encoded = used[used < len(encoder.source)]
+        source, level = encoder.source[encoded], encoder.level[encoded]
+        is_reference = level == self._typical[source]
+        order = np.lexsort((is_reference, source, -np.bincount(encoder.source)[source]))
+        return np.concatenate([encoded[order], used[len(encoded) :]])
+
+    @cached_property
+    def _typical(self) -> Floats:
+        return contrasts.typical(self.cohort)
+
+    def _response(self, rows: Cohort) -> Response:
+        outcome = rows.schema.outcome
+        return outcome.response(outcome.learnable(rows.y)[1], np.ones(len(rows)))
+
+    def _imputed(self) -> Iterator[Floats]:
+        """The outcome takes part through its residuals, which for a time are the event less the
+        cumulative hazard (White and Royston 2009)."""
+        cohort, encoder = self.cohort, self.equation.encoder
+        nothing, likelihoods = np.zeros(len(cohort)), self._response(cohort).likelihoods
+        outcomes = [each.residuals(each.start, nothing)[:, -1] for each in likelihoods]
+        z = np.column_stack([encoder(cohort.x), *outcomes, cohort.row_strata])
+        z = (z - z.mean(axis=0)) / np.maximum(z.std(axis=0), 1e-12)
+        source = np.append(encoder.source, [-1] * (len(outcomes) + 1))
+        rng = rng_for(self.seed, "imputation")
+        for donor in imputation.donors(z, source, self.gaps, cohort.patient, IMPUTATIONS, rng):
+            yield np.take_along_axis(cohort.x, donor, axis=0)
+
+    def _refits(self, rows: Cohort, versions: Iterator[Floats] | list[Floats]) -> Refits:
+        design, likelihoods, fits = None, self._response(rows).likelihoods, []
+        for terms in map(self.equation.terms, versions):
+            design = design or Design.of(terms, self._used)
+            fits.append([Refit.of(each, design(terms), rows.patient) for each in likelihoods])
+        assert design
+        return Refits(design, list(zip(*fits, strict=True)), rows.patients)
+
+    def _of(self, listed: Sequence[Contrast]) -> pd.DataFrame:
+        equation, places = self.equation, np.array([c.place for c in listed], np.int64)
+        ends = np.tile(self._typical, (2, len(listed), 1))
+        ends[:, np.arange(len(listed)), places] = [c.start for c in listed], [c.end for c in listed]
+        changes = equation.terms(ends[1]) - equation.terms(ends[0])
+        coefficients = equation.regression.coefficients
+        found = np.full((len(coefficients), 7, len(listed)), np.nan)
+        moves, is_free = [()] * len(listed), np.ones(len(listed), bool)
+        if refits := self.refits:
+            moves, is_free = self._following(refits.design, changes, places)
+            found[:, 1:4] = refits(changes)
+            if complete := self.complete:
+                is_seen = self._following(complete.design, changes, places)[1]
+                found[:, 4:] = np.where(is_seen, complete(changes), np.nan)
+            changes = changes[:, refits.design.free] @ refits.design.following
+        if not equation.regression.link.is_joint:
+            found[:, 0] = coefficients @ changes.T
+        is_rare = np.array([self._is_rare(contrast) for contrast in listed], bool)
+        runs_off = np.isnan(found[:, 1]) & bool(refits)
+        remarks = np.select([is_rare, ~is_free, runs_off], ["rare", "repeats", "separates"], "")
+        found[..., is_rare | ~is_free] = np.nan
+        names = [
+            "penalised",
+            "unpenalised",
+            "low",
+            "high",
+            "complete",
+            "complete_low",
+            "complete_high",
+        ]
+        shared = {"predictor": [c.column.name for c in listed], "contrast": listed}
+        frames = (
+            pd.DataFrame(
+                {"score": k, **shared, **dict(zip(names, own, strict=True))}
+                | {"remark": remarks[k], "moves": moves}
+            )
+            for k, own in enumerate(found)
+        )
+        return pd.concat(frames, ignore_index=True)
+
+    def _following(
+        self, design: Design, changes: Floats, places: Ints
+    ) -> tuple[list[tuple[str, ...]], Bools]:
+        """The other predictors that each change takes along, and whether it can be made at all."""
+        source, names = self.equation.encoder.source, self.equation.schema.names
+        apart = (
+            np.abs(changes[:, design.free] @ design.following - changes)[:, : len(source)] > 1e-6
+        )
+        apart &= np.isin(np.arange(len(source)), self._used)
+        moves = [tuple(names[j] for j in np.unique(source[row])) for row in apart]
+        is_free = ~(apart & (source == places[:, None])).any(axis=1)
+        return [own if free else () for own, free in zip(moves, is_free, strict=True)], is_free
+
+    def _is_rare(self, contrast: Contrast) -> bool:
+        """Whether it rests on fewer than five patients."""
+        values = self.cohort.x[:, contrast.place]
+        if contrast.kind == "gap":
+            rows = np.isnan(values)
+        elif contrast.column.is_category and not contrast.column.ordered:
+            rows = values == contrast.end
+        else:
+            rows = ~np.isnan(values) & (values != self._typical[contrast.place])
+        return bool(masking.is_small(np.count_nonzero(np.bincount(self.cohort.patient[rows]))))
