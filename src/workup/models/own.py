@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 
 from workup.core.arrays import Floats, Ints, seed_for
+from workup.core.cohort import Cohort
 from workup.core.errors import OptionError
 from workup.core.protocols import Blend, Fitted, Job, Learner
+from workup.core.resampling import inner_folds
 from workup.core.schema import Schema
 from workup.models.family import Family, FamilyLearner, FittedFamily, Training
 
@@ -43,6 +45,26 @@ def own_learner(name: str, estimator: Any, learn: Learn, *, scaled: bool = True)
         return OnRawColumns(name, estimator, learn)
     family = Family(f"Your own {type(estimator).__name__}", learn, COST)
     return FamilyLearner(name, family, {"estimator": estimator}, scaled)
+
+
+def seeded(estimator: Any, seed: int) -> Any:
+    """An unfitted copy, in which every step and splitter that has no seed gets this one."""
+    from sklearn.base import clone
+
+    copy = clone(estimator)
+    for part in (copy, *copy.get_params().values()):
+        if getattr(part, "random_state", 0) is None:
+            part.random_state = seed
+    return copy
+
+
+def unfitted(estimator: Any, train: Cohort, seed: int) -> Any:
+    """A seeded copy. Where patients repeat, a search gets folds by patient."""
+    model = seeded(estimator, seed)
+    if "cv" in model.get_params(deep=False) and train.patients < len(train):
+        count = model.cv if isinstance(model.cv, int) else getattr(model.cv, "n_splits", 5)
+        model.set_params(cv=[(f.train, f.test) for f in inner_folds(train, count, seed)])
+    return model
 
 
 def estimators_in(learner: Learner) -> list[Any]:

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
 from workup.core.arrays import Floats, Ints
 from workup.core.regression import Let, Link
 from workup.outcomes.time.cox import Cox, cut_at
+from workup.outcomes.time.families import Timed
 from workup.outcomes.time.incidence import CENSORED, COMPETING, EVENT, incidence
 
 EDGE = 1e-6
@@ -39,11 +40,11 @@ class HazardLine(Link):
     """The outputs by rising time. A curve is kept rising outwards from the first output."""
 
     @classmethod
-    def of(cls, held_out: Floats, y: Floats, outcome: Any) -> Self:
+    def of(cls, held_out: Floats, y: Floats, outcome: Timed) -> Self:
         """The slope is Cox's up to the first horizon, or Fine and Gray's where events compete."""
         times, score = outcome.times, log_hazard(held_out[:, 0])
         score -= score.mean()
-        slope = _shrunk_slope(Subdistribution.of(cut_at(y, times[0])), score)
+        slope = shrunk_slope(Subdistribution.of(cut_at(y, times[0])), score)
 
         whole, relative = Subdistribution.of(y), np.exp(slope * score)
         totals = np.append(0, (1 / whole.at_risk(relative)).cumsum())
@@ -125,17 +126,18 @@ class Subdistribution:
         return self.cox.at_risk(by_row) + self.followed[count:] * np.append(0, stayed)[self._before]
 
 
-def _shrunk_slope(sets: Subdistribution, score: Floats) -> float:
+def shrunk_slope(sets: Cox | Subdistribution, score: Floats) -> float:
     """Newton's steps in the logarithm of the slope, which therefore never reverses a ranking."""
-    log_slope, total = 0.0, score[sets.cases].sum()
+    cox = sets if isinstance(sets, Cox) else sets.cox
+    log_slope, score = 0.0, score - score.max()
     for _ in range(30):
         slope = np.exp(log_slope)
-        relative = np.exp(slope * (score - score.max())).clip(1e-200)
-        size, first, second = (sets.at_risk(relative * power) for power in (1, score, score**2))
+        hazards = cox.hazards(slope * score)
+        size, first, second = (sets.at_risk(hazards * power) for power in (1, score, score**2))
         means = first / size
-        pull = slope * (total - means.sum())
-        curvature = slope**2 * (second / size - means**2).sum() + max(-pull, 0) + SLOPE_SD**-2
-        step = (pull - log_slope / SLOPE_SD**2) / curvature
+        pull = slope * (cox.observed @ score - cox.counts @ means)
+        curvature = slope**2 * (cox.counts @ (second / size - means**2)) + max(-pull, 0)
+        step = (pull - log_slope / SLOPE_SD**2) / (curvature + SLOPE_SD**-2)
         log_slope += min(max(step, -1), 1)
         if abs(step) < 1e-3:
             break

@@ -11,7 +11,7 @@ from workup.core.arrays import Bools, Floats, Ints
 from workup.core.regression import Let, Likelihood, Link
 from workup.outcomes.time.incidence import CENSORED, COMPETING, EVENT
 
-FEWEST_STEPS = 8
+FEWEST_STEPS = 12
 """Up to the first horizon, where events compete. Within a step their hazards keep one ratio."""
 WIDEST = 50.0
 """A score counts as at most so far from 0, so that no hazard overflows."""
@@ -145,9 +145,7 @@ class Breslow(Link):
     @classmethod
     def of(cls, y: Floats, weights: Floats, times: Floats, scores: Floats) -> Self:
         """Tied events of any cause leave a share at a time, so coarse times lose no risk."""
-        ends = np.unique(times)
-        if scores.shape[1] > 1 and (ends <= times[0]).sum() < FEWEST_STEPS:
-            ends = np.union1d(ends, times[0] * np.arange(1, FEWEST_STEPS) / FEWEST_STEPS)
+        ends = step_ends(times, scores.shape[1])
         cox = Cox(y[:, 0], y[:, 1] != CENSORED, weights)
         is_cause = y[cox.cases, 1:] == np.array([EVENT, COMPETING])[: scores.shape[1]]
         counts = cox.shared(is_cause * weights[cox.cases, None])
@@ -175,6 +173,17 @@ class Breslow(Link):
                 risk = let("risk", f"{risk} + ({before} - {free}){share}".removeprefix("0 + "))
             risks.append(risk)
         return [risks[k] for k in self.steps]
+
+
+def step_ends(times: Floats, causes: int) -> Floats:
+    """The times, rising. Where events compete, long steps between them are cut up."""
+    ends = np.unique(times)
+    if causes == 1:
+        return ends
+    starts = np.append(0, ends[:-1])
+    pieces = np.ceil(FEWEST_STEPS * (ends - starts) / np.maximum(ends, times[0]) - 1e-9)
+    steps = zip(starts, ends, np.maximum(pieces, 1).astype(int), strict=True)
+    return np.concatenate([np.linspace(start, end, count + 1)[1:] for start, end, count in steps])
 
 
 def risks_from(hazards: Sequence[Floats]) -> Floats:

@@ -1,8 +1,8 @@
-"""Models of a time to an event. Each gives a score for each cause, and a baseline makes it a risk."""
+"""What the models share: each gives a score for each cause, which a baseline makes a risk."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Protocol, cast
 
 import numpy as np
 
@@ -14,6 +14,16 @@ from workup.outcomes.time.incidence import incidence
 
 CUT = 1.5
 """Scores are learned from the follow-up until so many times the last horizon."""
+
+
+class Timed(Protocol):
+    """What the models need of their outcome."""
+
+    @property
+    def horizons(self) -> tuple[float, ...]: ...
+
+    @property
+    def times(self) -> Floats: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +39,7 @@ def average_risk(data: Training) -> Incidence:
 
 
 def response(data: Training) -> CauseSpecific:
-    outcome: Any = data.cohort.schema.outcome
+    outcome = cast(Timed, data.cohort.schema.outcome)
     weights = np.ones(len(data.y)) if data.weights is None else data.weights
     return CauseSpecific(data.y, weights, outcome.times)
 
@@ -42,7 +52,7 @@ def baseline(data: Training, scores: Floats) -> Breslow:
 
 def early(data: Training, cut: float | None) -> Training:
     """What happens long after the horizons says less about them, as effects fade."""
-    outcome: Any = data.cohort.schema.outcome
+    outcome = cast(Timed, data.cohort.schema.outcome)
     return replace(data, y=cut_at(data.y, cut or CUT * max(outcome.horizons)))
 
 

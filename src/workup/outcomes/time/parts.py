@@ -1,6 +1,6 @@
 """What a saved model of a time to an event may hold, by tag: see `workup.predictor.parts`."""
 
-from workup.outcomes.time import families
+from workup.outcomes.time import families, own, trees
 from workup.outcomes.time.calibration import HazardLine
 from workup.outcomes.time.cox import Breslow
 from workup.outcomes.time.follow_up import FollowUp
@@ -12,4 +12,8 @@ PARTS: dict[str, type] = {
     "breslow": Breslow,
     "hazard-line": HazardLine,
     "incidence": families.Incidence,
+    "hazard-trees": trees.HazardTrees,
+    "own-curves": own.OwnCurves,
+    "own-score": own.OwnScore,
+    "own-scores": own.OwnScores,
 }
