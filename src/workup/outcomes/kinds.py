@@ -6,6 +6,7 @@ from workup.outcomes.classes import parts as classes
 from workup.outcomes.classes.outcome import Classes
 from workup.outcomes.classes.reading import read_classes
 from workup.outcomes.column import OutcomeColumn
+from workup.outcomes.time.reading import read_time
 from workup.reading.choices import Choices
 from workup.reading.table import RawTable
 
@@ -19,4 +20,6 @@ def read_outcome(
     table: RawTable, choices: Choices, patient: Ints, need_positive: bool
 ) -> OutcomeColumn:
     """As whichever kind it is. `patient` tells which rows are known to be one patient's."""
+    if choices.followup:
+        return read_time(table, choices, patient, need_positive)
     return read_classes(table, choices, patient, need_positive)

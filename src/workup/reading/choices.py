@@ -27,6 +27,12 @@ _LEFT_OUT = {
 class Choices:
     target: str
     positive: tuple[str, ...]
+    kind: str
+    """Of the outcome, as `--outcome-kind` names it; empty if it is to be inferred."""
+    followup: tuple[str, ...]
+    """A column of times, or a date of the start and then dates of the end."""
+    horizons: tuple[float, ...]
+    competing: tuple[str, ...]
     group: str | None
     pattern: str | None
     include: tuple[str, ...]
@@ -74,6 +80,7 @@ def resolve(
         raise OptionError("--group-pattern needs a column to look in.", "Add --group COL.")
     target = table.find(options.target)
     group = None if options.group is None else table.find(options.group)
+    followup = _listed(table, options.followup)
     drop, keep, listed, reserved, categorical = (
         _columns(table, names)
         for names in (options.drop, options.keep, options.predictors, aside, options.categorical)
@@ -81,7 +88,7 @@ def resolve(
     for flag, wanted in (("--keep", keep), ("--predictors", listed)):
         if both := drop & wanted:
             raise OptionError(f"{min(both)!r} is under both --drop and {flag}.", "Choose one.")
-    if target in {group, *drop, *reserved, *listed}:
+    if target in {group, *drop, *reserved, *listed, *followup}:
         raise OptionError(
             f"{target!r} is the outcome, and another option names it too.",
             "Name it under --target only.",
@@ -93,6 +100,8 @@ def resolve(
     confirmed = keep | (listed or chosen - drop - {target, group})
     unlisted = dict.fromkeys(table.columns if listed else (), "not-listed")
     roles = {name: _LEFT_OUT[e.role] for name, e in stated.items() if e.role in _LEFT_OUT}
+    roles |= dict.fromkeys(followup, _LEFT_OUT["follow-up"])
+    confirmed -= {*followup}
     left_out = unlisted | dict.fromkeys(drop, "dropped") | roles
     left_out = {n: why for n, why in left_out.items() if n not in confirmed and n != target}
     types = {name: entry.type for name, entry in stated.items() if entry.type}
@@ -106,6 +115,10 @@ def resolve(
     return Choices(
         target=target,
         positive=tuple(map(as_text, options.positive)),
+        kind=options.outcome_kind or "",
+        followup=followup,
+        horizons=options.horizon,
+        competing=tuple(map(as_text, options.competing)),
         group=group,
         pattern=options.group_pattern,
         include=tuple(map(str, options.include)),
@@ -146,9 +159,13 @@ def _stated_order(name: str, table: RawTable) -> tuple[str, ...]:
 
 
 def _columns(table: RawTable, names: Sequence[object]) -> frozenset[str]:
+    return frozenset(_listed(table, names))
+
+
+def _listed(table: RawTable, names: Sequence[object]) -> tuple[str, ...]:
     """Names may also be separated by commas, unless a column has that very name."""
     parts = ([name] if table.match(name) else name.split(",") for name in map(str, names))
-    return frozenset(table.find(name) for names in parts for name in names)
+    return tuple(table.find(name) for names in parts for name in names)
 
 
 def _order(table: RawTable, given: Any) -> tuple[str, tuple[str, ...]]:

@@ -1,10 +1,15 @@
 """Options on how a table is read."""
 
+import math
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from workup.core.errors import OptionError
 from workup.core.options.base import Group
+from workup.core.words import listing
+
+KINDS = ("classes", "time")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -13,6 +18,14 @@ class ReadOptions(Group):
     """The column that holds the outcome."""
     positive: tuple[Any, ...] = ()
     """The outcome of interest; repeat it to merge values."""
+    followup: tuple[str, ...] = ()
+    """The time to the event or to last contact: a column, or dates as START,END."""
+    horizon: tuple[float, ...] = ()
+    """Predict the risk by this time, in the unit of --followup; repeat it for more."""
+    competing: tuple[Any, ...] = ()
+    """A value of the outcome that rules the event out, such as death from another cause."""
+    outcome_kind: str | None = None
+    """classes or time. Default: time where the table has a follow-up time for the outcome."""
     group: str | None = None
     """The column that tells which rows belong to one patient."""
     group_pattern: str | None = None
@@ -53,5 +66,29 @@ class ReadOptions(Group):
         self._many("predictors")
         self._many("include")
         self._many("indicator")
+        for name in ("followup", "competing"):
+            self._many(name)
+        self._horizons()
+        if self.outcome_kind is not None:
+            self._among("outcome_kind", KINDS)
+        for name in ("followup", "horizon", "competing"):
+            if getattr(self, name) and self.outcome_kind not in (None, "time"):
+                raise OptionError(
+                    f"--{name} is for a time to an event, not --outcome-kind {self.outcome_kind}.",
+                    "Leave out one of the two.",
+                )
         if self.decimal is not None:
             self._among("decimal", (".", ","))
+
+    def _horizons(self) -> None:
+        self._many("horizon", commas=True)
+        try:
+            times = [float(time) for time in self.horizon]
+        except (TypeError, ValueError):
+            times = [math.nan]
+        if not all(0 < time < math.inf for time in times):
+            raise OptionError(
+                f"--horizon is {listing(map(str, self.horizon))}.",
+                "Give a number above 0, in the unit of the follow-up time.",
+            )
+        object.__setattr__(self, "horizon", tuple(dict.fromkeys(times)))
