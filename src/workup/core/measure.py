@@ -1,7 +1,8 @@
 """Measures of performance, computed from stored predictions when they are asked for."""
 
+import weakref
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar, cast
 
@@ -17,6 +18,7 @@ T = TypeVar("T")
 
 Threshold = float | Sequence[float] | None
 """One for all folds, one for each, or None for the share of cases in each fold's training rows."""
+_BY_DRAWS: dict[int, dict[Hashable, Any]] = {}
 
 
 @dataclass(frozen=True)
@@ -98,6 +100,19 @@ class Scores:
         if make not in self._made:
             self._made[make] = make(self)
         return cast(T, self._made[make])
+
+    def for_all_models(self, key: Hashable, make: Callable[[], T]) -> T:
+        """For work that rests on the draws and the scored rows' outcomes, but on no prediction.
+
+        It is kept as long as the draws are, so it must not hold them.
+        """
+        if (draws := id(self.weights)) not in _BY_DRAWS:
+            weakref.finalize(self.weights, _BY_DRAWS.pop, draws, None)
+        made = _BY_DRAWS.setdefault(draws, {})
+        is_scored = np.bincount(self.predictions.resampling.held_out) > 0
+        if (key := (key, is_scored.tobytes(), self.cohort.y.tobytes())) not in made:
+            made[key] = make()
+        return cast(T, made[key])
 
     @property
     def cohort(self) -> Cohort:

@@ -1,12 +1,11 @@
 """Curves of one outcome against the rest, as frames. None shows a single patient."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from workup.core.arrays import Bools, Floats
+from workup.core.arrays import Bools, Draws, Floats
 from workup.core.estimate import Estimate, wilson
 from workup.core.findings import SMALLEST_GROUP
 from workup.core.logistic import shifted
@@ -14,9 +13,10 @@ from workup.core.measure import Scores
 from workup.outcomes.classes import pooled
 
 GRID = np.linspace(0, 1, 101)
+THRESHOLDS = GRID[1:-1]
 
 
-def _hits_and_alarms(risk: Floats, case: Bools, weights: Any = 1.0) -> tuple[Floats, Floats]:
+def _hits_and_alarms(risk: Floats, case: Bools, weights: Draws) -> tuple[Floats, Floats]:
     """Cases and controls at or above each distinct risk, from the highest down."""
     rank = np.unique(-risk, return_inverse=True)[1]
     return np.cumsum(np.bincount(rank, case * weights)), np.cumsum(
@@ -28,9 +28,9 @@ def roc(scores: Scores, outcome: int) -> pd.DataFrame:
     """The folds' own curves, averaged by their pairs: its area is the AUC that is reported."""
     predictions, curves, pairs = scores.predictions, [], []
     for fold, record in zip(predictions.resampling.folds, predictions.records, strict=True):
-        case = scores.cohort.y[fold.test] == outcome
+        case, weights = scores.cohort.y[fold.test] == outcome, scores.weights[fold.test, 0]
         if case.any() and not case.all():
-            hits, alarms = _hits_and_alarms(record.predicted[:, outcome], case)
+            hits, alarms = _hits_and_alarms(record.predicted[:, outcome], case, weights)
             curves.append(np.interp(GRID, [0, *alarms / alarms[-1]], [0, *hits / hits[-1]]))
             pairs.append(hits[-1] * alarms[-1])
     sensitivity = np.average(curves, axis=0, weights=pairs) if curves else GRID * np.nan
@@ -41,7 +41,7 @@ def precision_recall(scores: Scores, outcome: int) -> pd.DataFrame:
     curves = []
     for repeat in scores.repeats():
         hits, alarms = _hits_and_alarms(
-            repeat.predicted[:, outcome], repeat.y == outcome, repeat.weights[:, 0].astype(float)
+            repeat.predicted[:, outcome], repeat.y == outcome, repeat.weights[:, 0]
         )
         first = np.searchsorted(hits, GRID[1:] * hits[-1] - 1e-9)
         curves.append((hits / (hits + alarms))[first])
@@ -55,43 +55,56 @@ def calibration(scores: Scores, outcome: int) -> pd.DataFrame:
     repeats = list(scores.repeats())
     patients = min(len(np.unique(patient[repeat.rows])) for repeat in repeats)
     groups = int(np.clip(patients // 20, min(3, max(1, patients // SMALLEST_GROUP)), 10))
-    means = []
+    cases, means = scores.cohort.y == outcome, []
+    # Weights within a class count here. Those between the classes move the shares afterwards.
+    within = scores.weights[:, 0].astype(float)
+    for side in filter(np.any, (cases, ~cases)):
+        within[side] /= within[side].mean()
     for repeat in repeats:
         risk, case = repeat.predicted[:, outcome], repeat.y == outcome
         # Tied risks stay together: row order would cut them by outcome in a sorted table.
         level = np.unique(risk, return_inverse=True)[1]
-        share = (np.bincount(level, case) / np.bincount(level))[level]
-        weight = repeat.weights[:, 0].astype(float)
-        bands = np.array_split(np.argsort(risk), groups)
-        means.append([(np.average(risk[b], weights=weight[b]), share[b].mean()) for b in bands])
+        weight, own = repeat.weights[:, 0].astype(float), within[repeat.rows]
+        hits, size = (
+            (np.bincount(level, w) / np.bincount(level))[level] for w in (own * case, own)
+        )
+        means.append(
+            [
+                (np.average(risk[b], weights=weight[b]), hits[b].sum() / size[b].sum())
+                for b in np.array_split(np.argsort(risk), groups)
+            ]
+        )
     predicted, observed = np.mean(means, axis=0).T
     scored = len(np.unique(patient[np.concatenate([repeat.rows for repeat in repeats])]))
-    low, high = np.array([wilson(share, scored / groups) for share in observed]).T
-    cases = scores.cohort.y == outcome
+    effective = scored / groups / np.mean(within**2)  # Kish's effective size.
+    low, high = np.array([wilson(share, effective) for share in observed]).T
     rates = float(cases.mean()), float(np.average(cases, weights=scores.weights[:, 0]))
-    if rates[0] != rates[1]:  # The scores are for another prevalence.
+    if rates[0] != rates[1]:  # As for another prevalence.
         observed, low, high = shifted(np.array([observed, low, high]), *rates)
     return pd.DataFrame({"predicted": predicted, "observed": observed, "low": low, "high": high})
 
 
 def decision_curve(scores: Scores, outcome: int) -> pd.DataFrame:
     """Net benefit of acting on the model, and on everyone. Acting on no one has none."""
-    at = GRID[1:-1]
-    model, everyone = [], []
+    model, rates = [], []
     for repeat in scores.repeats():
         case, weights = (repeat.y == outcome) * 1.0, repeat.weights
-        treated = repeat.predicted[:, [outcome]] >= at
-        model.append(pooled.net_benefit(treated, case, at, weights))
-        rate = np.average(case, weights=weights[:, 0])
-        everyone.append(rate - (1 - rate) * at / (1 - at))
-    estimates = [Estimate.of(values) for values in np.mean(model, axis=0)]
+        treated = repeat.predicted[:, [outcome]] >= THRESHOLDS
+        model.append(pooled.net_benefit(treated, case, THRESHOLDS, weights))
+        rates.append(np.average(case, weights=weights[:, 0]))
+    return benefit_frame(np.mean(model, axis=0), float(np.mean(rates)))
+
+
+def benefit_frame(model: Floats, rate: float) -> pd.DataFrame:
+    """From the model's net benefit by `THRESHOLDS` and draws, and the risk among everyone."""
+    at, estimates = THRESHOLDS, [Estimate.of(values) for values in model]
     return pd.DataFrame(
         {
             "threshold": at,
             "net_benefit": [estimate.value for estimate in estimates],
             "low": [estimate.low for estimate in estimates],
             "high": [estimate.high for estimate in estimates],
-            "everyone": np.mean(everyone, axis=0),
+            "everyone": rate - (1 - rate) * at / (1 - at),
         }
     )
 
@@ -101,10 +114,12 @@ def risk_by_outcome(scores: Scores, outcome: int, bins: int = 20) -> pd.DataFram
     repeats = list(replace(scores, weights=scores.weights[:, :1]).repeats())
     risk = np.concatenate([repeat.predicted[:, outcome] for repeat in repeats])
     case = np.concatenate([repeat.y == outcome for repeat in repeats])
+    weights = np.concatenate([repeat.weights[:, 0] for repeat in repeats]).astype(float)
     top = min(1.0, max(0.1, np.ceil(risk.max() * 10) / 10))
     edges = np.linspace(0, top, bins + 1)
     shares = {
-        name: np.histogram(np.clip(risk[rows], 0, top), edges)[0] / max(rows.sum(), 1)
+        name: np.histogram(np.clip(risk[rows], 0, top), edges, weights=weights[rows])[0]
+        / (weights[rows].sum() or 1)
         for name, rows in (("cases", case), ("others", ~case))
     }
     return pd.DataFrame({"from": edges[:-1], "to": edges[1:], **shares})

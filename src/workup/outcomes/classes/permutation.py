@@ -17,35 +17,55 @@ from workup.explain.scoring import with_values
 
 
 def lost_pairs(
-    risk: PredictFunction, x: Floats, y: Ints, rng: np.random.Generator, shuffles: int = 3
+    risk: PredictFunction,
+    x: Floats,
+    y: Ints,
+    rng: np.random.Generator,
+    shuffles: int = 3,
+    weights: Floats | None = None,
+    classes: int | None = None,
 ) -> Floats:
     """By (row, column, class): how many fewer of the row's case-control pairs are in the right
-    order after shuffling the column."""
-    clean, width = np.asarray(risk(x), dtype=np.float64), x.shape[1]
-    lost = np.zeros((width, *clean.shape))
+    order after shuffling the column. A pair counts as the product of its rows' `weights`.
+
+    Only the first `classes` outputs are scored, if that is given.
+    """
+    clean, width = np.asarray(risk(x), dtype=np.float64)[:, :classes], x.shape[1]
+    lost, own = np.zeros((width, *clean.shape)), np.ones(len(y)) if weights is None else weights
     for _ in range(shuffles):
         risks = with_values(risk, x, np.arange(width), rng.permuted(x.T, axis=1))
         for k in range(clean.shape[1]):
-            lost[..., k] += _right(clean[None, :, k], y == k) - _right(risks[..., k], y == k)
+            right = _right(np.vstack([clean[:, k], risks[..., k]]), y == k, own)
+            lost[..., k] += right[0] - right[1:]
     return np.asarray(lost.transpose(1, 0, 2) / shuffles)
 
 
-def _right(risks: Floats, is_case: Bools) -> Floats:
-    """For each row, how many rows of the other kind it is rightly ordered with; a tie is half."""
-    below: Floats = rankdata(risks.round(12), axis=1)
-    for kind in (is_case, ~is_case):
-        below[:, kind] -= rankdata(risks[:, kind].round(12), axis=1)
-    return np.where(is_case, below, int(is_case.sum()) - below)
+def _right(risks: Floats, is_case: Bools, weights: Floats) -> Floats:
+    """For each row, its pairs with rows of the other kind in the right order; a tie is half."""
+    risks = risks.round(12)
+    order, ends = risks.argsort(axis=1), [rankdata(risks, end, axis=1) for end in ("min", "max")]
+    first, last = ends[0].astype(np.int64) - 1, ends[1].astype(np.int64)
+
+    def below(kind: Bools) -> Floats:
+        sums = np.pad((weights * kind)[order].cumsum(axis=1), ((0, 0), (1, 0)))
+        return (np.take_along_axis(sums, first, 1) + np.take_along_axis(sums, last, 1)) / 2
+
+    return weights * np.where(is_case, below(~is_case), weights[is_case].sum() - below(is_case))
 
 
-def importance(folds: Sequence[tuple[Cohort, Floats]]) -> pd.DataFrame:
-    """Pools the `lost_pairs` of each fold's rows. NaN if no case met a control."""
+def importance(
+    folds: Sequence[tuple[Cohort, Floats]], weights: Sequence[Floats] | None = None
+) -> pd.DataFrame:
+    """Pools the `lost_pairs` of each fold's rows, with their `weights`. NaN if no case met a
+    control."""
     cohorts, losses = zip(*folds, strict=True)
     _, width, classes = losses[0].shape
     is_case = np.concatenate([rows.y for rows in cohorts])[:, None] == np.arange(classes)
     fold_of = np.repeat(np.arange(len(folds)), list(map(len, cohorts)))
-    cases = np.array([rows.counts for rows in cohorts])[fold_of]
-    partners = np.where(is_case, np.bincount(fold_of)[fold_of, None] - cases, cases)
+    own = np.ones(len(fold_of)) if weights is None else np.concatenate(weights)
+    cases = np.column_stack([np.bincount(fold_of, own * rows) for rows in is_case.T])[fold_of]
+    controls = np.bincount(fold_of, own)[fold_of, None] - cases
+    partners = own[:, None] * np.where(is_case, controls, cases)
     pairs = partners.sum(axis=0) / 2
     if not pairs.any():
         return pd.DataFrame(np.nan, range(width), ["fall", "low", "high"])
