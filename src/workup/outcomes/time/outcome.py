@@ -1,17 +1,33 @@
 """The time to an event."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from workup.core.arrays import Bools, Floats, Ints
+from workup.core.arrays import Bools, Floats, Ints, PredictFunction
+from workup.core.cohort import Cohort
+from workup.core.errors import ModelError, OptionError
+from workup.core.findings import Finding
 from workup.core.measure import View
+from workup.core.options import Options
 from workup.core.outcome import Outcome
+from workup.core.protocols import Learner
 from workup.core.schema import Column
+from workup.models.family import FamilyLearner
 from workup.outcomes.classes.outcome import Classes
+from workup.outcomes.time import size
+from workup.outcomes.time.calibration import HazardLine
+from workup.outcomes.time.catalogue import FAMILIES, VOTERS
+from workup.outcomes.time.censoring import Censoring, censoring_weights, everyone, is_case, is_known
+from workup.outcomes.time.cox import CauseSpecific
 from workup.outcomes.time.follow_up import FollowUp
-from workup.outcomes.time.incidence import EVENT, incidence
+from workup.outcomes.time.incidence import COMPETING, EVENT, incidence
+from workup.outcomes.time.measures import MEASURES
+from workup.outcomes.time.recording import LostToFollowUp, MissedEvents, NoisyTimes
 from workup.reading.table import RawTable
 
 
@@ -27,7 +43,12 @@ class TimeToEvent(Outcome):
     grid: tuple[float, ...]
     """Further times, rising, over which a risk is drawn as a curve."""
 
+    measures = MEASURES
+    squared_error = MEASURES["brier"]
+    models = tuple(FAMILIES)
     regression = "cox"
+    voters = VOTERS
+    corruptions = (NoisyTimes(), MissedEvents(), LostToFollowUp())
     predicts_risks = True
 
     @property
@@ -41,6 +62,11 @@ class TimeToEvent(Outcome):
     @property
     def times(self) -> Floats:
         return np.array([*self.horizons, *self.grid])
+
+    @property
+    def competing(self) -> str:
+        """The events that rule it out, if there are any."""
+        return "".join(self.status.labels[COMPETING:])
 
     @property
     def columns(self) -> tuple[Column, ...]:
@@ -80,7 +106,75 @@ class TimeToEvent(Outcome):
         return np.where(np.isnan(y).any(axis=1), -1, self.cases(y))
 
     def cases(self, y: Floats) -> Bools:
-        return np.asarray((y[:, 1] == EVENT) & (y[:, 0] <= self.horizons[0]))
+        return is_case(y, self.horizons[0])
 
     def rate(self, y: Floats, weights: Floats | None = None) -> float:
         return float(incidence(y, self.times[:1], weights)[0])
+
+    def observed(self, y: Floats) -> Floats:
+        """An event counts from its time on, for itself and for those who had left before it.
+
+        The mean is Aalen-Johansen's risk, and squared errors differ as they would had nobody left.
+        """
+        chance = Censoring.of(y, everyone(y)).before(y[:, 0]).astype(np.float64)
+        return np.asarray(((y[:, 1:] == EVENT) & (y[:, :1] <= self.times)) / chance)
+
+    def summary(self) -> dict[str, Any]:
+        first, *others = (int(time) if time % 1 == 0 else time for time in self.horizons)
+        found = {"kind": "time", "followup": self.followup.column.name, "horizon": first}
+        further = {"other_horizons": others, "competing": self.competing}
+        return found | {name: value for name, value in further.items() if value}
+
+    def findings(self, cohort: Cohort) -> list[Finding]:
+        return size.findings(cohort, self.followup, self.horizons)
+
+    def check_options(self, options: Options) -> None:
+        if options.prevalence is not None:
+            raise OptionError(
+                "--prevalence cannot move the risks of a time to an event.",
+                "Leave it out, and validate the model on a cohort of the patients whom it is for.",
+            )
+        super().check_options(options)
+
+    def learner(self, name: str, what: Any, device: str, /, **settings: Any) -> Learner:
+        return FamilyLearner(name, FAMILIES[what]).using(**settings)
+
+    def learnable(self, y: Floats) -> tuple[Ints, Floats]:
+        if not (y[:, 1] == EVENT).any():
+            raise ModelError("The training rows hold no event.")
+        return super().learnable(y)
+
+    def response(self, y: Floats, weights: Floats) -> CauseSpecific:
+        return CauseSpecific(y, weights, self.times)
+
+    def calibration(self, held_out: Floats, y: Floats) -> HazardLine:
+        return HazardLine.of(held_out, y, self)
+
+    def check_predictions(self, predicted: Floats) -> None:
+        rises = np.diff(predicted[:, np.argsort(self.times)], prepend=0, append=1)
+        if not (rises > -1e-4).all():
+            raise ModelError("Its predictions were not risks that rise with time.")
+
+    def decide(self, predicted: Floats, threshold: Floats | float | None) -> Ints:
+        return (predicted[:, 0] >= (0.5 if threshold is None else threshold)).astype(np.int64)
+
+    # These import SciPy, which scoring new patients does without.
+
+    def shuffled(
+        self, predict: PredictFunction, rows: Cohort, rng: np.random.Generator, times: int
+    ) -> Floats:
+        from workup.outcomes.classes.permutation import lost_pairs
+
+        return lost_pairs(predict, rows.x, 1 - rows.row_strata, rng, times, self._weights(rows), 1)
+
+    def permutation_importance(self, folds: Sequence[tuple[Cohort, Floats]]) -> pd.DataFrame:
+        from workup.outcomes.classes.permutation import importance
+
+        cases_first = [(replace(rows, y=1 - rows.row_strata), lost) for rows, lost in folds]
+        return importance(cases_first, [self._weights(rows) for rows, _ in folds])
+
+    def _weights(self, rows: Cohort) -> Floats:
+        weights, horizon = np.zeros(len(rows)), self.horizons[0]
+        known = censoring_weights(rows.y, everyone(rows.y), horizon)
+        weights[is_known(rows.y, horizon)] = known[:, 0]
+        return weights
