@@ -2,10 +2,12 @@
 
 from workup.core.outcome import Outcome
 from workup.outcomes.classes.outcome import Classes
+from workup.outcomes.time.outcome import TimeToEvent
 from workup.report.classes.wording import ClassWording
+from workup.report.time.wording import TimeWording
 from workup.report.wording import Wording
 
-WORDINGS: dict[type[Outcome], Wording] = {Classes: ClassWording()}
+WORDINGS: dict[type[Outcome], Wording] = {Classes: ClassWording(), TimeToEvent: TimeWording()}
 
 
 def wording(outcome: Outcome) -> Wording:

@@ -1,0 +1,1 @@
+"""The words and figures of a time to an event."""
