@@ -88,8 +88,14 @@ def hint_for(learner: Learner, failure: str) -> str:
     )
 
 
+def is_pipeline(estimator: Any) -> bool:
+    from sklearn.pipeline import Pipeline
+
+    return isinstance(estimator, Pipeline)
+
+
 def _picks_by_position(estimator: Any) -> bool:
-    first = getattr(estimator, "steps", [(None, None)])[0][1]
+    first = estimator[0] if is_pipeline(estimator) else None
     picks = [columns for _, _, columns in getattr(first, "transformers", ())]
     items = [
         item for p in picks for item in ((p.start, p.stop) if isinstance(p, slice) else np.ravel(p))

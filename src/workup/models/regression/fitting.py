@@ -15,6 +15,10 @@ LEARNING_STEPS = 6
 """After these the penalty is held, so that the fit converges."""
 SETTLED = 1e-7
 """A step that lowers the loss by less, in units of its dispersion, is the last."""
+SETTLED_ROUGHLY = 1e-2
+"""The same under a learned penalty, which is itself known far less exactly."""
+SAME_CURVATURE = 0.2
+"""Under a learned penalty, the curvature is kept until the scores move by this much (SD)."""
 USUAL_VARIANCE = 0.02
 """Of a standardised coefficient. It counts as one term, and keeps a learned penalty finite."""
 LEAST_RIDGE = 1e-9
@@ -52,10 +56,17 @@ class Solution:
     def dispersion(self, terms: float) -> float:
         return self.likelihood.dispersion(self.loss, len(self.own) + terms)
 
-    def quadratic(self, used: Ints | slice = slice(None)) -> "Quadratic":
+    @cached_property
+    def information(self) -> Floats:
+        return self.likelihood.information(self.own, self.score, self.terms)
+
+    def quadratic(
+        self, used: Ints | slice = slice(None), information: Floats | None = None
+    ) -> "Quadratic":
         """The loss near here, in the `used` coefficients. The others must be 0."""
         count = len(self.own)
-        information = self.likelihood.information(self.own, self.score, self.terms[:, used])
+        if information is None:
+            information = self.likelihood.information(self.own, self.score, self.terms[:, used])
         crossed = np.column_stack([self.slope[:count], information[:count, count:]])
         follow = np.linalg.pinv(information[:count, :count], hermitian=True) @ crossed
         explained = information[count:, :count] @ follow
@@ -77,7 +88,9 @@ class Quadratic:
     follow: Floats
     """How the own parameters move: by the first column, less the others times the change in b."""
 
-    def step(self, to: Floats, penalty: Callable[[Floats], float]) -> tuple[Solution, bool]:
+    def step(
+        self, to: Floats, penalty: Callable[[Floats], float], settled: float = SETTLED
+    ) -> tuple[Solution, bool]:
         """As far towards `to` as lowers the penalised loss, and whether that was the last step."""
         start = self.around
         change = np.zeros(len(start.coefficients))
@@ -88,7 +101,7 @@ class Quadratic:
             moved = start.own + share * own, start.coefficients + share * change
             tried = Solution(start.likelihood, start.terms, *moved)
             if (gain := before - tried.loss - penalty(tried.coefficients)) >= 0:
-                return tried, gain <= SETTLED * tried.dispersion(0)
+                return tried, gain <= settled * tried.dispersion(0)
         return start, True
 
 
@@ -101,14 +114,17 @@ def with_ridge(
         span = np.linalg.qr(terms.T)[0]
         found = with_ridge(likelihood, terms @ span, groups[: len(terms)] * 0, penalty, repeats)
         return Solution(likelihood, terms, found.own, span @ found.coefficients)
-    solution = Solution.null(likelihood, terms)
+    solution = measured = Solution.null(likelihood, terms)
+    settled = SETTLED_ROUGHLY if penalty is None else SETTLED
     ridge = np.full(len(groups), 1 / USUAL_VARIANCE if penalty is None else float(penalty))
     for step in range(STEPS):
-        near, is_learning = solution.quadratic(), penalty is None and step < LEARNING_STEPS
-        if is_learning:
+        if penalty is not None or np.std(solution.score - measured.score) > SAME_CURVATURE:
+            measured = solution
+        near = solution.quadratic(information=measured.information)
+        if penalty is None and step < LEARNING_STEPS:
             ridge = _likeliest(near, ridge, groups, repeats)
         best = np.linalg.solve(near.curvature + np.diag(ridge), near.target)
-        solution, is_settled = near.step(best, lambda b: float(ridge @ b**2 / 2))  # noqa: B023
+        solution, is_settled = near.step(best, lambda b: float(ridge @ b**2 / 2), settled)  # noqa: B023
         if is_settled:
             break
     return solution

@@ -11,7 +11,7 @@ import numpy as np
 from workup.core.arrays import Bools, Floats
 from workup.core.resampling import inner_folds
 from workup.models.family import Training
-from workup.models.trees.boosters import MOST_COLUMNS, Boosters, grow
+from workup.models.trees.boosters import MOST_COLUMNS, Boosters, grow, pooled_rows
 
 Slopes = tuple[Floats, Floats]
 """By row, the slope and the curvature of a loss in the row's score."""
@@ -23,7 +23,9 @@ def _grown(data: Training, slopes: Callable[[Floats], Slopes], trees: int, **set
         return slopes(score)
 
     settings["feature_fraction"] = min(1.0, MOST_COLUMNS / data.z.shape[1])
-    return grow(data, np.zeros(len(data.z)), trees, objective=objective, **settings)
+    # LightGBM fails on a loss of one's own where no column varies. Its own then predicts the 0s.
+    settings["objective"] = objective if np.ptp(pooled_rows(data), axis=0).any() else "l2"
+    return grow(data, np.zeros(len(data.z)), trees, **settings)
 
 
 def out_of_bag(

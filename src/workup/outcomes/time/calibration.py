@@ -17,6 +17,7 @@ from workup.outcomes.time.incidence import CENSORED, COMPETING, EVENT, incidence
 EDGE = 1e-6
 SLOPE_SD = 0.3
 """Of the normal prior on the logarithm of the slope."""
+MOST_SLOPE = 10.0
 MOST_MATCHED = 200
 """Rows, spread evenly from the lowest risk to the highest, whose mean risk sets the intercepts."""
 
@@ -141,4 +142,4 @@ def shrunk_slope(sets: Cox | Subdistribution, score: Floats) -> float:
         log_slope += min(max(step, -1), 1)
         if abs(step) < 1e-3:
             break
-    return float(np.exp(log_slope))
+    return float(min(np.exp(log_slope), MOST_SLOPE))

@@ -101,9 +101,25 @@ class Cox(Likelihood):
     def spread(self, score: Floats, terms: Floats, counts: Floats) -> Floats:
         """The covariance of the terms among those at risk, summed over cases with these `counts`,
         none of which may be negative."""
+        hazards, (first, tie, left) = self.hazards(score), self._ties
         rows = terms * np.sqrt(np.maximum(self.expected(score, counts), 0))[:, None]
-        means = self.means(score, terms) * np.sqrt(counts)[:, None]
-        return np.asarray(rows.T @ rows - means.T @ means)
+        squares = rows.T @ rows
+        if not len(tie):
+            return np.asarray(squares)
+        # A case's mean is (everyone - left * tied) / size, so its square is summed by time.
+        scales = counts / self.at_risk(hazards) ** 2
+        a, b, c = (np.bincount(tie, scales * left**power)[:, None] for power in range(3))
+        everyone = _sums(self._passed, hazards, terms, len(tie) + 1)[np.append(first[1:], len(tie))]
+        everyone = everyone[::-1].cumsum(axis=0)[::-1]
+        if len(first) < len(tie):
+            place = np.full(len(terms), len(first))
+            place[self.cases] = tie
+            tied, a = _sums(place, hazards, terms, len(first) + 1)[:-1], np.maximum(a, 1e-300)
+            everyone = everyone - tied * (b / a)
+            tied *= np.sqrt(np.maximum(c - b * b / a, 0))
+            squares -= tied.T @ tied
+        everyone = everyone * np.sqrt(a)
+        return np.asarray(squares - everyone.T @ everyone)
 
     @property
     def start(self) -> Floats:
@@ -127,6 +143,14 @@ class Cox(Likelihood):
         pulls = self.residuals(own, score) * terms + hazards[:, None] * self.exposed(steps * means)
         pulls[self.cases] -= self.weights[self.cases, None] * self.shared(means)
         return pulls
+
+
+def _sums(groups: Ints, weights: Floats, terms: Floats, count: int) -> Floats:
+    """Weighted, by group. A sparse product reads the terms once and copies none."""
+    from scipy.sparse import csc_array
+
+    rows = len(groups)
+    return np.asarray(csc_array((weights, groups, np.arange(rows + 1)), (count, rows)) @ terms)
 
 
 def _held(score: Floats) -> Floats:

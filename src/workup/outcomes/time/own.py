@@ -11,7 +11,7 @@ from workup.core.protocols import Learner
 from workup.core.resampling import inner_folds
 from workup.models.calibration import FOLDS, LEAST_SLOPE
 from workup.models.family import FittedFamily, Training
-from workup.models.own import own_learner, unfitted
+from workup.models.own import is_pipeline, own_learner, unfitted
 from workup.models.regression.fitting import with_ridge
 from workup.outcomes.classes.families.simple import fit
 from workup.outcomes.time.cox import TINY, Breslow, Cox, risks_from, step_ends
@@ -37,7 +37,7 @@ def own_survival(name: str, estimator: Any, *, scaled: bool = True) -> Learner:
 
 
 def _learns_times(estimator: Any) -> bool:
-    if hasattr(estimator, "steps"):
+    if is_pipeline(estimator):
         return _learns_times(estimator.steps[-1][1])
     if type(estimator).__module__.startswith("sklearn.model_selection"):
         return _learns_times(estimator.estimator)
@@ -71,7 +71,7 @@ class OwnCurves(FittedFamily):
 
 def _last_step(estimator: Any, rows: Any) -> tuple[Any, Any]:
     """Pipelines and searches do not pass on methods that scikit-learn does not know."""
-    if hasattr(estimator, "steps"):
+    if is_pipeline(estimator):
         rows = estimator[:-1].transform(rows) if len(estimator) > 1 else rows
         return _last_step(estimator[-1], rows)
     if hasattr(estimator, "best_estimator_"):
