@@ -10,6 +10,7 @@ import numpy as np
 
 from workup.core.arrays import Draws, Floats
 from workup.core.estimate import Estimate, ratio, wilson
+from workup.core.logistic import logit, regress, sigmoid
 from workup.core.measure import Measure, Scores
 from workup.outcomes.classes import measures as classes
 from workup.outcomes.classes import pooled, ranking
@@ -132,6 +133,21 @@ def _cox_slope(y: Floats, score: Floats, weights: Draws) -> Floats:
     return np.full(weights.shape[1], np.nan)
 
 
+def intercept(scores: Scores) -> Estimate:
+    """The shift in log odds that would make the mean risk of all patients the observed one."""
+    observed, shifts = _values(scores.once(observed_risk)), []
+    if not 0 < observed[0] < 1:
+        return scores.undefined
+    for r in scores.repeats():
+        score, ones = logit(r.predicted[:, output_of(scores)]), np.ones(len(r.y))
+        shift = regress(ones[:, None], observed[0] * ones, score, r.weights[:, 0] * ones)[0]
+        risk = sigmoid(shift + score)
+        *sums, total = pooled.totals(np.column_stack([risk, risk * (1 - risk), ones]), r.weights)
+        mean, spread = ratio(np.array(sums), total)
+        shifts.append(shift + (logit(observed) - logit(mean)) * ratio(mean * (1 - mean), spread))
+    return Estimate.of(np.mean(shifts, axis=0))
+
+
 def net_benefit(scores: Scores) -> Estimate:
     """From the observed risk among those flagged (Vickers et al. 2008)."""
     horizon, values = horizon_of(scores), []
@@ -162,13 +178,22 @@ def _predictive_value(name: str, scores: Scores) -> Estimate:
     return replace(known[name], at_least=wilson(known[name].value, patients))
 
 
+def average_precision(scores: Scores) -> Estimate:
+    """It is a mean of shares over the cases, and no surer than a share of so many."""
+    known = as_classes(scores)
+    found = known["average_precision"]
+    return replace(found, at_least=wilson(found.value, known.cohort.patients_by_stratum[1]))
+
+
 def _one_of(name: str, scores: Scores) -> Estimate:
     return scores.once(_concordance)[name]
 
 
 _OWN = {
     "auc": auc,
+    "average_precision": average_precision,
     "slope": slope,
+    "intercept": intercept,
     "net_benefit": net_benefit,
     "ppv": partial(_predictive_value, "ppv"),
     "npv": partial(_predictive_value, "npv"),

@@ -107,7 +107,7 @@ def _curves(prefix: str, models: Mapping[str, Scores], threshold: float | None) 
         table(f"{prefix}decision-curve", "Net benefit by threshold.", benefit),
         table(f"{prefix}risk-by-outcome", "Shares by band of risk.", risks),
     ]
-    return [
+    blocks: list[Block] = [
         Text(on_follow_up(scores)),
         *_risk_groups(prefix, scores),
         Figure(
@@ -133,8 +133,10 @@ def _curves(prefix: str, models: Mapping[str, Scores], threshold: float | None) 
             "acting on everyone and acting on no one.",
             partial(class_plots.decisions, benefit, threshold),
         ),
-        Folded("The numbers behind these curves", tables),
     ]
+    files = [block for block in blocks if isinstance(block, Table) and not block.on_page]
+    shown = [block for block in blocks if block not in files]
+    return [*shown, Folded("The numbers behind these curves", [*tables, *files])]
 
 
 def _axis(outcome: TimeToEvent) -> str:

@@ -54,8 +54,8 @@ class TimeWording(ClassWording):
         spans = listing(map(outcome.followup.span, outcome.horizons[1:]))
         return (
             f"This is a time to an event: the model predicts the risk of {event} by {by}"
-            f"{spans and f' (also by {spans})'}, {source}. Follow-up is "
-            f"{outcome.followup.column.title}"
+            f"{spans and f' (also by {spans})'}, {source}. Follow-up is in "
+            f"the column {outcome.followup.column.name}"
             f"{outcome.competing and f', and {outcome.competing} is a competing event'}. "
             f"Allowing for censoring, the risk by {by} was {percent(development.rate)}."
         )
