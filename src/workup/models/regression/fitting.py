@@ -91,16 +91,24 @@ class Quadratic:
     def step(
         self, to: Floats, penalty: Callable[[Floats], float], settled: float = SETTLED
     ) -> tuple[Solution, bool]:
-        """As far towards `to` as lowers the penalised loss, and whether that was the last step."""
+        """As far towards `to` as keeps half of its promise, and whether that was the last step.
+
+        A step that merely gains can overshoot to where the loss is flat, and the next one wild.
+        """
         start = self.around
         change = np.zeros(len(start.coefficients))
         change[self.used] = to - start.coefficients[self.used]
         own = self.follow[:, 0] - self.follow[:, 1:] @ change[self.used]
         before = start.loss + penalty(start.coefficients)
+        whole = start.coefficients + change
+        midway = (start.coefficients + change / 2)[self.used]
+        promise = change[self.used] @ (self.target - self.curvature @ midway)
+        promise += penalty(start.coefficients) - penalty(whole)
         for share in 0.5 ** np.arange(30):
             moved = start.own + share * own, start.coefficients + share * change
             tried = Solution(start.likelihood, start.terms, *moved)
-            if (gain := before - tried.loss - penalty(tried.coefficients)) >= 0:
+            gain = before - tried.loss - penalty(tried.coefficients)
+            if gain >= max(share * promise / 2, 0):
                 return tried, gain <= settled * tried.dispersion(0)
         return start, True
 

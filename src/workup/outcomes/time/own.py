@@ -92,30 +92,38 @@ class OwnScore:
     """A score of any scale and direction, put on one like that of a log hazard."""
 
     estimator: Any
+    logged: bool
     centre: float
     spread: float
 
     @classmethod
     def of(cls, estimator: Any, rows: Any, cox: Cox) -> "OwnScore":
-        """Some estimators predict a time, so that more is better."""
-        values = _predicted(estimator, rows)
+        """Some estimators predict a hazard, which is skewed, or a time, of which more is better."""
+        values = _predicted(estimator, rows, logged=False)
+        logged = bool(values.min() > 0 and _skewness(np.log(values)) < _skewness(values))
+        values = np.log(values) if logged else values
         outer = len(values) // 4
         centre = float(np.sort(values)[outer : len(values) - outer].mean())
         apart = np.sort(np.abs(values - centre))
         spread = 2 * float(apart[: len(apart) - outer // 2].mean() or apart.mean() or 1)
         excess = cox.residuals(cox.start, np.zeros(len(values)))[:, 0]
         is_risk = excess @ np.arcsinh((values - centre) / spread) >= 0
-        return cls(estimator, centre, spread if is_risk else -spread)
+        return cls(estimator, logged, centre, spread if is_risk else -spread)
 
     def __call__(self, rows: Any) -> Floats:
-        return np.arcsinh((_predicted(self.estimator, rows) - self.centre) / self.spread)
+        values = _predicted(self.estimator, rows, self.logged)
+        return np.asarray(np.arcsinh((values - self.centre) / self.spread))
 
 
-def _predicted(estimator: Any, rows: Any) -> Floats:
+def _skewness(values: Floats) -> float:
+    return abs(float(np.mean(((values - values.mean()) / (values.std() or 1)) ** 3)))
+
+
+def _predicted(estimator: Any, rows: Any, logged: bool) -> Floats:
     values = np.asarray(estimator.predict(rows.copy()), dtype=np.float64).ravel()
     if len(values) != len(rows) or not np.isfinite(values).all():
         raise ModelError("It did not predict one finite score for each row.")
-    return values
+    return np.asarray(np.log(np.maximum(values, TINY))) if logged else values
 
 
 @dataclass(frozen=True, eq=False)
