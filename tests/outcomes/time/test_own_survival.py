@@ -9,7 +9,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from tests.outcomes.time.hazards import followed
+from tests.outcomes.time.hazards import followed, rows_of
 from workup.core.errors import ModelError, OptionError
 from workup.core.protocols import Job
 from workup.outcomes.time.own import own_survival
@@ -101,6 +101,14 @@ def fitted(estimator, rows):
 def test_an_own_estimator_gives_the_true_risks(name, competing):
     (rows, _), (new, truth) = followed(2000, competing), followed(200, competing, seed=1)
     assert np.abs(fitted(OWN[name], rows).predict(new.x) - truth).mean() < 0.03
+
+
+def test_an_unpenalised_estimator_is_given_no_column_that_follows_from_others():
+    rows, truth = followed(1000)
+    x = np.column_stack([rows.x[:, :2], rows.x[:, 0], np.ones(1000)])
+    model = fitted(Survival(), rows_of(x, rows.y))
+    assert list(model.fitted.columns) == [0, 1]
+    assert np.abs(model.predict(x) - truth).mean() < 0.05
 
 
 def test_a_curve_is_level_before_its_first_time_and_after_its_last():

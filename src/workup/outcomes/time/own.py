@@ -1,6 +1,6 @@
 """A user's own estimator in scikit-survival's style, fitted once for each cause."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -136,7 +136,26 @@ class OwnScores(FittedFamily):
         return self.link(self.slopes * np.column_stack([score(z) for score in self.causes]))
 
 
+@dataclass(frozen=True, eq=False)
+class OnSomeColumns(FittedFamily):
+    columns: Ints
+    fitted: FittedFamily
+
+    def predict(self, z: Floats) -> Floats:
+        return self.fitted.predict(z[:, self.columns])
+
+
 def _learn(data: Training, *, estimator: Any = None) -> FittedFamily:
+    """An unpenalised Cox model fails on a column that follows from others, as a category's last
+    level does. Those are left out of the encoded columns, unless the table is wide."""
+    if not isinstance(data.z, np.ndarray) or data.z.shape[1] >= len(data.z):
+        return _on_all_columns(data, estimator)
+    own_part = np.abs(np.diag(np.linalg.qr(data.z - data.z.mean(axis=0), mode="r")))
+    columns = np.flatnonzero(own_part >= 1e-8 * own_part.max())
+    return OnSomeColumns(columns, _on_all_columns(replace(data, z=data.z[:, columns]), estimator))
+
+
+def _on_all_columns(data: Training, estimator: Any) -> FittedFamily:
     causes, everyone = response(data), np.arange(len(data.y))
     fitted = tuple(_fitted(estimator, data, cox, everyone) for cox in causes.likelihoods)
     ends = step_ends(causes.times, len(fitted))

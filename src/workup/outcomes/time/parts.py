@@ -13,6 +13,7 @@ PARTS: dict[str, type] = {
     "hazard-line": HazardLine,
     "incidence": families.Incidence,
     "hazard-trees": trees.HazardTrees,
+    "own-columns": own.OnSomeColumns,
     "own-curves": own.OwnCurves,
     "own-score": own.OwnScore,
     "own-scores": own.OwnScores,
