@@ -27,6 +27,7 @@ from workup.outcomes.time.cox import CauseSpecific
 from workup.outcomes.time.follow_up import FollowUp
 from workup.outcomes.time.incidence import COMPETING, EVENT, incidence
 from workup.outcomes.time.measures import MEASURES
+from workup.outcomes.time.own import own_survival
 from workup.outcomes.time.recording import LostToFollowUp, MissedEvents, NoisyTimes
 from workup.reading.table import RawTable
 
@@ -50,6 +51,7 @@ class TimeToEvent(Outcome):
     voters = VOTERS
     corruptions = (NoisyTimes(), MissedEvents(), LostToFollowUp())
     predicts_risks = True
+    has_hard_vote = False
 
     @property
     def target(self) -> str:
@@ -108,6 +110,11 @@ class TimeToEvent(Outcome):
     def cases(self, y: Floats) -> Bools:
         return is_case(y, self.horizons[0])
 
+    def scorable(self, y: Floats) -> Bools:
+        """Unless someone reached the horizon, no other row can stand for those who left."""
+        known = is_known(y, self.horizons[0])
+        return known if (y[:, 0] >= self.horizons[0]).any() or known.all() else self.cases(y)
+
     def rate(self, y: Floats, weights: Floats | None = None) -> float:
         return float(incidence(y, self.times[:1], weights)[0])
 
@@ -137,6 +144,8 @@ class TimeToEvent(Outcome):
         super().check_options(options)
 
     def learner(self, name: str, what: Any, device: str, /, **settings: Any) -> Learner:
+        if not isinstance(what, str):
+            return own_survival(name, what)
         return FamilyLearner(name, FAMILIES[what]).using(**settings)
 
     def learnable(self, y: Floats) -> tuple[Ints, Floats]:
