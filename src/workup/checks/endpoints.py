@@ -4,7 +4,7 @@ Names find the first of them. Values find the rest: one patient's times all stop
 last contact, so they tie with each other, and none passes the longest.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations, product
 
@@ -14,17 +14,17 @@ from workup.checks import later
 from workup.checks import timing_names as said
 from workup.checks.crosstable import Concordance, CrossTable, TwoByTwo
 from workup.checks.derived import is_monotone, sample
-from workup.checks.timing_names import Name, vocabulary
+from workup.checks.timing_names import Name, has_horizon, is_event, shares_endpoint, vocabulary
 from workup.core.arrays import Bools, Floats, Ints
 from workup.reading.variables import Variable
 
 TIME_OF = "the time of"
+_A_TIME = "a time to an event or to last contact"
 MOST_TIMES = 20
 """Only so many are compared with every other column."""
 _ENDS = said.ENDPOINT | said.FOLLOW_UP
 _OF_A_TIME = said.TIME | said.EVENT | said.WATCHED | vocabulary("period age")
 _NOT_A_WAIT = vocabulary("score per rate index")
-_BOUNDED = said.WARD | said.DISCHARGE | said.STAY
 
 
 @dataclass(frozen=True)
@@ -46,15 +46,19 @@ def find(
     reasons: Mapping[str, str],
     y: Ints,
     rows: Ints,
+    stated: Sequence[str] = (),
 ) -> tuple[list[str], dict[str, str]]:
     """The outcome's follow-up time, or those that could be it; and the others, each with why.
 
-    `reasons` are for the columns already known to be later.
+    `reasons` are for the columns already known to be later. `stated` is the outcome's own time,
+    if that is known.
     """
     rows = sample(rows)
     variables = {n: c.variable for n, c in columns.items()}
-    all_amounts = {n: v.values[rows] for n, v in variables.items() if later.is_amount(v)}
-    amounts = {n: values for n, values in all_amounts.items() if not names[n].is_earlier}
+    all_amounts = {
+        n: v.values[rows] for n, v in variables.items() if n in stated or later.is_amount(v)
+    }
+    amounts = {n: v for n, v in all_amounts.items() if n in stated or not names[n].is_earlier}
     marks = {
         n: v.codes[rows]
         for n, v in variables.items()
@@ -65,8 +69,8 @@ def find(
     stays = [n for n in amounts if reasons.get(n) == later.STAY]
     answers = (n for n in marks if later.is_yes(variables[n], 1) or names[n].has(said.ENDPOINT))
     paired = _paired_by_name(amounts, {n: marks[n] for n in answers}, names)
-    intervals = _intervals(variables, names)
-    shown = {*paired, *_shown_by_values(table), *intervals.values()}
+    periods = intervals(variables, names)
+    shown = {*paired, *_shown_by_values(table), *periods.values(), *stated}
     named = (n for n in amounts if n in shown or _is_named(columns[n], names[n], target))
     times = [n for n in named if n not in stays]
     anchors = {n: amounts[n] for n in (times + stays)[:MOST_TIMES] if "age" not in names[n].words}
@@ -82,23 +86,30 @@ def find(
     owners |= {time: event for event, time in reversed(events.items())}
     unclaimed = (n for n in times if not owners.get(n))
     own = (
-        [n for n in times if _shares_endpoint(names[n], target)]
+        [n for n in times if shares_endpoint(names[n], target)]
         or timing_outcome
         or [n for n in unclaimed if not (names[n].endpoints and target.endpoints)]
     )
-    # Death in hospital, or by day 30, is known for everyone.
-    if target.has(_BOUNDED) or (target.time_point and not target.time_point.is_code):
+    # Beside a status, the time is not that of an outcome such as `ulcer`.
+    is_taken = any(names[n].only(said.EVENT | said.DEATH) for n in outcomes)
+    is_anothers = is_taken and not (is_event(target) or target.has(said.EVENT) or timing_outcome)
+    if has_horizon(target):
         own = []
+    elif is_anothers:
+        own = [n for n in own if shares_endpoint(names[n], target)]
 
-    others = dict.fromkeys(times, "a time to an event or to last contact")
+    others = dict.fromkeys(times, _A_TIME)
     others |= {n: f"a time that keeps in step with {anchor}" for n, anchor in bounded.items()}
+    if len(times) > 1:  # Among several endpoints, `crtime` is filled in for those who had its own.
+        terse = (n for n in amounts if _is_terse(names[n]) and n not in others)
+        others |= {n: _A_TIME for n in terse if np.isnan(amounts[n]).mean() > 0.05}
     others |= _filled_with({n: v for n, v in variables.items() if n not in others}, spans, rows)
-    others |= {start: f"the start of the time that ends at {n}" for start, n in intervals.items()}
+    others |= {start: f"the start of the time that ends at {n}" for start, n in periods.items()}
     others |= dict.fromkeys(endings, later.OTHER_OUTCOME)
     others |= _at_the_end({n: v for n, v in all_amounts.items() if n not in others}, anchors)
     others |= {time: f"{TIME_OF} {event}" for time, event in owners.items() if event}
     others |= {event: f"another outcome, timed by {time}" for event, time in events.items()}
-    return _distinct(own, columns, amounts), others
+    return list(stated) or _distinct(own, columns, amounts), others
 
 
 def _shown_by_values(table: _Sample) -> set[str]:
@@ -115,7 +126,7 @@ def _shown_by_values(table: _Sample) -> set[str]:
     return set(paired).union(*tied)
 
 
-def _intervals(variables: Mapping[str, Variable], names: Mapping[str, Name]) -> dict[str, str]:
+def intervals(variables: Mapping[str, Variable], names: Mapping[str, Name]) -> dict[str, str]:
     """Each `start` with its `stop`, where follow-up is cut into rows and the first begins at 0."""
     starts, stops = (
         [n for n, v in variables.items() if v.kind == "number" and names[n].only(ends, said.TIME)]
@@ -207,6 +218,8 @@ def _is_named(column: CrossTable, name: Name, target: Name) -> bool:
     is_time = name.has(said.TIME)
     if name.only(said.FOLLOW_UP | vocabulary("survival surv os pfs dfs rfs efs dss"), _OF_A_TIME):
         return True
+    if name.words == {"ttr"}:  # Elsewhere it is transthyretin, or the time in therapeutic range.
+        return target.has(said.RELAPSE)
     if not is_time:
         return name.only(_ENDS | {"exit"}, _OF_A_TIME - {"risk"}) and (
             "age" in name.words or not column.variable.is_whole or len(column.measured) > 30
@@ -217,31 +230,30 @@ def _is_named(column: CrossTable, name: Name, target: Name) -> bool:
         return True
     if {"last", "visit"} <= name.words or name.phrases[0] in (("d", "time"), ("s", "time")):
         return True
-    if _ends_on_one_day(column):
+    if ends_on_one_day(column):
         return True
     z = max((step.z for step in column.steps), key=abs)
     # Follow-up ends at a death. A time that is longer in those who died is something else.
     is_death = target.has(vocabulary("death dead died deceased mortality"))
     if is_death and z > 3 and not _is_terse(name):
         return False
-    is_event = target.has(_ENDS | said.EVENT - {"outcome"} | {"delta", "failure"})
-    is_event |= target.words in ({"d"}, {"e"})
+    is_an_event = is_event(target)
     # Where a patient has a row for each visit, most first rows have the same early time.
     held = column.measured.sum(axis=1)
     is_visit = held.max() > 0.5 * held.sum() and held.argmax() < len(held) / 2
     if name.has(said.WATCHED - {"end", "stop", "study"}) or name.only(said.WATCHED, said.TIME):
-        return is_event or abs(z) > 3
+        return is_an_event or abs(z) > 3
     if name.words == {"time"}:
         is_hour = column.variable.distinct[-1] <= 24
-        return not is_visit and (is_event or not is_hour or abs(z) > 3)
+        return not is_visit and (is_an_event or not is_hour or abs(z) > 3)
     if name.is_bare_time:
         is_age = np.median(column.variable.distinct) < 3 * column.variable.distinct[0]
         is_span = not (is_age or is_visit or name.has(vocabulary("day week month year")))
-        return (is_event and is_span) or (z < -3 and (is_event or target.has(said.EVENT)))
-    return is_event and _is_terse(name) and (z < -3 or _shares_endpoint(name, target))
+        return (is_an_event and is_span) or (z < -3 and (is_an_event or target.has(said.EVENT)))
+    return is_an_event and _is_terse(name) and (z < -3 or shares_endpoint(name, target))
 
 
-def _ends_on_one_day(column: CrossTable) -> bool:
+def ends_on_one_day(column: CrossTable) -> bool:
     """Those without the event were all followed to the same last day."""
     counts = column.measured
     at_the_end = np.sort(counts[-1] / np.maximum(counts.sum(axis=0), 1))
@@ -252,17 +264,6 @@ def _is_terse(name: Name) -> bool:
     """`rtime` and `t2` say that they are times, but not of what."""
     is_time = name.has(vocabulary("time t tt")) and len(name.stem) <= 1
     return is_time and all(len(word) <= 3 for word in name.stem)
-
-
-def _shares_endpoint(time: Name, event: Name) -> bool:
-    """As `os_months` and `death` do, or `rtime` and `recur`, or `TIMESTRK` and `STROKE`."""
-    if time.endpoints and event.endpoints:
-        return time.endpoints == event.endpoints
-    if not time.stem or len(time.stem) > 1 or len(event.stem) != 1:
-        return bool(time.stem) and time.stem == event.stem
-    (short,), (long,) = time.stem, event.stem
-    letters = iter(long)
-    return short[0] == long[0] and all(letter in letters for letter in short)
 
 
 def _paired_by_name(
@@ -354,14 +355,14 @@ def _owner(column: str, outcomes: Mapping[str, Ints], table: _Sample) -> str | N
     for other, codes in outcomes.items():
         if codes.max() != 1 or _is_same(codes, y):
             continue
-        is_death = names[other].endpoints == {0} and not names[other].has(_BOUNDED)
+        is_death = names[other].endpoints == {0} and not names[other].has(said.BOUNDED)
         ends_all = y.max() == 1 and (is_death or names[other].only(said.EVENT))
         if ends_all and (nested := _nested(codes, y)):
             # Deaths by a set day are the earliest deaths. Those from one cause are not.
             cases, rest = nested
             if _concordance(values[rest], values[cases]).value < 0.2:
                 return other
-        elif _shares_endpoint(time, names[other]) and not _nested(y, codes):
+        elif shares_endpoint(time, names[other]) and not _nested(y, codes):
             return other
         elif ends_all and not time.endpoints and not _nested(y, codes):
             theirs, ours = (_concordance(values[c == 0], values[c == 1]) for c in (codes, y))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from workup.checks import identity, predictors, timing
 from workup.checks.notices import Messages, Notices
 from workup.checks.predictors import choose_levels, first_per_patient, interpret
+from workup.checks.timing_names import outcome_name
 from workup.core.arrays import Ints
 from workup.core.findings import SMALLEST_GROUP
 from workup.reading.cells import prefetch
@@ -42,8 +43,14 @@ class Screening:
     notices: Notices
 
 
-def screen(table: RawTable, y: Ints, choices: Choices) -> Screening:
-    """Run every check on rows that all have an outcome."""
+def screen(
+    table: RawTable, y: Ints, choices: Choices, endings: timing.Endings | None = None
+) -> Screening:
+    """Run every check on rows that all have an outcome.
+
+    What leaks follows the status on record, so any `endings` take the place of the strata `y`.
+    """
+    y = next(iter(endings.contrasts), y) if endings else y
     notices = Notices(choices.keep)
     as_written = read_columns(table, choices)
     groupings = identity.find_identifiers(list(as_written.values()), y, choices, notices)
@@ -71,11 +78,14 @@ def screen(table: RawTable, y: Ints, choices: Choices) -> Screening:
     candidates = notices.remaining(settled)
     latest = variables | {v.name: v for v in settled}
     named = [v for v in latest.values() if notices.excluded.get(v.name) != "identifier"]
-    timing.set_aside_later(named, y, patient, choices, notices)
+    target = outcome_name(choices, table)
+    timing.set_aside_later(named, target, y, patient, choices, notices, endings)
     leaks = [v for v in candidates if v.name in notices.excluded]
     _set_aside_uninformative(notices.remaining(settled), notices)
     timing.note_dominant(kept := notices.remaining(settled), y, patient, notices)
     _give_stated_reasons(choices, notices)
+    if endings:
+        notices.columns["follow-up-time"].clear()
     return Screening(table, y, choices, variables, kept, leaks, patient, notices)
 
 

@@ -1,14 +1,19 @@
 """What was known when: the columns that cannot be known at the moment of prediction."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from workup.checks import derived, endpoints, joint_leakage, later, target_leakage
 from workup.checks.crosstable import CrossTable
 from workup.checks.notices import Messages, Notices
 from workup.checks.timing_names import Name, read_names
-from workup.core.arrays import Ints
+from workup.core.arrays import Floats, Ints
+from workup.core.findings import SMALLEST_GROUP
 from workup.core.words import listing
+from workup.reading.cells import Cells
 from workup.reading.choices import Choices
+from workup.reading.profile import Rule
 from workup.reading.variables import Variable
 
 WORDING: Messages = {
@@ -20,9 +25,9 @@ WORDING: Messages = {
     "follow-up-time": (
         "warning",
         "Set aside as follow-up time, which is not known when one predicts: {columns}. The outcome "
-        "is censored: patients who left early count as free of the event, though they may have "
-        "had it since.",
-        "Define the outcome at a fixed horizon, or use survival analysis. If it is known at the "
+        "is censored, but is read as classes: patients who left early count as free of the event, "
+        "though they may have had it since.",
+        "To allow for that, give --followup {first} and no --outcome-kind. If it is known at the "
         "start, add --keep {first}.",
     ),
     "known-later": (
@@ -49,8 +54,36 @@ WORDING: Messages = {
 }
 
 
+@dataclass(frozen=True, eq=False)
+class Endings:
+    """When and how each row's follow-up ended."""
+
+    name: str
+    """Of the time, which need not be a column of the table."""
+    times: Floats
+    states: Ints
+    """0 for censoring, 1 for the event, and 2 for another event."""
+
+    @property
+    def time(self) -> Variable:
+        return Variable(self.name, "number", Cells(self.times), self.times, Rule())
+
+    @property
+    def contrasts(self) -> list[Ints]:
+        """The event against the rest; where others compete, each further state too."""
+        states = (1, 2, 0) if self.states.max() > 1 else (1,)
+        found = [(self.states == state).astype(np.int64) for state in states]
+        return [y for y in found if np.bincount(y, minlength=2).min() >= SMALLEST_GROUP]
+
+
 def set_aside_later(
-    variables: list[Variable], y: Ints, patient: Ints, choices: Choices, notices: Notices
+    variables: list[Variable],
+    target: Name,
+    y: Ints,
+    patient: Ints,
+    choices: Choices,
+    notices: Notices,
+    endings: Endings | None = None,
 ) -> None:
     """`variables` are all but the outcome and the identifiers, whether set aside already or not.
 
@@ -58,20 +91,26 @@ def set_aside_later(
     the censoring that it shows. A column that the user keeps casts no doubt on another.
     """
     rows = _one_per_patient(y, patient)
+    stated = [endings.name] if endings else []
+    if endings:
+        variables = [endings.time, *(v for v in variables if v.name != endings.name)]
     names = read_names([v.name for v in variables], choices.labels)
-    target = Name.of(choices.target, choices.labels.get(choices.target, ""))
     judged = [
         v
         for v in variables
-        if v.kind != "date" and notices.excluded.get(v.name) in (None, "dropped", "reserved")
+        if v.name in stated
+        or (v.kind != "date" and notices.excluded.get(v.name) in (None, "dropped", "reserved"))
     ]
     crossed = _crossed(judged, y, rows)
     doubted = {name: column for name, column in crossed.items() if name not in choices.keep}
 
     reasons = later.find(doubted, names, target)
-    own, others = endpoints.find(doubted, names, target, reasons, y, rows)
+    own, others = endpoints.find(doubted, names, target, reasons, y, rows, stated)
     found = {name: ("known-later", why) for name, why in (reasons | others).items()}
     telling, separating = target_leakage.find([c for n, c in crossed.items() if n not in own])
+    for other in endings.contrasts[1:] if endings else ():
+        against = _crossed([v for v in judged if v.name not in own], other, rows)
+        telling = target_leakage.find(list(against.values()))[0] | telling
     for name, how in telling.items():
         if name in doubted and not others.get(name, "").startswith(endpoints.TIME_OF):
             found[name] = "gives-outcome-away", how
@@ -83,6 +122,7 @@ def set_aside_later(
         name for name in doubted if notices.excluded.get(name) == "dropped" and name not in found
     ]
     sources = [name for name, (_, why) in found.items() if why not in later.REPEATS]
+    sources.sort(key=lambda name: name not in stated)
     candidates = [n for n in doubted if n not in found and not names[n].is_earlier]
     for name, (source, why) in derived.find(crossed, candidates, sources, dropped, rows).items():
         code = found[source][0] if source in found else "copy-of-dropped"
@@ -96,6 +136,8 @@ def set_aside_later(
 
     for name in filter(found.__contains__, crossed):
         code, why = found[name]
+        if name in stated:
+            continue
         if name not in notices.excluded:
             notices.set_aside(name, code, why)
         elif code == "follow-up-time":

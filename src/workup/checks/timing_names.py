@@ -6,6 +6,8 @@ from functools import cached_property, lru_cache
 
 from workup.checks.labels import plain
 from workup.checks.timing_terms import plain_words
+from workup.reading.choices import Choices
+from workup.reading.table import RawTable
 
 Words = frozenset[str]
 
@@ -15,7 +17,7 @@ def vocabulary(text: str) -> Words:
     return frozenset(plain(text).split())
 
 
-_DAYS_IN = {
+DAYS_IN = {
     **dict.fromkeys(vocabulary("h hr hrs hour hours"), 1 / 24),
     **dict.fromkeys(vocabulary("d day days tag tage dia dias días jour jours giorni dagen"), 1.0),
     **dict.fromkeys(vocabulary("w wk wks week weeks woche wochen semanas semaines"), 7.0),
@@ -24,7 +26,7 @@ _DAYS_IN = {
     ),
     **dict.fromkeys(vocabulary("y yr yrs year years jahr jahre años anos ans anni"), 365.25),
 }
-TIME = frozenset(unit for unit in _DAYS_IN if len(unit) > 1) - vocabulary(
+TIME = frozenset(unit for unit in DAYS_IN if len(unit) > 1) - vocabulary(
     "hr tag dia mon"
 ) | vocabulary(
     "time times t tt wait duration dur length len zeit dauer tiempo tempo durée temps maanden"
@@ -59,6 +61,7 @@ WARD = vocabulary(
 )
 COST = vocabulary("cost costs cst charge charges chg bill billed billing kosten coste costo coût")
 DISCHARGE = vocabulary("discharge discharged disch disposition dispo entlassung egreso")
+BOUNDED = WARD | DISCHARGE | STAY
 AFTER = vocabulary("post postop pod pacu postoperative posttreatment after final")
 EARLIER = vocabulary(
     "prior previous previously prev history hx past before pre preop preoperative premorbid "
@@ -92,7 +95,7 @@ _IMAGING = vocabulary(
 _NUMBERS = re.compile(r"\d+|\D+")
 _LOOKING_BACK = re.compile(
     r"\b(last (year|yr|month|week|day)s?"
-    rf"|last (\d+|two|three|six|twelve) ({'|'.join(_DAYS_IN)})"
+    rf"|last (\d+|two|three|six|twelve) ({'|'.join(DAYS_IN)})"
     r"|(at|on) (admission|diagnosis))\b"
 )
 
@@ -191,6 +194,40 @@ class Name:
         return next(filter(None, map(_time_point, self.phrases)), None)
 
 
+def outcome_name(choices: Choices, table: RawTable) -> Name:
+    """Values such as `censored` and `died` show a status, and `discharged` the end of a stay."""
+    name = Name.of(choices.target, choices.labels.get(choices.target, ""))
+    values = table.columns[choices.target].distinct
+    words = {word for value in values[:10] for word in Name.of(value).words}
+    if words & vocabulary("discharged discharge") and not words & FOLLOW_UP:
+        return Name((*name.phrases, ("discharged",)))
+    if words & (FOLLOW_UP | vocabulary("alive living dead died deceased death")):
+        return Name((*name.phrases, ("censored", "status")))
+    return name
+
+
+def has_horizon(outcome: Name) -> bool:
+    """Death in hospital, or by day 30, is known for everyone."""
+    return outcome.has(BOUNDED) or bool(outcome.time_point and not outcome.time_point.is_code)
+
+
+def is_event(outcome: Name) -> bool:
+    """Named like what ends a follow-up."""
+    ends = ENDPOINT | FOLLOW_UP | EVENT - {"outcome"} | {"delta", "failure", "cnsr"}
+    return outcome.has(ends) or outcome.words in ({"d"}, {"e"})
+
+
+def shares_endpoint(time: Name, event: Name) -> bool:
+    """As `os_months` and `death` do, or `rtime` and `recur`, or `TIMESTRK` and `STROKE`."""
+    if time.endpoints and event.endpoints:
+        return time.endpoints == event.endpoints
+    if not time.stem or len(time.stem) > 1 or len(event.stem) != 1:
+        return bool(time.stem) and time.stem == event.stem
+    (short,), (long,) = time.stem, event.stem
+    letters = iter(long)
+    return short[0] == long[0] and all(letter in letters for letter in short)
+
+
 def read_names(columns: list[str], labels: dict[str, str]) -> dict[str, Name]:
     """Beside `OD`, the right eye, `OS` is the left and not overall survival."""
     read = {column: Name.of(column, labels.get(column, "")) for column in columns}
@@ -238,17 +275,17 @@ def _time_point(phrase: tuple[str, ...]) -> TimePoint | None:
         stem = frozenset(phrase) - {word} - FILLER
         if before in ("visit", "v", "wave", "timepoint", "tp", "cycle"):
             return TimePoint(7 * (number - 1), stem - {before}, len(before) > 1)
-        if before in DISABILITY and number >= 7 and after not in _DAYS_IN:
+        if before in DISABILITY and number >= 7 and after not in DAYS_IN:
             return TimePoint(number, stem, is_explicit=True)
         if after == "d" and number <= 4 and not _IMAGING.isdisjoint(phrase):
             continue
-        if after in _DAYS_IN:
+        if after in DAYS_IN:
             is_explicit = before in ("at", "after", "by")
-            return TimePoint(number * _DAYS_IN[after], stem - {after}, is_explicit, is_period=True)
-        if before in _DAYS_IN and len(before) > 2 and after.isdecimal():  # Days 3 to 25.
-            return TimePoint(int(after) * _DAYS_IN[before], stem - {before, after}, True)
-        if before in _DAYS_IN or before == "t":
-            days = number * _DAYS_IN.get(before, 1)
+            return TimePoint(number * DAYS_IN[after], stem - {after}, is_explicit, is_period=True)
+        if before in DAYS_IN and len(before) > 2 and after.isdecimal():  # Days 3 to 25.
+            return TimePoint(int(after) * DAYS_IN[before], stem - {before, after}, True)
+        if before in DAYS_IN or before == "t":
+            days = number * DAYS_IN.get(before, 1)
             is_code = len(before) == 1 or before == "hr" or before.endswith("s")
             return TimePoint(days, stem - {before}, not is_code, is_code) if days < 4000 else None
     return None

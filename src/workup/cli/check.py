@@ -72,7 +72,10 @@ def _show(console: "Console", reading: "Dataset") -> None:
     for finding in map(labels.finding, reading.findings):
         style = "bold yellow" if finding.level == "warning" else "bold"
         console.print(f"{finding.level}: {finding.code}", style=style)
-        console.print(Padding(f"{finding.message} {finding.advice}".strip(), (0, 2), expand=False))
+        text, *commands = f"{finding.message} {finding.advice}".strip().split("\n")
+        console.print(Padding(text, (0, 2), expand=False))
+        for line in commands:
+            console.print(f"  {line}", soft_wrap=True)
     console.print("" if reading.findings else "The checks found nothing wrong.\n")
     console.print(_predictors(reading))
     if (more := len(cohort.schema.columns) - _SHOWN) > 0:

@@ -12,7 +12,7 @@ _HEADINGS = {
     "For a first run": "target positive group predictors effort out",
     _READING: "dictionary include group_pattern sheet encoding decimal categorical ordinal drop "
     "keep missing indicator labels units",
-    "Time to an event": "followup horizon competing outcome_kind",
+    "Time to an event": "followup horizon competing censored outcome_kind",
     "Models": "models vote voting set tune recalibrate screen",
     "Validation": "folds repeats holdout external differs time site subgroup baseline",
     "Clinical decisions": "threshold sensitivity prevalence",

@@ -9,6 +9,7 @@ import pandas as pd
 
 from workup.core.arrays import Bools, Floats, rng_for
 from workup.core.cohort import Cohort
+from workup.core.errors import OptionError
 from workup.core.schema import Column
 from workup.dataset.result import Dataset
 
@@ -32,6 +33,12 @@ class Edit:
         )
         copy = {name: cells for name, cells in table.items() if name not in self.dropped}
         for column, old, new, changed in edits:
+            if changed.any() and column.name not in table:
+                raise OptionError(
+                    f"The follow-up time is worked out from {column.name}, so no column can hold "
+                    "its damage.",
+                    "Add a column with the time, and name that under --followup.",
+                )
             if not (changed.any() and column.name in copy):
                 continue
             kind = copy[column.name].dtype.kind

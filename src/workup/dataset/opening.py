@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from workup.checks import codes
+from workup.checks.notices import Notices
+from workup.checks.predictors import interpret
 from workup.core.arrays import Ints
 from workup.core.dictionary import Dictionary, Entry
 from workup.core.errors import DataError, OptionError, nearest
@@ -91,9 +92,8 @@ def included(
     for text in choices.include:
         name, sign, value = criteria.split(text, table)
         v = variable(table, name, choices.missing_in(name), choices.types.get(name, ""))
-        if name not in choices.as_written:
-            v = v.without(codes.sentinels(v)) if v.kind != "date" else v
-            v = v.without((0.0,)) if v.kind == "number" and codes.zeros_are_gaps(v) else v
+        if v.kind != "date":
+            v = interpret(v, table.mark, choices, Notices(choices.keep))
         if name in choices.ordinal:
             v = replace(v, cells=replace(v.cells, order=choices.ordinal[name]), categories=None)
             v = replace(v, numbers=None).as_category(choices.ordinal[name])

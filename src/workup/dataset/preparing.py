@@ -11,7 +11,7 @@ import pandas as pd
 
 from workup.checks import gaps, identity, novelty
 from workup.checks.predictors import describe
-from workup.checks.screening import WORDING, Screening, read_columns, screen
+from workup.checks.screening import WORDING, Screening, read_columns
 from workup.core.arrays import Ints
 from workup.core.cohort import Cohort
 from workup.core.counting import patients_by_code
@@ -21,11 +21,10 @@ from workup.core.options.reading import ReadOptions
 from workup.core.schema import Schema
 from workup.core.words import counted, listing
 from workup.dataset.opening import included, open_table
+from workup.dataset.outcome import settle
 from workup.dataset.proposal import proposed
 from workup.dataset.result import Dataset
 from workup.outcomes.column import OutcomeColumn
-from workup.outcomes.kinds import read_outcome
-from workup.reading.choices import Choices
 from workup.reading.criteria import judge
 from workup.reading.profile import Criterion, Profile, Rule
 from workup.reading.spelling import GAPS, fold
@@ -45,14 +44,14 @@ def prepare(
     table, choices, path = opened.table, opened.choices, opened.origin.path
     eligible, criteria, ineligible = included(table, choices)
     flow = {"read": len(table), **ineligible}
-    column, screening = _screen(table.take(eligible), choices, need_positive)
+    column, screening = settle(table.take(eligible), choices, need_positive, path, options)
     told: list[Finding] = []
     while unreal := screening.notices.left_out:
         told += [finding for finding in screening.notices.others if finding.code in unreal]
         flow |= {why: flow.get(why, 0) + int(found.sum()) for why, found in unreal.items()}
         gone = np.flatnonzero(column.strata >= 0)[np.any([*unreal.values()], axis=0)]
         eligible = np.delete(eligible, gone)
-        column, screening = _screen(table.take(eligible), choices, need_positive)
+        column, screening = settle(table.take(eligible), choices, need_positive, path, options)
     screening.notices.others[:0] = told
     _require_anonymous(criteria, table, screening)
     refusals = _require_enough(column, screening, need_positive)
@@ -79,7 +78,7 @@ def prepare(
         findings=tuple(sorted(findings, key=lambda finding: finding.level == "note")),
         excluded={name: excluded[name] for name in table.columns if name in excluded},
         rows=rows + 1,
-        odd_cells=_odd_cells(table, screening, rows, eligible[column.rare]),
+        odd_cells=_odd_cells(table, screening, rows, eligible, column),
         flow=flow,
         with_leaks=with_leaks,
         dominant=tuple(screening.notices.columns["dominant-column"]),
@@ -94,25 +93,9 @@ def prepare(
     )
 
 
-def _screen(
-    table: RawTable, choices: Choices, need_positive: bool
-) -> tuple[OutcomeColumn, Screening]:
-    """A stratum can turn out to be too rare only once its rows are joined into patients."""
-    patient = np.arange(len(table))
-    for _ in range(2):
-        column = read_outcome(table, choices, patient, need_positive)
-        rows = np.flatnonzero(column.strata >= 0)
-        screening = screen(table.take(rows), column.strata[rows], choices)
-        sizes = patients_by_code(screening.y, screening.patient, len(column.outcome.labels))
-        if len(sizes) == 2 or sizes.min() >= SMALLEST_GROUP:
-            break
-        patient[rows] = screening.patient + len(table)
-        patient = np.unique(patient, return_inverse=True)[1]
-    return column, screening
-
-
 def _require_enough(column: OutcomeColumn, screening: Screening, refuse: bool) -> list[Finding]:
-    sizes = patients_by_code(screening.y, screening.patient, len(column.outcome.labels))
+    strata = column.strata[column.strata >= 0]
+    sizes = patients_by_code(strata, screening.patient, len(column.outcome.labels))
     found = []
     if sizes.min() < SMALLEST_GROUP:
         label = column.outcome.labels[int(sizes.argmin())]
@@ -207,7 +190,8 @@ def _profile(cohort: Cohort, rules: tuple[Rule, ...], screening: Screening) -> P
 
 
 def _without_usable_outcome(table: RawTable, column: OutcomeColumn) -> dict[str, int]:
-    absent = empty = np.flatnonzero((column.strata < 0) & ~column.rare)
+    is_held = np.any([column.rare, *column.unusable.values()], axis=0)
+    absent = empty = np.flatnonzero((column.strata < 0) & ~is_held)
     for cells in table.columns.values():
         if not len(empty):
             break
@@ -216,13 +200,18 @@ def _without_usable_outcome(table: RawTable, column: OutcomeColumn) -> dict[str,
         "empty": len(empty),
         "no outcome": len(absent) - len(empty),
         "rare outcome": int(column.rare.sum()),
+        **{why: int(rows.sum()) for why, rows in column.unusable.items()},
     }
     return {reason: count for reason, count in left_out.items() if count}
 
 
-def _odd_cells(table: RawTable, screening: Screening, rows: Ints, rare: Ints) -> pd.DataFrame:
+def _odd_cells(
+    table: RawTable, screening: Screening, rows: Ints, eligible: Ints, column: OutcomeColumn
+) -> pd.DataFrame:
     odd = [(name, problem, rows[found]) for (name, problem), found in screening.notices.odd.items()]
-    odd.append((screening.choices.target, "rare outcome", rare))
+    odd.append((screening.choices.target, "rare outcome", eligible[column.rare]))
+    for why, found in column.unusable.items():
+        odd += [(name, why, eligible[found]) for name in screening.choices.followup]
     records = [
         (row + 1, name, cell, problem)
         for name, problem, found in odd

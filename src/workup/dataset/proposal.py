@@ -5,13 +5,14 @@ from dataclasses import replace
 from workup.checks.screening import Screening
 from workup.core.dictionary import Dictionary, Entry
 from workup.core.schema import Column, Schema
+from workup.dataset.outcome import UNCLEAR
 from workup.reading.cells import Cells
 from workup.reading.profile import Rule
 from workup.reading.spelling import as_text, key
 
 _ROLES = {
     "identifier": "identifier",
-    "follow-up-time": "follow-up",
+    "follow-up-time": "later",
     "known-later": "later",
     "gives-outcome-away": "later",
 }
@@ -22,6 +23,7 @@ def proposed(screening: Screening, schema: Schema, rules: tuple[Rule, ...]) -> D
     """It lists only values that five patients share, or that were stated."""
     table, choices, notices = screening.table, screening.choices, screening.notices
     predictors = dict(zip(schema.names, zip(schema.columns, rules, strict=True), strict=True))
+    unclear = {name for f in notices.others if f.code == UNCLEAR for name in f.columns}
     book = {}
     for name, cells in table.columns.items():
         stated = table.declared.get(name, Entry())
@@ -29,14 +31,17 @@ def proposed(screening: Screening, schema: Schema, rules: tuple[Rule, ...]) -> D
         if name in predictors:
             found = _predictor(*predictors[name], cells)
         elif name == choices.target:
-            known = _values(_held(schema.outcome.labels, cells), cells)
+            known = _values(_held(schema.outcome.columns[-1].levels, cells), cells)
             found = found.amended(Entry("outcome", values=known))
         else:
             code = notices.excluded[name]
             reason = ": ".join(
                 filter(None, [code.replace("-", " "), notices.columns[code].get(name)])
             )
-            found = found.amended(Entry(_ROLES.get(code, "unused"), reason=reason))
+            role = "follow-up" if name in choices.followup else _ROLES.get(code, "unused")
+            if name in unclear and name not in choices.followup:
+                role, reason = "", "may be the follow-up: give it that role, or the role later"
+            found = found.amended(Entry(role, reason=reason))
         is_as_stated = found.role == stated.role and stated.reason
         reason = stated.reason if is_as_stated else found.reason
         book[name] = replace(stated.amended(found), reason=reason)

@@ -1,11 +1,13 @@
 """The kinds of outcome that workup has. A new kind is entered here."""
 
+from workup.checks.screening import Screening
 from workup.core.arrays import Ints
 from workup.core.outcome import Outcome
 from workup.outcomes.classes import parts as classes
 from workup.outcomes.classes.outcome import Classes
 from workup.outcomes.classes.reading import read_classes
 from workup.outcomes.column import OutcomeColumn
+from workup.outcomes.time.inference import find_follow_up
 from workup.outcomes.time.reading import read_time
 from workup.reading.choices import Choices
 from workup.reading.table import RawTable
@@ -15,11 +17,21 @@ KINDS: tuple[type[Outcome], ...] = (Classes,)
 PARTS = {**classes.PARTS}
 """What their saved models may hold, by tag: see `workup.predictor.parts`."""
 
+READERS = {"classes": read_classes}
+"""By `--outcome-kind`. A time to an event is read once its follow-up is known."""
+
 
 def read_outcome(
     table: RawTable, choices: Choices, patient: Ints, need_positive: bool
 ) -> OutcomeColumn:
     """As whichever kind it is. `patient` tells which rows are known to be one patient's."""
-    if choices.followup:
-        return read_time(table, choices, patient, need_positive)
-    return read_classes(table, choices, patient, need_positive)
+    is_timed = choices.followup and choices.kind in ("", "time")
+    read = read_time if is_timed else READERS.get(choices.kind, read_classes)
+    return read(table, choices, patient, need_positive)
+
+
+def reconsider(column: OutcomeColumn, screening: Screening) -> Choices:
+    """The choices by which to read the outcome again, now that the checks have seen the table."""
+    choices = screening.choices
+    followup = find_follow_up(screening) if isinstance(column.outcome, Classes) else ()
+    return choices.following(followup) if followup else choices

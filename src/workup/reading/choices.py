@@ -2,14 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from workup.core.dictionary import Dictionary
 from workup.core.errors import OptionError, nearest
-from workup.core.options.reading import ReadOptions
+from workup.core.options.reading import ReadOptions, time_and_unit
 from workup.reading.spelling import as_text, key, tidy
 from workup.reading.table import RawTable
 
@@ -30,9 +30,13 @@ class Choices:
     kind: str
     """Of the outcome, as `--outcome-kind` names it; empty if it is to be inferred."""
     followup: tuple[str, ...]
-    """A column of times, or a date of the start and then dates of the end."""
-    horizons: tuple[float, ...]
+    """The columns that give the follow-up time: its end, and perhaps its start."""
+    not_follow_up: frozenset[str]
+    """Columns to which the user's dictionary gives another role."""
+    horizons: tuple[tuple[float, str], ...]
+    """Each with its unit, if it was given one."""
     competing: tuple[str, ...]
+    censored: tuple[str, ...]
     group: str | None
     pattern: str | None
     include: tuple[str, ...]
@@ -56,6 +60,15 @@ class Choices:
     """By column; under None for all columns."""
     labels: dict[str, str]
     units: dict[str, str]
+
+    def following(self, columns: tuple[str, ...]) -> "Choices":
+        """With these as the follow-up. They are no predictors, but the checks examine them."""
+        return replace(
+            self,
+            followup=columns,
+            drop=self.drop | {*columns},
+            left_out=self.left_out | dict.fromkeys(columns, _LEFT_OUT["follow-up"]),
+        )
 
     def is_number(self, name: str) -> bool:
         """Whether its numbers are amounts, even if they look like codes."""
@@ -94,14 +107,23 @@ def resolve(
             "Name it under --target only.",
         )
     stated = {name: entry for name, entry in table.declared.items() if name in table.columns}
+    if both := (keep | listed) & {*followup}:
+        raise OptionError(
+            f"{min(both)!r} gives the follow-up time, so it cannot be a predictor too.",
+            "Name it under --followup only.",
+        )
     chosen = {name for name, entry in own.items() if entry.role == "predictor"}
+    others = {name: entry.role for name, entry in own.items() if entry.role}
     if {name for name, entry in own.items() if entry.role == "outcome"} - {target}:
         chosen.clear()  # What is known before one outcome may give another away.
-    confirmed = keep | (listed or chosen - drop - {target, group})
+        others = {}
+    elif not followup and options.outcome_kind in (None, "time"):
+        followup = tuple(n for n, role in others.items() if role == "follow-up" and n != target)
+        followup = () if (keep | listed) & {*followup} else followup
+    confirmed = keep | (listed or chosen - drop - {target, group, *followup})
+    is_timed = options.horizon or options.competing or options.censored
     unlisted = dict.fromkeys(table.columns if listed else (), "not-listed")
     roles = {name: _LEFT_OUT[e.role] for name, e in stated.items() if e.role in _LEFT_OUT}
-    roles |= dict.fromkeys(followup, _LEFT_OUT["follow-up"])
-    confirmed -= {*followup}
     left_out = unlisted | dict.fromkeys(drop, "dropped") | roles
     left_out = {n: why for n, why in left_out.items() if n not in confirmed and n != target}
     types = {name: entry.type for name, entry in stated.items() if entry.type}
@@ -115,9 +137,11 @@ def resolve(
     return Choices(
         target=target,
         positive=tuple(map(as_text, options.positive)),
-        kind=options.outcome_kind or "",
-        followup=followup,
-        horizons=options.horizon,
+        kind=options.outcome_kind or ("time" if is_timed else ""),
+        followup=(),
+        not_follow_up=frozenset(others),
+        horizons=tuple(map(time_and_unit, options.horizon)),
+        censored=tuple(map(as_text, options.censored)),
         competing=tuple(map(as_text, options.competing)),
         group=group,
         pattern=options.group_pattern,
@@ -140,7 +164,7 @@ def resolve(
         | {table.find(name): str(text) for name, text in options.labels.items()},
         units={name: entry.unit for name, entry in stated.items() if entry.unit}
         | {table.find(name): str(text) for name, text in options.units.items()},
-    )
+    ).following(tuple(dict.fromkeys(followup)))
 
 
 def _stated_order(name: str, table: RawTable) -> tuple[str, ...]:

@@ -1,13 +1,12 @@
 """Options on how a table is read."""
 
-import math
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from workup.core.errors import OptionError
 from workup.core.options.base import Group
-from workup.core.words import listing
 
 KINDS = ("classes", "time")
 
@@ -20,10 +19,12 @@ class ReadOptions(Group):
     """The outcome of interest; repeat it to merge values."""
     followup: tuple[str, ...] = ()
     """The time to the event or to last contact: a column, or dates as START,END."""
-    horizon: tuple[float, ...] = ()
-    """Predict the risk by this time, in the unit of --followup; repeat it for more."""
+    horizon: tuple[Any, ...] = ()
+    """Predict the risk by this time, in the unit of --followup or as in 5y; repeat it for more."""
     competing: tuple[Any, ...] = ()
     """A value of the outcome that rules the event out, such as death from another cause."""
+    censored: tuple[Any, ...] = ()
+    """A value of the outcome that means no event so far. Any value left unnamed then competes."""
     outcome_kind: str | None = None
     """classes or time. Default: time where the table has a follow-up time for the outcome."""
     group: str | None = None
@@ -66,12 +67,14 @@ class ReadOptions(Group):
         self._many("predictors")
         self._many("include")
         self._many("indicator")
-        for name in ("followup", "competing"):
+        for name in ("followup", "competing", "censored"):
             self._many(name)
-        self._horizons()
+        self._many("horizon", commas=True)
+        for horizon in self.horizon:
+            time_and_unit(horizon)
         if self.outcome_kind is not None:
             self._among("outcome_kind", KINDS)
-        for name in ("followup", "horizon", "competing"):
+        for name in ("followup", "horizon", "competing", "censored"):
             if getattr(self, name) and self.outcome_kind not in (None, "time"):
                 raise OptionError(
                     f"--{name} is for a time to an event, not --outcome-kind {self.outcome_kind}.",
@@ -80,15 +83,13 @@ class ReadOptions(Group):
         if self.decimal is not None:
             self._among("decimal", (".", ","))
 
-    def _horizons(self) -> None:
-        self._many("horizon", commas=True)
-        try:
-            times = [float(time) for time in self.horizon]
-        except (TypeError, ValueError):
-            times = [math.nan]
-        if not all(0 < time < math.inf for time in times):
-            raise OptionError(
-                f"--horizon is {listing(map(str, self.horizon))}.",
-                "Give a number above 0, in the unit of the follow-up time.",
-            )
-        object.__setattr__(self, "horizon", tuple(dict.fromkeys(times)))
+
+def time_and_unit(horizon: object) -> tuple[float, str]:
+    """Of 5, "5y" or "18 months"."""
+    found = re.fullmatch(r"(\d*\.?\d+(?:e[-+]?\d{1,2})?) ?([^\W\d]*)", str(horizon).strip())
+    if not (found and float(found[1])):
+        raise OptionError(
+            f"--horizon is {horizon!r}.",
+            "Give a number above 0 in the unit of the follow-up time, or with a unit, as in 5y.",
+        )
+    return float(found[1]), found[2]

@@ -1,7 +1,7 @@
 """The outcome: its classes, which of two is the positive one, and which rows have none."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from shlex import quote
 
 import numpy as np
@@ -29,7 +29,7 @@ MOST_CLASSES = 50
 
 
 @dataclass(eq=False)
-class _Values:
+class OutcomeValues:
     """The different outcomes of a table, in order, and how many patients have each."""
 
     target: str
@@ -47,6 +47,23 @@ class _Values:
         labels = [self.categories.label(level) for level in levels]
         return " or ".join(filter(None, [", ".join(labels[:-1]), labels[-1]]))
 
+    def named(self, options: Sequence[str]) -> list[int]:
+        """The levels that an option names. Commas part them, unless a value has that very name."""
+        known = self.categories.spellings(range(len(self.levels)))
+        found = set()
+        for given in options:
+            is_whole = {key(given), code_key(given)} & known.keys()
+            for part in [given] if is_whole else given.split(","):
+                word = code_key(part) if code_key(part) in known else key(part)
+                if word not in known:
+                    raise OptionError(
+                        f"No patient has the outcome {part!r}: {self.target!r} holds "
+                        f"{self.counts()}.",
+                        nearest(part, (self.label([level]) for level in self.levels)),
+                    )
+                found.add(known[word])
+        return [level for level in self.levels if level in found]
+
     def counts(self) -> str:
         return listing((f"{self.label([k])!r} ({self.patients[k]:,})" for k in self.levels), 12)
 
@@ -56,12 +73,9 @@ def read_classes(
 ) -> OutcomeColumn:
     cells = table.columns[choices.target]
     absent = no_outcome.find(cells, choices)
-    missing, gaps = absent.missing, GAPS - set(map(key, choices.positive))
-    spell = code_key if cells.has_spelled_codes else key
-    categories = Categories.of(cells.without(missing), gaps, spell)
-    _require_classes(categories, choices)
-    patients = patients_by_code(categories.codes, patient, len(categories.keys))
-    values = _Values(choices.target, categories, patients)
+    missing = absent.missing
+    values = outcome_values(cells, missing, choices, patient)
+    _require_classes(values.categories, choices)
     findings = list(_unclear(values, absent.unclear, need_positive))
     classes, others, is_clear = _merged(values, choices) if choices.positive else _unmerged(values)
     if not is_clear and need_positive:
@@ -74,19 +88,52 @@ def read_classes(
     if others == 0:
         labels[0], named = f"not {labels[1]}", values.common(classes[0]) + classes[1]
         # Any other value of an external table is negative, but not these.
-        missing |= no_outcome.unused_codes(categories.keys)
-    class_of = np.full(len(patients) + 1, -1)
+        missing |= no_outcome.unused_codes(values.categories.keys)
+    column = as_column(table, choices, patient, values, classes, labels, named, missing, others)
+    findings += column.findings
+    if not is_clear:
+        message = f"Nothing says whether {labels[0]!r} or {labels[1]!r} is the outcome of interest."
+        advice = f"A run needs --positive {quote(labels[1])}, or the other value."
+        findings.append(Finding("positive-unclear", (choices.target,), message, advice))
+    return replace(column, findings=tuple(findings))
+
+
+def outcome_values(
+    cells: Cells, missing: frozenset[str], choices: Choices, patient: Ints
+) -> OutcomeValues:
+    gaps = GAPS - set(map(key, choices.positive))
+    spell = code_key if cells.has_spelled_codes else key
+    categories = Categories.of(cells.without(missing), gaps, spell)
+    patients = patients_by_code(categories.codes, patient, len(categories.keys))
+    return OutcomeValues(choices.target, categories, patients)
+
+
+def as_column(
+    table: RawTable,
+    choices: Choices,
+    patient: Ints,
+    values: OutcomeValues,
+    classes: list[list[int]],
+    labels: list[str],
+    named: list[int],
+    missing: frozenset[str],
+    others: int = -1,
+    known: Mapping[str, int] | None = None,
+) -> OutcomeColumn:
+    """`classes` holds the levels of each. A model keeps the spellings of those that are `named`,
+    beside any that are `known` anyway. A level in no class is left out as rare."""
+    categories, target = values.categories, choices.target
+    class_of = np.full(len(values.levels) + 1, -1)
     for position, levels in enumerate(classes):
         class_of[levels] = position
     spellings = {word: int(class_of[named[k]]) for word, k in categories.spellings(named).items()}
     y = class_of[categories.codes]
     rare = (y < 0) & (categories.codes >= 0)
-    rule = Rule(tuple(sorted(missing)), spellings=spellings)
+    rule = Rule(tuple(sorted(missing)), spellings={**(known or {}), **spellings})
     titles = told_apart(dict.fromkeys(table.columns, "") | choices.labels)
-    outcome = Classes(choices.target, tuple(labels), rule, others, titles[choices.target])
-    findings += _left_out(cells, y, rare, patient, choices.target)
-    findings += _findings(outcome, int(rare.sum()), is_clear)
-    return OutcomeColumn(outcome, y, rare, tuple(findings))
+    outcome = Classes(target, tuple(labels), rule, others, titles[target])
+    findings = (*_left_out(table.columns[target], y, rare, patient, target), *_rare(target, rare))
+    return OutcomeColumn(outcome, y, rare, findings)
 
 
 def _left_out(cells: Cells, y: Ints, rare: Bools, patient: Ints, target: str) -> Iterator[Finding]:
@@ -107,7 +154,7 @@ def _left_out(cells: Cells, y: Ints, rare: Bools, patient: Ints, target: str) ->
         )
 
 
-def _unclear(values: _Values, words: frozenset[str], refuse: bool) -> Iterator[Finding]:
+def _unclear(values: OutcomeValues, words: frozenset[str], refuse: bool) -> Iterator[Finding]:
     target, keys = values.target, values.categories.keys
     if found := values.common([level for level in values.levels if keys[level] in words]):
         message = (
@@ -149,20 +196,9 @@ def _require_classes(categories: Categories, choices: Choices) -> None:
         )
 
 
-def _merged(values: _Values, choices: Choices) -> tuple[list[list[int]], int, bool]:
+def _merged(values: OutcomeValues, choices: Choices) -> tuple[list[list[int]], int, bool]:
     """Two classes, from the values that the user named. Gives also the class of other values."""
-    known = values.categories.spellings(range(len(values.levels)))
-    positive = set()
-    for given in choices.positive:
-        for part in [given] if {key(given), code_key(given)} & known.keys() else given.split(","):
-            word = code_key(part) if code_key(part) in known else key(part)
-            if word not in known:
-                raise OptionError(
-                    f"No patient has the outcome {part!r}: {values.target!r} holds "
-                    f"{values.counts()}.",
-                    nearest(part, (values.label([level]) for level in values.levels)),
-                )
-            positive.add(known[word])
+    positive = values.named(choices.positive)
     rest = [level for level in values.levels if level not in positive]
     if not rest:
         raise OptionError(
@@ -175,14 +211,10 @@ def _merged(values: _Values, choices: Choices) -> tuple[list[list[int]], int, bo
     ):
         rest = common  # The stray values are as likely to be misspelt positives.
     is_open = len(rest) > 3 or (len(rest) > 1 and rest != common)
-    return (
-        [rest, [level for level in values.levels if level in positive]],
-        0 if is_open else -1,
-        True,
-    )
+    return [rest, positive], 0 if is_open else -1, True
 
 
-def _unmerged(values: _Values) -> tuple[list[list[int]], int, bool]:
+def _unmerged(values: OutcomeValues) -> tuple[list[list[int]], int, bool]:
     """Each value is a class, unless it is too rare to learn."""
     levels = values.common(values.levels)
     if values.patients[levels].sum() < values.patients.sum() / 2 and len(values.levels) > 2:
@@ -203,16 +235,11 @@ def _unmerged(values: _Values) -> tuple[list[list[int]], int, bool]:
     return [[level] for level in levels], -1, is_clear
 
 
-def _findings(outcome: Classes, rare: int, is_clear: bool) -> Iterator[Finding]:
-    if rare:
+def _rare(target: str, rows: Bools) -> Iterator[Finding]:
+    if count := int(rows.sum()):
         message = (
-            f"Left out {counted(rare, 'row')} with an outcome that fewer than {SMALLEST_GROUP} "
+            f"Left out {counted(count, 'row')} with an outcome that fewer than {SMALLEST_GROUP} "
             "patients share."
         )
         advice = "Mend the spelling, or merge rare classes with others by repeating --positive."
-        yield Finding("rare-class", (outcome.target,), message, advice)
-    if not is_clear:
-        first, second = outcome.labels
-        message = f"Nothing says whether {first!r} or {second!r} is the outcome of interest."
-        advice = f"A run needs --positive {quote(second)}, or the other value."
-        yield Finding("positive-unclear", (outcome.target,), message, advice)
+        yield Finding("rare-class", (target,), message, advice)

@@ -102,7 +102,9 @@ class TimeToEvent(Outcome):
 
     def encode(self, table: RawTable) -> Floats:
         state = self.status.encode(table)
-        return np.column_stack([self.followup.read(table), np.where(state < 0, np.nan, state)])
+        return np.column_stack(
+            [self.followup.read(table, state), np.where(state < 0, np.nan, state)]
+        )
 
     def strata(self, y: Floats) -> Ints:
         return np.where(np.isnan(y).any(axis=1), -1, self.cases(y))

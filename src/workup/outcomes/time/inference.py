@@ -1,0 +1,142 @@
+"""Whether a table that was read as classes has a follow-up time for its outcome, and which."""
+
+from itertools import combinations
+
+import numpy as np
+
+from workup.checks import timing_names as said
+from workup.checks.crosstable import CrossTable
+from workup.checks.endpoints import ends_on_one_day
+from workup.checks.screening import Screening
+from workup.checks.timing_names import (
+    Name,
+    has_horizon,
+    is_event,
+    outcome_name,
+    read_names,
+    shares_endpoint,
+    vocabulary,
+)
+from workup.core.arrays import Floats
+from workup.core.errors import DataError, OptionError
+from workup.core.words import listing
+from workup.outcomes.column import UnclearOutcomeError
+
+Columns = tuple[str, ...]
+"""What `--followup` would name."""
+
+_LAST_CONTACT = said.FOLLOW_UP | vocabulary("seen contact exit alive lfu dlc lastfu")
+_NO_START = said.ENDPOINT | _LAST_CONTACT | vocabulary("birth born dob birthdate geburtsdatum")
+
+
+def find_follow_up(screening: Screening) -> Columns:
+    """None for an outcome of classes. Where the table leaves a doubt, the user has to choose."""
+    choices = screening.choices
+    target = outcome_name(choices, screening.table)
+    open_ = {n: v for n, v in screening.variables.items() if n not in choices.not_follow_up}
+    names = read_names(list(open_), choices.labels)
+    times = [name for name in screening.notices.columns["follow-up-time"] if name in open_]
+    found, is_plain = _numbers(times, screening, names, target)
+    if not (found or screening.notices.columns["follow-up-time"] or has_horizon(target)):
+        found, is_plain = _dates(screening, names, target)
+    if len(found) == 1 and (is_plain or choices.kind == "time"):
+        return found[0]
+    if not found:
+        if choices.kind == "time":
+            raise OptionError(
+                f"No column is plainly the time to {choices.target!r} or to last contact.",
+                "Add --followup COL, or two dates as --followup START,END.",
+            )
+        return ()
+    listed = [",".join(columns) for columns in found]
+    message = (
+        f"The follow-up time of {choices.target!r} could be {' or '.join(listed)}."
+        if len(found) > 1
+        else f"Nothing makes it plain whether {listed[0]} is the time to {choices.target!r} or to "
+        "last contact."
+    )
+    ways = [(f"If it is {listing(columns)}", {"followup": columns}) for columns in found]
+    known = [(f"If {name} is known when you predict", {"keep": (name,)}) for name in times]
+    columns = dict.fromkeys(name for columns in found for name in columns)
+    raise UnclearOutcomeError(message, list(columns), [*ways, *(known if len(times) == 1 else [])])
+
+
+def _numbers(
+    times: list[str], screening: Screening, names: dict[str, Name], target: Name
+) -> tuple[list[Columns], bool]:
+    variables = screening.variables
+    for one, other in combinations(times, 2):  # Days to death, and days to last contact.
+        both = (variables[one].codes >= 0) & (variables[other].codes >= 0)
+        if len(times) == 2 and both.mean() < 0.5:
+            return [(one, other)], True
+    if len(times) != 1:
+        return [(name,) for name in times], False
+    name, time = names[times[0]], variables[times[0]]
+    y = screening.y
+    crossed = CrossTable.of(time, y, np.arange(len(y)), int(y.max()) + 1)
+    lowest, middle = np.nanquantile(time.values, [0.01, 0.5])
+    if "age" in name.words or (lowest > 0.6 * middle and not ends_on_one_day(crossed)):
+        # An age or a day of the calendar: it does not count from the start.
+        numbers = [v for n, v in variables.items() if n in names and v.kind == "number"]
+        before = [v for v in numbers if _precedes(v.values, time.values)]
+        starts = [v.name for v in before if _is_start(v.values, time.values)]
+        return [*((start, time.name) for start in starts[:4]), (time.name,)], False
+    differs = max(abs(step.z) for step in crossed.steps) > 3
+    is_vague = name.is_bare_time
+    is_plain = shares_endpoint(name, target) or ends_on_one_day(crossed)
+    if target.endpoints - {0}:  # A relapse does not end follow-up, so this may run on after it.
+        is_plain |= differs or is_vague
+    elif is_event(target):
+        is_told = target.has(said.ENDPOINT | said.FOLLOW_UP) or name.has(vocabulary("time t"))
+        is_plain |= differs or not is_vague or (is_told and "duration" not in name.words)
+    elif target.has(said.EVENT):
+        is_plain |= not is_vague or (differs and "time" in name.words)
+    else:
+        is_plain |= differs and not is_vague
+    return [(time.name,)], is_plain
+
+
+def _dates(
+    screening: Screening, names: dict[str, Name], target: Name
+) -> tuple[list[Columns], bool]:
+    """A date of last contact, perhaps one of the event, and each that could be the start."""
+    dated = [n for n in names if screening.variables[n].kind == "date"]
+    dated = [n for n in dated if n not in screening.choices.keep]
+    lasts = [n for n in dated if names[n].has(_LAST_CONTACT) or names[n].has(vocabulary("end"))]
+    if not lasts or len(dated) < 2:
+        return [], False
+    try:
+        days = {n: screening.variables[n].in_days(screening.table.mark).values for n in dated}
+    except DataError:
+        return [], False
+    stem = target.stem - said.TIME
+    events = [
+        n
+        for n in dated
+        if n not in lasts and np.isnan(days[n]).any()
+        if (target.endpoints and names[n].endpoints == target.endpoints)
+        or (stem and stem <= names[n].words)
+        or (not target.endpoints and names[n].has(said.DEATH | said.EVENT | {"dod"}))
+        or (target.endpoints == {0} and "dod" in names[n].words)
+    ]
+    if not (events or is_event(target)):
+        return [], False
+    is_named = any(names[n].has(_LAST_CONTACT) for n in lasts)
+    starts = [n for n in dated if n not in lasts + events and not names[n].has(_NO_START)]
+    found: list[Columns] = [
+        (start, *events, last)
+        for last in lasts
+        for start in starts
+        if np.isnan(days[start]).mean() < 0.2 and _precedes(days[start], days[last])
+    ]
+    return found[:6], is_named and (bool(events) or target.endpoints <= {0})
+
+
+def _precedes(start: Floats, end: Floats) -> bool:
+    both = ~np.isnan(start + end)
+    return bool(both.any() and np.mean(start[both] < end[both]) > 0.8)
+
+
+def _is_start(start: Floats, end: Floats) -> bool:
+    """On the same scale, as the age at entry is beside the age at death."""
+    return bool(np.nanmedian(start) > 0.5 * np.nanmedian(end) and np.nanstd(start) > 0)
