@@ -71,7 +71,7 @@ def _marks_a_class(column: CrossTable) -> bool:
 def _pattern(variable: Variable, rows: Ints) -> bytes:
     """The same for a column in other units, or with other names for its values."""
     codes = variable.codes[rows]
-    if variable.kind == "number" and len(variable.distinct) > _FEW_VALUES:
+    if variable.kind == "number" and len(variable.distinct) > min(_FEW_VALUES, len(rows) / 2):
         return codes.astype(np.int32).tobytes()
     return _in_order_met(codes)
 

@@ -91,7 +91,9 @@ def find(
         or [n for n in unclaimed if not (names[n].endpoints and target.endpoints)]
     )
     # Beside a status, the time is not that of an outcome such as `ulcer`.
-    is_taken = any(names[n].only(said.EVENT | said.DEATH) for n in outcomes)
+    is_taken = any(
+        names[n].only(said.EVENT | said.DEATH) for n in outcomes if not has_horizon(names[n])
+    )
     is_anothers = is_taken and not (is_event(target) or target.has(said.EVENT) or timing_outcome)
     if has_horizon(target):
         own = []

@@ -74,15 +74,15 @@ def _numbers(
     name, time = names[times[0]], variables[times[0]]
     y = screening.y
     crossed = CrossTable.of(time, y, np.arange(len(y)), int(y.max()) + 1)
-    lowest, middle = np.nanquantile(time.values, [0.01, 0.5])
-    if "age" in name.words or (lowest > 0.6 * middle and not ends_on_one_day(crossed)):
+    lowest = np.sort(time.values)[2]
+    if "age" in name.words or lowest > 0.6 * np.nanmedian(time.values):
         # An age or a day of the calendar: it does not count from the start.
         numbers = [v for n, v in variables.items() if n in names and v.kind == "number"]
         before = [v for v in numbers if _precedes(v.values, time.values)]
         starts = [v.name for v in before if _is_start(v.values, time.values)]
         return [*((start, time.name) for start in starts[:4]), (time.name,)], False
     differs = max(abs(step.z) for step in crossed.steps) > 3
-    is_vague = name.is_bare_time
+    is_vague = name.is_bare_time and name.words != {"d", "time"}
     is_plain = shares_endpoint(name, target) or ends_on_one_day(crossed)
     if target.endpoints - {0}:  # A relapse does not end follow-up, so this may run on after it.
         is_plain |= differs or is_vague

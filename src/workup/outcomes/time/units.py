@@ -23,7 +23,7 @@ _GLUED = re.compile(r"(?:hours|days|weeks|months?|mths?|years|yrs?)$")
 
 
 def spelled(word: str) -> str:
-    """The plural in English, such as years for `y`, `yr` or `Jahre`; empty if it is no unit of time."""
+    """Such as years for `y`, `yr` or `Jahre`; empty if it is no unit of time."""
     return _SPELLINGS.get(plain(word).strip(" ."), "")
 
 
