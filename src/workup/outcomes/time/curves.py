@@ -94,9 +94,9 @@ def by_risk_group(scores: Scores) -> tuple[pd.DataFrame, pd.DataFrame]:
 
 
 def _ticks(last: float) -> Floats:
-    """Round times from 0, at most eight apart from it."""
-    power = 10 ** np.floor(np.log10(last / 8))
-    step = next(power * k for k in (1, 2, 5, 10) if last / (power * k) <= 8)
+    """Round times from 0, in at most nine steps."""
+    power = 10 ** np.floor(np.log10(last / 9))
+    step = next(power * k for k in (1, 2, 5, 10) if last / (power * k) <= 9)
     return (np.arange(last / step + 1e-9) * step).round(9)
 
 
@@ -120,7 +120,9 @@ def _observed(y: Floats, patient: Ints, times: Floats) -> pd.DataFrame:
     had = (y[:, 1] == EVENT) & (y[:, 0] <= times[-1]) & (len(times) > 1)
     counts = _by_code(step[had], patient[had], len(times))[:-1]
     rows, ones = [(0.0, 0.0, 0.0, 0.0)], np.ones((len(y), 1), dtype=np.float32)
-    for time in times[masking.merged(counts)[1:]] if not masking.is_small(counts.sum()) else ():
+    # After its last event a curve stays level.
+    edges = sorted({*masking.merged(np.trim_zeros(counts, "b")), len(counts)} - {0})
+    for time in () if masking.is_small(counts.sum()) else times[edges]:
         values = pseudo_values(y, ones, time)[:, 0]
         risk = float(np.clip(values.mean(), 0, 1))
         variance = np.square(np.bincount(patient, values - risk)).sum() / len(y) ** 2

@@ -40,7 +40,8 @@ def risk_groups(
         seen, expected = curve.dropna(subset="observed"), curve.dropna(subset="predicted")
         marks: dict[str, Any] = {"marker": series(row)["marker"], "markevery": [len(seen) - 1]}
         top.fill_between(seen.time, seen.low, seen.high, color=colour, alpha=0.13, linewidth=0)
-        top.plot(seen.time, seen.observed, color=colour, label=f"{name} risk", **marks)
+        label = f"{name} risk" if len(groups) > 1 else "observed"
+        top.plot(seen.time, seen.observed, color=colour, label=label, **marks)
         top.plot(expected.time, expected.predicted, ":", color=colour, linewidth=1.2)
         own = at_risk[at_risk.group == name]
         for time, count in zip(own.time, own.at_risk, strict=True):

@@ -43,7 +43,7 @@ def proportional_hazards(cohort: Cohort) -> list[Block]:
     data, whole = check.frame(own), check.test()
     # A drift against the log hazard ratio's own sign is an effect that fades.
     ways = (data.drift * [fit.coefficients[found[0]] for found in own.values()]).map(_way)
-    is_clear = data.p < LEVEL / len(data)
+    is_clear = (data.p < LEVEL / len(data)) & (whole[2] < LEVEL)
     changing = [f"{n}{w and f' ({w})'}" for n, w in zip(data.predictor, ways, strict=True)]
     text = _verdict([n for n, clear in zip(changing, is_clear, strict=True) if clear], whole[2])
     data.loc[len(data)] = ("all together", *whole, np.nan)
@@ -51,8 +51,8 @@ def proportional_hazards(cohort: Cohort) -> list[Block]:
     shown |= {"Degrees of freedom": numbers(data.df, ".0f"), "p": numbers(data.p, _p)}
     caption = (
         "Grambsch and Therneau’s test of the Schoenfeld residuals, in an unpenalised Cox "
-        f"regression of the first {outcome.followup.span(until)}. Marked predictors pass "
-        f"p < {LEVEL} after allowing for their number."
+        f"regression of the first {outcome.followup.span(until)}. A predictor is marked where "
+        f"p < {LEVEL} for all together, and for itself after allowing for their number."
     )
     marked = np.flatnonzero(is_clear).tolist()
     table = Table("proportional-hazards", caption, data, pd.DataFrame(shown), marked)
@@ -69,7 +69,7 @@ def _p(p: float) -> str:
 
 def _verdict(changing: list[str], p: float) -> str:
     overall = f"p {_p(p)}" if p < 0.001 else f"p = {_p(p)}"
-    if not (changing or p < LEVEL):
+    if not p < LEVEL:
         return f"No hazard ratio was shown to change over time (all together, {overall})."
     which = f"The effect changes over time for {listing(changing)}"
     return (
