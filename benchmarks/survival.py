@@ -20,9 +20,11 @@ from sklearn.metrics import roc_auc_score
 
 from workup.core.cohort import Cohort
 from workup.core.protocols import Job
+from workup.core.resampling import inner_folds
 from workup.core.schema import Column, Schema
 from workup.models.family import FamilyLearner
 from workup.outcomes.classes.outcome import Classes
+from workup.outcomes.time.calibration import HazardLine
 from workup.outcomes.time.catalogue import FAMILIES, VOTERS
 from workup.outcomes.time.follow_up import FollowUp
 from workup.outcomes.time.incidence import incidence
@@ -83,6 +85,10 @@ def fit(family, rows, runs=1):
     return timed(lambda: learner.fit(jobs.pop()), runs)
 
 
+def vote(train, x):
+    return np.mean([fit(family, train)[1].predict(x) for family in VOTERS], axis=0)
+
+
 def compare(name, folder):
     frame, peer = theirs(name, folder)
     whole, is_training = cohort(frame, peer["horizon"]), frame.train.to_numpy()
@@ -94,7 +100,11 @@ def compare(name, folder):
         if family in peer["seconds"]:
             job, target = f"{family} on {name} ({len(train)})", 10 if len(train) >= 2000 else 1
             ratio(job, seconds, "scikit-survival", peer["seconds"][family], target)
-    risks["vote"] = np.mean([risks[family] for family in VOTERS], axis=0)
+    held_out = np.empty((len(train), len(whole.schema.outcome.times)))
+    for fold in inner_folds(train, 5, 0):
+        held_out[fold.test] = vote(train.take(fold.train), train.x[fold.test])
+    voted, line = vote(train, test.x), HazardLine.of(held_out, train.y, whole.schema.outcome)
+    risks |= {"vote": voted[:, 0], "calibrated vote": line(voted)[:, 0]}
     return pd.DataFrame({m: scores(risk, test.y, peer["horizon"]) for m, risk in risks.items()}).T
 
 

@@ -39,6 +39,16 @@ def test_the_information_is_the_change_in_the_slope_when_follow_up_is_cut(ties):
     assert (fit.slope - moved) / 1e-6 == pytest.approx(fit.information, abs=1e-3)
 
 
+def test_a_rare_and_very_strong_predictor_does_not_throw_the_learned_penalty_off():
+    """The first of Newton's steps overshoots, though it gains."""
+    row = np.arange(1000)
+    dies = row < 20
+    x = 2.0 * np.column_stack([dies, *(dies & (row % 4 == level) for level in range(4))])
+    cox = Cox(np.where(dies, np.random.default_rng(0).uniform(0, 3, 1000), 4), dies, np.ones(1000))
+    fit = with_ridge(cox, x - x.mean(axis=0), np.zeros(5, dtype=int), None)
+    assert 2 < fit.coefficients.max() < 5
+
+
 def test_the_curve_is_that_of_survfit():
     fit, y = unpenalised(Cox(TIME, EVENT, WEIGHTS * 0 + 1)), np.column_stack([TIME, EVENT])
     link = Breslow.of(y, np.ones(len(y)), np.array([5.0, 2.0]), fit.score[:, None])

@@ -39,15 +39,6 @@ def test_trees_find_little_in_noise_though_each_patient_has_four_rows(name):
     assert fitted(name, rows).fitted.slopes[0] < 0.7
 
 
-def test_a_rare_and_very_strong_predictor_does_not_throw_the_penalty_off():
-    rng = np.random.default_rng(0)
-    x = np.column_stack([rng.integers(0, 30, (2000, 1)) == np.arange(8), rng.normal(size=(2000, 10))])
-    time = rng.exponential(400 * np.exp(-7 * x[:, :8].any(axis=1)))
-    model = fitted("cox", rows_of(x, np.column_stack([time.clip(0, 3), time < 3])))
-    assert np.abs(model.fitted.coefficients).max() < 3
-    assert model.predict(x)[x[:, :8].any(axis=1), 0].mean() > 0.9
-
-
 @pytest.mark.parametrize("name", FAMILIES)
 def test_weights_count(name):
     rows = followed(300)[0]

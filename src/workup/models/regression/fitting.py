@@ -131,7 +131,7 @@ def with_ridge(
         near = solution.quadratic(information=measured.information)
         if penalty is None and step < LEARNING_STEPS:
             ridge = _likeliest(near, ridge, groups, repeats)
-        best = np.linalg.solve(near.curvature + np.diag(ridge), near.target)
+        best = np.asarray(np.linalg.solve(near.curvature + np.diag(ridge), near.target))
         solution, is_settled = near.step(best, lambda b: float(ridge @ b**2 / 2), settled)  # noqa: B023
         if is_settled:
             break
@@ -181,6 +181,6 @@ def _lasso_path(near: Quadratic, least: float) -> tuple[Floats, Floats]:
 def _best_aic(near: Quadratic, path: Floats, repeats: float) -> int:
     sizes, patients = np.count_nonzero(path, axis=0), len(near.around.terms) / repeats
     losses = ((near.curvature @ path / 2).T - near.target) * path.T
-    dispersion = near.around.dispersion(np.count_nonzero(near.around.coefficients)) * repeats
+    dispersion = near.around.dispersion(int(np.count_nonzero(near.around.coefficients))) * repeats
     cost = sizes * patients / np.maximum(patients - sizes - 1, 1e-9)
     return int((losses.sum(axis=1) / dispersion + cost).argmin())

@@ -124,7 +124,8 @@ class Subdistribution:
         if not (count := len(self.stayers)):
             return self.cox.at_risk(by_row)
         stayed = (by_row[self.stayers] / np.maximum(self.followed[:count], EDGE)).cumsum()
-        return self.cox.at_risk(by_row) + self.followed[count:] * np.append(0, stayed)[self._before]
+        staying = self.followed[count:] * np.append(0, stayed)[self._before]
+        return np.asarray(self.cox.at_risk(by_row) + staying)
 
 
 def shrunk_slope(sets: Cox | Subdistribution, score: Floats) -> float:

@@ -60,7 +60,7 @@ def early(data: Training, cut: float | None) -> Training:
 class WithCut:
     """One of the shared regressions, with the further setting `cut`."""
 
-    regression: Callable[..., Regression]
+    regression: Callable[..., FittedFamily]
 
     @property
     def __kwdefaults__(self) -> dict[str, Any]:
@@ -68,4 +68,5 @@ class WithCut:
 
     def __call__(self, data: Training, *, cut: float | None = None, **settings: Any) -> Regression:
         fitted = self.regression(early(data, cut), **settings)
+        assert isinstance(fitted, Regression)
         return replace(fitted, link=baseline(data, fitted.scores(data.z)))
