@@ -46,11 +46,30 @@ def test_the_first_line_says_that_it_is_a_time_and_the_rest_allows_for_censoring
     assert list(pd.read_csv(out / "tables" / "horizons.csv").time) == [2, 5]
 
 
+def test_an_existing_risk_is_judged_at_the_horizon():
+    rows = table(competing=True)
+    rows["old_risk"] = (1 / (1 + np.exp(-(rows.age - 70) / 20))).round(3)
+    found = workup.run(rows, "status", baseline="old_risk", studies="compare", **OPTIONS)
+    cohort, said = found.comparison.choice.cohort, found.summary()["baseline"]
+    own = Scorer(cohort)(as_predictions(cohort, np.tile(rows[["old_risk"]], 20)))
+    assert f"{own['brier'].value:.4f}"[:-1] in json.dumps(said)
+    assert b"Which ranks better" in found.files["report.html"]
+
+
 def test_a_table_that_ends_before_the_horizon_cannot_validate(result):
     short = table(300, 1, True)
     short.loc[short.years > 3, ["years", "status"]] = 3, "alive"
-    with pytest.raises(WorkupError, match="0 with 'no event by 5 years'"):
+    with pytest.raises(WorkupError, match="followed until 5 years"):
         workup.validate(result[0].model, short)
+
+
+def test_a_site_or_the_latest_patients_who_never_reached_the_horizon_are_not_scored():
+    rows = table(600, competing=True).assign(entered=np.repeat([2001, 2002, 2003, 2004], 150))
+    rows.loc[(rows.entered == 2004) & (rows.years > 3), ["years", "status"]] = 3, "alive"
+    found = workup.run(rows, "status", site="entered", studies="compare", **OPTIONS)
+    assert len(found.model.card.sites.scores) == 3
+    with pytest.raises(WorkupError, match="latest patients .* by 5 years"):
+        workup.run(rows, "status", time="entered", studies="compare", **OPTIONS)
 
 
 def test_damage_to_another_kind_of_outcome_is_refused():

@@ -158,7 +158,7 @@ class TimeToEvent(Outcome):
     def response(self, y: Floats, weights: Floats) -> CauseSpecific:
         return CauseSpecific(y, weights, self.times)
 
-    def calibration(self, held_out: Floats, y: Floats) -> HazardLine:
+    def calibration(self, held_out: Floats, y: Floats, weight: float = 1.0) -> HazardLine:
         return HazardLine.of(held_out, y, self)
 
     def check_predictions(self, predicted: Floats) -> None:

@@ -10,8 +10,8 @@ import numpy as np
 
 from workup.core.estimate import Estimate
 from workup.core.measure import Scores
-from workup.outcomes.classes.sample_size import MARGIN, SHRINKAGE, USUAL_SHARE, Z
 from workup.outcomes.time.horizon import horizon_of
+from workup.stats.sample_size import MARGIN, USUAL_SHARE, Z, for_optimism, for_shrinkage
 
 MOST_SHARE = 0.85
 """Of the highest possible R²: near it, the criteria of shrinkage and optimism have no value."""
@@ -32,14 +32,11 @@ def riley(
     r2: float, parameters: int, rate: float, mean_follow_up: float, horizon: float
 ) -> tuple[int, int, int]:
     """Patients for little shrinkage, for little optimism in R², and for a precise overall risk."""
-
-    def patients(shrinkage: float) -> int:
-        return math.ceil(parameters / ((shrinkage - 1) * math.log(1 - r2 / shrinkage)))
-
-    optimism = patients(r2 / (r2 + MARGIN * most_r2(rate * mean_follow_up)))
+    optimism = for_optimism(r2, parameters, most_r2(rate * mean_follow_up))
     # Under a constant rate, the interval of the risk is longer on its lower side.
     leeway = math.log(1 + MARGIN * math.exp(min(rate * horizon, 50))) / horizon
-    return patients(SHRINKAGE), optimism, math.ceil(Z**2 * rate / leeway**2 / mean_follow_up)
+    precision = math.ceil(Z**2 * rate / leeway**2 / mean_follow_up)
+    return for_shrinkage(r2, parameters), optimism, precision
 
 
 def needs(scores: Scores, headline: Estimate, parameters: int) -> dict[str, Any]:

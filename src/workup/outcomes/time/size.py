@@ -35,7 +35,7 @@ def findings(cohort: Cohort, followup: FollowUp, horizons: tuple[float, ...]) ->
 
 
 def _on_follow_up(cohort: Cohort, followup: FollowUp, horizons: tuple[float, ...]) -> list[Finding]:
-    y, column = cohort.y, (followup.column.name,)
+    y, column = cohort.y, tuple(name for name, _ in followup.ends)
     chances = Censoring.of(y, everyone(y)).before(np.array(horizons))[:, 0]
     for horizon, chance in sorted(zip(horizons, chances, strict=True)):
         followed = _patients(cohort, y[:, 0] >= horizon)

@@ -84,6 +84,12 @@ def validation(name: str, whom: str, scores: Scores, threshold: float | None) ->
     return [*_curves(f"{name}-", models, threshold), _measures(name, f"on {whom}", scores)]
 
 
+def side_by_side(name: str, models: Mapping[str, Scores], threshold: float | None) -> list[Block]:
+    roc = {label: at_horizon.roc(as_classes(own), 1) for label, own in models.items()}
+    benefit = {label: curves.decision_curve(own) for label, own in models.items()}
+    return classes.rivals(name, roc, benefit, threshold)
+
+
 def calibration(scores: Scores, label: str) -> tuple[class_plots.Curves, class_plots.Curves]:
     """At the horizon, with the distribution of the risks."""
     known = as_classes(scores)

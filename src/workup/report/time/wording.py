@@ -45,17 +45,19 @@ class TimeWording(ClassWording):
 
     held_out = staticmethod(performance.held_out)
     validation = staticmethod(performance.validation)
+    side_by_side = staticmethod(performance.side_by_side)
     sample_size = staticmethod(size.sample_size)
     gain_over_default = staticmethod(gain_over_default)
 
     def question(self, schema: Schema, development: Development, patients: int, source: str) -> str:
         outcome = cast(TimeToEvent, schema.outcome)
         by, event = first_horizon(outcome), f"{outcome.title} = {outcome.event.label}"
+        origin = outcome.followup.origin
         spans = listing(map(outcome.followup.span, outcome.horizons[1:]))
         return (
             f"This is a time to an event: the model predicts the risk of {event} by {by}"
-            f"{spans and f' (also by {spans})'}, {source}. Follow-up is in "
-            f"the column {outcome.followup.column.name}"
+            f"{spans and f' (also by {spans})'}, {source}. Follow-up is "
+            f"{origin if outcome.followup.start else f'in the column {origin}'}"
             f"{outcome.competing and f', and {outcome.competing} is a competing event'}. "
             f"Allowing for censoring, the risk by {by} was {percent(development.rate)}."
         )
