@@ -122,7 +122,7 @@ HONEST = {
     ("reason", "name"), [(reason, name) for reason in SET_ASIDE for name in SET_ASIDE[reason]]
 )
 def test_set_aside(reason, name):
-    reading = read(TABLE.assign(**{name: SET_ASIDE[reason][name]}))
+    reading = read(TABLE.assign(**{name: SET_ASIDE[reason][name]}), outcome_kind="classes")
     assert reading.excluded == {name: reason}
     assert codes(reading)[reason].columns == (name,)
     assert reading.cohort.patients == N

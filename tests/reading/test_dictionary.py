@@ -133,7 +133,9 @@ def test_a_range_of_missing_codes_holds_for_new_patients():
 
 
 def test_a_stated_follow_up_time_still_warns_of_censoring():
-    read = workup.check(patients(), target="outcome", dictionary=sheet(sbp={"role": "follow up"}))
+    stated = {"target": "outcome", "dictionary": sheet(sbp={"role": "follow up"})}
+    assert workup.check(patients(), **stated).summary()["data"]["outcome"]["followup"] == "sbp"
+    read = workup.check(patients(), **stated, outcome_kind="classes")
     assert read.excluded["sbp"] == "follow-up-time"
     assert "follow-up-time" in [finding.code for finding in read.findings]
 

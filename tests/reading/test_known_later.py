@@ -176,7 +176,9 @@ def test_follow_up_says_that_the_outcome_is_censored(name, target):
     _, table, days = followed()
     table = table.rename(columns={"outcome": target}).assign(**{name: days})
     assert read(table, target=target).excluded == {name: FOLLOW_UP}
-    assert "is censored" in codes(read(table, target=target, drop=name))[FOLLOW_UP].message
+    assert read(table, target=target, drop=name).cohort.y[:, 0].tolist() == days.tolist()
+    as_classes = read(table, target=target, drop=name, outcome_kind="classes")
+    assert "is censored" in codes(as_classes)[FOLLOW_UP].message
 
 
 @pytest.mark.parametrize(
@@ -203,7 +205,8 @@ def test_only_the_outcomes_own_time_is_its_follow_up(names):
 
 def test_two_times_that_could_be_the_outcomes_are_both_named():
     table, days, shorter, _ = with_relapse()
-    finding = codes(read(table.assign(fu_days=days, time_to_event=shorter)))[FOLLOW_UP]
+    table = table.assign(fu_days=days, time_to_event=shorter)
+    finding = codes(read(table, outcome_kind="classes"))[FOLLOW_UP]
     assert finding.columns == ("fu_days", "time_to_event")
     assert "own time is this or time_to_event" in finding.message
 

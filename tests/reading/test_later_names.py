@@ -132,7 +132,10 @@ def test_follow_up_from_start_to_stop():
     rng, table = people()
     start = rng.integers(1, 90, N) * (rng.random(N) < 0.4)
     table = table.assign(start=start, stop=start + rng.integers(1, 900, N))
-    assert read(table).excluded == {"start": LATER, "stop": "follow-up-time"}
+    assert read(table, outcome_kind="classes").excluded == {
+        "start": LATER,
+        "stop": "follow-up-time",
+    }
 
 
 def test_the_course_of_a_cancer():

@@ -17,7 +17,7 @@ AWAY = "gives-outcome-away"
         ("sobar72.csv", "ca_cervix", 72, {}, "small-sample"),
         ("fertility_Diagnosis.txt", "column10", 100, {}, "no-header"),
         ("heart_four_sites.csv", "HeartDisease", 918, {"id": ID}, "zeros-as-missing"),
-        ("heart_failure.csv", "DEATH_EVENT", 299, {"time": "follow-up-time"}, "follow-up-time"),
+        ("heart_failure.csv", "DEATH_EVENT", 299, {"time": "follow-up-time"}, "time-to-event"),
         ("ilpd.csv", "Selector", 570, {}, "positive-unclear"),
         ("stroke.csv", "stroke", 5110, {"id": ID}, "rare-categories"),
         ("coimbra.xlsx", "Classification", 116, {}, "positive-unclear"),
