@@ -15,11 +15,11 @@ test: .venv/dev
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --quiet --numprocesses auto --dist loadfile
 
 # Needs WORKUP_DATA: see docs/performance.md. The peers live in environments of their own.
-BENCHMARKS ?= comparison whole_run commands reading stress tuning synthesis explain networks serve accuracy
-bench: .venv/dev .venv-pycaret/ready .venv-sdv/ready
+BENCHMARKS ?= comparison whole_run commands reading stress tuning synthesis explain networks serve accuracy survival
+bench: .venv/dev .venv-pycaret/ready .venv-sdv/ready .venv-sksurv/ready
 	for name in $(BENCHMARKS); do \
 	  PYCARET_PYTHON=$(CURDIR)/.venv-pycaret/bin/python SDV_PYTHON=$(CURDIR)/.venv-sdv/bin/python \
-	  $(BIN)/python benchmarks/$$name.py || exit; \
+	  SKSURV_PYTHON=$(CURDIR)/.venv-sksurv/bin/python $(BIN)/python benchmarks/$$name.py || exit; \
 	done
 
 .venv-%/ready: benchmarks/peers/%.txt
