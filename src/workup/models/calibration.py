@@ -1,7 +1,7 @@
 """Turn scores into honest probabilities, or move probabilities to another prevalence."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -12,7 +12,10 @@ from workup.core.logistic import logit, probabilities, regress, shifted, sigmoid
 from workup.core.protocols import Failure, Fitted, Job
 from workup.core.regression import Likelihood, Link
 from workup.core.resampling import inner_folds
-from workup.models.wrappers import Wrapper
+from workup.models.family import Encoded
+from workup.models.regression.families import Printable
+from workup.models.tuning.search import TunedModel
+from workup.models.wrappers import AfterTransform, Wrapper
 
 FOLDS = 3
 LEAST_SLOPE = 0.01
@@ -102,6 +105,22 @@ class Recalibrated(Fitted):
         return self.model.notes()
 
 
+def with_line(model: Fitted, line: Link) -> Fitted:
+    """A regression takes it into its coefficients where it can, and so stays one equation."""
+    return _folded(model, line) or Recalibrated(model, line)
+
+
+def _folded(model: Fitted, line: Link) -> Fitted | None:
+    match model:
+        case TunedModel() | AfterTransform() if inner := _folded(model.model, line):
+            return replace(model, model=inner)
+        case Encoded(fitted=Printable() as fitted) if len(model.seen) == model.outputs:
+            regression = fitted.as_regression()
+            joined = line.folded(regression.link)
+            return replace(model, fitted=regression.through(*joined)) if joined else None
+    return None
+
+
 def without_line(model: Fitted) -> Fitted:
     return model.model if isinstance(model, Recalibrated) else model
 
@@ -132,7 +151,7 @@ class Calibrated(Wrapper):
                 else:
                     held_out[fold.test] = model.predict(train.x[fold.test])
             if not isinstance(whole, Failure):
-                whole = Recalibrated(whole, line_for(train, np.arange(len(train)), held_out))
+                whole = with_line(whole, line_for(train, np.arange(len(train)), held_out))
             results.append(whole)
         return results
 

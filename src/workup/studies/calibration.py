@@ -17,10 +17,10 @@ from workup.core.protocols import Fitted, Learner
 from workup.core.regression import Link
 from workup.core.resampling import Fold, Purpose, Resampling
 from workup.engine import Engine
-from workup.models.calibration import Calibrated, Recalibrated, line_for
-from workup.models.regression.families import lasso, ridge, spline
+from workup.models.calibration import Calibrated, line_for, with_line
 from workup.models.vote import Vote
 from workup.models.wrappers import core_of
+from workup.studies.candidates import is_regression
 from workup.studies.setup import Choice, Setup
 from workup.studies.thresholds import inner_resampling
 
@@ -55,7 +55,7 @@ class CalibrationLines:
 
     def behind(self, model: Fitted) -> Fitted:
         """The model that was trained on every row, with its line."""
-        return model if self.saved is None else Recalibrated(model, self.saved)
+        return model if self.saved is None else with_line(model, self.saved)
 
     @cached_property
     def by_fold(self) -> list[Link | None]:
@@ -124,8 +124,7 @@ def is_wanted(setup: Setup, learner: Learner) -> bool:
 def is_prespecified(learner: Learner) -> bool:
     """Whether it is a regression whose penalty was set to 0."""
     core = core_of(learner)
-    learn = getattr(getattr(core, "family", None), "learn", None)
-    return learn in (ridge, spline, lasso) and getattr(core, "settings", {}).get("penalty") == 0
+    return is_regression(core) and getattr(core, "settings", {}).get("penalty") == 0
 
 
 def _experiments(

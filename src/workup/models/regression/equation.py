@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Protocol, Self, cast, runtime_checkable
+from typing import Self
 
 import numpy as np
 
@@ -17,21 +17,13 @@ from workup.core.schema import Schema
 from workup.models.calibration import AtPrevalence, Recalibrated
 from workup.models.encoding import Encoder
 from workup.models.family import Encoded
-from workup.models.regression.families import Regression
-from workup.models.regression.links import Logistic
+from workup.models.regression.families import Printable, Regression
 from workup.models.screening import SelectedFeatures
 from workup.models.tuning.search import TunedModel
 from workup.models.wrappers import AfterTransform
 
 Lines = dict[str, str]
 """Expressions by their symbols, each in the symbols before it. See `Link.written`."""
-
-
-@runtime_checkable
-class Printable(Protocol):
-    """A fitted family that is a regression."""
-
-    def as_regression(self) -> Regression: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +33,7 @@ class Equation:
     encoder: Encoder
     regression: Regression
     after: tuple[Link, ...] = ()
-    """What follows the regression's own link, where the two cannot be made one."""
+    """The calibration lines that could not be taken into its coefficients."""
 
     @classmethod
     def of(cls, model: Fitted, schema: Schema) -> Self:
@@ -54,25 +46,13 @@ class Equation:
             case AfterTransform(transform=SelectedFeatures() as kept, model=inner):
                 return cls.of(inner, kept.schema)
             case Recalibrated(model=inner, line=link):
-                return cls.of(inner, schema).then(link)
+                found = cls.of(inner, schema)
+                return replace(found, after=(*found.after, link))
             case AtPrevalence(model=inner, sampled=sampled, true=true):
-                return cls.of(inner, schema)._shifted(np.diff(logit(np.array([sampled, true]), 0)))
+                found, offset = cls.of(inner, schema), np.diff(logit(np.array([sampled, true]), 0))
+                own = found.regression
+                return replace(found, regression=own.through(offset, np.ones(1), own.link))
         raise TypeError(f"{type(model).__name__} is no regression")
-
-    def then(self, link: Link) -> Self:
-        if self.after or not (joined := link.folded(self.regression.link)):
-            return replace(self, after=(*self.after, link))
-        return self._through(*joined)
-
-    def _shifted(self, offset: Floats) -> Self:
-        """Only the log odds of two classes are moved to another prevalence."""
-        link = cast(Logistic, self.regression.link)
-        return self._through(offset, np.ones(1), link.moved(offset[0], 1))
-
-    def _through(self, intercept: Floats, slope: Floats, link: Link) -> Self:
-        own = self.regression
-        moved = own.coefficients * slope[:, None], own.intercept * slope + intercept
-        return replace(self, regression=Regression(own.basis, *moved, link))
 
     def terms(self, x: Floats) -> Floats:
         """Those that `regression.coefficients` multiply."""

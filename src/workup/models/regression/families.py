@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Protocol, Self, runtime_checkable
 
 import numpy as np
 
@@ -30,6 +30,11 @@ class Regression(FittedFamily):
     def as_regression(self) -> Self:
         return self
 
+    def through(self, intercept: Floats, slope: Floats, link: Link) -> Self:
+        """With each score put through a line, and then into this link."""
+        moved = self.coefficients * slope[:, None], self.intercept * slope + intercept
+        return type(self)(self.basis, *moved, link)
+
     def scores(self, z: Floats) -> Floats:
         return np.asarray(self.basis(z) @ self.coefficients.T + self.intercept)
 
@@ -45,6 +50,13 @@ class Regression(FittedFamily):
             z[:, column] = -1.35, -0.4, 0.4, 1.35
             spreads[column] = self.scores(z).std(axis=0).mean()
         return np.asarray(spreads)
+
+
+@runtime_checkable
+class Printable(Protocol):
+    """A fitted family that is a regression."""
+
+    def as_regression(self) -> Regression: ...
 
 
 def ridge(data: Training, *, penalty: float | None = None, interactions: Pairs = ()) -> Regression:

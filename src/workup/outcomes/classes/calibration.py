@@ -54,7 +54,5 @@ class LogisticLine(PlattScaler, Link):
         return Logistic().written(scores, let)
 
     def folded(self, link: Link) -> tuple[Floats, Floats, Link] | None:
-        if not isinstance(link, Logistic) or len(self.slope) > 1:
-            return None
-        reach = np.log((1 - EDGE) / EDGE)
-        return self.intercept, self.slope, link.moved(self.intercept[0], self.slope[0], reach)
+        is_one_line = isinstance(link, Logistic) and len(self.slope) == 1
+        return (self.intercept, self.slope, link) if is_one_line else None

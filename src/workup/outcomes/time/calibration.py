@@ -10,7 +10,7 @@ import numpy as np
 
 from workup.core.arrays import Floats, Ints
 from workup.core.regression import Let, Link
-from workup.outcomes.time.cox import Cox, cut_at
+from workup.outcomes.time.cox import Breslow, Cox, cut_at
 from workup.outcomes.time.families import Timed
 from workup.outcomes.time.incidence import CENSORED, COMPETING, EVENT, incidence
 
@@ -71,10 +71,20 @@ class HazardLine(Link):
         return self.order[first::-1], self.order[first:]
 
     def __call__(self, predicted: Floats) -> Floats:
-        risks = _risk(np.exp(self.intercept + self.slope * log_hazard(predicted)))
+        return _risk(self._hazards(log_hazard(predicted)))
+
+    def _hazards(self, logs: Floats) -> Floats:
+        hazards = np.exp(self.intercept + self.slope * logs)
         for side, bound in zip(self._sides, (np.minimum, np.maximum), strict=True):
-            risks[:, side] = bound.accumulate(risks[:, side], axis=1)
-        return risks
+            hazards[:, side] = bound.accumulate(hazards[:, side], axis=1)
+        return np.asarray(hazards)
+
+    def folded(self, link: Link) -> tuple[Floats, Floats, Link] | None:
+        if not isinstance(link, Breslow) or len(link.baseline) > 1:
+            return None
+        baseline = np.empty_like(link.baseline)
+        baseline[:, link.steps] = self._hazards(np.log(link.baseline[:, link.steps].clip(EDGE)))
+        return np.zeros(1), np.array([self.slope]), Breslow(baseline, link.steps)
 
     def written(self, columns: Sequence[str], let: Let) -> list[str]:
         def line(k: int) -> str:
