@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import workup
 from tests.reading.helpers import codes, read
 
 N = 600
@@ -175,8 +176,9 @@ def test_intensive_care():
 def test_follow_up_says_that_the_outcome_is_censored(name, target):
     _, table, days = followed()
     table = table.rename(columns={"outcome": target}).assign(**{name: days})
-    assert read(table, target=target).excluded == {name: FOLLOW_UP}
-    assert read(table, target=target, drop=name).cohort.y[:, 0].tolist() == days.tolist()
+    assert workup.check(table, target=target).excluded == {name: FOLLOW_UP}
+    timed = read(table, target=target, drop=name, outcome_kind="time")
+    assert timed.cohort.y[:, 0].tolist() == days.tolist()
     as_classes = read(table, target=target, drop=name, outcome_kind="classes")
     assert "is censored" in codes(as_classes)[FOLLOW_UP].message
 

@@ -6,7 +6,7 @@ last contact, so they tie with each other, and none passes the longest.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import combinations, product
+from itertools import combinations
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from workup.checks import later
 from workup.checks import timing_names as said
 from workup.checks.crosstable import Concordance, CrossTable, TwoByTwo
 from workup.checks.derived import is_monotone, sample
+from workup.checks.intervals import intervals
 from workup.checks.timing_names import Name, has_horizon, is_event, shares_endpoint, vocabulary
 from workup.core.arrays import Bools, Floats, Ints
 from workup.reading.variables import Variable
@@ -72,7 +73,7 @@ def find(
     periods = intervals(variables, names)
     shown = {*paired, *_shown_by_values(table), *periods.values(), *stated}
     named = (n for n in amounts if n in shown or _is_named(columns[n], names[n], target))
-    times = [n for n in named if n not in stays]
+    times = [n for n in named if n not in stays and n not in periods]
     anchors = {n: amounts[n] for n in (times + stays)[:MOST_TIMES] if "age" not in names[n].words}
     bounded = _bounded([n for n in amounts if n not in reasons and n not in times], anchors, table)
     spans = anchors | {n: amounts[n] for n in list(bounded)[:MOST_TIMES]}
@@ -126,20 +127,6 @@ def _shown_by_values(table: _Sample) -> set[str]:
     )
     paired = _paired_by_name(amounts, {"": table.y}, {**names, "": table.target})
     return set(paired).union(*tied)
-
-
-def intervals(variables: Mapping[str, Variable], names: Mapping[str, Name]) -> dict[str, str]:
-    """Each `start` with its `stop`, where follow-up is cut into rows and the first begins at 0."""
-    starts, stops = (
-        [n for n, v in variables.items() if v.kind == "number" and names[n].only(ends, said.TIME)]
-        for ends in (vocabulary("start begin"), vocabulary("stop end"))
-    )
-    return {
-        start: stop
-        for start, stop in product(starts, stops)
-        if np.mean(variables[start].values == 0) >= 0.05
-        and np.mean(variables[start].values < variables[stop].values) >= 0.9
-    }
 
 
 def _events(

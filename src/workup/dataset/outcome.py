@@ -3,6 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 from shlex import join
+from typing import Any
 
 import numpy as np
 
@@ -87,5 +88,5 @@ def _command(path: Path | None, options: ReadOptions, way: Way) -> str:
     return join(words)
 
 
-def _several(value: object) -> list[object]:
+def _several(value: object) -> list[Any]:
     return list(value) if isinstance(value, tuple | list) else [value]

@@ -1,12 +1,13 @@
 """Whether a table that was read as classes has a follow-up time for its outcome, and which."""
 
-from itertools import combinations
+from itertools import product
 
 import numpy as np
 
 from workup.checks import timing_names as said
 from workup.checks.crosstable import CrossTable
 from workup.checks.endpoints import ends_on_one_day
+from workup.checks.later import is_amount
 from workup.checks.screening import Screening
 from workup.checks.timing_names import (
     Name,
@@ -26,6 +27,7 @@ Columns = tuple[str, ...]
 """What `--followup` would name."""
 
 _LAST_CONTACT = said.FOLLOW_UP | vocabulary("seen contact exit alive lfu dlc lastfu")
+_SURELY_AN_EVENT = said.ENDPOINT | said.FOLLOW_UP | {"event"}
 _NO_START = said.ENDPOINT | _LAST_CONTACT | vocabulary("birth born dob birthdate geburtsdatum")
 
 
@@ -37,6 +39,8 @@ def find_follow_up(screening: Screening) -> Columns:
     names = read_names(list(open_), choices.labels)
     times = [name for name in screening.notices.columns["follow-up-time"] if name in open_]
     found, is_plain = _numbers(times, screening, names, target)
+    if (split := _split(screening, names, target)) and {*times} <= {*split[0]}:
+        found, is_plain = split, True
     if not (found or screening.notices.columns["follow-up-time"] or has_horizon(target)):
         found, is_plain = _dates(screening, names, target)
     if len(found) == 1 and (is_plain or choices.kind == "time"):
@@ -65,10 +69,6 @@ def _numbers(
     times: list[str], screening: Screening, names: dict[str, Name], target: Name
 ) -> tuple[list[Columns], bool]:
     variables = screening.variables
-    for one, other in combinations(times, 2):  # Days to death, and days to last contact.
-        both = (variables[one].codes >= 0) & (variables[other].codes >= 0)
-        if len(times) == 2 and both.mean() < 0.5:
-            return [(one, other)], True
     if len(times) != 1:
         return [(name,) for name in times], False
     name, time = names[times[0]], variables[times[0]]
@@ -87,13 +87,33 @@ def _numbers(
     if target.endpoints - {0}:  # A relapse does not end follow-up, so this may run on after it.
         is_plain |= differs or is_vague
     elif is_event(target):
-        is_told = target.has(said.ENDPOINT | said.FOLLOW_UP) or name.has(vocabulary("time t"))
+        is_told = target.has(_SURELY_AN_EVENT) or name.has(vocabulary("time t"))
         is_plain |= differs or not is_vague or (is_told and "duration" not in name.words)
     elif target.has(said.EVENT):
         is_plain |= not is_vague or (differs and "time" in name.words)
     else:
         is_plain |= differs and not is_vague
     return [(time.name,)], is_plain
+
+
+def _split(screening: Screening, names: dict[str, Name], target: Name) -> list[Columns]:
+    """Days to death for those who died, and days to last contact for the rest."""
+    if has_horizon(target) or not (is_event(target) or target.has(said.EVENT)):
+        return []
+    filled = {
+        n: v.codes >= 0
+        for n, v in screening.variables.items()
+        if n in names and n not in screening.choices.keep and names[n].has(said.TIME)
+        if is_amount(v) and not names[n].is_earlier
+    }
+    events = [n for n in filled if names[n].endpoints == (target.endpoints or {0})]
+    lasts = [n for n in filled if names[n].has(_LAST_CONTACT)]
+    return [
+        (event, last)
+        for event, last in product(events, lasts)
+        if np.mean(filled[event] | filled[last]) > 0.9
+        and min(filled[event][screening.y == k].mean() for k in np.unique(screening.y)) < 0.1
+    ]
 
 
 def _dates(

@@ -8,7 +8,7 @@ from shlex import quote
 import numpy as np
 import pandas as pd
 
-from workup.checks.endpoints import intervals
+from workup.checks.intervals import intervals, run_on
 from workup.checks.screening import Screening
 from workup.checks.timing_names import TIME, Name, read_names
 from workup.core.arrays import Floats, Ints
@@ -70,11 +70,10 @@ def refuse(screening: Screening, followup: FollowUp, y: Floats) -> None:
 
 
 def _are_chained(start: Floats, end: Floats, patient: Ints) -> bool:
-    """Rows begin where the same patient's last ended, or far oftener than chance the row above."""
+    """Rows begin where the same patient's last ended, whether or not a column names patients."""
     order = np.lexsort((start, patient))
     own = (np.diff(patient[order]) == 0) & (start[order][1:] >= end[order][:-1])
-    above, by_chance = (np.sum(start == np.roll(end, by)) for by in (1, len(end) // 2))
-    return bool(own.sum() >= 3 or above >= 10 + 3 * by_chance)
+    return bool(own.sum() >= 3) or run_on(start, end)
 
 
 def _first_visits(screening: Screening, names: dict[str, Name]) -> str:

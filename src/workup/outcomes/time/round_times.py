@@ -50,8 +50,8 @@ def grid(times: Floats, horizons: Sequence[float], unit: str) -> tuple[float, ..
     """Up to 12 multiples of a round step, which thin out at the end."""
     end = max(min(1.5 * max(horizons), _reached(times, 0.05)), *horizons)
     usual = [step for step in _ROUND.get(unit, ()) if step not in (36, 156, 1095, 15)]
-    finer = [step for step in _DECIMAL if not usual or step < usual[0]]
-    for step in sorted([*usual, *finer], reverse=True):
+    beyond = [step for step in _DECIMAL if not (usual and usual[0] <= step <= usual[-1])]
+    for step in sorted([*usual, *beyond], reverse=True):
         count = int(min(end / step + 1e-9, 1000))
         found = {k: float(f"{k * step:.6g}") for k in range(1, count + 1)}
         kept = [k for k, time in found.items() if time not in horizons]

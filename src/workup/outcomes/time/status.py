@@ -131,6 +131,8 @@ def _censored_of_two(
     first, second = (key(values.label([k])) for k in pair)
     deaths = [k for k in pair if is_death(values.label([k]))]
     is_answer = first in NO | {"-", "-1"} and second in YES
+    if first in NO and not is_answer and pair[0] not in event:
+        return pair[0]
     if not is_answer and (has_censored or event or len(deaths) == 2):
         return None
     last = _left_at_the_end(values.categories.codes, times, pair)
