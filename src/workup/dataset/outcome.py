@@ -1,5 +1,6 @@
 """The outcome and the checks, which depend on each other: the checks may find a follow-up time."""
 
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from shlex import join
@@ -7,9 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from workup.checks.derived import sample
 from workup.checks.screening import Screening, screen
+from workup.checks.timing_names import FOLLOW_UP, TIME, Name
 from workup.core.counting import patients_by_code
-from workup.core.errors import OptionError
+from workup.core.errors import OptionError, WorkupError
 from workup.core.findings import SMALLEST_GROUP, Finding
 from workup.core.options import Options
 from workup.core.options.base import flag
@@ -21,6 +24,7 @@ from workup.reading.spelling import as_text
 from workup.reading.table import RawTable
 
 UNCLEAR = "follow-up-unclear"
+LARGE = 20_000
 
 
 def settle(
@@ -28,8 +32,10 @@ def settle(
 ) -> tuple[OutcomeColumn, Screening]:
     """Unless told to `refuse`, an outcome in doubt is read as classes, with a finding."""
     first = None
+    if _is_open(choices) and len(table) > LARGE:
+        choices = _by_a_sample(table, choices)
     try:
-        if choices.followup or choices.kind not in ("", "time"):
+        if not _is_open(choices):
             return _screened(table, choices, refuse)
         first = _screened(table, choices, False)
         if (again := reconsider(*first)) is not choices:
@@ -48,6 +54,18 @@ def settle(
         screening.notices.columns["follow-up-time"].clear()
         screening.notices.others.insert(0, Finding(UNCLEAR, columns, doubt.message, advice))
         return column, screening
+
+
+def _is_open(choices: Choices) -> bool:
+    return not choices.followup and choices.kind in ("", "time")
+
+
+def _by_a_sample(table: RawTable, choices: Choices) -> Choices:
+    """Where some rows show the follow-up plainly, all of them need be checked only once."""
+    if any(Name.of(name).has(TIME | FOLLOW_UP) for name in table.columns):
+        with suppress(WorkupError):
+            return reconsider(*_screened(table.take(sample(np.arange(len(table)))), choices, False))
+    return choices
 
 
 def _screened(table: RawTable, choices: Choices, refuse: bool) -> tuple[OutcomeColumn, Screening]:

@@ -274,3 +274,9 @@ def test_the_public_tables(shared):
     assert germany.cohort.rate == pytest.approx(0.50836, abs=1e-5)
     assert outcome(read(shared / "cases/research/two_endpoints.csv", "outcome")).horizons
     assert read(shared / "cases/research/icu.csv", "outcome").cohort.y.ndim == 1
+
+
+def test_a_large_table_is_read_alike(monkeypatch):
+    usual = read()
+    monkeypatch.setattr("workup.dataset.outcome.LARGE", 100)
+    assert (outcome(read()), read().findings) == (outcome(usual), usual.findings)
