@@ -14,6 +14,7 @@ TREES = {
     for path in sorted(ROOT.rglob("*.py"))
 }
 OF_CLASSES = ("outcomes/classes/", "report/classes/", "studies/papers/", "report/papers/")
+OF_TIME = ("outcomes/time/", "report/time/")
 REGISTERS = ("outcomes/kinds.py", "report/kinds.py")
 OTHER_AUCS = (
     # Of telling synthetic rows from real ones, whatever the outcome.
@@ -22,7 +23,8 @@ OTHER_AUCS = (
     "predictor/upgrade.py",  # Format 1 had classes only.
     "core/options/stress.py",  # --help comes before any table.
 )
-SHARED = {name: tree for name, tree in TREES.items() if not name.startswith(OF_CLASSES + REGISTERS)}
+OF_KINDS = OF_CLASSES + OF_TIME + REGISTERS
+SHARED = {name: tree for name, tree in TREES.items() if not name.startswith(OF_KINDS)}
 
 
 def naming(pattern, trees):

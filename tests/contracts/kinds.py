@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from tests.contracts.numbers import Numbers
+from tests.outcomes.time.followed import followed
 from tests.simulate import cohort
 
 
@@ -18,6 +19,8 @@ def numbers(n, seed=0):
 SAMPLES = {
     "two classes": lambda n, seed=0: cohort(n, 2, signal=3, seed=seed),
     "three classes": lambda n, seed=0: cohort(n, 3, signal=3, seed=seed),
+    "a time": followed,
+    "competing events": lambda n, seed=0: followed(n, seed, competing=True),
     "a number": numbers,
 }
 """From a count of rows and a seed to a cohort whose first predictor carries most of the signal."""

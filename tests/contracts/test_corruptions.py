@@ -9,7 +9,10 @@ import pytest
 from tests import simulate
 from workup.core.errors import OptionError
 from workup.corruptions import KINDS, ColumnCorruption
+from workup.outcomes.classes.outcome import Classes
 
+# Those of other outcomes are tested with their kinds.
+KINDS = {k: c for k, c in KINDS.items() if not c.changes_outcome or c in Classes.corruptions}
 pytestmark = [
     pytest.mark.parametrize("template", KINDS.values(), ids=KINDS),
     pytest.mark.filterwarnings("error"),

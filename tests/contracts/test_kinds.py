@@ -58,7 +58,7 @@ def test_it_declares_what_the_shared_code_relies_on(rows):
     assert outcome.primary.chance is not None
     assert {"slope", "intercept"} <= outcome.measures.keys()
     assert {outcome.squared_error, outcome.accuracy} <= {*outcome.measures.values(), None}
-    assert {"dummy", "lr", *outcome.voters} <= {*outcome.models}
+    assert {"dummy", outcome.regression, *outcome.voters} <= {*outcome.models}
     assert [view.output for view in outcome.outputs] == list(range(len(outcome.outputs)))
     assert {*outcome.views} <= {*outcome.outputs}
     assert set(rows.row_strata) == set(range(len(outcome.labels)))

@@ -10,7 +10,8 @@ from workup.cli import main
 from workup.cli.corrupt import corrupt as command
 from workup.core.errors import OptionError, OutputError
 from workup.core.options.reading import ReadOptions
-from workup.corruptions import KINDS
+from workup.corruptions import KINDS, OF_PREDICTORS
+from workup.outcomes.classes.outcome import Classes
 
 TABLE = simulate.patients(200)
 
@@ -27,7 +28,7 @@ def damaged(source, **options):
     return pd.read_csv(out)
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", [c.kind for c in (*Classes.corruptions, *OF_PREDICTORS)])
 def test_every_kind_writes_a_seeded_copy_that_keeps_its_identifiers(source, kind):
     copy = damaged(source, kind=kind, level=0.3)
     assert not copy.equals(TABLE)

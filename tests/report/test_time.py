@@ -46,14 +46,16 @@ def test_the_first_line_says_that_it_is_a_time_and_the_rest_allows_for_censoring
     assert list(pd.read_csv(out / "tables" / "horizons.csv").time) == [2, 5]
 
 
-def test_an_existing_risk_is_judged_at_the_horizon():
+def test_an_existing_risk_is_judged_at_the_horizon(tmp_path):
     rows = table(competing=True)
     rows["old_risk"] = (1 / (1 + np.exp(-(rows.age - 70) / 20))).round(3)
     found = workup.run(rows, "status", baseline="old_risk", studies="compare", **OPTIONS)
     cohort, said = found.comparison.choice.cohort, found.summary()["baseline"]
     own = Scorer(cohort)(as_predictions(cohort, np.tile(rows[["old_risk"]], 20)))
-    assert f"{own['brier'].value:.4f}"[:-1] in json.dumps(said)
-    assert b"Which ranks better" in found.files["report.html"]
+    supplied = pd.DataFrame(said["as_supplied"]).set_index(["measure", "of"]).value
+    assert supplied["brier", "score"] == pytest.approx(own["brier"].value, abs=1e-6)
+    found.report(tmp_path / "report.html")
+    assert b"Which ranks better" in (tmp_path / "report.html").read_bytes()
 
 
 def test_a_table_that_ends_before_the_horizon_cannot_validate(result):
@@ -68,13 +70,28 @@ def test_a_site_or_the_latest_patients_who_never_reached_the_horizon_are_not_sco
     rows.loc[(rows.entered == 2004) & (rows.years > 3), ["years", "status"]] = 3, "alive"
     found = workup.run(rows, "status", site="entered", studies="compare", **OPTIONS)
     assert len(found.model.card.sites.scores) == 3
-    with pytest.raises(WorkupError, match="latest patients .* by 5 years"):
+    with pytest.raises(WorkupError, match=r"latest patients .* by 5 years"):
         workup.run(rows, "status", time="entered", studies="compare", **OPTIONS)
 
 
 def test_damage_to_another_kind_of_outcome_is_refused():
     with pytest.raises(WorkupError, match="noisy-times, missed-events and lost-to-follow-up"):
         workup.run(table(competing=True), "status", stress_kinds="flip-labels", **OPTIONS)
+
+
+@pytest.mark.parametrize(
+    ("kind", "changed"),
+    [
+        ("noisy-times", ["years"]),
+        ("missed-events", ["status"]),
+        ("lost-to-follow-up", ["years", "status"]),
+    ],
+)
+def test_a_damaged_copy_changes_only_the_follow_up(kind, changed):
+    rows = table()
+    copy = workup.corrupt(rows, target="status", positive="relapsed", kind=kind, level=0.3)
+    assert [name for name in rows if list(copy[name]) != list(rows[name])] == changed
+    assert set(copy.status) == {"alive", "relapsed"}
 
 
 @pytest.mark.parametrize("rows_each", [1, 3])

@@ -11,7 +11,7 @@ import pandas as pd
 from workup.core.arrays import rng_for
 from workup.core.errors import OptionError
 from workup.core.options.reading import ReadOptions
-from workup.corruptions import DropColumns, UnitError, resolve
+from workup.corruptions import DropColumns, UnitError, check_suits, resolve
 from workup.dataset import prepare
 from workup.dataset.editing import Edit
 from workup.files import refuse_overwrite
@@ -68,6 +68,7 @@ def corrupt(
         refuse_overwrite(out, table)
     read = prepare(table, ReadOptions(**reading), need_positive=damage.needs_positive)
     clean = read.cohort
+    check_suits(damage, clean.schema.outcome)
     words = damage.words(clean.schema)
     lost = damage.chosen(clean) if isinstance(damage, DropColumns) else ()
     dropped = set(compress(clean.schema.names, lost))

@@ -77,6 +77,12 @@ class Cohort:
         """Patients with a row in each stratum: one whose rows differ counts in each."""
         return patients_by_code(self.row_strata, self.patient, len(self.schema.outcome.labels))
 
+    @property
+    def scorable_by_stratum(self) -> Ints:
+        """The same, of the rows that the measures can count."""
+        strata = np.where(self.schema.outcome.scorable(self.y), self.row_strata, -1)
+        return patients_by_code(strata, self.patient, len(self.schema.outcome.labels))
+
     def take(self, rows: Ints | Bools) -> "Cohort":
         weights = None if self.weights is None else self.weights[rows]
         return Cohort(self.schema, self.x[rows], self.y[rows], self.groups[rows], weights)

@@ -65,6 +65,10 @@ class Corruption(ABC):
                 hint=f"Its level is the {self.axis}: give a number "
                 f"{span + ', ' if math.isfinite(low) else ''}such as {self.levels[2]:g}.",
             )
+        if self.changes_outcome and self.columns:
+            raise OptionError(
+                f"{self.kind} changes the outcome, not a predictor.", hint="Name no columns for it."
+            )
         columns = (self.columns,) if isinstance(self.columns, str) else tuple(self.columns)
         object.__setattr__(self, "level", float(level))
         object.__setattr__(self, "columns", columns)

@@ -105,6 +105,10 @@ class Outcome(Protocol):
         """The rows that had the `event`."""
         return np.zeros(len(y), dtype=bool)
 
+    def scorable(self, y: Y) -> Bools:
+        """The rows that the measures can count: for a time, not those who left too soon."""
+        return np.ones(len(y), dtype=bool)
+
     def rate(self, y: Y, weights: Floats | None = None) -> float:
         """The risk of the `event` among these rows."""
         return float(np.average(self.cases(y), weights=weights))

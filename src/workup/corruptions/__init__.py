@@ -2,6 +2,8 @@
 
 from workup.core.corruption import Corruption
 from workup.core.errors import OptionError, nearest
+from workup.core.outcome import Outcome
+from workup.core.words import listing
 from workup.corruptions.base import CellCorruption, ColumnCorruption
 from workup.corruptions.custom import Custom
 from workup.corruptions.gaps import DropColumns, Missing, MissingHigh, MissingLow
@@ -38,6 +40,7 @@ __all__ = [
     "Noise",
     "Rounding",
     "UnitError",
+    "check_suits",
     "resolve",
 ]
 
@@ -75,3 +78,13 @@ def resolve(given: object) -> Corruption:
         f"{given!r} is not a corruption.",
         hint="Give the name of a kind, a Corruption, or a function(rows, level, rng).",
     )
+
+
+def check_suits(corruption: Corruption, outcome: Outcome) -> None:
+    """Refuses one that damages another kind of outcome."""
+    own = [each.kind for each in outcome.corruptions]
+    if corruption.changes_outcome and corruption.kind in KINDS.keys() - own:
+        raise OptionError(
+            f"{corruption.kind} cannot damage an outcome such as {outcome.target!r}.",
+            hint=f"Those that can are {listing(own)}." if own else "Damage the predictors instead.",
+        )

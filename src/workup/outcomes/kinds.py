@@ -7,14 +7,16 @@ from workup.outcomes.classes import parts as classes
 from workup.outcomes.classes.outcome import Classes
 from workup.outcomes.classes.reading import read_classes
 from workup.outcomes.column import OutcomeColumn
+from workup.outcomes.time import parts as time
 from workup.outcomes.time.inference import find_follow_up
+from workup.outcomes.time.outcome import TimeToEvent
 from workup.outcomes.time.reading import read_time
 from workup.reading.choices import Choices
 from workup.reading.table import RawTable
 
-KINDS: tuple[type[Outcome], ...] = (Classes,)
+KINDS: tuple[type[Outcome], ...] = (Classes, TimeToEvent)
 
-PARTS = {**classes.PARTS}
+PARTS = {**classes.PARTS, **time.PARTS}
 """What their saved models may hold, by tag: see `workup.predictor.parts`."""
 
 READERS = {"classes": read_classes}

@@ -46,14 +46,17 @@ def inner_resampling(resampling: Resampling) -> Resampling:
 def reaching(sensitivity: float, held_out: Predictions, repeat: int | None = None) -> float:
     """The highest threshold, to three figures, that finds this share of the held-out cases."""
     cohort = held_out.resampling.cohort
-    is_case, event = cohort.cases, _event(cohort)
-    cases = [
-        record.predicted[is_case[fold.test], event]
+    event, outcome = _event(cohort), cohort.schema.outcome
+    scored = [
+        (fold.test, record.predicted[:, event])
         for fold, record in zip(held_out.resampling.folds, held_out.records, strict=True)
         if repeat in (None, fold.repeat)
     ]
-    falling = -np.sort(-np.concatenate(cases))
-    risk = min(falling[int(np.ceil(sensitivity * len(falling) - 1e-9)) - 1], 0.999)
+    rows, risks = map(np.concatenate, zip(*scored, strict=True))
+    falling = np.argsort(-risks)
+    # A case may stand for more than itself, as where others were censored.
+    found = outcome.observed(cohort.y[rows])[falling, event].cumsum()
+    risk = min(risks[falling[found.searchsorted(sensitivity * found[-1] - 1e-9)]], 0.999)
     step = 10 ** (np.floor(np.log10(max(risk, 1e-9))) - 2)
     return float(np.floor(risk / step) * step)
 

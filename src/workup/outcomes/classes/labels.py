@@ -7,7 +7,6 @@ import numpy as np
 from workup.core.arrays import Floats, Ints
 from workup.core.cohort import Cohort
 from workup.core.corruption import PERCENT, Corruption, even_draws
-from workup.core.errors import OptionError
 from workup.stats.scale import standardised
 
 
@@ -21,13 +20,6 @@ class FlipLabels(Corruption):
     axis = "share of patients"
     levels = (0.05, 0.1, 0.2, 0.3, 0.4)
     changes_outcome = True
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.columns:
-            raise OptionError(
-                f"{self.kind} changes the outcome, not a predictor.", hint="Name no columns for it."
-            )
 
     def turns(self, rows: Cohort, train: Cohort, rng: np.random.Generator) -> tuple[Floats, Ints]:
         """The level at which each patient goes wrong, and each row's outcome once it has."""

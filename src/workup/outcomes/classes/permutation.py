@@ -48,7 +48,7 @@ def _right(risks: Floats, is_case: Bools, weights: Floats) -> Floats:
 
     def below(kind: Bools) -> Floats:
         sums = np.pad((weights * kind)[order].cumsum(axis=1), ((0, 0), (1, 0)))
-        return (np.take_along_axis(sums, first, 1) + np.take_along_axis(sums, last, 1)) / 2
+        return np.asarray(sum(np.take_along_axis(sums, end, 1) for end in (first, last)) / 2)
 
     return weights * np.where(is_case, below(~is_case), weights[is_case].sum() - below(is_case))
 

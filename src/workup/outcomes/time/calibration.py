@@ -41,11 +41,13 @@ class HazardLine(Link):
     """The outputs by rising time. A curve is kept rising outwards from the first output."""
 
     @classmethod
-    def of(cls, held_out: Floats, y: Floats, outcome: Timed) -> Self:
+    def of(cls, held_out: Floats, y: Floats, outcome: Timed, weight: float = 1.0) -> Self:
         """The slope is Cox's up to the first horizon, or Fine and Gray's where events compete."""
         times, score = outcome.times, log_hazard(held_out[:, 0])
+        if not weight:
+            return cls(np.zeros(len(times)), 1.0, np.argsort(times, kind="stable"))
         score -= score.mean()
-        slope = shrunk_slope(Subdistribution.of(cut_at(y, times[0])), score)
+        slope = shrunk_slope(Subdistribution.of(cut_at(y, times[0])), score, weight)
 
         whole, relative = Subdistribution.of(y), np.exp(slope * score)
         totals = np.append(0, (1 / whole.at_risk(relative)).cumsum())
@@ -138,7 +140,7 @@ class Subdistribution:
         return np.asarray(self.cox.at_risk(by_row) + staying)
 
 
-def shrunk_slope(sets: Cox | Subdistribution, score: Floats) -> float:
+def shrunk_slope(sets: Cox | Subdistribution, score: Floats, weight: float = 1.0) -> float:
     """Newton's steps in the logarithm of the slope, which therefore never reverses a ranking."""
     cox = sets if isinstance(sets, Cox) else sets.cox
     log_slope, score = 0.0, score - score.max()
@@ -147,8 +149,8 @@ def shrunk_slope(sets: Cox | Subdistribution, score: Floats) -> float:
         hazards = cox.hazards(slope * score)
         size, first, second = (sets.at_risk(hazards * power) for power in (1, score, score**2))
         means = first / size
-        pull = slope * (cox.observed @ score - cox.counts @ means)
-        curvature = slope**2 * (cox.counts @ (second / size - means**2)) + max(-pull, 0)
+        pull = weight * slope * (cox.observed @ score - cox.counts @ means)
+        curvature = weight * slope**2 * (cox.counts @ (second / size - means**2)) + max(-pull, 0)
         step = (pull - log_slope / SLOPE_SD**2) / (curvature + SLOPE_SD**-2)
         log_slope += min(max(step, -1), 1)
         if abs(step) < 1e-3:

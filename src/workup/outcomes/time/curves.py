@@ -97,7 +97,7 @@ def _ticks(last: float) -> Floats:
     """Round times from 0, in at most nine steps."""
     power = 10 ** np.floor(np.log10(last / 9))
     step = next(power * k for k in (1, 2, 5, 10) if last / (power * k) <= 9)
-    return (np.arange(last / step + 1e-9) * step).round(9)
+    return np.asarray(np.arange(last / step + 1e-9) * step).round(9)
 
 
 def _groups(risk: Floats, case: Bools, patient: Ints) -> Ints:

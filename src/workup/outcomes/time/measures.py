@@ -3,6 +3,7 @@
 Each is at the time of its scores' view: `scores.on(view)["auc"]` is the AUC at another horizon.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -189,7 +190,7 @@ def _one_of(name: str, scores: Scores) -> Estimate:
     return scores.once(_concordance)[name]
 
 
-_OWN = {
+_OWN: dict[str, Callable[[Scores], Estimate]] = {
     "auc": auc,
     "average_precision": average_precision,
     "slope": slope,

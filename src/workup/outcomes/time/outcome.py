@@ -159,7 +159,7 @@ class TimeToEvent(Outcome):
         return CauseSpecific(y, weights, self.times)
 
     def calibration(self, held_out: Floats, y: Floats, weight: float = 1.0) -> HazardLine:
-        return HazardLine.of(held_out, y, self)
+        return HazardLine.of(held_out, y, self, weight)
 
     def check_predictions(self, predicted: Floats) -> None:
         rises = np.diff(predicted[:, np.argsort(self.times)], prepend=0, append=1)

@@ -152,6 +152,12 @@ def validation(name: str, whom: str, scores: Scores, threshold: float | None) ->
 def side_by_side(name: str, models: Mapping[str, Scores], threshold: float | None) -> list[Block]:
     roc = {label: curves.roc(own, 1) for label, own in models.items()}
     benefit = {label: curves.decision_curve(own, 1) for label, own in models.items()}
+    return rivals(name, roc, benefit, threshold)
+
+
+def rivals(
+    name: str, roc: plots.Curves, benefit: plots.Curves, threshold: float | None
+) -> list[Block]:
     return [
         Figure(
             name,

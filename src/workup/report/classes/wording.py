@@ -44,6 +44,7 @@ class ClassWording:
     side_by_side = staticmethod(performance.side_by_side)
     sample_size = staticmethod(size.sample_size)
     further = staticmethod(networks.sections)
+    gain_over_default = staticmethod(gain_over_default)
 
     def prediction(self, value: float) -> str:
         return percent(value)
@@ -112,7 +113,7 @@ class ClassWording:
     def benefit(self, scores: Scores, threshold: float | None) -> str:
         if threshold is None:
             return f"The likeliest outcome was right for {scores['accuracy']:.0%} of them."
-        gain, is_everyone = gain_over_default(scores)
+        gain, is_everyone = self.gain_over_default(scores)
         how = (
             "better than"
             if gain.low > 0

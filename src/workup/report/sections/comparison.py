@@ -49,6 +49,8 @@ class ComparisonReport(Part[Comparison]):
     def summary(self) -> dict[str, Any]:
         found, primary = self.numbers, self.numbers.choice.outcome.primary.name
         headline = {"model": found.chosen.name, **as_columns({primary: found.headline}, primary)}
+        error = found.choice.outcome.squared_error.name
+        headline[error] = found.chosen.scores[error].value
         headline |= {"signal": found.shows_signal, "ties": found.ties, "threshold": found.threshold}
         other_columns = [
             {"columns": columns, "use": use, **as_columns({primary: score}, primary)}

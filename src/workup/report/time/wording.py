@@ -32,7 +32,7 @@ class TimeWording(ClassWording):
         "All allow for censoring, and end at the horizon. A lower Brier score is better; a "
         "calibration slope of 1 is ideal."
     )
-    main_measures = ("harrell_c", "brier", "slope")
+    main_measures: tuple[str, ...] = ("harrell_c", "brier", "slope")
     other_measures: Mapping[str, tuple[str, tuple[str, ...]]] = {
         "ranking": ("Of the order of the risks.", ("uno_c", "average_precision")),
         **ClassWording.other_measures,

@@ -136,7 +136,7 @@ class Comparison:
             resampling.scheme,
             len(self.selection.candidates),
             {name: estimate.interval for name, estimate in self.saved.all().items()},
-            float(np.average(cohort.cases[rows], weights=self.scorer.weights[rows, 0])),
+            outcome.rate(cohort.y[rows], self.scorer.weights[rows, 0]),
             tuple(self.saved.on(view).primary.interval for view in parts),
         )
 

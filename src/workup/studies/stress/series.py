@@ -8,7 +8,14 @@ from workup.core.options import Options
 from workup.core.options.stress import SIDES
 from workup.core.outcome import Outcome
 from workup.core.schema import Schema
-from workup.corruptions import KINDS, OF_PREDICTORS, ColumnCorruption, Corruption, resolve
+from workup.corruptions import (
+    KINDS,
+    OF_PREDICTORS,
+    ColumnCorruption,
+    Corruption,
+    check_suits,
+    resolve,
+)
 
 MOST_STEPS = 10
 """Up to this many named columns are damaged strictly one after another."""
@@ -57,7 +64,11 @@ def series_of(options: Options, schema: Schema) -> list[Series]:
 
 def _templates(options: Options, outcome: Outcome) -> Iterator[Corruption]:
     for given in options.stress_kinds or ["all"]:
-        yield from (*outcome.corruptions, *OF_PREDICTORS) if given == "all" else [resolve(given)]
+        if given == "all":
+            yield from (*outcome.corruptions, *OF_PREDICTORS)
+        else:
+            check_suits(template := resolve(given), outcome)
+            yield template
 
 
 def _sides(template: Corruption, options: Options) -> tuple[str, ...]:

@@ -117,7 +117,7 @@ class ExternalData:
 
     def _too_small(self, rows: Bools) -> dict[str, int]:
         sizes = zip(
-            self.patients.schema.outcome.labels, self.cohort(rows).patients_by_stratum, strict=True
+            self.patients.schema.outcome.labels, self.cohort(rows).scorable_by_stratum, strict=True
         )
         return {label: int(size) for label, size in sizes if size < SMALLEST_GROUP}
 

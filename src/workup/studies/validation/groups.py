@@ -72,7 +72,14 @@ class Groups:
     def within(self) -> dict[int, Scores]:
         """For each group that has at least five patients in each stratum."""
         codes = np.flatnonzero(self.counts.min(axis=1) >= SMALLEST_GROUP).tolist()
-        return {code: self.scores.among(self.grouping.codes == code) for code in codes}
+        return {
+            code: self.scores.among(self.grouping.codes == code)
+            for code in codes
+            if self._fewest(code) >= SMALLEST_GROUP
+        }
+
+    def _fewest(self, code: int) -> int:
+        return int(self.cohort.take(self.counted.codes == code).scorable_by_stratum.min())
 
     @cached_property
     def shortfalls(self) -> dict[int, Shortfall]:
@@ -82,7 +89,7 @@ class Groups:
         return {code: each for code, each in found.items() if each or self._is_large(code)}
 
     def _is_large(self, code: int) -> bool:
-        return bool(self.counts[code].min() >= TO_TELL)
+        return self._fewest(code) >= TO_TELL
 
     def _shortfall(self, code: int) -> Shortfall:
         others, lower = {c: s.primary for c, s in self.within.items() if c != code}, None

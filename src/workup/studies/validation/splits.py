@@ -13,6 +13,7 @@ from workup.core.experiment import Experiment, Predictions
 from workup.core.findings import SMALLEST_GROUP
 from workup.core.measure import Threshold
 from workup.core.resampling import Fold, Purpose
+from workup.core.words import listing
 from workup.engine import Engine
 from workup.stats import masking
 from workup.stats.scorer import Scorer
@@ -44,7 +45,8 @@ def by_time(values: pd.Series, cohort: Cohort) -> TemporalSplit:
     for side, rows in (("earlier", train), ("latest", test)):
         if not _holds_every_stratum(cohort, rows):
             raise OptionError(
-                f"By {values.name}, the {side} patients do not hold five with each outcome.",
+                f"By {values.name}, the {side} patients do not hold five with each outcome "
+                f"({listing(cohort.schema.outcome.labels)}).",
                 "--time needs the date or year of each patient's entry, and enough patients.",
             )
     fold = Fold(np.flatnonzero(train), np.flatnonzero(test), purpose=Purpose.LATEST)
@@ -92,7 +94,7 @@ def by_site(sites: Grouping, recorded: Bools, cohort: Cohort) -> tuple[Fold, ...
 
 
 def _holds_every_stratum(cohort: Cohort, rows: Bools) -> bool:
-    return bool(cohort.take(rows).patients_by_stratum.min() >= SMALLEST_GROUP)
+    return bool(cohort.take(rows).scorable_by_stratum.min() >= SMALLEST_GROUP)
 
 
 def experiments(choice: Choice, folds: Sequence[Fold]) -> list[Experiment]:
