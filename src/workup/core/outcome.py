@@ -49,6 +49,10 @@ class Outcome(Protocol):
     """Whether every output lies between 0 and 1. Instability is measured on that scale only."""
     suits_generators: ClassVar[bool] = False
     """Whether `y` is nothing but the stratum, which is what a generator writes for a new row."""
+    decides: ClassVar[bool] = True
+    """Whether a patient is given a decision. Otherwise `decide` only says which stratum it is."""
+    has_hard_vote: ClassVar[bool] = True
+    """Whether the outputs are the risks of its strata, of which a member can pick the likeliest."""
 
     @property
     def target(self) -> str: ...
@@ -128,6 +132,11 @@ class Outcome(Protocol):
         for name in ("threshold", "sensitivity", "prevalence", "baseline"):
             if getattr(options, name) is not None and not self.event:
                 raise self.lacking_event(f"--{name}")
+        if options.voting == "hard" and not self.has_hard_vote:
+            raise OptionError(
+                f"--voting hard needs classes without an order, and {self.target!r} is none.",
+                "Leave out --voting.",
+            )
         is_named = "synthetic" in options.studies and {*options.studies} != {*STUDIES}
         if is_named or options.generators or options.augment is not None:
             self.check_generators()

@@ -10,6 +10,7 @@ from workup.core.outcome import Outcome
 from workup.core.schema import Schema
 from workup.predictor.card import Development
 from workup.report.blocks import Block, Section
+from workup.report.cells import Spec
 from workup.report.regression.words import RegressionWords
 
 if TYPE_CHECKING:
@@ -38,8 +39,8 @@ class Wording(Protocol):
     """Those that stand beside the primary one in the table of models."""
     other_measures: Mapping[str, tuple[str, tuple[str, ...]]]
     """By the name of a further table of models: its caption and its measures."""
-    decimals: Mapping[str, str]
-    """The measures that take more than two there."""
+    decimals: Mapping[str, Spec]
+    """How measures are written there, unless with two decimals."""
     regression: RegressionWords
     noun: str
     """What it calls one prediction, such as "risk"."""

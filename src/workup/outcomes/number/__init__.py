@@ -1,0 +1,1 @@
+"""An outcome that is a number, such as eGFR or a length of stay."""

@@ -1,0 +1,93 @@
+"""The sentences about a model of a number."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from workup.core.measure import Scores
+from workup.core.outcome import Outcome
+from workup.core.protocols import Fitted
+from workup.core.schema import Schema
+from workup.dataset.result import Dataset
+from workup.outcomes.number.curves import by_prediction
+from workup.predictor.card import Development
+from workup.report.blocks import Section
+from workup.report.cells import Spec
+from workup.report.number import performance, plots, size
+from workup.report.number.performance import SPECS, amount
+from workup.report.wording import RegressionReport
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class NumberWording:
+    chance = "the mean alone"
+    scale = "0 is no better than the mean, 1.0 is perfect"
+    caption = "Errors are in the outcome's own units; a calibration slope of 1 is ideal."
+    main_measures: tuple[str, ...] = ("rmse", "mae", "slope")
+    other_measures: Mapping[str, tuple[str, tuple[str, ...]]] = {
+        "intervals": (
+            "Of the 95% prediction intervals, and the mean error.",
+            ("coverage", "width", "intercept"),
+        )
+    }
+    decimals: Mapping[str, Spec] = SPECS
+    noun = "expected value"
+
+    held_out = staticmethod(performance.held_out)
+    validation = staticmethod(performance.validation)
+    sample_size = staticmethod(size.sample_size)
+
+    def prediction(self, value: float) -> str:
+        return amount(value)
+
+    def contribution(self, change: float) -> str:
+        return f"+{amount(change)}" if change > 0 else amount(change)
+
+    def question(self, schema: Schema, development: Development, patients: int, source: str) -> str:
+        return f"The model predicts the value of {schema.outcome.columns[0].title} {source}."
+
+    def meaning(self, outcome: Outcome, value: float) -> str:
+        if value < 0.005:
+            return f"It predicts {outcome.title} no better than the mean of all patients does."
+        share = f"{value:.0%}" if value < 0.995 else "more than 99%"
+        return f"It explains {share} of the variance of {outcome.title} between patients."
+
+    def in_practice(self, development: Development, patients: int, threshold: float | None) -> str:
+        return _errors({name: each.value for name, each in development.measures.items()})
+
+    def methods(self, outcome: Outcome, draws: int) -> str:
+        return (
+            "We assessed accuracy by R², the root mean squared error and the mean absolute error, "
+            "and calibration by a plot, the slope, and the mean error in standard deviations of "
+            "the outcome. Each patient's 95% prediction interval came from the errors on other "
+            "held-out patients (cross-conformal), scaled by a line in the prediction, with each "
+            f"end set apart. The 95% intervals of the measures come from {draws:,} bootstrap "
+            "samples of patients, the same for every model."
+        )
+
+    def calibration(self, scores: Scores, threshold: float | None) -> "Figure":
+        return plots.calibration(
+            by_prediction(scores), scores.cohort.schema.outcome.columns[0].title
+        )
+
+    def benefit(self, scores: Scores, threshold: float | None) -> str:
+        return _errors({name: each.value for name, each in scores.all().items()})
+
+    def regression(
+        self, model: Fitted, dataset: Dataset, prevalence: float | None
+    ) -> RegressionReport:
+        return RegressionReport("linear", [], pd.DataFrame())
+
+    def further(self, notes: Mapping[str, Sequence[Mapping[str, Any]]]) -> list[Section]:
+        return []
+
+
+def _errors(measures: Mapping[str, float]) -> str:
+    return (
+        f"A prediction misses by {amount(measures['mae'])} on average. Its 95% interval is "
+        f"{amount(measures['width'])} wide on average, and held {measures['coverage']:.0%} of the "
+        "true values."
+    )
