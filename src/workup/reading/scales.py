@@ -11,6 +11,11 @@ _SCORE = re.compile(
     r"apgar.*|(scale|score|mmse|moca|vas|nrs|karnofsky|karno|kps|lansky|adl|iadl|fim|tinetti|berg"
     r"|eq5d|utility|qol|kccq|koos|womac|alsfrs|sf36|educ.*|skala|escala|[eé]chelle|punteggio)\d*"
 )
+_GRADED = re.compile(
+    r"(rankin|mrs|stage|stadium|estadio|stade|grade|grading|grado|grad|nyha|ecog|zubrod|asa|killip"
+    r"|gose?|cpc|ccs|clavien|dindo|kdigo|akin|rifle|metavir|ishak|gleason|isup|birads|pirads|mmrc"
+    r"|cdr|hoehn|yahr|mallampati|kellgren|tici|severity|likert)\d*d?"
+)
 _NEVER_ZERO = re.compile(r"resp.*|rr|age|gest.*|ph|rbc|wbc|gcs|bun|urea|hct")
 """Measurements that are often written as small whole numbers."""
 _MOST_STEPS = 30
@@ -18,6 +23,11 @@ _MOST_STEPS = 30
 
 def names_a_score(name: str) -> bool:
     return any(map(_SCORE.fullmatch, words(name)))
+
+
+def names_an_order(name: str) -> bool:
+    """Whether its few values are steps on one scale, as those of a stage or a Rankin score are."""
+    return any(map(_GRADED.fullmatch, (*words(name), name.casefold()))) or names_a_score(name)
 
 
 def is_a_scale(name: str, distinct: Floats) -> bool:

@@ -1,0 +1,1 @@
+"""An outcome of ordered classes, such as a Rankin score or a stage."""

@@ -1,0 +1,163 @@
+"""An outcome of ordered classes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from workup.core.arrays import Floats, Ints, PredictFunction
+from workup.core.cohort import Cohort
+from workup.core.errors import ModelError, OptionError
+from workup.core.findings import Finding
+from workup.core.measure import View
+from workup.core.outcome import Outcome
+from workup.core.protocols import Learner
+from workup.core.schema import Column
+from workup.models.family import FamilyLearner
+from workup.outcomes.classes.outcome import Classes
+from workup.outcomes.number import permutation
+from workup.outcomes.number.outcome import small_sample
+from workup.outcomes.ordered.calibration import ParallelLines
+from workup.outcomes.ordered.catalogue import FAMILIES, VOTERS, own_classifier_of_levels
+from workup.outcomes.ordered.errors import OneLevelLow, OneLevelOff
+from workup.outcomes.ordered.levels import at_cuts, from_cuts, mean_level, median_level, reached
+from workup.outcomes.ordered.measures import MEASURES
+from workup.outcomes.ordered.regression import ProportionalOdds
+from workup.reading.table import RawTable
+
+UNLIKELY = 0.025
+"""A recorded level is suspect if it, with all beyond it, has a lower risk than this."""
+
+
+@dataclass(frozen=True)
+class Ordered(Outcome):
+    """`y` is a position in `labels`. `levels.py` says what a prediction holds."""
+
+    classes: Classes
+    """The levels, from the lowest."""
+    starts: tuple[str, ...]
+    """The lowest value in each, which differs from its label where rare values were joined."""
+    middle: int
+    """The level whose risk, with those above it, is explained: the cut nearest the median."""
+
+    measures = MEASURES
+    squared_error = MEASURES["brier"]
+    accuracy = MEASURES["accuracy"]
+    models = tuple(FAMILIES)
+    regression = "lr"
+    voters = VOTERS
+    corruptions = (OneLevelOff(), OneLevelLow())
+    predicts_risks = suits_generators = True
+    has_hard_vote = False
+
+    @property
+    def target(self) -> str:
+        return self.classes.target
+
+    @property
+    def title(self) -> str:
+        return self.classes.title
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return self.classes.labels
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        return (Column(self.target, "category", self.labels, True, label=self.classes.label),)
+
+    @cached_property
+    def outputs(self) -> tuple[View, ...]:
+        """The headings `risk_low` and `risk_high` are kept for the range of a risk."""
+        prefix = "risk_of_" if {"low", "high"} & set(self.labels) else "risk_"
+        named = [(label, prefix + label) for label in self.labels]
+        named += [(f"{start} or higher", f"{prefix}{start}_or_higher") for start in self.starts[1:]]
+        return tuple(
+            View(k, label, f"{self.title} = {label}", heading)
+            for k, (label, heading) in enumerate(named)
+        )
+
+    @property
+    def views(self) -> tuple[View, ...]:
+        return (self.outputs[len(self.labels) + self.middle - 1],)
+
+    @property
+    def reported(self) -> tuple[View, ...]:
+        return self.outputs
+
+    def encode(self, table: RawTable) -> Ints:
+        return self.classes.encode(table)
+
+    def strata(self, y: Ints) -> Ints:
+        return y
+
+    def observed(self, y: Ints) -> Floats:
+        return from_cuts(reached(y, len(self.labels)))
+
+    def summary(self) -> dict[str, Any]:
+        return {"kind": "ordered", "levels": list(self.labels)}
+
+    def findings(self, cohort: Cohort) -> list[Finding]:
+        return small_sample(cohort)
+
+    def lacking_event(self, flag: str) -> OptionError:
+        return self.classes.lacking_event(flag)
+
+    def learner(self, name: str, what: Any, device: str, /, **settings: Any) -> Learner:
+        if not isinstance(what, str):
+            return own_classifier_of_levels(name, what)
+        return FamilyLearner(name, FAMILIES[what]).using(**settings)
+
+    def learnable(self, y: Ints) -> tuple[Ints, Ints]:
+        if not np.ptp(y):
+            raise ModelError("The training rows hold one outcome only.")
+        return np.arange(len(self.outputs)), y
+
+    def response(self, y: Ints, weights: Floats) -> ProportionalOdds:
+        return ProportionalOdds(y, weights, len(self.labels))
+
+    def calibration(self, held_out: Floats, y: Ints, weight: float = 1.0) -> ParallelLines:
+        return ParallelLines.of(held_out, y, weight)
+
+    def check_predictions(self, predicted: Floats) -> None:
+        self.classes.check_predictions(predicted[:, : len(self.labels)])
+
+    def decide(self, predicted: Floats, threshold: Floats | float | None) -> Ints:
+        """The median level, which errs by the fewest steps on average."""
+        return median_level(predicted)
+
+    def suspects(self, y: Ints, predicted: Floats) -> pd.DataFrame:
+        """Those far in a tail of their own risks, and two or more steps from the median."""
+        rows, labels = np.arange(len(y)), np.array(self.labels, dtype=object)
+        own, suggested = predicted[rows, y], median_level(predicted)
+        at_least = np.column_stack([np.ones(len(y)), at_cuts(predicted)])[rows, y]
+        is_suspect = (np.minimum(at_least, 1 - at_least + own) < UNLIKELY) & (
+            abs(suggested - y) > 1
+        )
+        found = {"recorded": labels[y], "suggested": labels[suggested], "risk_of_recorded": own}
+        return pd.DataFrame(found)[is_suspect].sort_values("risk_of_recorded", kind="stable")
+
+    def shuffled(
+        self, predict: PredictFunction, rows: Cohort, rng: np.random.Generator, times: int
+    ) -> Floats:
+        def fit(predicted: Floats) -> Floats:
+            return np.array([_in_order(own, rows.y) for own in mean_level(predicted).round(12)])
+
+        return permutation.lost(fit, predict, rows.x, rng, times)
+
+    def permutation_importance(self, folds: Sequence[tuple[Cohort, Floats]]) -> pd.DataFrame:
+        partners = np.concatenate([len(rows) - rows.counts[rows.y] for rows, _ in folds])
+        return permutation.falls(folds, partners.astype(float), shared=2)
+
+
+def _in_order(expected: Floats, y: Ints) -> Floats:
+    """For each row, how many rows of other levels it is rightly ordered with; a tie is half."""
+    right = np.zeros(len(y))
+    for level in np.unique(y):
+        theirs = np.sort(expected[y == level])
+        below = (theirs.searchsorted(expected, "left") + theirs.searchsorted(expected, "right")) / 2
+        right += np.select([y > level, y < level], [below, len(theirs) - below])
+    return right
