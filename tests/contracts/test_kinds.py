@@ -10,7 +10,6 @@ from sklearn.metrics import r2_score
 
 import workup
 from tests.contracts.kinds import SAMPLES
-from tests.contracts.numbers import read_numbers
 from tests.simulate import patients
 from workup.core.arrays import rng_for
 from workup.core.errors import OptionError, WorkupError
@@ -58,7 +57,7 @@ def test_it_declares_what_the_shared_code_relies_on(rows):
     assert outcome.primary.chance is not None
     assert {"slope", "intercept"} <= outcome.measures.keys()
     assert {outcome.squared_error, outcome.accuracy} <= {*outcome.measures.values(), None}
-    assert {"dummy", outcome.regression, *outcome.voters} <= {*outcome.models}
+    assert {"dummy", "spline", "lasso", outcome.regression, *outcome.voters} <= {*outcome.models}
     assert [view.output for view in outcome.outputs] == list(range(len(outcome.outputs)))
     assert {*outcome.views} <= {*outcome.outputs}
     assert set(rows.row_strata) == set(range(len(outcome.labels)))
@@ -106,8 +105,7 @@ def measured(seed):
 
 
 @pytest.fixture
-def run_numbers(monkeypatch):
-    monkeypatch.setattr("workup.dataset.preparing.read_outcome", read_numbers)
+def run_numbers():
     return partial(workup.run, measured(0), "outcome", effort="quick", jobs=1)
 
 
@@ -117,7 +115,13 @@ def test_another_kind_goes_through_a_default_run(run_numbers, tmp_path):
     assert result.evidence.stability.numbers.learning
     scored = result.model.predict(measured(1))
     assert scored.prediction.mean() == pytest.approx(60, abs=2)
-    assert not scored.columns.str.startswith("risk").any()
+    assert list(scored) == [
+        "patient",
+        "prediction",
+        "prediction_low",
+        "prediction_high",
+        "warnings",
+    ]
     said = result.model.explain(measured(1)).sentence
     assert f"the expected value of outcome at {scored.prediction[0]:.1f}, against" in said
     assert "points" not in said
@@ -135,6 +139,7 @@ def test_another_kind_goes_through_a_default_run(run_numbers, tmp_path):
         ("threshold", 0.3, "--threshold needs"),
         ("sensitivity", 0.9, "--sensitivity needs"),
         ("baseline", "age", "--baseline needs"),
+        ("voting", "hard", "--voting hard needs"),
         ("studies", "synthetic", "No generator"),
         ("generators", "cart", "No generator"),
         ("augment", "smote", "No generator"),

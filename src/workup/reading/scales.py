@@ -14,7 +14,7 @@ _SCORE = re.compile(
 _GRADED = re.compile(
     r"(rankin|mrs|stage|stadium|estadio|stade|grade|grading|grado|grad|nyha|ecog|zubrod|asa|killip"
     r"|gose?|cpc|ccs|clavien|dindo|kdigo|akin|rifle|metavir|ishak|gleason|isup|birads|pirads|mmrc"
-    r"|cdr|hoehn|yahr|mallampati|kellgren|tici|severity|likert)\d*d?"
+    r"|cdr|hoehn|yahr|mallampati|kellgren|tici|severity|likert|rating|pain|differentiation)\d*d?"
 )
 _NEVER_ZERO = re.compile(r"resp.*|rr|age|gest.*|ph|rbc|wbc|gcs|bun|urea|hct")
 """Measurements that are often written as small whole numbers."""
@@ -27,7 +27,7 @@ def names_a_score(name: str) -> bool:
 
 def names_an_order(name: str) -> bool:
     """Whether its few values are steps on one scale, as those of a stage or a Rankin score are."""
-    return any(map(_GRADED.fullmatch, (*words(name), name.casefold()))) or names_a_score(name)
+    return any(map(_GRADED.fullmatch, words(name) + words(name.casefold()))) or names_a_score(name)
 
 
 def is_a_scale(name: str, distinct: Floats) -> bool:

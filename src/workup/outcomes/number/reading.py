@@ -21,7 +21,6 @@ from workup.outcomes.column import OutcomeColumn
 from workup.outcomes.number.outcome import Continuous
 from workup.reading.choices import Choices
 from workup.reading.names import words
-from workup.reading.numerals import unit_in
 from workup.reading.table import RawTable
 from workup.reading.variables import Variable, variable
 
@@ -45,6 +44,8 @@ _FOLLOW_UP = re.compile(
     r"(fu|f|s|surv|len|o?s|[pdre]fs)?_?(time|days|months|years|weeks)|t|lenfol|[pdre]fs_\w+|os_\w+"
     r"|(\w+_)?(followup|survival|surv)(_\w+)?|(time|days|months|years)_to_(event|death|relapse)"
 )
+_PERCENT = re.compile(r"(?i)^(?!.*pred).*(%|percent|pct|spo2|sao2)")
+"""A percentage of a predicted value may pass 100."""
 _STATUS = re.compile(r"f?stat(us)?|event|death|dead|died|cens(or(ed)?)?|delta|relapsed?")
 
 
@@ -78,7 +79,7 @@ def read_number(
     cuts = _cuts(v, patient)
     column, rule = predictors.describe(v, patient, 1, choices, notices)
     held = patients_by_code(v.codes, patient, len(v.distinct))
-    floor, ceiling = _limits(v, held, column.unit or unit_in(target))
+    floor, ceiling = _limits(v, held, f"{column.title} {target}")
     outcome = Continuous(column, cuts, floor, ceiling, rule)
     findings = (*notices.findings(WORDING), *_heaps(v, held))
     return OutcomeColumn(outcome, v.values, np.zeros(len(table), bool), findings, v.values)
@@ -133,12 +134,12 @@ def _round_values(values: Floats, share: float) -> Iterator[float]:
         yield from (value for value in rounded if start <= value <= end)
 
 
-def _limits(v: Variable, held: Ints, unit: str) -> tuple[float, float]:
+def _limits(v: Variable, held: Ints, title: str) -> tuple[float, float]:
     """An end at which patients gather; or else 0 for what is never negative, and 100 per cent."""
     lowest, highest = v.distinct[[0, -1]].tolist()
     is_limit = held[[0, -1]] >= max(SMALLEST_GROUP, HEAP / 2 * held.sum())
     floor = lowest if is_limit[0] else 0.0 if lowest >= 0 else -np.inf
-    is_share = unit == "%" and lowest >= 0 and 1 < highest <= 100
+    is_share = _PERCENT.search(title) and lowest >= 0 and 1 < highest <= 100
     return floor, highest if is_limit[1] else 100.0 if is_share else np.inf
 
 
