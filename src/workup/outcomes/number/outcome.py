@@ -162,7 +162,7 @@ class Continuous(Outcome):
         self, predict: PredictFunction, rows: Cohort, rng: np.random.Generator, times: int
     ) -> Floats:
         def fit(predicted: Floats) -> Floats:
-            return -np.square(predicted[..., 0] - rows.y)
+            return np.asarray(-np.square(predicted[..., 0] - rows.y))
 
         return permutation.lost(fit, predict, rows.x, rng, times)
 

@@ -4,16 +4,12 @@ import math
 from bisect import bisect_left
 from collections.abc import Callable
 
-from workup.core.estimate import Z
+from workup.stats.sample_size import MARGIN, SHRINKAGE, Z
 
-SHRINKAGE = 0.9
-OPTIMISM = 0.05
-MARGIN = 0.1
+PRECISION = 0.1
 """Of the residual standard deviation and of the mean, as a share of each."""
 FOR_THE_SPREAD = 234
-"""Patients, besides one for each parameter, who give a standard deviation within `MARGIN`."""
-USUAL_R2 = 0.15
-"""What Riley et al. assume when nothing is known of the model."""
+"""Patients, besides one for each parameter, who give a standard deviation within `PRECISION`."""
 
 
 def riley(r2: float, parameters: int, mean: float | None, sd: float) -> tuple[int, ...]:
@@ -26,11 +22,11 @@ def riley(r2: float, parameters: int, mean: float | None, sd: float) -> tuple[in
 
     needs = [
         _fewest(shrinks_little, parameters + 2),
-        math.ceil(round(1 + parameters * (1 - r2) / OPTIMISM, 6)),
+        math.ceil(round(1 + parameters * (1 - r2) / MARGIN, 6)),
         FOR_THE_SPREAD + parameters,
     ]
     if mean:
-        needs.append(math.ceil((1 - r2) * (Z * sd / (MARGIN * mean)) ** 2))
+        needs.append(math.ceil((1 - r2) * (Z * sd / (PRECISION * mean)) ** 2))
     return tuple(needs)
 
 

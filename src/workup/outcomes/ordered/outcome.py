@@ -71,7 +71,7 @@ class Ordered(Outcome):
 
     @cached_property
     def outputs(self) -> tuple[View, ...]:
-        """The headings `risk_low` and `risk_high` are kept for the range of a risk."""
+        """No heading is `risk_low` or `risk_high`, which would read as the ends of a range."""
         prefix = "risk_of_" if {"low", "high"} & set(self.labels) else "risk_"
         named = [(label, prefix + label) for label in self.labels]
         named += [(f"{start} or higher", f"{prefix}{start}_or_higher") for start in self.starts[1:]]

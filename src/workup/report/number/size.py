@@ -7,10 +7,11 @@ from workup.core.estimate import Estimate
 from workup.core.measure import Scores
 from workup.core.words import counted
 from workup.outcomes.classes.sample_size import SampleSize
-from workup.outcomes.number.sample_size import USUAL_R2, riley
+from workup.outcomes.number.sample_size import riley
 from workup.report.blocks import Block, Table, Text
 from workup.report.cells import numbers
 from workup.report.wording import SizeReport
+from workup.stats.sample_size import USUAL_SHARE
 
 CRITERIA = (
     "Coefficients shrink by at most 10%",
@@ -24,7 +25,7 @@ def sample_size(scores: Scores, headline: Estimate) -> SizeReport:
     """A share of the mean says nothing where values have both signs, so that aim is left out."""
     y, patients = scores.cohort.y, scores.cohort.patients
     count, is_assumed = SampleSize(scores, headline).parameters, not headline.low > 0
-    r2 = USUAL_R2 if is_assumed else float(np.clip(headline.value, 0.001, 0.999))
+    r2 = USUAL_SHARE if is_assumed else float(np.clip(headline.value, 0.001, 0.999))
     criteria = riley(r2, count, float(y.mean()) if y.min() >= 0 else None, float(y.std()))
     needed, parameters = max(criteria), counted(count, "parameter")
     enough = patients >= needed

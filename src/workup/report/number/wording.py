@@ -12,7 +12,7 @@ from workup.core.schema import Schema
 from workup.dataset.result import Dataset
 from workup.outcomes.number.curves import by_prediction
 from workup.predictor.card import Development
-from workup.report.blocks import Section
+from workup.report.blocks import Block, Section
 from workup.report.cells import Spec
 from workup.report.number import performance, plots, size
 from workup.report.number.performance import SPECS, amount
@@ -80,6 +80,11 @@ class NumberWording:
         self, model: Fitted, dataset: Dataset, prevalence: float | None
     ) -> RegressionReport:
         return RegressionReport("linear", [], pd.DataFrame())
+
+    def side_by_side(
+        self, name: str, models: Mapping[str, Scores], threshold: float | None
+    ) -> list[Block]:
+        return []
 
     def further(self, notes: Mapping[str, Sequence[Mapping[str, Any]]]) -> list[Section]:
         return []

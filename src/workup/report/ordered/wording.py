@@ -15,7 +15,7 @@ from workup.core.words import percent, points
 from workup.dataset.result import Dataset
 from workup.outcomes.ordered.measures import by_cut
 from workup.predictor.card import Development
-from workup.report.blocks import Section, Text
+from workup.report.blocks import Block, Section, Text
 from workup.report.cells import Spec
 from workup.report.classes import size
 from workup.report.ordered import performance
@@ -93,6 +93,11 @@ class OrderedWording:
         self, model: Fitted, dataset: Dataset, prevalence: float | None
     ) -> RegressionReport:
         return RegressionReport("proportional odds", [], pd.DataFrame())
+
+    def side_by_side(
+        self, name: str, models: Mapping[str, Scores], threshold: float | None
+    ) -> list[Block]:
+        return []
 
     def further(self, notes: Mapping[str, Sequence[Mapping[str, Any]]]) -> list[Section]:
         return []
