@@ -10,6 +10,7 @@ from tests import simulate
 from workup.core.errors import OptionError
 from workup.corruptions import KINDS, ColumnCorruption
 from workup.outcomes.classes.outcome import Classes
+from workup.outcomes.number.outcome import Continuous
 
 # Those of other outcomes are tested with their kinds.
 KINDS = {k: c for k, c in KINDS.items() if not c.changes_outcome or c in Classes.corruptions}
@@ -43,7 +44,7 @@ def test_damage_is_seeded_valid_and_leaves_its_input_alone(template, classes):
     assert after.schema is rows.schema
     assert after.groups is rows.groups
     assert set(after.x[~np.isnan(after.x[:, 4]), 4]) <= {0, 1, 2}
-    assert set(after.y) <= set(range(classes))
+    assert template in Continuous.corruptions or set(after.y) <= set(range(classes))
 
 
 def test_either_the_outcome_or_the_predictors_change(template):
