@@ -163,13 +163,16 @@ def test_cells_are_read_as_a_predictors_are_and_alike_in_another_table():
     assert again[6:] == pytest.approx(egfr[6:])
 
 
-def test_a_wild_value_is_reported_and_does_not_steer_a_model():
+def test_a_wild_value_is_left_out_unless_it_is_confirmed():
     table = kidneys().drop(columns="creatinine")
     table.loc[0, "egfr"] = 54321
-    rows = (dataset := read(table)).cohort
-    assert "wild-values" in codes(dataset)
-    model = rows.schema.outcome.learner("linear", "linear", "cpu").fit(Job(rows, 0))
-    assert metrics.r2_score(rows.y[1:], model.predict(rows.x[1:])[:, 0]) > 0.6
+    dataset, kept = read(table), read(table, keep="egfr")
+    assert (len(dataset.cohort), len(kept.cohort)) == (399, 400)
+    assert "wild-values" in codes(dataset) - codes(kept)
+    assert list(dataset.odd_cells.value) == ["54321"]
+    encode = dataset.cohort.schema.outcome.encode
+    assert np.isnan(encode(Source(table).read())).sum() == 1
+    assert not np.isnan(encode(Source(table.assign(egfr=table.egfr * 60)).read())).any()
 
 
 LEAKS = {

@@ -102,13 +102,16 @@ class Continuous(Outcome):
         if rule.spellings:  # Such as "undetectable".
             below = look_up(cells, rule.spellings) == 0
             values, unreadable = np.where(below, 0.0, values), unreadable & ~below
-        if unreadable.sum() > max(4, 0.05 * len(values)):
+        few = max(4, 0.05 * len(values))
+        if unreadable.sum() > few:
             raise DataError(
                 f"{name!r} holds {counted(int(unreadable.sum()), 'cell')} that cannot be read as "
                 "the number that the model predicts.",
                 "Write the outcome as in the training table, and leave it empty where unknown.",
             )
-        return values
+        # Many implausible values are no typing errors, and a validation must show them.
+        wild = np.abs(values - self._tamed(values)) > 0
+        return np.where(wild, np.nan, values) if wild.sum() <= min(few, len(values) / 5) else values
 
     def strata(self, y: Floats) -> Ints:
         return np.where(np.isnan(y), -1, np.searchsorted(self.cuts, y, "right"))
@@ -133,7 +136,7 @@ class Continuous(Outcome):
         return np.arange(3), y
 
     def _tamed(self, y: Floats) -> Floats:
-        """A typing error must not steer a model. It still counts when the model is scored."""
+        """Within what is plausible. Reading leaves out what is not, but damage can bring it in."""
         return y.clip(self.rule.range.least, self.rule.range.most) if self.rule.range else y
 
     def response(self, y: Floats, weights: Floats) -> LeastSquares:

@@ -9,7 +9,7 @@ from shlex import quote
 import numpy as np
 
 from workup.checks import predictors
-from workup.checks.notices import Messages, Notices
+from workup.checks.notices import LISTED, Messages, Notices
 from workup.core.arrays import Floats, Ints
 from workup.core.counting import patients_by_code
 from workup.core.errors import DataError, OptionError
@@ -28,9 +28,9 @@ WORDING: Messages = {
     **predictors.WORDING,
     "wild-values": (
         "warning",
-        "Values far beyond all others are in the outcome, {columns}. Models learn them as if at "
-        "the edge of what is plausible, but they count in full in R² and RMSE, and may swamp both.",
-        "Mend or empty them.",
+        "Left out rows whose outcome is far beyond all others, as a few would swamp R² and RMSE: "
+        "{columns}.",
+        f"Mend them; {LISTED} If they are real, add --keep {{first}}.",
     ),
     "unreadable-cells": (
         "warning",
@@ -76,13 +76,20 @@ def read_number(
     )
     v = variable(table, target, choices.missing_in(target), "number")
     v = predictors.interpret(v, table.mark, choices, notices)
-    cuts = _cuts(v, patient)
+    _cuts(v, patient)  # Refuses a column that is too empty to describe.
     column, rule = predictors.describe(v, patient, 1, choices, notices)
-    held = patients_by_code(v.codes, patient, len(v.distinct))
+    wild = np.zeros(len(table), bool)
+    if target in choices.keep:
+        rule = replace(rule, range=None)
+        notices.columns["wild-values"].clear()
+    elif rule.range:
+        wild = (v.values < rule.range.least) | (v.values > rule.range.most)
+        v = replace(v, values=np.where(wild, np.nan, v.values))
+    cuts, held = _cuts(v, patient), patients_by_code(v.codes, patient, len(v.distinct))
     floor, ceiling = _limits(v, held, f"{column.title} {target}")
     outcome = Continuous(column, cuts, floor, ceiling, rule)
     findings = (*notices.findings(WORDING), *_heaps(v, held))
-    return OutcomeColumn(outcome, v.values, np.zeros(len(table), bool), findings, v.values)
+    return OutcomeColumn(outcome, v.values, wild, findings, v.values)
 
 
 def _refuse_censored(table: RawTable, target: str) -> None:
