@@ -14,7 +14,9 @@ TREES = {
     for path in sorted(ROOT.rglob("*.py"))
 }
 OF_CLASSES = ("outcomes/classes/", "report/classes/", "studies/papers/", "report/papers/")
-OF_TIME = ("outcomes/time/", "report/time/")
+OF_OTHERS = tuple(
+    f"{p}/{kind}/" for p in ("outcomes", "report") for kind in ("time", "number", "ordered")
+)
 REGISTERS = ("outcomes/kinds.py", "report/kinds.py")
 OTHER_AUCS = (
     # Of telling synthetic rows from real ones, whatever the outcome.
@@ -23,7 +25,7 @@ OTHER_AUCS = (
     "predictor/upgrade.py",  # Format 1 had classes only.
     "core/options/stress.py",  # --help comes before any table.
 )
-OF_KINDS = OF_CLASSES + OF_TIME + REGISTERS
+OF_KINDS = OF_CLASSES + OF_OTHERS + REGISTERS
 SHARED = {name: tree for name, tree in TREES.items() if not name.startswith(OF_KINDS)}
 
 
@@ -36,7 +38,7 @@ def test_shared_code_never_names_auc():
 
 
 def test_shared_code_never_asks_which_kind_it_has():
-    asking = r"\bClasses\b|is_binary|(isinstance|type)\([\w.]*outcome\b|\blabels\) [=!<>]=? 2"
+    asking = r"\b(Classes|Continuous|Ordered)\b|is_binary|(isinstance|type)\([\w.]*outcome\b|\blabels\) [=!<>]=? 2"
     assert naming(asking, SHARED) == []
 
 

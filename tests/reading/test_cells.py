@@ -244,7 +244,6 @@ def test_rows_without_a_usable_outcome_are_left_out_and_counted(positive):
     [
         (TABLE.assign(outcome="No"), "one class only"),
         (TABLE.assign(outcome=None), "is empty"),
-        (TABLE.assign(outcome=TABLE.bmi), "continuous"),
         (TABLE.assign(outcome=TABLE.patient), "not a set of classes"),
         (TABLE.assign(outcome=TABLE.index < 3), "3 patients, and at least 5"),
         (pd.concat([TABLE.assign(outcome=TABLE.index < 3)] * 2), "3 patients"),
@@ -254,6 +253,11 @@ def test_rows_without_a_usable_outcome_are_left_out_and_counted(positive):
 def test_tables_that_cannot_be_learnt_from(table, cause):
     with pytest.raises(DataError, match=cause):
         read(table)
+
+
+def test_a_measurement_is_refused_as_classes():
+    with pytest.raises(DataError, match="continuous"):
+        read(TABLE.assign(outcome=TABLE.bmi), outcome_kind="classes")
 
 
 CELLS = st.one_of(

@@ -6,7 +6,7 @@ from workup.checks import identity, predictors, timing
 from workup.checks.notices import Messages, Notices
 from workup.checks.predictors import choose_levels, first_per_patient, interpret
 from workup.checks.timing_names import outcome_name
-from workup.core.arrays import Ints
+from workup.core.arrays import Floats, Ints
 from workup.core.findings import SMALLEST_GROUP
 from workup.reading.cells import prefetch
 from workup.reading.choices import Choices
@@ -44,7 +44,11 @@ class Screening:
 
 
 def screen(
-    table: RawTable, y: Ints, choices: Choices, endings: timing.Endings | None = None
+    table: RawTable,
+    y: Ints,
+    choices: Choices,
+    endings: timing.Endings | None = None,
+    amounts: Floats | None = None,
 ) -> Screening:
     """Run every check on rows that all have an outcome.
 
@@ -79,7 +83,7 @@ def screen(
     latest = variables | {v.name: v for v in settled}
     named = [v for v in latest.values() if notices.excluded.get(v.name) != "identifier"]
     target = outcome_name(choices, table)
-    timing.set_aside_later(named, target, y, patient, choices, notices, endings)
+    timing.set_aside_later(named, target, y, patient, choices, notices, endings, amounts)
     leaks = [v for v in candidates if v.name in notices.excluded]
     _set_aside_uninformative(notices.remaining(settled), notices)
     timing.note_dominant(kept := notices.remaining(settled), y, patient, notices)

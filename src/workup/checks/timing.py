@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from workup.checks import derived, endpoints, joint_leakage, later, target_leakage
+from workup.checks import derived, endpoints, joint_leakage, later, restating, target_leakage
 from workup.checks.crosstable import CrossTable
 from workup.checks.notices import Messages, Notices
 from workup.checks.timing_names import Name, read_names
@@ -84,6 +84,7 @@ def set_aside_later(
     choices: Choices,
     notices: Notices,
     endings: Endings | None = None,
+    amounts: Floats | None = None,
 ) -> None:
     """`variables` are all but the outcome and the identifiers, whether set aside already or not.
 
@@ -111,6 +112,9 @@ def set_aside_later(
     for other in endings.contrasts[1:] if endings else ():
         against = _crossed([v for v in judged if v.name not in own], other, rows)
         telling = target_leakage.find(list(against.values()))[0] | telling
+    if amounts is not None:
+        variables = [c.variable for c in crossed.values()]
+        telling = restating.find(variables, amounts, rows, names) | telling
     for name, how in telling.items():
         if name in doubted and not others.get(name, "").startswith(endpoints.TIME_OF):
             found[name] = "gives-outcome-away", how

@@ -12,7 +12,9 @@ from workup.core.words import counted
 _KINDS = (
     "flip-labels, flip-labels-one-way, flip-labels-boundary, false-values, false-columns, noise, "
     "missing, missing-high, missing-low, drop-columns, drift, drift-gain, unit-error or rounding. "
-    "For a time to an event, also noisy-times, missed-events or lost-to-follow-up."
+    "For a time to an event, also noisy-times, missed-events or lost-to-follow-up. For a "
+    "number, outcome-noise, outcome-rounding or outcome-slips. For ordered classes, level-off or "
+    "level-low."
 )
 
 

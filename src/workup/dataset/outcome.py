@@ -75,7 +75,8 @@ def _screened(table: RawTable, choices: Choices, refuse: bool) -> tuple[OutcomeC
         column = read_outcome(table, choices, patient, refuse)
         strata = column.strata
         rows = np.flatnonzero(strata >= 0)
-        screening = screen(table.take(rows), strata[rows], choices, column.endings)
+        amounts = None if column.amounts is None else column.amounts[rows]
+        screening = screen(table.take(rows), strata[rows], choices, column.endings, amounts)
         sizes = patients_by_code(strata[rows], screening.patient, len(column.outcome.labels))
         if len(sizes) == 2 or sizes.min() >= SMALLEST_GROUP:
             break

@@ -6,7 +6,7 @@ from typing import Any
 
 from workup.checks.screening import Screening
 from workup.checks.timing import Endings
-from workup.core.arrays import Bools, Ints
+from workup.core.arrays import Bools, Floats, Ints
 from workup.core.errors import OptionError
 from workup.core.findings import Finding
 from workup.core.outcome import Outcome, Y
@@ -42,6 +42,8 @@ class OutcomeColumn:
     """Other rows that are left out although they hold something, by the reason."""
     endings: Endings | None = None
     """When and how follow-up ended. The checks then judge by that, and not by the strata."""
+    amounts: Floats | None = None
+    """Each row's place in the outcome's order, if it has one, for the checks of leakage."""
 
     @property
     def strata(self) -> Ints:

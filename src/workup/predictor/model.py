@@ -72,10 +72,12 @@ class SavedModel:
         decision = np.array(outcome.labels, dtype=object)[outcome.decide(predicted, self.threshold)]
         warnings, decided = self.warnings(patients)
         own = {
-            **{view.heading: predicted[:, view.output] for view in outcome.views},
+            **{view.heading: predicted[:, view.output] for view in outcome.reported},
             "decision": np.where(decided, decision, np.array(None)),
             "warnings": warnings,
         }
+        if not outcome.decides:
+            del own["decision"]
         ids = {f"input_{n}" if n in own else n: cells.array for n, cells in patients.ids.items()}
         return pd.DataFrame({**ids, **own})
 
@@ -100,4 +102,5 @@ class SavedModel:
         order = np.argsort(-blank, kind="stable")
         needed = 1 + np.count_nonzero(blank.sum() - np.cumsum(blank[order]) > MOST_BLANK / 2)
         names = self.schema.labels.listing(self.schema.columns[j].name for j in order[:needed])
-        return f"No decision: most of what the model relies on was not measured. Measure {names}."
+        lead = "No decision" if self.schema.outcome.decides else "Its interval is too narrow"
+        return f"{lead}: most of what the model relies on was not measured. Measure {names}."

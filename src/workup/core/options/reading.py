@@ -8,7 +8,7 @@ from typing import Any
 from workup.core.errors import OptionError
 from workup.core.options.base import Group
 
-KINDS = ("classes", "time")
+KINDS = ("classes", "ordered", "number", "time")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,7 +26,7 @@ class ReadOptions(Group):
     censored: tuple[Any, ...] = ()
     """A value of the outcome that means no event so far. Any value left unnamed then competes."""
     outcome_kind: str | None = None
-    """classes or time. Default: time where the table has a follow-up time for the outcome."""
+    """classes, ordered, number or time. Default: as the table shows."""
     group: str | None = None
     """The column that tells which rows belong to one patient."""
     group_pattern: str | None = None

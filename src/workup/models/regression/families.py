@@ -16,7 +16,7 @@ from workup.models.regression.basis import Basis
 from workup.models.regression.fitting import Solution, with_lasso, with_ridge
 
 Pairs = Sequence[Sequence[str]]
-PENALTIES = ({"penalty": (0.3, 3.0, 30.0, 300.0)},)
+PENALTIES: Grid = {"penalty": (0.3, 3.0, 30.0, 300.0)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +83,9 @@ def lasso(data: Training, *, penalty: float | None = None, interactions: Pairs =
     return _fitted(data, Basis.of(data, 0, interactions), solve)
 
 
-def regression(title: str, learn: Callable[..., FittedFamily], grid: Grid, **more: Any) -> Family:
+def regression(
+    title: str, learn: Callable[..., FittedFamily], grid: Grid = PENALTIES, **more: Any
+) -> Family:
     return Family(title, learn, 0.004, (grid,), is_regression=True, linear=True, **more)
 
 

@@ -22,10 +22,10 @@ def own_classifier(name: str, estimator: Any, *, scaled: bool = True) -> Learner
             f"The model {name!r} is not a scikit-learn classifier.",
             hint="Give a name from the catalogue, or an instance such as LogisticRegression().",
         )
-    return own_learner(name, estimator, _learn, scaled=scaled)
+    return own_learner(name, estimator, learn_classes, scaled=scaled)
 
 
-def _learn(data: Training, *, estimator: Any = None) -> FittedFamily:
+def learn_classes(data: Training, *, estimator: Any = None) -> FittedFamily:
     data = replace(data, z=data.z.copy())  # The fold's models share these rows.
     if not hasattr(estimator, "predict_proba"):
         return with_probabilities(partial(seeded, estimator, data.seed), data)

@@ -132,11 +132,11 @@ def as_column(
     rule = Rule(tuple(sorted(missing)), spellings={**(known or {}), **spellings})
     titles = told_apart(dict.fromkeys(table.columns, "") | choices.labels)
     outcome = Classes(target, tuple(labels), rule, others, titles[target])
-    findings = (*_left_out(table.columns[target], y, rare, patient, target), *_rare(target, rare))
+    findings = (*left_out(table.columns[target], y, rare, patient, target), *_rare(target, rare))
     return OutcomeColumn(outcome, y, rare, findings)
 
 
-def _left_out(cells: Cells, y: Ints, rare: Bools, patient: Ints, target: str) -> Iterator[Finding]:
+def left_out(cells: Cells, y: Ints, rare: Bools, patient: Ints, target: str) -> Iterator[Finding]:
     """Names each value that is read as no outcome, if enough patients share it."""
     written = Categories.of(cells, frozenset({""}))
     codes = np.where((y < 0) & ~rare, written.codes, -1)
@@ -186,8 +186,9 @@ def _require_classes(categories: Categories, choices: Choices) -> None:
         raise DataError(
             f"{target!r} has {count:,} different values, so it is "
             + ("a continuous measurement" if numeric else "not a set of classes")
-            + ", and workup predicts classes.",
-            "Name another --target, or add a column that divides it into classes."
+            + ".",
+            ("Add --outcome-kind number" if numeric else "Name another --target")
+            + ", or add a column that divides it into classes."
             + (
                 f" If these are classes, add --categorical {quote(target)}."
                 if count <= MOST_CLASSES

@@ -1,7 +1,7 @@
 """A corrected prediction, and its 95% interval from held-out errors (cross-conformal)."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from workup.core.arrays import Floats
 from workup.core.findings import SMALLEST_GROUP
 from workup.core.regression import Let, Link
+from workup.outcomes.number.regression import Identity
 
 COVERAGE = 0.95
 SLOPE_SD = 0.2
@@ -59,13 +60,20 @@ class IntervalLine(Link):
         return np.asarray(reached.clip(self.floor, self.ceiling))
 
     def written(self, columns: Sequence[str], let: Let) -> list[str]:
-        value = let("line", f"{self.intercept} + {self.slope} * {columns[0]}")
+        value = columns[0]
+        if (self.intercept, self.slope) != (0, 1):
+            value = let("line", f"{self.intercept} + {self.slope} * {value}")
         spread = let("spread", f"max({self.spread} + {self.growth} * {value}, {self.least_spread})")
         ends = [value, f"{value} - {self.below} * {spread}", f"{value} + {self.above} * {spread}"]
         for function, limit in (("max", self.floor), ("min", self.ceiling)):
             if np.isfinite(limit):
                 ends = [f"{function}({end}, {limit})" for end in ends]
         return ends
+
+    def folded(self, link: Link) -> tuple[Floats, Floats, Link] | None:
+        line = np.array([self.intercept]), np.array([self.slope])
+        is_plain = isinstance(link, Identity)
+        return (*line, replace(self, intercept=0.0, slope=1.0)) if is_plain else None
 
 
 def _shrunk(x: Floats, y: Floats, prior: float) -> float:

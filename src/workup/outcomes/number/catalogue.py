@@ -9,15 +9,14 @@ from workup.core.arrays import Floats
 from workup.core.errors import OptionError
 from workup.core.protocols import Learner
 from workup.models.family import Family, FittedFamily, Grid, Training
-from workup.models.own import own_learner
+from workup.models.own import own_learner, unfitted
 from workup.models.pooling import pooled
 from workup.models.regression import families
-from workup.models.regression.families import PENALTIES, Pairs, Regression, spline_and_lasso
+from workup.models.regression.families import Pairs, Regression, regression, spline_and_lasso
 from workup.models.trees.boosters import Boosters, boosted
 from workup.models.trees.forests import BINNED, bagged, randomised
 from workup.outcomes.classes.families.paths import BOOSTING
 from workup.outcomes.classes.families.simple import Constant, fit, own_weights
-from workup.outcomes.classes.own import seeded
 
 
 def mean(data: Training) -> Constant:
@@ -84,7 +83,7 @@ BOOSTING_GRID: tuple[Grid] = (
 _SHARED = spline_and_lasso("linear regression")
 FAMILIES = {
     "dummy": Family("Mean only", mean, 0.0005),
-    "linear": Family("Linear regression", families.ridge, 0.002, PENALTIES),
+    "linear": regression("Linear regression", families.ridge),
     "spline": _SHARED["spline"],
     "lasso": replace(_SHARED["lasso"], learn=lasso),
     "rf": Family("Random forest", random_forest, 0.1, FOREST_GRID, approximate_above=BINNED),
@@ -122,4 +121,5 @@ def own_regressor(name: str, estimator: Any) -> Learner:
 
 def _learn(data: Training, *, estimator: Any = None) -> Regressor:
     """The fold's models share its rows, so it is given copies."""
-    return Regressor(fit(seeded(estimator, data.seed), data.z.copy(), data.y.copy(), data.weights))
+    model = unfitted(estimator, data.cohort, data.seed)
+    return Regressor(fit(model, data.z.copy(), data.y.copy(), data.weights))

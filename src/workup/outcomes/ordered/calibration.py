@@ -10,6 +10,7 @@ from workup.core.arrays import Floats, Ints
 from workup.core.logistic import logit, sigmoid
 from workup.core.regression import Let, Link
 from workup.outcomes.ordered.levels import at_cuts, from_cuts, reached, written_from_cuts
+from workup.outcomes.ordered.regression import CumulativeLogit
 
 EDGE = 1e-4
 PRIOR_SD = 0.3
@@ -57,3 +58,9 @@ class ParallelLines(Link):
             own = f"1 / (1 + exp(-{line}))"
             risks.append(let("p", f"min({own}, {risks[-1]})" if risks else own))
         return written_from_cuts(risks)
+
+    def folded(self, link: Link) -> tuple[Floats, Floats, Link] | None:
+        if not isinstance(link, CumulativeLogit):
+            return None
+        cuts = np.minimum.accumulate(self.intercepts + self.slope * link.cuts)
+        return np.zeros(1), np.array([self.slope]), CumulativeLogit(cuts)

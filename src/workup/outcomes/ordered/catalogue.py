@@ -10,7 +10,7 @@ from workup.core.errors import OptionError
 from workup.core.protocols import Learner
 from workup.models.family import Family, FittedFamily, Training
 from workup.models.own import own_learner
-from workup.models.regression.families import PENALTIES, ridge, spline_and_lasso
+from workup.models.regression.families import regression, ridge, spline_and_lasso
 from workup.models.trees.arrays import Trees
 from workup.models.trees.boosters import Boosters, boosted
 from workup.models.trees.forests import BINNED, bagged, randomised
@@ -81,7 +81,7 @@ def gradient_boosting(
 _FOREST = ({"leaf": (None, 10, 25), "column_share": (None, 0.6)},)
 FAMILIES = {
     "dummy": Family("Frequencies only", frequencies, 0.0005),
-    "lr": Family("Proportional odds regression", ridge, 0.004, PENALTIES),
+    "lr": regression("Proportional odds regression", ridge),
     **spline_and_lasso("proportional odds regression"),
     "rf": Family("Random forest", random_forest, 0.07, _FOREST, approximate_above=BINNED),
     "et": Family("Extra trees", extra_trees, 0.05, _FOREST, approximate_above=BINNED),

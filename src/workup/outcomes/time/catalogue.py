@@ -3,12 +3,10 @@
 from dataclasses import replace
 
 from workup.models.family import Family
-from workup.models.regression.families import PENALTIES, ridge, spline_and_lasso
+from workup.models.regression.families import regression, ridge, spline_and_lasso
 from workup.outcomes.time import families, trees
 
-_SHARED = spline_and_lasso("Cox regression")
-_COX = replace(_SHARED["spline"], title="Cox regression", learn=ridge, cost=0.003, grids=PENALTIES)
-_REGRESSIONS = {"cox": _COX, **_SHARED}
+_REGRESSIONS = {"cox": regression("Cox regression", ridge), **spline_and_lasso("Cox regression")}
 _FOREST = ({"leaf": (None, 5, 40), "column_share": (0.3, 0.6, 1.0)},)
 _BOOSTING = ({"depth": (1, 3, 5), "rate": (None, 0.05, 0.3)},)
 

@@ -10,6 +10,7 @@ from workup.core.words import counted, listing, percent, points
 from workup.outcomes.classes import curves
 from workup.outcomes.classes.measures import gain_over_default
 from workup.predictor.card import Development
+from workup.report.cells import Spec
 from workup.report.classes import networks, performance, plots, size
 from workup.report.regression.words import RegressionWords
 
@@ -30,7 +31,7 @@ class ClassWording:
             ("accuracy", "balanced_accuracy", "f1", "mcc", "kappa"),
         ),
     }
-    decimals: Mapping[str, str] = dict.fromkeys(("auc", "brier", "net_benefit"), ".3f")
+    decimals: Mapping[str, Spec] = dict.fromkeys(("auc", "brier", "net_benefit"), ".3f")
     noun = "risk"
     regression = RegressionWords(
         "logistic",

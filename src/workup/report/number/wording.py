@@ -3,20 +3,16 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-import pandas as pd
-
 from workup.core.measure import Scores
 from workup.core.outcome import Outcome
-from workup.core.protocols import Fitted
 from workup.core.schema import Schema
-from workup.dataset.result import Dataset
 from workup.outcomes.number.curves import by_prediction
 from workup.predictor.card import Development
 from workup.report.blocks import Block, Section
 from workup.report.cells import Spec
 from workup.report.number import performance, plots, size
 from workup.report.number.performance import SPECS, amount
-from workup.report.wording import RegressionReport
+from workup.report.regression.words import RegressionWords
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -34,6 +30,7 @@ class NumberWording:
         )
     }
     decimals: Mapping[str, Spec] = SPECS
+    regression = RegressionWords("linear", "difference", lambda o: [o.title], is_ratio=False)
     noun = "expected value"
 
     held_out = staticmethod(performance.held_out)
@@ -75,11 +72,6 @@ class NumberWording:
 
     def benefit(self, scores: Scores, threshold: float | None) -> str:
         return _errors({name: each.value for name, each in scores.all().items()})
-
-    def regression(
-        self, model: Fitted, dataset: Dataset, prevalence: float | None
-    ) -> RegressionReport:
-        return RegressionReport("linear", [], pd.DataFrame())
 
     def side_by_side(
         self, name: str, models: Mapping[str, Scores], threshold: float | None

@@ -4,22 +4,19 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-import pandas as pd
-
 from workup.core.estimate import Estimate
 from workup.core.measure import Scores
 from workup.core.outcome import Outcome
-from workup.core.protocols import Fitted
 from workup.core.schema import Schema
 from workup.core.words import percent, points
-from workup.dataset.result import Dataset
 from workup.outcomes.ordered.measures import by_cut
 from workup.predictor.card import Development
 from workup.report.blocks import Block, Section, Text
 from workup.report.cells import Spec
 from workup.report.classes import size
 from workup.report.ordered import performance
-from workup.report.wording import RegressionReport, SizeReport
+from workup.report.regression.words import RegressionWords
+from workup.report.wording import SizeReport
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -37,6 +34,12 @@ class OrderedWording:
         )
     }
     decimals: Mapping[str, Spec] = dict.fromkeys(("auc", "brier"), ".3f")
+    regression = RegressionWords(
+        "proportional odds",
+        "odds ratio",
+        lambda outcome: [f"a higher {outcome.title}"],
+        assumptions=performance.proportional_odds,
+    )
     noun = "risk"
 
     held_out = staticmethod(performance.held_out)
@@ -88,11 +91,6 @@ class OrderedWording:
         )
         blocks = [*found.blocks, Text(which, "note")]
         return replace(found, methods=f"{found.methods} {which}", blocks=blocks)
-
-    def regression(
-        self, model: Fitted, dataset: Dataset, prevalence: float | None
-    ) -> RegressionReport:
-        return RegressionReport("proportional odds", [], pd.DataFrame())
 
     def side_by_side(
         self, name: str, models: Mapping[str, Scores], threshold: float | None

@@ -98,7 +98,7 @@ class EffectsReport(Part[Effects]):
             shown["Unpenalised refit (95% interval)"] = refitted
             caption += (
                 " The model shrinks its own, so they have no valid interval: the intervals belong "
-                "to an unpenalised refit of the same terms."
+                f"to an unpenalised refit of the same terms {words.refit}."
             )
         if found.refits and found.gaps.any():
             caption += (

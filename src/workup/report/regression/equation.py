@@ -63,7 +63,8 @@ def _frame(equation: Equation) -> pd.DataFrame:
     }
     titles, labels = equation.titles(), wording(outcome).regression.scores(outcome)
     symbols = ["1", *(f"x{j}" for j in range(1, len(titles) + 1))]
-    names = ["coefficient"] if len(labels) == 1 else [f"coefficient_{label}" for label in labels]
+    count = len(equation.coefficients)
+    names = ["coefficient"] if count == 1 else [f"coefficient_{label}" for label in labels]
     return pd.DataFrame(
         {
             "symbol": symbols,

@@ -63,7 +63,7 @@ class RegressionReport:
         blocks: list[Block] = [
             *([Text(elsewhere)] if elsewhere else []),
             *effects.blocks,
-            *words.assumptions(self.equation, effects.numbers.cohort),
+            *words.assumptions(effects.numbers.cohort),
             Folded("The full equation", list(written_out(self.equation, rules))),
         ]
         return Section("equation", f"The {words.name} model", self.lead, blocks)

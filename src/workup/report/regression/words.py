@@ -8,7 +8,6 @@ import numpy as np
 from workup.core.arrays import Floats
 from workup.core.cohort import Cohort
 from workup.core.outcome import Outcome
-from workup.models.regression.equation import Equation
 from workup.report.blocks import Block
 
 
@@ -24,7 +23,8 @@ class RegressionWords:
     """Whether an effect is the exponential of a change in the score."""
     several: str = ""
     """How to read the effects where there are several scores."""
-    assumptions: Callable[[Equation, Cohort], list[Block]] = lambda *_: []
+    refit: str = "to all patients"
+    assumptions: Callable[[Cohort], list[Block]] = lambda _: []
 
     @property
     def table(self) -> str:

@@ -6,16 +6,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from workup.report.classes.plots import Curves
-from workup.report.plots.style import (
-    BLUE,
-    GREY,
-    INK,
-    PALE,
-    panels,
-    series,
-    short_apart,
-    styled,
-)
+from workup.report.plots.style import BLUE, GREY, INK, PALE, panels, series, short_apart, styled
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -3,23 +3,21 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, cast
 
-import pandas as pd
-
 from workup.core.measure import Scores
 from workup.core.outcome import Outcome
-from workup.core.protocols import Fitted
 from workup.core.schema import Schema
 from workup.core.words import listing, percent
-from workup.dataset.result import Dataset
+from workup.outcomes.time.incidence import EVENT
 from workup.outcomes.time.measures import gain_over_default
 from workup.outcomes.time.outcome import TimeToEvent
 from workup.predictor.card import Development
 from workup.report.blocks import Section
 from workup.report.classes import plots
 from workup.report.classes.wording import ClassWording
+from workup.report.regression.words import RegressionWords
 from workup.report.time import performance, size
 from workup.report.time.performance import estimator, first_horizon
-from workup.report.wording import RegressionReport
+from workup.report.time.proportional import proportional_hazards
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -42,6 +40,15 @@ class TimeWording(ClassWording):
         ),
     }
     decimals: Mapping[str, str] = {**ClassWording.decimals, "harrell_c": ".3f", "uno_c": ".3f"}
+
+    regression = RegressionWords(
+        "Cox",
+        "hazard ratio",
+        lambda outcome: cast(TimeToEvent, outcome).status.labels[EVENT:],
+        several="Each cause has hazard ratios of its own, among those who have had no event yet.",
+        refit="over all the follow-up",
+        assumptions=proportional_hazards,
+    )
 
     held_out = staticmethod(performance.held_out)
     validation = staticmethod(performance.validation)
@@ -94,11 +101,6 @@ class TimeWording(ClassWording):
     def calibration(self, scores: Scores, threshold: float | None) -> "Figure":
         by = f"by {first_horizon(performance.outcome_of(scores))}"
         return plots.calibration(*performance.calibration(scores, by), threshold)
-
-    def regression(
-        self, model: Fitted, dataset: Dataset, prevalence: float | None
-    ) -> RegressionReport:
-        return RegressionReport("Cox", [], pd.DataFrame())
 
     def further(self, notes: Mapping[str, Sequence[Mapping[str, Any]]]) -> list[Section]:
         return []
