@@ -16,7 +16,7 @@ from workup.core.measure import Measure, Scores
 from workup.outcomes.classes import measures as classes
 from workup.outcomes.classes import pooled, ranking
 from workup.outcomes.time.calibration import log_hazard
-from workup.outcomes.time.censoring import Censoring, cases_by, is_case
+from workup.outcomes.time.censoring import Censoring, cases_by, censoring_weights, is_case
 from workup.outcomes.time.concordance import concordant
 from workup.outcomes.time.cox import Cox, cut_at
 from workup.outcomes.time.horizon import as_classes, horizon_of, output_of, scored_rows
@@ -151,7 +151,7 @@ def intercept(scores: Scores) -> Estimate:
 
 def net_benefit(scores: Scores) -> Estimate:
     """From the observed risk among those flagged (Vickers et al. 2008)."""
-    horizon, values = horizon_of(scores), []
+    horizon, values, ends = horizon_of(scores), [], []
     for r in scores.repeats():
         flagged = r.predicted[:, output_of(scores)] >= r.threshold
         weights, at = r.weights[flagged], r.threshold[flagged]
@@ -160,8 +160,18 @@ def net_benefit(scores: Scores) -> Estimate:
         cases = cases_by(r.y[flagged], weights, horizon)
         gain = cases - (size - cases) * odds / np.maximum(size, 1e-9)
         values.append(ratio(gain, r.weights.sum(axis=0, dtype=np.float64)))
-    is_reached = np.isfinite(scores.once(observed_risk).value)
-    return Estimate.of(np.mean(values, axis=0)) if is_reached else scores.undefined
+        # Where few of them were followed, a bootstrap understates the doubt in their risk.
+        known = censoring_weights(r.y[flagged], weights[:, :1], horizon).astype(np.float64)
+        if known.any():
+            risks = np.array(wilson(cases[0] / size[0], known.sum() ** 2 / np.square(known).sum()))
+            ends.append((risks * size[0] - (1 - risks) * odds[0]) / r.weights[:, 0].sum())
+    if not np.isfinite(scores.once(observed_risk).value):
+        return scores.undefined
+    found = Estimate.of(np.mean(values, axis=0))
+    if len(ends) < len(values):
+        return found
+    low, high = np.mean(ends, axis=0).tolist()
+    return replace(found, at_least=(low, high))
 
 
 def gain_over_default(scores: Scores) -> tuple[Estimate, bool]:
