@@ -153,7 +153,7 @@ def test_another_kind_refuses_what_needs_classes(run_numbers, option, value, ref
 def test_another_kind_is_tuned_recalibrated_and_validated(run_numbers, tmp_path):
     asked = {"external": measured(1), "site": "site", "subgroup": "sex", "tune": True}
     asked |= {"recalibrate": True, "studies": "stress,explain", "stress_kinds": "noise,missing"}
-    result = run_numbers(out=tmp_path, **asked)
+    result = run_numbers(out=tmp_path, models="dummy,linear", **asked)
     summary = result.summary()
     assert summary["headline"]["low"] < 0.8 < summary["headline"]["high"]
     predicted = workup.load(tmp_path / "model.workup").predict(measured(1)).prediction
