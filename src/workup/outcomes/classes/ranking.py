@@ -31,11 +31,11 @@ def pairs(
         all_controls = theirs.sum(axis=0)
     else:
         levels, level = np.unique(risk[case], return_inverse=True)
-        own = _gathered(weights, cases, level, len(levels))
+        own = gathered(weights, cases, level, len(levels))
         # Half of a control is beaten from its own level on, and the other half from the next.
         halves = [levels.searchsorted(risk[~case], side) for side in ("left", "right")]
-        twice = _gathered(weights, np.tile(controls, 2), np.concatenate(halves), len(levels) + 1)
-        below = _running(twice) / 2
+        twice = gathered(weights, np.tile(controls, 2), np.concatenate(halves), len(levels) + 1)
+        below = running(twice) / 2
         beaten, all_controls = below[:-1], below[-1]
     right = (own * beaten).sum(axis=0, dtype=np.float64)
     return right, own.sum(axis=0, dtype=np.float64) * all_controls
@@ -44,17 +44,17 @@ def pairs(
 def average_precision(risk: Floats, case: Bools, weights: Draws) -> Floats:
     """The mean, over cases, of the share of cases among all patients at that risk or above."""
     levels, level = np.unique(-risk[case], return_inverse=True)
-    own = _gathered(weights, np.flatnonzero(case), level, len(levels))
+    own = gathered(weights, np.flatnonzero(case), level, len(levels))
     reached = levels.searchsorted(-risk[~case])
-    alarms = _running(_gathered(weights, np.flatnonzero(~case), reached, len(levels) + 1))[:-1]
-    hits = _running(own.copy())
+    alarms = running(gathered(weights, np.flatnonzero(~case), reached, len(levels) + 1))[:-1]
+    hits = running(own.copy())
     alarms += hits
     hits *= own
     hits /= np.maximum(alarms, 1e-9, out=alarms)
     return ratio(hits.sum(axis=0, dtype=np.float64), own.sum(axis=0, dtype=np.float64))
 
 
-def _gathered(weights: Draws, rows: Ints, places: Ints, length: int) -> Draws:
+def gathered(weights: Draws, rows: Ints, places: Ints, length: int) -> Draws:
     """The weights of `rows`, summed by their `places`."""
     from scipy.sparse import csr_array
 
@@ -62,7 +62,7 @@ def _gathered(weights: Draws, rows: Ints, places: Ints, length: int) -> Draws:
     return np.asarray(csr_array((ones, (places, rows)), (length, len(weights))) @ weights)
 
 
-def _running(weights: Draws) -> Draws:
+def running(weights: Draws) -> Draws:
     """Cumulative sums down the rows, in place. `cumsum` walks each column, four times as slowly."""
     step = isqrt(len(weights)) + 1
     for offset in range(1, step):

@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from workup.core.arrays import Bools, Draws, Floats
-from workup.outcomes.classes.ranking import _gathered, _running
+from workup.outcomes.classes.ranking import gathered, running
 from workup.outcomes.time.incidence import CENSORED, EVENT
 
 TINY = np.float32(1e-12)
@@ -32,10 +32,10 @@ def sums_below(limits: Floats, values: Floats, weights: Draws, ties: float = 0) 
     """For each limit, the weight of the values below it, and this share of those equal to it."""
     levels, level = np.unique(limits, return_inverse=True)
     rows, above = np.arange(len(values)), levels.searchsorted(values, "right")
-    sums = _gathered(weights, rows, above, len(levels) + 1)
-    below = _running(sums)[:-1]
+    sums = gathered(weights, rows, above, len(levels) + 1)
+    below = running(sums)[:-1]
     if ties and len(tied := rows[levels.searchsorted(values) < above]):
-        below += ties * _gathered(weights, tied, above[tied] - 1, len(levels))
+        below += ties * gathered(weights, tied, above[tied] - 1, len(levels))
     return below[level]
 
 
@@ -53,7 +53,7 @@ class Censoring:
     def of(cls, y: Floats, weights: Draws, horizon: float = np.inf) -> Self:
         rows = np.flatnonzero((y[:, 1] == CENSORED) & (y[:, 0] < horizon))
         times, place = np.unique(y[rows, 0], return_inverse=True)
-        left = _gathered(weights, rows, place, len(times))
+        left = gathered(weights, rows, place, len(times))
         return cls(times, left, sums_below(-times, -y[:, 0], weights))
 
     def before(self, times: Floats) -> Draws:

@@ -74,11 +74,11 @@ def _held_out_curves(models: Mapping[str, Scores], threshold: float | None) -> l
         by_class(curves.decision_curve, scores),
     )
     tables = [
-        _curve_table("calibration", "Calibration by group.", calibration, on_page=True),
-        _curve_table("roc", "The ROC curves.", roc),
-        _curve_table("precision-recall", "Precision and recall.", precision),
-        _curve_table("decision-curve", "Net benefit by threshold.", benefit),
-        _curve_table("risk-by-outcome", "Shares by band of risk.", risks),
+        curve_table("calibration", "Calibration by group.", calibration, on_page=True),
+        curve_table("roc", "The ROC curves.", roc),
+        curve_table("precision-recall", "Precision and recall.", precision),
+        curve_table("decision-curve", "Net benefit by threshold.", benefit),
+        curve_table("risk-by-outcome", "Shares by band of risk.", risks),
     ]
     return [
         Figure(
@@ -113,7 +113,7 @@ def validation(name: str, whom: str, scores: Scores, threshold: float | None) ->
     )
     roc, ppv = by_class(curves.roc, scores), by_class(curves.precision_recall, scores)
     benefit = by_class(curves.decision_curve, scores)
-    table = partial(_curve_table, key="outcome")
+    table = partial(curve_table, key="outcome")
     tables = [
         table(f"{name}-calibration", "Calibration by group.", calibration, on_page=True),
         table(f"{name}-decision-curve", "Net benefit by threshold.", benefit),
@@ -166,12 +166,12 @@ def rivals(
             "the most good.",
             partial(plots.side_by_side, roc, benefit, threshold),
         ),
-        _curve_table(f"{name}-roc", "The ROC curves.", roc),
-        _curve_table(f"{name}-decision-curve", "Net benefit by threshold.", benefit),
+        curve_table(f"{name}-roc", "The ROC curves.", roc),
+        curve_table(f"{name}-decision-curve", "Net benefit by threshold.", benefit),
     ]
 
 
-def _curve_table(
+def curve_table(
     name: str, caption: str, lines: plots.Curves, key: str = "curve", *, on_page: bool = False
 ) -> Table:
     """One line under another, each with its label in the column `key`."""

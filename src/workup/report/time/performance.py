@@ -105,7 +105,7 @@ def _curves(prefix: str, models: Mapping[str, Scores], threshold: float | None) 
     roc = {n: at_horizon.roc(as_classes(own), 1) for n, own in models.items()}
     ppv = {n: at_horizon.precision_recall(as_classes(own), 1) for n, own in models.items()}
     (groups, risks), benefit = calibration(scores, name), {name: curves.decision_curve(scores)}
-    table = partial(classes._curve_table, key="model")
+    table = partial(classes.curve_table, key="model")
     tables = [
         table(f"{prefix}calibration", "Calibration by group.", groups, on_page=True),
         table(f"{prefix}roc", "The ROC curves.", roc),
@@ -181,7 +181,7 @@ def _over_time(prefix: str, models: Mapping[str, Scores]) -> list[Block]:
                 "with time, as what was known at the start grows stale.",
                 partial(plots.over_time, lines, outcome.horizons, _axis(outcome)),
             ),
-            classes._curve_table(f"{prefix}auc-over-time", "AUC by time.", lines, "model"),
+            classes.curve_table(f"{prefix}auc-over-time", "AUC by time.", lines, "model"),
         ]
     if len(outcome.horizons) > 1:
         data = curves.over_time(scores, *BY_HORIZON, outputs=np.arange(len(outcome.horizons)))
