@@ -6,8 +6,9 @@ from workup.core.arrays import Bools
 from workup.core.cohort import Cohort
 from workup.core.findings import SMALLEST_GROUP, Finding
 from workup.core.words import counted, percent
-from workup.outcomes.time.censoring import Censoring, everyone, is_known
+from workup.outcomes.time.censoring import is_known
 from workup.outcomes.time.follow_up import FollowUp
+from workup.outcomes.time.incidence import CENSORED, incidence
 
 FEW_FOLLOWED = 20
 SHORT = 0.1
@@ -36,7 +37,10 @@ def findings(cohort: Cohort, followup: FollowUp, horizons: tuple[float, ...]) ->
 
 def _on_follow_up(cohort: Cohort, followup: FollowUp, horizons: tuple[float, ...]) -> list[Finding]:
     y, column = cohort.y, tuple(name for name, _ in followup.ends)
-    chances = Censoring.of(y, everyone(y)).before(np.array(horizons))[:, 0]
+    # The reverse Kaplan-Meier curve, with events first at tied times. `check` loads no SciPy.
+    left = y[:, 1] == CENSORED
+    reverse = np.column_stack([np.where(left, np.nextafter(y[:, 0], np.inf), y[:, 0]), left])
+    chances = 1 - incidence(reverse, np.array(horizons))
     for horizon, chance in sorted(zip(horizons, chances, strict=True)):
         followed = _patients(cohort, y[:, 0] >= horizon)
         if chance < SHORT or (followed < FEW_FOLLOWED and chance < HEAVY):
