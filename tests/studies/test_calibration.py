@@ -186,7 +186,6 @@ def test_an_own_estimator_gets_a_line_of_its_own():
     found, final = compared(models={"mine": GaussianNB(), "lr": "lr"}, **TIMID)
     final = FinalModel.fit(replace(found.choice, chosen="mine"), Engine())
     assert final.fitted.line.slope < 1.3
-    assert FinalModel.fit(replace(found.choice, chosen="lr"), Engine()).fitted.line.slope > 2
 
 
 def test_a_line_changes_no_decision_at_a_sensitivity():

@@ -30,7 +30,7 @@ class Candidates:
     """`plain`, inside what the options wrap around every model."""
     savable: tuple[str, ...]
     """Those that may be saved. One that holds patients' rows must have been asked for by name."""
-    default: str | None
+    default: str | None = None
     """It is chosen unless another is clearly better."""
 
 

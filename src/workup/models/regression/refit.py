@@ -1,7 +1,7 @@
 """An unpenalised fit, with standard errors where they exist."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -54,7 +54,8 @@ class Refit:
         (rows, width), centred = terms.shape, terms - terms.mean(axis=0)
         fit = with_ridge(likelihood, centred, np.zeros(width, np.int64), 0.0)
         near, dispersion = fit.quadratic(), fit.dispersion(width)
-        plain, left = np.linalg.inv(near.curvature), rows - width - len(fit.own)
+        plain: Any = np.linalg.inv(near.curvature)
+        left = rows - width - len(fit.own)
         covariance, patients = plain * dispersion, len(np.unique(patient))
         if patients < rows:
             pulls = _by_patient(fit, near.follow[:, 1:], patient) @ plain

@@ -89,7 +89,7 @@ def read_number(
     floor, ceiling = _limits(v, held, f"{column.title} {target}")
     outcome = Continuous(column, cuts, floor, ceiling, rule)
     findings = (*notices.findings(WORDING), *_heaps(v, held))
-    return OutcomeColumn(outcome, v.values, wild, findings, v.values)
+    return OutcomeColumn(outcome, v.values, wild, findings, amounts=v.values)
 
 
 def _refuse_censored(table: RawTable, target: str) -> None:

@@ -78,7 +78,7 @@ def read_ordered(
         ),
     ]
     outcome = Ordered(classes, tuple(n[0] for n in names), middle)
-    return OutcomeColumn(outcome, y, stray, tuple(findings), y.astype(float))
+    return OutcomeColumn(outcome, y, stray, tuple(findings), amounts=y.astype(float))
 
 
 def _categories(table: RawTable, choices: Choices) -> tuple[Categories, frozenset[str]]:

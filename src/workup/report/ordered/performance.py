@@ -40,7 +40,6 @@ def held_out(models: Mapping[str, Scores], threshold: float | None) -> list[Bloc
     return [
         *_by_level("", name, scores),
         _measures("saved-model", caption, scores),
-        *proportional_odds(scores.cohort),
     ]
 
 

@@ -1,6 +1,6 @@
 """Each predictor's curve."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -48,21 +48,23 @@ def curves(found: pd.DataFrame, schema: Schema, effect: str, is_ratio: bool) -> 
 
 
 def _curve(axes: "Axes", column: Column, rows: pd.DataFrame, position: int, count: int) -> None:
-    look = series(position)
+    colour, dash, marker = series(position).values()
     if column.is_category:
         rows = rows.head(MOST_LEVELS)
         at = np.arange(len(rows)) + 0.5 * (position - (count - 1) / 2) / count
-        axes.plot(at, rows.line, **look | {"linestyle": "none"}, zorder=3)
+        axes.plot(at, rows.line, color=colour, marker=marker, linestyle="", zorder=3)
         if count == 1:
             axes.vlines(at, rows.low, rows.high, color=PALE, linewidth=4, zorder=1)
         labels = [short(column.show(value), 12) for value in rows.value]
         is_crowded = max(map(len, labels)) * len(labels) > 20
-        turned = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
+        turned: Any = (
+            {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
+        )
         axes.set_xticks(range(len(rows)), labels, fontsize=7, **turned)
         axes.set_xlim(-0.6, len(rows) - 0.4)
         return
     at = 1970 + rows.value / 365.25 if column.is_date else rows.value
-    axes.plot(at, rows.line, **look | {"marker": ""})
+    axes.plot(at, rows.line, color=colour, linestyle=dash)
     if count == 1:
         axes.fill_between(at, rows.low, rows.high, color=PALE, linewidth=0)
     axes.locator_params("x", nbins=3)

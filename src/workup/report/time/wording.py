@@ -12,6 +12,7 @@ from workup.outcomes.time.measures import gain_over_default
 from workup.outcomes.time.outcome import TimeToEvent
 from workup.predictor.card import Development
 from workup.report.blocks import Section
+from workup.report.cells import Spec
 from workup.report.classes import plots
 from workup.report.classes.wording import ClassWording
 from workup.report.regression.words import RegressionWords
@@ -39,7 +40,7 @@ class TimeWording(ClassWording):
             ("scaled_brier", "observed_to_expected", "intercept", "net_benefit"),
         ),
     }
-    decimals: Mapping[str, str] = {**ClassWording.decimals, "harrell_c": ".3f", "uno_c": ".3f"}
+    decimals: Mapping[str, Spec] = {**ClassWording.decimals, "harrell_c": ".3f", "uno_c": ".3f"}
 
     regression = RegressionWords(
         "Cox",

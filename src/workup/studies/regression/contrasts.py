@@ -86,7 +86,8 @@ def along(equation: Equation, cohort: Cohort, place: int) -> list[Contrast]:
     if column.is_category:
         ends = np.arange(len(column.levels), dtype=np.float64)
     elif len(known) >= SMALLEST_GROUP:
-        ends = np.unique(np.linspace(*_round(column, known, 0.01, 0.99), num=POINTS))
+        low, high = _round(column, known, 0.01, 0.99)
+        ends = np.unique(np.linspace(low, high, POINTS))
     else:
         return []
     return [Contrast(place, column, "values", usual, end) for end in ends.tolist()]

@@ -33,15 +33,11 @@ class Refits:
 
     def __call__(self, changes: Floats) -> Floats:
         """By score: rows of the effect of each change in the terms, and of its 95% interval."""
-        scaled = self.design(changes)
-        return np.array(
-            [
-                imputation.pooled(
-                    *np.transpose([f(scaled) for f in own], (1, 0, 2)), own[0].freedom
-                )
-                for own in self.fits
-            ]
-        )
+        scaled, found = self.design(changes), []
+        for fits in self.fits:
+            values, variances = np.stack([fit(scaled) for fit in fits], axis=1)
+            found.append(imputation.pooled(values, variances, fits[0].freedom))
+        return np.array(found)
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,8 +72,11 @@ class Effects:
     @property
     def terms(self) -> int:
         """Those of a refit, in which a category's commonest level has none."""
-        levels = np.bincount(self.equation.encoder.source[~np.isnan(self.equation.encoder.level)])
-        return len(self._used) - int((levels > 1).sum())
+        source = self.equation.encoder.source
+        is_level = ~np.isnan(self.equation.encoder.level)
+        is_used = np.isin(np.arange(len(source)), self._used)
+        levels, used = (np.bincount(source, rows) for rows in (is_level, is_level & is_used))
+        return len(self._used) - int(((levels > 1) & (used == levels)).sum())
 
     @cached_property
     def gaps(self) -> Bools:
@@ -96,7 +95,7 @@ class Effects:
     @cached_property
     def complete(self) -> Refits | None:
         """To the rows without a gap, where others have one."""
-        rows = self.cohort.take(~self.gaps.any(axis=1))
+        rows = self.cohort.take(self.gaps.sum(axis=1) == 0)
         if not (self.refits and self.gaps.any() and self.terms < rows.patients_by_stratum.min()):
             return None
         return self._refits(rows, [rows.x])
@@ -154,7 +153,8 @@ class Effects:
         changes = equation.terms(ends[1]) - equation.terms(ends[0])
         coefficients = equation.regression.coefficients
         found = np.full((len(coefficients), 7, len(listed)), np.nan)
-        moves, is_free = [()] * len(listed), np.ones(len(listed), bool)
+        moves: list[tuple[str, ...]] = [()] * len(listed)
+        is_free = np.ones(len(listed), bool)
         if refits := self.refits:
             moves, is_free = self._following(refits.design, changes, places)
             found[:, 1:4] = refits(changes)
@@ -209,4 +209,4 @@ class Effects:
             rows = values == contrast.end
         else:
             rows = ~np.isnan(values) & (values != self._typical[contrast.place])
-        return bool(masking.is_small(np.count_nonzero(np.bincount(self.cohort.patient[rows]))))
+        return bool(masking.is_small(len(np.unique(self.cohort.patient[rows]))))

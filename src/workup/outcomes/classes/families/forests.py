@@ -27,7 +27,7 @@ def _of_classes(fitted: Trees | Boosters) -> FittedFamily:
     if isinstance(fitted, Boosters):
         return LightTrees(fitted.boosters, fitted.trees)
     value = fitted.value[:, 1:].copy() if fitted.value.shape[1] == 2 else fitted.value
-    return Forest(**vars(fitted) | {"value": value})
+    return Forest(**vars(replace(fitted, value=value)))
 
 
 def _as_indicators(data: Training) -> Training:
