@@ -41,7 +41,8 @@ def with_range():
 def graded():
     table = simulate.patients()
     score = table.glucose + np.random.default_rng(0).normal(0, 15, len(table))
-    return fitted(table.assign(outcome=pd.qcut(score, 3, ["low", "medium", "high"])))
+    outcome = pd.qcut(score, 3, ["low", "medium", "high"])
+    return fitted(table.assign(outcome=outcome), outcome_kind="classes")
 
 
 @cache
