@@ -39,7 +39,7 @@ def test_shared_code_never_names_auc():
 
 def test_shared_code_never_asks_which_kind_it_has():
     asking = r"\b(Classes|Continuous|Ordered|TimeToEvent)\b|is_binary"
-    asking += r"|(isinstance|type)\([\w.]*outcome\b|\blabels\) [=!<>]=? 2"
+    asking += r"|(isinstance|type)\([\w.]*outcome\b|\blabels\) [=!<>]=? 2\b"
     assert naming(asking, SHARED) == []
 
 

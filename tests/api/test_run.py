@@ -124,7 +124,7 @@ def test_three_classes():
     grade = pd.qcut(
         TABLE.glucose + np.random.default_rng(0).normal(0, 15, 300), 3, ["low", "mid", "high"]
     )
-    result = run(TABLE.assign(outcome=grade))
+    result = run(TABLE.assign(outcome=grade), outcome_kind="classes")
     scored = result.model.predict(TABLE)
     risks = scored[["risk_of_low", "risk_of_mid", "risk_of_high"]]
     assert list(risks.sum(axis=1)) == pytest.approx([1] * 300)

@@ -40,10 +40,9 @@ def refused(done, *words):
     [
         (TABLE.outcome.map({"Yes": 1, "No": 2}), ["--positive"]),
         ("No", ["one"]),
-        (np.linspace(0, 9, 120).round(2), ["outcome"]),
         (["Yes"] * 3 + ["No"] * 117, ["5"]),
     ],
-    ids=["unclear", "one class", "continuous", "too few"],
+    ids=["unclear", "one class", "too few"],
 )
 def test_an_unusable_outcome_is_refused(command, outcome, words):
     TABLE.assign(outcome=outcome).to_csv("table.csv", index=False)

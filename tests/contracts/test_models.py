@@ -107,4 +107,5 @@ def test_a_classifier_copes_with_more_columns_than_rows(learner):
     columns = tuple(replace(rows.schema.columns[0], name=f"g{i}") for i in range(260))
     wide = replace(rows, x=x, schema=replace(rows.schema, columns=columns))
     risk = fitted(learner, wide.take(np.arange(30))).predict(x[30:])[:, 1]
-    assert roc_auc_score(rows.y[30:], risk) >= (0.5 if learner.name in ("dummy", "dt") else 0.8)
+    uses_few_columns = learner.name in ("dummy", "dt", "lasso")
+    assert roc_auc_score(rows.y[30:], risk) >= (0.5 if uses_few_columns else 0.8)

@@ -156,7 +156,7 @@ def test_the_weights_kept_are_those_of_the_best_epoch():
 
 
 def test_the_curve_is_the_loss_of_the_model():
-    rows = cohort(200)
+    rows = cohort(200, gaps=0)
     learner = network("cnn", "cpu", epochs=4, patience=0)
     model = fit(learner, rows)
     watched = Member(
@@ -295,7 +295,7 @@ def test_embeddings_match_transformers_own(make, bert, tokens):
 
 
 def test_each_distinct_row_is_embedded_once(make):
-    learner, rows, embedded = make("bert", epochs=1), cohort(40, seed=9), []
+    learner, rows, embedded = make("bert", epochs=1), cohort(40, gaps=0, seed=9), []
     text._reader.cache_clear()
     model = text._reader(learner.bert)._model
     model.register_forward_pre_hook(lambda _, inputs: embedded.append(len(inputs[0])))

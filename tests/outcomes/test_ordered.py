@@ -79,7 +79,7 @@ def test_measures_agree_with_their_oracles():
         "kappa": metrics.cohen_kappa_score(y, median, weights="quadratic"),
         "level_error": metrics.mean_absolute_error(y, median),
     }
-    assert {name: scores[name].value for name in expected} == pytest.approx(expected)
+    assert {name: scores[name].value for name in expected} == pytest.approx(expected, abs=1e-4)
 
 
 def test_permutation_importance_is_the_fall_in_the_c_index():

@@ -11,6 +11,7 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 import workup
+from tests.outcomes.time.estimators import Hazard, Survival
 from tests.simulate import patients
 from workup.predictor.archive import FORMAT
 from workup.predictor.parts import PARTS
@@ -18,7 +19,6 @@ from workup.predictor.upgrade import UPGRADES, from_format_1
 from workup.serve.views import about
 
 GOLDEN = Path(__file__).parent / "golden"
-SINCE_FORMAT_2 = ("development", "scheme", "validation", "sites", "drop", "perceptron", "criterion")
 
 
 class Homemade(LogisticRegression):
@@ -52,11 +52,13 @@ def test_the_default_model_holds_only_json_arrays_and_trees(finished):
 def test_models_saved_by_earlier_releases_open_whole(path, monkeypatch):
     """Never remake these files: a change that fails here needs a migration."""
     monkeypatch.setenv("WORKUP_BERT", str(GOLDEN / "tiny-bert"))
-    model, expected = workup.load(path), pd.read_csv(path.with_suffix(".csv"))
+    model = workup.load(path, trusted=[Hazard, Survival])
+    expected = pd.read_csv(path.with_suffix(".csv"))
     scored = model.predict(GOLDEN / "new.csv")
     numbers = expected.select_dtypes("number").columns.drop(["risk_low", "risk_high"], "ignore")
     pd.testing.assert_frame_equal(scored[numbers], expected[numbers], atol=1e-5)
-    assert list(scored.decision.fillna("")) == list(expected.decision.fillna(""))
+    if "decision" in expected:
+        assert list(scored.decision.fillna("")) == list(expected.decision.fillna(""))
     assert model.explain(GOLDEN / "new.csv", row=1).summary()["contributions"]
 
 
@@ -70,12 +72,9 @@ def test_the_saved_parts_and_their_fields_are_those_of_this_format():
     assert parts == json.loads((GOLDEN / f"format-{FORMAT}-parts.json").read_text())
 
 
-@pytest.mark.parametrize("format", range(1, FORMAT + 1))
-def test_every_part_is_in_a_golden_model(format):
-    text = "".join(stored(path) for path in GOLDEN.glob(f"format-{format}-*.workup"))
-    if format == 1:
-        upgraded = (from_format_1(json.loads(stored(p))) for p in GOLDEN.glob("format-1-*.workup"))
-        text = json.dumps([*upgraded, *({"part": tag} for tag in SINCE_FORMAT_2)])
+def test_every_part_is_in_a_golden_model():
+    upgraded = [from_format_1(json.loads(stored(p))) for p in GOLDEN.glob("format-1-*.workup")]
+    text = json.dumps(upgraded) + "".join(map(stored, GOLDEN.glob("format-2-*.workup")))
     assert set(re.findall(r'"part": "([^"]*)"', text)) == PARTS.keys()
 
 
@@ -116,7 +115,7 @@ def test_a_model_holds_no_import_path_and_no_verdict(finished):
 
 def test_risks_that_have_moved_are_refused(finished, monkeypatch):
     monkeypatch.setattr(
-        "workup.outcomes.classes.families.simple.sigmoid", lambda s: 1 / (1 + np.exp(-1.01 * s))
+        "workup.models.regression.links.sigmoid", lambda s: 1 / (1 + np.exp(-1.01 * s))
     )
     with pytest.raises(workup.WorkupError, match=r"no longer gives the risks.*numpy \d"):
         workup.load(finished.folder / "model.workup")

@@ -43,7 +43,7 @@ def test_every_figure_of_the_saved_model_is_the_headline():
 def test_with_three_classes_the_headline_is_a_mean_and_gives_each():
     table = simulate.patients(300)
     noisy = table.glucose + np.random.default_rng(0).normal(0, 12, 300)
-    table["outcome"] = pd.cut(noisy, [0, 105, 125, 999], labels=["a", "b", "c"])
+    table["outcome"] = pd.cut(noisy, [0, 105, 125, 999], labels=["a", "b", "c"], ordered=False)
     result = analysed(table, holdout=0.5)
     held, sentence = result.predictions, result.sentences[1]
     each = {k: roc_auc_score(held.outcome == k, held[f"risk_{k}"]) for k in "abc"}

@@ -15,6 +15,7 @@ import pandas as pd
 import pytest
 
 import workup
+from tests.outcomes.time.followed import table as followed
 from tests.simulate import patients
 
 STORED = Path(__file__).parent / "stored"
@@ -37,6 +38,12 @@ def three_classes(n=300, seed=1):
     table = clinic(n, seed).drop(columns=["entered", "score"])
     severity = table.glucose + table.age + np.random.default_rng(seed).normal(0, 15, n)
     return table.assign(outcome=pd.qcut(severity, [0, 0.5, 0.8, 1], ["mild", "moderate", "severe"]))
+
+
+def number(n=300, seed=1):
+    table = patients(n, seed)
+    error = np.random.default_rng(seed).normal(0, 15, n)
+    return table.assign(outcome=(table.glucose + table.age + error).round(1))
 
 
 def visits():
@@ -71,7 +78,24 @@ RUNS = {
         **FEW,
     ),
     "three-classes": lambda: run(
-        three_classes(), external=three_classes(150, seed=5), site="hospital", subgroup="sex", **FEW
+        three_classes(),
+        external=three_classes(150, seed=5),
+        site="hospital",
+        subgroup="sex",
+        outcome_kind="classes",
+        **FEW,
+    ),
+    "ordered": lambda: run(three_classes(), subgroup="sex", studies="compare", **FEW),
+    "number": lambda: run(
+        number(), external=number(150, seed=5), models="linear,gbc", effort="quick"
+    ),
+    "competing-events": lambda: run(
+        followed(400, competing=True).rename(columns={"status": "outcome"}),
+        positive="relapsed",
+        competing="died",
+        followup="years",
+        models="cox,gbc",
+        effort="quick",
     ),
     "case-control": lambda: run(
         visits(),

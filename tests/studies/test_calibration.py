@@ -122,7 +122,7 @@ def test_the_saved_model_is_calibrated_for_new_patients(given):
     result = analysed(TABLE, **TIMID, **given)
     risk = result.model.predict(new).risk
     assert 0.8 < slope_of(risk[risk.notna()], new.outcome[risk.notna()] == "Yes") < 1.3
-    assert not isinstance(result.model.fitted.model, Recalibrated)
+    assert not isinstance(getattr(result.model.fitted, "model", None), Recalibrated)
 
 
 @pytest.mark.parametrize("given", [{}, {"holdout": 0.3}])

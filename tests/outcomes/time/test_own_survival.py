@@ -2,81 +2,18 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from sklearn.base import BaseEstimator
 from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from tests.outcomes.time.estimators import Arrays, Cumulative, ExpectedTime, Hazard, Survival
 from tests.outcomes.time.hazards import followed, rows_of
 from workup.core.errors import ModelError, OptionError
 from workup.core.protocols import Job
 from workup.outcomes.time.own import own_survival
 from workup.predictor.codec import Reader, Writer
-
-
-class Step:
-    """Like scikit-survival's, it refuses times outside its own."""
-
-    def __init__(self, x, y):
-        self.x, self.y = x, y
-
-    def __call__(self, times):
-        if times.min() < self.x[0] or times.max() > self.x[-1]:
-            raise ValueError("x must be within the domain")
-        return self.y[self.x.searchsorted(times, "right") - 1]
-
-
-class Hazard(BaseEstimator):
-    """A constant hazard, which is its score."""
-
-    def __init__(self, steps=8):
-        self.steps = steps
-
-    def fit(self, x, y):
-        event, time = (y[name] for name in y.dtype.names)
-        assert event.dtype == bool
-        terms = np.column_stack([np.ones(len(x)), x])
-        self.line_ = np.zeros(terms.shape[1])
-        for _ in range(self.steps):
-            expected = time * np.exp(terms @ self.line_)
-            self.line_ += np.linalg.solve(terms.T * expected @ terms, (event - expected) @ terms)
-        self.unique_times_ = np.unique(time)
-        return self
-
-    def hazard(self, x):
-        return np.exp(self.line_[0] + np.asarray(x) @ self.line_[1:])
-
-    def predict(self, x):
-        return self.hazard(x)
-
-    def score(self, x, y):
-        return np.sum(y["event"] * np.log(self.hazard(x)) - y["time"] * self.hazard(x))
-
-
-class ExpectedTime(Hazard):
-    def predict(self, x):
-        return 1 / self.hazard(x)
-
-    def predict_survival_function(self, x):
-        raise ValueError("only with fit_baseline_model")
-
-
-class Cumulative(Hazard):
-    def predict_cumulative_hazard_function(self, x):
-        return [Step(self.unique_times_, self.unique_times_ * own) for own in self.hazard(x)]
-
-
-class Survival(Hazard):
-    def predict_survival_function(self, x):
-        return [Step(self.unique_times_, np.exp(-self.unique_times_ * h)) for h in self.hazard(x)]
-
-
-class Arrays(Hazard):
-    def predict_survival_function(self, x):
-        return np.exp(-np.outer(self.hazard(x), self.unique_times_))
-
 
 OWN = {
     "score": Hazard(),
@@ -122,7 +59,7 @@ def test_a_curve_is_level_before_its_first_time_and_after_its_last():
 def test_it_loads_only_when_trusted(estimator):
     rows = followed(100, 0.2)[0]
     model, write = fitted(estimator, rows), Writer()
-    stored, name = write(model), f"{__name__}.{type(estimator).__name__}"
+    stored, name = write(model), f"{Hazard.__module__}.{type(estimator).__name__}"
     with pytest.raises(ModelError, match="does not vouch"):
         Reader(write.files.get, ())(stored)
     assert (Reader(write.files.get, [name])(stored).predict(rows.x) == model.predict(rows.x)).all()

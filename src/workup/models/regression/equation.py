@@ -86,7 +86,7 @@ class Equation:
         """Of the terms. As Harrell writes them, age' and age'' are the cubic terms of age."""
         titles, basis = self.encoder.terms(self.schema, labelled=labelled), self.regression.basis
         primes = [np.count_nonzero(basis.curved[: k + 1] == j) for k, j in enumerate(basis.curved)]
-        cubic = [titles[j] + "'" * count for j, count in zip(basis.curved, primes, strict=True)]
+        cubic = [titles[j] + "".ljust(n, "'") for j, n in zip(basis.curved, primes, strict=True)]
         return [*titles, *cubic, *(f"{titles[a]} × {titles[b]}" for a, b in basis.pairs)]
 
     @cached_property

@@ -82,7 +82,7 @@ BOOSTING_GRID: tuple[Grid] = (
 )
 _SHARED = spline_and_lasso("linear regression")
 FAMILIES = {
-    "dummy": Family("Mean only", mean, 0.0005),
+    "dummy": Family("Mean only", mean, 0.0005, linear=True),
     "linear": regression("Linear regression", families.ridge),
     "spline": _SHARED["spline"],
     "lasso": replace(_SHARED["lasso"], learn=lasso),

@@ -1,5 +1,6 @@
 """The models of ordered classes that can be asked for by name, and a user's own."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -14,6 +15,7 @@ from workup.models.regression.families import regression, ridge, spline_and_lass
 from workup.models.trees.arrays import Trees
 from workup.models.trees.boosters import Boosters, boosted
 from workup.models.trees.forests import BINNED, bagged, randomised
+from workup.outcomes.classes import catalogue as classes
 from workup.outcomes.classes.families.paths import BOOSTING
 from workup.outcomes.classes.families.simple import Constant
 from workup.outcomes.classes.own import learn_classes
@@ -80,7 +82,7 @@ def gradient_boosting(
 
 _FOREST = ({"leaf": (None, 10, 25), "column_share": (None, 0.6)},)
 FAMILIES = {
-    "dummy": Family("Frequencies only", frequencies, 0.0005),
+    "dummy": Family("Frequencies only", frequencies, 0.0005, linear=True),
     "lr": regression("Proportional odds regression", ridge),
     **spline_and_lasso("proportional odds regression"),
     "rf": Family("Random forest", random_forest, 0.07, _FOREST, approximate_above=BINNED),
@@ -105,6 +107,29 @@ class Unordered(FittedFamily):
         return self.classifier.weights()
 
 
+@dataclass(frozen=True)
+class IgnoringOrder:
+    """A classifier's `learn`, with the same settings."""
+
+    learn: Callable[..., FittedFamily]
+
+    @property
+    def __kwdefaults__(self) -> dict[str, Any] | None:
+        return self.learn.__kwdefaults__
+
+    def __call__(self, data: Training, **settings: Any) -> Unordered:
+        seen, y = np.unique(data.y, return_inverse=True)
+        classifier = self.learn(replace(data, y=y, outputs=len(seen)), **settings)
+        return Unordered(classifier, seen, len(data.cohort.schema.outcome.labels))
+
+
+CLASSIFIERS = {
+    name: replace(family, learn=IgnoringOrder(family.learn), path=None)
+    for name, family in classes.FAMILIES.items()
+    if name not in FAMILIES
+}
+
+
 def own_classifier_of_levels(name: str, estimator: Any) -> Learner:
     from sklearn.base import is_classifier
 
@@ -120,6 +145,4 @@ def own_classifier_of_levels(name: str, estimator: Any) -> Learner:
 
 
 def _learn(data: Training, *, estimator: Any = None) -> Unordered:
-    seen, y = np.unique(data.y, return_inverse=True)
-    classifier = learn_classes(replace(data, y=y, outputs=len(seen)), estimator=estimator)
-    return Unordered(classifier, seen, len(data.cohort.schema.outcome.labels))
+    return IgnoringOrder(learn_classes)(data, estimator=estimator)

@@ -21,7 +21,12 @@ from workup.outcomes.classes.outcome import Classes
 from workup.outcomes.number import permutation
 from workup.outcomes.number.outcome import small_sample
 from workup.outcomes.ordered.calibration import ParallelLines
-from workup.outcomes.ordered.catalogue import FAMILIES, VOTERS, own_classifier_of_levels
+from workup.outcomes.ordered.catalogue import (
+    CLASSIFIERS,
+    FAMILIES,
+    VOTERS,
+    own_classifier_of_levels,
+)
 from workup.outcomes.ordered.errors import OneLevelLow, OneLevelOff
 from workup.outcomes.ordered.levels import at_cuts, from_cuts, mean_level, median_level, reached
 from workup.outcomes.ordered.measures import MEASURES
@@ -47,6 +52,7 @@ class Ordered(Outcome):
     squared_error = MEASURES["brier"]
     accuracy = MEASURES["accuracy"]
     models = tuple(FAMILIES)
+    further_models = tuple(CLASSIFIERS)
     regression = "lr"
     voters = VOTERS
     corruptions = (OneLevelOff(), OneLevelLow())
@@ -109,7 +115,7 @@ class Ordered(Outcome):
     def learner(self, name: str, what: Any, device: str, /, **settings: Any) -> Learner:
         if not isinstance(what, str):
             return own_classifier_of_levels(name, what)
-        return FamilyLearner(name, FAMILIES[what]).using(**settings)
+        return FamilyLearner(name, (FAMILIES | CLASSIFIERS)[what]).using(**settings)
 
     def learnable(self, y: Ints) -> tuple[Ints, Ints]:
         if not np.ptp(y):

@@ -11,7 +11,7 @@ _FOREST = ({"leaf": (None, 5, 40), "column_share": (0.3, 0.6, 1.0)},)
 _BOOSTING = ({"depth": (1, 3, 5), "rate": (None, 0.05, 0.3)},)
 
 FAMILIES = {
-    "dummy": Family("Average risk only", families.average_risk, 0.0005),
+    "dummy": Family("Average risk only", families.average_risk, 0.0005, linear=True),
     **{name: replace(f, learn=families.WithCut(f.learn)) for name, f in _REGRESSIONS.items()},
     "rf": Family("Random survival forest", trees.random_forest, 0.035, _FOREST),
     "et": Family("Extra survival trees", trees.extra_trees, 0.03, _FOREST),
