@@ -2,11 +2,14 @@
 
 import re
 import shutil
+import subprocess
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
 import workup
+from tests.browser.firefox import firefox
 from tests.browser.looks import PHONE, is_on_screen, overhang
 from tests.serve import models
 
@@ -56,6 +59,50 @@ def test_detail_is_folded_and_opens_by_keyboard(visit, report):
     expect(fold.locator("> :not(summary)").first).to_be_visible()
 
 
+def test_each_section_opens_on_at_most_one_figure_or_table(visit, report):
+    page = visit(report.as_uri())
+    shown = [section.locator("figure:visible").count() for section in page.locator("section").all()]
+    assert max(shown) == 1
+    folded = page.evaluate("document.body.scrollHeight")
+    page.locator("details").evaluate_all(UNFOLD)
+    assert folded < page.evaluate("document.body.scrollHeight") / 3
+
+
+@pytest.mark.parametrize("name", ["figures/models.svg", "tables/models.csv", "tables/roc.csv"])
+def test_a_figure_or_a_table_is_downloaded_from_the_page_alone(visit, report, finished, name):
+    page = visit(report.as_uri())
+    page.locator("details").evaluate_all(UNFOLD)
+    expect(page.locator("figure:not(:has(a[download][href^='data:']))")).to_have_count(0)
+    with page.expect_download() as download:
+        page.get_by_role("link", name=name).click()
+    assert download.value.suggested_filename == Path(name).name
+    assert download.value.path().read_bytes() == (finished.folder / name).read_bytes()
+
+
+def test_on_a_phone_a_figure_is_whole_until_it_is_enlarged(visit, report):
+    page = visit(report.as_uri(), PHONE, has_touch=True)
+    figure = page.locator("#figure-models")
+    assert figure.locator("img").bounding_box()["width"] < PHONE
+    figure.get_by_role("button", name="Enlarge").tap()
+    assert figure.locator("img").bounding_box()["width"] > 1.5 * PHONE
+    assert overhang(page) == 0
+
+
+def test_firefox_shows_the_figures_and_prints_what_is_folded(report, tmp_path):
+    with firefox(tmp_path / "profile") as tab:
+        tab.visit(report.as_uri())
+        assert tab.evaluate("[...document.images].every(image => image.naturalWidth)")
+        assert tab.evaluate("document.documentElement.scrollWidth <= innerWidth")
+        names = tab.evaluate("[...document.querySelectorAll('figure a')].map(a => a.download)")
+        pdf = tab.printed()
+        assert tab.evaluate("document.querySelectorAll('details[open]').length") == 0
+    if not shutil.which("pdftotext"):
+        pytest.skip("there is no pdftotext on PATH")
+    text = subprocess.run(["pdftotext", "-", "-"], input=pdf, capture_output=True).stdout.decode()
+    assert len(names) > 40
+    assert [name for name in names if name not in text] == []
+
+
 def test_on_a_phone_the_page_never_scrolls_sideways(visit, report):
     page = visit(report.as_uri(), PHONE, has_touch=True)
     assert is_on_screen(page.locator(".score strong").first)
@@ -96,6 +143,6 @@ def test_hostile_names_stay_text(visit, tmp_path):
     for name in (*models.HOSTILE.values(), "<i>ill</i>"):
         expect(page.locator("main")).to_contain_text(name)
     assert "</title><u>y" in page.title()
-    expect(page.locator("script, u, [onerror], i:not(:empty)")).to_have_count(0)
+    expect(page.locator("main script, u, [onerror], i:not(:empty)")).to_have_count(0)
     assert broken_figures(page) == []
     assert overhang(page) == 0

@@ -118,7 +118,7 @@ RUNS = {
 
 def text_of(html):
     """A line for each paragraph and each row of a table, without times and versions."""
-    html = re.sub(r"(?s)<style>.*?</style>", "", html)
+    html = re.sub(r"(?s)<(style|script)>.*?</\1>", "", html)
     html = re.sub(r'(?s)<figure id="table-(models-fit|versions)".*?</figure>', "", html)
     html = re.sub(r"(?<=workup )\d[\w.]*\d|(?<=Python )[\d.]*\d|(?<=learn )[\d.]*\d", "…", html)
     lines = unescape(re.sub(r"<[^>]*>", "", re.sub(r"</(t[dh]|li|dt)>", " | ", html))).splitlines()

@@ -1,17 +1,20 @@
 """What a report is made of. All text is plain: the template escapes it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Generic, Literal, TypeVar
 
 import pandas as pd
 
 from workup.core.labels import ColumnLabels
+from workup.report.cells import Cell, Number, as_cell
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure as Drawing
 
 T = TypeVar("T")
+MOST_ROWS, MOST_COLUMNS = 60, 14
+"""Of a table on a page. Its file is whole."""
 
 
 @dataclass(frozen=True)
@@ -22,12 +25,21 @@ class Heading:
 @dataclass(frozen=True)
 class Text:
     text: str
-    tone: Literal["plain", "note", "warning", "code"] = "plain"
+    tone: Literal["plain", "note", "warning", "code", "blank", "reference"] = "plain"
+    """A blank asks the author of a manuscript for what only they know."""
 
 
 @dataclass(frozen=True)
 class Points:
     items: Sequence[str]
+
+
+@dataclass(frozen=True)
+class CellGrid:
+    head: list[str]
+    numeric: list[bool]
+    rows: list[tuple[Cell, ...]]
+    cut: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +57,19 @@ class Table:
     """Off for the long numbers behind a figure, which only its file holds."""
     numeric: Sequence[str] = ()
     """Headings of the columns that are aligned as numbers, though their cells are text."""
+
+    @property
+    def grid(self) -> CellGrid:
+        """As much of it as a page shows. A column with numbers is set to the right."""
+        whole = self.data if self.shown is None else self.shown
+        frame = whole.iloc[: MOST_ROWS if self.shown is None else 4 * MOST_ROWS, :MOST_COLUMNS]
+        columns = [list(map(as_cell, cells)) for _, cells in frame.items()]
+        numeric = [
+            name in self.numeric or any(isinstance(cell, Number) for cell in cells)
+            for name, cells in zip(frame.columns, columns, strict=True)
+        ]
+        rows = list(zip(*columns, strict=True))
+        return CellGrid(list(map(str, frame.columns)), numeric, rows, frame.shape != whole.shape)
 
 
 @dataclass(frozen=True)
@@ -65,6 +90,11 @@ class Folded:
     title: str
     blocks: Sequence["Block"]
 
+    @property
+    def figure_titles(self) -> list[str]:
+        """What a reader would miss by leaving it closed."""
+        return [block.title for block in self.blocks if isinstance(block, Figure)]
+
 
 Block = Heading | Text | Points | Table | Figure | Folded
 
@@ -78,6 +108,13 @@ class Section:
     lead: str
     """The answer, in a plain sentence or two."""
     blocks: Sequence[Block]
+    opens_on: str = ""
+    """The name of the figure or table that stays unfolded, if it is not the first."""
+
+
+def unfolded(blocks: Sequence[Block]) -> Iterator[Block]:
+    for block in blocks:
+        yield from unfolded(block.blocks) if isinstance(block, Folded) else [block]
 
 
 @dataclass(frozen=True, eq=False, repr=False)

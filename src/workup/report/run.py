@@ -12,6 +12,7 @@ from workup.predictor.model import SavedModel
 from workup.report.blocks import Part
 from workup.report.card import HOW_TO_CONFIRM, WHERE, scheme_in_words, statements, subject
 from workup.report.cover import Cover, Gauge
+from workup.report.folding import folded
 from workup.report.kinds import wording
 from workup.report.page import Page, Spread, lay_out
 from workup.report.regression.section import RegressionReport
@@ -23,6 +24,7 @@ from workup.report.sections.findings import of_comparison
 from workup.report.sections.stress import StressReport
 from workup.report.sections.synthetic import SyntheticReport
 from workup.report.summary import FORMAT, plain
+from workup.report.worries import worst_first
 from workup.studies.setup import Setup
 
 
@@ -49,15 +51,13 @@ class Plan(Part[Cost]):
 
 
 def findings(evidence: Evidence) -> tuple[Finding, ...]:
-    """Of the table, the comparison and the validations. That there is no signal comes first."""
+    """Of the table, the comparison and the validations."""
     found = (
         *evidence.choice.dataset.findings,
         *of_comparison(evidence.comparison),
         *evidence.findings(),
     )
-    return tuple(
-        sorted(map(evidence.labels.finding, found), key=lambda finding: finding.code != "no-signal")
-    )
+    return worst_first(map(evidence.labels.finding, found))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -122,7 +122,7 @@ class RunReport:
             self.findings,
             {section.name: section.lead for section in (*validity, *further)},
         )
-        return lay_out(cover, sections, spread, alone=alone)
+        return lay_out(cover, [*map(folded, sections)], spread, alone=alone)
 
     def __repr__(self) -> str:
         return "\n".join([*self.sentences, *(f"- {f.message}" for f in self.findings)])
