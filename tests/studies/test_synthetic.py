@@ -27,7 +27,7 @@ from workup.report.summary import plain
 from workup.stats.scorer import Scorer
 from workup.studies import calibration, synthetic
 from workup.studies.synthetic import scope
-from workup.studies.synthetic.changes import judge
+from workup.studies.synthetic.changes import verdict_on
 from workup.studies.synthetic.conditions import conditions, named
 from workup.studies.synthetic.leaky import SMOTE_TWICE, leaky_resampling
 
@@ -40,9 +40,9 @@ def choice_of(cohort, models=("lr",), folds=3, **options):
     return first_of(learners, None, Options(**options), resampling, scorer)
 
 
-def studied(choice):
+def studied(choice, signal=True):
     engine = Engine()
-    return SyntheticReport(synthetic.study(compared(choice, engine), engine))
+    return SyntheticReport(synthetic.study(compared(choice, engine, signal), engine))
 
 
 def changed(report, **numbers):
@@ -120,7 +120,7 @@ def test_a_hard_vote_decides_by_its_majority():
         [lines] = calibration.lines(own, Engine(), own.resampling, [learners[model]])
         assert real[model] == own.scorer(lines.held_out, threshold)["sensitivity"].value
     figure = next(block for block in found.section.blocks if isinstance(block, Figure))
-    assert "sensitivity and specificity are at a threshold of 0.5. " in figure.caption
+    assert "Sensitivity and specificity are at a threshold of 0.5. " in figure.caption
 
 
 def test_a_real_gain_is_called_a_gain():
@@ -134,17 +134,59 @@ def test_a_real_gain_is_called_a_gain():
 
 
 @pytest.mark.parametrize(
-    ("auc", "error", "direction"),
-    [(0.05, 0.01, 1), (-0.05, 0.01, -1), (0.05, 0.02, 0), (0.002, 0.0001, 0)],
+    ("name", "old", "change", "error", "verdict"),
+    [
+        ("auc", 0.7, 0.05, 0.01, "better"),
+        ("auc", 0.7, -0.05, 0.01, "worse"),
+        ("auc", 0.7, 0.05, 0.02, "no difference shown"),
+        ("auc", 0.7, 0.002, 0.0001, "too small to matter"),
+        ("brier", 0.2, 0.01, 0.001, "worse"),
+        ("brier", 0.2, 0.003, 0.0001, "too small to matter"),
+        ("intercept", 0.0, -1.0, 0.01, "worse"),
+        ("intercept", -1.0, 1.0, 0.01, "better"),
+        ("slope", 1.0, 0.5, 0.01, "worse"),
+    ],
 )
-def test_a_verdict_needs_more_than_an_interval_that_misses_zero(auc, error, direction):
-    before = dict.fromkeys(("auc", "brier", "intercept"), Estimate(0.2, np.zeros(2)))
-    after = before | {"auc": Estimate(0.2 + auc, np.array([-error, error]))}
-    assert judge(before, after, margin=3.5, error="brier") == (direction, "")
+def test_a_verdict_needs_more_than_an_interval_that_misses_zero(
+    known, name, old, change, error, verdict
+):
+    before, after = Estimate(old, np.zeros(2)), Estimate(old + change, np.array([-error, error]))
+    assert verdict_on(name, before, after, 3.5, known.outcome) == verdict
+
+
+def test_each_panel_marks_its_own_measure(result):
+    """Rebalancing buys sensitivity with specificity, whatever it does to the ranking."""
+    trainings = result.of_chosen.training.tolist()
+    marks = {
+        (ax.get_title("left"), trainings[row]): line.get_label()
+        for ax in result.plot().axes
+        for line in ax.lines[1:]
+        for row in line.get_ydata()
+    }
+    for training in ("threshold moved", "class weights"):
+        assert marks["AUC", training] == "no difference shown"
+        assert marks["Sensitivity", training] == "better"
+        assert marks["Specificity", training] == "worse"
+    assert marks["Brier score", "threshold moved"] == "no difference shown"
+    assert marks["Brier score", "class weights"] == "worse"
+
+
+def test_the_saved_model_has_its_headline_here_too():
+    choice, engine = choice_of(uneven(240), ("lr", "nb"), effort="quick"), Engine()
+    comparison = compared(choice, engine)
+    lower = replace(comparison.selection, score=comparison.headline.shifted(-0.03))
+    before = synthetic.study(comparison, engine)
+    after = synthetic.study(replace(comparison, selection=lower), engine)
+    for old, new in ((before.changes, after.changes), (before.leaky, after.leaky)):
+        saved = new.model == "vote"
+        assert set(new.real_auc[saved]) == {lower.score.value}
+        assert new[~saved].equals(old[~saved])
+    assert after.changes.change.equals(before.changes.change)
+    np.testing.assert_allclose(after.changes.auc - after.changes.real_auc, after.changes.change)
 
 
 def test_on_noise_only_the_leaky_scores_rise_above_chance():
-    found = studied(choice_of(uneven(750, signal=0), ("knn", "et"), effort="quick"))
+    found = studied(choice_of(uneven(750, signal=0), ("knn", "et"), effort="quick"), signal=False)
     summary = plain(found.summary())
     assert all(abs(row["auc"] - 0.5) < 0.1 for row in summary["synthetic"])
     assert not any(row["verdict"] == "helps" for row in summary["synthetic"])

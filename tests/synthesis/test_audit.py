@@ -87,6 +87,13 @@ def test_a_shared_range_has_five_patients_beyond_each_end(seed):
     assert not np.isin([low, high], values).any()
 
 
+def test_rounding_a_shared_range_draws_in_few_patients_of_a_skewed_column():
+    values = np.random.default_rng(0).lognormal(1, 1.5, 500)
+    low, high = shared_range(values, np.arange(500))
+    assert 5 <= np.sum(values <= low) <= 10
+    assert 5 <= np.sum(values >= high) <= 10
+
+
 def test_a_shared_range_keeps_common_ends_and_hides_a_few_patients():
     assert shared_range(np.repeat([0.33, 1.0], 5), np.arange(10)) == (0.33, 1.0)
     assert np.isnan(shared_range(np.arange(9.0), np.arange(9))).all()

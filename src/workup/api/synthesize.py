@@ -10,7 +10,7 @@ from workup.files import AnyPath, refuse_overwrite
 from workup.reading.writing import write_table
 from workup.report.sharing import Synthesis, refusal, synthesis_notes
 from workup.studies.sharing import audit, synthetic_table
-from workup.synthesis.catalogue import generator_for
+from workup.synthesis.catalogue import generator_for, require_suited
 
 
 def synthesize(
@@ -30,7 +30,7 @@ def synthesize(
     table
         A path, or a pandas or Polars frame.
     generator
-        "copula", "copula-parametric", "copula-pooled", "cart" or "smote".
+        "copula", "copula-parametric", "copula-pooled", "cart" or, for classes, "smote".
     rows, seed
         How many to make, by default as many as the table has. The same seed gives the same rows.
     out
@@ -55,7 +55,7 @@ def synthesize(
     if out is not None:
         refuse_overwrite(out, table)
     dataset = prepare(table, ReadOptions(**reading), need_positive=False)
-    dataset.cohort.schema.outcome.check_generators()
+    require_suited([generator], dataset.cohort.schema.outcome)
     audited = audit(dataset, maker, rows, seed)
     if not (audited.passes or allow_disclosure):
         raise refusal(audited)

@@ -21,7 +21,8 @@ def synthesize(
     Args:
         table: The real patients.
         out: The file to write: .csv, .tsv or .parquet.
-        generator: copula (the default), copula-parametric, copula-pooled, cart or smote.
+        generator: copula (the default), copula-parametric, copula-pooled, cart or, for classes,
+            smote.
         rows: How many rows to make. Default: as many as the table has.
         seed: The same seed gives the same rows.
         allow_disclosure: Write the table even if it shows who was in the real one.

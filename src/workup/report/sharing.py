@@ -13,7 +13,8 @@ from workup.report.blocks import Part
 from workup.report.labels import labels_of
 from workup.studies.sharing import SMOOTHEST, Audit, SyntheticTable
 from workup.synthesis.audit import MOST_ROWS
-from workup.synthesis.privacy import NO_GUARANTEE, Privacy
+from workup.synthesis.flat import flattened
+from workup.synthesis.privacy import NO_GUARANTEE, ExactOutcomes, Privacy
 
 FEW_PATIENTS = 20
 CHANGED_VALUES = ("zeros-as-missing", "detection-limit")
@@ -36,6 +37,7 @@ class Synthesis(Part[SyntheticTable]):
             *self.notes,
             "",
             "Fidelity",
+            *self._outcome_lines(),
             f"  Distance per column (0 is equal): {figure(fidelity.mean_distance)} on average; "
             f"furthest are {listing(named)}.",
             f"  Mean difference between correlations: {figure(fidelity.correlations)}.",
@@ -48,14 +50,21 @@ class Synthesis(Part[SyntheticTable]):
         ]
         return "\n".join(lines)
 
+    def _outcome_lines(self) -> list[str]:
+        if (distance := self.numbers.fidelity.outcome) is None:
+            return []
+        return [f"  Distance between the outcome's distributions (0 is equal): {figure(distance)}."]
+
 
 def refusal(audited: Audit) -> DataError:
-    """For a generator that did not pass the membership test."""
+    """For a generator that did not pass the audit."""
     cause = f"The table's privacy cannot be tested on half of the patients. {audited.failure}"
-    if audited.privacy is not None:
+    if (found := audited.privacy) and found.exact and not found.reveals_members:
+        cause = f"These rows would show real patients' outcomes. {_exact_line(found.exact)}"
+    elif found:
         cause = (
             "These rows would show who was in the table: the membership test has AUC "
-            f"{interval(*audited.privacy.membership)}, where 0.50 is guessing."
+            f"{interval(*found.membership)}, where 0.50 is guessing."
         )
     if passing := audited.alternative():
         cure = f"Use --generator {passing}, which passes that test on this table."
@@ -89,17 +98,21 @@ def synthesis_notes(found: SyntheticTable, dataset: Dataset, generator: str) -> 
             f"{labels.listing(found.constrained)}."
         )
     yield from (labels.finding(f).message for f in dataset.findings if f.code in CHANGED_VALUES)
-    if dataset.excluded:
-        reasons = (f"{labels.with_name(name)} ({why})" for name, why in dataset.excluded.items())
+    yield from _outcome_notes(found, dataset)
+    if left_out := {n: why for n, why in dataset.excluded.items() if n not in found.table}:
+        reasons = (f"{labels.with_name(name)} ({why})" for name, why in left_out.items())
         yield f"Left out: {listing(reasons)}."
     if found.empty:
         empty = labels.listing(found.empty)
         yield f"Left empty, as too few patients have or share a value: {empty}."
-    if (patients := np.bincount(real.strata)).min() < FEW_PATIENTS:
-        outcome = real.schema.outcome
+    flat = flattened(real)
+    outcome, sizes = flat.schema.outcome, np.bincount(flat.strata).tolist()
+    patients, label = min(pair for pair in zip(sizes, outcome.labels, strict=False) if pair[0])
+    if patients < FEW_PATIENTS:
+        whose = f"{outcome.title} is {label!r} for" if outcome.labels[1:] else "The table has"
         yield (
-            f"{outcome.title} is {outcome.labels[patients.argmin()]!r} for only "
-            f"{patients.min()} patients, so its rows come close to their values, column by column."
+            f"{whose} only {patients} patients, so its rows come close to their values, column by "
+            "column."
         )
     if real.patients < len(real):
         yield "Each row stands alone: none is another visit of the same patient."
@@ -107,6 +120,29 @@ def synthesis_notes(found: SyntheticTable, dataset: Dataset, generator: str) -> 
         yield f"The checks below compare samples of up to {MOST_ROWS // 2:,} rows."
     if found.privacy_failure:
         yield f"With half of the patients the generator fails. {found.privacy_failure}"
+
+
+def _outcome_notes(found: SyntheticTable, dataset: Dataset) -> Iterator[str]:
+    schema, labels = dataset.cohort.schema, labels_of(dataset)
+    for column in schema.outcome.columns:
+        if column.is_category:
+            continue
+        yield (
+            f"The generator saw no value of {column.label or column.name} that fewer than "
+            f"{SMALLEST_GROUP} patients share: those were smoothed first."
+        )
+        if column.name not in found.table:
+            sources = labels.listing(
+                n for n in found.table if n not in (*schema.names, schema.target)
+            )
+            yield f"The values in {sources} are made up: use only the time from start to end."
+
+
+def _exact_line(exact: ExactOutcomes) -> str:
+    return (
+        f"A synthetic row has the exact outcome of {exact.members:.0%} of the real patients, and "
+        f"by chance of {exact.strangers:.0%} of held-out patients."
+    )
 
 
 def _privacy_lines(privacy: Privacy | None) -> list[str]:
@@ -126,4 +162,8 @@ def _privacy_lines(privacy: Privacy | None) -> list[str]:
         )
     elif privacy.membership.low > 0.5:
         lines.append("That is better than guessing, though it may be only slightly so.")
+    if privacy.exact:
+        lines.append(_exact_line(privacy.exact))
+    if privacy.reveals_outcomes:
+        lines.append("Warning: that clearly beats chance, so these rows show real outcomes.")
     return lines

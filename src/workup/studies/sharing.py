@@ -2,22 +2,28 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from workup.core.arrays import rng_for
+from workup.core.arrays import Floats, Ints, rng_for
 from workup.core.cohort import Cohort
+from workup.core.counting import patients_by_code
 from workup.core.errors import DataError, OptionError, WorkupError
 from workup.core.findings import SMALLEST_GROUP
+from workup.core.schema import Schema
 from workup.core.words import counted
 from workup.dataset.result import Dataset
+from workup.reading.categories import Categories
+from workup.reading.cells import Cells
 from workup.synthesis.audit import MOST_ROWS, Halves, sampled
-from workup.synthesis.augmenters import Generator
+from workup.synthesis.bands import Generator
 from workup.synthesis.catalogue import GENERATORS
 from workup.synthesis.constraints import Conditional, Constraint
 from workup.synthesis.disclosure import suppress_rare_values
 from workup.synthesis.fidelity import Fidelity
+from workup.synthesis.flat import flattened
 from workup.synthesis.privacy import Privacy
 from workup.synthesis.release import Release
 from workup.synthesis.space import fingerprints
@@ -46,7 +52,7 @@ class SyntheticTable:
     rules: int
     """How many rules of the real table every row keeps."""
     constrained: list[str]
-    """The predictors that those rules limit."""
+    """The columns that those rules limit."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +74,8 @@ class Audit:
 
     @property
     def passes(self) -> bool:
-        return self.privacy is not None and not self.privacy.reveals_members
+        found = self.privacy
+        return found is not None and not (found.reveals_members or found.reveals_outcomes)
 
     def alternative(self) -> str | None:
         """The name of another generator that passes."""
@@ -77,7 +84,7 @@ class Audit:
 
 
 def audit(dataset: Dataset, generator: Generator, rows: int | None, seed: int) -> Audit:
-    _check(dataset.cohort, rows or len(dataset.cohort))
+    _check(flattened(dataset.cohort), rows or len(dataset.cohort))
     return Audit.of(Halves.of(dataset.cohort, seed), generator)
 
 
@@ -89,8 +96,9 @@ def synthetic_table(
     fidelity = Fidelity.between(sampled(real, most, seed), sampled(made, most, seed), seed)
     distances = {"distance": fidelity.columns, "gap_difference": fidelity.gaps}
     unshown = np.isnan(suppress_rare_values(real, rng_for()).x).all(axis=0)
+    names = flattened(real).schema.names
     return SyntheticTable(
-        _frame(made, dataset),
+        _frame(made, dataset, rng_for(seed, "writing")),
         fidelity,
         audited.privacy,
         audited.failure,
@@ -98,7 +106,7 @@ def synthetic_table(
         [real.schema.names[j] for j in np.flatnonzero(unshown)],
         pd.DataFrame({"column": real.schema.names, **distances}),
         len(rules),
-        [real.schema.names[j] for j in sorted({j for rule in rules for j in _limited(rule)})],
+        [names[j] for j in sorted({j for rule in rules for j in _limited(rule)})],
     )
 
 
@@ -108,11 +116,12 @@ def _limited(rule: Constraint) -> Sequence[int]:
 
 def _check(real: Cohort, rows: int) -> None:
     for label, patients in zip(real.schema.outcome.labels, real.patients_by_stratum, strict=True):
-        if patients < SMALLEST_GROUP:
+        if 0 < patients < SMALLEST_GROUP:
             raise DataError(
                 f"{real.schema.target} is {label!r} for only {counted(patients, 'patient')}, "
                 "and synthetic rows would describe them.",
-                f"Each outcome needs {SMALLEST_GROUP}. Merge rare ones with --positive.",
+                f"Each outcome needs {SMALLEST_GROUP}. Merge rare ones with --positive, or remove "
+                "their rows.",
             )
     if rows > (most := MOST_CELLS // real.x.shape[1]):
         raise OptionError(
@@ -121,12 +130,24 @@ def _check(real: Cohort, rows: int) -> None:
         )
 
 
-def _frame(made: Cohort, read: Dataset) -> pd.DataFrame:
-    """The rows in the table's own order of columns, with whole numbers as such."""
-    schema = made.schema
-    cells = dict(schema.frame(made.x).items())
-    cells[schema.target] = pd.Categorical.from_codes(made.row_strata, schema.outcome.labels)
-    for column, values in zip(schema.columns, made.x.T, strict=True):
+def _frame(made: Cohort, read: Dataset, rng: np.random.Generator) -> pd.DataFrame:
+    """The rows in the table's own columns, and in their order."""
+    flat, real, outcome = flattened(made), read.cohort, made.schema.outcome
+    table = read.written.take(read.rows - 1)
+    cells = outcome.source_columns(made.y, real.y, table, rng) | _cells(flat.schema, flat.x)
+    for column in (column for column in outcome.columns if column.is_category):
+        cells[column.name] = (
+            pd.Categorical.from_codes(flat.y, pd.Index(column.levels))
+            if outcome.writes_labels
+            else _as_written(flat.y, flattened(real), table.columns[column.name], rng)
+        )
+    return pd.DataFrame({name: cells[name] for name in read.written.columns if name in cells})
+
+
+def _cells(schema: Schema, x: Floats) -> dict[Any, Any]:
+    """With whole numbers and dates as such."""
+    cells = dict(schema.frame(x).items())
+    for column, values in zip(schema.columns, x.T, strict=True):
         own = cells[column.name]
         if column.is_date:
             cells[column.name] = pd.to_datetime(own.round(), unit="D").dt.date
@@ -135,4 +156,20 @@ def _frame(made: Cohort, read: Dataset) -> pd.DataFrame:
             cells[column.name] = own.cat.remove_unused_categories()
         elif column.decimals == 0 and not (np.abs(values) > 2**53).any():
             cells[column.name] = own.astype("Int64")
-    return pd.DataFrame({name: cells[name] for name in read.written.columns if name in cells})
+    return cells
+
+
+def _as_written(
+    states: Ints, real: Cohort, written: Cells, rng: np.random.Generator
+) -> pd.Categorical:
+    """Where a state merges several of the table's values, each row takes one of those that five
+    patients share, so that the same options read the synthetic table."""
+    values = Categories.of(written, frozenset({""}))
+    names = np.array([values.label(k) for k in range(len(values.keys))], dtype=object)
+    is_common = patients_by_code(values.codes, real.patient, len(names)) >= SMALLEST_GROUP
+    cells = np.empty(len(states), dtype=object)
+    for state, label in enumerate(real.schema.outcome.labels):
+        own, rows = values.codes[real.y == state], states == state
+        shown = names[own[is_common[own]]].tolist() or [n for n in names[own] if n in label]
+        cells[rows] = rng.choice(shown or [label], rows.sum())
+    return pd.Categorical(cells, pd.unique(cells[np.argsort(states, kind="stable")]))

@@ -10,6 +10,7 @@ from workup.core.cohort import Cohort
 from workup.core.protocols import Augmenter
 from workup.core.resampling import holdout
 from workup.synthesis.fidelity import Fidelity
+from workup.synthesis.flat import flattened
 from workup.synthesis.privacy import Privacy
 from workup.synthesis.space import fingerprints
 
@@ -57,7 +58,7 @@ class NewRows:
 
 def _with_outcomes(real: Cohort, made: Cohort) -> Cohort:
     """An oversampler makes rows of some outcomes only, and is compared with those."""
-    return real.take(np.isin(real.y, made.y))
+    return real.take(np.isin(flattened(real).y, flattened(made).y))
 
 
 def sampled(cohort: Cohort, rows: int, seed: int) -> Cohort:

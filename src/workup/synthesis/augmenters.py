@@ -1,29 +1,22 @@
 """The ways in which training rows can be replaced, added to or reweighted."""
 
 from dataclasses import dataclass, replace
-from typing import Protocol
 
 import numpy as np
 
 from workup.core.arrays import Floats, Ints
 from workup.core.cohort import Cohort
-
-
-class Generator(Protocol):
-    """Makes new rows that resemble the training rows."""
-
-    def draw(self, train: Cohort, counts: Ints, rng: np.random.Generator) -> Cohort:
-        """About `counts[k]` new rows of class k, and none of the real ones."""
+from workup.synthesis.bands import Bands, Generator
 
 
 @dataclass(frozen=True)
 class Only:
-    """As many synthetic rows of each class as there were real ones, in their place."""
+    """As many synthetic rows as there were real ones, in their place."""
 
     generator: Generator
 
     def __call__(self, train: Cohort, rng: np.random.Generator) -> Cohort:
-        return self.generator.draw(train, train.counts, rng)
+        return drawn(self.generator, train, len(train), rng)
 
 
 @dataclass(frozen=True)
@@ -34,8 +27,8 @@ class Added:
     amount: float = 1.0
 
     def __call__(self, train: Cohort, rng: np.random.Generator) -> Cohort:
-        counts = apportion(train.counts, max(1, round(self.amount * len(train))))
-        return joined(train, self.generator.draw(train, counts, rng))
+        rows = max(1, round(self.amount * len(train)))
+        return joined(train, drawn(self.generator, train, rows, rng))
 
 
 @dataclass(frozen=True)
@@ -58,6 +51,12 @@ class ClassWeights:
         totals = np.bincount(train.y, weights)
         share = weights.sum() / np.count_nonzero(totals)
         return replace(train, weights=weights * share / totals[train.y])
+
+
+def drawn(generator: Generator, train: Cohort, rows: int, rng: np.random.Generator) -> Cohort:
+    """New rows with the same mix of outcomes, of whichever kind."""
+    bands = Bands.of(train)
+    return bands.restored(bands.draw(generator, apportion(bands.rows.counts, rows), rng))
 
 
 def apportion(counts: Ints, total: int) -> Ints:

@@ -1,11 +1,14 @@
 """The generators by name."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from workup.core.errors import OptionError, nearest
+from workup.core.outcome import Outcome
 from workup.core.protocols import Augmenter, Step
 from workup.core.words import listing
-from workup.synthesis.augmenters import Added, Balanced, ClassWeights, Generator
+from workup.synthesis.augmenters import Added, Balanced, ClassWeights
+from workup.synthesis.bands import Generator
 from workup.synthesis.bins import Bins
 from workup.synthesis.cart import Cart
 from workup.synthesis.copula import Copula, PooledCopula
@@ -55,6 +58,24 @@ def generator_for(given: Any) -> Generator:
             f"Those that can are {listing(GENERATORS)}.",
         )
     return GENERATORS[name_of(given)]
+
+
+def suits(change: Augmenter | Step, outcome: Outcome) -> bool:
+    """Whatever rebalances the classes, or makes rows between neighbours of one, needs classes."""
+    return not outcome.has_amount or isinstance(change, Added) or not callable(change)
+
+
+def require_suited(given: Iterable[Any], outcome: Outcome) -> None:
+    """Of names, objects with `fit_resample`, and pairs of a title and either."""
+    for each in (item[1] if isinstance(item, tuple) else item for item in given):
+        if each is None or name_of(each) in ("all", "threshold"):
+            continue
+        if not suits(augmenter_for(each), outcome):
+            suited = (name for name in GENERATORS if suits(AUGMENTERS[name], outcome))
+            raise OptionError(
+                f"{name_of(each)} needs an outcome of classes alone, without a time or an amount.",
+                f"For {outcome.target!r}, use one of {listing(suited)}.",
+            )
 
 
 def name_of(given: Any) -> str:

@@ -1,6 +1,6 @@
 """Rules that a synthetic row must keep, and how a row that breaks one is mended.
 
-They read `cells`: the predictors, and then the outcome's stratum, which is never changed.
+They read `cells`: the columns of flattened rows, and then their class, which is never changed.
 """
 
 from collections.abc import Sequence

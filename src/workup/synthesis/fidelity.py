@@ -10,6 +10,7 @@ from workup.core.cohort import Cohort
 from workup.core.resampling import k_fold
 from workup.core.schema import Column
 from workup.synthesis.dependence import correlations
+from workup.synthesis.flat import classified, flattened
 from workup.synthesis.separation import Separation
 
 MOST_CORRELATED = 200
@@ -29,15 +30,20 @@ class Fidelity:
     """The mean absolute difference between rank correlations, the outcome's included."""
     detection: Separation
     """How well boosted trees tell the two sets apart, on rows that they were not trained on."""
+    outcome: float | None = None
+    """If it has an amount: the largest difference in the share of rows that are in one of its
+    categories and below one value. Equal shares give equal Kaplan-Meier curves."""
 
     @classmethod
     def between(cls, real: Cohort, other: Cohort, seed: int = 0) -> "Fidelity":
-        first, second = _rank_correlations(real), _rank_correlations(other)
+        flat = flattened(real), flattened(other)
+        first, second = map(_rank_correlations, flat)
         return cls(
             np.array(list(map(_distance, real.schema.columns, real.x.T, other.x.T))),
             np.abs(np.isnan(real.x).mean(axis=0) - np.isnan(other.x).mean(axis=0)),
             float(np.abs(first - second)[np.triu_indices(len(first), 1)].mean()),
-            _detection(real, other, seed),
+            _detection(*flat, seed),
+            _outcome_distance(*flat) if real.schema.outcome.has_amount else None,
         )
 
     @property
@@ -51,6 +57,7 @@ class Fidelity:
             "gap_difference": float(self.gaps.mean()),
             "correlation_distance": self.correlations,
             **self.detection.summary("detection"),
+            **({} if self.outcome is None else {"outcome_distance": self.outcome}),
         }
 
 
@@ -65,11 +72,24 @@ def _distance(column: Column, first: Floats, second: Floats) -> float:
     return float(np.abs(one - other).max())
 
 
+def _outcome_distance(real: Cohort, other: Cohort) -> float:
+    points = np.union1d(real.x[:, 0], other.x[:, 0])
+
+    def below(rows: Cohort, state: int) -> Floats:
+        return np.sort(rows.x[rows.y == state, 0]).searchsorted(points, "right") / len(rows)
+
+    return float(
+        max(np.abs(below(real, k) - below(other, k)).max() for k in range(len(real.counts)))
+    )
+
+
 def _rank_correlations(rows: Cohort) -> Floats:
     """A category without an order takes part as one yes-or-no column for each of its levels."""
     [outcome] = rows.schema.outcome.columns
     parts = []
     for column, values in zip((*rows.schema.columns, outcome), (*rows.x.T, rows.y), strict=True):
+        if column is outcome and len(column.levels) < 2:
+            continue
         if len(column.levels) > 2 and not column.ordered:
             levels = range(len(column.levels))
             parts += [np.where(np.isnan(values), np.nan, values == level) for level in levels]
@@ -86,7 +106,7 @@ def _detection(real: Cohort, other: Cohort, seed: int) -> Separation:
     if min(real.patients, len(other)) < FEWEST_TO_DETECT:
         return Separation()
     both = Cohort(
-        real.schema,
+        classified(real, real.y, ("real", "other")).schema,
         np.vstack([np.column_stack([rows.x, rows.y]) for rows in (real, other)]),
         np.repeat([0, 1], [len(real), len(other)]),
         np.concatenate([real.patient, real.patients + other.patient]),

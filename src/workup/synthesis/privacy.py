@@ -7,8 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from workup.core.arrays import Floats
+from workup.core.arrays import Floats, Ints
 from workup.core.cohort import Cohort
+from workup.synthesis.flat import flattened
 from workup.synthesis.separation import Separation
 from workup.synthesis.space import Space, closest, fingerprints
 
@@ -17,6 +18,38 @@ CLEAR_LEAK = 0.55
 NO_GUARANTEE = (
     "These checks can show a leak, but cannot rule one out: synthetic rows are not anonymous data."
 )
+
+
+@dataclass(frozen=True)
+class ExactOutcomes:
+    """The shares of patients whose very outcome, such as death on day 412, a synthetic row has.
+
+    On a coarse scale most values are someone's, so only an excess over strangers is a leak.
+    """
+
+    members: float
+    strangers: float
+    separation: Separation
+    """Of that match, as a test of who was in the training rows."""
+
+    @classmethod
+    def of(cls, synthetic: Cohort, train: Cohort, held_out: Cohort) -> "ExactOutcomes":
+        """From flattened rows."""
+
+        def keys(rows: Cohort) -> Ints:
+            return fingerprints(np.column_stack([rows.x[:, 0], rows.y]))
+
+        members, strangers = (
+            np.isin(keys(rows)[_first_rows(rows)], keys(synthetic)).astype(float)
+            for rows in (train, held_out)
+        )
+        return cls(
+            float(members.mean()), float(strangers.mean()), Separation.of(members, strangers)
+        )
+
+    def summary(self) -> dict[str, float]:
+        shares = {"exact_outcomes": self.members, "exact_outcomes_by_chance": self.strangers}
+        return shares | self.separation.summary("exact_outcomes")
 
 
 @dataclass(frozen=True)
@@ -31,22 +64,30 @@ class Privacy:
     """The same from a held-out patient: how close strangers come."""
     membership: Separation
     """How well nearness to a synthetic row tells training patients from held-out ones."""
+    exact: ExactOutcomes | None = None
+    """For an outcome with an amount, which also counts in the distances."""
 
     @classmethod
     def of(cls, synthetic: Cohort, train: Cohort, held_out: Cohort) -> "Privacy":
-        space, known = Space.of(train), fingerprints(train.x)
-        made, members, strangers = (space(rows.x) for rows in (synthetic, train, held_out))
+        known, flat = fingerprints(train.x), [flattened(r) for r in (synthetic, train, held_out)]
+        space = Space.of(flat[1])
+        made, members, strangers = (space(rows.x) for rows in flat)
         return cls(
             float(np.isin(fingerprints(synthetic.x), known).mean()),
             float(np.isin(fingerprints(held_out.x), known).mean()),
             float(np.median(closest(made, members)[1])),
             float(np.median(closest(strangers, members)[1])),
             Separation.of(_nearness(members, train, made), _nearness(strangers, held_out, made)),
+            ExactOutcomes.of(*flat) if train.schema.outcome.has_amount else None,
         )
 
     @property
     def reveals_members(self) -> bool:
         return self.membership.low > CLEAR_LEAK
+
+    @property
+    def reveals_outcomes(self) -> bool:
+        return self.exact is not None and self.exact.separation.low > CLEAR_LEAK
 
     def summary(self) -> dict[str, float]:
         return {
@@ -55,10 +96,14 @@ class Privacy:
             "distance": self.distance,
             "distance_held_out": self.distance_held_out,
             **self.membership.summary("membership"),
+            **(self.exact.summary() if self.exact else {}),
         }
 
 
 def _nearness(points: Floats, rows: Cohort, made: Floats) -> Floats:
     """For each patient, how near a synthetic row comes to their first row."""
-    first = np.unique(rows.patient, return_index=True)[1]
-    return -closest(points[first], made)[1].round(9)
+    return -closest(points[_first_rows(rows)], made)[1].round(9)
+
+
+def _first_rows(rows: Cohort) -> Ints:
+    return np.unique(rows.patient, return_index=True)[1]

@@ -10,10 +10,12 @@ from workup.core.cohort import Cohort
 from workup.core.errors import DataError
 from workup.core.findings import SMALLEST_GROUP
 from workup.core.words import listing
-from workup.synthesis.augmenters import Generator, apportion
+from workup.synthesis.augmenters import apportion
+from workup.synthesis.bands import Bands, Generator
 from workup.synthesis.constraints import Constraint, enforce
 from workup.synthesis.disclosure import patients_sharing, suppress_rare_values
 from workup.synthesis.discovery import find_constraints
+from workup.synthesis.flat import flattened, predictors
 from workup.synthesis.space import fingerprints
 
 MOST_ROUNDS = 300
@@ -38,24 +40,24 @@ class Release:
     def with_rules(
         self, train: Cohort, rng: np.random.Generator
     ) -> tuple[Cohort, list[Constraint]]:
-        """The rows, and the rules that they keep."""
+        """The rows, and the rules that they keep, which count columns as `flattened` does."""
         safe = suppress_rare_values(train, rng)
-        rules = find_constraints(train, safe)
+        rules = find_constraints(flattened(train), flattened(safe))
         real = [fingerprints(rows.x) for rows in (train, safe)]
         rare = [keys[patients_sharing(keys, train.patient) < SMALLEST_GROUP] for keys in real]
-        taken = np.concatenate(rare)
-        counts = apportion(train.counts, self.rows or len(train))
-        made = self.generator.draw(safe, counts, rng)
+        taken, bands = np.concatenate(rare), Bands.of(safe)
+        counts = apportion(bands.rows.counts, self.rows or len(train))
+        made = bands.draw(self.generator, counts, rng)
         x, y, again, pending = made.x, made.y, made, np.arange(len(made))
         for _ in range(MOST_ROUNDS):
-            mended, broken = _mended(again, rules, rng)
+            mended, broken = _mended(_cells(again, bands), rules, rng)
             x[pending], y[pending] = mended, again.y
-            copies = np.isin(fingerprints(mended), taken)
+            copies = np.isin(fingerprints(predictors(mended, train.schema)), taken)
             if not len(pending := pending[broken | copies]):
-                return replace(made, x=x, y=y).take(rng.permutation(len(y))), rules
-            again = self.generator.draw(safe, np.bincount(y[pending], minlength=len(counts)), rng)
+                return bands.restored(replace(made, x=x, y=y)).take(rng.permutation(len(y))), rules
+            again = bands.draw(self.generator, np.bincount(y[pending], minlength=len(counts)), rng)
         if broken.any():
-            names = [train.schema.names[j] for j in _most_broken(rules, again)]
+            names = [made.schema.names[j] for j in _most_broken(rules, _cells(again, bands))]
             raise DataError(
                 f"The generator cannot keep the rule that ties {listing(names)} in every real row.",
                 "Use another --generator, or leave one of these out with --drop.",
@@ -67,19 +69,21 @@ class Release:
         )
 
 
+def _cells(made: Cohort, bands: Bands) -> Floats:
+    return np.column_stack([made.x, bands.states[made.y]])
+
+
 def _mended(
-    made: Cohort, rules: Sequence[Constraint], rng: np.random.Generator
+    cells: Floats, rules: Sequence[Constraint], rng: np.random.Generator
 ) -> tuple[Floats, Bools]:
-    """The predictors, and which rows still break a rule."""
+    """All columns but the outcome's category, and which rows still break a rule."""
     if not rules:
-        return made.x, np.zeros(len(made), dtype=bool)
-    cells = np.column_stack([made.x, made.row_strata])
+        return cells[:, :-1], np.zeros(len(cells), dtype=bool)
     blocks = np.array_split(cells, 1 + len(cells) // ROWS_AT_ONCE)
     broken = np.concatenate([enforce(rules, block, rng) for block in blocks])
     return cells[:, :-1], broken
 
 
-def _most_broken(rules: Sequence[Constraint], made: Cohort) -> list[int]:
-    cells = np.column_stack([made.x, made.row_strata])
+def _most_broken(rules: Sequence[Constraint], cells: Floats) -> list[int]:
     worst = max(rules, key=lambda rule: rule.broken(cells).sum())
-    return [j for j in worst.columns if j < made.x.shape[1]]
+    return [j for j in worst.columns if j < cells.shape[1] - 1]

@@ -20,38 +20,54 @@ from workup.report.plots.style import (
     short_apart,
     styled,
 )
+from workup.studies.paired import prefixes
+from workup.studies.synthetic.changes import BETTER, FAILED, SMALL, UNCLEAR, WORSE
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_PANELS = ("brier", "intercept", "sensitivity", "specificity")
-_VERDICTS = {"helps": (BLUE, "^"), "harms": (ORANGE, "v"), "no difference shown": (GREY, "o")}
+_PANELS = ("intercept", "sensitivity", "specificity")
+_WITHOUT_DECISIONS = ("intercept", "slope", "coverage")
+_VERDICTS = {
+    BETTER: (BLUE, "s", BLUE),
+    WORSE: (ORANGE, "D", ORANGE),
+    SMALL: (GREY, "o", "white"),
+    UNCLEAR: (GREY, "o", GREY),
+}
+"""The colour, marker and fill of each. An arrow would read as the direction of the change."""
 _FILLS = {"real": GREY, "synthetic": BLUE, "mixed": SKY}
 
 
 @styled
 def changes(rows: pd.DataFrame, outcome: Outcome) -> "Figure":
-    """One model's paired changes with their intervals, a row for each training set."""
-    shown = outcome.having(*_PANELS)
-    figure, axes = panels(len(shown), len(shown), 1.3 + 0.2 * len(rows), sharey=True)
-    rows = rows.reset_index(drop=True)
-    for ax, name in zip(axes, shown, strict=True):
-        prefix = "" if name == shown[0] else f"{name}_"
+    """One model's paired changes with their intervals, a row for each training set.
+
+    Each panel marks what became of its own measure.
+    """
+    further = _PANELS if "sensitivity" in outcome.measures else _WITHOUT_DECISIONS
+    shown = outcome.having(outcome.squared_error.name, *further)
+    figure, axes = panels(len(shown), len(shown), 1.4 + 0.2 * len(rows), sharey=True)
+    rows, marks = rows.reset_index(drop=True), {}
+    scored = rows[rows.verdict != FAILED]
+    for ax, (name, prefix) in zip(axes, prefixes(shown).items(), strict=True):
         ax.axvline(0, color=INK, linewidth=0.6)
-        for verdict, (colour, marker) in _VERDICTS.items():
-            these = rows[rows.verdict == verdict]
+        for verdict, these in scored.groupby(f"{name}_verdict"):
+            colour, marker, inside = _VERDICTS[str(verdict)]
             ax.hlines(these.index, these[f"{prefix}low"], these[f"{prefix}high"], colour, lw=1.1)
-            ax.plot(these[f"{prefix}change"], these.index, marker, color=colour, label=verdict)
+            [marks[verdict]] = ax.plot(
+                these[f"{prefix}change"], these.index, marker, c=colour, mfc=inside, label=verdict
+            )
         ax.set_title(fill(outcome.measures[name].title, 12))
         ax.locator_params(axis="x", nbins=2)
+        ax.xaxis.set_major_formatter(lambda tick, _: number(tick, ".6g") if tick else "0")
         ax.tick_params(axis="x", labelsize=7.5)
         ax.tick_params(axis="y", length=0)
         ax.grid(axis="y")
-    for position in rows.index[~rows.verdict.isin(_VERDICTS)]:
+    for position in rows.index[rows.verdict == FAILED]:
         axes[0].text(
             0.03,
             position,
-            "could not run",
+            FAILED,
             transform=axes[0].get_yaxis_transform(),
             va="center",
             color=GREY,
@@ -59,7 +75,8 @@ def changes(rows: pd.DataFrame, outcome: Outcome) -> "Figure":
         )
     axes[0].set_yticks(rows.index, [short(label) for label in rows.training])
     axes[0].set_ylim(len(rows) - 0.4, -0.6)
-    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
+    if drawn := [marks[verdict] for verdict in _VERDICTS if verdict in marks]:
+        figure.legend(handles=drawn, loc="outside lower center", ncols=len(drawn))
     return figure
 
 
@@ -114,7 +131,7 @@ def violins(densities: pd.DataFrame) -> "Figure":
                 middle + (0 if kind == "synthetic" else half),
             )
             shapes[kind] = ax.fill_betweenx(shape.value, left, right, color=_FILLS[kind], lw=0)
-        ax.set_title(fill(title, 15))
+        ax.set_title(fill(title, 60 // min(len(columns), 4)))
         ax.set_xticks(range(len(sources)), [short(s, 18) for s in sources], size=7, rotation=30)
         ax.locator_params(axis="y", nbins=4)
         ax.tick_params(axis="x", length=0)

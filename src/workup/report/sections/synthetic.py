@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from workup.core.words import figure, listing
+from workup.core.words import counted, figure, listing, paragraph
 from workup.report.blocks import Block, Figure, Folded, Heading, Points, Section, Table, Text
-from workup.report.cells import intervals, numbers
+from workup.report.cells import Spec, intervals, numbers
+from workup.report.kinds import wording
 from workup.report.plots import synthetic as plots
 from workup.report.sections.resemblance import fidelity, privacy
 from workup.report.sections.synthetic_verdict import SyntheticVerdict, notes
@@ -32,7 +33,11 @@ _GENERATORS = {
     "weights": "adds no patients: those of the rarer outcome count for more.",
     "threshold": "leaves the model as it is, and moves the risk at which one acts.",
 }
-_CHANGES = ("slope", "intercept", "sensitivity")
+_WITH_AMOUNT = {
+    "copula": "draws patients with the distributions and correlations of those with a similar "
+    "outcome.",
+}
+_CHANGES = ("slope", "intercept", "sensitivity", "specificity", "coverage")
 
 
 class SyntheticReport(SyntheticVerdict):
@@ -50,7 +55,7 @@ class SyntheticReport(SyntheticVerdict):
             *_models(self),
             *_leaky(self),
             *fidelity(likeness, self.numbers.choice.cohort.schema),
-            *privacy(likeness),
+            *privacy(likeness, self.outcome),
         ]
         return Section("synthetic", "Synthetic data", self.lead, [*blocks, *_limits(self)])
 
@@ -64,16 +69,12 @@ def _changes(result: SyntheticReport) -> Iterator[Block]:
     yield Figure(
         "synthetic-changes",
         f"Change from training on real rows alone, for {result.model}",
-        "'Only' replaces the real rows with as many synthetic ones; '+ 100%' adds one for each "
-        "real row; 'to balance' adds rows of the rarer outcome. Bars are 95% intervals; "
-        f"sensitivity and specificity are {_decision(result.numbers.choice)}. "
-        f"A verdict allows for all {len(result.frame())} comparisons, so it needs more than an "
-        f"interval that misses zero. A higher {result.outcome.squared_error.title} means less "
-        "accurate risks, and a lower intercept means higher ones.",
+        _caption(result),
         partial(plots.changes, result.of_chosen, result.outcome),
     )
     tried = set(result.frame().generator)
-    if known := [f"{name} {what}" for name, what in _GENERATORS.items() if name in tried]:
+    methods = _GENERATORS | (_WITH_AMOUNT if result.outcome.has_amount else {})
+    if known := [f"{name} {what}" for name, what in methods.items() if name in tried]:
         yield Folded("What each method does", [Points(known)])
     own = result.scored[result.scored.model == result.model].set_index("training")
     pair = own.reindex(["real + smote to balance", "threshold moved"])
@@ -87,6 +88,26 @@ def _changes(result: SyntheticReport) -> Iterator[Block]:
             f"Balancing with SMOTE changes {smote}. Moving the threshold, which needs no synthetic "
             f"row and leaves the risks as they are, changes {moved}."
         )
+
+
+def _caption(result: SyntheticReport) -> str:
+    outcome, rows = result.outcome, result.frame()
+    uses = {
+        " only": "'only' replaces the real rows with as many synthetic ones",
+        "% ": "'+ 100%' adds one synthetic row for each real row",
+        " to balance": "'to balance' adds rows of the rarer outcome",
+    }
+    tried = "; ".join(use for word, use in uses.items() if rows.training.str.contains(word).any())
+    decides = "sensitivity" in outcome.measures
+    return paragraph(
+        tried and f"In the labels, {tried}.",
+        "Bars are 95% intervals.",
+        f"Sensitivity and specificity are {_decision(result.numbers.choice)}." if decides else "",
+        "Each mark is for its own panel’s measure, and allows for the "
+        f"{counted(len(rows), 'comparison')} in this section, so it needs more than an interval "
+        "that misses zero.",
+        f"A lower intercept means higher {result.predictions}.",
+    )
 
 
 def _models(result: SyntheticReport) -> Iterator[Block]:
@@ -121,11 +142,22 @@ def _models(result: SyntheticReport) -> Iterator[Block]:
     )
     shown[name] = intervals(rows, "change", spec="+.3f")
     error = result.outcome.squared_error
-    shown[error.title] = numbers(rows[f"{error.name}_change"], "+.3f")
+    spec = wording(result.outcome).decimals.get(error.name, ".3f")
+    shown[error.title] = numbers(rows[f"{error.name}_change"], _signed(spec))
     for measure in result.outcome.having(*_CHANGES)[1:]:
         shown[measure.title()] = numbers(rows[f"{measure}_change"], "+.2f")
-    caption = "Changes from training on real rows alone. The file has a 95% interval for each."
+    caption = (
+        f"Changes from training on real rows alone. The verdict rests on the {name} and on the "
+        f"accuracy of the {result.predictions}. The file has a 95% interval and a verdict for each "
+        "measure."
+    )
     yield Folded("Every model and training set", [Table("synthetic", caption, rows, shown)])
+
+
+def _signed(spec: Spec) -> Spec:
+    if isinstance(spec, str):
+        return f"+{spec}"
+    return lambda change: f"+{spec(change)}" if change > 0 else spec(change)
 
 
 def _leaky(result: SyntheticReport) -> Iterator[Block]:
@@ -135,21 +167,23 @@ def _leaky(result: SyntheticReport) -> Iterator[Block]:
     yield Heading("The leaky score: what generating before the split would claim")
     yield Text(
         "Do not report the leaky figures. When rows are generated first and split afterwards, a "
-        "model is scored on copies and near-copies of its own training rows, and can look "
+        "model is scored on rows that were made from its own training rows, and can look "
         "excellent even on shuffled outcomes. They are here so that you can recognise the mistake "
         "in other papers. They have no part in the headline or the saved model.",
         "warning",
     )
     shown = pd.DataFrame({"Leaky protocol": rows.protocol, "Model": rows.model})
-    primary = result.outcome.primary
-    for name in result.outcome.having("accuracy"):
+    primary, accuracy = result.outcome.primary, result.outcome.accuracy
+    for name in [primary.name, accuracy.name] if accuracy else [primary.name]:
         title = primary.title if name == primary.name else name
         shown[f"Leaky {title}"] = numbers(rows[f"leaky_{name}"])
         shown[f"Honest {title}"] = numbers(rows[f"real_{name}"])
     caption = (
         "The highest-scoring model under each protocol, in three folds, beside the same model "
-        "trained and scored on real patients. Accuracy is for the likeliest outcome."
+        "trained and scored on real patients."
     )
+    if accuracy and result.outcome.event:
+        caption += " Accuracy is for the likelier outcome."
     yield Table("synthetic-leaky", caption, result.numbers.leaky, shown)
 
 
@@ -171,4 +205,4 @@ def _decision(choice: Choice) -> str:
     threshold = fixed(choice.options, choice.plain)
     if threshold and threshold != choice.options.prevalence:
         return f"at a threshold of {threshold:g}"
-    return "at a threshold equal to the outcome’s frequency in the real training rows"
+    return "at a threshold equal to the overall risk in the real training rows"

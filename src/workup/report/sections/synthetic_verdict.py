@@ -8,26 +8,27 @@ import numpy as np
 import pandas as pd
 
 from workup.core.outcome import Outcome
-from workup.core.words import counted, interval, listing
+from workup.core.words import counted, figure, interval, listing
 from workup.report.blocks import Part
+from workup.report.kinds import wording
 from workup.studies import calibration
 from workup.studies.synthetic.changes import FAILED, HARMS, INACCURATE, INFLATED, UNDERSTATED
 from workup.studies.synthetic.result import Synthetic
 from workup.studies.synthetic.scope import WIDE
-from workup.synthesis.catalogue import AUGMENTERS
+from workup.synthesis.catalogue import AUGMENTERS, suits
 from workup.synthesis.oversampling import NEIGHBOURS
 
 NAMES = {"smote": "SMOTE", "adasyn": "ADASYN", "cart": "CART", "bins": "binned columns"}
 _FAULTS = {
     "": "",
-    INFLATED: "inflated risks",
-    UNDERSTATED: "understated risks",
-    INACCURATE: "less accurate risks",
+    INFLATED: "inflated {}",
+    UNDERSTATED: "understated {}",
+    INACCURATE: "less accurate {}",
 }
 _HARMS = {
-    INFLATED: "made the model overstate risks",
-    UNDERSTATED: "made the model understate risks",
-    INACCURATE: "made the risks less accurate",
+    INFLATED: "made the model overstate {}",
+    UNDERSTATED: "made the model understate {}",
+    INACCURATE: "made the {} less accurate",
 }
 
 
@@ -38,7 +39,7 @@ class SyntheticVerdict(Part[Synthetic]):
     def frame(self) -> pd.DataFrame:
         """A row for each training set and model, with the paired changes from real rows alone."""
         table, name = self.numbers.changes, self.outcome.primary.title
-        fault = table.fault.map(_FAULTS)
+        fault = table.fault.map({k: text.format(self.predictions) for k, text in _FAULTS.items()})
         higher = f"higher {name}" + (", but " + fault).where(fault != "", "")
         causes = [table.failure != "", table.direction < 0, table.direction > 0]
         reason = np.select(causes, [table.failure, f"lower {name}", higher], fault)
@@ -52,6 +53,10 @@ class SyntheticVerdict(Part[Synthetic]):
     @property
     def outcome(self) -> Outcome:
         return self.numbers.choice.outcome
+
+    @property
+    def predictions(self) -> str:
+        return _predictions(self.outcome)
 
     @cached_property
     def scored(self) -> pd.DataFrame:
@@ -76,14 +81,17 @@ class SyntheticVerdict(Part[Synthetic]):
         """The answer in a sentence or two; `verdict` has the figures."""
         primary, signal = self.outcome.primary, self.numbers.signal
         if (best := self.numbers.best) is not None:
-            gain = (
-                f"raised the {primary.title} from {best[f'real_{primary.name}']:.2f} to "
-                f"{best[primary.name]:.2f}"
-            )
+            before, after = figure(best[f"real_{primary.name}"]), figure(best[primary.name])
+            # Only the saved model's figure may stand beside the headline.
+            is_shown = self.numbers.from_headline and before != after
+            rise = f"from {before} to {after}" if is_shown else f"by {best.change:.3f}"
+            gain = f"raised the {primary.title} {rise}"
             text = f"Training with {_named([best.generator])} {gain} on real patients."
             if not signal:
                 return f"The saved model showed no signal. {text}"
-            return f"{text} It also {_HARMS[best.fault]}." if best.fault else text
+            if not best.fault:
+                return text
+            return f"{text} It also {_HARMS[best.fault].format(self.predictions)}."
         if not signal:
             return "The model showed no signal, and synthetic data did not change that."
         if (own := self._generated).empty:
@@ -124,7 +132,7 @@ class SyntheticVerdict(Part[Synthetic]):
         """Of added rows that did harm for one reason."""
         first = self.numbers.changes.loc[rows.index[0]]
         lowered = f"lowered the {self.outcome.primary.title}"
-        harm = lowered if first.direction < 0 else _HARMS[first.fault]
+        harm = lowered if first.direction < 0 else _HARMS[first.fault].format(self.predictions)
         return f"Adding it with {_named(rows.generator.unique())} {harm}."
 
     @property
@@ -157,6 +165,11 @@ class SyntheticVerdict(Part[Synthetic]):
             )
 
 
+def _predictions(outcome: Outcome) -> str:
+    """Such as "risks"."""
+    return f"{wording(outcome).noun}s"
+
+
 def _named(generators: Iterable[str]) -> str:
     return listing((NAMES.get(name, name) for name in generators), 4)
 
@@ -167,9 +180,15 @@ def notes(found: Synthetic) -> Iterator[str]:
     if (rows := len(scope.resampling.cohort)) < len(whole):
         yield (
             f"This section uses a random {rows:,} of the {len(whole):,} rows, for the models "
-            "of real rows too, so its figures describe a table of that size."
+            "of real rows too, so its changes describe a table of that size."
         )
-    if not options.generators and (untried := [n for n in AUGMENTERS if n not in scope.generators]):
+    suited = [name for name, each in AUGMENTERS.items() if suits(each, found.choice.outcome)]
+    if len(suited) < len(AUGMENTERS):
+        yield (
+            "SMOTE, ADASYN, resampling and class weights are left out: they need an outcome of "
+            "classes alone."
+        )
+    if not options.generators and (untried := [n for n in suited if n not in scope.generators]):
         why = " and this many columns" if len(whole.schema.columns) > WIDE else ""
         yield f"Not tried at this effort{why}: {listing(untried)}. Name them in --generators."
     if scope.is_even:
@@ -192,7 +211,7 @@ def notes(found: Synthetic) -> Iterator[str]:
     if calibration.is_wanted(found.choice, found.choice.plain):
         yield (
             "Each model keeps the calibration line of its real rows, so what a generator does to "
-            "the risks shows in full."
+            f"the {_predictions(found.choice.outcome)} shows in full."
         )
     if options.prevalence:
         yield "Risks here are for this table’s own share of cases, not for --prevalence."

@@ -10,16 +10,20 @@ from workup.core.estimate import Estimate, critical
 from workup.core.experiment import Predictions
 from workup.core.logistic import logit, sigmoid
 from workup.core.measure import Scores, Threshold
+from workup.core.outcome import Outcome
 from workup.stats.scorer import Scorer
 from workup.studies.paired import prefixes, spread
 from workup.studies.synthetic.conditions import Condition
 
-MEASURES = ("slope", "intercept", "sensitivity", "specificity")
+MEASURES = ("slope", "intercept", "sensitivity", "specificity", "coverage")
+"""Beside the primary one and the squared error, as far as the outcome has them."""
 HELPS, HARMS, UNCLEAR, FAILED = "helps", "harms", "no difference shown", "could not run"
+BETTER, WORSE, SMALL = "better", "worse", "too small to matter"
+"""With `UNCLEAR`, what became of one measure."""
 INFLATED, UNDERSTATED, INACCURATE = "inflated", "understated", "inaccurate"
-"""What can go wrong with the risks."""
+"""What can go wrong with the predictions."""
 LEAST_CHANGE = 0.005
-LEAST_INTERCEPT = 0.25
+LEAST_OF = {"intercept": 0.25, "slope": 0.1}
 LEAST_ERROR = 0.02
 """Smaller changes get no verdict however sure they are. The last is a share of the score."""
 
@@ -32,14 +36,16 @@ def changes(
 ) -> pd.DataFrame:
     """A row for each condition and model. `change`, `low` and `high` are the primary measure's.
 
-    `direction` and `fault` are those of `judge`.
+    Each measure has a verdict of its own, and `direction` and `fault` are what `judge` makes of
+    them.
     """
-    error = next(iter(real.values())).resampling.cohort.schema.outcome.squared_error.name
+    outcome = next(iter(real.values())).resampling.cohort.schema.outcome
+    error = outcome.squared_error.name
     before = {
         model: scorer(found, thresholds[model]).of(error, *MEASURES)
         for model, found in real.items()
     }
-    # Three tests a row: all verdicts together err with a chance of 5% at most.
+    # Three tests decide a row: all rows' verdicts together err with a chance of 5% at most.
     margin = critical(3 * len(trained))
     rows = []
     for condition, model, found in trained:
@@ -57,8 +63,9 @@ def changes(
         for name, prefix in prefixes(after).items():
             new, old = after[name], before[model][name]
             row |= {name: new.value, f"real_{name}": old.value, **spread(new - old, prefix)}
+            row[f"{name}_verdict"] = verdict_on(name, old, new, margin, outcome)
         failure = found.failure or real[model].failure
-        direction, fault = judge(before[model], after, margin, error)
+        direction, fault = judge(row, outcome)
         verdict = HELPS if direction > 0 else HARMS if direction or fault else UNCLEAR
         row |= {"verdict": FAILED if failure else verdict, "direction": direction, "fault": fault}
         root = found.root_failure or real[model].root_failure
@@ -66,33 +73,31 @@ def changes(
     return pd.DataFrame(rows).astype({"amount": float})
 
 
-def judge(
-    before: Mapping[str, Estimate], after: Mapping[str, Estimate], margin: float, error: str
-) -> tuple[int, str]:
-    """Whether the primary measure rose (1) or fell (-1), and what went wrong with the risks.
+def verdict_on(name: str, old: Estimate, new: Estimate, margin: float, outcome: Outcome) -> str:
+    """Of one measure. A change counts when it passes `margin` standard errors."""
+    measure, change, least = outcome.measures[name], new - old, LEAST_OF.get(name, LEAST_CHANGE)
+    if not abs(change.value) > margin * change.error:
+        return UNCLEAR
+    if measure == outcome.squared_error:
+        least = LEAST_ERROR * old.value
+    gain = measure.gain(new, old).value
+    if measure.ideal is not None:
+        gain = abs(old.value - measure.ideal) - abs(new.value - measure.ideal)
+    if abs(gain) <= least:
+        return SMALL
+    return UNCLEAR if abs(gain) <= margin * change.error else BETTER if gain > 0 else WORSE
 
-    A change counts when it passes `margin` standard errors. Only a rise helps: what else a
-    generator can improve, recalibration or another threshold gives without it. `error` names the
-    squared error.
+
+def judge(row: Mapping[str, Any], outcome: Outcome) -> tuple[int, str]:
+    """Whether the primary measure rose (1) or fell (-1), and what went wrong with the predictions.
+
+    Only a rise helps: what else a generator can improve, recalibration or another threshold gives
+    without it.
     """
-    primary = next(iter(after))
-    change = after[primary] - before[primary]
-    is_clear = abs(change.value) > max(margin * change.error, LEAST_CHANGE)
-    direction = int(np.sign(change.value)) if is_clear else 0
-    return direction, _fault_of_risks(before, after, margin, error)
-
-
-def _fault_of_risks(
-    before: Mapping[str, Estimate], after: Mapping[str, Estimate], margin: float, error: str
-) -> str:
-    old, new = before["intercept"], after["intercept"]
-    further = abs(new.value) - abs(old.value)
-    if further > max(margin * (new - old).error, LEAST_INTERCEPT):
-        return INFLATED if new.value < 0 else UNDERSTATED
-    rise = after[error] - before[error]
-    if rise.value > max(margin * rise.error, LEAST_ERROR * before[error].value):
-        return INACCURATE
-    return ""
+    direction = {BETTER: 1, WORSE: -1}.get(row[f"{outcome.primary.name}_verdict"], 0)
+    if row["intercept_verdict"] == WORSE:
+        return direction, INFLATED if row["intercept"] < 0 else UNDERSTATED
+    return direction, INACCURATE if row[f"{outcome.squared_error.name}_verdict"] == WORSE else ""
 
 
 def _moved(scores: Scores) -> list[float]:

@@ -7,7 +7,8 @@ from typing import Any, Literal
 from workup.core.protocols import Augmenter, Learner, Step
 from workup.models.vote import each
 from workup.models.wrappers import Augmented, Transformed
-from workup.synthesis.augmenters import Added, Balanced, ClassWeights, Generator, Only
+from workup.synthesis.augmenters import Added, Balanced, ClassWeights, Only
+from workup.synthesis.bands import Generator
 from workup.synthesis.catalogue import AUGMENTERS, augmenter_for, name_of
 from workup.synthesis.oversampling import Oversample, Undersample
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.ndimage import gaussian_filter1d
 
-from workup.core.arrays import Floats
+from workup.core.arrays import Floats, Ints
 from workup.core.cohort import Cohort
 from workup.core.errors import WorkupError
 from workup.core.findings import SMALLEST_GROUP
@@ -17,6 +17,7 @@ from workup.studies.synthetic.conditions import whole_table
 from workup.synthesis.audit import Halves, NewRows
 from workup.synthesis.augmenters import Only
 from workup.synthesis.disclosure import shared_ranges
+from workup.synthesis.flat import flattened
 
 STRANGERS = "real patients"
 """The row of the fidelity table that a perfect generator would match."""
@@ -72,8 +73,13 @@ def resemblance(
 
 
 def densities(real: Cohort, made: Mapping[str, Cohort]) -> Iterator[dict[str, Any]]:
-    """Smoothed densities, within the range that five patients reach at each end."""
-    for j, (low, high) in _telling_numbers(real).items() if made else ():
+    """Smoothed densities, within the range that five patients reach at each end.
+
+    An outcome's amount counts as one of the numbers.
+    """
+    strata, real = real.row_strata, flattened(real)
+    made = {name: flattened(rows) for name, rows in made.items()}
+    for j, (low, high) in _telling_numbers(real, strata).items() if made else ():
         sets = {("real", "real"): real.x[:, j]}
         for name, rows in made.items():
             sets[name, "synthetic"] = rows.x[:, j]
@@ -84,10 +90,10 @@ def densities(real: Cohort, made: Mapping[str, Cohort]) -> Iterator[dict[str, An
             yield from (about | {"value": value, "density": density} for value, density in points)
 
 
-def _telling_numbers(real: Cohort) -> dict[int, Floats]:
+def _telling_numbers(real: Cohort, strata: Ints) -> dict[int, Floats]:
     """The numbers that differ most between the outcomes, with their ranges, in table order."""
     frame = pd.DataFrame(real.x).rank(pct=True)
-    apart = frame.groupby(real.row_strata).mean().std().fillna(0).to_numpy()
+    apart = frame.groupby(strata).mean().std().fillna(0).to_numpy()
     columns, ranges = real.schema.columns, shared_ranges(real)
     numbers = [
         j

@@ -20,7 +20,7 @@ from workup.studies.synthetic.changes import FAILED, HELPS, changes
 from workup.studies.synthetic.leaky import SMOTE_FIRST, SMOTE_TWICE, leaky_resampling
 from workup.studies.synthetic.resemblance import Resemblance, resemblance
 from workup.studies.synthetic.scope import Scope, scope_of
-from workup.synthesis.catalogue import AUGMENTERS
+from workup.synthesis.catalogue import AUGMENTERS, suits
 
 NO_NEW_ROWS = (AUGMENTERS["weights"], AUGMENTERS["undersample"])
 BASELINES = ("weights", "threshold", "oversample", "undersample")
@@ -38,6 +38,8 @@ class Synthetic:
     """Inflated scores from generating before the split. They describe no real performance."""
     leaky_failures: dict[str, str]
     resemblance: Resemblance
+    from_headline: bool
+    """Whether the chosen model of real rows is the saved one, and so is given its headline."""
 
     @property
     def generated(self) -> pd.DataFrame:
@@ -76,24 +78,28 @@ def study(comparison: Comparison, engine: Engine) -> Synthetic:
     real = {model: lines[model].held_out for model in scope.models}
     # The real rows' lines: one fitted after a generator would hide what it does to the risks.
     trained = [(condition, model, lines[model](next(found))) for condition, model in scope.pairs]
-    names, leaky = choice.outcome.having("accuracy"), []
+    primary, accuracy, leaky = choice.outcome.primary.name, choice.outcome.accuracy, []
+    names = [primary, accuracy.name] if accuracy else [primary]
     for protocol, resampling in protocols.items():
-        own = Scorer(resampling.cohort, draws=1)
+        mistaken = Scorer(resampling.cohort, draws=1)
         for model in scope.leading:
-            both = own(next(found), 0.5), scorer(real[model], 0.5)
+            both = mistaken(next(found), 0.5), scorer(real[model], 0.5)
             leaky.append((protocol, model, *(each[name].value for each in both for name in names)))
     columns = [f"{rows}_{name}" for rows in ("leaky", "real") for name in names]
+    thresholds = {model: threshold_of(choice, scope.resampling, model) for model in real}
+    changed = changes(scorer, real, trained, thresholds)
+    inflated = pd.DataFrame(leaky, columns=["protocol", "model", *columns])
+    if from_headline := choice.learner == choice.plain:
+        # The changes are paired, and stay as they are.
+        headline, own = comparison.headline.value, changed.model == choice.chosen
+        changed.loc[own, primary] = headline + changed.change[own]
+        for table in (changed, inflated):
+            table.loc[table.model == choice.chosen, f"real_{primary}"] = headline
     tried = {condition.generator for condition in scope.conditions}
+    generators = {name: each for name, each in scope.generators.items() if name in tried}
+    likeness = resemblance(cohort, generators, seed)
     return Synthetic(
-        choice,
-        scope,
-        comparison.shows_signal,
-        changes(
-            scorer, real, trained, {m: threshold_of(choice, scope.resampling, m) for m in real}
-        ),
-        pd.DataFrame(leaky, columns=["protocol", "model", *columns]),
-        failures,
-        resemblance(cohort, {n: each for n, each in scope.generators.items() if n in tried}, seed),
+        choice, scope, comparison.shows_signal, changed, inflated, failures, likeness, from_headline
     )
 
 
@@ -119,7 +125,8 @@ def _leaky_resamplings(scope: Scope) -> tuple[dict[str, Resampling], dict[str, s
 
 
 def _protocols(scope: Scope) -> Iterator[tuple[str, Augmenter]]:
-    yield "real rows + SMOTE’s whole output, then split", SMOTE_TWICE
+    if suits(SMOTE_TWICE, scope.resampling.cohort.schema.outcome):
+        yield "real rows + SMOTE’s whole output, then split", SMOTE_TWICE
     for condition in scope.conditions:
         change = condition.change
         customary = change == scope.generators.get(condition.generator)

@@ -9,7 +9,7 @@ from workup.core.protocols import Augmenter, Blend, Step
 from workup.core.resampling import Resampling, holdout
 from workup.studies.setup import Choice
 from workup.studies.synthetic.conditions import MOVED_THRESHOLD, Condition, conditions, named
-from workup.synthesis.catalogue import AUGMENTERS
+from workup.synthesis.catalogue import AUGMENTERS, suits
 from workup.synthesis.oversampling import neighbours
 
 DEFAULTS = {
@@ -70,13 +70,14 @@ class Scope:
 def scope_of(choice: Choice) -> Scope:
     options, resampling, generators = choice.options, _resampling(choice), _generators(choice)
     exhaustive = bool(options.generators) or options.effort == "thorough"
-    counts = resampling.cohort.counts
-    is_even = bool(counts.min() >= EVEN * counts.max())
+    counts, outcome = resampling.cohort.counts, choice.outcome
+    generators = {name: each for name, each in generators.items() if suits(each, outcome)}
+    is_even = not outcome.has_amount and bool(counts.min() >= EVEN * counts.max())
     rising = list(generators) if exhaustive else ["copula", "smote"] if is_even else ["copula"]
     tried = list(conditions(generators, rising, options.work.levels))
     if not exhaustive:
         tried = [c for c in tried if (c.generator, c.use) not in UNUSUAL]
-    if choice.outcome.event:
+    if outcome.event and not outcome.has_amount:
         tried.append(MOVED_THRESHOLD)
     if is_even := is_even and not all(condition.rebalances for condition in tried):
         tried = [condition for condition in tried if not condition.rebalances]
@@ -106,7 +107,7 @@ def _resampling(choice: Choice) -> Resampling:
 
 
 def _generators(choice: Choice) -> dict[str, Augmenter | Step]:
-    """Class weights always take part: they are the baseline for any rebalancing."""
+    """Class weights take part wherever they suit: they are the baseline for any rebalancing."""
     options = choice.options
     if options.generators:
         return named([*options.generators, "weights"])
