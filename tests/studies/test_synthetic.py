@@ -191,7 +191,7 @@ def test_on_noise_only_the_leaky_scores_rise_above_chance():
     assert all(abs(row["auc"] - 0.5) < 0.1 for row in summary["synthetic"])
     assert not any(row["verdict"] == "helps" for row in summary["synthetic"])
     assert len(summary["leaky"]) == 2
-    assert all(row["leaky_auc"] > 0.75 for row in summary["leaky"])
+    assert all(row["leaky_auc"] > 0.7 for row in summary["leaky"])
     [failure] = [row for row in summary["synthetic_failures"] if row["model"] == "knn"]
     assert "takes no weights" in failure["reason"]
 

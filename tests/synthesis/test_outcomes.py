@@ -170,6 +170,11 @@ def in_ages():
     return table.assign(age_out=table.age + table.pop("years"))
 
 
+def in_months():
+    table = followed.table()
+    return table.assign(fu=table.pop("years").round(2).astype(str) + " months")
+
+
 def graded():
     table = simulate.patients(400)
     grade = np.digitize(table.glucose + table.age % 7 * 6, [115, 130, 150])
@@ -195,6 +200,7 @@ TABLES = {
         TIMED
         | {"followup": "entered,relapsed_on,last_seen", "competing": "died", "horizon": "5 years"},
     ),
+    "units in the cells": (in_months, TIMED | {"followup": "fu", "horizon": "26 weeks"}),
     "ages": (in_ages, TIMED | {"followup": "age,age_out", "horizon": 5}),
     "a number": (stays, {"target": "outcome", "keep": "planned"}),
     "joined levels": (graded, {"target": "outcome", "outcome_kind": "ordered"}),

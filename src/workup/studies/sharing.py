@@ -134,7 +134,7 @@ def _frame(made: Cohort, read: Dataset, rng: np.random.Generator) -> pd.DataFram
     """The rows in the table's own columns, and in their order."""
     flat, real, outcome = flattened(made), read.cohort, made.schema.outcome
     table = read.written.take(read.rows - 1)
-    cells = outcome.source_columns(made.y, real.y, table, rng) | _cells(flat.schema, flat.x)
+    cells = _cells(flat.schema, flat.x) | outcome.source_columns(made.y, real.y, table, rng)
     for column in (column for column in outcome.columns if column.is_category):
         cells[column.name] = (
             pd.Categorical.from_codes(flat.y, pd.Index(column.levels))

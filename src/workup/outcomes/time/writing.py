@@ -1,4 +1,4 @@
-"""Made-up times, written back into the several columns that a table gives its follow-up in."""
+"""Made-up times, written back into the columns that a table gives its follow-up in."""
 
 from typing import Any
 
@@ -18,8 +18,6 @@ def source_columns(
     followup: FollowUp, made: Floats, real: Floats, table: RawTable, rng: np.random.Generator
 ) -> dict[str, Any]:
     """For the outcomes `made`. `table` holds the rows of the `real` ones."""
-    if not followup.start and len(followup.ends) < 2:
-        return {}
     unit, (time, state) = followup.column.unit, made.T
     start, found = np.zeros(len(made)), []
     if followup.start:
@@ -32,7 +30,7 @@ def source_columns(
     found.append((last, start + time))
     days = real[:, 0] * units.factor(unit, "days")
     step = "D" if np.allclose(days, days.round(), rtol=0, atol=1e-4) else "s"
-    return {source[0]: _cells(source, values, unit, step) for source, values in found}
+    return {source[0]: _cells(source, values, unit, step, table) for source, values in found}
 
 
 def _ending_columns(ends: Floats, real: Floats, made: Floats, rng: np.random.Generator) -> Ints:
@@ -45,9 +43,12 @@ def _ending_columns(ends: Floats, real: Floats, made: Floats, rng: np.random.Gen
     return columns
 
 
-def _cells(source: Source, values: Floats, unit: str, step: str) -> Any:
-    rule = source[1]
+def _cells(source: Source, values: Floats, unit: str, step: str, table: RawTable) -> Any:
+    """As dates or as numbers, with the unit in each cell if the table has it there."""
+    name, rule = source
     if not rule.is_date:
-        return pd.Series(np.round(values * units.factor(unit, rule.unit), 9)).convert_dtypes()
+        numbers = pd.Series(np.round(values * units.factor(unit, rule.unit), 9)).convert_dtypes()
+        has_unit = rule.unit and table.columns[name].numbers(table.mark).unit
+        return numbers.astype("string") + f" {rule.unit}" if has_unit else numbers
     dates = pd.to_datetime(pd.Series(values * units.factor(unit, "days")), unit="D").dt.round(step)
     return dates.dt.date if step == "D" else dates
