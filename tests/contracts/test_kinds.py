@@ -12,7 +12,7 @@ import workup
 from tests.contracts.kinds import SAMPLES
 from tests.simulate import patients
 from workup.core.arrays import rng_for
-from workup.core.errors import OptionError, WorkupError
+from workup.core.errors import OptionError
 from workup.outcomes.kinds import KINDS
 from workup.predictor.parts import TAGS
 from workup.report.kinds import WORDINGS
@@ -62,7 +62,7 @@ def test_it_declares_what_the_shared_code_relies_on(rows):
     assert {*outcome.views} <= {*outcome.outputs}
     assert set(rows.row_strata) == set(range(len(outcome.labels)))
     assert rows.y[0].size == len(outcome.columns)
-    assert not outcome.suits_generators or (rows.y == rows.row_strata).all()
+    assert outcome.has_amount != np.array_equal(rows.y, rows.row_strata)
     assert rows.cases.any() == bool(outcome.event)
     assert (outcome.decide(outcome.observed(rows.y), 0.5) == rows.row_strata).all()
 
@@ -111,7 +111,7 @@ def run_numbers():
 
 def test_another_kind_goes_through_a_default_run(run_numbers, tmp_path):
     result = run_numbers(out=tmp_path)
-    assert result.synthetic is None
+    assert "R²" in result.synthetic.verdict
     assert result.evidence.stability.numbers.learning
     scored = result.model.predict(measured(1))
     assert scored.prediction.mean() == pytest.approx(60, abs=2)
@@ -128,8 +128,6 @@ def test_another_kind_goes_through_a_default_run(run_numbers, tmp_path):
     assert workup.validate(result.model, measured(1)).plot().axes
     with pytest.raises(OptionError, match="influence of single patients"):
         result.explanations.influence(measured(1))
-    with pytest.raises(WorkupError, match="No generator"):
-        workup.synthesize(measured(0), target="outcome")
 
 
 @pytest.mark.parametrize(
@@ -140,9 +138,8 @@ def test_another_kind_goes_through_a_default_run(run_numbers, tmp_path):
         ("sensitivity", 0.9, "--sensitivity needs"),
         ("baseline", "age", "--baseline needs"),
         ("voting", "hard", "--voting hard needs"),
-        ("studies", "synthetic", "No generator"),
-        ("generators", "cart", "No generator"),
-        ("augment", "smote", "No generator"),
+        ("generators", "cart,weights", "weights needs an outcome of classes"),
+        ("augment", "smote", "smote needs an outcome of classes"),
     ],
 )
 def test_another_kind_refuses_what_needs_classes(run_numbers, option, value, refusal):

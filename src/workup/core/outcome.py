@@ -14,7 +14,6 @@ from workup.core.errors import OptionError
 from workup.core.findings import Finding
 from workup.core.measure import Measure, View
 from workup.core.options import Options
-from workup.core.options.comparison import STUDIES
 from workup.core.protocols import Fitted, Learner
 from workup.core.regression import Link, Response
 from workup.core.schema import Column
@@ -47,8 +46,8 @@ class Outcome(Protocol):
     """The ways in which it is recorded wrongly."""
     predicts_risks: ClassVar[bool] = False
     """Whether every output lies between 0 and 1. Instability is measured on that scale only."""
-    suits_generators: ClassVar[bool] = False
-    """Whether `y` is nothing but the stratum, which is what a generator writes for a new row."""
+    writes_labels: ClassVar[bool] = False
+    """Whether a synthetic table holds its labels, and not the table's values that they merge."""
     decides: ClassVar[bool] = True
     """Whether a patient is given a decision. Otherwise `decide` only says which stratum it is."""
     has_hard_vote: ClassVar[bool] = True
@@ -65,6 +64,11 @@ class Outcome(Protocol):
     @property
     def columns(self) -> tuple[Column, ...]:
         """Those of the table that hold it."""
+
+    @property
+    def has_amount(self) -> bool:
+        """Whether one of them is a number. Otherwise `y` is nothing but the stratum."""
+        return not all(column.is_category for column in self.columns)
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -102,6 +106,13 @@ class Outcome(Protocol):
     def encode(self, table: Any) -> Y:
         """From a `RawTable` of other patients, by the rules of training."""
 
+    def source_columns(
+        self, made: Y, real: Y, table: Any, rng: np.random.Generator
+    ) -> dict[str, Any]:
+        """For made-up outcomes, the columns that the real rows' `RawTable` has in another form
+        than `columns`, such as a time in two dates."""
+        return {}
+
     def strata(self, y: Y) -> Ints:
         """Each row's position in `labels`; -1 where the outcome is not known."""
 
@@ -137,9 +148,6 @@ class Outcome(Protocol):
                 f"--voting hard needs classes without an order, and {self.target!r} is none.",
                 "Leave out --voting.",
             )
-        is_named = "synthetic" in options.studies and {*options.studies} != {*STUDIES}
-        if is_named or options.generators or options.augment is not None:
-            self.check_generators()
 
     def lacking_event(self, flag: str) -> OptionError:
         """The refusal of an option that needs an `event`."""
@@ -147,14 +155,6 @@ class Outcome(Protocol):
             f"{flag} needs an outcome that a patient has or has not, and {self.target!r} is none.",
             f"Leave out {flag}.",
         )
-
-    def check_generators(self) -> None:
-        """Refuses synthetic rows unless it `suits_generators`."""
-        if not self.suits_generators:
-            raise OptionError(
-                f"No generator can make up values of {self.target!r}.",
-                "Synthetic rows need an outcome of two or more classes.",
-            )
 
     # Learning
 

@@ -1,7 +1,7 @@
 """What every study starts from."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from workup.core.cohort import Cohort
 from workup.core.errors import DataError
@@ -13,6 +13,7 @@ from workup.core.words import counted
 from workup.dataset.result import Dataset
 from workup.stats.scorer import Scorer
 from workup.studies.candidates import Candidates, candidates, is_regression
+from workup.synthesis.catalogue import require_suited
 
 FOLDS = 5
 LARGE = 10_000
@@ -69,13 +70,11 @@ class Choice(Setup):
 
 
 def set_up(dataset: Dataset, options: Options) -> Setup:
-    """Refuses an option or a model that does not suit the table. A study that does not suit
-    it is left out, unless it was asked for by name."""
+    """Refuses an option or a model that does not suit the table."""
     cohort = dataset.cohort
     models = candidates(options, cohort.schema.outcome)
     cohort.schema.outcome.check_options(options)
-    if not cohort.schema.outcome.suits_generators:
-        options = replace(options, studies=tuple(s for s in options.studies if s != "synthetic"))
+    require_suited([options.augment, *options.generators], cohort.schema.outcome)
     return Setup(
         dataset, options, models, _resampling(cohort, options), Scorer(cohort, options.seed)
     )

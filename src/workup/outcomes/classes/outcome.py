@@ -57,7 +57,7 @@ class Classes(Outcome):
     further_models = NETWORKS
     voters = VOTERS
     corruptions = (FlipLabels(), MissedDiagnoses(), BorderlineLabels())
-    predicts_risks = suits_generators = True
+    predicts_risks = writes_labels = True
 
     @property
     def title(self) -> str:

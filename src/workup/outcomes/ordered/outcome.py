@@ -56,7 +56,7 @@ class Ordered(Outcome):
     regression = "lr"
     voters = VOTERS
     corruptions = (OneLevelOff(), OneLevelLow())
-    predicts_risks = suits_generators = True
+    predicts_risks = True
     has_hard_vote = False
 
     @property

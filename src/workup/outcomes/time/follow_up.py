@@ -94,6 +94,10 @@ class FollowUp:
             np.round(end - _values(table, self.start, self.column.unit), 9) if self.start else end
         )
 
+    def end_times(self, table: RawTable) -> list[Floats]:
+        """What each of `ends` holds, in its unit."""
+        return [_values(table, source, self.column.unit) for source in self.ends]
+
     def read(self, table: RawTable, state: Ints | None = None) -> Floats:
         """Of other patients, in the unit of training. NaN where it is not known, or negative."""
         times = self.times(table)

@@ -29,6 +29,7 @@ from workup.outcomes.time.incidence import COMPETING, EVENT, incidence
 from workup.outcomes.time.measures import MEASURES
 from workup.outcomes.time.own import own_survival
 from workup.outcomes.time.recording import LostToFollowUp, MissedEvents, NoisyTimes
+from workup.outcomes.time.writing import source_columns
 from workup.reading.table import RawTable
 
 
@@ -105,6 +106,11 @@ class TimeToEvent(Outcome):
         return np.column_stack(
             [self.followup.read(table, state), np.where(state < 0, np.nan, state)]
         )
+
+    def source_columns(
+        self, made: Floats, real: Floats, table: RawTable, rng: np.random.Generator
+    ) -> dict[str, Any]:
+        return source_columns(self.followup, made, real, table, rng)
 
     def strata(self, y: Floats) -> Ints:
         return np.where(np.isnan(y).any(axis=1), -1, self.cases(y))

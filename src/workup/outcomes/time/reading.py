@@ -7,6 +7,7 @@ from typing import cast
 
 import numpy as np
 
+from workup.checks.ranges import decimals
 from workup.checks.screening import Screening
 from workup.checks.timing import Endings
 from workup.core.arrays import Bools, Floats, Ints
@@ -55,6 +56,8 @@ def read_time(
     horizons = _horizons(y[is_known], followup, choices)
     usual = float(f"{max(np.quantile(times[is_known], 0.9), horizons[0]):.1g}")
     followup = replace(followup, horizon=horizons[0], usual=usual)
+    column = replace(followup.column, decimals=decimals(np.unique(times[is_known])))
+    followup = replace(followup, column=column)
     grid = round_times.grid(times[is_known], horizons, followup.column.unit)
     outcome = TimeToEvent(status, followup, horizons, grid)
     findings = (

@@ -47,11 +47,10 @@ def entrants(choice: Choice) -> list[Entrant]:
         found += [Entrant(role, n, learners[n]) for role, n in ends if n != chosen]
     if plain is not learners[chosen] and plain != learners[chosen]:
         found.append(Entrant("real", chosen, plain))
-    if not choice.outcome.suits_generators:
-        return found
     counts = choice.cohort.counts
     # SMOTE only evens out the strata, so it would add next to nothing to a balanced table.
-    name = "copula" if counts.min() > _NEARLY_BALANCED * counts.max() else "smote"
+    is_even = counts.min() > _NEARLY_BALANCED * counts.max()
+    name = "copula" if is_even or choice.outcome.has_amount else "smote"
     augmenter = cast(Augmenter, augmenter_for(name))
     augmented = each(plain, lambda learner: Augmented(learner, augmenter))
     return [*found, Entrant("synthetic", name, augmented)]
