@@ -21,7 +21,7 @@ MOST_TERMS = 80
 
 
 def written_out(equation: Equation, rules: Mapping[str, Rule]) -> Iterator[Block]:
-    frame, link = _frame(equation), _link(equation)
+    frame, link = _frame(equation), link_lines(equation)
     if len(frame) <= MOST_TERMS:
         terms = [f"x{j + 1} = {_term(equation, j, rules)}" for j in range(len(equation.measured))]
         arithmetic = _printed(equation.derived | equation.sums)
@@ -83,7 +83,7 @@ def _lines(name: str, caption: str, lines: Lines) -> Table:
     return Table(name, caption, pd.DataFrame(rows, columns=["symbol", "formula"]), on_page=False)
 
 
-def _link(equation: Equation) -> list[str]:
+def link_lines(equation: Equation) -> list[str]:
     """Its last lines say what they give."""
     lines, views = _printed(equation.link), equation.schema.outcome.reported
     last = zip(lines[-len(views) :], views, strict=True)

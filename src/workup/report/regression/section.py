@@ -5,15 +5,18 @@ from functools import cached_property
 from typing import Any
 
 from workup.core.estimate import as_columns
-from workup.core.words import capital, paragraph
+from workup.core.words import capital, counted, paragraph
 from workup.models.regression.equation import Equation
 from workup.predictor.model import SavedModel
-from workup.report.blocks import Block, Folded, Section, Text
-from workup.report.card import statements
+from workup.report.blocks import Block, Folded, Heading, Section, Text
+from workup.report.card import scheme_in_words, statements
 from workup.report.kinds import wording
 from workup.report.learners import in_words
 from workup.report.regression.equation import written_out
+from workup.report.regression.nomogram import NomogramReport
+from workup.report.regression.points import ScoreReport
 from workup.report.sections.evidence import Evidence
+from workup.studies.regression.points import ValidatedScore
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -24,6 +27,7 @@ class RegressionReport:
     evidence: Evidence
     """The regression's own."""
     saved: SavedModel
+    points: ValidatedScore | None = None
 
     @property
     def is_saved(self) -> bool:
@@ -33,11 +37,42 @@ class RegressionReport:
     def equation(self) -> Equation:
         return self.evidence.printed.equation
 
+    @property
+    def _caveat(self) -> str:
+        """What must stay with a figure or a table that is copied out of the report."""
+        said = statements(self.model)
+        conditional = said["performance"] if self.model.card.condition else ""
+        return paragraph(conditional, said.get("setback", ""))
+
+    @cached_property
+    def _nomogram(self) -> NomogramReport:
+        found, card = self.evidence.comparison, self.model.card
+        validation = paragraph(
+            f"{capital(in_words(found.chosen.learner))}, from {counted(card.patients, 'patient')}.",
+            f"On unseen patients its {found.choice.outcome.primary.title} was {card.headline}, by",
+            f"{scheme_in_words(found.choice.resampling.scheme)}.",
+            self._caveat,
+        )
+        return NomogramReport(self.equation, found.choice.cohort, validation)
+
+    @property
+    def nomogram(self) -> NomogramReport | None:
+        """With `plot()`, `frame()` and `totals()`. None without a signal, or if it is too large."""
+        return self._nomogram if self.model.card.signal and not self._nomogram.obstacle else None
+
+    @cached_property
+    def score(self) -> ScoreReport | None:
+        """With `frame()`, `totals()` and `predict()`. None unless it showed a signal."""
+        if not (self.points and self.points.shows_signal):
+            return None
+        return ScoreReport(self.points, self._caveat)
+
     def summary(self) -> dict[str, Any]:
         found = self.evidence.comparison
         primary = found.choice.outcome.primary.name
         own = {"model": self.model.name, **as_columns({primary: found.headline}, primary)}
         own |= {"signal": found.shows_signal, "used": self.equation.schema.names}
+        own |= {"nomogram": bool(self.nomogram), "score": self.score and self.score.summary()}
         return {"regression": own}
 
     @property
@@ -65,5 +100,20 @@ class RegressionReport:
             *effects.blocks,
             *words.assumptions(effects.numbers.cohort),
             Folded("The full equation", list(written_out(self.equation, rules))),
+            *self._handouts(),
         ]
         return Section("equation", f"The {words.name} model", self.lead, blocks)
+
+    def _handouts(self) -> list[Block]:
+        if not self.model.card.signal:
+            return [Text("Without a signal, there is no nomogram and no points score.", "note")]
+        lacking = "No score of whole points did better than chance on unseen patients."
+        if not self.points:
+            lacking = "A score of whole points could not be fitted in every fold."
+        score = self.score.blocks if self.score else [Text(lacking, "note")]
+        return [
+            Heading("The nomogram"),
+            *self._nomogram.blocks,
+            Heading("The points score"),
+            *score,
+        ]
