@@ -60,7 +60,7 @@ class NomogramReport:
         if len(widest.levels) > MOST_LEVELS:
             return (
                 f"A nomogram holds up to {MOST_LEVELS} categories of a predictor and "
-                f"{widest.title} has {len(widest.levels):,}: to get one, merge them or leave it out."
+                f"{widest.title} has {len(widest.levels):,}: to get one, merge or drop them."
             )
         if (count := scale_count(equation)) > MOST_SCALES:
             return (

@@ -212,7 +212,7 @@ class ScoreReport:
 
 
 def _weight(value: float) -> str:
-    return np.format_float_positional(value, 2, fractional=False, trim="-")
+    return "under 0.001" if value < 0.001 else plain(float(f"{value:.2g}"))
 
 
 def _bands(item: ScoreItem) -> Iterator[tuple[str, list[int]]]:

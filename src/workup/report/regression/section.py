@@ -9,7 +9,7 @@ from workup.core.words import capital, counted, paragraph
 from workup.models.regression.equation import Equation
 from workup.predictor.model import SavedModel
 from workup.report.blocks import Block, Folded, Heading, Section, Text
-from workup.report.card import scheme_in_words, statements
+from workup.report.card import condition, scheme_in_words, statements
 from workup.report.kinds import wording
 from workup.report.learners import in_words
 from workup.report.regression.equation import written_out
@@ -40,9 +40,8 @@ class RegressionReport:
     @property
     def _caveat(self) -> str:
         """What must stay with a figure or a table that is copied out of the report."""
-        said = statements(self.model)
-        conditional = said["performance"] if self.model.card.condition else ""
-        return paragraph(conditional, said.get("setback", ""))
+        clause, setback = condition(self.model), statements(self.model).get("setback", "")
+        return paragraph(f"That holds {clause}." if clause else "", setback)
 
     @cached_property
     def _nomogram(self) -> NomogramReport:

@@ -16,6 +16,8 @@ CLEAR, CLOSEST = 0.07, 0.055
 """The least room between two labels, and between two ticks without one."""
 WIDEST_GAP = 0.72
 """Between two labels."""
+ENOUGH = 5
+"""Usual values, with which a scale needs no others near its ends."""
 SAMPLES = 401
 MOST_TRIED = 2000
 """The multiples of one step."""
@@ -76,7 +78,8 @@ class Ruler:
             found = self._fitting([v for v in usual if self.low <= v <= self.high], fixed)
         else:
             found = max((self._even(fixed, digits) for digits in ((5, 1), (2, 1))), key=len)
-        while more := self._fitting(self._in_gaps(found), [*fixed, *map(self.tick, found)]):
+        ends = [] if usual and len(found) >= ENOUGH else [self.low, self.high]
+        while more := self._fitting(self._in_gaps(found, ends), [*fixed, *map(self.tick, found)]):
             found += more
         return sorted(found)
 
@@ -111,8 +114,8 @@ class Ruler:
             wanted += values[rooms >= max(widths, default=0) + CLEAR].tolist()
         return self._fitting(wanted, fixed)
 
-    def _in_gaps(self, marked: Sequence[float]) -> Iterator[float]:
-        for low, high in pairwise(sorted({self.low, *marked, self.high})):
+    def _in_gaps(self, marked: Sequence[float], ends: Sequence[float]) -> Iterator[float]:
+        for low, high in pairwise(sorted({*marked, *ends})):
             length, inner = np.ptp(self.place(np.array([low, high]))), np.isin([low, high], marked)
             margins = inner * (width(self.write(low if inner[0] else high)) + LETTER + CLEAR)
             if length > max(WIDEST_GAP * inner.mean(), margins.sum()):
