@@ -36,7 +36,8 @@ def term_by_hand(line, patient):
 
 
 def blocks(result):
-    return result.regression.section.blocks[-1].blocks
+    folded = (block for block in result.regression.section.blocks if isinstance(block, Folded))
+    return next(block.blocks for block in folded if block.title == "The full equation")
 
 
 def printed(result):

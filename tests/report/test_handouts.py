@@ -215,7 +215,8 @@ def test_names_stay_text_and_a_unit_stays_whole():
     svg = render(result.regression.nomogram.plot()).decode()
     words = " ".join(re.findall(r">([^<]+)</text>", svg))
     assert all(text in words for text in ("&lt;/script&gt;", "$x$", "(mL/min/1.73 m2)"))
-    assert "</script>" not in result.page().html
+    html = result.page().html
+    assert html.count("</script>") == html.count("<script") < html.count("&lt;/script&gt;")
 
 
 def test_no_scale_shows_a_patients_extreme():

@@ -61,7 +61,7 @@ def questions(equation: Equation, rows: Cohort) -> list[Question]:
 
 def _parts_patients(answers: Floats, patient: Ints) -> bool:
     sides = (np.count_nonzero(np.bincount(patient[answers == side])) for side in (0, 1))
-    return min(sides) >= SMALLEST_GROUP
+    return bool(min(sides) >= SMALLEST_GROUP)
 
 
 def _cuts(column: Column, known: Floats) -> list[float]:
