@@ -26,6 +26,7 @@ from workup.report.sections.synthetic import SyntheticReport
 from workup.studies import comparison, explanations, stability, stress, synthetic
 from workup.studies.condition import unconfirmed
 from workup.studies.final import FinalModel
+from workup.studies.regression import points
 from workup.studies.regression.study import among_regressions
 from workup.studies.setup import set_up
 from workup.studies.stability import Stability
@@ -59,6 +60,7 @@ class Analysis:
         return {
             "compare": comparison.plan(setup),
             "evidence": [*self._validation.experiments(choice), *stability.plan(choice)],
+            "score": points.plan(choice),
             **{
                 name: plan(choice)
                 for (asked, name), plan in plans.items()
@@ -109,6 +111,7 @@ class Analysis:
             evidence,
             intervals,
         )
+        score = points.study(printed.validations, engine)
         found = findings(shown)
         condition = unconfirmed(compared, final, explained.numbers if explained else None)
         model, parts = _predictor(shown, found, condition), (stressed, synthesised, explained)
@@ -116,7 +119,7 @@ class Analysis:
         if printed is not shown:
             condition = unconfirmed(printed.comparison, printed.final, None)
             equation = _predictor(printed, findings(printed), condition)
-        regression = RegressionReport(equation, printed, model)
+        regression = RegressionReport(equation, printed, model, score)
         return Result(model, found, ComparisonReport(compared), shown, regression, *parts)
 
 

@@ -30,7 +30,15 @@ class NumberWording:
         )
     }
     decimals: Mapping[str, Spec] = SPECS
-    regression = RegressionWords("linear", "difference", lambda o: [o.title], is_ratio=False)
+    regression = RegressionWords(
+        "linear",
+        "difference",
+        lambda o: [o.title],
+        is_ratio=False,
+        prediction=lambda o, view: (
+            f"95% interval, {view.label}" if view.output else f"Expected {o.columns[0].title}"
+        ),
+    )
     noun = "expected value"
 
     held_out = staticmethod(performance.held_out)

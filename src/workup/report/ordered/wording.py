@@ -39,6 +39,7 @@ class OrderedWording:
         "odds ratio",
         lambda outcome: [f"a higher {outcome.title}"],
         assumptions=performance.proportional_odds,
+        by_total=lambda outcome: outcome.outputs[len(outcome.labels) :],
     )
     noun = "risk"
 

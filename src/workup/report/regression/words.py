@@ -7,6 +7,7 @@ import numpy as np
 
 from workup.core.arrays import Floats
 from workup.core.cohort import Cohort
+from workup.core.measure import View
 from workup.core.outcome import Outcome
 from workup.report.blocks import Block
 
@@ -25,6 +26,10 @@ class RegressionWords:
     """How to read the effects where there are several scores."""
     refit: str = "to all patients"
     assumptions: Callable[[Cohort], list[Block]] = lambda _: []
+    by_total: Callable[[Outcome], Sequence[View]] = lambda outcome: outcome.reported
+    """The outputs that a nomogram or a points score gives for a total."""
+    prediction: Callable[[Outcome, View], str] = lambda _, view: f"Risk of {view.subject}"
+    """The heading of one of them."""
 
     @property
     def table(self) -> str:
