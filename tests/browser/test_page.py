@@ -1,6 +1,7 @@
 """The page of `workup serve`, as a clinician would use it."""
 
 import re
+from codecs import BOM_UTF8
 from dataclasses import replace
 
 import numpy as np
@@ -9,6 +10,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests import simulate
+from tests.browser.acts import RISK, download, enter, example, open_row, settle, upload
 from tests.browser.looks import PHONE, is_on_screen, overhang
 from tests.serve import models
 from tests.serve.models import PATIENT, TOKEN, served
@@ -18,37 +20,11 @@ from workup.reading.writing import csv_bytes
 from workup.report.card import statements
 from workup.serve import Access
 
-RISK = "#risk strong"
-
 
 @pytest.fixture(scope="module")
 def address():
     with served(models.with_range()) as address:
         yield address
-
-
-def enter(page, patient):
-    for name, value in patient.items():
-        field = page.locator(f"[data-name={name}]")
-        field.select_option(value) if isinstance(value, str) else field.fill(str(value))
-
-
-def settle(page):
-    expect(page.locator("#reasons[aria-busy=false] #curves figure").first).to_be_visible()
-
-
-def example(page):
-    page.get_by_role("button", name="Example").click()
-    settle(page)
-
-
-def upload(page, table):
-    file = {
-        "name": "ward.csv",
-        "mimeType": "text/csv",
-        "buffer": table.to_csv(index=False).encode(),
-    }
-    page.set_input_files("#file", file)
 
 
 def shown(model, patient):
@@ -137,12 +113,12 @@ def test_edits_recalculate_and_faults_are_shown_at_their_field(visit, address):
 
 def test_a_late_answer_never_replaces_a_newer_one(visit, address):
     page, held = visit(address), []
-    page.route("**/page/risk", lambda route: route.continue_() if held else held.append(route))
+    page.route("**/page/result", lambda route: route.continue_() if held else held.append(route))
     enter(page, PATIENT)
     page.locator("#field-0").press("Enter")
     enter(page, {"glucose": 70})
     settle(page)
-    with page.expect_response("**/page/risk") as late:
+    with page.expect_response("**/page/result") as late:
         held[0].continue_()
     late.value.finished()
     page.wait_for_timeout(100)
@@ -158,18 +134,15 @@ def test_a_table_is_scored_saved_and_opened(visit, address, tmp_path):
     upload(page, table)
     expect(page.locator("#progress")).to_have_text("ward.csv: 119 of 120 rows scored")
     expect(page.locator("#scores tbody tr")).to_have_count(100)
-    with page.expect_download() as download:
-        page.get_by_role("button", name="Download the risks").click()
+    saved = download(page, "Download the risks").read_bytes()
     table.to_csv(tmp_path / "ward.csv", index=False)
-    assert download.value.path().read_bytes() == csv_bytes(model.predict(tmp_path / "ward.csv"))
+    assert saved == BOM_UTF8 + csv_bytes(model.predict(tmp_path / "ward.csv"))
     page.get_by_label("Row", exact=True).fill("117")
     page.get_by_role("button", name="Open in the form").click()
     expect(page.locator("#who")).to_have_text("Row 117, patient P3-00116")
     expect(page.locator(RISK)).to_have_text(percent(model.predict(table).risk[116]))
     assert is_on_screen(page.locator(RISK))
-    with page.expect_download() as download:
-        page.get_by_role("button", name="Download an empty table").click()
-    assert list(pd.read_csv(download.value.path())) == list(PATIENT)
+    assert list(pd.read_csv(download(page, "Download an empty table"))) == list(PATIENT)
 
 
 def test_hostile_names_stay_text_and_fit_a_phone(visit):
@@ -213,8 +186,8 @@ def test_each_of_several_classes_is_shown_and_explained_behind_a_token(visit):
         page.locator("#field-0").press("Enter")
         row = model.predict([PATIENT]).iloc[0]
         risks = [percent(row[f"risk_of_{label}"]) for label in model.schema.outcome.labels]
-        expect(page.locator("#risk .n")).to_have_text(risks)
-        page.get_by_label("Explain").select_option("low")
+        expect(page.locator("#outlook .n")).to_have_text(risks)
+        page.get_by_label("Explain").select_option(label="low")
         expect(page.locator("#waterfall")).to_contain_text(f"low at {percent(row.risk_of_low)}")
 
 
@@ -224,7 +197,7 @@ def test_dates_ticks_and_gaps_survive_the_form(visit):
     with served(model) as address:
         page = visit(address)
         upload(page, table)
-        page.get_by_role("button", name=f"Open row {row + 1}", exact=True).click()
+        open_row(page, row + 1)
         settle(page)
         expect(page.locator("[data-name=seen]")).to_have_value(table.seen[row])
         expect(page.locator("#risk .warning")).to_have_text("Not measured: crp.")
@@ -247,3 +220,6 @@ def test_two_thousand_columns_can_be_found_and_explained(visit):
         page.click("#waterfall button")
         expect(page.locator(".steps")).to_contain_text("1,800 other predictors")
         assert overhang(page) == 0
+        page.click("#clear")
+        expect(page.locator("#find")).to_have_value("")
+        expect(page.locator(".field[hidden]")).to_have_count(0)

@@ -8,6 +8,8 @@ from functools import cache
 import numpy as np
 import pandas as pd
 import uvicorn
+from starlette.applications import Starlette
+from starlette.routing import Mount
 
 import workup
 from tests import simulate
@@ -23,7 +25,7 @@ HOSTILE |= {"crp": "__proto__", "smoker": MARKUP, "sex": "../" + "long_name" * 1
 
 def fitted(table, target="outcome", **options):
     quick = {"studies": ["compare"], "effort": "quick", "models": ["lr"], "jobs": 1}
-    return workup.run(table, target, **quick, **options).model
+    return workup.run(table, target, **quick | options).model
 
 
 @cache
@@ -43,6 +45,70 @@ def graded():
     score = table.glucose + np.random.default_rng(0).normal(0, 15, len(table))
     outcome = pd.qcut(score, 3, ["low", "medium", "high"])
     return fitted(table.assign(outcome=outcome), outcome_kind="classes")
+
+
+def followed_table(n=300, seed=0):
+    """Older patients, and those with more glucose, relapse sooner. Anyone may die first."""
+    table, rng = simulate.patients(n, seed).drop(columns="outcome"), np.random.default_rng(seed)
+    hazard = 0.12 * np.exp((table.age - 62) / 20 + (table.glucose - 115) / 20)
+    ends = np.column_stack([rng.uniform(3, 12, n), rng.exponential([1 / hazard, [20] * n]).T])
+    state = np.array(["alive", "relapsed", "died"])[ends.argmin(axis=1)]
+    return table.assign(years=ends.min(axis=1).round(2) + 0.01, outcome=state)
+
+
+@cache
+def timed():
+    table = followed_table().replace({"died": "alive"})
+    return fitted(table, positive="relapsed", followup="years", horizon=[5, 2], models=["cox"])
+
+
+@cache
+def competing():
+    events = {"positive": "relapsed", "competing": "died"}
+    return fitted(followed_table(), **events, followup="years", horizon=5, models=["cox"])
+
+
+def _severity(table):
+    return table.glucose + table.age + np.random.default_rng(0).normal(0, 15, len(table))
+
+
+@cache
+def measured():
+    table = simulate.patients()
+    table["outcome"] = (150 - _severity(table) / 2).round(1)
+    named = {"labels": {"outcome": "eGFR"}, "units": {"outcome": "mL/min"}}
+    return fitted(table, **named, models=["linear"])
+
+
+@cache
+def staged():
+    table = simulate.patients()
+    return fitted(table.assign(outcome=pd.qcut(_severity(table), 4, ["I", "II", "III", "IV"])))
+
+
+KINDS = {
+    "two classes": plain,
+    "three classes": graded,
+    "a time": timed,
+    "competing events": competing,
+    "a number": measured,
+    "ordered classes": staged,
+}
+THERAPIES = [f"Chemotherapy followed by radiotherapy and then {last}" for last in ("A", "B")]
+
+
+def ward_table():
+    table, rng = simulate.patients(400), np.random.default_rng(2)
+    return table.assign(
+        therapy=rng.choice(THERAPIES, len(table)),
+        ward=rng.choice(["medical", "surgical"], len(table), p=[0.9, 0.1]),
+    )
+
+
+@cache
+def restricted():
+    """With long categories, a rule on a predictor, and one on a column that is none."""
+    return fitted(ward_table(), include=["age >= 40", "ward = medical"], labels={"age": "Age now"})
 
 
 @cache
@@ -86,10 +152,13 @@ def unusual():
 
 
 @contextmanager
-def served(model, access=None):
+def served(model, access=None, prefix=""):
     """The address of a real server on a free port of 127.0.0.1."""
     listener, address = listen("127.0.0.1", 0)
-    server = uvicorn.Server(uvicorn.Config(create_app(model, access), log_config=None, ws="none"))
+    app = create_app(model, access)
+    if prefix:
+        app, address = Starlette(routes=[Mount(f"/{prefix}", app)]), f"{address}{prefix}/"
+    server = uvicorn.Server(uvicorn.Config(app, log_config=None, ws="none"))
     thread = threading.Thread(target=server.run, args=([listener],))
     thread.start()
     try:

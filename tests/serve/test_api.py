@@ -239,6 +239,6 @@ def test_a_risk_is_never_rounded_to_the_other_side_of_the_threshold():
     model = models.plain()
     cut = float(f"{model.threshold * 100:.3g}")
     for risk in model.threshold + np.linspace(-0.01, 0.01, 200):
-        shown = float(views._beside_threshold(model, risk).rstrip("%"))
+        shown = float(views.written(model, model.schema.outcome.event, risk).rstrip("%"))
         assert shown == pytest.approx(100 * risk, abs=0.5)
         assert (shown >= cut) == (risk >= model.threshold)

@@ -8,6 +8,7 @@ import pandas as pd
 from workup.files import AnyPath, atomic
 from workup.predictor import archive
 from workup.predictor.model import SavedModel
+from workup.predictor.patients import Patients
 from workup.reading.formats import Source
 
 if TYPE_CHECKING:
@@ -39,9 +40,15 @@ class Predictor(SavedModel):
         sheet: str | None = None,
         encoding: str | None = None,
         differs: Iterable[str] = (),
+        over_time: bool = False,
     ) -> pd.DataFrame:
-        """For each row, in order: identifiers, risk, decision and warnings."""
-        frame = self.scores(self.for_population(differs).read(Source(patients, sheet, encoding)))
+        """For each row, in order: identifiers, predictions, decision and warnings.
+
+        For a time to an event, `over_time` adds `risk_at_<T>` for each time of the patient's curve.
+        The frame's `attrs["notes"]` say how the table was read, such as which of its sheets.
+        """
+        read = self.for_population(differs).read(Source(patients, sheet, encoding))
+        frame = self._noted(read, over_time)
         if isinstance(patients, pd.DataFrame) and len(patients) == len(frame):
             frame.index = patients.index
         return frame
@@ -53,10 +60,17 @@ class Predictor(SavedModel):
         sheet: str | None = None,
         encoding: str | None = None,
         differs: Iterable[str] = (),
+        over_time: bool = False,
     ) -> Iterator[pd.DataFrame]:
         """`predict` a block of rows at a time, for a file too large to hold."""
-        source = Source(patients, sheet, encoding)
-        return map(self.scores, self.for_population(differs).stream(source))
+        blocks = self.for_population(differs).stream(Source(patients, sheet, encoding))
+        return (self._noted(block, over_time) for block in blocks)
+
+    def _noted(self, patients: Patients, over_time: bool) -> pd.DataFrame:
+        frame = self.scores(patients, over_time=over_time)
+        if notes := patients.notes:
+            frame.attrs["notes"] = notes
+        return frame
 
     def explain(
         self,
@@ -65,19 +79,21 @@ class Predictor(SavedModel):
         method: str = "shap",
         outcome: Any = None,
         *,
+        horizon: float | None = None,
         sheet: str | None = None,
         encoding: str | None = None,
         differs: Iterable[str] = (),
     ) -> "PatientReport":
-        """Why one patient has their risk, by "shap" or "lime".
+        """Why one patient has their prediction, by "shap" or "lime".
 
         `row` counts from 1, and is by default the first. `outcome` is by default the positive one,
-        or of several the patient's likeliest.
+        or of several the patient's likeliest. For a time to an event, `horizon` is by default the
+        run's first.
         """
         from workup.report.patient import explained
 
         read = self.for_population(differs).read(Source(patients, sheet, encoding))
-        return explained(self, read, row, method, outcome)
+        return explained(self, read, row, method, outcome, horizon)
 
     def save(self, path: AnyPath) -> None:
         """Write a file that `workup.load` opens, in this release and every later one."""

@@ -17,7 +17,7 @@ from workup.core.words import listing
 from workup.predictor.other_units import Measurement
 from workup.reading.cells import Cells
 from workup.reading.numerals import numeral
-from workup.reading.profile import Profile, Rule
+from workup.reading.profile import Criterion, Profile, Rule
 from workup.reading.spelling import SYNONYMS, as_text, key, tidy
 
 _RATIO = 1.8
@@ -40,6 +40,17 @@ class Block:
     measurements: Sequence[Measurement | None]
 
 
+@dataclass(frozen=True, eq=False)
+class RowCautions:
+    warnings: list[str]
+    scorable: Bools
+    implausible: Bools
+    flagged: Bools
+    """The cells whose values a warning speaks of."""
+    limits: dict[tuple[int, int], str]
+    """By row and predictor, the cells such as <140 that say too little to be scored."""
+
+
 def waived(schema: Schema, profile: Profile, differs: Iterable[str]) -> Profile:
     """The profile for patients who really differ from training in these predictors."""
     rules = list(profile.rules)
@@ -51,22 +62,23 @@ def waived(schema: Schema, profile: Profile, differs: Iterable[str]) -> Profile:
     return replace(profile, rules=tuple(rules))
 
 
-def by_row(block: Block, schema: Schema, profile: Profile) -> tuple[list[str], Bools, Bools]:
-    """Each row's warnings, whether it can be scored, and the cells that are implausible."""
+def by_row(block: Block, schema: Schema, profile: Profile) -> RowCautions:
+    """Each row's warnings, and whether it can be scored."""
     x, gaps = block.x, np.isnan(block.x)
     ticks = np.array(["" in rule.spellings for rule in profile.rules])
     empty = (gaps | (ticks & (x == 0) & ~ticks.all())).all(axis=1)
     wild, outside = _beyond(block)
     vague, rounded = _limits(block, profile)
     scorable = ~empty & ~(wild | vague).any(axis=1)
-    said = defaultdict[int, list[str]](list)
+    said, flagged = defaultdict[int, list[str]](list), np.zeros(x.shape, dtype=bool)
+    refused = f"No {schema.outcome.quantity}:"
     for row in np.flatnonzero(empty).tolist():
-        said[row].append("No risk: nothing usable was measured.")
+        said[row].append(f"{refused} nothing usable was measured.")
     for mask, sentence in (
-        (vague, "No risk: {name} is given only as {cell}. Give the measured value."),
+        (vague, "{no} {name} is given only as {cell}. Give the measured value."),
         (
             wild & ~vague,
-            "No risk: {name} is {cell}, far beyond anything plausible (usually {usual}).{hint}",
+            "{no} {name} is {cell}, far beyond anything plausible (usually {usual}).{hint}",
         ),
         (block.strange, "{name} is {cell!r}, {what}, so it counts as not measured."),
         (rounded & ~wild, "{name} is given only as {cell}, and is read as {value}."),
@@ -76,18 +88,31 @@ def by_row(block: Block, schema: Schema, profile: Profile) -> tuple[list[str], B
             "{name} is {cell}, outside the range seen in training (usually {usual}).{hint}",
         ),
     ):
+        flagged |= mask
         for j in np.flatnonzero(mask.any(axis=0)).tolist():
             for row, words in _words(
                 block, schema, j, np.flatnonzero(mask[:, j]), "{hint}" in sentence
             ):
-                said[row].append(sentence.format(**words))
+                said[row].append(sentence.format(no=refused, **words))
     for row in np.flatnonzero(novelty.unlike(profile.shape, x) & scorable).tolist():
         said[row].append("Taken together, these values are unlike any patient's in training.")
     warnings = _gaps(gaps & ~block.strange & ~empty[:, None], schema)
     for row, sentences in said.items():
         more = [f"There are {len(sentences) - 8:,} more warnings."] if len(sentences) > 8 else []
         warnings[row] = " ".join([*sentences[:8], *more, warnings[row]]).strip()
-    return warnings, scorable, wild
+    limits = {
+        (row, j): cell
+        for j in np.flatnonzero(vague.any(axis=0)).tolist()
+        for rows in [np.flatnonzero(vague[:, j])]
+        for row, cell in zip(rows.tolist(), block.cells[j].at(rows), strict=True)
+    }
+    return RowCautions(warnings, scorable, wild, flagged, limits)
+
+
+def only_for(schema: Schema, criteria: Iterable[Criterion]) -> str:
+    """The rules of `--include`, under the labels of their columns."""
+    rules = [schema.labels[rule.column] + rule.text.removeprefix(rule.column) for rule in criteria]
+    return f"The model is only for patients with {' and '.join(rules)}." if rules else ""
 
 
 def _beyond(block: Block) -> tuple[Bools, Bools]:
@@ -156,11 +181,15 @@ def _words(
 def _what(column: Column, cell: str) -> str:
     if column.is_category:
         return "a category that the model does not know"
+    if column.is_date:
+        return "not a date"
     return "in a unit that cannot be converted to the model's" if numeral(cell) else "not a number"
 
 
 def _hint(measurement: Measurement, value: float, cell: str) -> str:
     """The likely unit of one odd value that states none."""
+    if measurement.column.is_date:
+        return ""
     if not (found := measurement.likely(value)) or ((read := numeral(cell)) and read.unit):
         return ""
     if not measurement.analyte:
@@ -228,7 +257,7 @@ class FileCheck:
 def _other_units(measurement: Measurement, values: Floats, training: Floats, whole: bool) -> str:
     limits, column = measurement.range, measurement.column
     values, training = (each[~np.isnan(each) & (each != 0)] for each in (values, training))
-    if limits.is_waived or len(values) < 3:
+    if limits.is_waived or column.is_date or len(values) < 3:
         return ""
 
     def beyond(low: float, high: float) -> float:
@@ -287,6 +316,8 @@ def _named(column: Column) -> str:
 
 
 def _usual(column: Column) -> str:
+    if column.is_date:
+        return f"{column.show(column.low)} to {column.show(column.high)}"
     return f"{_span(column.low, column.high)} {column.unit}".strip()
 
 

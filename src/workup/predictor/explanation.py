@@ -1,4 +1,4 @@
-"""Why one patient has the risk that they have."""
+"""Why one patient has the prediction that they have."""
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -12,15 +12,15 @@ from workup.core.arrays import Floats, PredictFunction
 from workup.core.errors import DataError, OptionError, nearest
 from workup.core.measure import View
 from workup.core.outcome import ExactShapley, Outcome
-from workup.core.schema import Schema
-from workup.core.words import counted
+from workup.core.schema import Column, Schema
+from workup.core.words import counted, listing
 from workup.explain.agreement import Agreement, agreement, largest
 from workup.explain.background import usual_values
 from workup.explain.curves import what_if
 from workup.explain.forest import MOST_ON_A_PATH
 from workup.explain.lime import Lime, lime
 from workup.explain.shapley import ALWAYS_EXACT, Shapley, shapley
-from workup.predictor.model import SavedModel
+from workup.predictor.model import SavedModel, timeline
 from workup.predictor.patients import Patients
 
 METHODS = ("shap", "lime")
@@ -30,7 +30,7 @@ _MOST_LEAVES = 10_000
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Explanation:
-    """Of one row's risk of one outcome. Each part is computed when it is first asked for."""
+    """Of one output for one row. Each part is computed when it is first asked for."""
 
     model: PredictFunction
     schema: Schema
@@ -44,10 +44,39 @@ class Explanation:
     warnings: str = ""
     exact: ExactShapley | None = None
     """For a forest: it takes the place of sampling, where no row has a gap."""
+    notice: str = ""
+    """That the model showed no signal. The warnings begin with it."""
+    notes: tuple[str, ...] = ()
+    """Of the patient's table as a whole."""
 
     @cached_property
+    def predicted(self) -> Floats:
+        """Every output."""
+        return np.asarray(self.model(self.patient[None])[0])
+
+    @property
+    def prediction(self) -> float:
+        """The one that is explained."""
+        return float(self.predicted[self.view.output])
+
+    @property
     def risk(self) -> float:
-        return float(self.model(self.patient[None])[0, self.view.output])
+        """The `prediction`, by the name that it has for any outcome but a number."""
+        return self.prediction
+
+    @property
+    def predictions(self) -> dict[str, float]:
+        """All that `workup predict` gives the patient."""
+        return {v.heading: float(self.predicted[v.output]) for v in self.schema.outcome.reported}
+
+    def over_time(self) -> pd.DataFrame:
+        """The risk by each of some rising times. `horizon` marks those that the run asked for."""
+        outcome = self.schema.outcome
+        rows = [
+            (time, self.predicted[view.output], view in outcome.reported)
+            for time, view in timeline(outcome, "A curve over time").items()
+        ]
+        return pd.DataFrame(rows, columns=["time", "risk", "horizon"])
 
     @cached_property
     def shapley(self) -> Shapley:
@@ -71,7 +100,7 @@ class Explanation:
 
     @property
     def base(self) -> float:
-        """Where the contributions start: the background's mean risk, or LIME's intercept."""
+        """Where the contributions start: the background's mean, or LIME's intercept."""
         by_class = self.lime.intercept if self.method == "lime" else self.shapley.base
         return float(by_class[self.view.output])
 
@@ -109,7 +138,7 @@ class Explanation:
         return table.iloc[largest(values)].reset_index(drop=True)
 
     def what_if(self, *predictors: str, most: int = 6) -> pd.DataFrame:
-        """The risk as each predictor alone takes its usual values; by default the leading ones.
+        """The prediction as each predictor alone takes its usual values; by default the leaders.
 
         `own` marks the patient's value, which is NaN where it was not measured.
         """
@@ -126,13 +155,14 @@ class Explanation:
         ]
         curves = what_if(self.model, self.patient[None], chosen, grids)
         rows = [
-            (column.name, value, column.show(value), risk, np.isnan(value) or value == own)
+            (column.name, value, _as_given(column, value), found, np.isnan(value) or value == own)
             for column, own, grid, curve in zip(
                 columns, self.patient[chosen], grids, curves, strict=True
             )
-            for value, risk in zip(grid, curve[:, 0, self.view.output], strict=True)
+            for value, found in zip(grid, curve[:, 0, self.view.output], strict=True)
         ]
-        return pd.DataFrame(rows, columns=["predictor", "value", "label", "risk", "own"])
+        quantity = self.schema.outcome.quantity
+        return pd.DataFrame(rows, columns=["predictor", "value", "label", quantity, "own"])
 
     def to_shap(self) -> Any:
         """The Shapley values as a `shap.Explanation`, for shap's own plots."""
@@ -150,12 +180,17 @@ class Explanation:
 
     @property
     def _shown(self) -> list[str]:
-        return [c.show(value) for c, value in zip(self.schema.columns, self.patient, strict=True)]
+        return list(map(_as_given, self.schema.columns, self.patient))
 
     def _values(self, method: str) -> Floats:
         return (self.lime.values if method == "lime" else self.shapley.values[0])[
             :, self.view.output
         ]
+
+
+def _as_given(column: Column, value: float) -> str:
+    """A new patient may have been measured more finely than any in training."""
+    return replace(column, decimals=None).show(value)
 
 
 def explain(
@@ -164,23 +199,27 @@ def explain(
     row: int | None = None,
     method: str = "shap",
     outcome: Any = None,
+    horizon: float | None = None,
 ) -> Explanation:
     """Of one `row`, counted from 1, of patients that have been read."""
     if method not in METHODS:
         raise OptionError(f"There is no method {method!r}.", nearest(str(method), METHODS))
     at, kind = position(patients, row), model.schema.outcome
     patient = patients.x[at]
+    view = view_of(kind, outcome, model.fitted.predict(patient[None]))
     return Explanation(
         kind.explainable(model.fitted, len(patient)),
         model.schema,
         patient,
         model.background.rows,
-        view_of(kind, outcome, model.fitted.predict(patient[None])),
+        view if horizon is None else _view_by(kind, horizon),
         method,
         at + 1,
         {str(name): str(cell) for name, cell in patients.ids.iloc[at].dropna().items()},
         model.warnings(patients)[0][at],
         kind.exact_shapley(model.fitted, _MOST_LEAVES),
+        model.card.notice,
+        tuple(patients.notes),
     )
 
 
@@ -194,17 +233,32 @@ def position(patients: Patients, row: int | None) -> int:
         )
     if not patients.scorable[row - 1]:
         raise DataError(
-            f"Row {row} has no risk to explain. {patients.warnings[row - 1]}".strip(),
+            f"Row {row} has no {patients.schema.outcome.quantity} to explain. "
+            f"{patients.warnings[row - 1]}".strip(),
             "Correct that row, or choose another with --row.",
         )
     return row - 1
 
 
 def view_of(outcome: Outcome, label: Any, predicted: Floats) -> View:
-    """The output that the user named, or else the leading one of the first row of `predicted`."""
+    """The output that the user named, or else the leading one of the first row of `predicted`.
+
+    A name is a value of the outcome, or a column of `workup predict`.
+    """
     if label is None:
         return outcome.outputs[int(outcome.leading(predicted)[0])]
-    views = {view.label: view for view in outcome.outputs}
-    if str(label) not in views:
+    views = dict[str, View]()
+    for view in outcome.outputs:
+        views.setdefault(view.label, view)  # Every time has the event's label.
+    named = {view.heading: view for view in outcome.reported} | views
+    if str(label) not in named:
         raise OptionError(f"There is no outcome {label!r}.", nearest(str(label), views))
-    return views[str(label)]
+    return named[str(label)]
+
+
+def _view_by(outcome: Outcome, horizon: float) -> View:
+    views = timeline(outcome, "--horizon")
+    if horizon not in views:
+        times = listing((f"{time:g}" for time in views), len(views))
+        raise OptionError(f"The model gives no risk by {horizon}.", f"Its times are {times}.")
+    return views[horizon]

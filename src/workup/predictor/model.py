@@ -1,6 +1,6 @@
 """A trained model with all that it takes to score new patients safely."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -8,7 +8,10 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from workup.core.arrays import Bools, Floats
+from workup.core.arrays import Bools, Floats, Ints
+from workup.core.errors import OptionError
+from workup.core.measure import View
+from workup.core.outcome import Outcome
 from workup.core.protocols import Fitted
 from workup.core.schema import Schema
 from workup.core.words import paragraph
@@ -63,16 +66,24 @@ class SavedModel:
     def stream(self, source: Any) -> Iterator[Patients]:
         return stream_patients(source, self.schema, self.profile, self.background.rows)
 
-    def scores(self, patients: Patients) -> pd.DataFrame:
-        """For each row, in order: identifiers, predictions, decision and warnings."""
-        outcome, scorable = self.schema.outcome, patients.scorable
-        predicted = np.full((len(scorable), len(outcome.outputs)), np.nan)
-        if scorable.any():
+    def predicted(self, patients: Patients) -> Floats:
+        """Rows by outputs; NaN in a row that cannot be scored."""
+        predicted = np.full((len(patients), len(self.schema.outcome.outputs)), np.nan)
+        if (scorable := patients.scorable).any():
             predicted[scorable] = self.fitted.predict(patients.x[scorable])
+        return predicted
+
+    def scores(self, patients: Patients, *, over_time: bool = False) -> pd.DataFrame:
+        """For each row, in order: identifiers, predictions, decision and warnings."""
+        outcome, predicted = self.schema.outcome, self.predicted(patients)
+        views = {view.heading: view for view in outcome.reported[: 1 if over_time else None]}
+        if over_time:
+            curve = timeline(outcome, "--over-time").items()
+            views |= {f"risk_at_{time:g}": view for time, view in curve}
         decision = np.array(outcome.labels, dtype=object)[outcome.decide(predicted, self.threshold)]
         warnings, decided = self.warnings(patients)
         own = {
-            **{view.heading: predicted[:, view.output] for view in outcome.reported},
+            **{heading: predicted[:, view.output] for heading, view in views.items()},
             "decision": np.where(decided, decision, np.array(None)),
             "warnings": warnings,
         }
@@ -86,7 +97,10 @@ class SavedModel:
         warnings, gaps = list(patients.warnings), np.isnan(patients.x) & patients.scorable[:, None]
         undecided = gaps @ self.reliance > MOST_BLANK if gaps.any() else gaps.any(axis=1)
         for row in np.flatnonzero(undecided).tolist():
-            warnings[row] = paragraph(self._to_measure(gaps[row]), warnings[row])
+            blank = (self.schema.columns[j].name for j in self.to_measure(gaps[row]))
+            warnings[row] = paragraph(
+                self.too_few(self.schema.labels.listing(blank)), warnings[row]
+            )
         if notice := self.card.notice:
             warnings = [paragraph(notice, warning) for warning in warnings]
         return warnings, patients.scorable & ~undecided
@@ -96,11 +110,28 @@ class SavedModel:
         """Each predictor's share of what the model relies on."""
         return reliance.shares(self.fitted.predict, self.background.rows)
 
-    def _to_measure(self, gaps: Bools) -> str:
-        """Names the blanks that matter most: enough of them to leave half of what is allowed."""
+    @property
+    def eligibility(self) -> str:
+        """Whom it is for, where the run had `--include`."""
+        return cautions.only_for(self.schema, self.profile.criteria)
+
+    def to_measure(self, gaps: Bools) -> Ints:
+        """The blanks that matter most: enough of them to leave half of what is allowed."""
         blank = self.reliance * gaps
         order = np.argsort(-blank, kind="stable")
-        needed = 1 + np.count_nonzero(blank.sum() - np.cumsum(blank[order]) > MOST_BLANK / 2)
-        names = self.schema.labels.listing(self.schema.columns[j].name for j in order[:needed])
-        lead = "No decision" if self.schema.outcome.decides else "Its interval is too narrow"
+        return order[: 1 + np.count_nonzero(blank.sum() - np.cumsum(blank[order]) > MOST_BLANK / 2)]
+
+    def too_few(self, names: str) -> str:
+        """What is said of a row whose blanks pass `MOST_BLANK`."""
+        lead = "No decision" if self.schema.outcome.decides else "The interval is too narrow"
         return f"{lead}: most of what the model relies on was not measured. Measure {names}."
+
+
+def timeline(outcome: Outcome, asked: str) -> Mapping[float, View]:
+    """The outputs over time, without which what was `asked` is refused."""
+    if not outcome.over_time:
+        raise OptionError(
+            f"{asked} needs a time to an event, and this model of {outcome.target!r} has none.",
+            "A run with --followup COL gives such a model.",
+        )
+    return outcome.over_time

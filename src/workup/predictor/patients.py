@@ -1,7 +1,7 @@
 """New patients, read by the rules of a model's own table. No row is dropped or moved."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
@@ -48,6 +48,10 @@ class Patients:
     """The rows that meet each criterion of training whose column the input has."""
     implausible: Bools
     """The cells of `x` whose values keep their rows from being scored."""
+    flagged: Bools
+    """The cells of `x` whose values a warning speaks of."""
+    limits: Mapping[tuple[int, int], str]
+    """By their place in `x`, the cells such as <140 that say too little to be scored."""
 
     def __len__(self) -> int:
         return len(self.x)
@@ -56,6 +60,15 @@ class Patients:
     def ids(self) -> pd.DataFrame:
         """The input's identifier columns, as written."""
         return self.written.frame(self.identifiers)
+
+    @property
+    def notes(self) -> list[str]:
+        """Of the table as a whole: how it was read, and the criteria that it could not show."""
+        notes = [note.message for note in self.written.notes]
+        if absent := [c for c in self.profile.criteria if not self.written.match(c.column)]:
+            unchecked = "That was not checked, as the table has no such column."
+            notes.append(f"{cautions.only_for(self.schema, absent)} {unchecked}")
+        return notes
 
     def values(self, column: str) -> pd.Series:
         """Any column of the input, as numbers, dates or categories."""
@@ -117,25 +130,29 @@ def _read(
             check.judge(whole=following is None)
         if identifiers is None:
             identifiers = _identifiers(table, {*found, table.match(schema.target)}, profile)
-        warnings, scorable, implausible = cautions.by_row(block, schema, profile)
+        rows = cautions.by_row(block, schema, profile)
         eligible = np.ones(len(table), bool)
         for rule in (rule for rule in profile.criteria if table.match(rule.column)):
             meets, fails = criteria.judge(rule, table)
             eligible &= meets
-            said = f"The model is only for patients with {rule.text}."
+            said = cautions.only_for(schema, [rule])
             for row in np.flatnonzero(fails).tolist():
-                warnings[row] = f"{said} {warnings[row]}".strip()
+                rows.warnings[row] = f"{said} {rows.warnings[row]}".strip()
+            if rule.column in schema.names:
+                rows.flagged[fails, schema.index(rule.column)] = True
         yield Patients(
             block.x,
-            warnings,
-            scorable,
+            rows.warnings,
+            rows.scorable,
             schema,
             profile,
             table,
             identifiers,
             block.strange,
             eligible,
-            implausible,
+            rows.implausible,
+            rows.flagged,
+            rows.limits,
         )
         table = following
 

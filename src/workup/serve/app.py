@@ -14,9 +14,10 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from workup import __version__
+from workup.core.words import paragraph
 from workup.predictor.model import SavedModel
 from workup.reading.writing import csv_bytes
-from workup.serve import form, messages, records, tables, views
+from workup.serve import form, messages, records, table_views, tables, views
 from workup.serve.access import Access
 from workup.serve.guard import Guard
 from workup.serve.messages import ExplainRequest, PageRequest, PredictRequest
@@ -26,6 +27,7 @@ T = TypeVar("T")
 
 _TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 _FILE = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
+_FOR_RESEARCH = "For research: this is not a medical device."
 _EXAMPLE = 'Send {"patients": [{"column": value}]} with Content-Type: application/json.'
 
 
@@ -62,7 +64,7 @@ def create_app(
     model = model.for_population(differs)
     app = FastAPI(
         title=f"workup: {model.schema.outcome.title}",
-        description=f"{model.card.notice} For research: this is not a medical device.".strip(),
+        description=paragraph(model.card.notice, model.eligibility, _FOR_RESEARCH),
         version=__version__,
         docs_url=None,  # Both viewers load their scripts from the network.
         redoc_url=None,
@@ -104,14 +106,15 @@ def _api(model: SavedModel, quick: Lane, slow: Lane) -> APIRouter:
 
     @router.post("/predict", response_model=messages.Predictions)
     async def predict(asked: PredictRequest) -> Response:
-        """Each patient's risk, in order: the rows of `workup predict`."""
-        found = await quick(records.predictions, model, asked.patients)
+        """Each patient's prediction, in order: the rows of `workup predict`."""
+        found = await quick(records.predictions, model, asked.patients, asked.over_time)
         return reply({"predictions": found, **caution})
 
     @router.post("/explain", response_model=messages.Explanations)
     async def explain(asked: ExplainRequest) -> Response:
-        """Why each patient has their risk: what `workup explain --json` prints."""
-        found = await slow(records.explanations, model, asked.patients, asked.method, asked.outcome)
+        """Why each patient has their prediction: what `workup explain --json` prints."""
+        question = asked.method, asked.outcome, asked.horizon
+        found = await slow(records.explanations, model, asked.patients, *question)
         return reply({"explanations": found, **caution})
 
     @router.post(
@@ -120,9 +123,9 @@ def _api(model: SavedModel, quick: Lane, slow: Lane) -> APIRouter:
         responses={200: {"content": {"text/csv": {}}}},
         openapi_extra={"requestBody": {"required": True, "content": _FILE}},
     )
-    async def predict_table(upload: Uploaded) -> Response:
+    async def predict_table(upload: Uploaded, over_time: bool = False) -> Response:
         """From the bytes of any file that `workup predict` reads, to the CSV that it writes."""
-        content = await slow(lambda: csv_bytes(tables.scores(model, upload)))
+        content = await slow(lambda: csv_bytes(tables.scores(model, upload, over_time)[0]))
         return Response(content, media_type="text/csv")
 
     @router.get("/model")
@@ -148,9 +151,9 @@ def _page(model: SavedModel, quick: Lane, slow: Lane) -> APIRouter:
             raise HTTPException(404)
         return Response(assets[name], media_type=_TYPES[PurePath(name).suffix])
 
-    @router.post("/page/risk")
-    async def risk(asked: PageRequest) -> Response:
-        return reply(await quick(views.risk, model, asked))
+    @router.post("/page/result")
+    async def result(asked: PageRequest) -> Response:
+        return reply(await quick(views.result, model, asked))
 
     @router.post("/page/reasons")
     async def reasons(asked: PageRequest) -> Response:
@@ -162,11 +165,15 @@ def _page(model: SavedModel, quick: Lane, slow: Lane) -> APIRouter:
 
     @router.post("/page/table")
     async def table(upload: Uploaded) -> Response:
-        return reply(await slow(views.table, model, upload))
+        return reply(await slow(table_views.table, model, upload))
+
+    @router.post("/page/table/sheets")
+    async def sheets(upload: Uploaded) -> Response:
+        return reply(await slow(tables.sheets, upload))
 
     @router.post("/page/table/row")
     async def table_row(upload: Uploaded, row: Annotated[int, Query(ge=1)]) -> Response:
-        return reply(await slow(views.table_row, model, upload, row))
+        return reply(await slow(table_views.row, model, upload, row))
 
     return router
 

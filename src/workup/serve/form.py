@@ -12,12 +12,15 @@ from workup.core.schema import Column
 from workup.core.words import figure
 from workup.predictor.model import SavedModel
 from workup.reading.profile import Profile
-from workup.reading.writing import csv_bytes
 from workup.report.card import condition, statements
 from workup.report.kinds import wording
 from workup.report.page import templates
-from workup.report.patient import NOT_CAUSES
+from workup.report.patient import not_causes, patient_words
 from workup.serve.guard import MOST_TABLE_BYTES
+from workup.serve.tables import for_spreadsheet
+
+NARROW = 12
+"""The letters that a list surely shows beside its label."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,10 @@ class Field:
     """For a category, what is sent and what is shown."""
     hint: str
     example: Any
+
+    @property
+    def is_wide(self) -> bool:
+        return self.kind == "category" and max(map(len, self.options.values())) > NARROW
 
 
 def page(model: SavedModel) -> str:
@@ -47,8 +54,10 @@ def page(model: SavedModel) -> str:
             evidence=said.values(),
             condition=condition(model),
             notice=model.card.notice,
-            not_causes=NOT_CAUSES,
-            blank=csv_bytes(pd.DataFrame(columns=model.schema.names)).decode(),
+            not_causes=not_causes(outcome),
+            words=patient_words(outcome),
+            eligibility=model.eligibility,
+            blank=for_spreadsheet(pd.DataFrame(columns=model.schema.names)),
             most_bytes=MOST_TABLE_BYTES,
             version=__version__,
         )
@@ -64,8 +73,8 @@ def usual(column: Column) -> str:
 def example(model: SavedModel) -> dict[str, Any]:
     """The made-up row of the model's background that is most complete, then most ordinary."""
     rows = model.background.rows
-    risks = model.fitted.predict(rows)
-    apart = np.abs(risks - risks.mean(axis=0)).sum(axis=1)
+    predicted = model.fitted.predict(rows)
+    apart = np.abs(predicted - predicted.mean(axis=0)).sum(axis=1)
     return record(model, rows[np.lexsort((apart, np.isnan(rows).sum(axis=1)))[0]])
 
 
@@ -93,6 +102,6 @@ def _fields(model: SavedModel) -> list[Field]:
         is_tick = _is_tick(model.profile, j)
         options = {"": column.levels[0] if is_tick else "not measured"}
         options |= {level: level for level in column.levels[is_tick:]}
-        hint = usual(column) if kind == "number" else ""
+        hint = usual(column) if kind != "category" else ""
         fields.append(Field(column, kind, options, hint, made_up[column.name]))
     return fields

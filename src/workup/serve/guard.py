@@ -67,7 +67,8 @@ class Guard:
 
 def _limited(scope: Scope, receive: Receive) -> Receive:
     """Refuses a body that is announced as too large unread, and any other once it proves so."""
-    most = MOST_TABLE_BYTES if "/table" in scope["path"] else MOST_JSON_BYTES
+    route = scope["path"].removeprefix(scope.get("root_path", ""))
+    most = MOST_TABLE_BYTES if "/table" in route else MOST_JSON_BYTES
     announced = Headers(scope=scope).get("content-length", "")
     size = 0
 

@@ -6,6 +6,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from workup.core.schema import Column
 from workup.predictor.model import SavedModel
+from workup.report.patient import patient_words
 from workup.serve import form
 
 MOST_PATIENTS = 10_000
@@ -30,6 +31,9 @@ class _Request(BaseModel):
 
 class PredictRequest(_Request):
     patients: list[PatientValues] = Field(min_length=1, max_length=MOST_PATIENTS, fail_fast=True)
+    over_time: bool = Field(
+        False, description="For a time to an event, add risk_at_<T> for each time of the curve."
+    )
 
 
 class ExplainRequest(_Request):
@@ -39,6 +43,9 @@ class ExplainRequest(_Request):
         None,
         coerce_numbers_to_str=True,
         description="Whose risk to explain. Default: the positive outcome, or the likeliest.",
+    )
+    horizon: float | None = Field(
+        None, description="For a time to an event, the time whose risk to explain."
     )
 
 
@@ -78,13 +85,15 @@ class Explanation(BaseModel):
 
     model_config = ConfigDict(extra="allow")
 
-    risk: float
-    base: float = Field(description="The average risk, or LIME's intercept.")
+    base: float = Field(description="The average prediction, or LIME's intercept.")
     contributions: dict[str, float] = Field(description="By column, from the largest in size.")
     outcome: str
+    subject: str = Field(description="What is explained.")
+    predictions: dict[str, float] = Field(description="The patient's figures, as from /predict.")
     method: str
     sentence: str
     warnings: str
+    notes: list[str]
 
 
 class Explanations(_Reply):
@@ -92,7 +101,7 @@ class Explanations(_Reply):
 
 
 def specialise(document: dict[str, Any], model: SavedModel) -> None:
-    """Put this model's own columns and risks into an OpenAPI document."""
+    """Put this model's own columns and predictions into an OpenAPI document."""
     schema, schemas = model.schema, document["components"]["schemas"]
     schemas["Patient"] = {
         "type": "object",
@@ -107,11 +116,18 @@ def specialise(document: dict[str, Any], model: SavedModel) -> None:
     patient = {"$ref": "#/components/schemas/Patient"}
     for request in (PredictRequest, ExplainRequest):
         schemas[request.__name__]["properties"]["patients"]["items"] = patient
-    for view in schema.outcome.views:
-        schemas["Prediction"]["properties"][view.heading] = {
+    outcome, prediction = schema.outcome, schemas["Prediction"]
+    words = patient_words(outcome)
+    for view in outcome.reported:
+        prediction["properties"][view.heading] = {
             "type": ["number", "null"],
-            "description": f"The probability that {schema.outcome.title} is {view.label}.",
+            "description": f"The {words.scale_of(view).of(view.subject)}.",
         }
+    if not outcome.decides:
+        del prediction["properties"]["decision"]
+        prediction["required"].remove("decision")
+    schemas["Explanation"]["properties"][outcome.quantity] = {"type": "number"}
+    schemas["Explanation"]["required"].append(outcome.quantity)
 
 
 def _column(column: Column, is_date: bool) -> dict[str, Any]:

@@ -19,19 +19,22 @@ MOST_CELLS = 1_000_000
 Records = Sequence[dict[str, Any]]
 
 
-def predictions(model: SavedModel, records: Records) -> list[dict[str, Any]]:
-    return rows(model.scores(read(model, records)))
+def predictions(model: SavedModel, records: Records, over_time: bool) -> list[dict[str, Any]]:
+    patients = read(model, records)
+    with blaming("over_time"):
+        return rows(model.scores(patients, over_time=over_time))
 
 
 def explanations(
-    model: SavedModel, records: Records, method: str, outcome: str | None
+    model: SavedModel, records: Records, method: str, outcome: str | None, horizon: float | None
 ) -> list[dict[str, Any]]:
     patients = read(model, records)
     for row in np.flatnonzero(~patients.scorable).tolist():
         raise Refusal.at(["patients", row], model.warnings(patients)[0][row])
-    with blaming("outcome"):
+    with blaming("outcome" if horizon is None else "horizon"):
         found = [
-            explained(model, patients, row + 1, method, outcome) for row in range(len(records))
+            explained(model, patients, row + 1, method, outcome, horizon)
+            for row in range(len(records))
         ]
     return [each.summary() for each in found]
 

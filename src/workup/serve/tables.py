@@ -13,6 +13,8 @@ from workup.core.errors import DataError
 from workup.predictor.model import SavedModel
 from workup.predictor.patients import Patients
 from workup.reading.formats import Source
+from workup.reading.formats.workbooks import sheet_names
+from workup.reading.writing import csv_bytes
 from workup.serve.records import blaming
 
 MOST_ROWS = 200_000
@@ -26,9 +28,26 @@ class Upload:
     sheet: str | None
 
 
-def scores(model: SavedModel, upload: Upload) -> pd.DataFrame:
+def scores(
+    model: SavedModel, upload: Upload, over_time: bool = False
+) -> tuple[pd.DataFrame, list[str]]:
+    """Every row's, and the notes on the table as a whole."""
     with blocks(model, upload) as read:
-        return pd.concat(map(model.scores, read), ignore_index=True)
+        frames, notes = zip(
+            *((model.scores(block, over_time=over_time), block.notes) for block in read),
+            strict=True,
+        )
+    return pd.concat(frames, ignore_index=True), notes[-1]
+
+
+def sheets(upload: Upload) -> list[str]:
+    with blaming("body"), _as_file(upload) as path:
+        return sheet_names(path)
+
+
+def for_spreadsheet(frame: pd.DataFrame) -> str:
+    """CSV behind a byte order mark, without which Excel takes it for the machine's code page."""
+    return "\ufeff" + csv_bytes(frame).decode()
 
 
 @contextmanager

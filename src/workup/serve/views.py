@@ -1,30 +1,37 @@
-"""What the page shows of patients, in words and coordinates. The browser only lays it out."""
+"""What the page shows of one patient, in words and coordinates. The browser only lays it out."""
 
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from workup.core.words import counted, percent, points
+from workup.core.arrays import Floats
+from workup.core.measure import View
+from workup.core.words import capital
 from workup.predictor.model import SavedModel
-from workup.reading.writing import csv_bytes
+from workup.predictor.patients import Patients
 from workup.report.card import statements
-from workup.report.patient import PatientReport, explained
+from workup.report.patient import PatientReport, explained, patient_words
 from workup.report.summary import plain
-from workup.serve import form, records, tables
+from workup.serve import records
 from workup.serve.messages import PageRequest
-from workup.serve.replies import Refusal
 
 Shown = dict[str, Any]
 LEADING = 6
-SHOWN_ROWS = 100
 
 
 def about(model: SavedModel) -> Shown:
-    schema, card = model.schema, model.card
-    named = {"target": schema.target, "classes": schema.outcome.labels, "predictors": schema.names}
+    schema, card, outcome = model.schema, model.card, model.schema.outcome
+    named = {
+        "target": schema.target,
+        "outcome": outcome.summary(),
+        "classes": outcome.labels if outcome.decides else (),
+        "predictors": schema.names,
+        "outputs": [view.heading for view in outcome.reported],
+        "include": [rule.text for rule in model.profile.criteria],
+    }
     score = {
-        schema.outcome.primary.name: card.headline.value,
+        outcome.primary.name: card.headline.value,
         "low": card.headline.low,
         "high": card.headline.high,
     }
@@ -37,25 +44,70 @@ def about(model: SavedModel) -> Shown:
     return dict(plain(described | statements(model) | score | own))
 
 
-def risk(model: SavedModel, asked: PageRequest) -> Shown:
-    return _scored(model, records.predictions(model, [asked.patient])[0])
+def result(model: SavedModel, asked: PageRequest) -> Shown:
+    """The prediction, with its decision or its interval, and the warnings."""
+    patients, outcome = records.read(model, [asked.patient]), model.schema.outcome
+    said = cautions(model, patients, 0)
+    if not patients.scorable[0]:
+        return {"prediction": None, "text": f"No {outcome.quantity} can be given.", **said}
+    predicted, is_own = model.predicted(patients), model.warnings(patients)[1][0]
+    stratum = int(outcome.decide(predicted, model.threshold)[0])
+    decision, own = outcome.labels[stratum] if is_own else None, predicted[0]
+    answer = patient_words(outcome).answer(own, model.threshold, decision)
+    threshold = model.threshold if is_own else None
+    return {
+        "prediction": own[outcome.leading(predicted)[0]],
+        **{name: getattr(answer, name) for name in ("caption", "text", "lead", "detail")},
+        "tone": "void" if not is_own else "above" if threshold and stratum else "",
+        "threshold": threshold,
+        "interval": answer.interval,
+        "risks": [
+            {
+                "title": title,
+                "points": [
+                    {"label": label, "own": label == decision, **_point(model, view, own)}
+                    for label, view in views.items()
+                ],
+            }
+            for title, views in answer.risks.items()
+        ],
+        "course": _course(model, own),
+        **said,
+    }
+
+
+def cautions(model: SavedModel, patients: Patients, row: int) -> Shown:
+    """A row's warnings, and the fields that they are about. No signal has a banner of its own."""
+    warnings, decided = model.warnings(patients)
+    flagged = patients.flagged[row].copy()
+    if patients.scorable[row] and not decided[row]:
+        flagged[model.to_measure(np.isnan(patients.x[row]))] = True
+    return {
+        "warnings": warnings[row].removeprefix(model.card.notice).strip(),
+        "flagged": np.flatnonzero(flagged).tolist(),
+    }
 
 
 def reasons(model: SavedModel, asked: PageRequest) -> Shown:
-    """The waterfall: every predictor's step from the average risk to the patient's."""
+    """The waterfall: every predictor's step from the average prediction to the patient's."""
     told = _explanation(model, asked)
-    found = told.numbers
+    found, scale = told.numbers, told.scale
     table = found.frame()
     rest = table.contribution[::-1].cumsum()[::-1]
     return {
-        "outcome": found.view.label,
         "sentence": told.sentence,
-        "quality": told.quality,
-        "base": _risk(found.base),
-        "risk": {"value": found.risk, "text": _beside_threshold(model, found.risk)},
+        "quality": f"Steps are in {scale.unit or 'the outcome’s own units'}. {told.quality}",
+        "least": scale.least,
+        "threshold": model.threshold if found.view == model.schema.outcome.event else None,
+        "base": {
+            "label": f"Average {scale.noun}",
+            "value": found.base,
+            "text": scale.value(found.base),
+        },
+        "own": {"label": "This patient", **_point(model, found.view, found.predicted)},
         "steps": [
-            {"label": label, "change": change, "text": points(change), "onward": points(onward)}
-            for label, change, onward in zip(table.condition, table.contribution, rest, strict=True)
+            {"label": label, "change": step, "text": scale.step(step), "onward": scale.step(onward)}
+            for label, step, onward in zip(table.condition, table.contribution, rest, strict=True)
         ],
         "curves": _curves(model, told, list(table.predictor[:LEADING])),
     }
@@ -65,46 +117,27 @@ def curve(model: SavedModel, asked: PageRequest) -> Shown:
     return _curves(model, _explanation(model, asked), [asked.predictor])[0]
 
 
-def table(model: SavedModel, upload: tables.Upload) -> Shown:
-    frame = tables.scores(model, upload)
-    first_risk = model.schema.outcome.views[0].heading
-    identifiers = list(frame.columns[: frame.columns.get_loc(first_risk)])
-    decisions, scored = frame.decision.value_counts(), frame[first_risk].notna()
-    tally = [
-        (f"decided {model.schema.outcome.title} = {label}", decisions.get(label, 0))
-        for label in model.schema.outcome.labels[::-1]
+def written(model: SavedModel, view: View, value: float) -> str:
+    return patient_words(model.schema.outcome).written(view, value, model.threshold)
+
+
+def _point(model: SavedModel, view: View, predicted: Floats) -> Shown:
+    value = float(predicted[view.output])
+    return {"value": value, "text": written(model, view, value)}
+
+
+def _course(model: SavedModel, predicted: Floats) -> Shown | None:
+    """The curve over time, on which the first horizon is the patient's own point."""
+    outcome = model.schema.outcome
+    if not outcome.over_time:
+        return None
+    words = patient_words(outcome)
+    points = [
+        {"x": time, "label": words.time(time), "own": view == outcome.event}
+        | _point(model, view, predicted)
+        for time, view in outcome.over_time.items()
     ]
-    if undecided := (scored & frame.decision.isna()).sum():
-        tally += [("without a decision", undecided)]
-    tally += [("with a warning", (scored & (frame.warnings != model.card.notice)).sum())]
-    tally += [("without a risk", (~scored).sum())]
-    return {
-        "count": len(frame),
-        "summary": f"{scored.sum():,} of {counted(len(frame), 'row')} scored",
-        "tally": [{"label": label, "count": f"{count:,}"} for label, count in tally],
-        "identifiers": identifiers,
-        "rows": [
-            {"identifiers": [row[name] for name in identifiers], **_scored(model, row)}
-            for row in records.rows(frame.head(SHOWN_ROWS))
-        ],
-        "csv": csv_bytes(frame).decode(),
-    }
-
-
-def table_row(model: SavedModel, upload: tables.Upload, row: int) -> Shown:
-    """One row's values, for the form. It counts from 1."""
-    before = 0
-    with tables.blocks(model, upload) as read:
-        for block in read:
-            if row <= before + len(block):
-                at = row - before - 1
-                named = [f"{name} {cell}" for name, cell in block.ids.iloc[at].dropna().items()]
-                return {
-                    "who": ", ".join([f"Row {row:,}", *named]),
-                    "values": list(form.record(model, block.x[at]).values()),
-                }
-            before += len(block)
-    raise Refusal(f"There is no row {row:,}: the table has {counted(before, 'row')}.", "row")
+    return {"title": "The risk over time", "points": points}
 
 
 def _explanation(model: SavedModel, asked: PageRequest) -> PatientReport:
@@ -113,66 +146,27 @@ def _explanation(model: SavedModel, asked: PageRequest) -> PatientReport:
         return explained(model, patient, outcome=asked.outcome)
 
 
-def _risk(value: float) -> Shown:
-    return {"value": value, "text": percent(value)}
-
-
-def _beside_threshold(model: SavedModel, value: float) -> str:
-    """With as many digits as show which side of the threshold it is on."""
-    text = percent(value)
-    if model.threshold is None or not text[0].isdigit():
-        return text
-    cut = float(_threshold(model.threshold)["text"][:-1])
-    for shown in (text, *(f"{value:.{digits}%}" for digits in (1, 2, 3))):
-        if (float(shown[:-1]) >= cut) == (value >= model.threshold):
-            return shown
-    return text
-
-
-def _threshold(value: float) -> Shown:
-    return {"value": value, "text": f"{value * 100:.3g}%"}
-
-
-def _scored(model: SavedModel, row: dict[str, Any]) -> Shown:
-    """One row of `predict`. The page has a banner for a model without signal."""
-    outcome, decision = model.schema.outcome, row["decision"]
-    warnings = row["warnings"].removeprefix(model.card.notice).strip()
-    risks = [row[each.heading] for each in outcome.views]
-    if None in risks:
-        return {"risk": None, "warnings": warnings}
-    main = max(risks)
-    view = {
-        "outcome": outcome.views[risks.index(main)].label,
-        "risk": {"value": main, "text": _beside_threshold(model, main)},
-        "decision": decision,
-        "warnings": warnings,
-    }
-    if model.threshold is None:
-        each = zip(outcome.labels, risks, strict=True)
-        return view | {"classes": [{"label": label, **_risk(value)} for label, value in each]}
-    return view | {"threshold": _threshold(model.threshold), "above": decision == view["outcome"]}
-
-
-def _curves(model: SavedModel, found: PatientReport, predictors: list[str]) -> list[Shown]:
+def _curves(model: SavedModel, told: PatientReport, predictors: list[str]) -> list[Shown]:
     with records.blaming("predictor"):
-        frame = found.numbers.what_if(*predictors)
-    return [_curve(model, name, curve) for name, curve in frame.groupby("predictor", sort=False)]
+        frame = told.numbers.what_if(*predictors)
+    return [_curve(model, told, curve) for _, curve in frame.groupby("predictor", sort=False)]
 
 
-def _curve(model: SavedModel, name: str, curve: pd.DataFrame) -> Shown:
-    column = model.schema.columns[model.schema.index(name)]
+def _curve(model: SavedModel, told: PatientReport, curve: pd.DataFrame) -> Shown:
+    column = model.schema.columns[model.schema.index(curve.predictor.iloc[0])]
     return {
-        "name": name,
+        "name": column.name,
         "title": column.title,
+        "subject": capital(told.subject),
         "category": column.is_category,
         "points": [
             {
-                "x": None if np.isnan(point.value) else point.value,
-                "label": point.label,
-                "own": bool(point.own),
-                "value": point.risk,
-                "text": _beside_threshold(model, point.risk),
+                "x": None if np.isnan(x) else x,
+                "label": label,
+                "own": own,
+                "value": value,
+                "text": written(model, told.numbers.view, value),
             }
-            for point in curve.itertuples()
+            for _, x, label, value, own in curve.itertuples(index=False)
         ],
     }

@@ -2,32 +2,67 @@
 
 import { fill, html, svg, wrapping } from "./dom.js";
 
+const isRisk = document.body.dataset.scale === "risk";
 const share = (fraction) => `${100 * fraction}%`;
-const label = (risk) => `${+(100 * risk).toPrecision(3)}%`;
 const strip = (height, ...marks) =>
   svg("svg", { width: "100%", height, "aria-hidden": true }, marks);
 const upright = (x, y1, y2, kind) => svg("line", { x1: x, x2: x, y1, y2, class: kind });
 const diamond = (x, y) =>
   svg("svg", { x, y }, svg("path", { d: "M0-6.5 6.5 0 0 6.5-6.5 0z", class: "own" }));
 
-/** A round end for an axis of risk, so that small risks are not squashed against zero. */
-export const axisEnd = (...risks) =>
-  [0.01, 0.02, 0.04, 0.1, 0.2, 0.4, 0.6, 0.8].find((end) => end >= 1.05 * Math.max(...risks)) ?? 1;
+function scaled(low, high) {
+  const label = (value) =>
+    isRisk
+      ? `${+(100 * value).toPrecision(3)}%`
+      : (+value.toFixed(12) + 0).toLocaleString("en", { maximumSignificantDigits: 6 }).replace("-", "−");
+  return { low, high, label, at: (value) => (value - low) / (high - low) };
+}
 
-export function gauge({ risk, threshold }) {
-  const most = axisEnd(risk.value, 2 * threshold.value);
-  const end = most > 0.4 ? 1 : most;
-  const at = (value) => share(value / end);
-  const anchor = ["start", "middle", "end"][(threshold.value > end / 7) + (threshold.value > 0.85)];
+/** With round ends. One of risks starts at zero, and is short enough not to squash small ones. */
+export function axisFor(...values) {
+  const [least, most] = [Math.min(...values), Math.max(...values)];
+  if (isRisk) {
+    const ends = [0.01, 0.02, 0.04, 0.1, 0.2, 0.4, 0.6, 0.8];
+    return scaled(0, ends.find((end) => end >= 1.05 * most) ?? 1);
+  }
+  const span = most - least || Math.abs(most) || 1;
+  const tenth = 10 ** Math.floor(Math.log10(span / 4));
+  const step = [1, 2, 5, 10].map((k) => k * tenth).find((each) => each >= span / 6);
+  const low = Math.floor(least / step) * step;
+  return scaled(low, Math.max(Math.ceil(most / step) * step, low + step));
+}
+
+function track(axis, value, ...marks) {
   return strip(
     52,
     svg("rect", { width: "100%", y: 22, height: 10, rx: 5, class: "track" }),
-    upright(at(threshold.value), 16, 38, "threshold"),
-    svg("text", { x: at(threshold.value), y: 12, "text-anchor": anchor }, "threshold"),
-    diamond(at(risk.value), 27),
-    svg("text", { x: 0, y: 49 }, "0%"),
-    svg("text", { x: "100%", y: 49, "text-anchor": "end" }, label(end)),
+    marks,
+    diamond(share(axis.at(value)), 27),
+    svg("text", { x: 0, y: 49 }, axis.label(axis.low)),
+    svg("text", { x: "100%", y: 49, "text-anchor": "end" }, axis.label(axis.high)),
   );
+}
+
+function mark(text, place) {
+  const anchor = ["start", "middle", "end"][(place > 1 / 7) + (place > 6 / 7)];
+  return svg("text", { x: share(place), y: 12, "text-anchor": anchor }, text);
+}
+
+/** A risk beside the threshold. */
+export function gauge({ prediction, threshold }) {
+  const short = axisFor(prediction, 2 * threshold);
+  const axis = short.high > 0.4 ? axisFor(1) : short;
+  const place = axis.at(threshold);
+  const line = upright(share(place), 16, 38, "threshold");
+  return track(axis, prediction, line, mark("threshold", place));
+}
+
+/** A predicted value within its interval. */
+export function range({ prediction, interval }) {
+  const axis = axisFor(...interval);
+  const [from, to] = interval.map(axis.at);
+  const band = { x: share(from), width: share(to - from), y: 22, height: 10, class: "band" };
+  return track(axis, prediction, svg("rect", band), mark("prediction", axis.at(prediction)));
 }
 
 function row(name, drawing, text, kind = false) {
@@ -35,24 +70,27 @@ function row(name, drawing, text, kind = false) {
   return html("tr", { class: kind }, html("th", { scope: "row" }, wrapping(name)), cells);
 }
 
-/** A risk for each category or class. */
-export function bars(points, end, threshold) {
+/** A prediction for each category or class. Only an axis from zero can bear bars. */
+export function bars({ points }, axis, threshold) {
   const rows = points.map((point) => {
-    const width = share(point.value / end);
+    const width = share(axis.at(point.value));
     const drawing = strip(
       24,
       svg("rect", { width: "100%", y: 8, height: 8, rx: 2, class: "track" }),
-      svg("rect", { width, y: 8, height: 8, rx: 2, class: "down" }),
-      threshold && upright(share(threshold / end), 0, 24, "threshold"),
+      isRisk
+        ? svg("rect", { width, y: 8, height: 8, rx: 2, class: "down" })
+        : svg("circle", { cx: width, cy: 12, r: 4.5, class: "down" }),
+      threshold && upright(share(axis.at(threshold)), 0, 24, "threshold"),
       point.own && diamond(width, 12),
     );
     return row(point.label, drawing, point.text, point.own && "chosen");
   });
-  return html("table", { class: "bars" }, html("tbody", {}, rows));
+  const isWordy = points.some((point) => point.label.length > 7 || point.text.length > 5);
+  return html("table", { class: isWordy ? "bars wordy" : "bars" }, html("tbody", {}, rows));
 }
 
-/** From the average risk to the patient's: the `most` largest steps, then the rest as one. */
-export function waterfall({ base, risk, steps }, most) {
+/** From the average to the patient's: the `most` largest steps, then the rest as one. */
+export function waterfall({ base, own, steps, least }, most) {
   if (steps.length > most + 1) {
     const rest = steps.slice(most);
     const change = rest.reduce((sum, step) => sum + step.change, 0);
@@ -62,11 +100,11 @@ export function waterfall({ base, risk, steps }, most) {
   const stops = [base.value];
   for (const step of steps) stops.push(stops.at(-1) + step.change);
   const low = Math.min(...stops);
-  const width = Math.max(Math.max(...stops) - low, 0.01);
+  const width = Math.max(Math.max(...stops) - low, 20 * least);
   const at = (value) => share((value - low) / width);
-  const stop = (name, { value, text }, y1, y2) =>
+  const stop = ({ label, value, text }, y1, y2) =>
     row(
-      name,
+      label,
       strip(30, upright(at(value), y1, y2, "link"), diamond(at(value), 15)),
       text,
       "chosen",
@@ -82,34 +120,41 @@ export function waterfall({ base, risk, steps }, most) {
     const links = [upright(at(stops[k]), 0, 15, "link"), upright(at(stops[k + 1]), 15, 30, "link")];
     return row(step.label, strip(30, links, bar), step.text);
   });
-  const all = [stop("Average risk", base, 15, 30), rows, stop("This patient", risk, 0, 15)];
+  const all = [stop(base, 15, 30), rows, stop(own, 0, 15)];
   return html("table", { class: "bars steps" }, html("tbody", {}, all));
 }
 
-const [WIDTH, LEFT, RIGHT, TOP, BOTTOM] = [240, 38, 230, 8, 108];
 const ARROWS = { ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1 };
 
-/** The risk against a number, with a slider that reads it off. */
-export function curve({ title, points }, end, threshold) {
+/** A prediction against a number, with a slider that reads it off. `isTime` starts both at 0. */
+export function curve({ title, points }, axis, threshold, isTime = false) {
   const own = points.find((point) => point.own);
   const known = points.filter((point) => point.x !== null);
   if (known.length < 2) return html("p", { class: "note" }, "It hardly varied in training.");
-  const [first, last] = [known[0], known.at(-1)];
-  const x = (value) => LEFT + ((RIGHT - LEFT) * (value - first.x)) / (last.x - first.x);
-  const y = (risk) => BOTTOM - ((BOTTOM - TOP) * risk) / end;
-  const level = (risk, kind) =>
-    svg("line", { x1: LEFT, x2: RIGHT, y1: y(risk), y2: y(risk), class: kind });
+  const line = isTime ? [{ x: 0, value: 0, label: "0" }, ...known] : known;
+  const [first, last] = [line[0], line.at(-1)];
+  const ticks = [axis.low, (axis.low + axis.high) / 2, axis.high];
+  const [width, top, bottom] = isTime ? [360, 8, 138] : [240, 8, 108];
+  const left = 10 + 7 * Math.max(4, ...ticks.map((tick) => axis.label(tick).length));
+  const right = width - 10;
+  const x = (value) => left + ((right - left) * (value - first.x)) / (last.x - first.x);
+  const y = (value) => bottom - (bottom - top) * axis.at(value);
+  const level = (value, kind) =>
+    svg("line", { x1: left, x2: right, y1: y(value), y2: y(value), class: kind });
   const text = (content, x, y, anchor) => svg("text", { x, y, "text-anchor": anchor }, content);
   const cursor = svg("circle", { r: 3.5, class: "cursor", visibility: "hidden" });
   const reading = html("p", { class: "reading" });
-  const describe = (point) => `${point.own ? "◆" : "at"} ${point.label}: ${point.text}`;
+  const describe = (point) =>
+    isTime
+      ? `by ${point.label}: ${point.text}`
+      : `${point.own ? "◆" : "at"} ${point.label}: ${point.text}`;
   const slider = html("input", {
     type: "range",
-    min: LEFT,
-    max: RIGHT,
+    min: left,
+    max: right,
     step: "any",
     value: x(own.x ?? first.x),
-    "aria-label": `Another value of ${title}`,
+    "aria-label": isTime ? "Another time" : `Another value of ${title}`,
     "aria-valuetext": describe(own),
     oninput: () => read(nearest(slider.value)),
     onkeydown: (event) => {
@@ -133,21 +178,22 @@ export function curve({ title, points }, end, threshold) {
   }
   function follow({ clientX, currentTarget }) {
     const box = currentTarget.getBoundingClientRect();
-    read(nearest((WIDTH * (clientX - box.left)) / box.width));
+    read(nearest((width * (clientX - box.left)) / box.width));
   }
   const drawing = svg(
     "svg",
-    { viewBox: `0 0 ${WIDTH} 126`, "aria-hidden": true, onpointermove: follow },
-    [0, end / 2, end].map((risk) => [
-      level(risk, "grid"),
-      text(label(risk), LEFT - 5, y(risk) + 3, "end"),
-    ]),
+    { viewBox: `0 0 ${width} ${bottom + 18}`, "aria-hidden": true, onpointermove: follow },
+    ticks.map((tick) => [level(tick, "grid"), text(axis.label(tick), left - 5, y(tick) + 3, "end")]),
     threshold && level(threshold, "threshold"),
-    svg("polyline", { points: known.map((p) => `${x(p.x)},${y(p.value)}`).join(" ") }),
+    svg("polyline", { points: line.map((p) => `${x(p.x)},${y(p.value)}`).join(" ") }),
     own.x !== null && diamond(x(own.x), y(own.value)),
     cursor,
-    text(first.label, LEFT, 122, "start"),
-    text(last.label, RIGHT, 122, "end"),
+    text(first.label, left, bottom + 14, "start"),
+    isTime && own.x > 0.15 * last.x && own.x < 0.7 * last.x && text(own.label, x(own.x), bottom + 14, "middle"),
+    text(last.label, right, bottom + 14, "end"),
   );
+  // The thumb, 16 pixels wide, runs under the plot.
+  slider.style.width = `calc(${share((right - left) / width)} + 16px)`;
+  slider.style.marginLeft = `calc(${share(left / width)} - 8px)`;
   return [drawing, slider, fill(reading, describe(own))];
 }

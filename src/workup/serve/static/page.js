@@ -1,9 +1,9 @@
 // Keeps the result in step with the form. No answer is ever shown beside other values than its own.
 
-import { axisEnd, bars, curve, waterfall } from "./charts.js";
+import { axisFor, bars, curve, waterfall } from "./charts.js";
 import { ask, byId, fill, html, problem, wrapping } from "./dom.js";
 import * as form from "./form.js";
-import { riskCard } from "./risk.js";
+import { outlook, resultCard } from "./result.js";
 import { watchUploads } from "./table.js";
 
 const [STEPS, MOST_STEPS, PAUSE] = [10, 200, 400];
@@ -12,16 +12,17 @@ const invitation = [...byId("risk").children];
 let turn = 0; // Rises with every change, so that a late answer is known to be stale.
 let live = false; // After the first calculation, each edit calculates again.
 let shown; // The explanation on the page, and what it answers.
+let opened; // Who is in the form, if they were not typed in, and what their file said of them.
 let queue = Promise.resolve();
 let timer;
 
 function busy(...ids) {
-  for (const id of ["risk", "reasons"]) byId(id).setAttribute("aria-busy", ids.includes(id));
+  for (const id of ["risk", "outlook", "reasons"]) byId(id).setAttribute("aria-busy", ids.includes(id));
 }
 
 function outdate() {
   clearTimeout(timer);
-  busy("risk", "reasons");
+  busy("risk", "outlook", "reasons");
   return ++turn;
 }
 
@@ -30,18 +31,21 @@ async function calculate({ reveal = false } = {}) {
   const asked = { patient: form.patient(), outcome: byId("outcome")?.value || null };
   live = true;
   try {
-    const view = await ask("page/risk", asked);
+    const answer = await ask("page/result", asked);
     if (mine !== turn) return;
-    form.blame();
-    fill(byId("risk"), riskCard(view));
-    byId("reasons").hidden = !view.risk;
-    busy(view.risk && "reasons");
+    const view = opened?.edited ? answer : { ...answer, ...opened?.file };
+    const isScored = view.prediction !== null;
+    form.flag(view.flagged);
+    fill(byId("risk"), resultCard(view, opened?.edited && opened.file?.warnings));
+    fill(byId("outlook"), outlook(view));
+    byId("reasons").hidden = !isScored;
+    busy(isScored && "reasons");
     if (reveal) showResult();
     // One at a time: a wide model's explanation takes seconds, and is skipped once out of date.
-    if (view.risk) queue = queue.then(() => mine === turn && explain(asked, view.threshold, mine));
+    if (isScored) queue = queue.then(() => mine === turn && explain(asked, mine));
   } catch (error) {
     const input = fail(error, mine);
-    if (reveal && mine === turn) input ? input.focus() : showResult();
+    if (reveal && mine === turn) input ? form.reveal(input) : showResult();
   }
 }
 
@@ -54,21 +58,20 @@ function showResult() {
 
 function fail(error, mine) {
   if (mine !== turn) return null;
-  const input = form.blame(error.field);
+  const input = form.blame(error);
   const message = input
     ? error.message.replace(error.field, () => input.labels[0].textContent)
     : error.message;
-  fill(byId("risk"), problem({ message }));
-  byId("reasons").hidden = true;
+  clearResult(problem({ message }));
   busy();
   return input;
 }
 
-async function explain(asked, threshold, mine) {
+async function explain(asked, mine) {
   try {
     const view = await ask("page/reasons", asked);
     if (mine !== turn) return;
-    shown = { asked, leading: view.curves, threshold: threshold?.value, mine };
+    shown = { asked, leading: view.curves, threshold: view.threshold, mine };
     drawReasons(view, STEPS);
     await showCurves(shown);
   } catch (error) {
@@ -99,7 +102,7 @@ function drawReasons(view, most) {
     html(
       "p",
       { class: "note" },
-      `Steps are in percentage points. ${view.quality} `,
+      `${view.quality} `,
       all > STEPS + 1 &&
         html("button", { class: "link", onclick }, most === STEPS ? wider : "Show fewer"),
     ),
@@ -107,32 +110,50 @@ function drawReasons(view, most) {
 }
 
 function drawCurves(curves, threshold) {
-  const end = axisEnd(
-    threshold ?? 0,
-    ...curves.flatMap(({ points }) => points.map((p) => p.value)),
-  );
-  const drawn = (each) =>
-    each.category ? bars(each.points, end, threshold) : curve(each, end, threshold);
-  fill(
-    byId("curves"),
-    curves.map((each) => html("figure", {}, html("h4", {}, wrapping(each.title)), drawn(each))),
-  );
+  const values = curves.flatMap(({ points }) => points.map((point) => point.value));
+  const axis = axisFor(threshold ?? values[0], ...values);
+  const dashes = threshold === null ? "" : ", and the dashed line is the threshold";
+  fill(byId("legend"), `All else stays as entered. ◆ is this patient${dashes}.`);
+  const figure = (each) =>
+    html(
+      "figure",
+      {},
+      html("h4", {}, wrapping(each.title)),
+      html("small", {}, each.subject),
+      (each.category ? bars : curve)(each, axis, threshold),
+    );
+  fill(byId("curves"), curves.map(figure));
 }
 
-function name(who) {
+function showWho() {
+  const who = opened && (opened.edited ? `${opened.who}, edited` : opened.who);
   fill(byId("who"), who).hidden = !who;
 }
 
 function clearResult(message) {
   fill(byId("risk"), message);
+  fill(byId("outlook"));
   fill(byId("waterfall"));
   fill(byId("curves"));
   byId("reasons").hidden = true;
 }
 
-function open({ who, values }) {
+function clear() {
+  outdate();
+  live = false;
+  shown = opened = undefined;
+  form.find("");
+  form.enter([]);
+  form.flag();
+  showWho();
+  clearResult(invitation);
+  busy();
+}
+
+function open({ values, ...about }) {
   form.enter(values);
-  name(who);
+  opened = about;
+  showWho();
   clearResult(); // Another patient's result must not stand under this one's name, even dimmed.
   calculate({ reveal: true });
 }
@@ -142,8 +163,8 @@ byId("form").addEventListener("submit", (event) => {
   calculate({ reveal: true });
 });
 byId("fields").addEventListener("input", () => {
-  const who = byId("who").textContent;
-  if (who && !who.endsWith(", edited")) name(`${who}, edited`);
+  if (opened) opened.edited = true;
+  showWho();
   if (!live) return;
   outdate();
   timer = setTimeout(calculate, PAUSE);
@@ -151,19 +172,13 @@ byId("fields").addEventListener("input", () => {
 byId("example").addEventListener("click", () =>
   open({ who: "A made-up patient", values: form.example() }),
 );
-byId("clear").addEventListener("click", () => {
-  outdate();
-  live = false;
-  shown = undefined;
-  form.enter([]);
-  form.blame();
-  name("");
-  clearResult(invitation);
-  busy();
-});
+byId("clear").addEventListener("click", clear);
 byId("find")?.addEventListener("input", ({ target }) => form.find(target.value));
 byId("outcome")?.addEventListener("change", () => calculate());
 byId("another")?.addEventListener("change", () => {
   if (shown?.mine === turn) showCurves(shown).catch((error) => fail(error, shown.mine));
 });
-watchUploads(open);
+watchUploads({
+  open: (row) => open({ ...row, isRow: true }),
+  forget: () => opened?.isRow && clear(),
+});

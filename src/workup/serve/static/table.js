@@ -2,40 +2,70 @@
 
 import { ask, byId, fill, html, problem, save } from "./dom.js";
 
-let turn = 0;
+const { quantity } = document.body.dataset;
 
-/** `open` takes one row's `who` and `values`. */
-export function watchUploads(open) {
-  byId("upload").addEventListener("change", () => score(open));
+let turn = 0;
+let chosen; // The file's name and a copy of it, so that a row opened later is the one scored.
+
+/** The form can `open` one row, and `forget` it when another table takes the place of its own. */
+export function watchUploads(form) {
+  byId("file").addEventListener("change", () => score(form, choose));
+  byId("sheet").addEventListener("change", () => score(form));
   // Or a file that was corrected and chosen again would not count as a change.
   byId("file").addEventListener("click", ({ target }) => (target.value = ""));
   byId("upload").addEventListener("submit", (event) => event.preventDefault());
   byId("blank").addEventListener("click", () => save("patients.csv", byId("blank").dataset.csv));
 }
 
-async function score(open) {
-  const mine = ++turn;
+async function choose(isCurrent) {
   const [file] = byId("file").files;
-  const say = (message) => mine === turn && fill(byId("progress"), message);
-  fill(byId("scores"));
-  if (!file) return say();
+  chosen = undefined;
+  offerSheets([]);
+  if (!file) return;
+  if (file.size > byId("file").dataset.most) {
+    throw new Error("This file is too large for the page. Split it, or use workup predict.");
+  }
   const extension = file.name.match(/\.([a-z0-9]{1,12})$/i)?.[1] ?? "csv";
-  byId("sheets").hidden = !/^(xls.?|ods)$/i.test(extension);
-  const sheet = !byId("sheets").hidden && byId("sheet").value;
-  const query = new URLSearchParams({ extension, ...(sheet && { sheet }) });
+  const content = new Blob([await file.arrayBuffer()]);
+  const isWorkbook = /^(xls.?|ods)$/i.test(extension);
+  const sheets = isWorkbook ? await ask(`page/table/sheets?extension=${extension}`, content) : [];
+  if (!isCurrent()) return;
+  chosen = { name: file.name, extension, content };
+  offerSheets(sheets);
+}
+
+function offerSheets(names) {
+  const options = names.map((name) => html("option", { value: name }, name));
+  fill(byId("sheet"), html("option", { value: "" }, "the likeliest"), options);
+  byId("sheets").hidden = names.length < 2;
+}
+
+async function score(form, prepare) {
+  const mine = ++turn;
+  const isCurrent = () => mine === turn;
+  const say = (...message) => isCurrent() && fill(byId("progress"), message);
+  form.forget();
+  fill(byId("scores"));
+  say(html("p", { class: "note" }, "Scoring…"));
   try {
-    if (file.size > byId("file").dataset.most) {
-      throw new Error("This file is too large for the page. Split it, or use workup predict.");
-    }
-    say(html("p", { class: "note" }, "Scoring…"));
-    // A copy, so that a row opened later is the row that was scored, whatever befalls the file.
-    const content = new Blob([await file.arrayBuffer()]);
+    await prepare?.(isCurrent);
+    if (!isCurrent() || !chosen) return say();
+    const { name, extension, content } = chosen;
+    const sheet = byId("sheet").value;
+    const query = new URLSearchParams({ extension, ...(sheet && { sheet }) });
     const view = await ask(`page/table?${query}`, content);
-    if (mine !== turn) return;
+    if (!isCurrent()) return;
     const openRow = (row) =>
-      ask(`page/table/row?${query}&row=${row}`, content).then(open, (error) => say(problem(error)));
-    say(html("p", { class: "lead" }, `${file.name}: ${view.summary}`));
-    fill(byId("scores"), scores(view, file.name.replace(/\.[^.]*$/, ""), openRow));
+      ask(`page/table/row?${query}&row=${row}`, content).then(
+        (found) => isCurrent() && form.open(found),
+        (error) => say(problem(error)),
+      );
+    say(
+      html("p", { class: "lead" }, `${name}${sheet && `, sheet ${sheet}`}: ${view.summary}`),
+      view.notes.map((note) => html("p", { class: "warning" }, note)),
+    );
+    const stem = [name.replace(/\.[^.]*$/, ""), sheet].filter(Boolean).join("-");
+    fill(byId("scores"), scores(view, stem, openRow));
   } catch (error) {
     say(problem(error));
   }
@@ -50,9 +80,9 @@ function scores(view, name, openRow) {
   const download = {
     type: "button",
     class: "main",
-    onclick: () => save(`${name}-risks.csv`, view.csv),
+    onclick: () => save(`${name}-${quantity}s.csv`, view.csv),
   };
-  const head = ["Row", ...view.identifiers, "Risk", "Decision", "Warnings"];
+  const head = ["Row", ...view.head];
   return [
     document.querySelector(".alarm")?.cloneNode(true),
     html(
@@ -63,13 +93,13 @@ function scores(view, name, openRow) {
     html(
       "form",
       { class: "line", onsubmit },
-      html("button", download, "Download the risks"),
+      html("button", download, `Download the ${quantity}s`),
       html("label", {}, "Row ", number),
       html("button", {}, "Open in the form"),
     ),
     html(
       "div",
-      { class: "scroll", tabindex: 0, role: "region", "aria-label": "Risks" },
+      { class: "scroll", tabindex: 0, role: "region", "aria-label": "The scored rows" },
       html(
         "table",
         {},
@@ -104,13 +134,7 @@ function line(row, number, openRow) {
     "aria-label": `Open row ${number}`,
     onclick: () => openRow(number),
   };
-  const cells = [
-    html("button", opener, `${number}`),
-    ...row.identifiers,
-    row.risk?.text ?? "none",
-    row.decision ?? "none",
-    row.warnings,
-  ];
+  const cells = [html("button", opener, `${number}`), ...row.cells];
   return html(
     "tr",
     { class: row.above ? "marked" : false },
