@@ -116,7 +116,7 @@ def test_every_reply_forbids_caching_and_outside_content(client):
 
 
 def test_a_failure_is_logged_without_its_message(client, monkeypatch, caplog):
-    def failing(model, patients):
+    def failing(model, patients, over_time):
         raise ValueError(patients)
 
     monkeypatch.setattr(records, "predictions", failing)

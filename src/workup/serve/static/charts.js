@@ -10,11 +10,12 @@ const upright = (x, y1, y2, kind) => svg("line", { x1: x, x2: x, y1, y2, class: 
 const diamond = (x, y) =>
   svg("svg", { x, y }, svg("path", { d: "M0-6.5 6.5 0 0 6.5-6.5 0z", class: "own" }));
 
+const figures = (value) =>
+  value.toLocaleString("en", { maximumSignificantDigits: 6 }).replace("-", "−");
+
 function scaled(low, high) {
   const label = (value) =>
-    isRisk
-      ? `${+(100 * value).toPrecision(3)}%`
-      : (+value.toFixed(12) + 0).toLocaleString("en", { maximumSignificantDigits: 6 }).replace("-", "−");
+    isRisk ? `${+(100 * value).toPrecision(3)}%` : figures(+value.toFixed(12) + 0);
   return { low, high, label, at: (value) => (value - low) / (high - low) };
 }
 
@@ -180,16 +181,20 @@ export function curve({ title, points }, axis, threshold, isTime = false) {
     const box = currentTarget.getBoundingClientRect();
     read(nearest((width * (clientX - box.left)) / box.width));
   }
+  const hasRoom = isTime && own.x > 0.15 * last.x && own.x < 0.7 * last.x;
   const drawing = svg(
     "svg",
     { viewBox: `0 0 ${width} ${bottom + 18}`, "aria-hidden": true, onpointermove: follow },
-    ticks.map((tick) => [level(tick, "grid"), text(axis.label(tick), left - 5, y(tick) + 3, "end")]),
+    ticks.map((tick) => [
+      level(tick, "grid"),
+      text(axis.label(tick), left - 5, y(tick) + 3, "end"),
+    ]),
     threshold && level(threshold, "threshold"),
     svg("polyline", { points: line.map((p) => `${x(p.x)},${y(p.value)}`).join(" ") }),
     own.x !== null && diamond(x(own.x), y(own.value)),
     cursor,
     text(first.label, left, bottom + 14, "start"),
-    isTime && own.x > 0.15 * last.x && own.x < 0.7 * last.x && text(own.label, x(own.x), bottom + 14, "middle"),
+    hasRoom && text(own.label, x(own.x), bottom + 14, "middle"),
     text(last.label, right, bottom + 14, "end"),
   );
   // The thumb, 16 pixels wide, runs under the plot.
