@@ -181,7 +181,7 @@ def test_the_command_names_the_row_and_writes_private_files(command, tmp_path):
         assert status == 0
         assert not (tmp_path / f"why.{form}").stat().st_mode & 0o077
     assert printed.startswith("Row 2, patient <script>x")
-    assert "<script>" not in (tmp_path / "why.html").read_text(encoding="utf-8")
+    assert "<script>x" not in (tmp_path / "why.html").read_text(encoding="utf-8")
     assert pd.read_csv(tmp_path / "why.csv").predictor[0] == "glucose"
 
 

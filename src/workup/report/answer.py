@@ -100,7 +100,7 @@ class PatientWords:
 
     @property
     def columns(self) -> Mapping[str, View]:
-        """The reported outputs, by their headings for a reader."""
+        """The outputs that a table on a page shows, by their headings."""
         return {"Risk": self.outcome.reported[0]}
 
     @property

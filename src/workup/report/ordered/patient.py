@@ -28,7 +28,8 @@ class LevelWords(SeveralClassesWords):
 
     @property
     def columns(self) -> Mapping[str, View]:
-        return {**super().columns, **{f"Risk of {label}": v for label, v in self.cuts.items()}}
+        """With one cut only, to leave room for the warnings."""
+        return {**super().columns, **{f"Risk of {v.label}": v for v in self.outcome.views}}
 
     @property
     def choices(self) -> Mapping[str, View | None]:
@@ -46,5 +47,5 @@ class LevelWords(SeveralClassesWords):
             "The risk of each level or higher": self.cuts,
         }
         answer = replace(super().answer(predicted, threshold, decision), risks=risks)
-        median = "That is the median level, which need not be the likeliest."
+        median = "The predicted level is the median, which need not be the likeliest."
         return replace(answer, detail=answer.detail or median)

@@ -17,7 +17,8 @@ let queue = Promise.resolve();
 let timer;
 
 function busy(...ids) {
-  for (const id of ["risk", "outlook", "reasons"]) byId(id).setAttribute("aria-busy", ids.includes(id));
+  for (const id of ["risk", "outlook", "reasons"])
+    byId(id).setAttribute("aria-busy", ids.includes(id));
 }
 
 function outdate() {
