@@ -92,7 +92,7 @@ def test_the_form_and_its_warnings_show_no_raw_name(result):
     text = re.sub(r'(data-name|data-csv|value)="[^"]*"', "", form.page(result.model))
     assert raw_names(text) == []
     asked = PageRequest(patient=form.example(result.model) | {"zq_glucose": 260, "zq_age": None})
-    warnings = views.risk(result.model, asked)["warnings"]
+    warnings = views.result(result.model, asked)["warnings"]
     assert re.search(r"Glucose is 260, .* mg/dL\)\. .*Not measured: Age\.", warnings)
     reasons = views.reasons(result.model, asked)
     assert raw_names(json.dumps([reasons["sentence"], reasons["steps"]])) == []

@@ -89,6 +89,16 @@ class Outcome(Protocol):
         return self.views
 
     @property
+    def over_time(self) -> Mapping[float, View]:
+        """By rising time, the outputs that make a patient's curve, if there is one."""
+        return {}
+
+    @property
+    def quantity(self) -> str:
+        """What a message or a file calls one patient's figure."""
+        return "risk" if self.predicts_risks else "prediction"
+
+    @property
     def event(self) -> View | None:
         """The risk on which one acts from a threshold, if there is one."""
         return None

@@ -53,6 +53,8 @@ class Cover:
     """None where a page has no checks to speak of."""
     answers: Mapping[str, str] = field(default_factory=dict)
     """A one-line answer from further down, by the name of its section."""
+    alarming: bool = False
+    """Whether the verdict is bad news, whatever the gauge shows."""
 
     @property
     def warnings(self) -> list[Finding]:

@@ -9,6 +9,7 @@ from workup.core.measure import Scores
 from workup.core.outcome import Outcome
 from workup.core.schema import Schema
 from workup.predictor.card import Development
+from workup.report.answer import PatientWords
 from workup.report.blocks import Block, Section
 from workup.report.cells import Spec
 from workup.report.regression.words import RegressionWords
@@ -48,8 +49,8 @@ class Wording(Protocol):
     def prediction(self, value: float) -> str:
         """Such as "12%"."""
 
-    def contribution(self, change: float) -> str:
-        """A change of one prediction, such as "+3.0 points"."""
+    def patient(self, outcome: Any) -> PatientWords:
+        """How one patient's prediction is put."""
 
     def question(self, schema: Schema, development: Development, patients: int, source: str) -> str:
         """What is predicted. `source` reads "from 8 predictors in 768 patients"."""

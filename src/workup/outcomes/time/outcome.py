@@ -98,6 +98,11 @@ class TimeToEvent(Outcome):
         return self.outputs[: len(self.horizons)]
 
     @property
+    def over_time(self) -> dict[float, View]:
+        views = dict(zip(self.times.tolist(), self.outputs, strict=True))
+        return dict(sorted(views.items()))
+
+    @property
     def event(self) -> View:
         return self.outputs[0]
 

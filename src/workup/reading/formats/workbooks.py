@@ -3,7 +3,7 @@
 import struct
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import islice
@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import ParseError
 from xml.parsers.expat import ExpatError
-from zipfile import ZipFile
+from zipfile import BadZipFile, ZipFile, is_zipfile
 
 from workup.core.errors import DataError, OptionError, nearest
 from workup.core.findings import Finding
@@ -138,6 +138,22 @@ def _open(
             f"{path.name} cannot be read as a workbook: {error}.",
             "Open it, remove any password, and save it again.",
         ) from error
+
+
+def sheet_names(path: Path) -> list[str]:
+    """Those that a spreadsheet shows. A file that is no readable workbook has none."""
+    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+    with path.open("rb") as stream, suppress(CalamineError, BadZipFile):
+        if is_zipfile(path):
+            with ZipFile(path) as archive:
+                within_limits(size=sum(member.file_size for member in archive.infolist()))
+        return [
+            about.name
+            for about in CalamineWorkbook.from_filelike(stream).sheets_metadata
+            if (about.typ, about.visible) == (SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible)
+        ]
+    return []
 
 
 def _appearances(archive: ZipFile) -> Callable[[str], Appearance]:

@@ -1,17 +1,19 @@
 """The sentences about a classifier."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from workup.core.measure import Scores
 from workup.core.outcome import Outcome
 from workup.core.schema import Schema
-from workup.core.words import counted, listing, percent, points
+from workup.core.words import counted, listing, percent
 from workup.outcomes.classes import curves
 from workup.outcomes.classes.measures import gain_over_default
 from workup.predictor.card import Development
+from workup.report.answer import PatientWords
 from workup.report.cells import Spec
 from workup.report.classes import networks, performance, plots, size
+from workup.report.classes.patient import words as patient_words
 from workup.report.regression.words import RegressionWords
 
 if TYPE_CHECKING:
@@ -50,8 +52,8 @@ class ClassWording:
     def prediction(self, value: float) -> str:
         return percent(value)
 
-    def contribution(self, change: float) -> str:
-        return f"{points(change)} points"
+    def patient(self, outcome: Any) -> PatientWords:
+        return patient_words(outcome)
 
     def question(self, schema: Schema, development: Development, patients: int, source: str) -> str:
         if not (event := schema.outcome.event):

@@ -11,6 +11,7 @@ from workup.predictor.card import Development
 from workup.report.blocks import Block, Section
 from workup.report.cells import Spec
 from workup.report.number import performance, plots, size
+from workup.report.number.patient import ValueWords
 from workup.report.number.performance import SPECS, amount
 from workup.report.regression.words import RegressionWords
 
@@ -48,8 +49,8 @@ class NumberWording:
     def prediction(self, value: float) -> str:
         return amount(value)
 
-    def contribution(self, change: float) -> str:
-        return f"+{amount(change)}" if change > 0 else amount(change)
+    def patient(self, outcome: Any) -> ValueWords:
+        return ValueWords(outcome)
 
     def question(self, schema: Schema, development: Development, patients: int, source: str) -> str:
         return f"The model predicts the value of {schema.outcome.columns[0].title} {source}."

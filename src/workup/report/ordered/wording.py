@@ -8,13 +8,14 @@ from workup.core.estimate import Estimate
 from workup.core.measure import Scores
 from workup.core.outcome import Outcome
 from workup.core.schema import Schema
-from workup.core.words import percent, points
+from workup.core.words import percent
 from workup.outcomes.ordered.measures import by_cut
 from workup.predictor.card import Development
 from workup.report.blocks import Block, Section, Text
 from workup.report.cells import Spec
 from workup.report.classes import size
 from workup.report.ordered import performance
+from workup.report.ordered.patient import LevelWords
 from workup.report.regression.words import RegressionWords
 from workup.report.wording import SizeReport
 
@@ -49,8 +50,8 @@ class OrderedWording:
     def prediction(self, value: float) -> str:
         return percent(value)
 
-    def contribution(self, change: float) -> str:
-        return f"{points(change)} points"
+    def patient(self, outcome: Any) -> LevelWords:
+        return LevelWords(outcome)
 
     def question(self, schema: Schema, development: Development, patients: int, source: str) -> str:
         levels = " < ".join(schema.outcome.labels)

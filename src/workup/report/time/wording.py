@@ -17,6 +17,7 @@ from workup.report.classes import plots
 from workup.report.classes.wording import ClassWording
 from workup.report.regression.words import RegressionWords
 from workup.report.time import performance, size
+from workup.report.time.patient import HorizonWords
 from workup.report.time.performance import estimator, first_horizon
 from workup.report.time.proportional import proportional_hazards
 
@@ -56,6 +57,9 @@ class TimeWording(ClassWording):
     side_by_side = staticmethod(performance.side_by_side)
     sample_size = staticmethod(size.sample_size)
     gain_over_default = staticmethod(gain_over_default)
+
+    def patient(self, outcome: Any) -> HorizonWords:
+        return HorizonWords(outcome)
 
     def question(self, schema: Schema, development: Development, patients: int, source: str) -> str:
         outcome = cast(TimeToEvent, schema.outcome)
