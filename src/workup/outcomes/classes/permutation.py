@@ -35,12 +35,12 @@ def lost_pairs(
     for _ in range(shuffles):
         risks = with_values(risk, x, np.arange(width), rng.permuted(x.T, axis=1))
         for k in range(clean.shape[1]):
-            right = _right(np.vstack([clean[:, k], risks[..., k]]), y == k, own)
+            right = right_pairs(np.vstack([clean[:, k], risks[..., k]]), y == k, own)
             lost[..., k] += right[0] - right[1:]
     return np.asarray(lost.transpose(1, 0, 2) / shuffles)
 
 
-def _right(risks: Floats, is_case: Bools, weights: Floats) -> Floats:
+def right_pairs(risks: Floats, is_case: Bools, weights: Floats) -> Floats:
     """For each row, its pairs with rows of the other kind in the right order; a tie is half."""
     risks = risks.round(12)
     order, ends = risks.argsort(axis=1), [rankdata(risks, end, axis=1) for end in ("min", "max")]
