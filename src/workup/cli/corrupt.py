@@ -33,7 +33,8 @@ def corrupt(
 
     Args:
         table: CSV, TSV, Excel, Parquet, SPSS, Stata, SAS or ARFF.
-        level: A share, such as 0.2; for noise, drift and rounding, standard deviations.
+        level: A share, such as 0.2; for noise, drift and rounding, also of a number as the
+            outcome, standard deviations.
         out: The copy: .csv, .tsv or .parquet. It still holds real patients.
         column: Damage only this column; repeat it for more.
         factor: What unit-error multiplies by. Default: 10.

@@ -8,18 +8,10 @@ import numpy as np
 from workup.core.arrays import Floats
 from workup.core.cohort import Cohort
 from workup.core.corruption import DEVIATIONS, PERCENT, Corruption, even_draws
-from workup.core.errors import OptionError
 
 
 class _WrongValues(Corruption):
     changes_outcome = True
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.columns:
-            raise OptionError(
-                f"{self.kind} changes the outcome, not a predictor.", hint="Name no columns for it."
-            )
 
 
 def _recorded(rows: Cohort, y: Floats) -> Cohort:
@@ -33,7 +25,7 @@ class NoisyOutcome(_WrongValues):
     kind = "outcome-noise"
     title = "Noise in the outcome"
     unit = DEVIATIONS
-    phrase = "noise of {amount} in the outcome"
+    phrase = "outcome noise of {amount}"
     axis = "noise in standard deviations"
     limits = (0.0, math.inf)
     levels = (0.1, 0.25, 0.5, 1.0, 2.0)
@@ -48,7 +40,7 @@ class RoundedOutcome(_WrongValues):
     kind = "outcome-rounding"
     title = "Rounded outcome"
     unit = DEVIATIONS
-    phrase = "an outcome rounded to steps of {amount}"
+    phrase = "outcomes rounded to steps of {amount}"
     axis = "step in standard deviations"
     limits = (0.0, math.inf)
     levels = (0.25, 0.5, 1.0, 2.0, 3.0)
@@ -64,12 +56,11 @@ class DecimalSlips(_WrongValues):
     kind = "outcome-slips"
     title = "Slipped decimal points"
     unit = PERCENT
-    phrase = "{amount} of outcomes with a slipped decimal point"
+    phrase = "{amount} of outcomes off by a factor of ten"
     axis = "share of values"
     levels = (0.005, 0.01, 0.02, 0.05, 0.1)
 
     def damage(self, rows: Cohort, train: Cohort, rng: np.random.Generator) -> Cohort:
         slipped = rows.y * rng.choice([0.1, 10.0], len(rows))
-        return replace(
-            rows, y=np.where(even_draws(rng, (len(rows),)) < self.level, slipped, rows.y)
-        )
+        is_slipped = even_draws(rng, (len(rows),)) < self.level
+        return replace(rows, y=np.where(is_slipped, slipped, rows.y))
