@@ -1,7 +1,9 @@
 """One look for every figure: readable in print and by the colour-blind; users' text stays text."""
 
 import io
+import re
 import warnings
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import wraps
@@ -29,6 +31,7 @@ MARKERS = ("o", "s", "^", "D", "v", "P")
 WIDTH = 7.2
 """Inches: the width of a journal's page."""
 DPI = 300
+_WORD = re.compile(r"[^\W_]+")
 _UNDATED = {"svg": {"Date": None, "Creator": None}, "pdf": {"CreationDate": None}}
 
 _STYLE: dict[Any, Any] = {
@@ -93,11 +96,11 @@ def panels(
     count: int = 1, columns: int = 1, height: float = 2.6, width: float = WIDTH, **shared: Any
 ) -> tuple["Figure", list["Axes"]]:
     """A figure with `count` axes in rows of `columns`, each row `height` inches high."""
-    from workup.report.plots.canvas import Plot
+    from workup.report.plots.canvas import Plot, WrappingLayout
 
     columns = min(columns, count)
     rows = -(-count // columns)
-    figure = Plot(figsize=(width, height * rows), layout="constrained")
+    figure = Plot(figsize=(width, height * rows), layout=WrappingLayout())
     figure.to_svg = render
     axes = list(figure.subplots(rows, columns, squeeze=False, **shared).flat)
     for spare in axes[count:]:
@@ -117,26 +120,58 @@ def series(position: int) -> dict[str, Any]:
 def short(text: str, most: int = 32) -> str:
     """A user's text cut to fit an axis, on one line."""
     line = " ".join("".join(c if c.isprintable() else " " for c in text).split())
-    return line if len(line) <= most else f"{line[: most - 9]}…{line[-8:]}"
+    end = min(8, most // 2)
+    return line if len(line) <= most else f"{line[: most - end - 1]}…{line[-end:]}"
 
 
-def short_apart(texts: Iterable[str], most: int = 32) -> list[str]:
-    """Each cut to fit. Of those that begin alike, the cut leaves the first word that differs."""
+def short_apart(texts: Iterable[str], most: int = 32, among: Iterable[str] = ()) -> list[str]:
+    """Each cut to fit, such that texts which differ still do.
+
+    `among` are others that are not shown, and that the reader must not take them for.
+    """
     lines = [short(text, len(text)) for text in texts]
-    cut = []
-    for line in lines:
-        alike = [other for other in lines if other != line and other.startswith(line[: most - 9])]
-        if len(line) <= most or not alike:
-            cut.append(short(line, most))
-            continue
-        shared = max(_in_common(line, other) for other in alike)
-        room = most - most // 3 - 1
-        start = min(max(line.rfind(" ", 0, shared) + 1, shared - room // 4), len(line) - room)
-        rest = line[start:]
-        if len(rest) > room:  # Its end holds a unit or a value, where there is room for that too.
-            rest = short(rest, room) if room > 16 else f"{rest[: room - 1]}…"
-        cut.append(f"{line[: most // 3]}…{rest}")
-    return cut
+    rivals = [*lines, *(short(text, len(text)) for text in among)]
+    cut = {line: _around_difference(line, rivals, most) for line in dict.fromkeys(lines)}
+    for start in {same[0][: most // 3] for same in _clashes(cut)}:
+        alike = [line for line in cut if len(line) > most and line.startswith(start)]
+        cut |= {line: _own_words(line, alike, most) for line in alike}
+    left = (line for same in _clashes(cut) for line in same if len(line) > most)
+    for number, line in enumerate(left, start=1):
+        cut[line] = f"{short(line, most - len(f' ({number})'))} ({number})"
+    return [cut[line] for line in lines]
+
+
+def _clashes(cut: dict[str, str]) -> list[list[str]]:
+    """The sets of lines that were cut to the same text."""
+    lines = defaultdict(list)
+    for line, text in cut.items():
+        lines[text].append(line)
+    return [alike for alike in lines.values() if len(alike) > 1]
+
+
+def _around_difference(line: str, lines: list[str], most: int) -> str:
+    """Of those that begin alike, the cut leaves the first word that differs."""
+    if len(line) <= most:
+        return line
+    alike = [other for other in lines if other != line and other.startswith(line[: most - 9])]
+    if not alike:
+        return short(line, most)
+    shared = max(_in_common(line, other) for other in alike)
+    room = most - most // 3 - 1
+    word = max(line.rfind(mark, 0, shared) for mark in " _") + 1
+    rest = line[min(max(word, shared - room // 4), len(line) - room) :]
+    if len(rest) > room:  # Its end holds a unit or a value, where there is room for that too.
+        rest = short(rest, room) if room > 16 else f"{rest[: room - 1]}…"
+    return f"{line[: most // 3]}…{rest}"
+
+
+def _own_words(line: str, alike: list[str], most: int) -> str:
+    """Its start, the words that not all of those have, and its end if there is room."""
+    shared = set.intersection(*(set(_WORD.findall(other)) for other in alike))
+    own = " ".join(word for word in _WORD.findall(line) if word not in shared)[: most - 2]
+    left = most - len(own) - 2
+    end = line[len(line) - min(left // 2, 8) :]
+    return f"{line[: left - len(end)]}…{own}…{end}"
 
 
 def _in_common(first: str, second: str) -> int:
