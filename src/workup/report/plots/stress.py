@@ -16,7 +16,6 @@ from workup.report.plots.style import (
     WIDTH,
     panels,
     series,
-    short,
     short_apart,
     styled,
 )
@@ -43,7 +42,7 @@ def curves(points: pd.DataFrame, measure: Measure, tolerance: float | None) -> "
     height = _ROW * rows + key
     figure, axes = panels(rows, height=height / rows)
     figure.set_layout_engine(None)
-    figure.subplots_adjust(0.075, 0.3 / height, 0.995, 1 - key / height, hspace=0.6)
+    figure.subplots_adjust(0.09, 0.3 / height, 0.995, 1 - key / height, hspace=0.6)
     for row, ax in enumerate(axes):
         own = points[points.series // _ACROSS == row].sort_values("level", kind="stable")
         steps = own.groupby("series")["level"].rank(method="dense") - 1
@@ -53,7 +52,9 @@ def curves(points: pd.DataFrame, measure: Measure, tolerance: float | None) -> "
         labels = ["series", "damage", "side", "amount", "level", "x", measure.name]
         _frame(ax, own.loc[own.model == models[0], labels], measure, tolerance)
         ax.set_xlim(0, min(tests, _ACROSS))
-    names = [f"{short(models[0], 16)} (saved)", *(short(name, 16) for name in models[1:])]
+    figure.supylabel(measure.title, x=0.005, fontsize="medium")
+    names = short_apart(models, 16)
+    names[0] += " (saved)"
     figure.legend(axes[0].lines[: len(models)], names, loc="upper center", ncols=6, borderpad=0)
     return figure
 
@@ -76,9 +77,10 @@ def _strip(ax: "Axes", points: pd.DataFrame, models: list[str], measure: str, pr
 def _frame(ax: "Axes", saved: pd.DataFrame, measure: Measure, tolerance: float | None) -> None:
     """Titles, levels and guides, from the saved model's points."""
     place: dict[str, Any] = {"transform": ax.get_xaxis_transform(), "parse_math": False}
+    titles = dict(zip(saved.damage, short_apart(saved.damage, 42), strict=True))
     for number, own in saved.groupby("series"):
         left, first = number % _ACROSS, own.iloc[0]
-        title = fill(short(first.damage, 50), 27, max_lines=2)
+        title = fill(titles[first.damage], 24, max_lines=3)
         ax.text(left + 0.05, 1.13, title, weight="bold", size=7.5, va="bottom", **place)
         ax.text(left + 0.05, 1.03, SIDES[first.side], color=GREY, size=7.5, **place)
         for step, point in enumerate(own.itertuples()):
@@ -92,7 +94,7 @@ def _frame(ax: "Axes", saved: pd.DataFrame, measure: Measure, tolerance: float |
         ax.axhline(measure.ideal, color=GREY, linewidth=0.7)
         ax.set_ylim(*np.clip(ax.get_ylim(), *_VIEWS.get(measure.name, (-np.inf, np.inf))))
     ax.locator_params(axis="y", nbins=4)
-    ax.set(xticks=[], ylabel=measure.title)
+    ax.set_xticks([])
     ax.tick_params(labelsize=7.5)
 
 
@@ -119,7 +121,7 @@ def importances(table: pd.DataFrame, names: list[str]) -> "Figure":
     """For each model, columns by steps of damage. Bold is above average; × marks a false column."""
     models = list(table.model.unique())
     figure, axes = panels(len(models), 2, height=1.0 + 0.23 * len(names), sharey=True)
-    for ax, model in zip(axes, models, strict=True):
+    for ax, model, title in zip(axes, models, short_apart(models), strict=True):
         own = table[(table.model == model) & table.column.isin(names)]
         steps = list(own["false"].unique())
         grid = own.pivot(index="column", columns="false", values="importance").loc[names, steps]
@@ -137,7 +139,7 @@ def importances(table: pd.DataFrame, names: list[str]) -> "Figure":
                 va="center",
             )
         ax.set_xticks(np.arange(len(steps)) + 0.5, steps)
-        ax.set(title=short(model), xlabel="False columns")
+        ax.set(title=title, xlabel="False columns")
         _as_grid(ax, names)
     return figure
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from workup.core.errors import OptionError, nearest
-from workup.core.words import capital, counted, paragraph
+from workup.core.words import capital, paragraph
 from workup.report.blocks import Block, Figure, Folded, Heading, Part, Points, Section, Table, Text
 from workup.report.cells import intervals, numbers
 from workup.report.labels import titled
@@ -24,11 +24,31 @@ _BARS = "Each bar is the 95% interval of the change from clean, on the same pati
 _SCALES = "Each row of panels has its own scale."
 _CURVES = {
     "sensitivity": "The share of cases that are caught, at the threshold chosen on clean data.",
-    "slope": "At 1 the risks are as spread out as they should be; above 1 they are too timid, "
+    "coverage": "The share of true values inside their 95% prediction intervals, which are as "
+    "wide as clean data made them.",
+    "slope": "At 1 the {outputs} are as spread out as they should be; above 1 they are too timid, "
     "below 1 too extreme. Lines are cut off above 3.",
-    "intercept": "At 0 the risks are right on average; above 0 they are too low, below 0 too high. "
-    "Lines are cut off beyond ±3.",
+    "intercept": "At 0 the {outputs} are right on average; above 0 they are too low, below 0 too "
+    "high. Lines are cut off beyond ±3.",
 }
+_TERMS = {
+    "A label is a patient’s recorded outcome.": ("flip-labels", "flip-labels-boundary"),
+    "A missed event is recorded as censored at its time.": ("missed-events",),
+    "Patients who are lost leave at a random time before the horizon.": ("lost-to-follow-up",),
+    "An offset or a gain is a device that reads high, by a fixed amount or a fixed share.": (
+        "drift",
+        "drift-gain",
+    ),
+    "SD is a column’s standard deviation.": (
+        *("noise", "drift", "rounding"),
+        *("outcome-noise", "outcome-rounding"),
+    ),
+    "The strongest columns are those most related to the outcome on their own.": (
+        "false-columns",
+        "drop-columns",
+    ),
+}
+"""Each is explained if one of its kinds of damage was tried."""
 
 
 class StressReport(Part[Stress]):
@@ -105,13 +125,7 @@ class StressReport(Part[Stress]):
             *(Text(text, "warning") for text in self.words.cautions()),
             *(block for part in parts for block in part(self)),
             Heading("Outcomes worth checking"),
-            Text(
-                f"For {counted(len(self.numbers.suspects), 'row')}, the held-out risk points "
-                "firmly to another outcome than the recorded one. Most will be patients who "
-                "surprised the model, and some may be errors. They are listed under private/, the "
-                "least believable first. Check them against the source; deleting them would only "
-                "flatter the model."
-            ),
+            Text(self.words.suspects),
             *[Text(text, "warning") for text in self.words.failures()][:5],
         ]
         if limits := paragraph(*self.words.limits()):
@@ -139,29 +153,30 @@ def _tolerances(report: StressReport) -> Iterator[Block]:
         table.drop(columns=_AMOUNTS),
         pd.DataFrame({"Damage": own.damage, "The saved model": own.statement.map(capital) + "."}),
     )
-    yield Text(
-        "A label is a patient’s recorded outcome; those of the patients that a model is scored on "
-        "are never damaged. An offset or a gain is a device that reads high, by a fixed amount or "
-        "a fixed share. SD is a column’s standard deviation. The strongest columns are those most "
-        "related to the outcome on their own.",
-        "note",
-    )
+    terms = (text for text, kinds in _TERMS.items() if own.kind.isin(kinds).any())
+    never = "The outcomes of the patients that a model is scored on are never damaged."
+    yield Text(paragraph(never, *terms), "note")
 
 
 def _curves(report: StressReport) -> Iterator[Block]:
     result, words, outcome = report.numbers, report.words, report.words.choice.outcome
     chosen, loss, name = words.choice.chosen, words.choice.options.tolerance, words.measure
 
-    def curve(measure: str, caption: str) -> Figure:
+    def curve(measure: str, *caption: str) -> Figure:
         title, draw = f"{outcome.measures[measure].title} against damage", report.drawing(measure)
-        return Figure(f"stress-{measure}", title, f"{caption} {_BARS} {_SCALES}", draw)
+        return Figure(f"stress-{measure}", title, paragraph(*caption, _BARS, _SCALES), draw)
 
     yield Heading("As the damage grows")
-    yield curve(outcome.primary.name, f"The band is the saved model’s allowance of {loss:g}.")
+    band = f"The band is the saved model’s allowance of {loss:g}."
+    yield curve(outcome.primary.name, band, words.starts)
     yield Text(
-        f"An {name} can hold while the risks go wrong: a drifting device or missed diagnoses "
-        "leave patients in the same order, yet move every risk and so every decision."
+        f"The {name} can hold while the risks go wrong: a drifting device or underreported "
+        "outcomes leave patients in the same order, yet move every risk and so every decision."
+        if outcome.predicts_risks
+        else f"{name} does not say which way the predictions go wrong, nor whether their intervals "
+        "still hold the true values."
     )
+    further = outcome.having(*_CURVES)[1:]
     points = result.curves[(result.curves.model == chosen) & (result.curves.level != 0)]
     shown = {
         "Damage": points.damage,
@@ -169,16 +184,17 @@ def _curves(report: StressReport) -> Iterator[Block]:
         "Level": points.amount,
         name: intervals(points, "change", spec=CHANGE),
     }
-    if "sensitivity" in outcome.measures:
-        shown["Sensitivity"] = intervals(points, "sensitivity_change", "sensitivity_", "+.2f")
+    rates = [each for each in further if each not in ("slope", "intercept")]
+    for each in rates:
+        shown[each.title()] = intervals(points, f"{each}_change", f"{each}_", "+.2f")
     shown |= {
         each.title(): numbers(points[f"{each}_change"], "+.2f") for each in ("slope", "intercept")
     }
     caption = "The saved model’s changes from clean. The file holds every model and interval."
     every = Table("stress", caption, report.frame(), pd.DataFrame(shown))
     yield Folded(
-        "Sensitivity and calibration",
-        [curve(each, _CURVES[each]) for each in outcome.having(*_CURVES)[1:]],
+        capital(" and ".join([*rates, "calibration"])),
+        [curve(each, _CURVES[each].format(outputs=words.outputs)) for each in further],
     )
     yield Folded("Every level", [every])
     if len(ranking := result.ranking) > 1:
@@ -190,7 +206,8 @@ def _curves(report: StressReport) -> Iterator[Block]:
             f"Mean {name} under damage": numbers(ranking[outcome.primary.name], ".3f"),
             "Mean change": intervals(ranking, "change", spec=CHANGE),
         }
-        caption = "The smallest loss first; every level of every test counts the same."
+        order = "The smallest loss first; every level of every test counts the same."
+        caption = paragraph(order, words.starts)
         yield Table("stress-ranking", caption, ranking, pd.DataFrame(shown))
 
 

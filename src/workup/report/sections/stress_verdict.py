@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from workup.core.words import counted, figure, interval, listing, paragraph
 from workup.studies.setup import Choice
 from workup.studies.stress.result import Stress
-from workup.studies.stress.tolerance import FEWEST, Tolerance
+from workup.studies.stress.tolerance import Tolerance
 
 CHANGE = "+.3f"
 WHERE = {"train": "in the training rows", "test": "in new patients", "both": "in all rows"}
@@ -25,6 +25,10 @@ class StressVerdict:
         return self.choice.outcome.primary.title
 
     @property
+    def outputs(self) -> str:
+        return "risks" if self.choice.outcome.predicts_risks else "predictions"
+
+    @property
     def own(self) -> list[Tolerance]:
         return self.found.chosen_tolerances
 
@@ -41,14 +45,35 @@ class StressVerdict:
             )
             end = f", but not at {fails.amount(schema)}" if fails else end
             if limits.side_effect:
-                name, change = limits.side_effect
-                end += f". At {holds.amount(schema)}, though, its {name} falls by {-change:.2f}"
+                end += f". At {holds.amount(schema)}, though, {self._harm(*limits.side_effect)}"
             return f"keeps {within} up to {holds.words(schema)} {where}{end}"
         if fails:
             text = f"loses more than {loss} of {self.measure} with {fails.words(schema)} {where}"
             return text if fails is first else f"{text}; cannot tell for less"
-        verb = f"{doubt} {within}" if limits.is_scored else "gives no risks"
+        verb = f"{doubt} {within}" if limits.is_scored else f"gives no {self.outputs}"
         return f"{verb} with {first.words(schema)} {where}"
+
+    def _harm(self, measure: str, change: float) -> str:
+        if measure == "intercept":
+            return (
+                f"its {self.outputs} run too {'low' if change > 0 else 'high'}: the calibration "
+                f"intercept moves by {figure(change, '+.2f')}"
+            )
+        if measure == "coverage":
+            return f"its prediction intervals miss {-100 * change:.0f} more patients in 100"
+        return f"its {measure} falls by {-change:.2f}"
+
+    @property
+    def starts(self) -> str:
+        """How the figures were moved to agree with the comparison, if that can be seen."""
+        most = max(map(abs, self.found.offsets.values()), default=0)
+        if most < 0.0005:
+            return ""
+        return (
+            f"Each model’s {self.measure} is shifted as a whole, by {most:.3f} at most, so that "
+            "its clean figure is the one in the comparison of models: for the saved model, the "
+            "headline. The changes are as measured."
+        )
 
     @property
     def lead(self) -> str:
@@ -101,8 +126,8 @@ class StressVerdict:
             )
         if not self.found.trusted:
             yield (
-                f"With fewer than {FEWEST} patients of the rarest outcome, no model can be shown "
-                "to hold up."
+                "The patients, or those of the rarest outcome, are too few for any model to be "
+                "shown to hold up."
             )
 
     def columns(self) -> Iterator[str]:
@@ -113,7 +138,7 @@ class StressVerdict:
             change = interval(worst.change, worst.low, worst.high, CHANGE)
             [name] = titles([worst.column])
             if needed := titles(rows.column[rows.change.isna()]):
-                yield f"The saved model gives no risks with {listing(needed)} {damage}."
+                yield f"The saved model gives no {self.outputs} with {listing(needed)} {damage}."
             elif costliest := titles(self.found.costliest[damage]):
                 tie = "".join(f", though {other} may matter as much" for other in costliest[1:])
                 yield (
@@ -174,6 +199,32 @@ class StressVerdict:
                 f"under damage. Tuning then changed it by {gain:{CHANGE}}: {answer}."
             )
 
+    @property
+    def suspects(self) -> str:
+        count, outcome = len(self.found.suspects), self.choice.outcome
+        if "recorded" not in self.found.suspects:
+            return (
+                "With this kind of outcome, chance can explain any one patient’s record, so none "
+                "is singled out as unlikely."
+            )
+        if not count:
+            return f"No recorded outcome is at odds with the held-out {self.outputs}."
+        what = (
+            "the held-out risks point firmly to another outcome than the recorded one"
+            if outcome.predicts_risks
+            else "the recorded value lies far outside the held-out prediction interval"
+        )
+        if count == 1:
+            return (
+                f"For 1 row, {what}. It may be a true surprise or an error, and is listed under "
+                "private/. Check it against the source; deleting it would only flatter the model."
+            )
+        return (
+            f"For {count:,} rows, {what}. Most will be patients who surprised the model, and some "
+            "may be errors. They are listed under private/, the least believable first. Check "
+            "them against the source; deleting them would only flatter the model."
+        )
+
     def failures(self) -> Iterator[str]:
         curves = self.found.curves
         for row in curves[curves.failure != ""].drop_duplicates(["model", "series"]).itertuples():
@@ -192,8 +243,7 @@ class StressVerdict:
         if plan.resampling.repeats < choice.resampling.repeats:
             yield (
                 f"They use {counted(plan.resampling.repeats, 'repeat')} of the comparison’s "
-                f"{choice.resampling.repeats}, so the clean figures can differ a little from "
-                "those above, but for the saved model’s headline."
+                f"{choice.resampling.repeats}."
             )
         if others := len(set(choice.ranking) - set(plan.models)):
             yield (

@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 
 from workup.core.arrays import rng_for
+from workup.core.cohort import Cohort
 from workup.core.experiment import Experiment, Predictions, Scenario
 from workup.core.protocols import Blend, Learner
 from workup.core.resampling import Resampling
@@ -93,8 +94,7 @@ class StressPlan:
         """The comparison's first folds; of a large table, only a sample of their patients."""
         options, cohort = self.choice.options, self.choice.cohort
         resampling = self.choice.resampling.first(options.work.study_repeats)
-        sizes = np.bincount(cohort.strata)
-        share = max(options.stress_rows / len(cohort), FEWEST_EVENTS / sizes[sizes > 0].min())
+        share = max(options.stress_rows / len(cohort), FEWEST_EVENTS / max(scarcest(cohort), 1))
         if share >= 1:
             return resampling
         kept = (rng_for(resampling.seed, "stress").random(cohort.patients) < share)[cohort.patient]
@@ -172,6 +172,11 @@ class StressPlan:
     def rows(self) -> tuple[int, int]:
         """How many are used, and how many the same folds of the comparison hold."""
         return _rows(self.resampling), _rows(self.choice.resampling.first(self.resampling.repeats))
+
+
+def scarcest(cohort: Cohort) -> int:
+    """The patients of the rarest outcome, or what stands for them."""
+    return cohort.schema.outcome.scarcest(np.bincount(cohort.strata, minlength=len(cohort.counts)))
 
 
 def _rows(resampling: Resampling) -> int:

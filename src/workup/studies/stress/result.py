@@ -12,7 +12,7 @@ from workup.studies import calibration
 from workup.studies.comparison.result import Comparison
 from workup.studies.paired import spread
 from workup.studies.setup import Choice
-from workup.studies.stress.planning import StressPlan
+from workup.studies.stress.planning import StressPlan, scarcest
 from workup.studies.stress.scores import StressScores
 from workup.studies.stress.tolerance import FEWEST, Tolerance, tolerances
 from workup.studies.thresholds import as_sampled
@@ -26,6 +26,8 @@ class Stress:
     signal: bool
     trusted: bool
     """Whether the patients are enough to show that a model holds up."""
+    offsets: dict[str, float]
+    """By model, what was added to its primary measure in `curves`, `ranking` and `columns`."""
     curves: pd.DataFrame
     tolerances: list[Tolerance]
     ranking: pd.DataFrame
@@ -80,21 +82,20 @@ def study(comparison: Comparison, engine: Engine) -> Stress:
     scores = StressScores(own, cuts and cuts[: len(own.resampling.folds)])
     for case, predictions in own.run(engine):
         scores.add(case, predictions)
-    held_out = choice.cohort.take(np.unique(own.resampling.held_out))
-    trusted = bool(np.bincount(held_out.strata, minlength=len(held_out.counts)).min() >= FEWEST)
+    trusted = scarcest(choice.cohort.take(np.unique(own.resampling.held_out))) >= FEWEST
     curves, columns, ranking = scores.curves(), scores.columns(), _ranking(scores)
-    if len(own.resampling.cohort) == len(choice.cohort):
-        # The saved model starts from its headline; the changes are paired, and stay as they are.
-        offset = comparison.headline.value - scores.clean[choice.chosen][scores.primary].value
-        curves.loc[curves.model == choice.chosen, scores.primary] += offset
-        ranking.loc[ranking.model == choice.chosen, ["clean", scores.primary]] += offset
-        columns[scores.primary] += offset
+    offsets = _offsets(comparison, scores)
+    for model, offset in offsets.items():
+        curves.loc[curves.model == model, scores.primary] += offset
+        ranking.loc[ranking.model == model, ["clean", scores.primary]] += offset
+    columns[scores.primary] += offsets.get(choice.chosen, 0.0)
     shown = scores.shift.shown(own.columns)
     recovery = {part: mean.estimate for part, mean in scores.recoveries.items()}
     return Stress(
         own,
         comparison.shows_signal,
         trusted,
+        offsets,
         curves,
         list(tolerances(curves, own.series, choice.options.tolerance, trusted)),
         ranking,
@@ -108,6 +109,17 @@ def study(comparison: Comparison, engine: Engine) -> Stress:
         recovery and recovery | {"left": Estimate.mean(list(recovery.values()))},
         _suspects(choice, engine),
     )
+
+
+def _offsets(comparison: Comparison, scores: StressScores) -> dict[str, float]:
+    """From each clean result to the figure that the comparison quotes, which has more repeats or
+    rows, and pays for the choice of the saved model. Changes are paired, and need none."""
+    found = {
+        name: comparison.quoted(name).primary.value - clean[scores.primary].value
+        for name, clean in scores.clean.items()
+        if name in comparison.entries
+    }
+    return {name: offset for name, offset in found.items() if np.isfinite(offset)}
 
 
 def _ranking(scores: StressScores) -> pd.DataFrame:

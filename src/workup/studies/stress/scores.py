@@ -18,7 +18,11 @@ from workup.studies.stress.planning import Case, Role, StressPlan
 from workup.studies.stress.series import Series
 
 Row = dict[str, Any]
-MEASURES = ("slope", "intercept", "brier", "sensitivity", "specificity", "accuracy")
+MEASURES = (
+    *("slope", "intercept", "brier", "sensitivity", "specificity", "accuracy"),
+    *("mae", "coverage"),
+)
+"""Those that an outcome has are followed beside its primary one."""
 
 
 @dataclass

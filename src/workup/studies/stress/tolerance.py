@@ -12,9 +12,9 @@ from workup.core.corruption import Corruption
 from workup.studies.stress.series import Series
 
 FEWEST = 10
-"""With fewer patients in the rarest stratum, a narrow interval on a change is luck."""
-NOTABLE = 0.05
-"""A clear fall of this much in sensitivity or specificity is told beside a measure that holds."""
+"""With fewer patients of the rarest outcome, a narrow interval on a change is luck."""
+NOTABLE = {"sensitivity": 0.05, "specificity": 0.05, "coverage": 0.05, "intercept": 0.2}
+"""The first of these that clearly worsens by so much is told beside a measure that holds."""
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Tolerance:
     is_scored: bool
     """Whether the model could predict at the first level."""
     side_effect: tuple[str, float] | None
-    """A measure of decisions that falls at `holds`, and its change."""
+    """One of `NOTABLE` that worsens at `holds`, and its change."""
 
 
 def tolerances(
@@ -56,8 +56,14 @@ def tolerances(
 
 
 def _side_effect(point: Any) -> tuple[str, float] | None:
-    for measure in ("sensitivity", "specificity"):
-        change, high = (getattr(point, f"{measure}_{end}", 0) for end in ("change", "high"))
-        if change <= -NOTABLE and high < 0:
+    for measure, least in NOTABLE.items():
+        change, low, high = (
+            getattr(point, f"{measure}_{end}", 0) for end in ("change", "low", "high")
+        )
+        if measure == "intercept":  # It is best at 0, and so can worsen either way.
+            is_worse = low * high > 0 and abs(point.intercept) > abs(point.intercept - change)
+        else:
+            is_worse = high < 0
+        if abs(change) >= least and is_worse:
             return measure, change
     return None
