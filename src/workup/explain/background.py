@@ -95,7 +95,7 @@ def _categories(column: Column, values: Floats, share: Floats) -> Floats:
 
 def _unlike_any_patient(row: Floats, made: Floats, cohort: Cohort) -> Floats:
     """`row`, changed as little as it takes where it happens to equal a patient's."""
-    if not _patients_sharing(row, cohort):
+    if not patients_with_row(row, cohort):
         return row
     columns = cohort.schema.columns
     options = [np.unique(values[~np.isnan(values)]) for values in made.T]
@@ -110,7 +110,7 @@ def _unlike_any_patient(row: Floats, made: Floats, cohort: Cohort) -> Floats:
         if fine and size > _SMALL_CHANGE:
             break
         changed = np.where(np.arange(len(row)) == j, value, row)
-        sharing = _patients_sharing(changed, cohort)
+        sharing = patients_with_row(changed, cohort)
         if not sharing or (not fine and sharing >= SMALLEST_GROUP):
             return changed
     if not numbers:
@@ -122,7 +122,7 @@ def _unlike_any_patient(row: Floats, made: Floats, cohort: Cohort) -> Floats:
     return np.where(np.arange(len(row)) == j, row + half, row)
 
 
-def _patients_sharing(row: Floats, cohort: Cohort) -> int:
+def patients_with_row(row: Floats, cohort: Cohort) -> int:
     """How many patients have exactly this row."""
     same: Ints = np.arange(len(cohort))
     for j, value in enumerate(row):

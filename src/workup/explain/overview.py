@@ -28,6 +28,8 @@ class Probe:
 
     rows: tuple[Floats, ...]
     backgrounds: tuple[Floats, ...]
+    outputs: tuple[int, ...]
+    """Those that are explained: not, say, the ends of an interval."""
 
     @classmethod
     def of(cls, cohort: Cohort, budget: int, seed: int = 0) -> "Probe":
@@ -37,13 +39,17 @@ class Probe:
         references = max(1, walks // len(rows))
         blocks = int(np.clip(len(rows) // max(2, references), 1, _BLOCKS))
         background = rng.permutation(summarise(cohort, seed, blocks * references).rows)
-        return cls(tuple(np.array_split(rows, blocks)), tuple(np.array_split(background, blocks)))
+        return cls(
+            tuple(np.array_split(rows, blocks)),
+            tuple(np.array_split(background, blocks)),
+            tuple(view.output for view in cohort.schema.outcome.views),
+        )
 
     def __call__(self, risk: PredictFunction) -> Floats:
-        """Each column's mean absolute Shapley value, over the rows and the classes."""
+        """Each column's mean absolute Shapley value, over the rows and the outputs."""
         blocks = zip(self.rows, self.backgrounds, strict=True)
         values = np.concatenate([sampled(risk, *block).values for block in blocks])
-        return np.asarray(np.abs(values).mean(axis=(0, 2)))
+        return np.asarray(np.abs(values[..., self.outputs]).mean(axis=(0, 2)))
 
 
 def pooled(schema: Schema, x: Floats, values: Floats) -> pd.DataFrame:

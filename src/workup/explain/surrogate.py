@@ -90,24 +90,25 @@ def _grow(
     who: str, questions: list[_Question], x: Floats, risks: Floats, depth: int, seed: int
 ) -> Surrogate:
     answers = np.column_stack([question.answers(x) for question in questions])
-    # The tiny gain is there to keep rounding errors from being split on.
+    # The tiny gain is there to keep rounding errors from being split on, whatever the unit.
+    unit = np.abs(risks).max() or 1
     tree = DecisionTreeRegressor(
         max_depth=depth,
         min_samples_leaf=max(SMALLEST_GROUP, len(x) // 50),
         min_impurity_decrease=1e-12,
         random_state=seed,
     )
-    missed = risks - cross_val_predict(
-        tree, answers, risks, cv=KFold(5, shuffle=True, random_state=seed)
+    missed = risks - unit * cross_val_predict(
+        tree, answers, risks / unit, cv=KFold(5, shuffle=True, random_state=seed)
     )
-    leaf_of = tree.fit(answers, risks).apply(answers)
+    leaf_of = tree.fit(answers, risks / unit).apply(answers)
     leaves = []
     for leaf in np.unique(leaf_of):
         members = np.flatnonzero(leaf_of == leaf)
         asked: Ints = tree.tree_.feature[tree.decision_path(answers[members[:1]]).indices[:-1]]
         path = [(questions[q], bool(answers[members[0], q])) for q in asked]
         leaves.append(Leaf(_rule(path, x[members]), len(members), float(risks[members].mean())))
-    fidelity = 1 - np.square(missed).mean() / risks.var() if risks.var() > 1e-20 else np.nan
+    fidelity = 1 - np.square(missed).mean() / risks.var() if risks.std() > 1e-10 * unit else np.nan
     ordered = tuple(sorted(leaves, key=lambda leaf: -leaf.risk))
     return Surrogate(who, ordered, float(fidelity), float(np.abs(missed).mean()))
 

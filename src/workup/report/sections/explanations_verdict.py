@@ -9,8 +9,9 @@ from workup.core.errors import OptionError, nearest
 from workup.core.schema import Schema
 from workup.core.words import listing, paragraph
 from workup.predictor.explanation import view_of
+from workup.report.answer import PredictionScale
 from workup.report.blocks import Part
-from workup.report.patient import PatientReport
+from workup.report.patient import PatientReport, patient_words
 from workup.report.plots import explanations as plots
 from workup.studies.explanations import Explanations
 from workup.studies.explanations.influence import Influence
@@ -38,7 +39,7 @@ class ExplanationsVerdict(Part[Explanations]):
         if kind not in PLOTS:
             raise OptionError(f"There is no plot {kind!r}.", nearest(str(kind), PLOTS))
         if kind == "importance":
-            return plots.importance_bars(self.numbers.importance, self.schema)
+            return plots.importance_bars(self.numbers.importance, self.schema, self.writing)
         if kind == "rankings" and len(self.rankings):
             return plots.rank_grid(self.rankings, self.schema)
         rising = np.arange(float(len(self.schema.outcome.outputs)))
@@ -48,7 +49,7 @@ class ExplanationsVerdict(Part[Explanations]):
         if kind == "rankings" or table.empty:
             raise OptionError(f"There is nothing to draw as {kind!r} for {view.subject}.")
         draw = plots.beeswarm if kind == "beeswarm" else plots.effect_curves
-        return draw(table, self.schema, view.subject)
+        return draw(table, self.schema, view.subject, self.writing)
 
     @property
     def influence(self) -> Influence:
@@ -59,13 +60,21 @@ class ExplanationsVerdict(Part[Explanations]):
         return self.numbers.choice.cohort.schema
 
     @property
+    def writing(self) -> PredictionScale:
+        return patient_words(self.schema.outcome).scale
+
+    @property
+    def quantity(self) -> str:
+        return self.schema.outcome.quantity
+
+    @property
     def subjects(self) -> dict[str, str]:
         return {view.label: view.subject for view in self.schema.outcome.views}
 
     @property
     def examples(self) -> dict[str, PatientReport]:
         return {
-            f"{level} risk"
+            f"{level} {self.quantity}"
             + (f" of {each.view.label}" if len(self.subjects) > 1 else ""): PatientReport(each)
             for level, each in self.numbers.examples
         }
@@ -98,7 +107,10 @@ class ExplanationsVerdict(Part[Explanations]):
         """The answer in a sentence or two."""
         used = self.numbers.used
         if used.empty:
-            return "The model gives every patient the same risk, so there is nothing to explain."
+            return (
+                f"The model gives every patient the same {self.quantity}, so there is nothing to "
+                "explain."
+            )
         if not self.numbers.signal:
             return "The model showed no signal, so what it leans on may be pure chance."
         leading = self.schema.labels.listing(self.numbers.leading[:3])

@@ -24,6 +24,9 @@ from workup.synthesis.catalogue import augmenter_for
 _MOST_SHUFFLES = 5
 _LEAST_ROWS = 30
 _NEARLY_BALANCED = 0.8
+_STEADYING = 0.1
+"""Of the mean size: added above and below a ratio, for predictors that the saved model ignores."""
+_JUST_UNDER = 0.999
 _UNRANKED = ("dummy", "bert")
 """The first leans on nothing; the second would take hours to probe."""
 
@@ -56,6 +59,11 @@ def entrants(choice: Choice) -> list[Entrant]:
     return [*found, Entrant("synthetic", name, augmented)]
 
 
+def probe_of(choice: Choice) -> Probe:
+    cohort, size, seed = choice.cohort, BUDGETS[choice.options.effort].probe, choice.resampling.seed
+    return cohort.once((Probe, size, seed), lambda: Probe.of(cohort, size, seed))
+
+
 def experiments(choice: Choice) -> list[Experiment]:
     """One for each entrant. Only the saved model needs the held-out rows."""
     budget = BUDGETS[choice.options.effort]
@@ -65,8 +73,7 @@ def experiments(choice: Choice) -> list[Experiment]:
     affordable = budget.shuffled // choice.cohort.x[resampling.folds[0].test].size
     scored = replace(resampling, folds=resampling.folds[: max(len(few), affordable)])
     unscored = replace(resampling, folds=tuple(replace(fold, test=fold.test[:0]) for fold in few))
-    probe = Probe.of(choice.cohort, budget.probe, resampling.seed)
-    saved, *others = entrants(choice)
+    probe, (saved, *others) = probe_of(choice), entrants(choice)
     shuffled = FoldImportance(probe, budget.shuffled // len(scored.folds))
     return [
         Experiment(scored, saved.learner, inspect=shuffled),
@@ -91,36 +98,60 @@ def falls(predictions: Predictions) -> pd.DataFrame:
     return table.join(cohort.schema.outcome.permutation_importance(folds))
 
 
-def rankings(schema: Schema, sizes: dict[Entrant, Floats]) -> pd.DataFrame:
-    """Each predictor's share and rank by its mean over folds, and its extreme ranks in one fold."""
+@dataclass(frozen=True, eq=False)
+class Sizes:
+    """An entrant's mean absolute Shapley values."""
+
+    overall: Floats
+    by_fold: Floats
+
+
+def sizes(found: dict[Entrant, Predictions], own: Floats, probed: Floats) -> dict[Entrant, Sizes]:
+    """`own` are the saved model's sizes among real patients, NaN where it has none there, and
+    `probed` are its sizes on the probe.
+
+    The probe's few rows make some predictors look larger than they are, and do so for every model.
+    The ratio of the two takes that out, so the saved model ranks them as it does everywhere else.
+    """
+    own = np.where(np.isnan(own), np.minimum(probed, _JUST_UNDER * np.nanmin(own)), own)
+    steady = _STEADYING * own.mean() or 1.0
+    ratio, result = (own + steady) / (probed + steady), {}
+    for entrant, predictions in found.items():
+        if not predictions.failure:
+            by_fold = ratio * measured(predictions, "shapley")
+            result[entrant] = Sizes(own if entrant.role == "saved" else by_fold.mean(0), by_fold)
+    return result
+
+
+def rankings(schema: Schema, found: dict[Entrant, Sizes]) -> pd.DataFrame:
+    """Each predictor's share and rank, and the extremes of that rank and those in the folds."""
     tables = []
-    for entrant, by_fold in sizes.items():
-        mean = by_fold.mean(axis=0).round(12)
-        places = rankdata(-by_fold.round(12), "min", axis=1).astype(int)
+    for entrant, own in found.items():
+        both = np.vstack([own.overall, own.by_fold]) / (own.overall.sum() or 1)
+        places = rankdata(-both.round(12), "min", axis=1).astype(int)
         table = {
             "role": entrant.role,
             "predictor": schema.names,
-            "share": mean / (mean.sum() or 1),
-            "rank": rankdata(-mean, "min").astype(int),
+            "share": both[0].round(12),
+            "rank": places[0],
             "highest": places.min(axis=0),
             "lowest": places.max(axis=0),
         }
-        tables.append(pd.DataFrame(table).iloc[largest(mean)])
+        tables.append(pd.DataFrame(table).iloc[largest(own.overall)])
     return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
 
 
-def stability(sizes: dict[Entrant, Floats]) -> pd.DataFrame:
+def stability(found: dict[Entrant, Sizes]) -> pd.DataFrame:
     """For each entrant, how far its folds agree with each other, and it with its reference: the
     saved model, or for synthetic rows the same model without them."""
-    means = {entrant.role: by_fold.mean(axis=0) for entrant, by_fold in sizes.items()}
+    means = {entrant.role: own.overall for entrant, own in found.items()}
     records = []
-    for entrant, by_fold in sizes.items():
+    for entrant, own in found.items():
         against = "real" if entrant.role == "synthetic" and "real" in means else "saved"
-        folds = [agreement(*pair) for pair in combinations(by_fold, 2)]
+        folds = [agreement(*pair) for pair in combinations(own.by_fold, 2)]
         is_compared = against in means and against != entrant.role
-        reference = [agreement(means[against], means[entrant.role])] if is_compared else []
-        leading = agreement(by_fold[0], by_fold[0]).leading
-        known = (entrant.role, len(by_fold), leading)
+        reference = [agreement(means[against], own.overall)] if is_compared else []
+        known = (entrant.role, len(own.by_fold), agreement(own.overall, own.overall).leading)
         records.append((*known, *_mean(folds), *_mean(reference)))
     measures = ["between_folds", "shared_between_folds", "with_reference", "shared_with_reference"]
     return pd.DataFrame(records, columns=["role", "folds", "leading", *measures])

@@ -20,6 +20,7 @@ from workup.studies.explanations.whole_model import GlobalExplanation
 from workup.studies.final import FinalModel
 from workup.studies.setup import Choice
 
+_NOTHING = 1e-9
 _UNSTABLE = 0.6
 """The share of the leading predictors that two folds must have in common."""
 
@@ -58,8 +59,16 @@ class Explanations:
     """Why a role is missing from those."""
 
     @property
+    def spread(self) -> float:
+        """What a change is large or small beside: 1 for a risk, or else the outcome's SD."""
+        outcome = self.choice.outcome
+        return (
+            1.0 if outcome.predicts_risks else float(outcome.observed(self.choice.cohort.y).std())
+        )
+
+    @property
     def used(self) -> pd.DataFrame:
-        return self.importance[self.importance.shapley > 1e-9]
+        return self.importance[self.importance.shapley > _NOTHING * self.spread]
 
     @property
     def leading(self) -> list[str]:
@@ -87,10 +96,11 @@ def study(comparison: Comparison, final: FinalModel, engine: Engine) -> Explanat
         rankings.entrants(choice),
     )
     found = dict(zip(entrants, engine.run(rankings.experiments(choice), "Explaining"), strict=True))
-    sizes = {e: rankings.measured(p, "shapley") for e, p in found.items() if not p.failure}
     predict = choice.outcome.explainable(final.saved, cohort.x.shape[1])
     exact = choice.outcome.exact_shapley(final.saved, budget.leaves)
     whole = GlobalExplanation(predict, cohort, budget, choice.options.seed, exact)
+    own = whole.ranking.set_index("predictor").shapley.reindex(cohort.schema.names).to_numpy()
+    sizes = rankings.sizes(found, own, rankings.probe_of(choice)(predict))
     return Explanations(
         choice,
         comparison.shows_signal,

@@ -20,6 +20,7 @@ from workup.explain.similar import is_nominal, one_row_each
 from workup.explain.surrogate import cluster_surrogates, surrogate
 from workup.predictor.explanation import Explanation
 from workup.studies.explanations.budget import MOST_PREDICTORS, Budget
+from workup.studies.explanations.examples import believable
 
 _PATIENTS = 2000
 _GRID = 14
@@ -102,7 +103,7 @@ class GlobalExplanation:
                 for curve, line, along in lines
                 for value, risk in zip(grid, along, strict=True)
             ]
-        names = ["outcome", "predictor", "curve", "line", "value", "label", "risk"]
+        names = ["outcome", "predictor", "curve", "line", "value", "label", self._quantity]
         return pd.DataFrame(records, columns=names)
 
     @cached_property
@@ -132,7 +133,7 @@ class GlobalExplanation:
                 for cluster, tree in enumerate(trees)
                 for leaf in tree.leaves
             ]
-        return pd.DataFrame(records)
+        return pd.DataFrame(records).rename(columns={"risk": self._quantity})
 
     @cached_property
     def correlated(self) -> list[list[str]]:
@@ -147,9 +148,9 @@ class GlobalExplanation:
 
     @cached_property
     def examples(self) -> list[tuple[str, Explanation]]:
-        """Made-up patients: one at `high` risk for each view, and at `low` risk if it is alone."""
+        """Made-up patients: one who is `high` in each view, and one `low` if it is alone."""
         schema = self.cohort.schema
-        rows = self.background
+        rows = believable(self.background, self.cohort, self._players, self.seed)
         order = np.argsort(self.model(rows), axis=0, kind="stable")
         high, low = order[[-1 - len(rows) // 10, len(rows) // 10]]
         views = schema.outcome.views
@@ -157,12 +158,17 @@ class GlobalExplanation:
         chosen += [("low", low[view.output], view) for view in views if len(views) == 1]
         # Each example costs four walks for each row that it is compared with.
         affordable = max(2, self.budget.shapley // 4 // (4 * len(schema.columns)))
-        is_wide = len(schema.columns) > MOST_PREDICTORS and affordable < len(rows)
-        background = summarise(self.cohort, self.seed, affordable).rows if is_wide else rows
+        background = self.background
+        if len(schema.columns) > MOST_PREDICTORS and affordable < len(background):
+            background = summarise(self.cohort, self.seed, affordable).rows
         return [
             (level, Explanation(self.model, schema, rows[row], background, view, exact=self.exact))
             for level, row, view in chosen
         ]
+
+    @property
+    def _quantity(self) -> str:
+        return self.cohort.schema.outcome.quantity
 
     @cached_property
     def _x(self) -> Floats:
@@ -210,7 +216,7 @@ class GlobalExplanation:
 
     @cached_property
     def _sizes(self) -> Floats:
-        return np.asarray(np.abs(self._shapley).mean(axis=(0, 2)))
+        return np.asarray(np.abs(self._shapley[..., list(self.outcomes)]).mean(axis=(0, 2)))
 
     @cached_property
     def _leading(self) -> list[int]:
