@@ -20,7 +20,15 @@ from workup.core.errors import OptionError
 from workup.core.experiment import Experiment, Scenario
 from workup.core.options import Options
 from workup.core.resampling import k_fold
-from workup.corruptions import KINDS, Drift, DropColumns, FalseColumns, FlipLabels, UnitError
+from workup.corruptions import (
+    KINDS,
+    OF_PREDICTORS,
+    Drift,
+    DropColumns,
+    FalseColumns,
+    FlipLabels,
+    UnitError,
+)
 from workup.dataset import prepare
 from workup.engine import Engine
 from workup.models.tuning import Tuned
@@ -120,7 +128,7 @@ def test_only_a_column_that_the_outcome_depends_on_matters(column, matters):
 def test_held_out_outcomes_are_never_damaged():
     own = choice_of(stress_kinds="all", stress_sides="train,test,both")
     on_held_out = {e.scenario.test for e in stress.plan(own)} - {None}
-    assert len({damage.kind for damage in on_held_out}) == len(KINDS) - 3
+    assert {damage.kind for damage in on_held_out} == {each.kind for each in OF_PREDICTORS}
     assert not any(damage.changes_outcome for damage in on_held_out)
 
 
@@ -133,7 +141,9 @@ def test_every_model_meets_the_same_damaged_rows():
 def test_the_usual_run_finds_what_the_simulation_holds(usual):
     assert "least afford to lose is glucose" in usual.verdict
     assert "least afford to have wrong is glucose" in usual.verdict
-    assert set(usual.curves.kind) == set(KINDS)
+    assert set(usual.curves.kind) == {
+        each.kind for each in (*usual.plan.choice.outcome.corruptions, *OF_PREDICTORS)
+    }
     assert usual.ranking.change.is_monotonic_decreasing
     means = usual.curves.query("level > 0").groupby("model").change.mean()
     assert usual.ranking.set_index("model").change.to_dict() == pytest.approx(
