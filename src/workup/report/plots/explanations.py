@@ -9,7 +9,7 @@ import pandas as pd
 from workup.core.schema import Schema
 from workup.core.words import capital
 from workup.report.answer import RISK, PredictionScale
-from workup.report.plots.patient import as_points, value_axis
+from workup.report.plots.patient import as_points, value_axis, with_unit
 from workup.report.plots.style import (
     BLUE,
     GREY,
@@ -146,10 +146,6 @@ def rank_grid(rankings: pd.DataFrame, schema: Schema, most: int = 12) -> "Figure
     axes.spines["bottom"].set_visible(False)
     axes.grid(visible=False)
     return figure
-
-
-def with_unit(label: str, scale: PredictionScale) -> str:
-    return f"{label} ({short(scale.unit, 20)})" if scale.unit else label
 
 
 def _changes(axes: "Axes", label: str, scale: PredictionScale) -> None:

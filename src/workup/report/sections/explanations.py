@@ -16,9 +16,8 @@ from workup.report.plots.explanations import (
     effect_curves,
     importance_bars,
     rank_grid,
-    with_unit,
 )
-from workup.report.plots.patient import waterfall
+from workup.report.plots.patient import waterfall, with_unit
 from workup.report.sections.explanations_verdict import ExplanationsVerdict
 
 _ROWS = 12
