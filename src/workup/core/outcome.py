@@ -20,6 +20,8 @@ from workup.core.schema import Column
 
 Y = NDArray[Any]
 """The outcomes of some rows: a vector, or a column for each of several `Outcome.columns`."""
+Rewritten = tuple[Column, Floats, Floats]
+"""A column of the table, with its values before and after a change."""
 ExactShapley = Callable[[Floats, Floats, Ints], Floats]
 """From patients, background rows and each column's player to values by patient, player, output."""
 
@@ -122,6 +124,14 @@ class Outcome(Protocol):
         """For made-up outcomes, the columns that the real rows' `RawTable` has in another form
         than `columns`, such as a time in two dates."""
         return {}
+
+    def rewritten(self, table: Any, before: Y, after: Y) -> list[Rewritten]:
+        """How the columns of a `RawTable` change when the outcomes of its rows do."""
+        return list(zip(self.columns, np.atleast_2d(before.T), np.atleast_2d(after.T), strict=True))
+
+    def scarcest(self, counts: Ints) -> int:
+        """From the patients in each stratum, the count that limits how sure a measure can be."""
+        return int(counts.min())
 
     def strata(self, y: Y) -> Ints:
         """Each row's position in `labels`; -1 where the outcome is not known."""

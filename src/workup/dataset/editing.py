@@ -9,7 +9,7 @@ import pandas as pd
 
 from workup.core.arrays import Bools, Floats, rng_for
 from workup.core.cohort import Cohort
-from workup.core.errors import OptionError
+from workup.core.outcome import Rewritten
 from workup.core.schema import Column
 from workup.dataset.result import Dataset
 
@@ -21,24 +21,23 @@ class Edit:
     dropped: set[str]
 
     @cached_property
+    def _edits(self) -> list[Rewritten]:
+        before, after, rows = self.read.cohort, self.after, self.read.rows - 1
+        return [
+            *zip(after.schema.columns, before.x.T, after.x.T, strict=True),
+            *after.schema.outcome.rewritten(self.read.written.take(rows), before.y, after.y),
+        ]
+
+    @cached_property
     def changed(self) -> Bools:
-        old, new = _cells(self.read.cohort), _cells(self.after)
+        """Columns by rows."""
+        _, old, new = map(np.array, zip(*self._edits, strict=True))
         return np.asarray((old != new) & ~(np.isnan(old) & np.isnan(new)))
 
     def of(self, table: pd.DataFrame) -> pd.DataFrame:
-        schema, rows = self.after.schema, self.read.rows - 1
-        columns = (*schema.columns, *schema.outcome.columns)
-        edits = zip(
-            columns, _cells(self.read.cohort), _cells(self.after), self.changed, strict=True
-        )
+        rows = self.read.rows - 1
         copy = {name: cells for name, cells in table.items() if name not in self.dropped}
-        for column, old, new, changed in edits:
-            if changed.any() and column.name not in table:
-                raise OptionError(
-                    f"The follow-up time is worked out from {column.name}, so no column can hold "
-                    "its damage.",
-                    "Add a column with the time, and name that under --followup.",
-                )
+        for (column, old, new), changed in zip(self._edits, self.changed, strict=True):
             if not (changed.any() and column.name in copy):
                 continue
             kind = copy[column.name].dtype.kind
@@ -46,7 +45,7 @@ class Edit:
             if column.is_category:
                 cells[rows[changed]] = _spelled(new[changed], old, cells[rows], column)
             elif column.is_date:
-                cells[rows[changed]] = list(map(_date, new[changed]))
+                cells[rows[changed]] = _dates(new[changed], old)
             else:
                 cells[rows[changed]] = self._numbers(new[changed], kind)
             copy[column.name] = cells.tolist()
@@ -69,14 +68,11 @@ def _digits(value: float) -> str:
     return np.format_float_positional(float(text), trim="-") if "e" in text else text
 
 
-def _date(days: float) -> str | None:
-    """From days since 1970."""
-    return None if np.isnan(days) else str(np.datetime64(round(days), "D"))
-
-
-def _cells(cohort: Cohort) -> Floats:
-    """Columns by rows, the outcome last."""
-    return np.vstack([cohort.x.T, cohort.y.T])
+def _dates(days: Floats, others: Floats) -> list[str | None]:
+    """From days since 1970. They have a time of day where the column's others do."""
+    step, in_a_day = ("s", 86_400) if (others % 1 > 0).any() else ("D", 1)
+    dates = np.round(days * in_a_day).astype(f"datetime64[{step}]")
+    return [None if np.isnat(date) else str(date).replace("T", " ") for date in dates]
 
 
 def _spelled(codes: Floats, known: Floats, cells: Any, column: Column) -> Any:

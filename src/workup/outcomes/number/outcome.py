@@ -15,7 +15,7 @@ from workup.core.errors import DataError, ModelError, nearest
 from workup.core.findings import Finding
 from workup.core.measure import View
 from workup.core.outcome import Outcome
-from workup.core.protocols import Learner
+from workup.core.protocols import Fitted, Learner
 from workup.core.schema import Column
 from workup.core.words import counted
 from workup.models.family import FamilyLearner
@@ -25,6 +25,7 @@ from workup.outcomes.number.catalogue import FAMILIES, VOTERS, own_regressor
 from workup.outcomes.number.errors import DecimalSlips, NoisyOutcome, RoundedOutcome
 from workup.outcomes.number.measures import MEASURES
 from workup.outcomes.number.regression import LeastSquares
+from workup.outcomes.terms import in_terms
 from workup.reading.categories import look_up
 from workup.reading.labelled import unanswered
 from workup.reading.numerals import unit_in
@@ -116,6 +117,10 @@ class Continuous(Outcome):
     def strata(self, y: Floats) -> Ints:
         return np.where(np.isnan(y), -1, np.searchsorted(self.cuts, y, "right"))
 
+    def scarcest(self, counts: Ints) -> int:
+        """Its strata are only for sampling: every patient adds alike, as in four equal classes."""
+        return int(counts.sum()) // 4
+
     def observed(self, y: Floats) -> Floats:
         return np.tile(y[:, None], 3)
 
@@ -160,6 +165,9 @@ class Continuous(Outcome):
         beyond = np.maximum(y - high, low - y) / np.maximum(high - low, 1e-300)
         found = pd.DataFrame({"recorded": y, "suggested": expected, "widths_outside": beyond})
         return found[beyond > 1].sort_values("widths_outside", ascending=False, kind="stable")
+
+    def explainable(self, model: Fitted, width: int) -> PredictFunction:
+        return in_terms(model, width)
 
     def shuffled(
         self, predict: PredictFunction, rows: Cohort, rng: np.random.Generator, times: int

@@ -14,7 +14,7 @@ from workup.core.errors import ModelError, OptionError
 from workup.core.findings import Finding
 from workup.core.measure import View
 from workup.core.outcome import Outcome
-from workup.core.protocols import Learner
+from workup.core.protocols import Fitted, Learner
 from workup.core.schema import Column
 from workup.models.family import FamilyLearner
 from workup.outcomes.classes.outcome import Classes
@@ -31,6 +31,7 @@ from workup.outcomes.ordered.errors import OneLevelLow, OneLevelOff
 from workup.outcomes.ordered.levels import at_cuts, from_cuts, mean_level, median_level, reached
 from workup.outcomes.ordered.measures import MEASURES
 from workup.outcomes.ordered.regression import ProportionalOdds
+from workup.outcomes.ordered.terms import in_terms
 from workup.reading.table import RawTable
 
 UNLIKELY = 0.025
@@ -100,6 +101,10 @@ class Ordered(Outcome):
     def strata(self, y: Ints) -> Ints:
         return y
 
+    def scarcest(self, counts: Ints) -> int:
+        """Every level adds to the comparison of those below the middle with the rest."""
+        return int(min(counts[: self.middle].sum(), counts[self.middle :].sum()))
+
     def observed(self, y: Ints) -> Floats:
         return from_cuts(reached(y, len(self.labels)))
 
@@ -146,24 +151,19 @@ class Ordered(Outcome):
         found = {"recorded": labels[y], "suggested": labels[suggested], "risk_of_recorded": own}
         return pd.DataFrame(found)[is_suspect].sort_values("risk_of_recorded", kind="stable")
 
+    def explainable(self, model: Fitted, width: int) -> PredictFunction:
+        return in_terms(model, width)
+
     def shuffled(
         self, predict: PredictFunction, rows: Cohort, rng: np.random.Generator, times: int
     ) -> Floats:
+        from workup.outcomes.ordered.permutation import in_order  # It imports SciPy.
+
         def fit(predicted: Floats) -> Floats:
-            return np.array([_in_order(own, rows.y) for own in mean_level(predicted).round(12)])
+            return in_order(mean_level(predicted), rows.y)
 
         return permutation.lost(fit, predict, rows.x, rng, times)
 
     def permutation_importance(self, folds: Sequence[tuple[Cohort, Floats]]) -> pd.DataFrame:
         partners = np.concatenate([len(rows) - rows.counts[rows.y] for rows, _ in folds])
         return permutation.falls(folds, partners.astype(float), shared=2)
-
-
-def _in_order(expected: Floats, y: Ints) -> Floats:
-    """For each row, how many rows of other levels it is rightly ordered with; a tie is half."""
-    right = np.zeros(len(y))
-    for level in np.unique(y):
-        theirs = np.sort(expected[y == level])
-        below = (theirs.searchsorted(expected, "left") + theirs.searchsorted(expected, "right")) / 2
-        right += np.select([y > level, y < level], [below, len(theirs) - below])
-    return right

@@ -14,8 +14,8 @@ from workup.core.errors import ModelError, OptionError
 from workup.core.findings import Finding
 from workup.core.measure import View
 from workup.core.options import Options
-from workup.core.outcome import Outcome
-from workup.core.protocols import Learner
+from workup.core.outcome import Outcome, Rewritten
+from workup.core.protocols import Fitted, Learner
 from workup.core.schema import Column
 from workup.models.family import FamilyLearner
 from workup.outcomes.classes.outcome import Classes
@@ -28,7 +28,8 @@ from workup.outcomes.time.follow_up import FollowUp
 from workup.outcomes.time.incidence import COMPETING, EVENT, incidence
 from workup.outcomes.time.measures import MEASURES
 from workup.outcomes.time.own import own_survival
-from workup.outcomes.time.recording import LostToFollowUp, MissedEvents, NoisyTimes
+from workup.outcomes.time.recording import LostToFollowUp, MissedEvents, NoisyTimes, rewritten
+from workup.outcomes.time.terms import in_terms
 from workup.outcomes.time.writing import source_columns
 from workup.reading.table import RawTable
 
@@ -117,6 +118,12 @@ class TimeToEvent(Outcome):
     ) -> dict[str, Any]:
         return source_columns(self.followup, made, real, table, rng)
 
+    def rewritten(self, table: RawTable, before: Floats, after: Floats) -> list[Rewritten]:
+        *times, state = super().rewritten(table, before, after)
+        if len(self.followup.ends) > 1 or self.followup.start:
+            times = rewritten(self.followup, table, before, after)
+        return [*times, state]
+
     def strata(self, y: Floats) -> Ints:
         return np.where(np.isnan(y).any(axis=1), -1, self.cases(y))
 
@@ -179,6 +186,9 @@ class TimeToEvent(Outcome):
 
     def decide(self, predicted: Floats, threshold: Floats | float | None) -> Ints:
         return (predicted[:, 0] >= (0.5 if threshold is None else threshold)).astype(np.int64)
+
+    def explainable(self, model: Fitted, width: int) -> PredictFunction:
+        return in_terms(model, width)
 
     # These import SciPy, which scoring new patients does without.
 
