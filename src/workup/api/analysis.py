@@ -17,6 +17,7 @@ from workup.predictor.archive import check_savable
 from workup.predictor.card import Card
 from workup.report.learners import title
 from workup.report.regression.section import RegressionReport
+from workup.report.regression.sizes import SizesReport
 from workup.report.run import Plan, findings
 from workup.report.sections.comparison import ComparisonReport
 from workup.report.sections.evidence import Evidence
@@ -26,7 +27,8 @@ from workup.report.sections.synthetic import SyntheticReport
 from workup.studies import comparison, explanations, stability, stress, synthetic
 from workup.studies.condition import unconfirmed
 from workup.studies.final import FinalModel
-from workup.studies.regression import points
+from workup.studies.regression import points, sizes
+from workup.studies.regression.specification import refuse_separation, with_named_pairs
 from workup.studies.regression.study import among_regressions
 from workup.studies.setup import set_up
 from workup.studies.stability import Stability
@@ -40,7 +42,8 @@ class Analysis:
     """Making and planning one fits nothing, and refuses every bad table or option."""
 
     def __init__(self, table: Any, options: Options) -> None:
-        self.setup = set_up(prepare(table, options, aside=options.aside), options)
+        dataset = prepare(table, options, aside=options.aside)
+        self.setup = set_up(dataset, with_named_pairs(options, dataset.cohort.schema))
         models = self.setup.candidates
         for name in models.savable if options.out else ():
             for estimator in estimators_in(models.plain[name]):
@@ -58,7 +61,7 @@ class Analysis:
             ("explain", "explanations"): explanations.plan,
         }
         return {
-            "compare": comparison.plan(setup),
+            "compare": [*comparison.plan(setup), *sizes.plan(setup)],
             "evidence": [*self._validation.experiments(choice), *stability.plan(choice)],
             "score": points.plan(choice),
             **{
@@ -73,6 +76,7 @@ class Analysis:
 
     def run(self, engine: Engine) -> Result:
         options = self.setup.options
+        refuse_separation(self.setup, engine)
         compared = comparison.study(self.setup, engine)
         final = FinalModel.fit(compared.choice, engine)
 
@@ -100,7 +104,7 @@ class Analysis:
             if options.out:
                 _ = compared.rows  # The report needs every one, and they are cached.
 
-        stressed, synthesised, explained, (shown, printed), _ = engine.side_by_side(
+        stressed, synthesised, explained, (shown, printed), by_size, _ = engine.side_by_side(
             lambda: further("stress", lambda: StressReport(stress.study(compared, engine))),
             lambda: further(
                 "synthetic", lambda: SyntheticReport(synthetic.study(compared, engine))
@@ -109,6 +113,7 @@ class Analysis:
                 "explain", lambda: ExplanationsReport(explanations.study(compared, final, engine))
             ),
             evidence,
+            lambda: sizes.study(self.setup, engine),
             intervals,
         )
         score = points.study(printed.validations, engine)
@@ -119,14 +124,16 @@ class Analysis:
         if printed is not shown:
             condition = unconfirmed(printed.comparison, printed.final, None)
             equation = _predictor(printed, findings(printed), condition)
-        regression = RegressionReport(equation, printed, model, score)
+        path = SizesReport(by_size, printed.comparison) if by_size else None
+        regression = RegressionReport(equation, printed, model, score, sizes=path)
         return Result(model, found, ComparisonReport(compared), shown, regression, *parts)
 
 
 def _predictor(
     evidence: Evidence, found: Sequence[Finding], condition: tuple[str, ...]
 ) -> Predictor:
-    compared, final, validations = evidence.comparison, evidence.final, evidence.validations
+    """It asks only for the predictors that it uses."""
+    compared, final, validations = evidence.comparison, evidence.final.narrow, evidence.validations
     dataset, options = final.choice.dataset, final.choice.options
     instability = evidence.stability.numbers.instability
     card = Card(

@@ -3,7 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from importlib.util import find_spec
 from typing import Any
@@ -14,13 +14,16 @@ from workup.core.outcome import Outcome
 from workup.core.protocols import Learner
 from workup.models.calibration import Calibrated
 from workup.models.family import FamilyLearner
-from workup.models.screening import Screen
+from workup.models.narrowing import Pruned
+from workup.models.regression.basis import KNOTS
+from workup.models.regression.families import regression, ridge
+from workup.models.screening import AtMost, Screen
 from workup.models.tuning import tuned
 from workup.models.vote import Vote, each
-from workup.models.wrappers import Augmented, Transformed
+from workup.models.wrappers import Augmented, Transformed, Wrapper
 from workup.synthesis.catalogue import augmenter_for
 
-VOTE = "vote"
+VOTE, LASSO = "vote", "lasso"
 
 
 @dataclass(frozen=True)
@@ -33,9 +36,24 @@ class Candidates:
     default: str | None = None
     """It is chosen unless another is clearly better."""
 
+    @property
+    def select(self) -> bool:
+        """Whether whichever is saved will have chosen among the predictors."""
+        return all(_selects(self.learners[name]) for name in self.savable)
+
+
+def _selects(learner: Learner) -> bool:
+    match learner:
+        case Vote():
+            return all(map(_selects, learner.members))
+        case Pruned() | Transformed(step=AtMost() | Screen()):
+            return True
+    return isinstance(learner, Wrapper) and _selects(learner.learner)
+
 
 def candidates(options: Options, outcome: Outcome) -> Candidates:
-    wanted, named = _wanted(options.models, outcome)
+    alone = (outcome.regression,) if options.unpenalised else ()
+    wanted, named = _wanted(options.models or alone, outcome)
     make = _Maker(options, outcome, wanted)
     plain = {name: make(name) for name in wanted}
     for name in make.unused:
@@ -43,7 +61,7 @@ def candidates(options: Options, outcome: Outcome) -> Candidates:
     if (options.vote or options.voting == "hard") and VOTE not in wanted.values():
         raise OptionError("The vote is set, but it is not among --models.", "Add vote to them.")
     learners = dict(plain)
-    for wrap in _wrappers(options):
+    for wrap in (make.pruned, *_wrappers(options)):
         learners = {name: each(learner, wrap) for name, learner in learners.items()}
     savable = [
         name
@@ -107,7 +125,30 @@ class _Maker:
             raise OptionError(f"--set cannot change {name!r}.", "It changes catalogue models only.")
         if is_vote:
             return self._vote(name)
+        if isinstance(what, str) and what in outcome.models:
+            learner = outcome.learner(name, what, self._options.device)
+            if isinstance(learner, FamilyLearner) and learner.family.is_regression:
+                return self._specified(learner).using(**settings)
         return outcome.learner(name, what, self._options.device, **settings)
+
+    def _specified(self, learner: FamilyLearner) -> FamilyLearner:
+        """With the user's interactions, and without a penalty if that was asked for."""
+        options, family = self._options, learner.family
+        settings: dict[str, Any] = (
+            {"interactions": options.interaction} if options.interaction else {}
+        )
+        if options.unpenalised and not self._is_lasso(learner):
+            settings |= {"penalty": 0} | ({"knots": KNOTS} if "knots" in family.defaults else {})
+            learner = replace(learner, scaled="only")
+        if settings.keys() - family.defaults:  # A library's regression, which has neither.
+            learner = replace(learner, family=regression(family.title, ridge))
+        return learner.using(**settings)
+
+    def pruned(self, learner: Learner) -> Learner:
+        return Pruned(learner) if self._is_lasso(learner) else learner
+
+    def _is_lasso(self, learner: Learner) -> bool:
+        return is_regression(learner) and self._wanted.get(learner.name, learner.name) == LASSO
 
     def _vote(self, name: str) -> Vote:
         weights = dict(map(_voter, self._options.vote or self._outcome.voters))
@@ -163,8 +204,12 @@ def _wrappers(options: Options) -> list[Callable[[Learner], Learner]]:
         change: Any = augmenter_for(options.augment)
         wrapper = Augmented if callable(change) else Transformed
         wrappers.append(lambda learner: wrapper(learner, change))
+    if options.max_predictors:
+        step = AtMost(options.max_predictors, options.interacting)
+        wrappers.append(partial(Transformed, step=step))
     if options.screen is not None:
-        wrappers.append(partial(Transformed, step=Screen(options.screen)))
+        screen = Screen(options.screen, first=options.interacting)
+        wrappers.append(partial(Transformed, step=screen))
     if options.tunes:
         wrappers.append(tuned)
     if options.recalibrate or options.augment is not None:  # Made-up rows distort the risks.

@@ -31,6 +31,12 @@ class ComparisonOptions(Group):
     """Average the members' risks (soft, the default), or count their likeliest outcomes."""
     set: tuple[Any, ...] = ()
     """MODEL.SETTING=VALUE: change one setting of a model, such as rf.trees=500."""
+    max_predictors: int | None = None
+    """Use at most this many predictors, chosen inside the training folds."""
+    interaction: tuple[Any, ...] = ()
+    """A:B: in the regressions, let A's effect depend on B. Repeat it for several pairs."""
+    unpenalised: bool = False
+    """Fit a prespecified regression: no penalty, no recalibration, and numbers as they are."""
     tune: bool = False
     """Search each model's settings inside the training folds."""
     recalibrate: bool | None = None
@@ -49,13 +55,14 @@ class ComparisonOptions(Group):
         for name in ("models", "studies", "vote"):
             self._many(name, commas=True)
         self._many("set")
-        self._typed(bool, "true or false", "tune")
+        self._many("interaction")
+        self._typed(bool, "true or false", "tune", "unpenalised")
         self._typed(bool | None, "true or false", "recalibrate")
         self._typed(str, "one word", "effort", "voting")
         self._among("studies", STUDIES)
         self._among("effort", EFFORTS)
         self._among("voting", ("soft", "hard"))
-        for name, least in (("folds", 2), ("repeats", 1), ("seed", 0)):
+        for name, least in (("folds", 2), ("repeats", 1), ("seed", 0), ("max_predictors", 1)):
             self._whole(name, least)
         for name in ("holdout", "threshold", "sensitivity", "prevalence"):
             self._share(name)
@@ -70,6 +77,11 @@ class ComparisonOptions(Group):
     @property
     def work(self) -> Effort:
         return EFFORTS[self.effort]
+
+    @property
+    def interacting(self) -> tuple[str, ...]:
+        """The predictors in an interaction, once each has been read as a pair of names."""
+        return tuple(dict.fromkeys(name for pair in self.interaction for name in pair))
 
     @property
     def tunes(self) -> bool:

@@ -11,6 +11,7 @@ from workup.models.encoding import Encoder
 from workup.models.family import Training
 from workup.models.pooling import pooled
 
+KNOTS = 4
 OUTER_KNOT = {3: 0.1, 4: 0.05, 5: 0.05}
 """Harrell's quantile for the first of so many knots; 0.025 for more. The rest are spread evenly."""
 FEWEST_VALUES = 7
@@ -58,6 +59,53 @@ class Basis:
 
 
 STRAIGHT = Basis(np.empty(0, np.int64), np.empty((0, 4)), np.empty((0, 2), np.int64))
+
+
+@dataclass(frozen=True, eq=False)
+class Standardiser:
+    """Centres the terms of a basis, and puts a gap at 0. A cubic term also loses its straight part
+    and is scaled, so that its penalty falls on the bend."""
+
+    centre: Floats
+    curved: Ints
+    cubic: slice
+    slopes: Floats
+    spreads: Floats
+
+    @classmethod
+    def of(cls, terms: Floats, basis: Basis) -> "Standardiser":
+        end, measured = terms.shape[1] - len(basis.pairs), ~np.isnan(terms)
+        cubic = slice(end - len(basis.curved), end)
+        centre = terms.sum(axis=0, where=measured) / np.maximum(measured.sum(axis=0), 1)
+        straight, bent = (_apart(terms[:, own], centre[own]) for own in (basis.curved, cubic))
+        slopes = (bent * straight).sum(axis=0) / (straight * straight).sum(axis=0)
+        return cls(centre, basis.curved, cubic, slopes, (bent - slopes * straight).std(axis=0))
+
+    def __call__(self, terms: Floats) -> Floats:
+        terms = _apart(terms, self.centre)
+        terms[:, self.cubic] -= self.slopes * terms[:, self.curved]
+        terms[:, self.cubic] /= self.spreads
+        return terms
+
+    @property
+    def bends(self) -> Ints:
+        """1 for a cubic term, and 0 for any other."""
+        bends = np.zeros(len(self.centre), dtype=np.int64)
+        bends[self.cubic] = 1
+        return bends
+
+    def undone(self, coefficients: Floats, intercept: Floats) -> tuple[Floats, Floats]:
+        """Those of the basis's own terms, from those of the standardised ones."""
+        coefficients = coefficients.copy()
+        coefficients[:, self.cubic] /= self.spreads
+        np.subtract.at(coefficients.T, self.curved, (coefficients[:, self.cubic] * self.slopes).T)
+        return coefficients, intercept - coefficients @ self.centre
+
+
+def _apart(terms: Floats, centre: Floats) -> Floats:
+    apart = terms - centre
+    apart[np.isnan(apart)] = 0
+    return apart
 
 
 def restricted_cubic(x: Floats, own: Floats, first: Floats, before: Floats, last: Floats) -> Floats:

@@ -1,18 +1,18 @@
 """The regressions of every catalogue."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Protocol, Self, runtime_checkable
 
 import numpy as np
 
-from workup.core.arrays import Floats, Ints
+from workup.core.arrays import Bools, Floats, Ints
 from workup.core.errors import ModelError
 from workup.core.regression import Likelihood, Link
 from workup.core.words import capital
 from workup.models.encoding import Encoder
 from workup.models.family import Family, FittedFamily, Grid, Training
-from workup.models.regression.basis import Basis
+from workup.models.regression.basis import KNOTS, Basis, Standardiser
 from workup.models.regression.fitting import Solution, with_lasso, with_ridge
 
 Pairs = Sequence[Sequence[str]]
@@ -35,6 +35,20 @@ class Regression(FittedFamily):
         moved = self.coefficients * slope[:, None], self.intercept * slope + intercept
         return type(self)(self.basis, *moved, link)
 
+    @property
+    def _width(self) -> int:
+        """The encoded columns."""
+        return int(self.coefficients.shape[1] - len(self.basis.curved) - len(self.basis.pairs))
+
+    def on(self, columns: Ints) -> Self:
+        """For these encoded columns alone, in order. The others' terms must have no weight."""
+        basis = self.basis
+        curves, pairs = np.isin(basis.curved, columns), np.isin(basis.pairs, columns).all(axis=1)
+        curved, paired = map(columns.searchsorted, (basis.curved[curves], basis.pairs[pairs]))
+        kept = np.concatenate([np.isin(np.arange(self._width), columns), curves, pairs])
+        basis = Basis(curved, basis.knots[curves], paired)
+        return replace(self, basis=basis, coefficients=self.coefficients[:, kept])
+
     def scores(self, z: Floats) -> Floats:
         return np.asarray(self.basis(z) @ self.coefficients.T + self.intercept)
 
@@ -42,13 +56,15 @@ class Regression(FittedFamily):
         return self.link(self.scores(z))
 
     def weights(self) -> Floats:
-        """The spread of each encoded column's curve, over values as a normal one would have."""
-        width = self.coefficients.shape[1] - len(self.basis.curved) - len(self.basis.pairs)
-        spreads = np.abs(self.coefficients[:, :width]).mean(axis=0)
+        """The spread of each encoded column's curve, over values as a normal one would have.
+        The two columns of a product share its weight."""
+        width, sizes = self._width, np.abs(self.coefficients).mean(axis=0)
+        spreads = sizes[:width]
         for column in np.unique(self.basis.curved):
             z = np.zeros((4, width))
             z[:, column] = -1.35, -0.4, 0.4, 1.35
             spreads[column] = self.scores(z).std(axis=0).mean()
+        np.add.at(spreads, self.basis.pairs, sizes[width + len(self.basis.curved) :, None] / 2)
         return np.asarray(spreads)
 
 
@@ -64,16 +80,19 @@ def ridge(data: Training, *, penalty: float | None = None, interactions: Pairs =
 
 
 def spline(
-    data: Training, *, knots: int = 4, penalty: float | None = None, interactions: Pairs = ()
+    data: Training, *, knots: int = KNOTS, penalty: float | None = None, interactions: Pairs = ()
 ) -> Regression:
     """Straight lines and bends each get a penalty of their own."""
     if knots and knots < 3:
         raise ModelError("A restricted cubic spline needs at least three knots.")
+    basis = Basis.of(data, knots, interactions)
 
     def solve(likelihood: Likelihood, terms: Floats, bends: Ints) -> Solution:
+        if penalty == 0:  # Only a penalty can settle a coefficient for every level.
+            terms = terms * ~_references(data, basis)
         return with_ridge(likelihood, terms, bends, penalty, _repeats(data))
 
-    return _fitted(data, Basis.of(data, knots, interactions), solve)
+    return _fitted(data, basis, solve)
 
 
 def lasso(data: Training, *, penalty: float | None = None, interactions: Pairs = ()) -> Regression:
@@ -113,30 +132,30 @@ def _straighten_gaps(terms: Floats, data: Training, basis: Basis) -> None:
         cubic[blank] = np.polyval(np.polyfit(straight[~blank], cubic[~blank], 1), straight[blank])
 
 
+def _references(data: Training, basis: Basis) -> Bools:
+    """The terms of each category's commonest level, which the others are set against."""
+    encoder = Encoder.fit(data.cohort)
+    is_reference = np.zeros(len(encoder.source), bool)
+    for place in np.flatnonzero(np.bincount(encoder.source, ~np.isnan(encoder.level)) > 1):
+        own = np.flatnonzero(encoder.source == place)
+        counts = (data.cohort.x[:, [place]] == encoder.level[own]).sum(axis=0)
+        is_reference[own[counts.argmax()]] = True
+    products = is_reference[basis.pairs].any(axis=1)
+    return np.concatenate([is_reference, np.zeros(len(basis.curved), bool), products])
+
+
 def _fitted(
     data: Training, basis: Basis, solve: Callable[[Likelihood, Floats, Ints], Solution]
 ) -> Regression:
-    """A cubic term is fitted without its straight part, so that its penalty falls on the bend."""
-    terms, width = basis(data.z), data.z.shape[1]
+    terms = basis(data.z)
     _straighten_gaps(terms, data, basis)
-    centre = terms.mean(axis=0)
-    terms, cubic = terms - centre, slice(width, width + len(basis.curved))
-    straight = terms[:, basis.curved]
-    slopes = (terms[:, cubic] * straight).sum(axis=0) / (straight * straight).sum(axis=0)
-    terms[:, cubic] -= slopes * straight
-    spreads = terms[:, cubic].std(axis=0)
-    terms[:, cubic] /= spreads
-    bends = np.zeros(len(centre), dtype=np.int64)
-    bends[cubic] = 1
-
+    standardiser = Standardiser.of(terms, basis)
+    terms = standardiser(terms)
     weights = np.ones(len(terms)) if data.weights is None else data.weights
     response = data.cohort.schema.outcome.response(data.y, weights)
-    found = [solve(likelihood, terms, bends) for likelihood in response.likelihoods]
+    found = [solve(likelihood, terms, standardiser.bends) for likelihood in response.likelihoods]
     intercept, link = response.link(
         [s.own for s in found], np.column_stack([s.score for s in found])
     )
-
     coefficients = np.array([solution.coefficients for solution in found])
-    coefficients[:, cubic] /= spreads
-    np.subtract.at(coefficients.T, basis.curved, (coefficients[:, cubic] * slopes).T)
-    return Regression(basis, coefficients, intercept - coefficients @ centre, link)
+    return Regression(basis, *standardiser.undone(coefficients, intercept), link)

@@ -38,6 +38,12 @@ class Solution:
     def null(cls, likelihood: Likelihood, terms: Floats) -> "Solution":
         return cls(likelihood, terms, likelihood.start, np.zeros(terms.shape[1]))
 
+    def widened(self, terms: Floats) -> "Solution":
+        """The same fit among more `terms`, of which its own are the first."""
+        coefficients = np.zeros(terms.shape[1])
+        coefficients[: len(self.coefficients)] = self.coefficients
+        return Solution(self.likelihood, terms, self.own, coefficients)
+
     @cached_property
     def score(self) -> Floats:
         return self.terms @ self.coefficients
@@ -114,7 +120,12 @@ class Quadratic:
 
 
 def with_ridge(
-    likelihood: Likelihood, terms: Floats, groups: Ints, penalty: float | None, repeats: float = 1
+    likelihood: Likelihood,
+    terms: Floats,
+    groups: Ints,
+    penalty: float | None,
+    repeats: float = 1,
+    start: Solution | None = None,
 ) -> Solution:
     """Without a `penalty`, each of the terms' `groups` gets the one under which the outcomes are
     likeliest (MacKay 1992). `repeats` is the rows of a patient, which are no further evidence."""
@@ -122,7 +133,7 @@ def with_ridge(
         span = np.linalg.qr(terms.T)[0]
         found = with_ridge(likelihood, terms @ span, groups[: len(terms)] * 0, penalty, repeats)
         return Solution(likelihood, terms, found.own, span @ found.coefficients)
-    solution = measured = Solution.null(likelihood, terms)
+    solution = measured = start or Solution.null(likelihood, terms)
     settled = SETTLED_ROUGHLY if penalty is None else SETTLED
     ridge = np.full(len(groups), 1 / USUAL_VARIANCE if penalty is None else float(penalty))
     for step in range(STEPS):

@@ -1,13 +1,25 @@
-"""Each predictor's curve."""
+"""Each predictor's curve, and performance by the number of predictors."""
 
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
+from workup.core.measure import Measure
 from workup.core.schema import Column, Schema
 from workup.core.words import capital
-from workup.report.plots.style import GREY, PALE, panels, series, short, short_apart, styled
+from workup.report.plots.style import (
+    BLUE,
+    GREY,
+    INK,
+    ORANGE,
+    PALE,
+    panels,
+    series,
+    short,
+    short_apart,
+    styled,
+)
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -68,3 +80,31 @@ def _curve(axes: "Axes", column: Column, rows: pd.DataFrame, position: int, coun
     if count == 1:
         axes.fill_between(at, rows.low, rows.high, color=PALE, linewidth=0)
     axes.locator_params("x", nbins=3)
+
+
+@styled
+def sizes(found: pd.DataFrame, chosen: pd.DataFrame, measure: Measure, printed: float) -> "Figure":
+    """`chosen` has a row for each predictor and a column for each row of `found`."""
+    from matplotlib.ticker import MaxNLocator
+
+    figure, (curve, grid) = panels(2, 2, height=max(2.6, 0.9 + 0.16 * len(chosen)))
+    curve.fill_between(found.predictors, found.low, found.high, color=PALE, linewidth=0)
+    curve.plot(found.predictors, found[measure.name], color=BLUE, marker="o")
+    curve.axhline(printed, color=ORANGE, linestyle="--", linewidth=1, label="the printed model")
+    curve.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
+    curve.set(title=f"{measure.title} on held-out patients", xlabel="Number of predictors")
+    curve.legend(loc="lower right")
+
+    shares = chosen.to_numpy()
+    grid.pcolormesh(shares, cmap="Blues", vmin=0, vmax=1.25, edgecolors="white", linewidth=0.5)
+    for row, column in np.argwhere((shares > 0) & (shares < 1)):
+        share, at = shares[row, column], (column + 0.5, row + 0.5)
+        look: Any = {"ha": "center", "va": "center", "color": "white" if share > 0.75 else INK}
+        grid.text(*at, f"{100 * share:.0f}", fontsize=6, in_layout=False, **look)
+    grid.set_xticks(np.arange(shares.shape[1]) + 0.5, list(map(str, chosen.columns)))
+    grid.set_yticks(np.arange(len(shares)) + 0.5, short_apart(chosen.index, 22), fontsize=7.5)
+    grid.set(ylim=(len(shares), 0), xlabel="Number of predictors")
+    grid.set_title("Chosen, % of folds (darkest: all)")
+    grid.tick_params(length=0)
+    grid.spines[:].set_visible(False)
+    return figure

@@ -1,7 +1,7 @@
 """The changes of a predictor for which an effect is given. Each is one that occurs in the data."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -24,6 +24,22 @@ class Contrast:
     kind: Literal["gap", "values", "doubling", "rank", "units"]
     start: float
     end: float
+    where: "Contrast | None" = None
+    """Of a predictor that it interacts with. If that one stays at one value, this is the effect
+    there. If it changes too, this is the interaction itself: by how much the effect differs."""
+
+    @property
+    def is_interaction(self) -> bool:
+        return self.where is not None and self.where.start != self.where.end
+
+    @property
+    def corners(self) -> list[tuple[int, dict[int, float]]]:
+        """Values by predictor, whose scores add up to the effect under these signs."""
+        own = [(1, {self.place: self.end}), (-1, {self.place: self.start})]
+        if not (where := self.where):
+            return own
+        others = where.corners if self.is_interaction else where.corners[:1]
+        return [(sign * turn, at | there) for sign, at in own for turn, there in others]
 
 
 def typical(cohort: Cohort) -> Floats:
@@ -46,6 +62,40 @@ def _round(column: Column, known: Floats, *shares: float) -> Floats:
 
 
 def of_predictor(equation: Equation, cohort: Cohort, place: int) -> Iterator[Contrast]:
+    """One in an interaction has no single effect: it gets one at each level, or at both quartiles,
+    of the other. The interaction itself follows the first of the two."""
+    basis, own = equation.regression.basis, list(_alone(equation, cohort, place))
+    weights = equation.regression.coefficients.T[len(equation.encoder.source) + len(basis.curved) :]
+    pairs = np.unique(equation.encoder.source[basis.pairs[weights.any(axis=1)]], axis=0)
+    pairs = pairs[(pairs == place).any(axis=1)]
+    if not len(pairs):
+        yield from own
+    for first, second in pairs.tolist():
+        other = second if first == place else first
+        for contrast in own:
+            yield from (replace(contrast, where=at) for at in _values(cohort, other))
+            if first == place and contrast.kind != "gap":
+                changes = (c for c in _alone(equation, cohort, other) if c.kind != "gap")
+                yield from (replace(contrast, where=change) for change in changes)
+
+
+def _values(cohort: Cohort, place: int) -> list[Contrast]:
+    column, values = cohort.schema.columns[place], cohort.x[:, place]
+    known = values[~np.isnan(values)]
+    if column.is_category:
+        ends = np.unique(known)
+    else:
+        ends = np.unique(_span(column, known) if len(known) >= SMALLEST_GROUP else [])
+    return [Contrast(place, column, "values", end, end) for end in ends.tolist()]
+
+
+def _span(column: Column, known: Floats) -> Floats:
+    """The quartiles, or values further out if those are equal."""
+    spans = [_round(column, known, share, 1 - share) for share in (0.25, 0.1, 0.05, 0.01, 0)]
+    return next((ends for ends in spans if ends[0] < ends[1]), spans[0])
+
+
+def _alone(equation: Equation, cohort: Cohort, place: int) -> Iterator[Contrast]:
     """A category's levels are set against its commonest, and the second of two against the first.
     A number has a round step if its effect is the same everywhere, and else its quartiles."""
     encoder, column, values = equation.encoder, cohort.schema.columns[place], cohort.x[:, place]
@@ -74,9 +124,7 @@ def _of_number(equation: Equation, usual: Contrast, term: int, known: Floats) ->
         return Contrast(place, column, "units", start, start + step)
     if not is_curved and np.divide(*np.quantile(known, [0.9, 0.1])) >= 2:
         return Contrast(place, column, "doubling", start, 2 * start)
-    spans = (_round(column, known, share, 1 - share) for share in (0.25, 0.1, 0.05, 0.01, 0))
-    low, high = next((ends for ends in spans if ends[0] < ends[1]), (start, start))
-    return Contrast(place, column, "values", low, high)
+    return Contrast(place, column, "values", *_span(column, known))
 
 
 def along(equation: Equation, cohort: Cohort, place: int) -> list[Contrast]:

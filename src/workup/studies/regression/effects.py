@@ -9,6 +9,7 @@ import pandas as pd
 
 from workup.core.arrays import Bools, Floats, Ints, rng_for
 from workup.core.cohort import Cohort
+from workup.core.findings import SMALLEST_GROUP
 from workup.core.regression import Response
 from workup.models.regression.equation import Equation
 from workup.models.regression.refit import Design, Refit
@@ -45,6 +46,8 @@ class Effects:
     equation: Equation
     whole: Cohort
     seed: int = 0
+    is_shrunk: bool = True
+    """Whether the equation was fitted under a penalty."""
 
     @cached_property
     def cohort(self) -> Cohort:
@@ -148,10 +151,7 @@ class Effects:
 
     def _of(self, listed: Sequence[Contrast]) -> pd.DataFrame:
         equation, places = self.equation, np.array([c.place for c in listed], np.int64)
-        ends = np.tile(self._typical, (2, len(listed), 1))
-        ends[:, np.arange(len(listed)), places] = [c.start for c in listed], [c.end for c in listed]
-        changes = equation.terms(ends[1]) - equation.terms(ends[0])
-        coefficients = equation.regression.coefficients
+        changes, coefficients = self._changes(listed), equation.regression.coefficients
         found = np.full((len(coefficients), 7, len(listed)), np.nan)
         moves: list[tuple[str, ...]] = [()] * len(listed)
         is_free = np.ones(len(listed), bool)
@@ -187,6 +187,14 @@ class Effects:
         )
         return pd.concat(frames, ignore_index=True)
 
+    def _changes(self, listed: Sequence[Contrast]) -> Floats:
+        """In the terms, with every other predictor at its typical value."""
+        corners = [(row, *corner) for row, c in enumerate(listed) for corner in c.corners]
+        x, signs = np.tile(self._typical, (len(corners), 1)), np.zeros((len(listed), len(corners)))
+        for k, (row, sign, values) in enumerate(corners):
+            x[k, list(values)], signs[row, k] = list(values.values()), sign
+        return np.asarray(signs @ self.equation.terms(x))
+
     def _following(
         self, design: Design, changes: Floats, places: Ints
     ) -> tuple[list[tuple[str, ...]], Bools]:
@@ -209,4 +217,15 @@ class Effects:
             rows = values == contrast.end
         else:
             rows = ~np.isnan(values) & (values != self._typical[contrast.place])
-        return bool(masking.is_small(len(np.unique(self.cohort.patient[rows]))))
+        if masking.is_small(len(np.unique(self.cohort.patient[rows]))):
+            return True
+        return contrast.where is not None and any(
+            self._patients_with(values) < SMALLEST_GROUP for _, values in contrast.corners
+        )
+
+    def _patients_with(self, values: dict[int, float]) -> int:
+        """Numbers and ranks lie on a line, and so need no patient at that very value."""
+        encoder = self.equation.encoder
+        levels = [j for j in values if j in encoder.source[~np.isnan(encoder.level)]]
+        rows = (self.cohort.x[:, levels] == [values[j] for j in levels]).all(axis=1)
+        return len(np.unique(self.cohort.patient[rows]))

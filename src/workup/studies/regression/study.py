@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from workup.engine import Engine
 from workup.studies import comparison
+from workup.studies.calibration import is_prespecified
 from workup.studies.candidates import Candidates, candidates, is_regression
 from workup.studies.comparison.result import Comparison
 from workup.studies.setup import Setup
@@ -19,6 +20,8 @@ def among_regressions(compared: Comparison, engine: Engine) -> Comparison:
     changes_columns = options.augment is not None and not callable(augmenter_for(options.augment))
     models = choice.candidates
     names = [n for n in choice.ranking if is_regression(models.plain[n]) and not changes_columns]
+    if options.unpenalised:
+        names = [name for name in names if is_prespecified(models.plain[name])]
     if choice.chosen in names:
         return compared
     if names:
@@ -26,7 +29,8 @@ def among_regressions(compared: Comparison, engine: Engine) -> Comparison:
         models = Candidates(plain, learners, tuple(names), USUAL if USUAL in names else None)
     else:
         plainly = {"vote": (), "voting": "soft", "set": (), "augment": None}
-        options = replace(options, models=(USUAL,), **plainly)  # type: ignore[arg-type]
+        usual = choice.outcome.regression if options.unpenalised else USUAL
+        options = replace(options, models=(usual,), **plainly)  # type: ignore[arg-type]
         models = candidates(options, choice.outcome)
     dataset = replace(choice.dataset, with_leaks=None, dominant=())
     setup = Setup(dataset, options, models, choice.resampling, choice.scorer)
