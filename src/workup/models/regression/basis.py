@@ -51,6 +51,11 @@ class Basis:
             np.array(pairs, dtype=np.int64).reshape(-1, 2),
         )
 
+    def predictors(self, source: Ints) -> Ints:
+        """The two that each term reads, by the encoder's `source`. Only a product's differ."""
+        single = np.append(source, source[self.curved])
+        return np.vstack([np.column_stack([single, single]), source[self.pairs]])
+
     def __call__(self, z: Floats) -> Floats:
         if not len(self.curved) + len(self.pairs):
             return z

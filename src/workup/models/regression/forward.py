@@ -49,7 +49,7 @@ class CandidateTerms:
     @cached_property
     def source(self) -> Ints:
         """Each term's predictor."""
-        return np.append(self.encoder.source, self.encoder.source[self.basis.curved])
+        return self.basis.predictors(self.encoder.source)[:, 0]
 
 
 def _with_gaps(encoder: Encoder, x: Floats) -> Floats:

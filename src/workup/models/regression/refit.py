@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from workup.core.arrays import Floats, Ints
+from workup.core.arrays import Bools, Floats, Ints
 from workup.core.regression import Likelihood
 from workup.models.regression.fitting import Solution, with_ridge
 
@@ -21,6 +21,8 @@ class Design:
     scale: Floats
     following: Floats
     """Free terms by all terms: how the latter move when one of the former moves by 1."""
+    correlation: Floats
+    """Of the free terms."""
 
     @classmethod
     def of(cls, terms: Floats, order: Ints) -> Self:
@@ -33,10 +35,22 @@ class Design:
                 free.append(j)
                 rest -= np.outer(rest[j], rest[j]) / rest[j, j]
         following = np.linalg.solve(gram[np.ix_(free, free)], gram[free])
-        return cls(np.array(free, np.int64), np.sqrt(np.diag(gram)[free] / len(terms)), following)
+        scale = np.sqrt(np.diag(gram)[free] / len(terms))
+        correlation = gram[np.ix_(free, free)] / np.outer(scale, scale) / len(terms)
+        return cls(np.array(free, np.int64), scale, following, correlation)
 
     def __call__(self, terms: Floats) -> Floats:
         return np.asarray(terms[:, self.free] / self.scale)
+
+    def inflation(self, changes: Floats, own: Bools) -> Floats:
+        """How many times the variance of these changes' effects grows, when the other terms are
+        held fixed while the `own` ones change: the variance inflation factor."""
+        scaled, own = self(changes), own[self.free]
+        whole, alone = (
+            (scaled[:, k] * np.linalg.solve(self.correlation[np.ix_(k, k)], scaled[:, k].T).T)
+            for k in (np.ones_like(own), own)
+        )
+        return np.asarray(whole.sum(axis=1) / np.maximum(alone.sum(axis=1), 1e-300))
 
 
 @dataclass(frozen=True, eq=False)

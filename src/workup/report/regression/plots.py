@@ -16,7 +16,6 @@ from workup.report.plots.style import (
     PALE,
     panels,
     series,
-    short,
     short_apart,
     styled,
 )
@@ -26,6 +25,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MOST_LEVELS, MOST_LINES = 12, 6
+TICKS = ((2.2, (1, 1.5, 2, 3, 5, 7)), (4.5, (1, 2, 5)), (np.inf, (1,)))
+"""Within a decade, by the span of an axis of ratios on the log scale."""
 
 
 @styled
@@ -35,20 +36,23 @@ def curves(found: pd.DataFrame, schema: Schema, effect: str, is_ratio: bool) -> 
 
     found = found.assign(line=found.penalised.fillna(found.unpenalised))
     names, outcomes = list(found.predictor.unique()), list(found.outcome.unique())[:MOST_LINES]
-    figure, axes = panels(len(names), 4, height=1.8 if len(names) > 4 else 2.3, sharey=True)
-    for own, name, title in zip(axes, names, short_apart(schema.titles(names), 24), strict=True):
+    columns = 3 if len(names) in (5, 6, 9) else 4
+    figure, axes = panels(len(names), columns, height=1.9 if len(names) > 4 else 2.3, sharey=True)
+    for own, name, title in zip(axes, names, short_apart(schema.titles(names), 36), strict=True):
         own.axhline(float(is_ratio), color=GREY, linewidth=0.6)
         for position, outcome in enumerate(outcomes):
             rows = found[(found.predictor == name) & (found.outcome == outcome)]
             _curve(own, schema.columns[schema.index(name)], rows, position, len(outcomes))
-        own.set_title(title, fontsize=8)
+        own.set_title(_folded(title, 20), fontsize=8)
     ends = np.array([np.fmin.reduce(found.line), np.fmax.reduce(found.line)])
     ends = np.nan_to_num(np.log(ends) if is_ratio else ends)
     ends += np.array([-1, 1]) * max(0.2 * np.ptp(ends), 0.3 if is_ratio else 1e-9)
     if is_ratio:
-        steps = (1.0,) if np.ptp(ends) > 6 else (1.0, 2.0, 5.0)
+        steps = next(own for widest, own in TICKS if np.ptp(ends) <= widest)
         axes[0].set_yscale("log")
-        axes[0].yaxis.set_major_locator(LogLocator(subs=steps, numticks=12))
+        axes[0].yaxis.set_major_locator(
+            LogLocator(subs=steps, numticks=7 if len(steps) == 1 else 12)
+        )
         axes[0].yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
         axes[0].yaxis.set_minor_locator(NullLocator())
     axes[0].set_ylim(*(np.exp(ends) if is_ratio else ends))
@@ -59,6 +63,15 @@ def curves(found: pd.DataFrame, schema: Schema, effect: str, is_ratio: bool) -> 
     return figure
 
 
+def _folded(title: str, width: int) -> str:
+    """On two lines where it is long, broken after a space or an underscore if one is near."""
+    if len(title) <= width:
+        return title
+    breaks = [at for at in range(len(title) - width, width + 1) if title[at - 1] in " _…"]
+    at = max(breaks, default=len(title) // 2)
+    return f"{title[:at].rstrip()}\n{title[at:]}"
+
+
 def _curve(axes: "Axes", column: Column, rows: pd.DataFrame, position: int, count: int) -> None:
     colour, dash, marker = series(position).values()
     if column.is_category:
@@ -66,8 +79,8 @@ def _curve(axes: "Axes", column: Column, rows: pd.DataFrame, position: int, coun
         at = np.arange(len(rows)) + 0.5 * (position - (count - 1) / 2) / count
         axes.plot(at, rows.line, color=colour, marker=marker, linestyle="", zorder=3)
         if count == 1:
-            axes.vlines(at, rows.low, rows.high, color=PALE, linewidth=4, zorder=1)
-        labels = [short(column.show(value), 12) for value in rows.value]
+            axes.vlines(at, rows.low, rows.high, color=GREY, linewidth=1, zorder=1)
+        labels = short_apart(map(column.show, rows.value), 18)
         is_crowded = max(map(len, labels)) * len(labels) > 20
         turned: Any = (
             {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
@@ -79,7 +92,7 @@ def _curve(axes: "Axes", column: Column, rows: pd.DataFrame, position: int, coun
     axes.plot(at, rows.line, color=colour, linestyle=dash)
     if count == 1:
         axes.fill_between(at, rows.low, rows.high, color=PALE, linewidth=0)
-    axes.locator_params("x", nbins=3)
+    axes.locator_params("x", nbins=4, integer=column.decimals == 0)
 
 
 @styled
@@ -102,7 +115,7 @@ def sizes(found: pd.DataFrame, chosen: pd.DataFrame, measure: Measure, printed: 
         look: Any = {"ha": "center", "va": "center", "color": "white" if share > 0.75 else INK}
         grid.text(*at, f"{100 * share:.0f}", fontsize=6, in_layout=False, **look)
     grid.set_xticks(np.arange(shares.shape[1]) + 0.5, list(map(str, chosen.columns)))
-    grid.set_yticks(np.arange(len(shares)) + 0.5, short_apart(chosen.index, 22), fontsize=7.5)
+    grid.set_yticks(np.arange(len(shares)) + 0.5, short_apart(chosen.index, 28), fontsize=7.5)
     grid.set(ylim=(len(shares), 0), xlabel="Number of predictors")
     grid.set_title("Chosen, % of folds (darkest: all)")
     grid.tick_params(length=0)

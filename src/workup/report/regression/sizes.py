@@ -41,8 +41,10 @@ class SizesReport(Part[ModelSizes]):
         shares = (own[own > 0].to_dict() for _, own in self.numbers.chosen.items())
         return {"sizes": self.frame.assign(chosen=list(shares))}
 
-    def _usual(self, size: int) -> str:
-        shares = self.numbers.chosen[size]
+    def _usual(self, size: int, since: int | None = None) -> str:
+        """The predictors that most folds chose, but for those that they had at a smaller size."""
+        chosen = self.numbers.chosen
+        shares = chosen[size][chosen[since] <= USUALLY] if since else chosen[size]
         labels = self.printed.choice.cohort.schema.labels
         return labels.listing(shares.index[shares > USUALLY], MOST_SHOWN)
 
@@ -56,9 +58,7 @@ class SizesReport(Part[ModelSizes]):
         return paragraph(
             f"With {size} of the {counted(width, 'predictor')}, {measure.title} was "
             f"{found.scores[size]}, against {self.printed.headline.value:.2f} for the model above.",
-            f"No number up to {tried} gained more than {CLOSE}."
-            if size < tried
-            else "",
+            f"No number up to {tried} gained more than {CLOSE}." if size < tried else "",
             f"Most folds chose {usual}." if usual else "No predictor was chosen in most folds.",
             f"To build such a model, add --max-predictors {size}. A number picked from this curve "
             "flatters its figure a little."
@@ -85,6 +85,8 @@ class SizesReport(Part[ModelSizes]):
             "Folds share most of their patients, so another cohort would agree less. A predictor "
             "that is seldom chosen may only repeat another."
         )
+        if found.setup.options.interaction:
+            caption += " Those in an interaction went in first, without their product."
         table = pd.DataFrame(
             {
                 "Predictors": [Number(size, ".0f") for size in found.scores],
@@ -92,7 +94,7 @@ class SizesReport(Part[ModelSizes]):
                 "Against the printed model": intervals(
                     self.frame, "difference", "difference_", "+.3f"
                 ),
-                "Chosen in most folds": list(map(self._usual, found.scores)),
+                "Added by most folds": list(map(self._usual, found.scores, [None, *found.scores])),
             }
         )
         title = "Performance by the number of predictors"

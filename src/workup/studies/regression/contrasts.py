@@ -64,13 +64,12 @@ def _round(column: Column, known: Floats, *shares: float) -> Floats:
 def of_predictor(equation: Equation, cohort: Cohort, place: int) -> Iterator[Contrast]:
     """One in an interaction has no single effect: it gets one at each level, or at both quartiles,
     of the other. The interaction itself follows the first of the two."""
-    basis, own = equation.regression.basis, list(_alone(equation, cohort, place))
-    weights = equation.regression.coefficients.T[len(equation.encoder.source) + len(basis.curved) :]
-    pairs = np.unique(equation.encoder.source[basis.pairs[weights.any(axis=1)]], axis=0)
-    pairs = pairs[(pairs == place).any(axis=1)]
+    regression, own = equation.regression, list(_alone(equation, cohort, place))
+    pairs = regression.basis.predictors(equation.encoder.source)
+    pairs = pairs[regression.coefficients.any(axis=0) & ((pairs == place).sum(axis=1) == 1)]
     if not len(pairs):
         yield from own
-    for first, second in pairs.tolist():
+    for first, second in np.unique(pairs, axis=0).tolist():
         other = second if first == place else first
         for contrast in own:
             yield from (replace(contrast, where=at) for at in _values(cohort, other))

@@ -22,6 +22,9 @@ MOST_TERMS = 200
 MOST_PREDICTORS, MOST_CURVES = 500, 16
 """Those that the equation relies on most are listed, and drawn."""
 IMPUTATIONS = 20
+MOST_INFLATED = 100
+"""Past this variance inflation a predictor all but follows from others, as a range does from its
+two ends. No patient shows it changing alone, so a refit's figure for that would mean nothing."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,15 +113,22 @@ class Effects:
 
     @cached_property
     def _used(self) -> Ints:
-        """The terms with a coefficient, in the order in which a refit prefers them: a finer
-        category before one that it nests in, and a commonest level last."""
-        equation, encoder = self.equation, self.equation.encoder
-        used = np.flatnonzero(equation.regression.coefficients.any(axis=0))
+        """Every term of the predictors and interactions that have a coefficient, in the order in
+        which a refit prefers them: a finer category before one that it nests in, and a commonest
+        level last. Levels that a lasso has merged would otherwise seem to be exactly alike."""
+        encoder, whose = self.equation.encoder, self._predictors @ [len(self._typical), 1]
+        has_weight = self.equation.regression.coefficients.any(axis=0)
+        paired = self._predictors[has_weight].ravel() * (len(self._typical) + 1)
+        used = np.flatnonzero(np.isin(whose, np.append(whose[has_weight], paired)))
         encoded = used[used < len(encoder.source)]
         source, level = encoder.source[encoded], encoder.level[encoded]
         is_reference = level == self._typical[source]
         order = np.lexsort((is_reference, source, -np.bincount(encoder.source)[source]))
         return np.concatenate([encoded[order], used[len(encoded) :]])
+
+    @cached_property
+    def _predictors(self) -> Ints:
+        return self.equation.regression.basis.predictors(self.equation.encoder.source)
 
     @cached_property
     def _typical(self) -> Floats:
@@ -154,19 +164,22 @@ class Effects:
         changes, coefficients = self._changes(listed), equation.regression.coefficients
         found = np.full((len(coefficients), 7, len(listed)), np.nan)
         moves: list[tuple[str, ...]] = [()] * len(listed)
-        is_free = np.ones(len(listed), bool)
+        is_free, is_tied = np.ones(len(listed), bool), np.zeros(len(listed), bool)
         if refits := self.refits:
             moves, is_free = self._following(refits.design, changes, places)
             found[:, 1:4] = refits(changes)
             if complete := self.complete:
                 is_seen = self._following(complete.design, changes, places)[1]
                 found[:, 4:] = np.where(is_seen, complete(changes), np.nan)
+            is_tied = self._inflation(refits.design, changes, places) > MOST_INFLATED
+            found[:, 1:, is_tied] = np.nan
             changes = changes[:, refits.design.free] @ refits.design.following
         if not equation.regression.link.is_joint:
             found[:, 0] = coefficients @ changes.T
         is_rare = np.array([self._is_rare(contrast) for contrast in listed], bool)
         runs_off = np.isnan(found[:, 1]) & bool(refits)
-        remarks = np.select([is_rare, ~is_free, runs_off], ["rare", "repeats", "separates"], "")
+        causes = [is_rare, ~is_free | is_tied, runs_off]
+        remarks = np.select(causes, ["rare", "repeats", "separates"], "")
         found[..., is_rare | ~is_free] = np.nan
         names = [
             "penalised",
@@ -194,6 +207,15 @@ class Effects:
         for k, (row, sign, values) in enumerate(corners):
             x[k, list(values)], signs[row, k] = list(values.values()), sign
         return np.asarray(signs @ self.equation.terms(x))
+
+    def _inflation(self, design: Design, changes: Floats, places: Ints) -> Floats:
+        """A predictor's own terms include those of any that it interacts with."""
+        found, predictors = np.ones(len(places)), self._predictors
+        for place in np.unique(places):
+            together = predictors[(predictors == place).any(axis=1)]
+            own, rows = np.isin(predictors, together).all(axis=1), places == place
+            found[rows] = design.inflation(changes[rows], own)
+        return found
 
     def _following(
         self, design: Design, changes: Floats, places: Ints
