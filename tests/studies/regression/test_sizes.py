@@ -86,9 +86,9 @@ def test_a_saved_model_asks_only_for_the_columns_that_it_uses(options, tmp_path)
     assert reply.json()["predictions"][0]["risk"] == pytest.approx(model.predict(new).risk[0])
 
     later = workup.validate(model, new).frame().value[0]
-    for external in (new, whole):
+    for external, room in ((whole, 1e-9), (new, 0.01)):  # On three columns, rows match by chance.
         found = analysed(table, external=external, **options).summary()["external"]
-        assert found["auc"] == pytest.approx(later)
+        assert found["auc"] == pytest.approx(later, abs=room)
     with pytest.raises(workup.WorkupError, match="trained on"):
         workup.validate(model, table)
     with pytest.raises(workup.WorkupError, match="lacks 'glucose'"):

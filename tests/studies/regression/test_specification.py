@@ -9,6 +9,7 @@ from statsmodels.miscmodels.ordinal_model import OrderedModel
 import workup
 from tests import simulate
 from tests.runs import analysed, planned
+from workup.models.regression.basis import restricted_cubic
 
 PRESPECIFIED = {"models": (), "unpenalised": True}
 
@@ -98,6 +99,18 @@ def test_the_mgus_model(shared):
     assert risk == pytest.approx(0.07752, abs=5e-4)
 
 
+def test_the_rotterdam_model(shared):
+    table = pd.read_csv(shared / "data/breast_rotterdam.csv")
+    nodes = table.nodes.clip(upper=19).to_numpy(float)
+    table = table[["size", "grade", "years", "rfs"]].assign(
+        nodes=nodes, bend=restricted_cubic(nodes, 0, 0, 1, 9)
+    )
+    reading = {"target": "rfs", "followup": "years", "horizon": 5, "categorical": "size"}
+    ours = coefficients(analysed(table, set="cox.cut=5", **reading, **PRESPECIFIED))[0]
+    theirs = {"size = 20-50": 0.34184, "size = >50": 0.57355, "nodes": 0.30397, "bend": -0.81117}
+    assert ours[[*theirs, "grade"]].tolist() == pytest.approx([*theirs.values(), 0.36171], abs=1e-4)
+
+
 def test_the_prespecified_model_is_printed_whichever_is_saved():
     table = simulate.patients()
     alone = coefficients(analysed(table, **PRESPECIFIED))
@@ -109,8 +122,9 @@ def test_the_prespecified_model_is_printed_whichever_is_saved():
 def test_separation_is_refused_by_name_and_a_penalty_mends_it():
     table = simulate.patients()
     table["stent"] = np.where((table.outcome == "Yes") & (table.index < 40), "yes", "no")
-    with pytest.raises(workup.WorkupError, match=r"no finite coefficient for stent = yes\."):
-        analysed(table, keep="stent", **PRESPECIFIED)
+    for models in ((), "nb"):
+        with pytest.raises(workup.WorkupError, match=r"no finite coefficient for stent = yes\."):
+            analysed(table, keep="stent", unpenalised=True, models=models)
     assert np.abs(coefficients(analysed(table, keep="stent")).loc["stent = yes", 0]) < 5
 
 

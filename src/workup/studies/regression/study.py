@@ -7,6 +7,7 @@ from workup.studies import comparison
 from workup.studies.calibration import is_prespecified
 from workup.studies.candidates import Candidates, candidates, is_regression
 from workup.studies.comparison.result import Comparison
+from workup.studies.regression.specification import refuse_separation
 from workup.studies.setup import Setup
 from workup.synthesis.catalogue import augmenter_for
 
@@ -34,4 +35,6 @@ def among_regressions(compared: Comparison, engine: Engine) -> Comparison:
         models = candidates(options, choice.outcome)
     dataset = replace(choice.dataset, with_leaks=None, dominant=())
     setup = Setup(dataset, options, models, choice.resampling, choice.scorer)
+    if not names:
+        refuse_separation(setup, engine)
     return comparison.study(setup, engine, {name: compared.entries[name] for name in names})
