@@ -42,7 +42,7 @@ def test_the_summary_and_the_section_give_each_size_and_its_predictors():
     assert sizes[1]["chosen"] == {"glucose": 1, "</script> $x$": 1}
     assert sizes[0]["difference_high"] < 0
     assert sizes[3]["auc"] == pytest.approx(result.model.card.headline.value, abs=0.015)
-    [figure] = [b for b in result.regression.sizes.blocks if isinstance(b, Figure)]
+    [figure] = [b for b in result.regression.sizes.block.blocks if isinstance(b, Figure)]
     assert b"&lt;/script&gt; $x$" in as_svg(figure.draw)
 
 

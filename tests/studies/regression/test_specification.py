@@ -102,13 +102,16 @@ def test_the_mgus_model(shared):
 def test_the_rotterdam_model(shared):
     table = pd.read_csv(shared / "data/breast_rotterdam.csv")
     nodes = table.nodes.clip(upper=19).to_numpy(float)
-    table = table[["size", "grade", "years", "rfs"]].assign(
-        nodes=nodes, bend=restricted_cubic(nodes, 0, 0, 1, 9)
+    table = table[["grade", "years", "rfs"]].assign(
+        medium=(table["size"] == "20-50") * 1,
+        large=(table["size"] == ">50") * 1,
+        nodes=nodes,
+        bend=restricted_cubic(nodes, 0, 0, 1, 9),
     )
-    reading = {"target": "rfs", "followup": "years", "horizon": 5, "categorical": "size"}
+    reading = {"target": "rfs", "followup": "years", "horizon": 5}
     ours = coefficients(analysed(table, set="cox.cut=5", **reading, **PRESPECIFIED))[0]
-    theirs = {"size = 20-50": 0.34184, "size = >50": 0.57355, "nodes": 0.30397, "bend": -0.81117}
-    assert ours[[*theirs, "grade"]].tolist() == pytest.approx([*theirs.values(), 0.36171], abs=1e-4)
+    theirs = [0.36171, 0.34184, 0.57355, 0.30397, -0.81117]
+    np.testing.assert_allclose(ours[1:], theirs, atol=1e-4)
 
 
 def test_the_prespecified_model_is_printed_whichever_is_saved():

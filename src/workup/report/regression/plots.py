@@ -92,7 +92,8 @@ def _curve(axes: "Axes", column: Column, rows: pd.DataFrame, position: int, coun
     axes.plot(at, rows.line, color=colour, linestyle=dash)
     if count == 1:
         axes.fill_between(at, rows.low, rows.high, color=PALE, linewidth=0)
-    axes.locator_params("x", nbins=4, integer=column.decimals == 0)
+    is_whole = column.decimals == 0
+    axes.locator_params("x", nbins=4 if is_whole else 3, integer=is_whole)
 
 
 @styled

@@ -8,7 +8,7 @@ import pandas as pd
 
 from workup.core.estimate import Estimate, as_columns
 from workup.core.words import counted, paragraph
-from workup.report.blocks import Block, Figure, Folded, Heading, Part, Table, Text
+from workup.report.blocks import Block, Figure, Folded, Part, Table, Text
 from workup.report.cells import Number, intervals
 from workup.report.regression import plots
 from workup.studies.comparison.result import Comparison
@@ -52,7 +52,7 @@ class SizesReport(Part[ModelSizes]):
     def verdict(self) -> str:
         found, measure = self.numbers, self.printed.choice.outcome.primary
         size, width = found.enough, len(found.setup.cohort.schema.columns)
-        if not measure.beats_chance(found.scores[size]):
+        if not found.shows_signal:
             return "No selection of predictors showed a signal, so the choices may be chance."
         usual, tried = self._usual(size), max(found.scores)
         return paragraph(
@@ -67,7 +67,7 @@ class SizesReport(Part[ModelSizes]):
         )
 
     @property
-    def blocks(self) -> list[Block]:
+    def block(self) -> Folded:
         found, measure = self.numbers, self.printed.choice.outcome.primary
         schema, folds = found.setup.cohort.schema, len(found.predictions.records)
         shown = found.chosen.head(MOST_SHOWN)
@@ -99,12 +99,10 @@ class SizesReport(Part[ModelSizes]):
         )
         title = "Performance by the number of predictors"
         shares = "The share of folds that chose each predictor, by the number of predictors."
-        return [
-            Heading("How many predictors are needed?"),
+        blocks: list[Block] = [
             Text(self.verdict),
             Figure("model-sizes", title, caption, draw),
-            Folded(
-                "Each number of predictors", [Table("model-sizes", f"{title}.", self.frame, table)]
-            ),
+            Table("model-sizes", f"{title}.", self.frame, table),
             Table("predictors-chosen", shares, found.chosen.reset_index(), on_page=False),
         ]
+        return Folded("How many predictors are needed?", blocks)

@@ -214,7 +214,7 @@ class Effects:
         for place in np.unique(places):
             together = predictors[(predictors == place).any(axis=1)]
             own, rows = np.isin(predictors, together).all(axis=1), places == place
-            found[rows] = design.inflation(changes[rows], own)
+            found[rows] = design.inflation(changes[rows], np.asarray(own))
         return found
 
     def _following(

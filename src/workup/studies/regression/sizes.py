@@ -11,7 +11,7 @@ import pandas as pd
 
 from workup.core.arrays import Floats, Ints
 from workup.core.cohort import Cohort
-from workup.core.estimate import Estimate
+from workup.core.estimate import Estimate, critical
 from workup.core.experiment import Experiment, Predictions
 from workup.core.protocols import Fitted, Job
 from workup.core.regression import Link
@@ -123,6 +123,12 @@ class ModelSizes:
         shares = pd.DataFrame(counts, pd.Index(names, name="predictor")) / len(orders)
         totals = shares.sum(axis=1)
         return shares.loc[totals[totals > 0].sort_values(ascending=False, kind="stable").index]
+
+    @property
+    def shows_signal(self) -> bool:
+        """Whether some size beats chance, allowing for how many were tried."""
+        errors, chance = critical(len(self.scores)), self.setup.outcome.primary.chance or 0
+        return any(own.value - errors * own.error > chance for own in self.scores.values())
 
     @property
     def enough(self) -> int:
