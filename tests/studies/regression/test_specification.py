@@ -70,6 +70,7 @@ def test_a_prespecified_model_and_its_effects_are_those_of_statsmodels(kind):
     np.testing.assert_allclose(ours[shared], theirs[shared], atol=1e-5)
     assert ours["smoker = never"] == 0
     assert result.regression.is_saved
+    assert np.isfinite(result.regression.nomogram.frame().points).all()
 
     effects = result.evidence.odds_ratios.frame.set_index("contrast")
     old = next(c for c in reversed(effects.index) if c.startswith("male against female, where"))
