@@ -13,7 +13,8 @@ _HEADINGS = {
     _READING: "dictionary include group_pattern sheet encoding decimal categorical ordinal drop "
     "keep missing indicator labels units",
     "Time to an event": "followup horizon competing censored outcome_kind",
-    "Models": "models vote voting set tune recalibrate screen",
+    "Models": "models vote voting set tune recalibrate screen max_predictors interaction "
+    "unpenalised",
     "Validation": "folds repeats holdout external differs time site subgroup baseline",
     "Clinical decisions": "threshold sensitivity prevalence",
     "Stress tests with bad data": "stress_kinds stress_sides stress_levels stress_columns "

@@ -188,6 +188,11 @@ class Outcome(Protocol):
     def response(self, y: Y, weights: Floats) -> Response:
         """`y`, as `learnable` gave it, for a regression."""
 
+    def for_selection(self, y: Y) -> Y:
+        """`y`, as `learnable` gave it, with only what the primary measure rewards. Predictors are
+        chosen for this."""
+        return y
+
     def calibration(self, held_out: Floats, y: Y, weight: float = 1.0) -> Link:
         """From a method's predictions for rows that it had not seen. Few rows barely move it.
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -17,6 +17,10 @@ MOST_LEVELS = 50
 """A category's rarer levels share the encoding of "none of these"."""
 SKEWED = 1.0
 """Positive values are put on a log scale when their skewness passes this."""
+
+
+Scaled = bool | Literal["only"]
+"""With "only", a number is standardised, but neither held within limits nor logged."""
 
 
 class Filling(NamedTuple):
@@ -58,7 +62,7 @@ class Encoder:
     imputer: Imputer | None = None
 
     @classmethod
-    def fit(cls, cohort: Cohort, *, scaled: bool = True) -> "Encoder":
+    def fit(cls, cohort: Cohort, *, scaled: Scaled = True) -> "Encoder":
         """Without `scaled` it is as in the papers: numbers keep their values, and a gap takes the
         median and is marked."""
         return cohort.once(("encoder", scaled), lambda: _learn(cohort, scaled))
@@ -187,7 +191,7 @@ def _expand(x: Floats, source: Ints, level: Floats, gap: Bools) -> Floats:
     return z
 
 
-def _layout(cohort: Cohort, scaled: bool) -> tuple[Ints, Floats, Bools]:
+def _layout(cohort: Cohort, scaled: Scaled) -> tuple[Ints, Floats, Bools]:
     entries: list[tuple[int, float]] = []
     for position, column in enumerate(cohort.schema.columns):
         if not column.is_category or column.ordered:
@@ -207,7 +211,7 @@ def _layout(cohort: Cohort, scaled: bool) -> tuple[Ints, Floats, Bools]:
     return source.astype(np.int64), level, np.arange(len(entries)) >= values
 
 
-def _learn(cohort: Cohort, scaled: bool) -> Encoder:
+def _learn(cohort: Cohort, scaled: Scaled) -> Encoder:
     source, level, gap = _layout(cohort, scaled)
     z = _expand(cohort.x, source, level, gap)
     number = np.isnan(level) & ~gap
@@ -233,6 +237,8 @@ def _learn(cohort: Cohort, scaled: bool) -> Encoder:
     apart = z - mean(z)
     squares = apart * apart
     logged = ~two_valued & (low > 0) & (mean(squares * apart) > SKEWED * mean(squares) ** 1.5)
+    if scaled == "only":
+        logged[:] = False
     z[:, logged] = np.log(z[:, logged])
     centre = mean(z)
     # Yes-or-no columns span two units however rare they are, so a rare one is not trusted more.
@@ -241,4 +247,6 @@ def _learn(cohort: Cohort, scaled: bool) -> Encoder:
     firsts = np.unique(cohort.patient, return_index=True)[1]
     rows = np.sort(rng_for(0, "imputer").permutation(firsts)[:MOST_PATIENTS])
     imputer = Imputer.fit((z[rows] - centre) / scale, source, ~np.isnan(level), gap)
+    if scaled == "only":
+        low, high = np.where(number, [[-np.inf], [np.inf]], [low, high])
     return Encoder(source, level, gap, low, high, logged, centre, centre, scale, imputer)

@@ -12,7 +12,7 @@ from workup.core.cohort import Cohort
 from workup.core.errors import ModelError, OptionError, nearest
 from workup.core.outcome import Y
 from workup.core.protocols import Fitted, Job
-from workup.models.encoding import Encoder
+from workup.models.encoding import Encoder, Scaled
 from workup.models.imputation import Filled
 from workup.models.recentring import recentred
 
@@ -122,7 +122,7 @@ class FamilyLearner:
     name: str
     family: Family
     settings: Mapping[str, Any] = field(default_factory=dict)
-    scaled: bool = True
+    scaled: Scaled = True
     stacks = False
 
     @property
@@ -165,13 +165,13 @@ class FamilyLearner:
         return Encoded(encoder, fitted, seen, outputs, draws=True)
 
 
-def encoded(train: Cohort, scaled: bool) -> tuple[Encoder, Filled]:
+def encoded(train: Cohort, scaled: Scaled) -> tuple[Encoder, Filled]:
     encoder = Encoder.fit(train, scaled=scaled)
     return encoder, train.once(("encoded", scaled), lambda: encoder.filled(train.x))
 
 
 def fit_linear(
-    train: Cohort, scaled: bool, learn: Callable[[Floats], FittedFamily]
+    train: Cohort, scaled: Scaled, learn: Callable[[Floats], FittedFamily]
 ) -> tuple[Encoder, FittedFamily]:
     """On conditional means, and once more if recentring has moved those of the training rows."""
     first, rows = encoded(train, scaled)

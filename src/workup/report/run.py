@@ -89,6 +89,7 @@ class RunReport:
     def summary(self) -> dict[str, Any]:
         """What summary.json holds. A figure that is undefined is None."""
         summary = {"format": FORMAT, **self.evidence.choice.dataset.summary()}
+        summary["data"]["used"] = self.model.schema.names
         summary["findings"] = [vars(finding) for finding in self.findings]
         summary |= {**self.comparison.summary(), "stress": [], "synthetic": []}
         summary["headline"]["condition"] = self.model.card.condition

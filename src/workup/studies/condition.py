@@ -21,7 +21,5 @@ def unconfirmed(
         names = explanations.leading
     else:
         strength = pd.Series(with_outcome(dataset.cohort), index=dataset.cohort.schema.names)
-        names = leading(
-            strength if final.choice.options.screen is None else strength[final.screened]
-        )
+        names = leading(strength[final.used])
     return tuple(name for name in names if name not in dataset.confirmed)[:MOST]

@@ -23,7 +23,7 @@ class EvidenceOptions(Group):
     baseline: tuple[str, ...] | None = None
     """A column that holds an existing clinical score to beat; repeat it for several."""
     screen: float | None = None
-    """In each fold, keep the N strongest predictors; below 1, those whose Cramér's V is higher."""
+    """In each fold, keep the N most useful predictors; below 1, those with a higher Cramér's V."""
 
     def __post_init__(self) -> None:
         super().__post_init__()

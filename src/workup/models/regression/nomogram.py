@@ -153,12 +153,13 @@ def scale_count(equation: Equation) -> int:
 
 def _axes(equation: Equation) -> dict[int, Floats]:
     """The values along each predictor's scale. A number's ends are those that the equation holds
-    it within: means of five patients."""
+    it within: means of five patients. If it holds none, they are those of its usual range."""
     encoder, found = equation.encoder, {}
     for place in sorted(equation.strongest):
         column = equation.schema.columns[place]
         term = np.flatnonzero((encoder.source == place) & ~encoder.gap)[0]
-        held = on_scale(column, np.array([encoder.low[term], encoder.high[term]]))
+        held = np.array([encoder.low[term], encoder.high[term]])
+        held = on_scale(column, np.where(np.isfinite(held), held, [column.low, column.high]))
         if column.is_category:
             found[place] = np.arange(len(column.levels), dtype=np.float64)
         else:

@@ -241,3 +241,10 @@ class CauseSpecific:
 def cut_at(y: Floats, time: float) -> Floats:
     """Whoever was followed for longer is at risk throughout, and their event is not seen."""
     return np.column_stack([np.where(y[:, 0] > time, np.inf, y[:, 0]), y[:, 1]])
+
+
+def event_alone(y: Floats, cut: float) -> Floats:
+    """Those with a competing event stay at risk, as for Fine and Gray. So a predictor counts by
+    what it says of the event's risk, and not by how well it foretells the other causes."""
+    is_other = y[:, 1] == COMPETING
+    return cut_at(np.where(is_other[:, None], [np.inf, CENSORED], y), cut)

@@ -67,6 +67,8 @@ class WithCut:
         return {**(self.regression.__kwdefaults__ or {}), "cut": None}
 
     def __call__(self, data: Training, *, cut: float | None = None, **settings: Any) -> Regression:
+        if settings.get("penalty") == 0:  # A prespecified model is of the whole follow-up.
+            cut = cut or np.inf
         fitted = self.regression(early(data, cut), **settings)
         assert isinstance(fitted, Regression)
         return replace(fitted, link=baseline(data, fitted.scores(data.z)))

@@ -23,7 +23,8 @@ from workup.outcomes.time import size
 from workup.outcomes.time.calibration import HazardLine
 from workup.outcomes.time.catalogue import FAMILIES, VOTERS
 from workup.outcomes.time.censoring import Censoring, censoring_weights, everyone, is_case, is_known
-from workup.outcomes.time.cox import CauseSpecific
+from workup.outcomes.time.cox import CauseSpecific, event_alone
+from workup.outcomes.time.families import CUT
 from workup.outcomes.time.follow_up import FollowUp
 from workup.outcomes.time.incidence import COMPETING, EVENT, incidence
 from workup.outcomes.time.measures import MEASURES
@@ -175,6 +176,9 @@ class TimeToEvent(Outcome):
 
     def response(self, y: Floats, weights: Floats) -> CauseSpecific:
         return CauseSpecific(y, weights, self.times)
+
+    def for_selection(self, y: Floats) -> Floats:
+        return event_alone(y, CUT * max(self.horizons))
 
     def calibration(self, held_out: Floats, y: Floats, weight: float = 1.0) -> HazardLine:
         return HazardLine.of(held_out, y, self, weight)

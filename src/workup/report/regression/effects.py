@@ -6,6 +6,7 @@ from functools import cached_property, partial
 import numpy as np
 import pandas as pd
 
+from workup.core.labels import ColumnLabels
 from workup.core.words import capital, counted
 from workup.report.blocks import Block, Figure, Folded, Part, Table, Text
 from workup.report.cells import Cell, Number, intervals
@@ -44,7 +45,8 @@ class EffectsReport(Part[Effects]):
         """A row for each change of a predictor."""
         found, names = self._in_words(self.numbers.frame), self.numbers.whole.schema.labels
         changes = [
-            _change(contrast) + (f", which moves {names.listing(moves)} too" if moves else "")
+            _change(contrast, names)
+            + (f", which moves {names.listing(moves)} too" if moves else "")
             for contrast, moves in zip(found.contrast, found.moves, strict=True)
         ]
         found = found.assign(contrast=changes, remark=found.remark.replace(REMARKS))
@@ -96,8 +98,9 @@ class EffectsReport(Part[Effects]):
         if found.refits:
             refitted = _or(intervals(data, "unpenalised", spec=spec), data.remark)
             shown["Unpenalised refit (95% interval)"] = refitted
+            why = "The model shrinks its own, so they have no valid interval: the"
             caption += (
-                " The model shrinks its own, so they have no valid interval: the intervals belong "
+                f" {why if found.is_shrunk else 'The model has no penalty. The'} intervals belong "
                 f"to an unpenalised refit of the same terms {words.refit}."
             )
         if found.refits and found.gaps.any():
@@ -142,12 +145,28 @@ class EffectsReport(Part[Effects]):
         if frame.predictor.nunique() < len(whole.schema.columns):
             yield "The predictors were chosen on these patients, which the intervals ignore."
         if len(found.equation.regression.basis.pairs):
-            yield "A predictor in an interaction has its effect at the other’s typical value."
+            how = "the ratio of" if self._words.is_ratio else "the difference between"
+            yield (
+                f"A predictor in an interaction has no single {effect}: its rows say where each "
+                f"holds, and an interaction’s row is {how} two of them. Its curve is at the "
+                "other’s typical value."
+            )
+            if found.gaps.any():
+                yield "Gaps were imputed without the interactions, which weakens those a little."
         if frame.score.nunique() > 1:
             yield self._words.several
 
 
-def _change(contrast: Contrast) -> str:
+def _change(contrast: Contrast, names: ColumnLabels) -> str:
+    if not (where := contrast.where):
+        return _step(contrast)
+    other = names[where.column.name]
+    if contrast.is_interaction:
+        return f"interaction: {_step(contrast)} × {other}, {_step(where)}"
+    return f"{_step(contrast)}, where {other} is {where.column.show(where.end)}"
+
+
+def _step(contrast: Contrast) -> str:
     column = contrast.column
     if contrast.kind == "values":
         return f"{column.show(contrast.end)} against {column.show(contrast.start)}"

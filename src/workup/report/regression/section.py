@@ -15,6 +15,7 @@ from workup.report.learners import in_words
 from workup.report.regression.equation import written_out
 from workup.report.regression.nomogram import NomogramReport
 from workup.report.regression.points import ScoreReport
+from workup.report.regression.sizes import SizesReport
 from workup.report.sections.evidence import Evidence
 from workup.studies.regression.points import ValidatedScore
 
@@ -28,6 +29,7 @@ class RegressionReport:
     """The regression's own."""
     saved: SavedModel
     points: ValidatedScore | None = None
+    sizes: SizesReport | None = None
 
     @property
     def is_saved(self) -> bool:
@@ -72,6 +74,7 @@ class RegressionReport:
         own = {"model": self.model.name, **as_columns({primary: found.headline}, primary)}
         own |= {"signal": found.shows_signal, "used": self.equation.schema.names}
         own |= {"nomogram": bool(self.nomogram), "score": self.score and self.score.summary()}
+        own |= self.sizes.summary() if self.sizes else {"sizes": []}
         return {"regression": own}
 
     @property
@@ -98,6 +101,7 @@ class RegressionReport:
             *([Text(elsewhere)] if elsewhere else []),
             *effects.blocks,
             *words.assumptions(effects.numbers.cohort),
+            *([self.sizes.block] if self.sizes else []),
             Folded("The full equation", list(written_out(self.equation, rules))),
             *self._handouts(),
         ]

@@ -29,6 +29,7 @@ from workup.report.sections.groups import (
 from workup.report.sections.stability import StabilityReport
 from workup.report.sections.validation import ValidationReport
 from workup.report.wording import SizeReport
+from workup.studies.calibration import is_prespecified
 from workup.studies.description import Description
 from workup.studies.final import FinalModel
 from workup.studies.regression.effects import Effects
@@ -91,7 +92,10 @@ class Evidence:
     def odds_ratios(self) -> EffectsReport:
         """Or the hazard ratios, or differences. Its `frame` holds them."""
         choice = self.printed.choice
-        return EffectsReport(Effects(self.printed.equation, choice.cohort, choice.options.seed))
+        is_shrunk = not is_prespecified(choice.learner)
+        return EffectsReport(
+            Effects(self.printed.equation, choice.cohort, choice.options.seed, is_shrunk)
+        )
 
     @cached_property
     def size(self) -> SizeReport:

@@ -20,6 +20,7 @@ from workup.models.wrappers import Wrapper
 from workup.report.card import scheme_in_words
 from workup.report.kinds import wording
 from workup.report.learners import in_words, title
+from workup.report.regression.methods import specified
 from workup.report.sections.evidence import Evidence
 from workup.studies import calibration
 from workup.studies.candidates import keeps_rows
@@ -124,19 +125,7 @@ class Methods:
 
     @property
     def screening(self) -> str:
-        if (keep := self.options.screen) is None:
-            return ""
-        if keep >= 1:
-            kept = (
-                f"the {counted(int(keep), 'predictor')} with the highest bias-corrected Cramér’s V"
-            )
-        else:
-            kept = f"the predictors (at least one) with a bias-corrected Cramér’s V above {keep:g}"
-        names = self.evidence.final.screened
-        return (
-            f"Within each set of training rows, we kept {kept} for the outcome. "
-            f"The final model kept {self.evidence.labels.listing(names, 100)}."
-        )
+        return specified(self.evidence.final)
 
     @property
     def models(self) -> str:

@@ -10,14 +10,14 @@ from workup.core.experiment import Experiment
 from workup.core.resampling import Fold
 from workup.engine import Engine
 from workup.predictor.card import PerformanceDrop
-from workup.predictor.cautions import waived
 from workup.studies.comparison.result import Comparison
 from workup.studies.final import FinalModel
 from workup.studies.setup import Choice, Setup
 from workup.studies.validation import splits
 from workup.studies.validation.baseline import Baseline, ExistingScore
 from workup.studies.validation.external import ExternalValidation, on_another_table
-from workup.studies.validation.external_data import ExternalData, ExternalReader, KnownRows
+from workup.studies.validation.external_data import ExternalData
+from workup.studies.validation.external_table import read_external, with_columns_of
 from workup.studies.validation.grouping import Grouping, subgroupings
 from workup.studies.validation.groups import NOTABLE, Groups, Sites
 from workup.studies.validation.result import Validation
@@ -63,7 +63,7 @@ class ValidationPlan:
     def of(cls, setup: Setup) -> "ValidationPlan":
         options, cohort, values = setup.options, setup.cohort, setup.dataset.values
         return cls(
-            None if options.external is None else _external(setup),
+            None if options.external is None else read_external(setup),
             None if options.time is None else splits.by_time(values(options.time), cohort),
             None if options.site is None else _sites(values(options.site), cohort),
             subgroupings(map(values, map(str, options.subgroup)), cohort),
@@ -79,9 +79,9 @@ class ValidationPlan:
         choice, external, sites = comparison.choice, None, None
         if self.external:
             external = on_another_table(
-                final.saved,
-                self.external,
-                choice.cohort,
+                final.narrow.saved,
+                with_columns_of(final.narrow.choice, self.external),
+                final.narrow.choice.cohort,
                 threshold=comparison.threshold,
                 expected=comparison.headline.interval,
                 assumed_prevalence=choice.options.prevalence,
@@ -100,15 +100,6 @@ def _baselines(setup: Setup) -> list[str]:
     """As the table spells them, and each once."""
     names = map(str, setup.options.baseline or ())
     return list(dict.fromkeys(map(setup.dataset.written.find, names)))
-
-
-def _external(setup: Setup) -> ExternalData:
-    dataset, cohort, options = setup.dataset, setup.cohort, setup.options
-    profile = waived(cohort.schema, dataset.profile, options.differs)
-    reader = ExternalReader(cohort.schema, profile, *dataset.grouping, cohort.x)
-    keys = reader.keys(dataset.written.take(dataset.rows - 1))
-    training = KnownRows(cohort.x, cohort.y, keys, cohort.groups)
-    return reader.external(*reader.read(options.external, "--external"), training)
 
 
 def _sites(values: pd.Series, cohort: Cohort) -> tuple[Grouping, tuple[Fold, ...]]:
