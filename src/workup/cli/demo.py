@@ -8,15 +8,19 @@ from workup.core.options import Options
 
 
 def demo(
+    outcome_kind: Literal["classes", "time", "number", "ordered"] = "classes",
     *,
     out: Path = Path("workup-demo"),
     effort: Literal["quick", "standard", "thorough"] = "standard",
     jobs: int | None = None,
 ) -> None:
-    """The full run on the breast cancer table that scikit-learn ships.
+    """The full run on an example table.
 
     Parameters
     ----------
+    outcome_kind
+        For classes (the default) and number, a table that scikit-learn ships. For time and
+        ordered, simulated patients.
     out
         The folder for the results. Default: workup-demo.
     effort
@@ -24,19 +28,16 @@ def demo(
     jobs
         How many fits run at once. Default: the usable cores.
     """
-    from sklearn.datasets import load_breast_cancer
-
+    from workup.api.examples import EXAMPLES
     from workup.api.folder import claim
     from workup.files import write
     from workup.reading.writing import csv_bytes
 
-    options = Options(
-        target="diagnosis", positive=("malignant",), out=out, effort=effort, jobs=jobs
-    )
-    shipped = load_breast_cancer(as_frame=True)
-    table = out / "private" / "input" / "breast-cancer.csv"
+    example = EXAMPLES[outcome_kind]
+    options = Options(**example.options, out=out, effort=effort, jobs=jobs)
+    table = out / "private" / "input" / f"{example.name}.csv"
     with claim(out):
-        rows = shipped.data.assign(diagnosis=shipped.target_names[shipped.target])
-        write(table, csv_bytes(rows), private=True)
+        write(table, csv_bytes(example.table()), private=True)
+    print(example.source)
     run_and_tell(table, options)
     print(f"\nTry next: workup predict {out / 'model.workup'} {table}")
