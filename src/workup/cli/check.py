@@ -15,6 +15,7 @@ from workup.core.words import counted, listing
 if TYPE_CHECKING:
     from rich.console import Console, RenderableType
 
+    from workup.core.cohort import Cohort
     from workup.core.schema import Column
     from workup.dataset import Dataset
 
@@ -62,13 +63,12 @@ def _show(console: "Console", reading: "Dataset") -> None:
     labels = labels_of(reading)
     cohort, data = reading.cohort, reading.summary()["data"]
     size = f"{counted(len(cohort), 'row')}, {counted(cohort.patients, 'patient')}"
-    classes = (f"{label} ({count:,})" for label, count in data["classes"].items())
     positive = f" Positive: {data['positive']}." if data["positive"] is not None else ""
     console.print(
         f"{reading.name}: {size}, {counted(len(data['predictors']), 'predictor')}", style="bold"
     )
     outcome = labels.with_name(cohort.schema.target)
-    console.print(f"Outcome {outcome}: {listing(classes, 20)}.{positive}\n")
+    console.print(f"Outcome {outcome}: {_outcomes(cohort)}.{positive}\n")
     for finding in map(labels.finding, reading.findings):
         style = "bold yellow" if finding.level == "warning" else "bold"
         console.print(f"{finding.level}: {finding.code}", style=style)
@@ -90,6 +90,14 @@ def _show(console: "Console", reading: "Dataset") -> None:
             f"row {cell.row} of {labels.with_name(str(cell.column))}" for cell in odd.itertuples()
         )
         console.print(f"\nCells to look at: {listing(places)}.")
+
+
+def _outcomes(cohort: "Cohort") -> str:
+    """The rows in each group, or the usual values where there are no groups."""
+    grouped = cohort.schema.outcome.described(cohort)
+    if len(grouped.counts) == 1:
+        return f"a number, usually {_usual(cohort.schema.outcome.columns[0])}"
+    return listing(map("{} ({:,})".format, grouped.schema.outcome.labels, grouped.counts), 20)
 
 
 def _predictors(reading: "Dataset") -> "RenderableType":

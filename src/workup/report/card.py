@@ -7,7 +7,7 @@ import numpy as np
 from workup.core.estimate import Interval
 from workup.core.outcome import Outcome
 from workup.core.resampling import Scheme
-from workup.core.words import capital, counted, listing
+from workup.core.words import capital, counted, figure, listing, paragraph
 from workup.predictor.card import Development, SiteSummary, ValidationSummary
 from workup.predictor.model import RiskRange, SavedModel
 from workup.report.kinds import wording
@@ -30,7 +30,7 @@ WHERE = {
 def texts(score: Interval) -> tuple[str, str, str]:
     """With a third decimal where two would round up to perfect."""
     spec = ".3f" if score.high >= 0.995 else ".2f"
-    return format(score.value, spec), format(score.low, spec), format(score.high, spec)
+    return figure(score.value, spec), figure(score.low, spec), figure(score.high, spec)
 
 
 def _quoted(score: Interval) -> str:
@@ -123,21 +123,31 @@ def on_sites(outcome: Outcome, found: SiteSummary) -> str:
     title, scores = outcome.primary.title, found.scores
     against = f"{found.overall}, against {found.expected:.2f} with the sites mixed."
     if len(scores) < 2:
-        return f"The one site large enough to be left out had an {title} of {against}"
+        return f"At the one site large enough to be left out, the {title} was {against}"
     return (
         f"With each of {len(scores)} sites left out in turn, the {title} ran from "
-        f"{min(scores):.2f} to {max(scores):.2f}; pooled, it is {against}"
+        f"{figure(min(scores))} to {figure(max(scores))}; pooled, it is {against}"
     )
 
 
-def instability(moves: RiskRange, threshold: float | None) -> str:
+def instability(outcome: Outcome, moves: RiskRange, threshold: float | None) -> str:
     """At the threshold, where a moving risk changes a decision. It has no full stop."""
     risk = 0.7 if threshold is None else threshold
     (low,), (high,) = moves(np.array([risk]))
     spec = ".1%" if risk < 0.1 else ".0%"
+    whose = "" if outcome.event or outcome.views[1:] else f" for {outcome.views[0].subject}"
     return (
-        f"With other patients to learn from, a risk of {risk:{spec}} could have been anything "
-        f"from {low:{spec}} to {high:{spec}}"
+        f"With other patients to learn from, a risk of {risk:{spec}}{whose} could have been "
+        f"anything from {low:{spec}} to {high:{spec}}"
+    )
+
+
+def _on_prevalence(prevalence: float | None) -> str:
+    if prevalence is None:
+        return ""
+    return (
+        f"Its true prevalence was given as {prevalence * 100:.3g}%, so the risks and the figures "
+        "below are moved to that."
     )
 
 
@@ -152,14 +162,17 @@ def statements(model: SavedModel) -> dict[str, str]:
     if (rows := sum(development.rows)) != card.patients:
         source += f" ({counted(rows, 'row')})"
     said = {
-        "question": wording(outcome).question(schema, development, card.patients, source),
+        "question": paragraph(
+            wording(outcome).question(schema, development, card.patients, source),
+            _on_prevalence(card.prevalence),
+        ),
         "performance": performance(outcome, card.headline, condition(model), development.by_view),
         "certainty": certainty(development),
         "practice": wording(outcome).in_practice(development, card.patients, model.threshold),
         **{each.name: on_validation(outcome, each) for each in card.validations},
     }
     if model.range:
-        said["instability"] = f"{instability(model.range, model.threshold)}."
+        said["instability"] = f"{instability(outcome, model.range, model.threshold)}."
     if card.sites:
         said["sites"] = on_sites(outcome, card.sites)
     if drop := card.drop:

@@ -42,7 +42,8 @@ class Number:
         return " to ".join(number.text for number in self.beside)
 
     def __str__(self) -> str:
-        return f"{self.text} ({self.bracket})" if self.beside else self.text
+        """For a file, in which a spreadsheet would take a leading plus for a formula."""
+        return (f"{self.text} ({self.bracket})" if self.beside else self.text).removeprefix("+")
 
 
 Cell = str | Number

@@ -1,5 +1,6 @@
 """The first screen of a report: the verdict."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -33,13 +34,15 @@ class Gauge:
 
     @property
     def ticks(self) -> list[float]:
-        first = min(self.outcome.primary.chance or 0, self.score.low)
-        return [tenth / 10 for tenth in range(int(first * 10), 11)]
+        """From chance or below, but not from below -1: R² has no lower limit."""
+        first = max(min(self.outcome.primary.chance or 0, self.score.low), -1)
+        step = 1 if first >= 0.3 else 2 if first >= -0.4 else 5
+        return [tenth / 10 for tenth in range(step * math.floor(first * 10 / step), 11, step)]
 
     def place(self, value: float) -> str:
         """As a share of the scale's length."""
         first = 10 * self.ticks[0]
-        return f"{(value * 10 - first) / (10 - first):.1%}"
+        return f"{max(value * 10 - first, 0) / (10 - first):.1%}"
 
 
 @dataclass(frozen=True)

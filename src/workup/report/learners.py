@@ -5,6 +5,8 @@ from workup.core.words import listing
 from workup.models.family import FamilyLearner
 from workup.models.vote import Vote
 
+EPONYMS = ("Cox ",)
+
 
 def title(learner: Learner) -> str:
     if isinstance(learner, Vote):
@@ -21,6 +23,8 @@ def in_words(learner: Learner) -> str:
         kind = "a majority vote" if learner.hard else "an average"
         return f"{kind} of {listing(map(in_words, learner.members))}"
     name = title(learner)
-    if name.endswith(("classifier", "discriminant", "machine", "tree", "forest", "perceptron")):
-        name = f"A {name.lower()}"
-    return name[0].lower() + name[1:] if name[1:].islower() or name.startswith("Your") else name
+    is_plain = name[1:].islower() or name.startswith("Your")
+    if is_plain and not name.startswith(EPONYMS):
+        name = name[0].lower() + name[1:]
+    things = ("classifier", "discriminant", "machine", "tree", "forest", "perceptron")
+    return f"a {name}" if name.endswith(things) else name

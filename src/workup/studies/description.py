@@ -42,8 +42,19 @@ class Description:
     dataset: Dataset
 
     @cached_property
+    def grouped(self) -> Cohort:
+        """Every row. Its strata are the groups by which the patients are described."""
+        return self.dataset.cohort.schema.outcome.described(self.dataset.cohort)
+
+    @property
+    def groups(self) -> tuple[str, ...]:
+        """Their labels; none where the patients are described as a whole."""
+        labels = self.grouped.schema.outcome.labels
+        return labels if labels[1:] else ()
+
+    @cached_property
     def _rows(self) -> Ints:
-        cohort = self.dataset.cohort
+        cohort = self.grouped
         pairs = cohort.patient * len(cohort.counts) + cohort.row_strata
         first = np.unique(pairs, return_index=True)[1]
         is_own = cohort.row_strata[first] == cohort.strata[cohort.patient[first]]
@@ -53,14 +64,23 @@ class Description:
     def by_rows(self) -> bool:
         """Whether so many patients have several outcomes, as matched sets do, that counting each
         under one would all but empty another. Their first row of each outcome is described."""
-        cohort = self.dataset.cohort
+        cohort = self.grouped
         own = np.bincount(cohort.strata, minlength=len(cohort.counts))
         return self.mixed and bool(own.min() < SMALLEST_GROUP)
 
     @cached_property
     def patients(self) -> Cohort:
         """A row for each patient: the first. Of several outcomes, the first with the rarest."""
-        return self.dataset.cohort.take(self._rows)
+        return self.grouped.take(self._rows)
+
+    @cached_property
+    def _variables(self) -> list[tuple[Column, Floats, Floats]]:
+        """The outcome where it makes no groups, and each predictor: with the patients' values,
+        and those that are plausible."""
+        cohort = self.dataset.cohort
+        own = [] if self.groups else [(cohort.schema.outcome.columns[0], cohort.y[self._rows])]
+        predictors = zip(cohort.schema.columns, self.patients.x.T, self.plausible.x.T, strict=True)
+        return [*((column, y, y) for column, y in own), *predictors]
 
     @cached_property
     def plausible(self) -> Cohort:
@@ -79,17 +99,16 @@ class Description:
     @property
     def mixed(self) -> bool:
         """Whether some patient has rows of several outcomes."""
-        cohort = self.dataset.cohort
-        return bool(cohort.patients_by_stratum.sum() > cohort.patients)
+        return bool(self.grouped.patients_by_stratum.sum() > self.grouped.patients)
 
     @property
     def flow(self) -> pd.DataFrame:
         """`stage` is read, left out, analysed or outcome."""
-        cohort, flow = self.dataset.cohort, dict(self.dataset.flow)
+        cohort, flow = self.grouped, dict(self.dataset.flow)
         steps = [("read", "", flow.pop("read"), None)]
         steps += [("left out", why, rows, None) for why, rows in flow.items()]
         patients = [None] * len(cohort.counts) if self.by_rows else self.patients.counts.tolist()
-        outcomes = zip(cohort.schema.outcome.labels, cohort.counts, patients, strict=True)
+        outcomes = zip(self.groups, cohort.counts, patients, strict=False)
         return pd.DataFrame(
             [
                 *steps,
@@ -103,12 +122,11 @@ class Description:
     def characteristics(self) -> list[Characteristic]:
         """Table 1. A wild value moves no quartile, so only the means are without them."""
         patients, found = self.patients, list[Characteristic]()
-        for j, column in enumerate(patients.schema.columns):
-            values = patients.x[:, j]
+        for column, values, tame in self._variables:
             if column.is_category:
                 found += _levels(column, values, patients)
                 continue
-            plausible = _by_stratum(self.plausible.x[:, j], patients)
+            plausible = _by_stratum(tame, patients)
             pairs = zip(plausible, _may_be_averaged(plausible), strict=True)
             groups = [g if len(g) >= FOR_QUARTILES else None for g in _by_stratum(values, patients)]
             found += _numbers(
@@ -120,7 +138,7 @@ class Description:
     def unmasked(self) -> list[Characteristic]:
         """Table 1 with nothing hidden or left out. Private."""
         patients, found = self.patients, list[Characteristic]()
-        for column, values in zip(patients.schema.columns, patients.x.T, strict=True):
+        for column, values, _ in self._variables:
             if column.is_category:
                 found += _levels(*self._with_rare(column, values), patients, masked=False)
                 continue
@@ -162,14 +180,14 @@ class Description:
     def histograms(self) -> pd.DataFrame:
         """Of the numbers most associated with the outcome; `share` is of those measured."""
         patients, columns = self.patients, self.patients.schema.columns
+        own = len(self._variables) - len(columns)
         numbers = [j for j in self._strongest if not (columns[j].is_category or columns[j].is_date)]
+        drawn = sorted([*range(own), *(own + j for j in numbers)][:MOST_HISTOGRAMS])
         bars = [
-            (columns[j].name, label, *bar)
-            for j in sorted(numbers[:MOST_HISTOGRAMS])
+            (column.name, label, *bar)
+            for column, values, tame in (self._variables[j] for j in drawn)
             for k, label in enumerate(patients.schema.outcome.labels)
-            for bar in _bars(
-                patients.x[patients.row_strata == k, j], _edges(columns[j], self.plausible.x[:, j])
-            )
+            for bar in _bars(values[patients.row_strata == k], _edges(column, tame))
         ]
         return pd.DataFrame(bars, columns=["column", "outcome", "from", "to", "patients", "share"])
 
@@ -177,19 +195,27 @@ class Description:
     def matrices(self) -> tuple[pd.DataFrame, pd.DataFrame]:
         """Pearson's and Cramér's, of the predictors most associated with the outcome."""
         names = self.patients.schema.names
-        few = self.plausible.select([names[j] for j in sorted(self._strongest[:MOST_IN_MATRIX])])
+        few = replace(self._ungrouped, x=self.plausible.x).select(
+            [names[j] for j in sorted(self._strongest[:MOST_IN_MATRIX])]
+        )
         matrices, schema = (association.correlations(few), association.v_matrix(few)), few.schema
         for column, values in zip(schema.columns, few.x.T, strict=True):
             # With its totals, one association gives all four cells of a two-by-two table.
             is_square = len(few.counts) == 2 and len(column.levels) == 2
-            if is_square and masking.is_small(_crossed(column, values, few)).any():
+            tables = (_crossed(column, values, rows) for rows in (few, self.patients))
+            if is_square and any(masking.is_small(table).any() for table in tables):
                 for m in matrices:
                     m.loc[column.name, schema.target] = m.loc[schema.target, column.name] = np.nan
         return matrices
 
     @cached_property
+    def _ungrouped(self) -> Cohort:
+        """`patients`, with the outcome itself."""
+        return self.dataset.cohort.take(self._rows)
+
+    @cached_property
     def _strongest(self) -> list[int]:
-        return list(np.argsort(-with_outcome(self.patients), kind="stable"))
+        return list(np.argsort(-with_outcome(self._ungrouped), kind="stable"))
 
 
 def _crossed(column: Column, values: Floats, patients: Cohort) -> Ints:

@@ -89,7 +89,8 @@ def read_number(
     floor, ceiling = _limits(v, held, f"{column.title} {target}")
     outcome = Continuous(column, cuts, floor, ceiling, rule)
     findings = (*notices.findings(WORDING), *_heaps(v, held))
-    return OutcomeColumn(outcome, v.values, wild, findings, amounts=v.values)
+    rare, unusable = np.zeros(len(table), bool), {"wild outcome": wild}
+    return OutcomeColumn(outcome, v.values, rare, findings, unusable, amounts=v.values)
 
 
 def _refuse_censored(table: RawTable, target: str) -> None:

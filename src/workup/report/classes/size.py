@@ -1,14 +1,13 @@
 """Whether the patients were enough for a classifier."""
 
-import numpy as np
-import pandas as pd
+from collections.abc import Mapping
 
 from workup.core.estimate import Estimate
 from workup.core.measure import Scores
 from workup.core.words import counted
 from workup.outcomes.classes.sample_size import SampleSize
 from workup.report.blocks import Block, Table, Text
-from workup.report.cells import numbers
+from workup.report.size import aims, verdict
 from workup.report.wording import SizeReport
 
 CRITERIA = (
@@ -19,13 +18,14 @@ CRITERIA = (
 
 
 def sample_size(scores: Scores, headline: Estimate) -> SizeReport:
+    return of_classes(scores, headline, decides=True)
+
+
+def of_classes(scores: Scores, headline: Estimate, *, decides: bool) -> SizeReport:
+    """Where the model `decides` between these classes, with the margins of error of that."""
     size, cohort = SampleSize(scores, headline), scores.cohort
     riley, patients, parameters = size.riley, cohort.patients, counted(size.parameters, "parameter")
     enough, is_assumed = bool(patients >= riley["needed"]), riley["r2_assumed"]
-    verdict = (
-        f"By Riley’s criteria, a model with {parameters} needs at least {riley['needed']:,} "
-        f"patients, and there are {patients:,}: {'enough' if enough else 'too few'}."
-    )
     how = "assumed" if is_assumed else "estimated after the analysis"
     source = "15% of its maximum, as no signal was shown" if is_assumed else "from the held-out AUC"
     if cohort.schema.outcome.event:
@@ -55,22 +55,18 @@ def sample_size(scores: Scores, headline: Estimate) -> SizeReport:
         " The criteria were derived for regression; forests, boosting and networks need more "
         "patients."
     )
-    margins = {name: needed for name, (_, needed) in size.margins.items()}
+    shares = size.margins if decides else {}
+    margins = {name: needed for name, (_, needed) in shares.items()}
     summary = {"patients": patients, "parameters": size.parameters, **riley, "enough": enough}
-    blocks: list[Block] = [_needs(size, patients), Text(assumptions, "note")]
-    return SizeReport(enough, verdict, methods, blocks, summary | {"margin_of_error": margins})
+    blocks: list[Block] = [_needs(size, shares, patients), Text(assumptions, "note")]
+    said = verdict(parameters, riley["needed"], patients)
+    return SizeReport(enough, said, methods, blocks, summary | {"margin_of_error": margins})
 
 
-def _needs(size: SampleSize, patients: int) -> Table:
+def _needs(size: SampleSize, margins: Mapping[str, tuple[float, int]], patients: int) -> Table:
     rows = [("Riley", *pair) for pair in zip(CRITERIA, size.riley["criteria"], strict=True)]
     rows += [
         ("Margin of error", f"The {name} of {value:.0%} is known within 5 points", needed)
-        for name, (value, needed) in size.margins.items()
+        for name, (value, needed) in margins.items()
     ]
-    data = pd.DataFrame(rows, columns=["method", "aim", "needed"])
-    data["met"] = data.needed <= patients
-    shown = data.assign(needed=numbers(data.needed, ",.0f"), met=np.where(data.met, "yes", "no"))
-    shown.columns = ["Method", "Aim", "Patients needed", "Met"]
-    return Table(
-        "sample-size", f"The patients that each aim needs; there are {patients:,}.", data, shown
-    )
+    return aims(rows, patients)

@@ -3,10 +3,13 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
+from workup.core.cohort import Cohort
 from workup.core.measure import Scores
+from workup.core.options import Options
 from workup.core.outcome import Outcome
 from workup.core.schema import Schema
 from workup.core.words import counted, listing, percent
+from workup.models.calibration import SLOPE_SD
 from workup.outcomes.classes import curves
 from workup.outcomes.classes.measures import gain_over_default
 from workup.predictor.card import Development
@@ -14,10 +17,26 @@ from workup.report.answer import PatientWords
 from workup.report.cells import Spec
 from workup.report.classes import networks, performance, plots, size
 from workup.report.classes.patient import words as patient_words
+from workup.report.outcome_words import OutcomeWords
 from workup.report.regression.words import RegressionWords
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+
+def frequencies(cohort: Cohort) -> str:
+    """Of each class: in patients, or in rows where a patient can have several."""
+    outcome, is_mixed = cohort.schema.outcome, _is_mixed(cohort)
+    sizes = cohort.counts if is_mixed else cohort.patients_by_stratum
+    counts = listing(map("{} in {:,}".format, outcome.labels, sizes), 20)
+    which = f"The outcome, {outcome.title},"
+    if is_mixed:
+        return f"{which} could differ within a patient, and was {counts} rows."
+    return f"{which} was {counts}."
+
+
+def _is_mixed(cohort: Cohort) -> bool:
+    return bool(cohort.patients_by_stratum.sum() > cohort.patients)
 
 
 class ClassWording:
@@ -35,6 +54,7 @@ class ClassWording:
     }
     decimals: Mapping[str, Spec] = dict.fromkeys(("auc", "brier", "net_benefit"), ".3f")
     noun = "risk"
+    cases = "have the outcome"
     regression = RegressionWords(
         "logistic",
         "odds ratio",
@@ -92,10 +112,30 @@ class ClassWording:
         found = round(cases * measures["sensitivity"].value)
         alarms = out_of - cases - round((out_of - cases) * measures["specificity"].value)
         return (
-            f"Acting from a risk of {threshold * 100:.3g}%: of {out_of:,} {unit}, {cases:,} have "
-            f"the outcome. The model finds {found:,} of them, misses {cases - found:,}, and raises "
-            f"{counted(alarms, 'false alarm')}."
+            f"Acting from a risk of {threshold * 100:.3g}%: of {out_of:,} {unit}, {cases:,} "
+            f"{self.cases}. The model finds {found:,} of them, misses {cases - found:,}, and "
+            f"raises {counted(alarms, 'false alarm')}."
         )
+
+    def of_outcome(self, cohort: Cohort) -> OutcomeWords:
+        outcome = cohort.schema.outcome
+        return OutcomeWords(
+            groups=outcome.title,
+            strata="outcome",
+            size=f"{counted(outcome.limiting_size(cohort), 'patient')} with the rarest outcome",
+            line=f"in the log odds, with a normal prior (SD {SLOPE_SD}) on its log slope",
+            output="The model gives a risk for each outcome, and its decision is the likeliest.",
+            scoring="Each outcome is scored against all the others, and a measure is their mean.",
+            prefix=f"{outcome.title} = ",
+        )
+
+    def definition(self, scores: Scores, options: Options) -> str:
+        cohort, outcome = scores.cohort, scores.cohort.schema.outcome
+        if not (event := outcome.event) or _is_mixed(cohort):
+            return frequencies(cohort)
+        cases = cohort.take(cohort.cases).patients
+        share = f"{cases:,} ({cases / cohort.patients:.1%})"
+        return f"Of these, {share} had the outcome ({event.subject})."
 
     def methods(self, outcome: Outcome, draws: int) -> str:
         return (

@@ -1,15 +1,14 @@
 """Whether the patients were enough for a model of a number."""
 
 import numpy as np
-import pandas as pd
 
 from workup.core.estimate import Estimate
 from workup.core.measure import Scores
 from workup.core.words import counted
 from workup.outcomes.classes.sample_size import SampleSize
 from workup.outcomes.number.sample_size import riley
-from workup.report.blocks import Block, Table, Text
-from workup.report.cells import numbers
+from workup.report.blocks import Block, Text
+from workup.report.size import aims, verdict
 from workup.report.wording import SizeReport
 from workup.stats.sample_size import USUAL_SHARE
 
@@ -29,10 +28,6 @@ def sample_size(scores: Scores, headline: Estimate) -> SizeReport:
     criteria = riley(r2, count, float(y.mean()) if y.min() >= 0 else None, float(y.std()))
     needed, parameters = max(criteria), counted(count, "parameter")
     enough = patients >= needed
-    verdict = (
-        f"By Riley’s criteria, a model with {parameters} needs at least {needed:,} patients, and "
-        f"there are {patients:,}: {'enough' if enough else 'too few'}."
-    )
     methods = (
         f"By the criteria of Riley et al. for a continuous outcome, {parameters} and an R² of "
         f"{r2:.2f} ({'assumed' if is_assumed else 'estimated after the analysis'}) call for at "
@@ -43,12 +38,9 @@ def sample_size(scores: Scores, headline: Estimate) -> SizeReport:
         f"({'assumed, as no signal was shown' if is_assumed else 'the held-out one'}). They were "
         "derived for regression; forests and boosting need more patients."
     )
-    data = pd.DataFrame({"method": "Riley", "aim": CRITERIA[: len(criteria)], "needed": criteria})
-    data["met"] = data.needed <= patients
-    shown = data.assign(needed=numbers(data.needed, ",.0f"), met=np.where(data.met, "yes", "no"))
-    shown.columns = ["Method", "Aim", "Patients needed", "Met"]
-    caption = f"The patients that each aim needs; there are {patients:,}."
-    blocks: list[Block] = [Table("sample-size", caption, data, shown), Text(assumptions, "note")]
+    rows = (("Riley", *pair) for pair in zip(CRITERIA, criteria, strict=False))
+    blocks: list[Block] = [aims(rows, patients), Text(assumptions, "note")]
     summary = {"patients": patients, "parameters": count, "r2": r2, "r2_assumed": is_assumed}
     found = {"criteria": criteria, "needed": needed, "enough": enough}
-    return SizeReport(enough, verdict, methods, blocks, summary | found)
+    said = verdict(parameters, needed, patients)
+    return SizeReport(enough, said, methods, blocks, summary | found)

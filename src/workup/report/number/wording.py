@@ -3,9 +3,15 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
+from workup.core.cohort import Cohort
 from workup.core.measure import Scores
+from workup.core.options import Options
 from workup.core.outcome import Outcome
 from workup.core.schema import Schema
+from workup.core.words import counted
+from workup.outcomes.number.calibration import SLOPE_SD
 from workup.outcomes.number.curves import by_prediction
 from workup.predictor.card import Development
 from workup.report.blocks import Block, Section
@@ -13,6 +19,7 @@ from workup.report.cells import Spec
 from workup.report.number import performance, plots, size
 from workup.report.number.patient import ValueWords
 from workup.report.number.performance import SPECS, amount
+from workup.report.outcome_words import OutcomeWords
 from workup.report.regression.words import RegressionWords
 
 if TYPE_CHECKING:
@@ -63,6 +70,27 @@ class NumberWording:
 
     def in_practice(self, development: Development, patients: int, threshold: float | None) -> str:
         return _errors({name: each.value for name, each in development.measures.items()})
+
+    def of_outcome(self, cohort: Cohort) -> OutcomeWords:
+        outcome = cohort.schema.outcome
+        return OutcomeWords(
+            groups="",
+            strata=f"{len(outcome.labels)} bands of the outcome",
+            size=counted(cohort.patients, "patient"),
+            line=f"with a normal prior (mean 1, SD {SLOPE_SD}) on its slope",
+            output="The model gives an expected value with a 95% prediction interval.",
+            scoring="A number leads to no decision, so there is no threshold or net benefit.",
+            stratum="a value of {}",
+        )
+
+    def definition(self, scores: Scores, options: Options) -> str:
+        cohort = scores.cohort
+        median, lower, upper = map(amount, np.quantile(cohort.y, (0.5, 0.25, 0.75)))
+        over = "Over those rows, its" if cohort.patients < len(cohort) else "Its"
+        return (
+            f"The outcome, {cohort.schema.outcome.columns[0].title}, was modelled as a number, "
+            f"untransformed. {over} median was {median} (quartiles {lower} and {upper})."
+        )
 
     def methods(self, outcome: Outcome, draws: int) -> str:
         return (

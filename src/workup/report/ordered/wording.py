@@ -4,18 +4,23 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+from workup.core.cohort import Cohort
 from workup.core.estimate import Estimate
 from workup.core.measure import Scores
+from workup.core.options import Options
 from workup.core.outcome import Outcome
 from workup.core.schema import Schema
 from workup.core.words import percent
+from workup.outcomes.ordered.calibration import PRIOR_SD
 from workup.outcomes.ordered.measures import by_cut
 from workup.predictor.card import Development
 from workup.report.blocks import Block, Section, Text
 from workup.report.cells import Spec
 from workup.report.classes import size
+from workup.report.classes.wording import frequencies
 from workup.report.ordered import performance
 from workup.report.ordered.patient import LevelWords
+from workup.report.outcome_words import OutcomeWords
 from workup.report.regression.words import RegressionWords
 from workup.report.wording import SizeReport
 
@@ -67,12 +72,33 @@ class OrderedWording:
     def in_practice(self, development: Development, patients: int, threshold: float | None) -> str:
         return _agreement(*(development.measures[n].value for n in ("accuracy", "within_one")))
 
+    def of_outcome(self, cohort: Cohort) -> OutcomeWords:
+        outcome = cohort.schema.outcome
+        return OutcomeWords(
+            groups=outcome.title,
+            strata="the level of the outcome",
+            size=f"an effective sample size of {outcome.limiting_size(cohort):,}",
+            line=(
+                "in the log odds of each level or higher, with one slope and normal priors "
+                f"(SD {PRIOR_SD}) on its logarithm and on each shift"
+            ),
+            output="The model gives the risk of each level, and its decision is the median level.",
+            scoring=(
+                "The measures respect the order of the levels: a miss by one step counts for less "
+                "than a miss by two."
+            ),
+            prefix=f"{outcome.title} = ",
+        )
+
+    def definition(self, scores: Scores, options: Options) -> str:
+        return f"{frequencies(scores.cohort)} Its levels were taken to rise in that order."
+
     def methods(self, outcome: Outcome, draws: int) -> str:
         return (
             "We assessed discrimination by the ordinal C index of the mean predicted level, from "
             "pairs of patients within a fold; overall accuracy by the ranked probability score; "
-            "and the AUC and calibration of each level or higher. Each decision was the median "
-            "level, judged by quadratically weighted kappa. The 95% intervals come from "
+            "and the AUC and calibration of each level or higher. Decisions were "
+            "judged by quadratically weighted kappa. The 95% intervals come from "
             f"{draws:,} bootstrap samples of patients, the same for every model."
         )
 
@@ -86,7 +112,7 @@ class OrderedWording:
         """That of the middle cut as two classes, which hold less than all the levels do."""
         label = scores.views[0].label
         two = scores.once(by_cut)[label]
-        found = size.sample_size(two, two.primary)
+        found = size.of_classes(two, two.primary, decides=False)
         which = (
             f"That is for {label} against the lower levels; proportional odds learns from every "
             "level, and so needs no more."

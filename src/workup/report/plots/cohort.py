@@ -18,7 +18,9 @@ MOST_BOXES = 8
 
 
 @styled
-def flow(steps: pd.DataFrame, target: str) -> "Figure":
+def flow(steps: pd.DataFrame, by: str) -> "Figure":
+    """The last box, where there are groups, says `by` what they go."""
+
     def size(step: Any) -> str:
         if pd.isna(step.patients):
             return counted(step.rows, "row")
@@ -27,13 +29,13 @@ def flow(steps: pd.DataFrame, target: str) -> "Figure":
 
     stage = {name: list(own.itertuples()) for name, own in steps.groupby("stage")}
     left_out = [f"{counted(s.rows, 'row')}: {s.detail}" for s in stage.get("left out", ())]
-    outcomes = [f"{short(s.detail, 24)}: {size(s)}" for s in stage["outcome"]]
+    outcomes = [f"{short(s.detail, 36)}: {size(s)}" for s in stage.get("outcome", ())]
     if len(outcomes) > MOST_BOXES:
         outcomes[MOST_BOXES - 1 :] = [f"and {len(outcomes) - MOST_BOXES + 1} more"]
-    figure, [axes] = panels(height=2.0 + 0.14 * len(outcomes))
+    figure, [axes] = panels(height=2.0 + 0.14 * len(outcomes) if outcomes else 1.4)
     box = {"boxstyle": "round,pad=0.5", "facecolor": "white", "edgecolor": GREY, "linewidth": 0.8}
     look: Any = {"ha": "center", "va": "center", "bbox": box, "linespacing": 1.35}
-    bottom = 0.3 + 0.02 * len(outcomes)
+    bottom = 0.3 + 0.02 * len(outcomes) if outcomes else 0.54
     axes.plot([0.3, 0.3], [0.92, bottom], [0.3, 0.52], [0.73, 0.73], color=GREY, linewidth=0.8)
     axes.text(0.3, 0.92, f"{counted(stage['read'][0].rows, 'row')} read", **look)
     axes.text(
@@ -43,15 +45,16 @@ def flow(steps: pd.DataFrame, target: str) -> "Figure":
         **look | {"ha": "left"},
     )
     axes.text(0.3, 0.54, f"{size(stage['analysed'][0])} analysed", weight="bold", **look)
-    axes.text(0.3, bottom, "\n".join([f"By {short(target)}", *outcomes]), **look | {"va": "top"})
-    axes.set(xlim=(0, 1), ylim=(0, 1))
+    if outcomes:
+        axes.text(0.3, bottom, "\n".join([f"By {short(by)}", *outcomes]), **look | {"va": "top"})
+    axes.set(xlim=(0, 1), ylim=(0 if outcomes else 0.45, 1))
     axes.set_axis_off()
     return figure
 
 
 @styled
-def histograms(bars: pd.DataFrame, target: str) -> "Figure":
-    """A bar's area is its `share` of the outcome's patients."""
+def histograms(bars: pd.DataFrame, prefix: str) -> "Figure":
+    """A bar's area is its `share` of the group's patients. `prefix` precedes a group's label."""
     count, outcomes = bars.column.nunique(), list(bars.outcome.unique())
     figure, each = panels(count, 3 if count in (5, 6, 9) else 4, height=1.45 if count > 4 else 2)
     drawn = {}
@@ -62,15 +65,16 @@ def histograms(bars: pd.DataFrame, target: str) -> "Figure":
             look: Any = series(place - 1) | {"color": series(place)["color"], "linewidth": 1.3}
             del look["marker"]
             look = look if place else {"color": BLUE, "alpha": 0.3, "fill": True}
-            drawn[f"{short(target, 20)} = {short(outcome, 20)}"] = axes.stairs(
-                bar.share / np.diff(edges), edges, **look
-            )
+            drawn[outcome] = axes.stairs(bar.share / np.diff(edges), edges, **look)
         axes.set_title(title, size=8)
         axes.locator_params(axis="x", nbins=4)
         axes.tick_params(labelsize=7.5)
         axes.yaxis.set_visible(False)
         axes.spines["left"].set_visible(False)
-    figure.legend(drawn.values(), drawn, loc="outside lower center", ncols=min(len(drawn), 3))
+    if len(drawn) > 1:
+        labels = short_apart([prefix + outcome for outcome in drawn], 40)
+        columns = 2 if len(drawn) in (2, 4) else 3
+        figure.legend(drawn.values(), labels, loc="outside lower center", ncols=columns)
     return figure
 
 

@@ -36,7 +36,7 @@ def models(frame: pd.DataFrame, measure: Measure, headline: Interval) -> "Figure
             axes.hlines(places[rows], some[f"{prefix}low"], some[f"{prefix}high"], look["color"])
             axes.plot(some[value], places[rows], ls="", label=label if prefix else None, **look)
     # A model at chance would squeeze the others into a corner: its mark goes on the edge.
-    knows = frame[measure.name] != measure.chance
+    knows = frame.high > (measure.chance or 0) + 0.005
     rivals = frame[knows] if knows.any() else frame
     reach = max(-rivals.difference_low.min(), 0.01)
     left.set_xlim(

@@ -116,7 +116,7 @@ class EffectsReport(Part[Effects]):
     def _cautions(self) -> Iterator[str]:
         found, effect = self.numbers, self._words.effect
         frame, whole, terms = found.frame, found.whole, counted(found.terms, "term")
-        among = f"{terms} and {counted(found.events, 'patient')} with the rarest outcome"
+        among = f"{terms} and {wording(whole.schema.outcome).of_outcome(whole).size}"
         if not len(frame):
             yield f"No predictor is left in the model, so there is no {effect}."
             return

@@ -8,10 +8,11 @@ import pandas as pd
 
 from workup.core.findings import SMALLEST_GROUP
 from workup.core.schema import Column
-from workup.core.words import counted, figure, listing
-from workup.report.blocks import Block, Figure, Folded, Part, Section, Table, Text
+from workup.core.words import capital, counted, figure, listing, paragraph
+from workup.report.blocks import Block, Figure, Folded, Heading, Part, Section, Table, Text
 from workup.report.cells import Cell, Number, Spec, numbers
-from workup.report.labels import titled
+from workup.report.kinds import wording
+from workup.report.outcome_words import OutcomeWords
 from workup.report.plots import cohort as plots
 from workup.studies.description import Characteristic, Description
 
@@ -23,11 +24,13 @@ LEFT_OUT = {
     "empty": "empty",
     "no outcome": "no outcome recorded",
     "rare outcome": "an outcome of fewer than five patients",
+    "wild outcome": "an outcome far beyond all others",
     "oversampled": "added by oversampling",
     "no-identifier": "no patient identifier",
 }
 SET_ASIDE = {
     "reserved": "used for validation",
+    "follow-up-time": "follow-up time",
     "dropped": "by our choice",
     "not-listed": "not among the chosen predictors",
     "known-later": "known only later",
@@ -62,17 +65,20 @@ class CohortReport(Part[Description]):
     @property
     def section(self) -> Section:
         description, table = self.numbers, _characteristics(self.numbers)
+        heading = f"Characteristics{_by(description)} (Table 1)"
         blocks: list[Block] = [
             Figure(
                 "flow",
                 "From the table to the analysis",
                 "A row with a gap in a predictor is kept. Only a row without a usable "
                 f"outcome is not.{ONCE if description.mixed and not description.by_rows else ''}",
-                partial(plots.flow, self.flow, description.patients.schema.outcome.title),
+                partial(plots.flow, self.flow, _words(description).groups),
             ),
-            table
-            if len(table.data) <= SHORT_TABLE
-            else Folded("Characteristics by outcome (Table 1)", [table]),
+            *(
+                [Heading(heading), table]
+                if len(table.data) <= SHORT_TABLE
+                else [Folded(heading, [table])]
+            ),
             Folded("Missing values, and what was left out", list(self._left_out())),
             Folded("Distributions, and how the columns go together", list(_figures(description))),
         ]
@@ -80,7 +86,7 @@ class CohortReport(Part[Description]):
 
     def _left_out(self) -> Iterator[Block]:
         if missing := self.numbers.missing:
-            rows = [[each.column.title, *_cells(each)] for each in missing]
+            rows = [[each.column.title, *_cells(self.numbers, each)] for each in missing]
             for row in rows:
                 row[1] = f"<{SMALLEST_GROUP}" if row[1] == HIDDEN else row[1]
             shown = pd.DataFrame(rows, columns=["Predictor", *_heads(self.numbers)])
@@ -95,22 +101,31 @@ class CohortReport(Part[Description]):
             yield Table("columns-left-out", "Columns that are not predictors.", columns, shown)
 
 
+def _words(description: Description) -> OutcomeWords:
+    cohort = description.dataset.cohort
+    return wording(cohort.schema.outcome).of_outcome(cohort)
+
+
+def _by(description: Description) -> str:
+    return f" by {_words(description).groups}" if description.groups else ""
+
+
 def _heads(description: Description) -> list[str]:
-    outcome = description.patients.schema.outcome
-    return ["All", *(f"{outcome.title} = {label}" for label in outcome.labels)]
+    prefix = _words(description).prefix
+    return ["All", *(prefix + label if prefix else capital(label) for label in description.groups)]
 
 
 def _table_one(description: Description, lines: list[Characteristic]) -> pd.DataFrame:
-    sizes = description.patients.counts
+    sizes = description.patients.counts if description.groups else ()
     unit = "Rows described" if description.by_rows else "Patients"
-    rows: list[list[Cell]] = [[unit, "n", *numbers((sizes.sum(), *sizes), ",.0f")]]
+    rows: list[list[Cell]] = [[unit, "n", *numbers((len(description.patients), *sizes), ",.0f")]]
     for each in lines:
         shown_as = STATISTICS.get(each.statistic, f"{each.level}, n (%)")
-        rows.append([each.column.title, shown_as, *_cells(each)])
+        rows.append([each.column.title, shown_as, *_cells(description, each)])
     return pd.DataFrame(rows, columns=["Characteristic", "Shown as", *_heads(description)])
 
 
-def _cells(line: Characteristic) -> Iterator[Cell]:
+def _cells(description: Description, line: Characteristic) -> Iterator[Cell]:
     first = rest = cast(Spec, f".{line.decimals}f")
     if line.statistic == "count":
         first, rest = ",.0f", ".1%"
@@ -118,7 +133,7 @@ def _cells(line: Characteristic) -> Iterator[Cell]:
         first = rest = partial(_month, line.column)
     elif line.statistic == "median" and line.column.decimals is not None:
         first = rest = partial(_quartile, line.decimals, line.column.decimals)
-    for own in line.figures:
+    for own in line.figures[: 1 + len(description.groups)]:
         yield Number(own[0], first, tuple(numbers(own[1:], rest))) if own else HIDDEN
 
 
@@ -148,7 +163,7 @@ def _lead(description: Description) -> str:
 
 def _characteristics(description: Description) -> Table:
     data, cohort = _table_one(description, description.characteristics), description.dataset.cohort
-    caption = "Characteristics by outcome, among the patients in whom each was measured."
+    caption = f"Characteristics{_by(description)}, among the patients in whom each was measured."
     if description.by_rows:
         caption += " Most have several outcomes: their first row with each is described."
     elif cohort.patients < len(cohort):
@@ -169,24 +184,29 @@ def _characteristics(description: Description) -> Table:
 
 def _figures(description: Description) -> Iterator[Block]:
     bars, (pearson, v) = description.histograms, description.matrices
-    schema = description.patients.schema
+    schema, words = description.dataset.cohort.schema, _words(description)
     columns = schema.columns
     if len(bars):
         numbers = sum(not (column.is_category or column.is_date) for column in columns)
-        some = _some(bars.column.nunique(), numbers)
+        some = _some(len({*bars.column} - {schema.target}), numbers)
+        titles = {column.name: column.title for column in (*schema.outcome.columns, *columns)}
+        area = "Each group has the same area. " if description.groups else ""
         yield Figure(
             "histograms",
-            "Numbers by outcome",
-            "Each outcome has the same area. A bar of fewer than five patients is merged with its "
-            f"neighbour, and the end bars hold all beyond them.{some}",
-            partial(plots.histograms, titled(schema, bars, "column"), schema.outcome.title),
+            f"Numbers{_by(description)}",
+            f"{area}A bar of fewer than five patients is merged with its neighbour, and the end "
+            f"bars hold all beyond them.{some}",
+            partial(plots.histograms, bars.assign(column=bars.column.map(titles)), words.prefix),
         )
-    label = schema.labels.__getitem__
+    label, some = schema.labels.__getitem__, _some(len(v) - 1, len(columns))
     yield Figure(
         "associations",
         "How the columns go together",
-        "Pearson’s correlation is for columns that have an order. Cramér’s V runs from 0 to 1 and "
-        f"suits any column; numbers are cut into bands for it.{_some(len(v) - 1, len(columns))}",
+        paragraph(
+            "Pearson’s correlation is for columns that have an order. Cramér’s V runs from 0 to 1 "
+            f"and suits any column; numbers are cut into bands for it.{some}",
+            words.associated,
+        ),
         partial(plots.matrices, *(m.rename(index=label, columns=label) for m in (pearson, v))),
     )
     yield Text("These figures describe the table. No model was built from them.", "note")

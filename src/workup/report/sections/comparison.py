@@ -75,7 +75,8 @@ class ComparisonReport(Part[Comparison]):
             alone = better or len(found.choice.ranking) == 1
             return text if alone else f"{text} Every other model did worse."
         text += f" These cannot be told from it: {listing(ties, most=30)}."
-        if found.shows_signal and any(map(found.choice.is_regression, ties)):
+        is_regression = found.choice.is_regression
+        if found.shows_signal and any(map(is_regression, ties)) and not is_regression(chosen.name):
             text += " A regression is among them, and is easier to publish and to check."
         return text
 
@@ -100,8 +101,8 @@ class ComparisonReport(Part[Comparison]):
                 "Lines are 95% intervals. The saved model’s, and the band, is the headline, which "
                 "allows for having chosen among the models and so is wider. Differences are from "
                 "before that choice. Every model met the same patients, so a difference is surer "
-                "than the overlap on the left suggests. A model counts as "
-                "worse only if it is behind by more than chance would give to one of so many.",
+                "than the overlap on the left suggests. Its interval is widened for the number of "
+                "models (Bonferroni), and a model counts as worse only if that excludes 0.",
                 self._figure(),
             ),
             _measures(found, frame, "models", caption, outcome.having(*words.main_measures)),
@@ -184,9 +185,10 @@ def _performance(found: Comparison) -> Section:
 
 
 def _threshold_rule(comparison: Comparison) -> str:
-    options = comparison.choice.options
+    options, cohort = comparison.choice.options, comparison.choice.cohort
+    words = wording(cohort.schema.outcome).of_outcome(cohort)
     if comparison.threshold is None:
-        return "Each outcome is scored against all the others, and a measure is their mean."
+        return words.scoring
     if options.threshold:
         rule = "The threshold is the one that you gave."
     elif options.sensitivity:
@@ -198,7 +200,7 @@ def _threshold_rule(comparison: Comparison) -> str:
         rule = "The risk is the share of the votes, and half of them or more decide."
     else:
         rule = (
-            "The threshold is the outcome's frequency, which weighs sensitivity and specificity "
+            f"The threshold is {words.rate}, which weighs sensitivity and specificity "
             "alike. The right one depends on what a miss and a false alarm cost: give it with "
             "--threshold, or ask for a --sensitivity."
         )

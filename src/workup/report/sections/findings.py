@@ -51,9 +51,10 @@ def _on_folds(choice: Choice) -> Iterator[Finding]:
     folds, wanted = choice.resampling.scheme.folds, choice.options.folds or FOLDS
     if folds < wanted and not choice.options.holdout:
         fewest, label = rarest(choice.cohort)
+        stratum = wording(choice.outcome).of_outcome(choice.cohort).stratum.format(label)
         message = (
             f"Cross-validation used {folds} folds, not {wanted}, because only "
-            f"{counted(fewest, 'patient')} had the outcome {label}."
+            f"{counted(fewest, 'patient')} had {stratum}."
         )
         yield Finding("fewer-folds", (), message)
 

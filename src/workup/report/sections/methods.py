@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from workup import __version__
 from workup.core.options import Options
 from workup.core.protocols import Fitted, Learner
 from workup.core.words import counted, listing, paragraph
-from workup.models.calibration import SLOPE_SD, Calibrated, Recalibrated, without_line
+from workup.models.calibration import Calibrated, without_line
 from workup.models.family import FamilyLearner
 from workup.models.own import OnRawColumns, estimators_in
 from workup.models.tuning.search import Tuned
@@ -20,10 +21,12 @@ from workup.models.wrappers import Wrapper
 from workup.report.card import scheme_in_words
 from workup.report.kinds import wording
 from workup.report.learners import in_words, title
+from workup.report.outcome_words import OutcomeWords
 from workup.report.regression.methods import specified
+from workup.report.sections import preparation
 from workup.report.sections.evidence import Evidence
-from workup.studies import calibration
-from workup.studies.candidates import keeps_rows
+from workup.studies.candidates import is_regression, keeps_rows
+from workup.studies.regression.effects import IMPUTATIONS
 from workup.synthesis.catalogue import name_of
 
 FURTHER = {
@@ -45,13 +48,18 @@ class Methods:
     def measure(self) -> str:
         return self.evidence.choice.outcome.primary.title
 
+    @cached_property
+    def words(self) -> OutcomeWords:
+        return wording(self.evidence.choice.outcome).of_outcome(self.evidence.choice.cohort)
+
     @property
     def paragraphs(self) -> list[str]:
         further = [text for name, text in FURTHER.items() if name in self.options.studies]
         parts = [
-            [self.patients, self.candidates, self.size, self.gaps, self.encoding, self.screening],
+            [self.patients, self.outcome, self.rows],
+            [self.candidates, self.size, self.cells, self.gaps, self.encoding, self.screening],
             [self.models, self.imbalance, self.recalibration, self.splits, self.choice],
-            [self.measures, self.output, self.stability],
+            [self.measures, self.output, self.effects, self.stability],
             [self.elsewhere, self.sites, self.subgroups, self.baseline, *further, self.software],
         ]
         return [" ".join(filter(None, sentences)) for sentences in parts]
@@ -59,22 +67,24 @@ class Methods:
     @property
     def patients(self) -> str:
         dataset, flow = self.evidence.choice.dataset, self.evidence.cohort.flow
-        cohort, schema = dataset.cohort, dataset.cohort.schema
+        cohort = dataset.cohort
         left_out = {s.detail: s.rows for s in flow[flow.stage == "left out"].itertuples()}
         text = _left_out(f"{dataset.flow['read']:,} rows", left_out)
         text += f"We analysed {counted(cohort.patients, 'patient')}"
-        text += f" ({len(cohort):,} rows)" if cohort.patients < len(cohort) else ""
-        mixed = self.evidence.cohort.numbers.mixed
-        sizes = cohort.counts if mixed else cohort.patients_by_stratum
-        counts = listing(map("{} in {:,}".format, schema.outcome.labels, sizes), 20)
-        outcome = schema.outcome.title
-        if mixed:
-            return f"{text}; {outcome} could differ within a patient, and was {counts} rows."
-        if not (event := schema.outcome.event):
-            return f"{text}; the outcome, {outcome}, was {counts}."
-        cases = cohort.take(cohort.cases).patients
-        share = f"{cases:,} ({cases / cohort.patients:.1%})"
-        return f"{text}, of whom {share} had the outcome ({event.subject})."
+        return f"{text} ({len(cohort):,} rows)." if cohort.patients < len(cohort) else f"{text}."
+
+    @cached_property
+    def outcome(self) -> str:
+        scores = self.evidence.comparison.chosen.scores
+        return wording(self.evidence.choice.outcome).definition(scores, self.options)
+
+    @property
+    def rows(self) -> str:
+        return preparation.on_rows(self.evidence.choice.dataset, self.evidence.labels)
+
+    @property
+    def cells(self) -> str:
+        return preparation.on_cells(self.evidence.choice.dataset, self.evidence.labels)
 
     @property
     def candidates(self) -> str:
@@ -133,12 +143,24 @@ class Methods:
         names = "; ".join(f"{in_words(entry.learner)} ({name})" for name, entry in entries.items())
         text = f"We compared {len(entries)} models: " if len(entries) > 1 else "We fitted "
         text += f"{names}."
+        text = paragraph(text, self.words.fitting)
         if failed := [name for name, entry in entries.items() if entry.failure]:
-            text += f" Of these, {listing(failed)} could not be fitted in every fold."
+            text += f" We could not fit {listing(failed)} in every fold."
         if tuned := self._wrapped_in(Tuned):
             error = self.evidence.choice.outcome.squared_error.title
             return f"{text} We tuned {listing(tuned, 40)} by {error} in inner folds."
-        return f"{text} All settings were fixed beforehand."
+        learned = listing(
+            name
+            for name, learner in self._learners.items()
+            if is_regression(learner) and _settings(learner).get("penalty", 0) is None
+        )
+        return paragraph(
+            text,
+            "No model was tuned: settings were fixed, or followed from the training rows by rule.",
+            learned
+            and f"In {learned}, the penalty was learned from those rows (a ridge by marginal "
+            "likelihood, a lasso by corrected AIC).",
+        )
 
     @property
     def imbalance(self) -> str:
@@ -146,7 +168,7 @@ class Methods:
             return f"Training rows alone were augmented by {name_of(self.options.augment)}."
         own = [n for n, r in self._learners.items() if not _members(r) and estimators_in(r)]
         apart = f", except as our own estimators ({listing(own)}) may do so" if own else ""
-        return f"The classes were neither resampled nor weighted{apart}."
+        return f"Training rows were neither resampled nor weighted by their outcome{apart}."
 
     @property
     def recalibration(self) -> str:
@@ -157,12 +179,11 @@ class Methods:
             sentences.append(
                 f"The {noun}s of {whose} were recalibrated by a line fitted in inner folds."
             )
-        is_fitted = isinstance(self.evidence.final.fitted, Recalibrated)
-        if is_fitted and calibration.is_wanted(choice, choice.learner):
+        if self.evidence.comparison.has_line:
             sentences.append(
                 f"The final model’s {noun}s were recalibrated by a line fitted to its held-out "
-                f"predictions, with a normal prior (SD {SLOPE_SD}) on the logarithm of its slope. "
-                "In validation, each split’s line was fitted to its training patients alone."
+                f"predictions, {self.words.line}. In validation, each split’s line was fitted to "
+                "its training patients alone."
             )
         if prevalence := self.options.prevalence:
             sentences.append(f"Risks were moved to a true prevalence of {prevalence * 100:.3g}%.")
@@ -172,7 +193,7 @@ class Methods:
     def splits(self) -> str:
         scheme = scheme_in_words(self.evidence.choice.resampling.scheme)
         return (
-            f"Internal validation used {scheme}, stratified by outcome. All rows "
+            f"Internal validation used {scheme}, stratified by {self.words.strata}. All rows "
             "of a patient stayed on one side of every split, and every fitted step was repeated "
             "within each split."
         )
@@ -209,8 +230,8 @@ class Methods:
     def output(self) -> str:
         comparison, options = self.evidence.comparison, self.options
         if comparison.threshold is None:
-            return "The model gives a risk for each outcome, and its decision is the likeliest."
-        why = "the true prevalence" if options.prevalence else "the frequency of the outcome"
+            return self.words.output
+        why = "the true prevalence" if options.prevalence else self.words.rate
         if isinstance(vote := comparison.chosen.learner, Vote) and vote.hard:
             why = "half of the votes"
         if options.threshold:
@@ -220,6 +241,24 @@ class Methods:
         return (
             "The model gives a risk, and a positive decision from a risk of "
             f"{comparison.threshold * 100:.3g}% ({why})."
+        )
+
+    @property
+    def effects(self) -> str:
+        printed, found = self.evidence.printed, self.evidence.odds_ratios.numbers
+        words, text = wording(printed.choice.outcome).regression, ""
+        if printed is not self.evidence.final:
+            text = (
+                f"For a printed equation we also fitted {in_words(printed.choice.plain)}, "
+                "validated in the same way."
+            )
+        if not found.refits:
+            return text
+        pooled = f", pooled over {IMPUTATIONS} imputations that used the outcome (Rubin’s rules)"
+        return paragraph(
+            text,
+            f"The intervals of the adjusted {words.effect}s come from an unpenalised refit of the "
+            f"regression {words.refit}{pooled if found.gaps.any() else ''}.",
         )
 
     @property
@@ -288,7 +327,7 @@ class Methods:
         versions = self.evidence.provenance
         return (
             f"The analysis used workup {__version__}, with Python {versions['python']} and "
-            f"scikit-learn {versions['scikit-learn']}."
+            f"scikit-learn {versions['scikit-learn']}, and the random seed {self.options.seed}."
         )
 
     @property

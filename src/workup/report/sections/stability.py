@@ -9,7 +9,8 @@ import pandas as pd
 from workup.core.estimate import as_columns, as_rows
 from workup.report import card
 from workup.report.blocks import Block, Figure, Folded, Table, Text
-from workup.report.plots import evidence as plots
+from workup.report.kinds import wording
+from workup.report.plots import stability as plots
 from workup.studies.comparison.result import Comparison
 from workup.studies.stability import Stability
 from workup.studies.stability.learning import WORTHWHILE
@@ -41,8 +42,14 @@ class StabilityReport:
     def on_instability(self) -> str:
         if not (found := self.numbers.instability):
             return ""
+        outcome = self.comparison.choice.outcome
+        if not (moves := found.range):
+            return (
+                f"With other patients to learn from, a patient’s prediction of {outcome.title} "
+                f"would move by {wording(outcome).prediction(found.shift)} on average."
+            )
         return (
-            f"{card.instability(found.range, self.comparison.threshold)}, and two such models "
+            f"{card.instability(outcome, moves, self.comparison.threshold)}, and two such models "
             f"would disagree on the decision for {found.disagreement:.0%} of patients."
         )
 
@@ -63,6 +70,7 @@ class StabilityReport:
     def blocks(self) -> list[Block]:
         learning, instability = self.numbers.learning, self.numbers.instability
         choice, primary = self.comparison.choice, self.comparison.choice.outcome.primary
+        noun = wording(choice.outcome).noun
         if not (learning or instability):
             asked = "stability" in choice.options.studies
             cause = (
@@ -70,7 +78,7 @@ class StabilityReport:
                 if asked
                 else "Add stability to --studies for"
             )
-            return [Text(f"{cause} the learning curve and the instability of risks.", "note")]
+            return [Text(f"{cause} the learning curve and the instability of {noun}s.", "note")]
         curve, bands = self._curve, instability and instability.bands
         captions, tables = [], []
         if learning:
@@ -86,10 +94,10 @@ class StabilityReport:
             captions.append(
                 f"Instability comes from {instability.refits} refits{failed} on bootstrap "
                 "samples of patients, each scored on those that it left out. It is no interval for "
-                "a patient’s true risk: an error that every refit shares lies outside it."
+                f"a patient’s true {noun}: an error that every refit shares lies outside it."
             )
             tables.append(
-                Table("instability", "The range of refitted risks, by level of risk.", bands)
+                Table("instability", f"The range of refitted {noun}s, by their level.", bands)
             )
         title = "Would other patients, or more of them, change the model?"
         return [

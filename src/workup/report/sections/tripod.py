@@ -87,8 +87,8 @@ def _filled(methods: Methods) -> dict[str, list[str]]:
     which = "It" if is_saved else f"A {wording(evidence.choice.outcome).regression.name} model"
     return {
         "11": [methods.gaps],
-        "12a": [methods.splits, methods.elsewhere],
-        "12b": [methods.encoding],
+        "12a": [methods.rows, methods.splits, methods.elsewhere],
+        "12b": [methods.cells, methods.encoding],
         "12c": [methods.models, methods.choice, "See tables/settings.csv."],
         "12e": [methods.measures, methods.baseline],
         "12g": ["No patient was scored by a model fitted on them.", methods.software],
@@ -96,7 +96,7 @@ def _filled(methods: Methods) -> dict[str, list[str]]:
         "15": [methods.output],
         "20b": ["See tables/characteristics.csv, and tables/missing.csv if there are gaps."],
         "20c": shifts or ["Validation was internal: the testing patients are of the same cohort."],
-        "21": [methods.patients, methods.elsewhere],
+        "21": [methods.patients, methods.outcome, methods.elsewhere],
         "22": [
             "The model is the file model.workup, which workup predict applies.",
             f"{which} is written out in tables/equation.csv.",
@@ -131,6 +131,7 @@ def _drafts(methods: Methods, on_stress: str, findings: Sequence[Finding]) -> di
             "values and columns that give the outcome away.",
             *read,
         ],
+        "8a": [methods.outcome],
         "9a": [methods.candidates, methods.screening],
         "10": [
             methods.size,
@@ -147,7 +148,7 @@ def _drafts(methods: Methods, on_stress: str, findings: Sequence[Finding]) -> di
             if f.code == "shifted-columns"
         ],
         "18f": [methods.software, "The file config.toml repeats the analysis."],
-        "20a": [methods.patients, "See figures/flow.svg."],
+        "20a": [methods.patients, methods.outcome, "See figures/flow.svg."],
         "23b": [sites.verdict if sites else no_sites],
         "26": [
             *(finding.message for finding in findings if finding.level == "warning"),
@@ -156,7 +157,7 @@ def _drafts(methods: Methods, on_stress: str, findings: Sequence[Finding]) -> di
         ],
         "27a": [
             "A missing value is filled as in training, with a warning. A row with an implausible "
-            "value gets no risk.",
+            f"value gets no {wording(evidence.choice.outcome).noun}.",
             on_stress,
         ],
     }

@@ -1,17 +1,14 @@
 """Whether the patients were enough for a model of a time to an event."""
 
-import numpy as np
-import pandas as pd
-
 from workup.core.estimate import Estimate
 from workup.core.measure import Scores
 from workup.core.words import counted
 from workup.outcomes.classes.sample_size import SampleSize
 from workup.outcomes.time.sample_size import needs
-from workup.report.blocks import Block, Table, Text
-from workup.report.cells import numbers
+from workup.report.blocks import Block, Text
 from workup.report.classes.size import CRITERIA
-from workup.report.time.performance import first_horizon, on_follow_up, outcome_of
+from workup.report.size import aims, verdict
+from workup.report.time.performance import first_horizon, outcome_of
 from workup.report.wording import SizeReport
 
 
@@ -19,12 +16,8 @@ def sample_size(scores: Scores, headline: Estimate) -> SizeReport:
     count, patients = SampleSize(scores, headline).parameters, scores.cohort.patients
     riley, parameters = needs(scores, headline, count), counted(count, "parameter")
     enough, is_assumed = bool(patients >= riley["needed"]), riley["r2_assumed"]
-    verdict = (
-        f"By Riley’s criteria, a model with {parameters} needs at least {riley['needed']:,} "
-        f"patients, and there are {patients:,}: {'enough' if enough else 'too few'}."
-    )
     methods = (
-        f"{on_follow_up(scores)} By the criteria of Riley et al. for a time to an event, "
+        "By the criteria of Riley et al. for a time to an event, "
         f"{parameters} and a Cox-Snell R² of {riley['r2']:.2f} "
         f"({'assumed' if is_assumed else 'estimated after the analysis'}) call for at least "
         f"{riley['needed']:,} patients."
@@ -34,14 +27,12 @@ def sample_size(scores: Scores, headline: Estimate) -> SizeReport:
     mean = outcome.followup.span(float(f"{riley['mean_follow_up']:.3g}"))
     assumptions = (
         f"The criteria take the follow-up until {first_horizon(outcome)}: a mean of {mean}, with "
-        f"the event in {scores.cohort.cases.mean():.1%}, and a Cox-Snell R² of {riley['r2']:.3f} "
-        f"({source}). They were derived for regression; forests and boosting need more patients."
+        f"the event seen in {scores.cohort.cases.mean():.1%}, and a Cox-Snell R² of "
+        f"{riley['r2']:.3f} ({source}). They were derived for regression; forests and boosting "
+        "need more patients."
     )
-    data = pd.DataFrame({"method": "Riley", "aim": CRITERIA, "needed": riley["criteria"]})
-    data["met"] = data.needed <= patients
-    shown = data.assign(needed=numbers(data.needed, ",.0f"), met=np.where(data.met, "yes", "no"))
-    shown.columns = ["Method", "Aim", "Patients needed", "Met"]
-    caption = f"The patients that each aim needs; there are {patients:,}."
-    blocks: list[Block] = [Table("sample-size", caption, data, shown), Text(assumptions, "note")]
+    rows = (("Riley", *pair) for pair in zip(CRITERIA, riley["criteria"], strict=True))
+    blocks: list[Block] = [aims(rows, patients), Text(assumptions, "note")]
     summary = {"patients": patients, "parameters": count, **riley, "enough": enough}
-    return SizeReport(enough, verdict, methods, blocks, summary)
+    said = verdict(parameters, riley["needed"], patients)
+    return SizeReport(enough, said, methods, blocks, summary)

@@ -3,10 +3,14 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, cast
 
+from workup.core.cohort import Cohort
 from workup.core.measure import Scores
+from workup.core.options import Options
 from workup.core.outcome import Outcome
 from workup.core.schema import Schema
-from workup.core.words import listing, percent
+from workup.core.words import counted, listing, paragraph, percent
+from workup.outcomes.time.calibration import SLOPE_SD
+from workup.outcomes.time.families import CUT
 from workup.outcomes.time.incidence import EVENT
 from workup.outcomes.time.measures import gain_over_default
 from workup.outcomes.time.outcome import TimeToEvent
@@ -15,10 +19,11 @@ from workup.report.blocks import Section
 from workup.report.cells import Spec
 from workup.report.classes import plots
 from workup.report.classes.wording import ClassWording
+from workup.report.outcome_words import OutcomeWords
 from workup.report.regression.words import RegressionWords
 from workup.report.time import performance, size
 from workup.report.time.patient import HorizonWords
-from workup.report.time.performance import estimator, first_horizon
+from workup.report.time.performance import estimator, first_horizon, on_follow_up
 from workup.report.time.proportional import proportional_hazards
 
 if TYPE_CHECKING:
@@ -42,6 +47,7 @@ class TimeWording(ClassWording):
         ),
     }
     decimals: Mapping[str, Spec] = {**ClassWording.decimals, "harrell_c": ".3f", "uno_c": ".3f"}
+    cases = "have the event by the horizon"
 
     regression = RegressionWords(
         "Cox",
@@ -64,13 +70,12 @@ class TimeWording(ClassWording):
     def question(self, schema: Schema, development: Development, patients: int, source: str) -> str:
         outcome = cast(TimeToEvent, schema.outcome)
         by, event = first_horizon(outcome), f"{outcome.title} = {outcome.event.label}"
-        origin = outcome.followup.origin
         spans = listing(map(outcome.followup.span, outcome.horizons[1:]))
         return (
             f"This is a time to an event: the model predicts the risk of {event} by {by}"
             f"{spans and f' (also by {spans})'}, {source}. Follow-up is "
-            f"{origin if outcome.followup.start else f'in the column {origin}'}"
-            f"{outcome.competing and f', and {outcome.competing} is a competing event'}. "
+            f"{_origin(outcome)}"
+            f"{outcome.competing and f', and {_rival(outcome)} is a competing event'}. "
             f"Allowing for censoring, the risk by {by} was {percent(development.rate)}."
         )
 
@@ -82,16 +87,61 @@ class TimeWording(ClassWording):
             "in 100."
         )
 
-    def in_practice(self, development: Development, patients: int, threshold: float | None) -> str:
-        said = super().in_practice(development, patients, threshold)
-        return said.replace("have the outcome", "have the event by the horizon")
+    def of_outcome(self, cohort: Cohort) -> OutcomeWords:
+        own = cast(TimeToEvent, cohort.schema.outcome)
+        by, cut = first_horizon(own), own.followup.span(float(f"{CUT * max(own.horizons):.6g}"))
+        causes = (
+            " Each cause had a model of its own hazard, and the two were joined into the "
+            "cumulative incidence of the event."
+        )
+        return OutcomeWords(
+            groups=f"state at {by}",
+            strata=f"whether the event was seen by {by}",
+            size=counted(own.limiting_size(cohort), "event"),
+            line=(
+                "on the complementary log-log scale, with an intercept for each time and a normal "
+                f"prior (SD {SLOPE_SD}) on its log slope"
+            ),
+            rate=f"the {estimator(own)} risk by {by}",
+            stratum="the outcome “{}”",
+            associated=(
+                f"The outcome here is the event by {by}, among the patients whose state was then "
+                "known."
+            ),
+            fitting=(
+                f"Unless set otherwise, effects were learned from the first {cut} of follow-up, "
+                f"and Breslow’s baseline hazard from all of it.{own.competing and causes}"
+            ),
+        )
+
+    def definition(self, scores: Scores, options: Options) -> str:
+        cohort, own = scores.cohort, performance.outcome_of(scores)
+        competing = own.competing and f", {_rival(own)} was a competing event"
+        how = (
+            "as we specified"
+            if options.horizon
+            else "set before any model was fitted, from the times of events and of follow-up"
+        )
+        others = listing(map(own.followup.span, own.horizons[1:]))
+        return paragraph(
+            f"The event was {own.title} = {own.event.label}{competing}, and all other patients "
+            f"were censored at last contact. Follow-up was {_origin(own)}. In all, "
+            f"{counted(own.limiting_size(cohort), 'patient')} had the event. The prediction "
+            f"horizon was {first_horizon(own)} ({how}).",
+            others and f"Risks were also given by {others}.",
+            "The next figures are of the held-out patients." if options.holdout else "",
+            on_follow_up(scores),
+            "Those counts are of patients with any such row, and the risk is that of a row."
+            if cohort.patients < len(cohort)
+            else "",
+        )
 
     def methods(self, outcome: Outcome, draws: int) -> str:
         own = cast(TimeToEvent, outcome)
         by, slope = first_horizon(own), "logistic" if own.competing else "Cox"
-        competing = f" Patients with a competing event ({own.competing}) counted as controls."
+        competing = " Patients with a competing event counted as controls."
         return (
-            f"The outcome was the time to the event, and we judged the risk by {by} as McLernon "
+            f"We judged the risk by {by} as McLernon "
             "et al. (2023) advise. Patients whose state was then known were weighted by the "
             "inverse of the Kaplan–Meier probability of being uncensored, which assumes that "
             f"censoring is unrelated to risk.{own.competing and competing} We assessed "
@@ -109,3 +159,12 @@ class TimeWording(ClassWording):
 
     def further(self, notes: Mapping[str, Sequence[Mapping[str, Any]]]) -> list[Section]:
         return []
+
+
+def _rival(outcome: TimeToEvent) -> str:
+    return f"{outcome.title} = {outcome.competing}"
+
+
+def _origin(outcome: TimeToEvent) -> str:
+    origin = outcome.followup.origin
+    return origin if outcome.followup.start else f"in the column {origin}"

@@ -1,20 +1,21 @@
 """What the comparison found."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from workup.core.estimate import Estimate, as_columns, critical
+from workup.core.estimate import Estimate, Interval, as_columns, critical
 from workup.core.experiment import Predictions
 from workup.core.measure import Scores
 from workup.core.protocols import Learner
 from workup.predictor.card import Development
 from workup.stats.scorer import Scorer
 from workup.stats.selection import SelectedScores, Selection
+from workup.studies import calibration
 from workup.studies.setup import Choice
 
 ByColumns = Mapping[tuple[str, ...], Estimate]
@@ -95,6 +96,12 @@ class Comparison:
         return self.choice.outcome.primary.beats_chance(self.headline)
 
     @property
+    def has_line(self) -> bool:
+        """Whether a calibration line corrects the saved model, be it folded into its equation."""
+        is_sloped = np.isfinite(self.chosen.scores["slope"].value)
+        return bool(is_sloped) and calibration.is_wanted(self.choice, self.choice.learner)
+
+    @property
     def miscalibration(self) -> Literal["extreme", "cautious"] | None:
         """How the chosen model errs, if it has a signal and its slope is clearly not fair."""
         slope, (least, most) = self.chosen.scores["slope"], FAIR_SLOPES
@@ -106,15 +113,17 @@ class Comparison:
     def difference(self, name: str) -> Estimate:
         return self.entries[name].scores.primary - self.chosen.scores.primary
 
+    def margin(self, name: str) -> Interval:
+        """The `difference`, in an interval that holds for all the models at once (Bonferroni)."""
+        gap = self.difference(name)
+        reach = critical(len(self.choice.ranking) - 1) * gap.error
+        return Interval(gap.value, gap.value - reach, gap.value + reach)
+
     @cached_property
     def _standing(self) -> dict[str, int]:
-        """Each other model against the chosen one: 1 or -1 if past chance among so many."""
-        gaps = {n: self.difference(n) for n in self.choice.ranking if n != self.chosen.name}
-        errors = critical(len(gaps))
-        return {
-            n: int(np.sign(g.value)) if abs(g.value) > errors * g.error else 0
-            for n, g in gaps.items()
-        }
+        """Each other model against the chosen one: 1 or -1 if its `margin` excludes 0."""
+        gaps = {n: self.margin(n) for n in self.choice.ranking if n != self.chosen.name}
+        return {n: int(gap.low > 0) - int(gap.high < 0) for n, gap in gaps.items()}
 
     @property
     def ties(self) -> tuple[str, ...]:
@@ -148,8 +157,9 @@ class Comparison:
         for name, entry in self.entries.items():
             measures = dict.fromkeys(outcome.measures, entry.scores.undefined)
             measures |= self.quoted(name).all()
-            measures[f"{primary}_difference"] = self.difference(name)
             row: dict[str, Any] = {"model": name, **as_columns(measures, primary)}
+            ends = (f"{primary}_difference{end}" for end in ("", "_low", "_high"))
+            row |= dict(zip(ends, astuple(self.margin(name)), strict=True))
             row |= {"chosen": entry is self.chosen, "tied": name in self.ties}
             rows.append({**row, **entry.overfitting(), "failure": entry.failure})
         return rows
@@ -162,9 +172,9 @@ class Comparison:
         own = {
             "repeat": np.repeat([fold.repeat + 1 for fold in resampling.folds], sizes),
             "fold": np.repeat([fold.index + 1 for fold in resampling.folds], sizes),
-            "outcome": pd.Categorical.from_codes(dataset.cohort.row_strata[rows], outcome.labels),
+            **outcome.recorded(dataset.cohort.y[rows]),
         }
-        taken = {"model", "row", *own, *(view.heading for view in outcome.views)}
+        taken = {"model", "row", *own, *(view.heading for view in outcome.reported)}
         ids = {f"input_{n}" if n in taken else n: c.array[rows] for n, c in dataset.ids.items()}
         predicted = {}
         for name in self.choice.ranking:
@@ -172,6 +182,6 @@ class Comparison:
                 [r.predicted for r in self.entries[name].scores.predictions.records]
             )
             predicted[name] = pd.DataFrame(
-                {view.heading: every[:, view.output] for view in outcome.views}
+                {view.heading: every[:, view.output] for view in outcome.reported}
             )
         return pd.DataFrame({"row": dataset.rows[rows], **ids, **own}), predicted

@@ -13,8 +13,7 @@ from workup.studies.stability.learning import LearningCurve
 
 @dataclass(frozen=True)
 class Stability:
-    """Each is None where it was not asked for, or the patients are too few. Only risks have an
-    instability."""
+    """Each is None where it was not asked for, or the patients are too few."""
 
     learning: LearningCurve | None
     instability: Instability | None

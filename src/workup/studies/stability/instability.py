@@ -1,4 +1,4 @@
-"""How far a patient's risk moves when the model is refitted on a bootstrap sample of patients.
+"""How far a prediction moves when the model is refitted on a bootstrap sample of patients.
 
 A refit scores only the patients that it did not draw. A forest knows those that it drew, and would
 move their risks further than it moves a new patient's.
@@ -27,6 +27,7 @@ MOST_WATCHED = 3000
 EDGES = np.array([0.01, 0.03, 0.06, *np.arange(1, 10) / 10, 0.94, 0.97, 0.99])
 BAND = 20
 """The fewest patients in a band of risk, in a cohort of a hundred or more."""
+DECILES = np.arange(1, 10) / 10
 GRID = np.sin(np.linspace(0, np.pi / 2, 41)) ** 2
 
 
@@ -35,23 +36,24 @@ class Instability:
     refits: int
     failed: int
     bands: pd.DataFrame
-    """`patients` near each `risk`, and the `low` and `high` that hold 95% of their refits."""
+    """`patients` near each `risk`, or each `prediction` where that is no risk, and the `low` and
+    `high` that hold 95% of their refits."""
     shift: float
-    """The mean distance of a refit's risk from the patient's mean."""
-    disagreement: float
-    """How often two refits give one patient different decisions."""
+    """The mean distance of a refit's prediction from the patient's mean."""
+    disagreement: float | None
+    """How often two refits give one patient different decisions, if they give any."""
 
     @property
-    def range(self) -> RiskRange:
+    def range(self) -> RiskRange | None:
         """Between and beyond the bands, on a scale where a risk's spread hardly depends on it."""
+        if "risk" not in self.bands:
+            return None
         risk, low, high = (_even(self.bands[name].to_numpy()) for name in ("risk", "low", "high"))
         at = _even(GRID)
         return RiskRange(GRID, *(_risk(at + np.interp(at, risk, e - risk)) for e in (low, high)))
 
 
 def plan(choice: Choice) -> list[Experiment]:
-    if not choice.outcome.predicts_risks:
-        return []
     cohort, options, learner = choice.cohort, choice.options, choice.learner
     affordable = options.work.refits * SECONDS_A_REFIT / max(learner.seconds(*cohort.x.shape), 1e-9)
     refits = int(min(options.work.refits, max(FEWEST_REFITS, affordable)))
@@ -61,10 +63,8 @@ def plan(choice: Choice) -> list[Experiment]:
 
 
 def study(choice: Choice, engine: Engine, threshold: float | None) -> Instability | None:
-    """None without risks, where most refits fail, or where hardly a patient is left out twice."""
-    if not (experiments := plan(choice)):
-        return None
-    [ran] = engine.run(experiments, "Refitting for instability")
+    """None where most refits fail, or where hardly a patient is left out twice."""
+    [ran] = engine.run(plan(choice), "Refitting for instability")
     good = [place for place, record in enumerate(ran.records) if not record.failure]
     if 2 * len(good) <= len(ran.records):
         return None
@@ -77,42 +77,47 @@ def study(choice: Choice, engine: Engine, threshold: float | None) -> Instabilit
 
 def measure(refits: Predictions, threshold: float | None, failed: int = 0) -> Instability | None:
     """It follows each patient's leading output."""
-    cohort = refits.resampling.cohort
-    rows = refits.resampling.held_out
-    twice = np.bincount(rows)[rows] > 1
-    risks = np.concatenate([record.predicted for record in refits.records])[twice]
+    cohort, rows = refits.resampling.cohort, refits.resampling.held_out
+    outcome, twice = cohort.schema.outcome, np.bincount(rows)[rows] > 1
+    predicted = np.concatenate([record.predicted for record in refits.records])[twice]
     rows = rows[twice]
     if len(np.unique(cohort.patient[rows])) < SMALLEST_GROUP:
         return None
-    followed = cohort.schema.outcome.leading(refits.mean()[rows])
-    risk = risks[np.arange(len(rows)), followed]
+    there, back = (_even, _risk) if outcome.predicts_risks else (_same, _same)
+    values = there(predicted[np.arange(len(rows)), outcome.leading(refits.mean()[rows])])
     _, row, times = np.unique(rows, return_inverse=True, return_counts=True)
-    centre = (np.bincount(row, _even(risk)) / times)[row]
+    centre = (np.bincount(row, values) / times)[row]
     # A mean of few refits leans towards each of them.
-    apart = (_even(risk) - centre) * np.sqrt(times / (times - 1))[row]
+    apart = (values - centre) * np.sqrt(times / (times - 1))[row]
+    edges = _even(EDGES) if outcome.predicts_risks else np.quantile(centre, DECILES)
+    patients, ends = _bands(centre, apart, cohort.patient[rows], edges)
+    names = ["risk" if outcome.predicts_risks else "prediction", "low", "high"]
     votes = np.zeros((len(times), len(cohort.counts)))
-    np.add.at(votes, (row, cohort.schema.outcome.decide(risks, threshold)), 1)
+    np.add.at(votes, (row, outcome.decide(predicted, threshold)), 1)
+    agreement = np.mean((votes * (votes - 1)).sum(axis=1) / (times * (times - 1)))
     return Instability(
         len(refits.records),
         failed,
-        _bands(centre, apart, cohort.patient[rows]),
-        float(np.mean(np.abs(_risk(centre + apart) - _risk(centre)))),
-        float(1 - np.mean((votes * (votes - 1)).sum(axis=1) / (times * (times - 1)))),
+        pd.DataFrame({"patients": patients, **dict(zip(names, back(ends).T, strict=True))}),
+        float(np.mean(np.abs(back(centre + apart) - back(centre)))),
+        float(1 - agreement) if outcome.decides else None,
     )
 
 
-def _bands(centre: Floats, apart: Floats, patient: Ints) -> pd.DataFrame:
-    narrow = np.searchsorted(EDGES, _risk(centre))
-    first = np.unique(patient, return_index=True)[1]
+def _bands(centre: Floats, apart: Floats, patient: Ints, edges: Floats) -> tuple[list[int], Floats]:
+    """The patients in each; and by band, its mean and the ends of its refits."""
+    narrow = np.searchsorted(edges, centre)
+    order = rng_for("bands").permutation(len(patient))  # First visits may all lie in one band.
+    first = order[np.unique(patient[order], return_index=True)[1]]
     least = int(np.clip(len(first) // 5, SMALLEST_GROUP, BAND))
-    edges = masking.merged(np.bincount(narrow[first], minlength=len(EDGES) + 1), least)
-    band = np.searchsorted(edges, narrow, "right")
-    rows = []
+    kept = masking.merged(np.bincount(narrow[first], minlength=len(edges) + 1), least)
+    band = np.searchsorted(kept, narrow, "right")
+    patients, ends = [], []
     for own in (band == each for each in np.unique(band[first])):
         low, high = np.quantile(apart[own], [0.025, 0.975])
-        ends = _risk(centre[own].mean() + np.array([0, min(low, 0), max(high, 0)]))
-        rows.append((int(own[first].sum()), *ends))
-    return pd.DataFrame(rows, columns=["patients", "risk", "low", "high"])
+        patients.append(int(own[first].sum()))
+        ends.append(centre[own].mean() + np.array([0, min(low, 0), max(high, 0)]))
+    return patients, np.array(ends)
 
 
 def _bootstrap(cohort: Cohort, watched: Ints, seed: int, index: int) -> Fold:
@@ -127,6 +132,10 @@ def _bootstrap(cohort: Cohort, watched: Ints, seed: int, index: int) -> Fold:
             return Fold(
                 train, watched[times[cohort.patient[watched]] == 0], 0, index, Purpose.INSTABILITY
             )
+
+
+def _same(values: Floats) -> Floats:
+    return values
 
 
 def _even(risk: Floats) -> Floats:
