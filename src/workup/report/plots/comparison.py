@@ -7,6 +7,7 @@ import pandas as pd
 
 from workup.core.estimate import Interval
 from workup.core.measure import Measure
+from workup.core.words import figure as written
 from workup.report.plots.style import BLUE, GREEN, GREY, ORANGE, panels, short, styled
 
 if TYPE_CHECKING:
@@ -46,7 +47,7 @@ def models(frame: pd.DataFrame, measure: Measure, headline: Interval) -> "Figure
     for axes, value, _ in sides:
         edge = axes.get_xlim()[0]
         for place in places[frame[value] < edge]:
-            text = f" ← {frame[value].iloc[place]:.2f}".replace("-", "−")
+            text = f" ← {written(frame[value].iloc[place])}"
             axes.text(edge, place, text, va="center", color=GREY)
         axes.grid(axis="x")
         axes.tick_params(axis="y", length=0)
