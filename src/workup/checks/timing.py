@@ -118,7 +118,9 @@ def set_aside_later(
     for name, how in telling.items():
         if name in doubted and not others.get(name, "").startswith(endpoints.TIME_OF):
             found[name] = "gives-outcome-away", how
-    for name in own:
+    if amounts is not None:  # A number or a level is not censored, so it has no follow-up.
+        found |= dict.fromkeys(own, ("known-later", "perhaps the time until the outcome"))
+    for name in own if amounts is None else ():
         rivals = listing(other for other in own if other != name)
         found[name] = "follow-up-time", rivals and f"the outcome's own time is this or {rivals}"
 

@@ -74,7 +74,7 @@ class Outcome(Protocol):
 
     @property
     def labels(self) -> tuple[str, ...]:
-        """Of its strata: the groups by which patients are sampled, counted and described."""
+        """Of its strata: the groups by which patients are sampled and counted."""
 
     @property
     def outputs(self) -> tuple[View, ...]:
@@ -150,6 +150,18 @@ class Outcome(Protocol):
 
     def observed(self, y: Y) -> Floats:
         """What a perfect model would predict."""
+
+    def described(self, cohort: Cohort) -> Cohort:
+        """The same rows, whose strata are the groups by which a paper describes them."""
+        return cohort
+
+    def recorded(self, y: Y) -> dict[str, Any]:
+        """In the table's own terms, by heading."""
+        return {"outcome": pd.Categorical.from_codes(self.strata(y), self.labels)}
+
+    def limiting_size(self, cohort: Cohort) -> int:
+        """What bounds the terms of a regression (Harrell): here, the rarest stratum's patients."""
+        return int(cohort.patients_by_stratum.min())
 
     def summary(self) -> dict[str, Any]:
         """Its `kind`, as `--outcome-kind` names it, and whatever else defines it."""

@@ -210,8 +210,9 @@ def _odd_cells(
 ) -> pd.DataFrame:
     odd = [(name, problem, rows[found]) for (name, problem), found in screening.notices.odd.items()]
     odd.append((screening.choices.target, "rare outcome", eligible[column.rare]))
+    sources = screening.choices.followup or (screening.choices.target,)
     for why, found in column.unusable.items():
-        odd += [(name, why, eligible[found]) for name in screening.choices.followup]
+        odd += [(name, why, eligible[found]) for name in sources]
     records = [
         (row + 1, name, cell, problem)
         for name, problem, found in odd

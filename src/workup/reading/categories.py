@@ -32,6 +32,7 @@ _SCALES = [
         "critical",
         "none,very low,low,below normal,normal,medium,intermediate,moderate,borderline,"
         "above normal,high,well above normal,very high",
+        "none,not at all,a little,some,somewhat,moderate,marked,quite a bit,a lot,very much",
         "never,rarely,seldom,occasionally,sometimes,often,frequently,usually,very often,always",
         "very poor,poor,fair,average,good,very good,excellent",
         "strongly disagree,disagree,neutral,agree,strongly agree",

@@ -4,14 +4,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Protocol
 
+from workup.core.cohort import Cohort
 from workup.core.estimate import Estimate
 from workup.core.measure import Scores
+from workup.core.options import Options
 from workup.core.outcome import Outcome
 from workup.core.schema import Schema
 from workup.predictor.card import Development
 from workup.report.answer import PatientWords
 from workup.report.blocks import Block, Section
 from workup.report.cells import Spec
+from workup.report.outcome_words import OutcomeWords
 from workup.report.regression.words import RegressionWords
 
 if TYPE_CHECKING:
@@ -61,6 +64,11 @@ class Wording(Protocol):
     def in_practice(
         self, development: Development, patients: int, threshold: float | None
     ) -> str: ...
+
+    def of_outcome(self, cohort: Cohort) -> OutcomeWords: ...
+
+    def definition(self, scores: Scores, options: Options) -> str:
+        """For the methods: what the outcome is, and what became of the patients."""
 
     def methods(self, outcome: Outcome, draws: int) -> str:
         """How performance was measured."""

@@ -10,20 +10,23 @@ from workup.stats import masking
 
 
 def correlations(cohort: Cohort) -> pd.DataFrame:
-    """Pearson's matrix of the predictors that have an order, and of the outcome's event."""
+    """Pearson's matrix of the predictors that have an order, and of the outcome if it has one."""
     schema = cohort.schema
     # With a column that one patient dominates, a correlation is that patient's other value.
     blank = _telling(cohort) | [masking.is_dominated(values) for values in cohort.x.T]
     frame = pd.DataFrame(np.where(blank, np.nan, cohort.x), columns=schema.names)
     frame = frame[[c.name for c in schema.columns if c.ordered or len(c.levels) <= 2]]
-    if schema.outcome.event:
-        frame = frame.assign(**{schema.target: cohort.cases.astype(int)})
+    if (outcome := schema.outcome).event:
+        frame[schema.target] = np.where(outcome.scorable(cohort.y), cohort.cases, np.nan)
+    elif all(c.ordered or not c.is_category for c in outcome.columns):
+        frame[schema.target] = np.nan if masking.is_dominated(cohort.y) else cohort.y
     return frame.corr(min_periods=SMALLEST_GROUP)
 
 
 def v_matrix(cohort: Cohort, *, banded: bool = True) -> pd.DataFrame:
     """Bias-corrected Cramér's V of every pair, among the rows where both were measured."""
-    codes = np.column_stack([categories(cohort, banded=banded), cohort.row_strata])
+    strata = np.where(cohort.schema.outcome.scorable(cohort.y), cohort.row_strata, -1)
+    codes = np.column_stack([categories(cohort, banded=banded), strata])
     v = np.array([cramers_v(codes, other) for other in codes.T])
     measured = (codes >= 0).astype(np.float64)
     blank = np.append(_telling(cohort), False)

@@ -86,7 +86,8 @@ def rarest(cohort: Cohort) -> tuple[int, str]:
 
 
 def _resampling(cohort: Cohort, options: Options) -> Resampling:
-    """Every fold holds every stratum. By default it holds at least two patients of each."""
+    """Every fold holds every stratum. By default it holds at least two patients of each, unless
+    the strata have an order, and so are scored together."""
     fewest, label = rarest(cohort)
     if fewest < 2:
         raise DataError(
@@ -95,7 +96,9 @@ def _resampling(cohort: Cohort, options: Options) -> Resampling:
         )
     if options.holdout:
         return holdout(cohort, options.holdout, options.repeats or 1, options.seed)
-    folds = min(options.folds or FOLDS, fewest if options.folds else max(2, fewest // 2))
+    outcome = cohort.schema.outcome
+    scarce = fewest if outcome.event else outcome.limiting_size(cohort)
+    folds = min(options.folds or min(FOLDS, max(2, scarce // 2)), fewest)
     usual = options.work.repeats
     repeats = options.repeats or (max(1, usual // 5) if cohort.patients > LARGE else usual)
     return k_fold(cohort, folds, repeats, options.seed)

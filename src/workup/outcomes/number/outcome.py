@@ -19,6 +19,7 @@ from workup.core.protocols import Fitted, Learner
 from workup.core.schema import Column
 from workup.core.words import counted
 from workup.models.family import FamilyLearner
+from workup.outcomes.classes.outcome import Classes
 from workup.outcomes.number import permutation
 from workup.outcomes.number.calibration import IntervalLine
 from workup.outcomes.number.catalogue import FAMILIES, VOTERS, own_regressor
@@ -123,6 +124,18 @@ class Continuous(Outcome):
 
     def observed(self, y: Floats) -> Floats:
         return np.tile(y[:, None], 3)
+
+    def described(self, cohort: Cohort) -> Cohort:
+        """As one group: its strata only serve to draw samples."""
+        schema = replace(cohort.schema, outcome=Classes(self.target, ("all",), label=self.title))
+        return replace(cohort, schema=schema, y=np.zeros(len(cohort), np.int64))
+
+    def recorded(self, y: Floats) -> dict[str, Any]:
+        return {"outcome": y}
+
+    def limiting_size(self, cohort: Cohort) -> int:
+        """The mean takes one degree of freedom."""
+        return cohort.patients - 1
 
     def summary(self) -> dict[str, Any]:
         return {"kind": "number", "unit": self.column.unit}

@@ -108,6 +108,10 @@ class Ordered(Outcome):
     def observed(self, y: Ints) -> Floats:
         return from_cuts(reached(y, len(self.labels)))
 
+    def limiting_size(self, cohort: Cohort) -> int:
+        """Whitehead's effective size: the patients, less what their ties cost."""
+        return round(cohort.patients * (1 - np.sum((cohort.counts / len(cohort)) ** 3)))
+
     def summary(self) -> dict[str, Any]:
         return {"kind": "ordered", "levels": list(self.labels)}
 

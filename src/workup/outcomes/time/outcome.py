@@ -30,6 +30,7 @@ from workup.outcomes.time.incidence import COMPETING, EVENT, incidence
 from workup.outcomes.time.measures import MEASURES
 from workup.outcomes.time.own import own_survival
 from workup.outcomes.time.recording import LostToFollowUp, MissedEvents, NoisyTimes, rewritten
+from workup.outcomes.time.states import by_state
 from workup.outcomes.time.terms import in_terms
 from workup.outcomes.time.writing import source_columns
 from workup.reading.table import RawTable
@@ -80,7 +81,7 @@ class TimeToEvent(Outcome):
     @property
     def labels(self) -> tuple[str, ...]:
         by = self.followup.span(self.horizons[0])
-        return f"no event by {by}", f"event by {by}"
+        return f"no event seen by {by}", f"event by {by}"
 
     @cached_property
     def outputs(self) -> tuple[View, ...]:
@@ -146,6 +147,16 @@ class TimeToEvent(Outcome):
         """
         chance = Censoring.of(y, everyone(y)).before(y[:, 0]).astype(np.float64)
         return np.asarray(((y[:, 1:] == EVENT) & (y[:, :1] <= self.times)) / chance)
+
+    def described(self, cohort: Cohort) -> Cohort:
+        return by_state(cohort, self.horizons[0], self.followup.span(self.horizons[0]))
+
+    def recorded(self, y: Floats) -> dict[str, Any]:
+        return self.status.recorded(y[:, 1].astype(np.int64)) | {"followup": y[:, 0]}
+
+    def limiting_size(self, cohort: Cohort) -> int:
+        """The patients with the event at any time."""
+        return cohort.take(cohort.y[:, 1] == EVENT).patients
 
     def summary(self) -> dict[str, Any]:
         first, *others = (int(time) if time % 1 == 0 else time for time in self.horizons)

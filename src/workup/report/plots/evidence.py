@@ -1,17 +1,14 @@
-"""Performance by group, the learning curve, and instability."""
+"""Performance by group."""
 
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from workup.core.measure import Measure
 from workup.core.outcome import Outcome
-from workup.report.plots.style import BLUE, GREY, ORANGE, PALE, panels, short_apart, styled
+from workup.report.plots.style import BLUE, GREY, ORANGE, panels, short_apart, styled
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 
@@ -60,33 +57,3 @@ def forest(groups: pd.DataFrame, outcome: Outcome, overall: float) -> "Figure":
     if not (plain | pooled).all():
         figure.legend(loc="outside lower center", ncols=2)
     return figure
-
-
-@styled
-def stability(
-    learning: pd.DataFrame | None, ranges: pd.DataFrame | None, measure: Measure
-) -> "Figure":
-    both: Any = (partial(_learning, measure=measure), learning), (_ranges, ranges)
-    parts = [(draw, frame) for draw, frame in both if frame is not None]
-    figure, each = panels(len(parts), 2, height=3.0)
-    for axes, (draw, frame) in zip(each, parts, strict=True):
-        draw(axes, frame)
-    return figure
-
-
-def _learning(axes: "Axes", curve: pd.DataFrame, measure: Measure) -> None:
-    axes.fill_between(curve.patients, curve.low, curve.high, color=BLUE, alpha=0.15, linewidth=0)
-    axes.plot(curve.patients, curve[measure.name], "o-", color=BLUE)
-    axes.set(title="Learning curve", xlabel="Training patients", ylabel=f"Held-out {measure.title}")
-    axes.set_xlim(left=0)
-    axes.grid(axis="y")
-
-
-def _ranges(axes: "Axes", bands: pd.DataFrame) -> None:
-    top = min(1.0, 1.08 * bands.high.max())
-    axes.plot([0, 1], [0, 1], color=PALE)
-    axes.fill_between(bands.risk, bands.low, bands.high, color=BLUE, alpha=0.15, linewidth=0)
-    axes.vlines(bands.risk, bands.low, bands.high, BLUE, linewidth=0.8)
-    axes.plot(bands.risk, bands.risk, "o", color=BLUE, markersize=3)
-    axes.set(xlim=(0, top), ylim=(0, top), title="Instability")
-    axes.set(xlabel="Predicted risk", ylabel="Risk from 95% of refits")

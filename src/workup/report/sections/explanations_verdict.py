@@ -75,7 +75,7 @@ class ExplanationsVerdict(Part[Explanations]):
     def examples(self) -> dict[str, PatientReport]:
         return {
             f"{level} {self.quantity}"
-            + (f" of {each.view.label}" if len(self.subjects) > 1 else ""): PatientReport(each)
+            + (f" of {each.view.subject}" if len(self.subjects) > 1 else ""): PatientReport(each)
             for level, each in self.numbers.examples
         }
 

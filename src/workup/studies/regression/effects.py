@@ -72,8 +72,8 @@ class Effects:
 
     @property
     def events(self) -> int:
-        """The patients of the rarest stratum."""
-        return int(self.cohort.patients_by_stratum.min())
+        """Or whatever else limits the terms of a regression of this outcome."""
+        return self.cohort.schema.outcome.limiting_size(self.cohort)
 
     @property
     def terms(self) -> int:
@@ -102,7 +102,8 @@ class Effects:
     def complete(self) -> Refits | None:
         """To the rows without a gap, where others have one."""
         rows = self.cohort.take(self.gaps.sum(axis=1) == 0)
-        if not (self.refits and self.gaps.any() and self.terms < rows.patients_by_stratum.min()):
+        size = len(rows) and rows.schema.outcome.limiting_size(rows)
+        if not (self.refits and self.gaps.any() and self.terms < size):
             return None
         return self._refits(rows, [rows.x])
 
