@@ -371,3 +371,13 @@ def test_the_research_cases(shared):
     assert excluded("eyes") == {}
     for name in ("survt", "registry_survival_time", "exit_time"):
         assert excluded(f"followup_{name}") == {name: FOLLOW_UP}
+
+
+@pytest.mark.parametrize(
+    ("name", "years", "is_later"),
+    [("age_at_stroke", 1, True), ("age_at_menopause", -1, False), ("carer_age", 1, False)],
+)
+def test_the_age_at_an_event_is_later_if_it_is_above_the_age_at_entry(name, years, is_later):
+    rng, table = people()
+    table[name] = (table.age + years * rng.integers(1, 15, N)).mask(rng.random(N) < 0.6)
+    assert (name in workup.check(table, target="outcome").excluded) == is_later

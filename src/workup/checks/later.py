@@ -137,6 +137,9 @@ def _beside_others(
     amounts = {n: v for n, v in variables.items() if is_amount(v)}
     dated = (n for n in repeats.of_a_later_year(names) if n in variables)
     found = dict.fromkeys([*repeats.after_zero(amounts), *dated], VISIT)
+    with_earlier = {n: c.variable for n, c in columns.items() if is_amount(c.variable)}
+    ages = repeats.ages_after_entry(with_earlier, names)
+    found |= dict.fromkeys((n for n in ages if n in amounts), "an age after that at entry")
     visits = [n for n, why in (found | dict(known)).items() if why in REPEATS]
     for visit in [n for n in visits if (variables[n].codes < 0).any()][:20]:
         marks = (

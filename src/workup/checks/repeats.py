@@ -8,6 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from workup.checks.timing_names import Name, vocabulary
+from workup.core.arrays import Floats
 from workup.reading.variables import Variable
 
 _NUMBERED = re.compile(r"(.*\D)([0-9]+)")
@@ -15,6 +16,11 @@ _NO_STEM = re.compile(r"^.$|\d[.,]$")
 """One letter, as in `p50`, or the start of a decimal."""
 _YEAR = re.compile(r"\b(?:in|by|to|until) ((?:19|20)\d\d)\b")
 _MEASURED = vocabulary("missing miss measured observed available complete completed attended")
+_AGE = vocabulary("age")
+_ENTRY = vocabulary(
+    "start entry baseline bl enrolment enrollment inclusion randomisation randomization years"
+)
+_BEFELL = vocabulary("at when onset diagnosis diagnosed diag dx event")
 
 
 def after_zero(amounts: Mapping[str, Variable]) -> list[str]:
@@ -75,6 +81,20 @@ def of_a_later_year(names: Mapping[str, Name]) -> list[str]:
         for column, name in names.items()
         if any(year in name.words or year[2:] in name.phrases[0] for year in years)
     ]
+
+
+def ages_after_entry(amounts: Mapping[str, Variable], names: Mapping[str, Name]) -> list[str]:
+    """The age at something that befell only some patients, when they were older than at entry."""
+    ages = {n: v.values for n, v in amounts.items() if names[n].has(_AGE)}
+    at_entry = [values for n, values in ages.items() if names[n].only(_AGE, _ENTRY)]
+
+    def is_later(age: Floats, entry: Floats) -> bool:
+        years = (age - entry)[~np.isnan(age + entry)]
+        is_of_some = 20 <= len(years) <= 0.9 * np.isfinite(entry).sum()
+        return bool(is_of_some and (years > 0).mean() > 0.75)
+
+    of_events = (n for n in ages if names[n].has(_BEFELL))
+    return [n for n in of_events if any(is_later(ages[n], entry) for entry in at_entry)]
 
 
 def marks_gaps(mark: Variable, name: Name, repeat: Variable) -> bool:
