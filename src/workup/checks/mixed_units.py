@@ -1,45 +1,42 @@
 """A measurement that some rows give in one unit, and the others in another."""
 
-import re
+from collections.abc import Iterable
+from itertools import permutations
 from typing import NamedTuple
 
 import numpy as np
 
 from workup.core.arrays import Floats, Ints
-from workup.reading.names import names_a_time, words
+from workup.reading.names import names_a_time
+from workup.reading.units import ANALYTES, Analyte, named
 
 
 class _Units(NamedTuple):
-    names: str
     factor: float
-    """Between the two units; for temperature and HbA1c, at usual values."""
+    """Between the two units, at an ordinary value."""
     low: float
     high: float
     """Where a group's middle lies, in the unit with the smaller numbers."""
 
 
-_WEIGHT = "weight|wt|wgt|bw|bodyweight|gewicht|peso|poids"
-_HEMOGLOBIN = "ha?emoglobin|hb|hgb"
-_OF_THE_BODY = (
-    _Units(_WEIGHT, 2.2046, 50, 105),
-    _Units("height|ht|hgt|stature|gr[oö]sse|talla|altura|taille", 2.54, 58, 73),
-    _Units("temp|temperature?|temperatura", 2.66, 35.5, 39.5),
-)
-"""These are looked for under any name."""
-_PAIRS = (
-    *_OF_THE_BODY,
-    _Units(f"{_WEIGHT}|birthweight|bwt", 2.2046, 2.6, 3.8),
-    _Units("waist|hip", 2.54, 28, 46),
-    _Units("glucose|glu|gluc|fbg|fbs|fpg", 18, 4, 12),
-    _Units("chol|cholesterol|hdl|ldl", 38.67, 0.8, 7),
-    _Units("triglycerides?|trig|tg|creatinine|creat", 88.4, 0.5, 4),
-    _Units("bilirubin|bili", 17.1, 0.3, 4),
-    _Units(_HEMOGLOBIN, 1.611, 6.5, 9.5),
-    _Units(f"{_HEMOGLOBIN}|albumin|alb", 10, 2, 16),
-    _Units("calcium", 4.008, 1.9, 2.7),
-    _Units("hba1c|a1c|pa?co2|pa?o2", 7.5, 4, 16),
-)
-_ANY_NAME = re.compile(rf"(?:{'|'.join(pair.names for pair in _PAIRS)})\d*")
+def _pairs(analytes: Iterable[Analyte]) -> list[_Units]:
+    found = []
+    for analyte in analytes:
+        medians = [
+            analyte.convert(np.array(analyte.medians), analyte.unit, u) for u in analyte.units
+        ]
+        for (low, smaller, high), (_, larger, _) in permutations(medians, 2):
+            found += [_Units(larger / smaller, low, high)] if larger > smaller else []
+    return found
+
+
+_OF_THE_BODY = [
+    pair
+    for pair in _pairs(a for a in ANALYTES if a.title in ("weight", "height", "temperature"))
+    if pair.factor < 3
+]
+"""These are looked for under any name. Units further apart leave a gap."""
+_HIGHEST = max(pair.high for pair in _OF_THE_BODY)
 
 
 def has_two_scales(name: str, distinct: Floats, counts: Ints) -> bool:
@@ -49,15 +46,13 @@ def has_two_scales(name: str, distinct: Floats, counts: Ints) -> bool:
     gaps = np.flatnonzero(distinct[8:-7] > 3 * distinct[7:-8])
     if any(0.05 < counts[: gap + 8].sum() / counts.sum() < 0.95 for gap in gaps):
         return True
-    said = list(filter(_ANY_NAME.fullmatch, words(name)))
-    rows = int(counts.sum())
-    if not said and (rows < 100 or distinct[0] > 105 or names_a_time(name)):
+    pairs, rows = _pairs(named(name)), int(counts.sum())
+    if not pairs and (rows < 100 or distinct[0] > _HIGHEST or names_a_time(name)):
         return False
     # Evenly spaced ranks stand for the rows, and leave out the wildest.
     ranks = (np.arange(min(rows, 300)) + 0.5) * rows / min(rows, 300)
     logs = np.log(distinct[np.cumsum(counts).searchsorted(ranks)])
-    if said:
-        pairs = [p for p in _PAIRS if any(re.fullmatch(rf"({p.names})\d*", word) for word in said)]
+    if pairs:
         return any(_is_doubled(logs, pair, apart=3.0) for pair in pairs)
     return _has_two_humps(logs) and any(_is_doubled(logs, pair, apart=4.0) for pair in _OF_THE_BODY)
 
