@@ -12,7 +12,7 @@ from workup.core.protocols import Job
 from workup.core.schema import Column, Schema
 from workup.dataset.preparing import prepare
 from workup.models.encoding import Encoder
-from workup.models.imputation import regressions
+from workup.models.imputation import DRAWS, regressions
 from workup.models.vote import Vote
 from workup.outcomes.classes.catalogue import FAMILIES, VOTERS, by_name
 from workup.outcomes.classes.outcome import Classes
@@ -155,6 +155,21 @@ def test_a_risk_does_not_depend_on_the_other_rows_or_on_saving(monkeypatch):
     monkeypatch.setattr("workup.models.imputation._CELLS_AT_ONCE", 1)
     stored = write(model)
     assert Reader(write.files.get, ())(stored).predict(rows.x) == pytest.approx(together, abs=1e-9)
+
+
+@pytest.mark.parametrize("name", ["rf", "et"])
+def test_a_forest_deals_the_draws_to_its_trees_and_comes_near_the_mean_over_all(name):
+    rows = with_gaps(related(400), 0.25)
+    model = fit(by_name(name), rows)
+    filled, forest = model.encoder.filled(rows.x), model.fitted
+    dealt, whole = model.predict(rows.x)[:, 1], filled.average(model.of_encoded)[:, 1]
+    assert np.abs(dealt - whole).mean() < 0.01
+    assert dealt.mean() == pytest.approx(whole.mean(), abs=0.002)
+    row = int(filled.gaps.sum(axis=1).argmax())
+    draws = np.tile(filled.z[row], (DRAWS, 1))
+    draws[:, filled.gaps[row]] = filled.imputer.draws(filled.z[[row]], filled.gaps[[row]]).T
+    by_tree = forest.value[forest.leaves(draws), 0]
+    assert dealt[row] == pytest.approx(np.mean([own[t % DRAWS] for t, own in enumerate(by_tree)]))
 
 
 def test_a_wide_imputer_is_small_and_holds_no_value_of_a_patient():

@@ -246,7 +246,10 @@ def _learn(cohort: Cohort, scaled: Scaled) -> Encoder:
     scale = np.where(scale > 0, scale, 1)
     firsts = np.unique(cohort.patient, return_index=True)[1]
     rows = np.sort(rng_for(0, "imputer").permutation(firsts)[:MOST_PATIENTS])
-    imputer = Imputer.fit((z[rows] - centre) / scale, source, ~np.isnan(level), gap)
+    z = (z - centre) / scale
+    # The ends of all rows are means of five. Those of a sample would be single patients' values.
+    ends = np.nan_to_num([np.fmin.reduce(z), np.fmax.reduce(z)])
+    imputer = Imputer.fit(z[rows], ends, source, ~np.isnan(level), gap)
     if scaled == "only":
         low, high = np.where(number, [[-np.inf], [np.inf]], [low, high])
     return Encoder(source, level, gap, low, high, logged, centre, centre, scale, imputer)

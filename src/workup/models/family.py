@@ -50,6 +50,12 @@ class FittedFamily(Protocol):
 
     def predict(self, z: Floats) -> Floats: ...
 
+    @property
+    def deals_draws(self) -> bool:
+        """Whether `predict` also takes `z` by (row, draw, column), and gives each of its many
+        members one draw. That costs no more than a row without gaps."""
+        return False
+
     def weights(self) -> Floats | None:
         """How much each encoded column counts, if it can say."""
         return None
@@ -103,7 +109,9 @@ class Encoded(Fitted):
         return self.of_filled(self.encoder.filled(x))
 
     def of_filled(self, rows: Filled) -> Floats:
-        return rows.average(self.of_encoded) if self.draws else self.of_encoded(rows.z)
+        if not self.draws:
+            return self.of_encoded(rows.z)
+        return (rows.dealt if self.fitted.deals_draws else rows.average)(self.of_encoded)
 
     def of_encoded(self, z: Floats) -> Floats:
         predicted = np.zeros((len(z), self.outputs))

@@ -3,7 +3,8 @@
 A regression takes each gap's conditional mean. Any other model could tell such a mean from a
 measured value, and so learn who was measured; and a tree would take 0.4 of a yes for a no. Those
 get values that similar patients had (predictive mean matching): one in training, and several for a
-new patient, whose predictions are averaged.
+new patient, whose predictions are averaged. A forest is an average already, so each of its trees
+takes just one.
 """
 
 from collections.abc import Callable
@@ -51,8 +52,13 @@ class Imputer:
     passes: int
 
     @classmethod
-    def fit(cls, z: Floats, source: Ints, is_level: Bools, is_gap: Bools) -> "Imputer":
-        """From one row a patient, with NaN for a gap. Terms of one `source` go missing together."""
+    def fit(
+        cls, z: Floats, ends: Floats, source: Ints, is_level: Bools, is_gap: Bools
+    ) -> "Imputer":
+        """From one row a patient, with NaN for a gap. Terms of one `source` go missing together.
+
+        `ends` are each term's lowest and highest value.
+        """
         measured = ~np.isnan(z)
         is_wide = np.count_nonzero(~is_gap) > MOST_READ
         shuffled = rng_for(0, "neighbours").permutation(np.flatnonzero(~is_gap))
@@ -67,7 +73,7 @@ class Imputer:
             known[:, n] * w for n, w in zip(neighbours.T, weights.T, strict=True)
         )
         edges, values = _bands(np.where(measured, means, np.nan), _shareable(z))
-        low, high = (np.nan_to_num(end.reduce(z)) for end in (np.fmin, np.fmax))
+        low, high = ends
         is_read = np.isin(np.arange(len(source)), read)
         category = np.where(
             is_level & (np.bincount(source[is_level], minlength=source.max() + 1)[source] > 1),
@@ -101,16 +107,21 @@ class Imputer:
         counts = gaps[:, read].sum(axis=1)
         # A lone gap is settled by one pass.
         for rows, passes in ((counts == 1, 1), (counts > 1, self.passes)):
+            if not rows.any():
+                continue
             cells = np.ix_(rows, read)
             blank = np.ascontiguousarray(gaps[cells].T)
             terms = np.ones((len(read) + 1, blank.shape[1]))
             terms[:-1] = z[cells].T
-            steps = [
-                (terms[j], blank[j], self._chain[j], self.low[read[j]], self.high[read[j]])
-                for j in np.flatnonzero(blank.any(axis=1))
-            ]
-            for own, where, weights, low, high in steps * passes:
-                np.putmask(own, where, np.minimum(np.maximum(weights.dot(terms), low), high))
+            some = np.flatnonzero(blank.any(axis=1))
+            # A measured value is its own lower and upper end, and so stays.
+            ends = (
+                np.where(blank[some], end[read[some], None], terms[some])
+                for end in (self.low, self.high)
+            )
+            steps = list(zip((terms[j] for j in some), self._chain[some], *ends, strict=True))
+            for own, weights, low, high in steps * passes:
+                np.minimum(np.maximum(weights.dot(terms), low), high, out=own)
             z[cells] = terms[:-1].T
         at, term = np.nonzero(gaps & ~self.is_read)
         sums = (z[at[:, None], self.neighbours[term]] * self.weights[term]).sum(axis=1)
@@ -168,13 +179,32 @@ class Filled:
             z[gaps, j] = _matched(self.z[:, j], gaps, means, patient, rng)
         return z
 
+    def dealt(self, predict: Callable[[Floats], Floats]) -> Floats:
+        """For a mean of many members, among which `predict` deals out the draws. It is given the
+        rows that have gaps by (row, draw, term)."""
+        if self._draws is None:
+            return predict(self.z)
+        has_gaps = self.gaps.any(axis=1)
+        rows, (row, term) = np.flatnonzero(has_gaps), np.nonzero(self.gaps[has_gaps])
+        parts = [] if has_gaps.all() else [predict(self.z[~has_gaps])]
+        for first in range(0, len(rows), step := self._rows_at_once):
+            cells = slice(*row.searchsorted([first, first + step]))
+            z = self.z[rows[first : first + step], None].repeat(DRAWS, axis=1)
+            z[row[cells] - first, :, term[cells]] = self._draws[cells]
+            parts.append(predict(z))
+        return np.concatenate(parts)[has_gaps.argsort(kind="stable").argsort()]
+
+    @property
+    def _rows_at_once(self) -> int:
+        return max(64, _CELLS_AT_ONCE // (DRAWS * int(self.z.shape[1])))
+
     def average(self, predict: Callable[[Floats], Floats]) -> Floats:
         """Each row's mean prediction over the draws."""
         if self._draws is None:
             return predict(self.z)
         copies = np.where(self.gaps.any(axis=1), DRAWS, 1)
         row, term = np.nonzero(self.gaps)
-        step, means = max(64, _CELLS_AT_ONCE // (DRAWS * self.z.shape[1])), []
+        step, means = self._rows_at_once, []
         for first in range(0, len(copies), step):
             counts, cells = (
                 copies[first : first + step],
