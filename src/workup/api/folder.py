@@ -9,7 +9,7 @@ from filelock import FileLock, Timeout
 from workup.core.errors import OutputError
 from workup.files import AnyPath, drafts, is_ours, refuse_overwrite, write, writing
 
-MAIN_FILES = ("report.html", "summary.json", "model.workup", "config.toml")
+MAIN_FILES = ("report.html", "summary.json", "model.workup", "calculator.html", "config.toml")
 SOMETIMES = ("equation.workup",)
 PRIVATE = "private"
 SUBFOLDERS = ("tables", "figures", PRIVATE)

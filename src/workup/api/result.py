@@ -9,6 +9,7 @@ from workup.api.predictor import Predictor
 from workup.files import AnyPath
 from workup.predictor.archive import pack
 from workup.reading.writing import csv_bytes
+from workup.report.calculator.page import calculator
 from workup.report.run import RunReport
 from workup.report.summary import summary_file
 
@@ -25,6 +26,7 @@ class Result(RunReport):
         What a reader must know: each has a `code`, a `message`, `advice` and a `level`.
     regression
         The regression that can be published: its `model`, a `Predictor` too, and its `equation`.
+        `regression.calculator(path)` writes it as a page for new patients.
     comparison, evidence, stress, synthetic, explanations
         The studies, each with `frame()` and `plot()`. The last three are None unless they ran.
 
@@ -65,5 +67,6 @@ class Result(RunReport):
             **(
                 {} if self.regression.is_saved else {"equation.workup": pack(self.regression.model)}
             ),
+            "calculator.html": calculator(self.regression.model).encode(),
             "summary.json": summary_file(self.summary()),
         }

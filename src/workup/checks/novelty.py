@@ -90,6 +90,12 @@ def distances(shape: Covariation, x: Floats) -> Floats:
     return found
 
 
+def written(shape: Covariation, place: int, symbol: str) -> str:
+    """The standardised value of one of its columns, as an expression in `symbol`."""
+    value = symbol if np.isinf(knee := shape.knee[place]) else f"asinh({symbol} / {knee})"
+    return f"({value} - {shape.mean[place]}) / {shape.scale[place]}"
+
+
 def _knee(rule: Rule) -> float:
     low, middle, high = rule.range.bulk if rule.range else (0, 0, 0)
     return middle / 2 if low > 0 and high - middle > 2 * (middle - low) else np.inf

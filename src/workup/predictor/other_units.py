@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 
-from workup.core.arrays import Bools, Floats
+from workup.core.arrays import Bools, Floats, Ints
 from workup.core.schema import Column
 from workup.reading import units
 from workup.reading.names import names_a_measure
@@ -119,7 +120,8 @@ class Measurement:
         return self._readings[0][1] if len(sizes) == 1 else ""
 
     @cached_property
-    def _conversions(self) -> list[Conversion]:
+    def conversions(self) -> list[Conversion]:
+        """From each other unit that it could be given in."""
         return [
             Conversion(analyte, unit, to)
             for analyte, to in self._readings
@@ -141,7 +143,7 @@ class Measurement:
             low, high = max(low, middle / 3), min(high, middle * 3)
         explained = [
             self._beyond(values, c.analyte, c.to) & (low <= c(values)) & (c(values) <= high)
-            for c in self._conversions
+            for c in self.conversions
         ]
         return np.asarray(far & np.any(explained, axis=0))
 
@@ -151,18 +153,19 @@ class Measurement:
 
     def likely(self, value: float, middle: float | None = None) -> Conversion | None:
         """The conversion that best makes an odd value like those of training, if any does."""
+        [best] = self.likeliest(np.array([value]), middle).tolist()
+        return self.conversions[best] if best >= 0 else None
+
+    def likeliest(self, values: Floats, middle: float | None = None) -> Ints:
+        """For each value, the place of its `likely` conversion among `conversions`, or -1."""
         middle = middle or self.range.bulk[1]
         low, high = self.range.bulk[0] / _MARGIN, self.range.bulk[2] * _MARGIN
-        found = [
-            c
-            for c in self._conversions
-            if low <= c(value) <= high and _apart(c(value), middle) < _apart(value, middle) / 2
-        ]
-        return min(
-            found,
-            key=lambda c: _apart(c(value), middle) + 0.5 * self._oddness(c.analyte, c.to),
-            default=None,
-        )
+        costs, before = [np.full(len(values), np.inf)], _apart(values, middle)
+        for c in self.conversions:
+            after = _apart(converted := c(values), middle)
+            mends = (low <= converted) & (converted <= high) & (after < before / 2)
+            costs.append(np.where(mends, after + 0.5 * self._oddness(c.analyte, c.to), np.inf))
+        return np.asarray(np.argmin(costs, axis=0) - 1)
 
     def in_words(self, conversion: Conversion) -> str:
         """'°C, where the model takes °F'."""
@@ -188,7 +191,7 @@ class Measurement:
         if (seen - expected).max() < distance or _evidence(seen, expected, len(values)) < _EVIDENCE:
             return False
         error = 1.25 * np.log(values[values > 0]).std() / np.sqrt(len(values))
-        mended = [c(here) for c in self._conversions] + [here * factor for factor in _TENS]
+        mended = [c(here) for c in self.conversions] + [here * factor for factor in _TENS]
         return any(
             _apart(value, middle) < min(apart / 2, slack * _apart(value, here) + 2 * error + 0.05)
             for value in mended
@@ -203,9 +206,10 @@ class Measurement:
         return shares, np.quantile(training, shares, method="hazen")
 
 
-def _apart(one: float, other: float) -> float:
-    """On a log scale."""
-    return abs(float(np.log(one / other))) if one > 0 and other > 0 else np.inf
+def _apart(one: Amount, other: float) -> Amount:
+    """On a log scale; infinite unless both are positive."""
+    with np.errstate(divide="ignore", over="ignore"):
+        return cast(Amount, np.abs(np.log(np.maximum(one, 0) / (other if other > 0 else np.inf))))
 
 
 def _evidence(seen: Floats, expected: Floats, count: int) -> float:
