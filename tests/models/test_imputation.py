@@ -132,6 +132,15 @@ def test_a_draw_is_a_value_that_could_be_recorded():
     assert drawn[:, -3:].sum(axis=1) == pytest.approx(1)
 
 
+def test_a_drawn_level_is_encoded_as_a_measured_one_to_the_last_bit():
+    rng = np.random.default_rng(0)
+    x = np.column_stack([rng.normal(size=300), rng.integers(0, 15, 300)])
+    sites = Column("site", "category", tuple("abcdefghijklmno"))
+    rows = with_gaps(cohort_of(x, np.arange(300) % 2, sites), 0.1)
+    filled = Encoder.fit(rows).filled(rows.x)
+    assert [len(np.unique(term)) for term in filled.drawn(rows.patient).T[1:]] == [2] * 15
+
+
 def test_the_filled_shares_of_a_category_add_up_to_one():
     rows = with_gaps(related(300, 30), 0.3)
     encoder = fit(by_name("lr"), rows).encoder

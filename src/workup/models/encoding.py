@@ -109,8 +109,7 @@ class Encoder:
             return []
         weights = imputer.weights * self.scale[:, None] / self.scale[imputer.neighbours]
         constant, low, high = (
-            self.centre + self.scale * each
-            for each in (imputer.constant, imputer.low, imputer.high)
+            self.centre + self.scale * each for each in (imputer.constant, *imputer.limits)
         )
         constant -= (weights * self.centre[imputer.neighbours]).sum(axis=1)
         return [

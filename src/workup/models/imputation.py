@@ -39,8 +39,8 @@ class Imputer:
     constant: Floats
     low: Floats
     high: Floats
-    """A mean is held within the measured values. A level's share may run from -1 to 2, so that a
-    category's shares still add up to 1: a sum that differed would mark the gap."""
+    """The ends of the measured values. A drawn level takes them to the last bit: a tree's
+    threshold can lie so close to a value that a rounding error would cross it."""
     is_read: Bools
     """Whether it may be a neighbour. These are filled first, in turn, `passes` times over."""
     edges: Floats
@@ -80,8 +80,6 @@ class Imputer:
             source,
             -1,
         )
-        room = np.where(category >= 0, high - low, 0)
-        low, high = low - room, high + room
         passes = 1 if is_wide else PASSES
         return cls(
             neighbours, weights, constant, low, high, is_read, edges, values, category, passes
@@ -90,6 +88,13 @@ class Imputer:
     @property
     def content(self) -> bytes:
         return b"".join(np.asarray(getattr(self, field.name)).tobytes() for field in fields(self))
+
+    @cached_property
+    def limits(self) -> tuple[Floats, Floats]:
+        """A mean is held within the measured values. A level's share may run from -1 to 2, so that
+        a category's shares still add up to 1: a sum that differed would mark the gap."""
+        room = np.where(self.category >= 0, self.high - self.low, 0)
+        return self.low - room, self.high + room
 
     @cached_property
     def _chain(self) -> Floats:
@@ -115,17 +120,14 @@ class Imputer:
             terms[:-1] = z[cells].T
             some = np.flatnonzero(blank.any(axis=1))
             # A measured value is its own lower and upper end, and so stays.
-            ends = (
-                np.where(blank[some], end[read[some], None], terms[some])
-                for end in (self.low, self.high)
-            )
+            ends = (np.where(blank[some], e[read[some], None], terms[some]) for e in self.limits)
             steps = list(zip((terms[j] for j in some), self._chain[some], *ends, strict=True))
             for own, weights, low, high in steps * passes:
                 np.minimum(np.maximum(weights.dot(terms), low), high, out=own)
             z[cells] = terms[:-1].T
         at, term = np.nonzero(gaps & ~self.is_read)
         sums = (z[at[:, None], self.neighbours[term]] * self.weights[term]).sum(axis=1)
-        z[at, term] = np.clip(sums + self.constant[term], self.low[term], self.high[term])
+        z[at, term] = np.clip(sums + self.constant[term], *(end[term] for end in self.limits))
 
     def draws(self, z: Floats, gaps: Bools) -> Floats:
         """By (gap, draw), for the gaps of filled rows in reading order."""
@@ -135,12 +137,14 @@ class Imputer:
         for category in np.setdiff1d(self.category[term], -1):
             own = np.flatnonzero(self.category == category)
             cells = np.flatnonzero(self.category[term] == category).reshape(-1, len(own))
-            span = (self.high[own] - self.low[own]) / 3
-            low = self.low[own] + span
+            low, high = self.low[own], self.high[own]
+            span = high - low
             totals = ((means[cells] - low) / np.where(span > 0, span, 1)).clip(0).cumsum(axis=1)
             points = totals[:, -1:] * _shares(rng_for(int(category), "levels"), 1)
             chosen = (totals[:, :-1, None] < points[:, None]).sum(axis=1, keepdims=True)
-            drawn[cells] = low[:, None] + span[:, None] * (chosen == np.arange(len(own))[:, None])
+            drawn[cells] = np.where(
+                chosen == np.arange(len(own))[:, None], high[:, None], low[:, None]
+            )
         return drawn
 
     def of(self, terms: Ints) -> "Imputer":
