@@ -26,12 +26,13 @@ ENTER = """rows => rows.map(row => {
   }
   document.getElementById("f0").dispatchEvent(new Event("input", { bubbles: true }));
   const all = selector => [...document.querySelectorAll(selector)];
+  const named = cell => [cell.heading, cell.value];
   const risk = document.getElementById("risk");
   return {
     risk: risk.dataset.value ?? null,
     shown: risk.textContent,
     decision: document.getElementById("decision").dataset.value ?? null,
-    outputs: Object.fromEntries(all("[data-heading]").map(e => [e.dataset.heading, e.dataset.value])),
+    outputs: Object.fromEntries(all("[data-heading]").map(e => e.dataset).map(named)),
     warnings: all("#warnings li").map(e => e.textContent),
   };
 })"""
