@@ -9,7 +9,7 @@ import pytest
 
 from tests import simulate
 from tests.runs import analysed
-from workup.report.calculator.fields import Form
+from workup.report.calculator.fields import FormFields
 from workup.report.calculator.page import calculator
 from workup.report.calculator.zones import changes, zones
 
@@ -43,7 +43,7 @@ def test_each_zone_says_what_predict_says():
         rng.normal(75, 12, 300).round(),
     )
     model = analysed(table).model
-    form, usual = Form(model, model.schema.names), table.iloc[0].to_dict()
+    form, usual = FormFields(model, model.schema.names), table.iloc[0].to_dict()
     cautions = list(form.cautions)
     for field in (
         field for field in form.fields if field.column.name in ("hb", "marker", "glucose")

@@ -35,7 +35,7 @@ class FormField:
     """Of a category: each value, and what is shown for it."""
 
 
-class Form:
+class FormFields:
     """The fields for these predictors of a model. `cautions` holds what their zones point to."""
 
     def __init__(self, model: SavedModel, names: list[str]) -> None:

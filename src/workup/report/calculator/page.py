@@ -14,7 +14,7 @@ from workup.predictor.archive import TOLERANCE
 from workup.predictor.model import MOST_BLANK, SavedModel
 from workup.report.calculator import program
 from workup.report.calculator.asking import sentences
-from workup.report.calculator.fields import Form, only_for
+from workup.report.calculator.fields import FormFields, only_for
 from workup.report.calculator.zones import Zone, zones
 from workup.report.card import condition, statements
 from workup.report.cover import Gauge
@@ -34,7 +34,7 @@ _NEAR = 0.01
 def calculator(model: SavedModel) -> str:
     """The page for a regression. It holds nothing that the saved model does not."""
     equation, outcome = Equation.of(model.fitted, model.schema), model.schema.outcome
-    form, environment = Form(model, equation.schema.names), templates("workup.report")
+    form, environment = FormFields(model, equation.schema.names), templates("workup.report")
     stored = htmlsafe_json_dumps(_stored(model, equation, form), separators=(",", ":"))
     script = environment.get_template("calculator.js").render(
         stored=stored, equation=program.function(model, equation)
@@ -66,7 +66,7 @@ def _title(outcome: Outcome) -> str:
     return f"Risk of {outcome.event.subject}" if outcome.event else f"Predicting {outcome.title}"
 
 
-def _stored(model: SavedModel, equation: Equation, form: Form) -> dict[str, Any]:
+def _stored(model: SavedModel, equation: Equation, form: FormFields) -> dict[str, Any]:
     """`model`, in calculator.js."""
     outcome, noun = model.schema.outcome, capital(wording(model.schema.outcome).noun)
     fields = [field.script for field in form.fields]
