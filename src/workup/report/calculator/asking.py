@@ -55,13 +55,11 @@ class Asker:
         no = np.zeros((len(values), 1), dtype=bool)
         block = Block(values[:, None], no, no | bounded, no, [Cells.of(cells)], [self.measurement])
         column = replace(self.measurement.column, name="{name}", label="")
-        said, scorable, _ = by_row(
-            block, Schema((column,), self.outcome), Profile((), (self.rule,), None)
-        )
+        rows = by_row(block, Schema((column,), self.outcome), Profile((), (self.rule,), None))
         usual = self.usual
         return [
             Caution(_CELL.sub("{cell}", sentence.replace(usual, "{usual}")), not is_scored)
-            for sentence, is_scored in zip(said, scorable.tolist(), strict=True)
+            for sentence, is_scored in zip(rows.warnings, rows.scorable.tolist(), strict=True)
         ]
 
 
@@ -78,5 +76,5 @@ def sentences(outcome: Outcome) -> dict[str, str]:
     measurements = [Measurement(column, limits, "", 1000) for column in columns]
     shape = Covariation(np.arange(2), np.full(2, np.inf), np.full(2, 2.0), np.ones(2), np.eye(2), 9)
     block = Block(np.array([*rows.values()]), text, limit, text & limit, [cells] * 2, measurements)
-    said = by_row(block, Schema(columns, outcome), Profile((), (rule, rule), shape))[0]
+    said = by_row(block, Schema(columns, outcome), Profile((), (rule, rule), shape)).warnings
     return {name: _CELL.sub("{cell}", sentence) for name, sentence in zip(rows, said, strict=True)}

@@ -6,7 +6,8 @@ from typing import Any
 
 from workup.checks import ranges
 from workup.core.arrays import Floats, Ints
-from workup.core.schema import Column
+from workup.core.schema import Column, Schema
+from workup.predictor.cautions import only_for
 from workup.predictor.model import SavedModel
 from workup.predictor.other_units import Measurement
 from workup.reading import criteria, units
@@ -47,7 +48,7 @@ class FormFields:
         model, j = self._model, self._model.schema.index(name)
         column, rule, share = model.schema.columns[j], model.profile.rules[j], model.reliance[j]
         script: dict[str, Any] = {"name": model.schema.labels[name], "share": float(share)}
-        if barred := [_barred(c, column) for c in model.profile.criteria if c.column == name]:
+        if barred := [_barred(c, model.schema) for c in model.profile.criteria if c.column == name]:
             script["barred"] = barred
         made = partial(FormField, column, place, float(share), script)
         if rule.range is None:
@@ -86,12 +87,9 @@ class FormFields:
         return {form: zones(breaks, partial(verdicts, form)) for form in forms}
 
 
-def only_for(criterion: Criterion) -> str:
-    return f"The model is only for patients with {criterion.text}."
-
-
-def _barred(criterion: Criterion, column: Column) -> list[Zone[str]]:
+def _barred(criterion: Criterion, schema: Schema) -> list[Zone[str]]:
     """What is said of each value of a predictor that is also a criterion of inclusion."""
+    column, said = schema.columns[schema.index(criterion.column)], only_for(schema, [criterion])
 
     def verdicts(values: Floats) -> list[str]:
         cells = Cells(values)
@@ -99,7 +97,7 @@ def _barred(criterion: Criterion, column: Column) -> list[Zone[str]]:
             ends = (0, len(column.levels) - 1) if column.is_category else (-1e5, 1e5)
             cells = Cells.of([column.show(value) for value in values.clip(*ends)])
         _, fails = criteria.judge(criterion, RawTable({column.name: cells}))
-        return [only_for(criterion) if failed else "" for failed in fails]
+        return [said if failed else "" for failed in fails]
 
     return zones(range(len(column.levels)) or criterion.numbers, verdicts)
 

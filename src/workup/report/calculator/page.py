@@ -14,7 +14,7 @@ from workup.predictor.archive import TOLERANCE
 from workup.predictor.model import MOST_BLANK, SavedModel
 from workup.report.calculator import program
 from workup.report.calculator.asking import sentences
-from workup.report.calculator.fields import FormFields, only_for
+from workup.report.calculator.fields import FormFields
 from workup.report.calculator.zones import Zone, zones
 from workup.report.card import condition, statements
 from workup.report.cover import Gauge
@@ -49,7 +49,7 @@ def calculator(model: SavedModel) -> str:
         card=card,
         gauge=Gauge(outcome, card.headline),
         condition=condition(model),
-        eligible=list(map(only_for, model.profile.criteria)),
+        eligible=model.eligibility,
         setback=said.pop("setback", ""),
         question=said.pop("question"),
         statements=[text for name, text in said.items() if card.signal or name != "practice"],
