@@ -271,3 +271,11 @@ def test_a_wide_table_gives_a_small_page_that_opens_on_the_leading_fields(opened
     expect(page.locator("[name=gene77]")).to_be_visible()
     assert page.locator("input:visible").count() == 20
     check(page, model, as_typed(table.head(2), model))
+
+
+@pytest.mark.parametrize("options", [{"screen": 3}, {"max_predictors": 2}], ids=str)
+def test_it_asks_only_for_the_predictors_in_use(opened, options):
+    model = analysed(awkward(), **options).regression.model
+    page = opened(calculator(model))
+    assert page.locator("form [name]").count() == len(model.schema.columns) <= 3
+    check(page, model, as_typed(awkward(8, seed=1), model))
