@@ -224,6 +224,13 @@ class Outcome(Protocol):
     def decide(self, predicted: Floats, threshold: Floats | float | None) -> Ints:
         """The stratum that each prediction points to."""
 
+    def decision_written(self, reported: Sequence[str], threshold: float | None) -> str:
+        """`decide` as an expression, given a symbol for each of `reported`. `argmax` is the place
+        of the first of its largest arguments."""
+        if self.event:
+            return f"1 - argmax({reported[0]}, {0.5 if threshold is None else threshold})"
+        return f"argmax({', '.join(reported)})"
+
     def suspects(self, y: Y, predicted: Floats) -> pd.DataFrame:
         """By row, the recorded outcomes that are hardest to believe. `predicted` may have gaps."""
         return pd.DataFrame(index=np.arange(0))

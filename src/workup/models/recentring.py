@@ -55,7 +55,7 @@ def _shift(
     means += imputer.constant[terms]
 
     def moved(shift: Floats) -> Floats:
-        z[:, terms] = np.clip(means + shift, imputer.low[terms], imputer.high[terms])
+        z[:, terms] = np.clip(means + shift, *(end[terms] for end in imputer.limits))
         return np.asarray(predict(z).mean(axis=0) - target)
 
     shift = np.zeros(len(terms))

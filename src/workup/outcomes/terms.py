@@ -63,8 +63,12 @@ def _work(risk: PredictFunction, width: int) -> int:
 class StandIn(Fitted, FittedFamily):
     """A plain function, in the place of a wrapper's model or of an encoder's family."""
 
-    def __init__(self, function: Callable[[Floats], Floats]) -> None:
-        self._function = function
+    def __init__(self, function: Callable[[Floats], Floats], deals_draws: bool = False) -> None:
+        self._function, self._deals_draws = function, deals_draws
+
+    @property
+    def deals_draws(self) -> bool:
+        return self._deals_draws
 
     def predict(self, x: Floats) -> Floats:
         return self._function(x)
@@ -99,7 +103,8 @@ def _narrowed(model: Encoded, used: Ints, predict: PredictFunction, gappy: Bools
     """The model with `predict`, a function of the `used` encoded columns alone, in its place."""
     columns, encoder, places = model.encoder.narrowed(used, gappy)
     is_all = len(places) == len(encoder.source)
-    fitted = StandIn(predict if is_all else lambda z: predict(z.take(places, axis=1)))
+    narrow = predict if is_all else lambda z: predict(z.take(places, axis=-1))
+    fitted = StandIn(narrow, model.fitted.deals_draws)
     return Term(columns, replace(model, encoder=encoder, fitted=fitted).predict)
 
 
@@ -147,7 +152,12 @@ def in_groves(
             forest.value[nodes],
             forest.gains[first:last, used],
         )
-        term = _narrowed(model, used, family(trees).predict, gappy)
+
+        def predict(z: Floats) -> Floats:
+            """Each tree gets the draw that it has in the whole forest."""
+            return family(trees).predict(np.roll(z, -first, axis=1) if z.ndim == 3 else z)
+
+        term = _narrowed(model, used, predict, gappy)
         return term._replace(weight=(last - first) / count)
 
     return Sum(model.predict, [grove(*group) for group in _groups(count, asked)])

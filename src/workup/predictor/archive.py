@@ -27,7 +27,7 @@ MOST_BYTES = 2**31
 
 def pack(model: SavedModel) -> bytes:
     """The file's content, which has been read back once to prove that it opens."""
-    write, stream, probes = Writer(), io.BytesIO(), _probe_rows(model)
+    write, stream, probes = Writer(), io.BytesIO(), probe_rows(model)
     manifest = {
         "format": FORMAT,
         "workup": __version__,
@@ -128,7 +128,7 @@ def _unpack(stream: BinaryIO, name: str, trusted: Collection[str] | None) -> Sav
     return model
 
 
-def _probe_rows(model: SavedModel) -> Floats:
+def probe_rows(model: SavedModel) -> Floats:
     """Made-up rows across each column's range, some with gaps."""
     rng = rng_for("probes")
     summaries = model.background.rows

@@ -13,6 +13,8 @@ from workup.models.family import FittedFamily
 
 WALKS = 32_000
 """Rows times trees that are scored at once: few enough to stay in the processor's cache."""
+FEWEST_DEALT = 32
+"""Trees. In a smaller forest, each tree is given every draw for a gap."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,6 +79,10 @@ class Trees(FittedFamily):
         children = 2 * np.where(splits, children, own).T.ravel()
         return children, column.repeat(2), single.repeat(2), splits.repeat(2)
 
+    @property
+    def deals_draws(self) -> bool:
+        return len(self.gains) >= FEWEST_DEALT
+
     def leaves(self, z: Floats) -> Ints:
         """By tree and row, the node that it ends in. Rows go down all the trees at once."""
         children, column, threshold, splits = self._nodes
@@ -90,7 +96,9 @@ class Trees(FittedFamily):
                 node = children.take(node, mode="wrap")
             return node
 
-        row = np.tile(np.arange(len(z)) * z.shape[1], len(self.gains))
+        draws = z.shape[1] if z.ndim == 3 else 1
+        draw = np.arange(len(self.gains))[:, None] % draws
+        row = ((np.arange(len(z)) * draws + draw) * z.shape[-1]).ravel()
         ends = descend(2 * self.starts[:-1].repeat(len(z)), row, 6)
         going = splits.take(ends).nonzero()[0]
         while len(going):

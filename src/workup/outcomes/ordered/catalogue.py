@@ -40,6 +40,10 @@ class AtEachCut(FittedFamily):
     def first(self, trees: int) -> Self:
         return replace(self, trees=self.trees.first(trees))
 
+    @property
+    def deals_draws(self) -> bool:
+        return self.trees.deals_draws
+
     def predict(self, z: Floats) -> Floats:
         return from_cuts(-np.sort(-self.trees.predict(z).clip(0, 1), axis=1))
 

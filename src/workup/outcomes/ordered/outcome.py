@@ -144,6 +144,9 @@ class Ordered(Outcome):
         """The median level, which errs by the fewest steps on average."""
         return median_level(predicted)
 
+    def decision_written(self, reported: Sequence[str], threshold: float | None) -> str:
+        return " + ".join(f"1 - argmax({risk}, 0.5)" for risk in reported[len(self.labels) :])
+
     def suspects(self, y: Ints, predicted: Floats) -> pd.DataFrame:
         """Those far in a tail of their own risks, and two or more steps from the median."""
         rows, labels = np.arange(len(y)), np.array(self.labels, dtype=object)

@@ -6,9 +6,11 @@ from typing import Any
 
 from workup.core.estimate import as_columns
 from workup.core.words import capital, counted, paragraph
+from workup.files import AnyPath, atomic
 from workup.models.regression.equation import Equation
 from workup.predictor.model import SavedModel
 from workup.report.blocks import Block, Folded, Heading, Section, Text
+from workup.report.calculator.page import calculator
 from workup.report.card import condition, scheme_in_words, statements
 from workup.report.kinds import wording
 from workup.report.learners import in_words
@@ -67,6 +69,11 @@ class RegressionReport:
         if not (self.points and self.points.shows_signal):
             return None
         return ScoreReport(self.points, self._caveat)
+
+    def calculator(self, path: AnyPath = "calculator.html") -> None:
+        """Write the regression as one page for new patients, which needs no server."""
+        with atomic(path) as stream:
+            stream.write(calculator(self.model).encode())
 
     def summary(self) -> dict[str, Any]:
         found = self.evidence.comparison
