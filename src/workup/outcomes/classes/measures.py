@@ -16,6 +16,7 @@ from workup.core.estimate import Estimate, ratio, wilson
 from workup.core.experiment import FoldResult
 from workup.core.measure import Measure, Repeat, Scores
 from workup.outcomes.classes import pooled, ranking
+from workup.outcomes.classes.smoothing import calibration_index
 
 
 def auc(scores: Scores) -> Estimate:
@@ -68,6 +69,14 @@ def brier(scores: Scores) -> Estimate:
         errors = (repeat.predicted[:, outputs] - (repeat.y[:, None] == outputs)) ** 2
         terms = np.column_stack([errors.mean(axis=1), np.ones(len(errors))])
         values.append(ratio(*pooled.totals(terms, repeat.weights)))
+    return Estimate.of(np.mean(values, axis=0))
+
+
+def observed_to_expected(scores: Scores) -> Estimate:
+    values = [
+        ratio(*pooled.totals(np.column_stack([case, risk]), repeat.weights))
+        for risk, case, repeat in _against_rest(scores)
+    ]
     return Estimate.of(np.mean(values, axis=0))
 
 
@@ -161,14 +170,25 @@ def _one_of(of: Callable[[Scores], dict[str, Estimate]], name: str, scores: Scor
     return scores.once(of)[name]
 
 
+CALIBRATION_INDEX = Measure(
+    "ici", "Integrated calibration index", calibration_index, greater_is_better=False, ideal=0
+)
 MEASURES = {
     measure.name: measure
     for measure in (
-        Measure("auc", "AUC", auc, chance=0.5),
-        Measure("average_precision", "Average precision", average_precision),
+        Measure("auc", "AUC", auc, chance=0.5, by_rank=True),
+        Measure("average_precision", "Average precision", average_precision, by_rank=True),
         Measure("brier", "Brier score", brier, greater_is_better=False),
         _part(_calibration, "slope", "Calibration slope", ideal=1),
         _part(_calibration, "intercept", "Calibration intercept", ideal=0, by_view=True),
+        Measure(
+            "observed_to_expected",
+            "Observed over expected",
+            observed_to_expected,
+            ideal=1,
+            by_view=True,
+        ),
+        CALIBRATION_INDEX,
         Measure("net_benefit", "Net benefit", net_benefit, by_view=True),
         _part(_decisions, "sensitivity", "Sensitivity"),
         _part(_decisions, "specificity", "Specificity"),

@@ -22,7 +22,8 @@ def by_prediction(scores: Scores) -> pd.DataFrame:
     for repeat in repeats:
         rows = pd.DataFrame(repeat.predicted, columns=["predicted", "from", "to"])
         rows["observed"], rows["error"] = repeat.y, repeat.y - rows.predicted
-        rows["coverage"] = rows.observed.between(rows["from"], rows["to"])
+        is_held = rows.observed.between(rows["from"], rows["to"])
+        rows["coverage"] = np.where(rows["to"].isna(), np.nan, is_held)
         # A patient's rows stay together. Ties fall at random: a table may be sorted by outcome.
         own = rows.predicted.groupby(patient[repeat.rows]).mean().sample(frac=1, random_state=0)
         band = ((own.rank(method="first") - 1) * groups // len(own))[patient[repeat.rows]]

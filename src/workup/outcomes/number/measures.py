@@ -9,6 +9,7 @@ import numpy as np
 from workup.core.arrays import Floats
 from workup.core.estimate import Estimate, ratio, wilson
 from workup.core.measure import Measure, Repeat, Scores
+from workup.outcomes.classes.measures import CALIBRATION_INDEX
 from workup.outcomes.classes.pooled import totals
 from workup.outcomes.number.calibration import COVERAGE
 
@@ -18,7 +19,7 @@ def _of_repeat(repeat: Repeat, unit: float) -> dict[str, Floats]:
     predicted, low, high = repeat.predicted.T
     error, count = (repeat.y - predicted) / unit, max(len(predicted), 1)
     y, p = ((each - each.sum() / count) / unit for each in (repeat.y, predicted))
-    inside = (low <= repeat.y) & (repeat.y <= high)
+    inside = np.where(np.isnan(low), np.nan, (low <= repeat.y) & (repeat.y <= high))
     terms = [y**0, y, p, y * y, p * p, y * p, error, error**2, abs(error), inside]
     sums = totals(np.column_stack([*terms, (high - low) / unit]), repeat.weights)
     y, p, yy, pp, yp, bias, squared, absolute, coverage, width = ratio(sums[1:], sums[0])
@@ -68,6 +69,7 @@ MEASURES = {
         _measure("mse", "Mean squared error", greater_is_better=False),
         _measure("slope", "Calibration slope", ideal=1),
         _measure("intercept", "Calibration intercept (SD)", ideal=0),
+        CALIBRATION_INDEX,
         _measure("coverage", "Coverage of the interval", ideal=COVERAGE),
         _measure("width", "Width of the interval", greater_is_better=False, ideal=0),
     )

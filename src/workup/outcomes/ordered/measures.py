@@ -8,9 +8,11 @@ import numpy as np
 
 from workup.core.arrays import Floats
 from workup.core.estimate import Estimate, ratio
+from workup.core.findings import SMALLEST_GROUP
 from workup.core.logistic import probabilities
 from workup.core.measure import Measure, Scores
 from workup.outcomes.classes import pooled, ranking
+from workup.outcomes.classes.measures import CALIBRATION_INDEX
 from workup.outcomes.classes.outcome import Classes
 from workup.outcomes.ordered.levels import at_cuts, mean_level, median_level
 
@@ -34,6 +36,23 @@ def by_cut(scores: Scores) -> dict[str, Scores]:
 
 def _mean_over_cuts(name: str, scores: Scores) -> Estimate:
     return Estimate.mean([own[name] for own in scores.once(by_cut).values()])
+
+
+def judged_cuts(scores: Scores) -> dict[str, Scores]:
+    """Those with five scored patients on either side: a site or a subgroup may lack some level."""
+    rows = np.unique(scores.predictions.resampling.held_out)
+    return {
+        label: own
+        for label, own in scores.once(by_cut).items()
+        if own.cohort.take(rows).patients_by_stratum.min() >= SMALLEST_GROUP
+    }
+
+
+def _calibration(name: str, scores: Scores) -> Estimate:
+    if not (found := [own[name] for own in scores.once(judged_cuts).values()]):
+        return scores.undefined
+    floor = float(np.mean([each.at_least[0] for each in found]))
+    return replace(Estimate.mean(found), at_least=(floor, -np.inf))
 
 
 def concordance(scores: Scores) -> Estimate:
@@ -89,10 +108,12 @@ def _measure(of: Any, name: str, title: str, **traits: Any) -> Measure:
 MEASURES = {
     measure.name: measure
     for measure in (
-        Measure("auc", "C index", concordance, chance=0.5),
+        Measure("auc", "C index", concordance, chance=0.5, by_rank=True),
         _measure(_mean_over_cuts, "brier", "Ranked probability score", greater_is_better=False),
-        _measure(_mean_over_cuts, "slope", "Calibration slope", ideal=1),
-        _measure(_mean_over_cuts, "intercept", "Calibration intercept", ideal=0),
+        _measure(_calibration, "slope", "Calibration slope", ideal=1),
+        _measure(_calibration, "intercept", "Calibration intercept", ideal=0),
+        _measure(_calibration, "observed_to_expected", "Observed over expected", ideal=1),
+        replace(CALIBRATION_INDEX, score=partial(_calibration, "ici")),
         _measure(_of_decisions, "kappa", "Weighted kappa", chance=0),
         _measure(_of_decisions, "level_error", "Error in levels", greater_is_better=False),
         _measure(_of_decisions, "accuracy", "Accuracy"),

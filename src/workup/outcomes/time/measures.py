@@ -205,6 +205,7 @@ _OWN: dict[str, Callable[[Scores], Estimate]] = {
     "average_precision": average_precision,
     "slope": slope,
     "intercept": intercept,
+    "observed_to_expected": observed_to_expected,
     "net_benefit": net_benefit,
     "ppv": partial(_predictive_value, "ppv"),
     "npv": partial(_predictive_value, "npv"),
@@ -219,12 +220,13 @@ MEASURES = {
     measure.name: measure
     for measure in (
         *_of_classes("auc"),
-        Measure("harrell_c", "Harrell’s C", partial(_one_of, "harrell_c"), chance=0.5),
-        Measure("uno_c", "Uno’s C", partial(_one_of, "uno_c"), chance=0.5),
+        Measure(
+            "harrell_c", "Harrell’s C", partial(_one_of, "harrell_c"), chance=0.5, by_rank=True
+        ),
+        Measure("uno_c", "Uno’s C", partial(_one_of, "uno_c"), chance=0.5, by_rank=True),
         *_of_classes("average_precision", "brier"),
         Measure("scaled_brier", "Scaled Brier score", scaled_brier, chance=0),
-        *_of_classes("slope", "intercept"),
-        Measure("observed_to_expected", "Observed over expected", observed_to_expected, ideal=1),
+        *_of_classes("slope", "intercept", "observed_to_expected", "ici"),
         *_of_classes("net_benefit", "sensitivity", "specificity", "ppv", "npv", "accuracy"),
         *_of_classes("balanced_accuracy", "f1", "mcc", "kappa"),
     )

@@ -1,7 +1,9 @@
 """How a classifier does: on held-out patients, and in a validation."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -10,16 +12,27 @@ from workup.core.estimate import as_rows
 from workup.core.measure import Scores
 from workup.outcomes.classes import curves
 from workup.outcomes.classes.measures import MEASURES, confusion
+from workup.outcomes.classes.smoothing import smooth_curve
 from workup.report.blocks import Block, Figure, Folded, Table
 from workup.report.cells import Number
 from workup.report.classes import plots
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure as Drawing
+
+HOW_TO_READ = (
+    "The line is a smooth calibration curve with its 95% band, and the points are groups of "
+    "patients by predicted risk. On the diagonal, a risk of 30% comes true 30 times in 100; under "
+    "it, the risks are too high."
+)
 MEANINGS = {
     "auc": "Ranks a patient with the outcome above one without.",
     "average_precision": "PPV averaged over all thresholds; chance gives the outcome's frequency.",
     "brier": "Mean squared error of the risks; lower is better.",
     "slope": "1 is ideal. Below 1 the risks are too extreme, above 1 too cautious.",
     "intercept": "0 is ideal. Below 0 the risks are too high on average, above 0 too low.",
+    "observed_to_expected": "1 is ideal. Below 1 the risks are too high on average.",
+    "ici": "The mean gap between a risk and the smooth calibration curve; 0 is ideal.",
     "net_benefit": "Cases found per patient, less false alarms at the threshold's odds.",
     "sensitivity": "Of those with the outcome, the share found.",
     "specificity": "Of those without it, the share cleared.",
@@ -35,6 +48,44 @@ MEANINGS = {
 
 def by_class(curve: Callable[[Scores, int], pd.DataFrame], scores: Scores) -> plots.Curves:
     return {view.label: curve(scores, view.output) for view in scores.views}
+
+
+@dataclass(frozen=True, eq=False)
+class CalibrationPlot:
+    groups: plots.Curves
+    smooth: plots.Curves
+    risks: plots.Curves
+    threshold: float | None
+
+    @classmethod
+    def of(
+        cls,
+        lines: Mapping[str, tuple[Scores, int]],
+        threshold: float | None,
+        risks: plots.Curves | None = None,
+    ) -> "CalibrationPlot":
+        """From the scores and the output of each line. `risks` are by default those of each."""
+        groups, smooth, own = (
+            {label: curve(*line) for label, line in lines.items()}
+            for curve in (curves.calibration, smooth_curve, curves.risk_by_outcome)
+        )
+        return cls(groups, smooth, risks or own, threshold)
+
+    def __call__(self) -> "Drawing":
+        return plots.calibration(self.groups, self.smooth, self.risks, self.threshold)
+
+    def tables(self, name: str, key: str = "curve") -> list[Table]:
+        return [
+            curve_table(name, "Calibration by group.", self.groups, key, on_page=True),
+            curve_table(f"{name}-curve", "The smooth calibration curve.", self.smooth, key),
+        ]
+
+
+def calibration(scores: Scores, threshold: float | None, name: str = "") -> CalibrationPlot:
+    """A line for each class, or the only one under this `name`."""
+    is_named = name and len(scores.views) == 1
+    lines = {name if is_named else view.label: (scores, view.output) for view in scores.views}
+    return CalibrationPlot.of(lines, threshold)
 
 
 def held_out(models: Mapping[str, Scores], threshold: float | None) -> list[Block]:
@@ -59,13 +110,12 @@ def held_out(models: Mapping[str, Scores], threshold: float | None) -> list[Bloc
 def _held_out_curves(models: Mapping[str, Scores], threshold: float | None) -> list[Block]:
     """Of two classes, a line for each model; of more, one for each class."""
     (name, scores), *_ = models.items()
-    cohort, calibration = scores.cohort, by_class(curves.calibration, scores)
+    cohort, calibrated = scores.cohort, calibration(scores, threshold, name)
     roc: plots.Curves
     precision: plots.Curves
     if event := cohort.schema.outcome.event:
         roc = {n: curves.roc(own, 1) for n, own in models.items()}
         precision = {n: curves.precision_recall(own, 1) for n, own in models.items()}
-        calibration = {name: calibration[event.label]}
     else:
         roc, precision = by_class(curves.roc, scores), by_class(curves.precision_recall, scores)
     prevalence = float(np.average(cohort.cases, weights=scores.weights[:, 0])) if event else None
@@ -74,7 +124,7 @@ def _held_out_curves(models: Mapping[str, Scores], threshold: float | None) -> l
         by_class(curves.decision_curve, scores),
     )
     tables = [
-        curve_table("calibration", "Calibration by group.", calibration, on_page=True),
+        *calibrated.tables("calibration"),
         curve_table("roc", "The ROC curves.", roc),
         curve_table("precision-recall", "Precision and recall.", precision),
         curve_table("decision-curve", "Net benefit by threshold.", benefit),
@@ -90,10 +140,9 @@ def _held_out_curves(models: Mapping[str, Scores], threshold: float | None) -> l
         Figure(
             "calibration",
             "Can its risks be taken at face value?",
-            "Patients are grouped by predicted risk, with 95% intervals. Points on the diagonal "
-            "mean that a risk of 30% comes true 30 times in 100. The less the two groups overlap "
-            "in risk, the better the model tells them apart.",
-            partial(plots.calibration, calibration, risks, threshold),
+            f"{HOW_TO_READ} The less those with and without the outcome overlap in risk, the "
+            "better the model tells them apart.",
+            calibrated,
         ),
         Figure(
             "decision-curve",
@@ -107,15 +156,12 @@ def _held_out_curves(models: Mapping[str, Scores], threshold: float | None) -> l
 
 
 def validation(name: str, whom: str, scores: Scores, threshold: float | None) -> list[Block]:
-    calibration, risks = (
-        by_class(curves.calibration, scores),
-        by_class(curves.risk_by_outcome, scores),
-    )
+    calibrated = calibration(scores, threshold)
     roc, ppv = by_class(curves.roc, scores), by_class(curves.precision_recall, scores)
     benefit = by_class(curves.decision_curve, scores)
     table = partial(curve_table, key="outcome")
     tables = [
-        table(f"{name}-calibration", "Calibration by group.", calibration, on_page=True),
+        *calibrated.tables(f"{name}-calibration", "outcome"),
         table(f"{name}-decision-curve", "Net benefit by threshold.", benefit),
         table(f"{name}-roc", "The ROC curve.", roc),
     ]
@@ -123,9 +169,8 @@ def validation(name: str, whom: str, scores: Scores, threshold: float | None) ->
         Figure(
             f"{name}-calibration",
             "Do its risks hold for these patients?",
-            "Patients are grouped by predicted risk, with 95% intervals. Points under the diagonal "
-            "mean that the risks are too high.",
-            partial(plots.calibration, calibration, risks, threshold),
+            HOW_TO_READ,
+            calibrated,
         ),
         Figure(
             f"{name}-decision-curve",
@@ -146,6 +191,7 @@ def validation(name: str, whom: str, scores: Scores, threshold: float | None) ->
             ],
         ),
         _measures(name, f"Every measure on {whom}.", scores),
+        *([_each_class(scores, f"{name}-by-outcome")] if len(scores.views) > 1 else []),
     ]
 
 
@@ -158,6 +204,12 @@ def side_by_side(name: str, models: Mapping[str, Scores], threshold: float | Non
 def rivals(
     name: str, roc: plots.Curves, benefit: plots.Curves, threshold: float | None
 ) -> list[Block]:
+    """Without a threshold they are scores that only rank, and have no decision curve."""
+    table = curve_table(f"{name}-roc", "The ROC curves.", roc)
+    if threshold is None:
+        caption = "Higher is better. The pale line is what guessing gives."
+        title = "Does it tell patients apart?"
+        return [Figure(name, title, caption, partial(plots.roc_alone, roc)), table]
     return [
         Figure(
             name,
@@ -166,7 +218,7 @@ def rivals(
             "the most good.",
             partial(plots.side_by_side, roc, benefit, threshold),
         ),
-        curve_table(f"{name}-roc", "The ROC curves.", roc),
+        table,
         curve_table(f"{name}-decision-curve", "Net benefit by threshold.", benefit),
     ]
 
@@ -186,12 +238,13 @@ def _measures(name: str, caption: str, scores: Scores) -> Table:
     return Table(name, caption, as_rows(scores.all(), "measure"), shown)
 
 
-def _each_class(scores: Scores) -> Table:
-    found = {view.label: scores.on(view).of("slope", "intercept") for view in scores.views}
+def _each_class(scores: Scores, table: str = "by-outcome") -> Table:
+    names = "slope", "intercept", "observed_to_expected", "ici"
+    found = {view.label: scores.on(view).of(*names) for view in scores.views}
     estimates = {(label, name): e for label, own in found.items() for name, e in own.items()}
     shown = [
         {"Outcome": label, **{MEASURES[name].title: Number.of(e) for name, e in own.items()}}
         for label, own in found.items()
     ]
     data = as_rows(estimates, "outcome", "measure")
-    return Table("by-outcome", "Each outcome against the rest.", data, pd.DataFrame(shown))
+    return Table(table, "Each outcome against the rest.", data, pd.DataFrame(shown))

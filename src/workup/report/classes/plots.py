@@ -27,15 +27,14 @@ if TYPE_CHECKING:
 
 Curves = Mapping[str, pd.DataFrame]
 """A frame for each line, by its label; the first is the one that matters most."""
+MOST_BANDS = 3
 
 
-def _lines(
-    axes: "Axes", curves: Curves, x: str, y: str, legend: Any, *, marks: bool = False
-) -> None:
+def _lines(axes: "Axes", curves: Curves, x: str, y: str, legend: Any) -> None:
     lines = []
     for position, curve in enumerate(curves.values()):
-        look: dict[str, Any] = series(position) | ({} if marks else {"marker": ""})
-        lines += axes.plot(curve[x], curve[y], zorder=9 - position, clip_on=not marks, **look)
+        look: dict[str, Any] = series(position) | {"marker": ""}
+        lines += axes.plot(curve[x], curve[y], zorder=9 - position, **look)
     axes.legend(lines, short_apart(curves), loc=legend)
 
 
@@ -59,6 +58,13 @@ def _roc(axes: "Axes", curves: Curves) -> None:
 
 
 @styled
+def roc_alone(roc: Curves) -> "Figure":
+    figure, (axes,) = panels(height=3.3, width=WIDTH / 2)
+    _roc(axes, roc)
+    return figure
+
+
+@styled
 def side_by_side(roc: Curves, benefit: Curves, threshold: float | None) -> "Figure":
     """The ROC and decision curves of several models. A model looks the same in both."""
     figure, (left, right) = panels(2, 2, height=3.5)
@@ -73,10 +79,10 @@ def side_by_side(roc: Curves, benefit: Curves, threshold: float | None) -> "Figu
 
 
 @styled
-def calibration(curves: Curves, risks: Curves, threshold: float | None) -> "Figure":
+def calibration(groups: Curves, smooth: Curves, risks: Curves, threshold: float | None) -> "Figure":
     """Calibration, beside the distribution of risk for each outcome of interest."""
     figure, (left, *others) = panels(1 + len(risks), 2, height=3.3 if len(risks) == 1 else 2.7)
-    _calibration(left, curves)
+    _calibration(left, groups, smooth)
     for axes, (label, bands) in zip(others, risks.items(), strict=True):
         edges = [*bands["from"], bands["to"].iloc[-1]]
         axes.stairs(bands.cases, edges, fill=True, color=ORANGE, label="with the outcome")
@@ -94,12 +100,24 @@ def _percent(share: float, _: object) -> str:
     return f"{abs(share):.0%}"
 
 
-def _calibration(axes: "Axes", curves: Curves) -> None:
-    top = min(1.0, 1.05 * max(max(c.high.max(), c.predicted.max()) for c in curves.values()))
+def _calibration(axes: "Axes", groups: Curves, smooth: Curves) -> None:
+    """Of many curves the bands and bars would hide each other, and are left to the tables."""
+    every = pd.concat([*groups.values(), *smooth.values()])
+    highest = max(pd.concat(groups).high.max(), every.observed.max(), every.predicted.max())
+    top, keys = min(1.0, 1.05 * highest), []
     axes.plot([0, 1], [0, 1], color=PALE)
-    _lines(axes, curves, "predicted", "observed", "upper left", marks=True)
-    for position, curve in enumerate(curves.values()):
-        axes.vlines(curve.predicted, curve.low, curve.high, series(position)["color"], lw=0.7)
+    for position, (dots, curve) in enumerate(zip(groups.values(), smooth.values(), strict=True)):
+        look = series(position)
+        colour = look["color"]
+        if len(groups) <= MOST_BANDS:
+            axes.fill_between(
+                curve.predicted, curve.low, curve.high, color=colour, alpha=0.15, lw=0
+            )
+            axes.vlines(dots.predicted, dots.low, dots.high, colour, lw=0.6, alpha=0.6)
+        axes.plot(curve.predicted, curve.observed, color=colour, ls=look["linestyle"])
+        axes.plot(dots.predicted, dots.observed, look["marker"], color=colour, ms=3, clip_on=False)
+        keys += axes.plot([], [], ms=3, **look)
+    axes.legend(keys, short_apart(groups), loc="best" if len(groups) > 1 else "upper left")
     axes.set(xlim=(0, top), ylim=(0, top), title="Calibration")
     axes.set(xlabel="Predicted risk", ylabel="Observed frequency")
 

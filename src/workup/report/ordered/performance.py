@@ -1,8 +1,8 @@
 """How a model of ordered classes does: on held-out patients, and in a validation."""
 
+import math
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -11,14 +11,12 @@ from workup.core.estimate import as_rows
 from workup.core.measure import Scores
 from workup.outcomes.classes import curves
 from workup.outcomes.classes.measures import confusion
-from workup.outcomes.ordered.measures import MEASURES, by_cut
+from workup.outcomes.ordered.measures import MEASURES, by_cut, judged_cuts
 from workup.outcomes.ordered.proportionality import trends
 from workup.report.blocks import Block, Figure, Folded, Table, Text
 from workup.report.cells import Number, numbers
+from workup.report.classes import performance as classes
 from workup.report.classes import plots
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure as Drawing
 
 MEANINGS = {
     "auc": "Ranks the higher of two patients at different levels above the other.",
@@ -26,12 +24,14 @@ MEANINGS = {
     "slope": "The mean over each level or higher. Below 1 the risks are too extreme, above 1 too "
     "cautious.",
     "intercept": "Likewise. Below 0 the predicted levels are too high, above 0 too low.",
+    "observed_to_expected": "Likewise. Below 1 the risks are too high on average.",
+    "ici": "Likewise, the gap between a risk and its smooth calibration curve; 0 is ideal.",
     "kappa": "Agreement beyond chance, with a miss counted by the square of its steps.",
     "level_error": "The steps by which a decision misses, on average.",
     "accuracy": "The share of decisions that are the very level.",
     "within_one": "The share that miss by at most one step.",
 }
-_OF_A_CUT = ("brier", "slope", "intercept")
+_OF_A_CUT = ("brier", "slope", "intercept", "observed_to_expected", "ici")
 
 
 def held_out(models: Mapping[str, Scores], threshold: float | None) -> list[Block]:
@@ -51,20 +51,35 @@ def validation(name: str, whom: str, scores: Scores, threshold: float | None) ->
 
 
 def _curves(curve: Callable[[Scores, int], pd.DataFrame], scores: Scores) -> plots.Curves:
-    return {label: curve(own, 1) for label, own in scores.once(by_cut).items()}
+    return {label: curve(own, 1) for label, own in _cuts(scores).items()}
 
 
-def calibration(scores: Scores) -> Callable[[], "Drawing"]:
+def _cuts(scores: Scores) -> dict[str, Scores]:
+    return scores.once(judged_cuts) or scores.once(by_cut)
+
+
+def calibration(scores: Scores) -> classes.CalibrationPlot:
     """Of every cut, beside the risks at the middle one."""
     middle = scores.views[0].label
     risks = {middle: curves.risk_by_outcome(scores.once(by_cut)[middle], 1)}
-    return partial(plots.calibration, _curves(curves.calibration, scores), risks, None)
+    lines = {label: (own, 1) for label, own in _cuts(scores).items()}
+    return classes.CalibrationPlot.of(lines, None, risks)
+
+
+def side_by_side(name: str, models: Mapping[str, Scores], threshold: float | None) -> list[Block]:
+    """At the middle cut."""
+    middle = next(iter(models.values())).views[0]
+    cuts = {label: own.once(by_cut)[middle.label] for label, own in models.items()}
+    are_risks = all(math.isfinite(own["brier"].value) for own in models.values())
+    rate = next(iter(cuts.values())).cohort.rate if are_risks else None
+    note = Text(f"The curves set {middle.subject} against the lower levels.", "note")
+    return [*classes.side_by_side(name, cuts, rate), note]
 
 
 def _by_level(prefix: str, name: str, scores: Scores) -> list[Block]:
     outcome = scores.cohort.schema.outcome
     roc, precision = _curves(curves.roc, scores), _curves(curves.precision_recall, scores)
-    groups = pd.concat(_curves(curves.calibration, scores), names=["curve"]).reset_index(level=0)
+    calibrated = calibration(scores)
     return [
         Figure(
             f"{prefix}discrimination",
@@ -75,10 +90,10 @@ def _by_level(prefix: str, name: str, scores: Scores) -> list[Block]:
         Figure(
             f"{prefix}calibration",
             "Can its risks be taken at face value?",
-            "Patients are grouped by their risk of each level or higher, with 95% intervals. "
-            "Points on the diagonal mean that a risk of 30% comes true 30 times in 100. On the "
+            "Each line is the smooth calibration curve of a level or higher, and its points are "
+            "groups of patients. On the diagonal, a risk of 30% comes true 30 times in 100. On the "
             f"right, the outcome is {outcome.views[0].label}.",
-            calibration(scores),
+            calibrated,
         ),
         _each_cut(f"{prefix}by-level", scores),
         Figure(
@@ -90,13 +105,13 @@ def _by_level(prefix: str, name: str, scores: Scores) -> list[Block]:
         ),
         Folded(
             "The numbers behind the calibration plot",
-            [Table(f"{prefix}calibration", "Calibration by group.", groups)],
+            calibrated.tables(f"{prefix}calibration"),
         ),
     ]
 
 
 def _each_cut(name: str, scores: Scores) -> Table:
-    cuts = scores.once(by_cut)
+    cuts = _cuts(scores)
     estimates = {
         (label, n): e for label, own in cuts.items() for n, e in own.of(*_OF_A_CUT).items()
     }
@@ -104,7 +119,7 @@ def _each_cut(name: str, scores: Scores) -> Table:
         {"Outcome": label}
         | {
             own.cohort.schema.outcome.measures[n].title: Number.of(
-                e, ".3f" if n == "brier" else ".2f"
+                e, ".3f" if n in ("brier", "ici") else ".2f"
             )
             for n, e in own.of(*_OF_A_CUT).items()
         }

@@ -28,7 +28,6 @@ MEANINGS = classes.MEANINGS | {
     "harrell_c": "Gives the higher risk to whichever of two patients has the event first.",
     "uno_c": "The same, weighted so that it does not depend on how many were censored.",
     "scaled_brier": "The share of the null model’s Brier score that it removes; 0 is none.",
-    "observed_to_expected": "1 is ideal. Below 1 the risks are too high on average.",
     "null_brier": "The Brier score of giving everyone the observed risk.",
     "observed_risk": "The risk by the horizon that was seen, allowing for censoring.",
     "expected_risk": "The mean of the model’s risks by the horizon.",
@@ -39,6 +38,7 @@ FURTHER = {
     "expected_risk": ("Expected risk", expected_risk),
 }
 BY_HORIZON = {"auc": ".3f", "brier": ".3f", "slope": ".2f", "observed_to_expected": ".2f"}
+BY_HORIZON |= {"ici": ".3f"}
 
 
 def outcome_of(scores: Scores) -> TimeToEvent:
@@ -90,10 +90,9 @@ def side_by_side(name: str, models: Mapping[str, Scores], threshold: float | Non
     return classes.rivals(name, roc, benefit, threshold)
 
 
-def calibration(scores: Scores, label: str) -> tuple[class_plots.Curves, class_plots.Curves]:
-    """At the horizon, with the distribution of the risks."""
-    known = as_classes(scores)
-    return {label: at_horizon.calibration(known, 1)}, {label: at_horizon.risk_by_outcome(known, 1)}
+def calibration(scores: Scores, threshold: float | None, label: str) -> classes.CalibrationPlot:
+    """At the horizon."""
+    return classes.calibration(as_classes(scores), threshold, label)
 
 
 def _curves(prefix: str, models: Mapping[str, Scores], threshold: float | None) -> list[Block]:
@@ -104,14 +103,15 @@ def _curves(prefix: str, models: Mapping[str, Scores], threshold: float | None) 
         return [Text(f"Too few of these patients were followed for {by} to judge the model.")]
     roc = {n: at_horizon.roc(as_classes(own), 1) for n, own in models.items()}
     ppv = {n: at_horizon.precision_recall(as_classes(own), 1) for n, own in models.items()}
-    (groups, risks), benefit = calibration(scores, name), {name: curves.decision_curve(scores)}
+    calibrated = calibration(scores, threshold, name)
+    benefit = {name: curves.decision_curve(scores)}
     table = partial(classes.curve_table, key="model")
     tables = [
-        table(f"{prefix}calibration", "Calibration by group.", groups, on_page=True),
+        *calibrated.tables(f"{prefix}calibration", "model"),
         table(f"{prefix}roc", "The ROC curves.", roc),
         table(f"{prefix}precision-recall", "Precision and recall.", ppv),
         table(f"{prefix}decision-curve", "Net benefit by threshold.", benefit),
-        table(f"{prefix}risk-by-outcome", "Shares by band of risk.", risks),
+        table(f"{prefix}risk-by-outcome", "Shares by band of risk.", calibrated.risks),
     ]
     blocks: list[Block] = [
         Text(on_follow_up(scores)),
@@ -127,10 +127,8 @@ def _curves(prefix: str, models: Mapping[str, Scores], threshold: float | None) 
         Figure(
             f"{prefix}calibration",
             f"Can its risks by {by} be taken at face value?",
-            "Patients are grouped by predicted risk, with 95% intervals that allow for censoring. "
-            "Points on the diagonal mean that a risk of 30% comes true 30 times in 100; points "
-            "under it, that the risks are too high.",
-            partial(class_plots.calibration, groups, risks, threshold),
+            f"{classes.HOW_TO_READ} Both allow for censoring.",
+            calibrated,
         ),
         Figure(
             f"{prefix}decision-curve",
@@ -158,7 +156,7 @@ def _risk_groups(prefix: str, scores: Scores) -> list[Block]:
             f"{prefix}risk-groups",
             "What became of the patients, by their predicted risk?",
             f"Solid lines are the observed {kind} ({estimator(outcome)}), with 95% bands; dotted "
-            "lines are the model’s mean. The model had not seen these patients. So that no group "
+            "lines are the model’s mean, and a cross its mean at a horizon. So that no group "
             "of fewer than five shows, lines join points that are at least five events apart, and "
             "a dot replaces a count that would single such a group out.",
             partial(plots.risk_groups, risks, at_risk, outcome.horizons, _axis(outcome)),

@@ -33,11 +33,14 @@ def risk_groups(
         top.fill_between(seen.time, seen.low, seen.high, color=colour, alpha=0.13, linewidth=0)
         label = f"{name} risk" if len(groups) > 1 else "observed"
         top.plot(seen.time, seen.observed, color=colour, label=label, **marks)
-        top.plot(expected.time, expected.predicted, ":", color=colour, linewidth=1.2)
+        if not expected.time[expected.time > 0].isin(horizons).all():  # Else no curve is known.
+            top.plot(expected.time, expected.predicted, ":", color=colour, linewidth=1.2)
+        stated = expected[expected.time.isin(horizons)]
+        top.plot(stated.time, stated.predicted, "x", color=colour, markersize=5)
         own = at_risk[at_risk.group == name]
         for time, count in zip(own.time, own.at_risk, strict=True):
             table.text(time, row, "·" if pd.isna(count) else f"{count:,}", ha="center", va="center")
-    top.plot([], [], ":", color=INK, linewidth=1.2, label="predicted")
+    top.plot([], [], "x:", color=INK, linewidth=1.2, label="predicted")
     _horizons(top, horizons)
     last = curves.time.max()
     span = (-0.045 * last, 1.04 * last)
