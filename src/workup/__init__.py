@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from workup.api.assess import assess as assess
     from workup.api.check import check as check
     from workup.api.corrupt import corrupt as corrupt
     from workup.api.predictor import Predictor as Predictor
@@ -22,6 +23,7 @@ _HOMES = {
     "Predictor": "api.predictor",
     "Result": "api.result",
     "WorkupError": "core.errors",
+    "assess": "api.assess",
     "check": "api.check",
     "corrupt": "api.corrupt",
     "load": "api.predictor",

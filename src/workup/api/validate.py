@@ -10,8 +10,18 @@ from workup.core.errors import OptionError, OutputError
 from workup.core.options import Options
 from workup.files import AnyPath
 from workup.reading.formats import Source
+from workup.report.standalone import Standalone
 from workup.report.validated import Validated
 from workup.studies.validation.saved import validate_saved
+
+
+class ValidationResult(Validated):
+    """What `workup.validate` gives."""
+
+    @property
+    def updated(self) -> Predictor | None:
+        """The recalibrated model, if `update` asked for it."""
+        return Predictor(**vars(self.numbers.update.model)) if self.numbers.update else None
 
 
 def validate(
@@ -20,10 +30,11 @@ def validate(
     *,
     training: Any = None,
     out: AnyPath | None = None,
+    update: bool = False,
     trusted: Iterable[str | type] = (),
     sheet: str | None = None,
     **options: Any,
-) -> Validated:
+) -> ValidationResult:
     """Test a saved model on other patients whose outcomes are known.
 
     Parameters
@@ -36,6 +47,9 @@ def validate(
         The table that the model was made from: rows that overlap it are found and left out.
     out
         A folder for the report. Nothing is written without it.
+    update
+        Also recalibrate the model for these patients. The result's `updated` is then that model,
+        and `out` gets it as updated.workup.
     trusted, sheet
         As for `workup.load` and `workup.run`.
     **options
@@ -56,14 +70,18 @@ def validate(
     chosen = Options(**{name: value for name, value in options.items() if value is not None})
     predictor = model if isinstance(model, Predictor) else load(model, trusted)
     own = None if training is None else Source(training, encoding=chosen.encoding)
-    result = Validated(
-        validate_saved(predictor, Source(table, sheet, chosen.encoding), own, chosen)
-    )
+    source = Source(table, sheet, chosen.encoding)
+    result = ValidationResult(validate_saved(predictor, source, own, chosen, update=update))
     if out is not None:
-        _refuse_a_run(Path(out))
-        with claim(out, model, table, training, names=("report.html", "summary.json")) as folder:
-            folder.fill(result.files())
+        write_report(result, out, model, table, training)
     return result
+
+
+def write_report(result: Standalone, out: AnyPath, *inputs: object) -> None:
+    _refuse_a_run(Path(out))
+    files = result.files()
+    with claim(out, *inputs, names=tuple(name for name in files if "/" not in name)) as folder:
+        folder.fill(files)
 
 
 def _refuse_a_run(folder: Path) -> None:

@@ -22,6 +22,7 @@ COMMANDS = (
     "predict",
     "explain",
     "validate",
+    "assess",
     "corrupt",
     "synthesize",
     "reproduce",

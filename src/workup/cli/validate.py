@@ -12,6 +12,7 @@ def validate(
     *,
     training: Path | None = None,
     out: Path | None = None,
+    update: bool = False,
     subgroup: tuple[str, ...] = (),
     group: str | None = None,
     group_pattern: str | None = None,
@@ -27,6 +28,7 @@ def validate(
         table: The other patients, with the outcome column.
         training: The table that the model was made from, to leave out rows that overlap it.
         out: The folder for the report. Default: validation-TABLE.
+        update: Also write updated.workup there: the model, recalibrated for these patients.
         subgroup: Report performance and calibration by this column; repeat it for several.
         group: The column that tells which rows belong to one patient. Default: as in training.
         group_pattern: A regular expression for the part of that column that names the patient.
@@ -34,12 +36,13 @@ def validate(
     """
     from workup.api import validate as api
 
-    out = out or Path(f"validation-{Path(table.name.removesuffix('.gz')).stem}")
+    out = out or folder_for("validation", table)
     result = api.validate(
         model,
         table,
         training=training,
         out=out,
+        update=update,
         trusted=trust,
         sheet=sheet,
         encoding=encoding,
@@ -50,3 +53,9 @@ def validate(
         differs=differs,
     )
     print(f"{result!r}\n\nReport: {out / 'report.html'}")
+    if update:
+        print(f"Model:  {out / 'updated.workup'}")
+
+
+def folder_for(what: str, table: Path) -> Path:
+    return Path(f"{what}-{Path(table.name.removesuffix('.gz')).stem}")

@@ -1,53 +1,59 @@
 """The report on a saved model that was validated after its run."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
 from workup.core.findings import Finding
 from workup.core.words import paragraph
-from workup.files import AnyPath
-from workup.reading.writing import csv_bytes
+from workup.predictor import archive
 from workup.report.blocks import Part
 from workup.report.card import subject
 from workup.report.cover import Cover, Gauge
 from workup.report.page import Page, lay_out
+from workup.report.sections import judgement
 from workup.report.sections.groups import GroupsReport, subgroups_frame, subgroups_section
+from workup.report.sections.update import FILE, UpdateReport
 from workup.report.sections.validation import ValidationReport
-from workup.report.summary import FORMAT, plain, summary_file
+from workup.report.standalone import Standalone
+from workup.report.summary import FORMAT, plain
+from workup.studies.validation.result import Performance
 from workup.studies.validation.saved import SavedModelValidation
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
-
-class Validated(Part[SavedModelValidation]):
-    """What `workup.validate` gives."""
-
+class Validated(Standalone, Part[SavedModelValidation]):
     @cached_property
     def _main(self) -> ValidationReport:
-        return ValidationReport(self.numbers.validation)
+        return ValidationReport(self.numbers.validation, is_updated=bool(self.numbers.update))
 
     @cached_property
     def _subgroups(self) -> list[GroupsReport]:
         return [GroupsReport(each) for each in self.numbers.subgroups]
 
     @property
-    def verdict(self) -> str:
-        return paragraph(*self.sentences)
+    def _performance(self) -> Performance:
+        return self.numbers.validation
+
+    @property
+    def _predictions(self) -> pd.DataFrame:
+        return self.numbers.predictions
+
+    @cached_property
+    def update(self) -> UpdateReport | None:
+        return UpdateReport(self.numbers.update) if self.numbers.update else None
 
     @property
     def sentences(self) -> list[str]:
         headline, *rest = self._main.sentences
         doubt = "Be wary: the model may have been trained on them." if self._is_suspect else ""
-        return [paragraph(headline, doubt), *rest]
+        return [paragraph(headline, doubt), *rest, *([self.update.verdict] if self.update else [])]
 
     @property
     def _is_suspect(self) -> bool:
         return not self.numbers.is_checked and self.numbers.validation.change == "higher"
 
-    @cached_property
+    @property
     def findings(self) -> tuple[Finding, ...]:
         found = list(self._main.findings())
         if self.numbers.validation.is_independent and self._main.result.level == "warning":
@@ -67,40 +73,33 @@ class Validated(Part[SavedModelValidation]):
         message = "It was not checked whether the model was trained on any of these patients"
         if self._is_suspect:
             message += (
-                f", and an {model.schema.outcome.primary.title} above the expected one suggests so"
+                f", and the unexpectedly high {model.schema.outcome.primary.title} suggests so"
             )
-        advice = "Give the training table with --training."
+        both = ", joined with that of its update," if model.card.updates else ""
+        advice = f"Give the training table{both} with --training."
         if rows is not None:
             advice = (
                 f"--training has {rows:,} rows with an outcome, and the model learned from "
-                f"{model.card.patients:,} patients: give that whole table."
+                f"{model.card.patients_seen:,} patients: give that whole table."
             )
         is_warning = self._is_suspect or rows is not None
         return Finding(
             "overlap-unchecked", (), f"{message}.", advice, "warning" if is_warning else "note"
         )
 
-    def frame(self) -> pd.DataFrame:
-        """Every measure, with its interval."""
-        return self._main.frame()
-
-    def plot(self) -> "Figure":
-        """Calibration."""
-        return self._main.plot()
-
     def summary(self) -> dict[str, Any]:
-        """What summary.json holds. A figure that is undefined is None."""
-        model, own = self.numbers.model, self._main.summary()
-        outcome, primary = model.schema.outcome, model.schema.outcome.primary.name
-        data = {"target": outcome.target, "positive": outcome.event and outcome.event.label}
+        model, found = self.numbers.model, self.numbers.validation
+        outcome = model.schema.outcome
+        data: dict[str, Any] = {"target": outcome.target, "outcome": outcome.summary()}
+        data["positive"] = outcome.event and outcome.event.label
         summary = {
             "format": FORMAT,
-            "data": data | {name: own[name] for name in ("rows", "patients", "events")},
+            "data": data | judgement.counts(found),
             "findings": [vars(finding) for finding in self.findings],
-            "headline": {"model": model.name}
-            | {name: own[name] for name in (primary, "low", "high")},
-            "external": own,
+            "headline": judgement.headline(found, model.name),
+            "external": self._main.summary(),
             "subgroups": subgroups_frame(self._subgroups),
+            "update": self.update and self.update.summary(),
         }
         return dict(plain(summary))
 
@@ -113,23 +112,13 @@ class Validated(Part[SavedModelValidation]):
             self.sentences,
             Gauge(outcome, validation.score.interval) if validation.is_independent else None,
             self.findings,
+            alarming=self._main.result.level == "warning" or self._is_suspect,
         )
-        sections = [self._main.section]
+        sections = [self._main.section, *([self.update.section] if self.update else [])]
         if self._subgroups:
             sections.append(subgroups_section(self._subgroups, validation.score.value))
         return lay_out(cover, sections, alone=alone)
 
-    def report(self, path: AnyPath = "report.html") -> None:
-        """Write the report as one page that needs no other file."""
-        self.page(alone=True).save(path)
-
     def files(self) -> dict[str, bytes]:
-        return {
-            "private/predictions.csv": csv_bytes(self.numbers.predictions),
-            **self.page().files(),
-            "summary.json": summary_file(self.summary()),
-        }
-
-    def __repr__(self) -> str:
-        found = [f for f in self.findings if f != self._main.result]
-        return "\n".join([*self.sentences, *(paragraph("-", f.message, f.advice) for f in found)])
+        update = self.numbers.update
+        return super().files() | ({FILE: archive.pack(update.model)} if update else {})

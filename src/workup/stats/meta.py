@@ -1,10 +1,15 @@
 """Several sites or groups, which may truly differ."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from workup.core.arrays import Floats
+from workup.core.estimate import Estimate, Z
+from workup.core.logistic import logit, sigmoid
+
+EDGE = 0.005
 
 
 @dataclass(frozen=True)
@@ -17,6 +22,21 @@ class Pooled:
     """Where a new site's own value would lie; NaN for fewer than three sites."""
     i2: float
     """The share of the spread between sites that chance does not explain."""
+
+
+def pool(scores: Sequence[Estimate], *, is_share: bool) -> Pooled:
+    """Of a measure that is at most 1. A share is pooled as log odds. Any other, such as R², has no
+    floor, and is pooled as the logarithm of what it lacks."""
+    floor = EDGE if is_share else -np.inf
+    values, lows = np.array([[each.value, each.low] for each in scores]).clip(floor, 1 - EDGE).T
+    own, lower = (logit(v) if is_share else -np.log1p(-v) for v in (values, lows))
+    errors = np.array([each.error for each in scores]) / (1 - values) / (values if is_share else 1)
+    # Where every pair is in order a bootstrap sees no doubt, but the interval does.
+    errors = np.where(errors > 0, errors, np.fmax((own - lower) / Z, 0.5))
+    *found, i2 = vars(random_effects(own, errors)).values()
+    with np.errstate(invalid="ignore", over="ignore"):
+        back = sigmoid(np.array(found)) if is_share else -np.expm1(-np.array(found))
+    return Pooled(*np.append(back, i2).tolist())
 
 
 def random_effects(values: Floats, errors: Floats) -> Pooled:

@@ -19,7 +19,8 @@ def forest(groups: pd.DataFrame, outcome: Outcome, overall: float) -> "Figure":
     A `reading` of "too small to tell" gets a hollow mark, "pooled" a diamond, any other a square.
     """
     primary = outcome.primary.name
-    shown = [name for name in outcome.having("intercept", "slope") if name in groups]
+    further = outcome.having("intercept", "slope")[1:]
+    shown = [primary, *(name for name in further if name in groups and groups[name].notna().any())]
     figure, each = panels(len(shown), 3, height=0.9 + 0.24 * len(groups), sharey=True)
     places = np.arange(len(groups))
     reading = groups.reading if "reading" in groups else pd.Series("", groups.index)

@@ -11,10 +11,11 @@ from workup.core.estimate import Estimate, as_rows
 from workup.core.findings import SMALLEST_GROUP, Finding
 from workup.core.measure import Scores
 from workup.core.outcome import Outcome
-from workup.core.words import counted, listing, paragraph
+from workup.core.words import counted, figure, listing, paragraph
 from workup.report.blocks import Block, Figure, Heading, Part, Section, Table, Text
-from workup.report.cells import Number
+from workup.report.cells import Number, Spec
 from workup.report.kinds import wording
+from workup.report.sections.judgement import predictions
 from workup.studies.paired import spread
 from workup.studies.validation.baseline import Baseline
 from workup.studies.validation.result import offset
@@ -52,32 +53,37 @@ class BaselineReport(Part[Baseline]):
         model, score, gain = found.primary.values()
         how = "beats" if gain.low > 0 else "loses to" if gain.high < 0 else "was not shown to beat"
         if found.losses and how == "beats":
-            how = "ranks patients better than"
+            how = f"has a higher {name} than"
         return paragraph(
-            f"The model {how} {existing}: {name} {model.value:.2f} against "
-            f"{score.value:.2f} in the same {counted(found.patients, 'patient')}, a "
+            f"The model {how} {existing}: {name} {figure(model.value)} against "
+            f"{figure(score.value)} in the same {counted(found.patients, 'patient')}, a "
             f"difference of {gain:+.3f}.",
             self._on_supplied(existing),
         )
 
     def _on_supplied(self, existing: str) -> str:
+        if self.numbers.lacks_horizon:
+            return f"To judge the risks of {existing} as supplied, give their time with --horizon."
         if not (found := self.numbers.as_supplied):
             return ""
-        error = self._outcome.squared_error
         slope, intercept = found["slope"]["score"], found["intercept"]["score"]
-        model, score, _ = found[error.name].values()
-        way = offset(intercept, 1)
+        error, way = list(found)[1], offset(intercept, 1)
+        model, score, _ = (Number(own.value, self._spec(error)) for own in found[error].values())
+        fault = way and f": its {predictions(self._outcome)} are too {way}"
         return (
-            f"Taken as supplied, {existing} has a {error.title} of {score.value:.3f} against the "
-            f"model’s {model.value:.3f}, a calibration slope of {slope} and an intercept of "
-            f"{intercept}{way and f': its risks are too {way}'}."
+            f"Taken as supplied, {existing} has a calibration slope of {slope} and an intercept of "
+            f"{intercept}{fault}. Its {self._outcome.measures[error].title} is {score}, against "
+            f"the model’s {model}."
         )
+
+    def _spec(self, measure: str) -> Spec:
+        return wording(self._outcome).decimals.get(measure, ".3f")
 
     def _defeat(self, existing: str) -> str:
         found, measures = self.numbers, self._outcome.measures
         figures = listing(
-            f"{measures[name].title} {Number(own['model'].value, '.3f')} against "
-            f"{Number(own['score'].value, '.3f')}"
+            f"{measures[name].title} {Number(own['model'].value, self._spec(name))} against "
+            f"{Number(own['score'].value, self._spec(name))}"
             for name, own in found.losses.items()
         )
         how = " as supplied" if found.supplied else ""
@@ -97,8 +103,8 @@ class BaselineReport(Part[Baseline]):
         return (
             f"The model was compared with {self.title} by paired differences in "
             f"{counted(found.patients, 'patient')}; a regression on that score alone, in each set "
-            "of training rows, turned it into a risk."
-        ) + (" Its own risks were also judged as supplied." if found.supplied else "")
+            f"of training rows, turned it into {predictions(self._outcome)}."
+        ) + (" It was also judged as supplied." if found.supplied else "")
 
     def summary(self) -> dict[str, Any]:
         found, primary = self.numbers, self._outcome.primary.name
@@ -119,20 +125,23 @@ class BaselineReport(Part[Baseline]):
     def blocks(self, name: str) -> Iterator[Block]:
         """`name` is that of its files."""
         found, whom = self.numbers, "on the held-out patients who have it, with 95% intervals"
+        nouns = predictions(self._outcome)
         if supplied := found.supplied:
-            scale = "in per cent" if found.score.certainty == 100 else "from 0 to 1"
-            caption = f"{self.title} as supplied, read as a risk {scale}, {whom}."
+            of = self._outcome.views[0].subject
+            scales = {100: f"the risk of {of} in per cent", 1: f"the risk of {of}"}
+            read = scales.get(int(found.score.certainty or 0), f"a prediction of {of}")
+            caption = f"{self.title} as supplied, read as {read}, {whom}."
             yield self._table(f"{name}-supplied", caption, found.as_supplied)
             yield Figure(
                 f"{name}-calibration",
-                f"Can the risks of {self.title} be taken at face value?",
-                "Patients are grouped by the risk as supplied, with 95% intervals. Points under "
-                "the diagonal mean that the risks are too high.",
+                f"Can the {nouns} of {self.title} be taken at face value?",
+                "The smooth calibration curve with its 95% band, and groups of patients. Under the "
+                f"diagonal, the {nouns} are too high.",
                 partial(_calibration, supplied, found.comparison.threshold),
             )
         caption = f"{self.title} refitted to these patients, {whom}."
         if found.turned and not supplied:
-            caption += f" A higher {self.title} means a lower risk."
+            caption += f" A higher {self.title} means lower {nouns}."
         yield self._table(name, caption, found.measures)
 
     def _table(self, name: str, caption: str, measures: Measures) -> Table:
@@ -140,7 +149,9 @@ class BaselineReport(Part[Baseline]):
             {"Measure": self._outcome.measures[measure].title}
             | dict.fromkeys(HEADINGS.values(), "")
             | {
-                HEADINGS[of]: Number.of(estimate, "+.3f" if of == "difference" else ".3f")
+                HEADINGS[of]: Number.of(
+                    estimate, "+.3f" if of == "difference" else self._spec(measure)
+                )
                 for of, estimate in own.items()
             }
             for measure, own in measures.items()
@@ -167,8 +178,9 @@ def baselines_section(reports: Sequence[BaselineReport]) -> Section:
         blocks += [] if together else _curves(f"{name}-curves", [report])
         blocks += report.blocks(name)
     note = (
-        "To refit a score, a regression turns it into a risk within each fold’s training rows. "
-        f"A lower {outcome.squared_error.title} is better."
+        f"To refit a score, a regression turns it into {predictions(outcome)} within each fold’s "
+        "training rows. Differences are the model’s figure less the score’s: for an error such as "
+        f"the {outcome.measures[list(reports[0].numbers.measures)[1]].title}, lower is better."
     )
     title = "Against the score" if len(reports) == 1 else "Against the scores"
     lead = paragraph(*(report.verdict for report in reports))
@@ -181,7 +193,7 @@ def _curves(name: str, reports: Sequence[BaselineReport]) -> list[Block]:
     known = np.logical_and.reduce([report.numbers.score.known for report in reports])
     model = reports[0].numbers.model.among(known)
     patients = model.cohort.take(np.unique(model.predictions.resampling.held_out))
-    if patients.patients_by_stratum.min() < SMALLEST_GROUP:
+    if patients.fewest < SMALLEST_GROUP:
         return []
     lines = {f"the model ({comparison.chosen.name})": model}
     for report in reports:
@@ -189,7 +201,7 @@ def _curves(name: str, reports: Sequence[BaselineReport]) -> list[Block]:
         how = "as supplied" if found.supplied else "refitted"
         lines[f"{report.title}, {how}"] = (found.supplied or found.refitted).among(known)
     blocks = wording(comparison.choice.outcome).side_by_side(name, lines, comparison.threshold)
-    if not known.all():
+    if blocks and not known.all():
         which = listing(report.title for report in reports)
         whom = f"The curves are of the {counted(patients.patients, 'patient')} who have {which}."
         blocks.append(Text(whom, "note"))

@@ -7,16 +7,26 @@ from typing import Any
 import pandas as pd
 
 from workup.core.findings import Finding
-from workup.core.words import listing, paragraph
+from workup.core.outcome import Outcome
+from workup.core.words import figure, listing, paragraph
 from workup.report.blocks import Block, Figure, Folded, Part, Section, Table, Text
 from workup.report.card import on_sites
 from workup.report.cells import Number, intervals
+from workup.report.kinds import wording
 from workup.report.plots import evidence as plots
+from workup.report.sections.judgement import predictions
 from workup.studies.validation.groups import TO_TELL, Groups, Sites
 
 TOO_SMALL = "too small to tell"
 UNTOLD = 0.9
 """A prediction interval for a new site that is wider than this says nothing."""
+FURTHER = {
+    "calibration": (
+        "More on calibration in each group",
+        ("observed_to_expected", "ici", "coverage"),
+    ),
+    "decisions": ("Its decisions in each group", ("sensitivity", "specificity")),
+}
 
 
 class GroupsReport(Part[Groups]):
@@ -35,11 +45,14 @@ class GroupsReport(Part[Groups]):
         found, shortfall, said = self.numbers, self.numbers.shortfalls[code], []
         outcome = found.cohort.schema.outcome
         if shortfall.others is not None:
-            figures = f"{found.within[code].primary.value:.2f} against {shortfall.others:.2f}"
+            figures = (
+                f"{figure(found.within[code].primary.value)} against {figure(shortfall.others)}"
+            )
             said.append(f"a lower {outcome.primary.title} ({figures} in the others)")
         for way, views in shortfall.offsets.items():
             which = f" ({outcome.title} = {listing(view.label for view in views)})"
-            said.append(f"risks that are too {way}{which if len(outcome.views) > 1 else ''}")
+            which = which if len(outcome.views) > 1 else ""
+            said.append(f"{predictions(outcome)} that are too {way}{which}")
         return listing(said)
 
     @property
@@ -54,12 +67,32 @@ class GroupsReport(Part[Groups]):
 
     @property
     def verdict(self) -> str:
-        grouping, told = self.numbers.grouping, self.numbers.shortfalls
+        found, told = self.numbers, self.numbers.shortfalls
+        few = "few patients" if found.event is None else "few patients of one outcome"
         if not told:
-            return f"By {self.title}, every group has too few patients of one outcome to tell."
-        text = f"By {self.title}, {self._differing or 'no group was shown to fare worse'}."
-        small = listing(label for code, label in enumerate(grouping.labels) if code not in told)
-        return paragraph(text, small and f"Too few patients of one outcome to tell: {small}.")
+            text = f"By {self.title}, every group has too {few} to tell."
+            return paragraph(text, self._on_those_below)
+        differing = self._differing or "no group was shown to fare worse than the others"
+        small = listing(name for c, name in enumerate(found.grouping.labels) if c not in told)
+        return paragraph(
+            f"By {self.title}, {differing}.",
+            small and f"Too {few} to tell: {small}.",
+            self._on_those_below,
+        )
+
+    @property
+    def _on_those_below(self) -> str:
+        """Why a group that the figure draws wholly under the dashes is not said to be lower."""
+        found, title = self.numbers, self.numbers.cohort.schema.outcome.primary.title
+        if not (below := found.below):
+            return ""
+        names, scores = found.grouping.labels, found.within
+        which = listing(f"“{names[c]}” ({figure(scores[c].primary.value)})" for c in below)
+        return (
+            f"The {title} lies under the overall {figure(found.overall.value)} for {which}, but "
+            "was not shown to lie under that of the other groups. Patients within a group may "
+            "simply be more alike, and so harder to tell apart."
+        )
 
     def findings(self, code: str = "subgroup-differs") -> Iterator[Finding]:
         if self._differing:
@@ -115,15 +148,14 @@ class SitesReport(Part[Sites]):
             if pooled.next_high - pooled.next_low > UNTOLD:
                 spread += " They are too few, or too unlike, to say what a new site would see."
             elif pooled.next_low < pooled.next_high:
-                spread += f" A new site could see anything from {pooled.next_low:.2f} to "
-                spread += f"{pooled.next_high:.2f} (95% prediction interval)."
+                spread += f" A new site could see anything from {figure(pooled.next_low)} to "
+                spread += f"{figure(pooled.next_high)} (95% prediction interval)."
             blocks.append(Text(spread))
         drawing = Figure(
             "sites",
             "Each site, scored by a model that never saw it",
-            f"Lines are 95% intervals. The dashes are the {name} with the sites mixed, and perfect "
-            "calibration; an intercept below 0 means that the risks are too high. The pooled "
-            f"{name} comes from a random-effects meta-analysis.",
+            f"{_how_to_read(frame, outcome, f'{name} with the sites mixed')} The pooled {name} "
+            "comes from a random-effects meta-analysis.",
             partial(plots.forest, lines, outcome, found.expected.value),
         )
         tables = _tables("sites", frame, frame.group, found)
@@ -141,9 +173,8 @@ def subgroups_section(reports: Sequence[GroupsReport], overall: float) -> Sectio
     drawing = Figure(
         "subgroups",
         "The model within each group",
-        f"Lines are 95% intervals. The dashes are the overall {name}, and perfect calibration; an "
-        "intercept below 0 means that the risks are too high. Within bands of a strong "
-        f"predictor the {name} is bound to be lower than overall.",
+        f"{_how_to_read(frame, outcome, f'overall {name}')} Within bands of a strong predictor the "
+        f"{name} is bound to be lower than overall.",
         partial(plots.forest, lines, outcome, overall),
     )
     blocks = _tables("subgroups", frame, lines.group, reports[0].numbers)
@@ -152,34 +183,59 @@ def subgroups_section(reports: Sequence[GroupsReport], overall: float) -> Sectio
     return Section("subgroups", "For whom", paragraph(*(each.verdict for each in reports)), blocks)
 
 
+def _how_to_read(data: pd.DataFrame, outcome: Outcome, overall: str) -> str:
+    if data.intercept.isna().all():
+        return f"Lines are 95% intervals. The dashes are the {overall}."
+    return (
+        f"Lines are 95% intervals. The dashes are the {overall}, and perfect calibration; an "
+        f"intercept below 0 means that the {predictions(outcome)} are too high. A line can miss "
+        "them by chance among so many, or by a fault that all groups share, and is then not marked."
+    )
+
+
 def _tables(name: str, data: pd.DataFrame, labels: pd.Series, like: Groups) -> list[Block]:
     small, outcome = data.reading == TOO_SMALL, like.cohort.schema.outcome
     marked = data.index[~small & (data.reading != "")].tolist()
     head = {"Group": labels.where(~small, labels + " †")}
-    for count in ("patients", "events"):
+    for count in data.columns.intersection(["patients", "events"]):
         head[count.title()] = ["hidden" if pd.isna(n) else Number(n, ",.0f") for n in data[count]]
 
     def shown(measures: Sequence[str]) -> pd.DataFrame:
         cells = {}
         for each in measures:
-            found = intervals(data, each, "" if each == outcome.primary.name else f"{each}_")
+            prefix = "" if each == outcome.primary.name else f"{each}_"
+            spec = ".2f" if not prefix else wording(outcome).decimals.get(each, ".2f")
+            found = intervals(data, each, prefix, spec)
             cells[outcome.measures[each].title] = ["" if pd.isna(n.value) else n for n in found]
         return pd.DataFrame(head | cells)
 
-    caption = (
-        f"Marked groups fare worse. † Too small to tell: fewer than {TO_TELL} patients have some "
-        "outcome. With fewer than five there are no figures."
+    caption = "Marked groups fare worse. † Too small to tell: " + (
+        f"fewer than {TO_TELL} patients are known to have some outcome. With fewer than five there "
+        "are no figures."
+        if like.event is not None
+        else f"fewer than {TO_TELL} patients lie on one side of every cut between the levels."
+        if outcome.decides
+        else f"fewer than {2 * TO_TELL} patients."
     )
-    if len(outcome.views) > 1:
+    if outcome.event:
+        caption += f" Events are {outcome.event.subject}."
+    elif like.event is not None:
         caption += (
             f" Events are {outcome.title} = {outcome.labels[like.event]}, the rarest outcome. The "
             "intercept is that of the outcome furthest off; the rest are means over the outcomes."
         )
+
+    def known(*names: str) -> list[str]:
+        """A score that only ranks has the primary measure alone."""
+        first, *rest = outcome.having(*names)
+        return [first, *(each for each in rest if data[each].notna().any())]
+
     blocks: list[Block] = [
-        Table(name, caption, data, shown(outcome.having("intercept", "slope")), marked)
+        Table(name, caption, data, shown(known("rmse", "intercept", "slope")), marked)
     ]
-    if decisions := outcome.having("sensitivity", "specificity")[1:]:
-        own = data.filter(regex="^(column|group|sensitivity|specificity)")
-        table = Table(f"{name}-decisions", "With 95% intervals.", own, shown(decisions))
-        blocks.append(Folded("Its decisions in each group", [table]))
+    for suffix, (title, names) in FURTHER.items():
+        if measures := known(*names)[1:]:
+            own = data.filter(regex=f"^(column|group|{'|'.join(measures)})")
+            table = Table(f"{name}-{suffix}", "With 95% intervals.", own, shown(measures))
+            blocks.append(Folded(title, [table]))
     return blocks

@@ -1,11 +1,12 @@
 """The model on another table, or on the latest patients."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from workup.core.estimate import as_columns, as_rows
+from workup.core.estimate import as_rows
 from workup.core.findings import Finding
 from workup.core.labels import ColumnLabels
 from workup.core.outcome import Outcome
@@ -15,6 +16,7 @@ from workup.report.blocks import Block, Folded, Part, Points, Section, Table, Te
 from workup.report.card import WHERE, on_validation, whom
 from workup.report.cells import Number, numbers
 from workup.report.kinds import wording
+from workup.report.sections import judgement
 from workup.studies.validation.external import ExternalValidation
 from workup.studies.validation.result import Validation
 from workup.studies.validation.splits import TemporalValidation
@@ -23,8 +25,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 SHIFTS_SHOWN = 40
-PRECISE = 100
-"""Patients with each outcome that a validation should have."""
 COINCIDENCES = {
     "values": "{} agree with a training row in every column. With so few possible values that is "
     "expected by chance, so they were kept.",
@@ -33,7 +33,11 @@ COINCIDENCES = {
 }
 
 
+@dataclass(frozen=True, eq=False, repr=False)
 class ValidationReport(Part[Validation]):
+    is_updated: bool = False
+    """Whether a recalibrated model comes with it."""
+
     def frame(self) -> pd.DataFrame:
         return as_rows(self.numbers.scores.all(), "measure")
 
@@ -50,29 +54,7 @@ class ValidationReport(Part[Validation]):
 
     @property
     def on_calibration(self) -> str:
-        scores, faults = self.numbers.scores, []
-        for fault in self.numbers.miscalibration:
-            of = f" for {fault.view.subject}" if len(scores.views) > 1 else ""
-            figures = (
-                "{:.1%} on average, where {:.1%} had it"
-                if fault.way in ("high", "low")
-                else "calibration slope {:.2f}"
-            )
-            way = f"too {fault.way}" if fault.is_notable else f"a little too {fault.way}"
-            faults.append(f"its risks{of} are {way} ({figures.format(*fault.figures)})")
-        if faults:
-            how = "miscalibrated" if self._is_miscalibrated else "slightly miscalibrated"
-            return f"The model is {how} there: {'; '.join(faults)}."
-        if len(scores.views) > 1:
-            return "No miscalibration was shown for any outcome."
-        return (
-            f"No miscalibration was shown: slope {scores['slope']}, intercept "
-            f"{scores['intercept']}."
-        )
-
-    @property
-    def _is_miscalibrated(self) -> bool:
-        return any(fault.is_notable for fault in self.numbers.miscalibration)
+        return judgement.on_calibration(self.numbers)
 
     @property
     def sentences(self) -> list[str]:
@@ -93,12 +75,12 @@ class ValidationReport(Part[Validation]):
                 f"See that each value of {self._outcome.target} means what it did in training. If "
                 "it does, do not use the model for such patients."
             )
-        elif not found.beats_chance:
+        elif not found.is_in_order:
             advice.append("Do not use it for such patients on this evidence.")
-        elif found.change == "lower":
+        elif found.fell:
             advice.append(f"Quote the lower {self._outcome.primary.title} for such patients.")
-        if found.beats_chance and self._is_miscalibrated:  # That mends risks, but not their order.
-            advice.append("Recalibrate it before its risks are used there.")
+        if found.is_in_order and found.is_miscalibrated:  # That mends risks, but not their order.
+            advice.append(self._how_to_update)
         is_told = found.miscalibration and not found.is_reversed
         message = paragraph(self.headline, self.on_calibration if is_told else "")
         if not found.is_independent:
@@ -106,22 +88,30 @@ class ValidationReport(Part[Validation]):
         level: Any = "warning" if advice else "note"
         return Finding(f"{found.name}-validation", (), message, paragraph(*advice), level)
 
+    @property
+    def _how_to_update(self) -> str:
+        if self.is_updated:
+            return "Use the updated model for such patients."
+        is_later = isinstance(self.numbers, TemporalValidation)
+        return (
+            f"Recalibrate it before its {judgement.predictions(self._outcome)} are used there: "
+            f"workup validate MODEL TABLE --update{', on a newer table' if is_later else ''}."
+        )
+
     def findings(self) -> Iterator[Finding]:
         """What bears on the verdict."""
         found, patients = self.numbers, whom(self.numbers.summary)
         if isinstance(found, ExternalValidation):
             yield from _on_table(found)
-        if (fewest := int(found.cohort.patients_by_stratum.min())) < PRECISE:
-            message = f"Of {patients}, only {fewest} have the rarest outcome."
-            advice = f"A precise validation needs about {PRECISE}: mind the intervals."
-            yield Finding("small-validation", (), message, advice, "note")
+            yield from judgement.on_rows(found)
+        yield from judgement.on_size(found, patients)
         if found.shifted:
             message = f"In {patients}, these differ from training: {listing(found.shifted)}."
             advice = "Check that they were measured and coded alike."
             yield Finding("shifted-columns", found.shifted, message, advice, "note")
 
     def summary(self) -> dict[str, Any]:
-        found, cohort, primary = self.numbers, self.numbers.cohort, self._outcome.primary.name
+        found, primary = self.numbers, self._outcome.primary.name
         own: dict[str, Any] = {}
         if isinstance(found, ExternalValidation):
             own = {"overlap": found.data.overlapping, f"{primary}_with_overlap": found.with_overlap}
@@ -132,12 +122,10 @@ class ValidationReport(Part[Validation]):
                 "training_patients": found.training_patients,
             }
         return {
-            "rows": len(cohort),
-            "patients": cohort.patients,
-            "events": self._outcome.event and cohort.cases.sum(),
+            **judgement.counts(found),
             "flow": found.flow,
             "threshold": found.threshold,
-            **as_columns(found.scores.all(), primary),
+            **judgement.measures(found),
             f"expected_{primary}": found.expected.value,
             "against_expected": found.change,
             "shifted": found.shifted,
@@ -172,7 +160,9 @@ def _on_table(found: ExternalValidation) -> Iterator[Finding]:
             advice = f"They were left out; with them the {name} would be {found.with_overlap:.2f}."
         yield Finding("overlap", (), message, advice)
     if unscored := flow["could not be scored"]:
-        message = f"{unscored:,} of the {flow['read']:,} new rows got no risk, and are left out."
+        message = (
+            f"Left out {unscored:,} of the {flow['read']:,} new rows, which got no prediction."
+        )
         advice = "workup predict says why for each."
         if columns := data.implausible:
             message += f" There are implausible values in {listing(columns)}."
@@ -196,6 +186,8 @@ def _on_table(found: ExternalValidation) -> Iterator[Finding]:
 
 def _method(validation: Validation, labels: ColumnLabels) -> str:
     if not isinstance(validation, TemporalValidation):
+        if validation.threshold is None:
+            return "The saved model was used as it is."
         rate = f"a prevalence of {validation.prevalence:.3g}" if validation.prevalence else ""
         return (
             "The saved model and its threshold were used as they are. Calibration and net benefit "

@@ -1,6 +1,5 @@
 """The saved model against a score that is already in use, on the same held-out patients."""
 
-import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import cast
@@ -11,7 +10,7 @@ import pandas as pd
 from workup.core.arrays import Bools, Floats
 from workup.core.errors import ModelError, OptionError
 from workup.core.estimate import Estimate
-from workup.core.experiment import Experiment, Predictions
+from workup.core.experiment import Experiment, FoldResult, Predictions
 from workup.core.findings import SMALLEST_GROUP
 from workup.core.logistic import logit
 from workup.core.measure import Scores, View
@@ -21,19 +20,12 @@ from workup.stats.selection import SelectedScores
 from workup.studies import thresholds
 from workup.studies.comparison import Comparison
 from workup.studies.setup import Setup
+from workup.studies.validation import scale
 
-MEASURES = ("brier", "net_benefit")
+MEASURES = ("brier", "net_benefit", "rmse", "mae")
+CALIBRATION = ("slope", "intercept", "observed_to_expected", "ici")
 NOISE = 1e-6
 """Differences that rounding alone can give."""
-PER_CENT = re.compile(r"%|pct|per ?cent")
-RISK = re.compile(r"risk|prob(?!lem)|predicted|mortality")
-POINTS = re.compile(r"score|points|index|class|group|grade|categor|rank|ratio|factors")
-MEASUREMENT = re.compile(
-    r"a1c|ejection|saturation|stenosis|ha?ematocrit|fev1|\b(ef|lvef|s[pa]o2|fvc|dlco|hct|rdw|fat)\b"
-)
-"""Given in per cent, or in per cent of predicted, but no risk."""
-MOST_POINTS = 20
-"""Whole numbers up to this are points, even under the name of a risk."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,17 +37,17 @@ class ExistingScore:
 
     @classmethod
     def of(cls, name: str, setup: Setup) -> "ExistingScore":
-        given = setup.dataset.values(name)
-        values = _numbers(given)
+        values, cohort = scale.as_numbers(setup.dataset.values(name), "--baseline"), setup.cohort
         known = ~np.isnan(values)
-        sizes = setup.cohort.take(known).patients_by_stratum
-        if sizes.min() < SMALLEST_GROUP or not np.ptp(values[known]):
+        if cohort.take(known).fewest < SMALLEST_GROUP or not np.ptp(values[known]):
             raise OptionError(
                 f"--baseline {name} is constant, or is known for too few patients.",
-                "It must vary, and be known for at least five patients with each outcome.",
+                "It must vary, and be known for ten patients or more: five with each outcome.",
             )
-        is_number = not isinstance(given.dtype, pd.CategoricalDtype)
-        return cls(name, values, _certainty(name, values[known], setup) if is_number else None)
+        if not setup.outcome.event:
+            return cls(name, values, None)
+        rate = setup.options.prevalence or cohort.rate
+        return cls(name, values, scale.certainty(name, setup.dataset, rate))
 
     @property
     def known(self) -> Bools:
@@ -79,37 +71,6 @@ class ExistingScore:
         return Experiment(replace(setup.resampling, cohort=alone, folds=folds), setup.regression)
 
 
-def _certainty(name: str, values: Floats, setup: Setup) -> float | None:
-    """A risk is a fraction, or a percentage by its cells, its unit, its label or its name."""
-    dataset = setup.dataset
-    entry, is_whole = dataset.dictionary[name], bool((values % 1 == 0).all())
-    words = re.sub(r"[^a-z\d%]+", " ", f"{name} {entry.label} {entry.unit}".lower())
-    if values.min() < 0 or values.max() > 100 or MEASUREMENT.search(words):
-        return None
-    if dataset.written.columns[name].numbers(dataset.written.mark).unit == "%":
-        return 100
-    if values.max() <= 1:
-        if is_whole:
-            return None
-        # Under the heading "%", 0.3 can be either: the outcome's frequency tells.
-        rate = setup.options.prevalence or setup.cohort.cases.mean()
-        return 100 if PER_CENT.search(words) and values.mean() > 10 * rate else 1
-    is_points = POINTS.search(words) or (is_whole and values.max() <= MOST_POINTS)
-    return 100 if PER_CENT.search(words) or (RISK.search(words) and not is_points) else None
-
-
-def _numbers(given: pd.Series) -> Floats:
-    if isinstance(given.dtype, pd.CategoricalDtype):
-        if given.cat.ordered or given.nunique() <= 2:
-            return np.where(given.isna(), np.nan, given.cat.codes)
-    elif given.dtype.kind != "M":
-        return np.asarray(given, dtype=np.float64)
-    raise OptionError(
-        f"--baseline {given.name} is neither a number nor an ordered category.",
-        f"If it has an order, give that with --ordinal {given.name}=low,middle,high.",
-    )
-
-
 @dataclass(frozen=True, eq=False)
 class Baseline:
     """Every figure is of the held-out patients who have the score, at the model's thresholds."""
@@ -131,51 +92,67 @@ class Baseline:
         return cls(score, comparison, thresholds.at_prevalence(fitted, choice.options.prevalence))
 
     @property
-    def _event(self) -> View:
-        return cast(View, self.comparison.choice.outcome.event)
+    def _view(self) -> View:
+        return self.comparison.choice.outcome.views[0]
 
     @cached_property
     def turned(self) -> bool:
-        """Whether a higher score means a lower risk."""
+        """Whether a higher score means a lower risk, or a lower value."""
         trend = 0.0
         for fold, record in zip(self.fitted.resampling.folds, self.fitted.records, strict=True):
-            values, risks = self.score.predictor[fold.test], record.predicted[:, self._event.output]
+            values, risks = self.score.predictor[fold.test], record.predicted[:, self._view.output]
             if (known := ~np.isnan(values)).any():
                 trend += (values[known] - values[known].mean()) @ risks[known]
         return bool(trend < 0)
 
     @cached_property
     def model(self) -> Scores:
-        return self.comparison.saved.among(self.score.known).on(self._event)
+        return self.comparison.saved.among(self.score.known)
 
     @cached_property
     def refitted(self) -> Scores:
         """A regression holds extreme values at its limits: a trace of rank keeps their order."""
+        if not self.comparison.choice.outcome.event:
+            return self._scored([record.predicted for record in self.fitted.records])
         ranks = pd.Series(self.score.values).rank(pct=True, ascending=not self.turned)
         trace = 1 - 1e-9 * (1 - ranks.fillna(0).to_numpy())
-        folds, output = self.fitted.resampling.folds, self._event.output
-        pairs = zip(folds, self.fitted.records, strict=True)
-        return self._scored([r.predicted[:, output] * trace[fold.test] for fold, r in pairs])
+        pairs = zip(self.fitted.resampling.folds, self.fitted.records, strict=True)
+        output = self._view.output
+        return self._as_view([r.predicted[:, output] * trace[fold.test] for fold, r in pairs])
+
+    @property
+    def lacks_horizon(self) -> bool:
+        """Whether it is a risk by a time that nobody has stated."""
+        choice = self.comparison.choice
+        is_risk = bool(self.score.certainty)
+        return is_risk and scale.has_unknown_horizon(choice.dataset, choice.options.horizon)
 
     @cached_property
     def supplied(self) -> Scores | None:
-        """The score taken at its word, if it is a risk of the event."""
-        primary = self.comparison.choice.outcome.primary
-        is_reversed = self.turned and primary.beats_chance(self.refitted.primary)
-        if is_reversed or not self.score.certainty:
+        """The score taken at its word: a risk of the event, or a number on the outcome's own
+        scale."""
+        outcome, folds = self.comparison.choice.outcome, self.fitted.resampling.folds
+        values = self.score.values / (self.score.certainty or 1)
+        if not outcome.predicts_risks:
+            scores = self._scored([outcome.from_supplied(values[f.test, None])[1] for f in folds])
+            is_alike = abs(scores["intercept"].value) < 1 and 1 / 3 < scores["slope"].value < 3
+            return scores if is_alike else None
+        is_reversed = self.turned and outcome.primary.beats_chance(self.refitted.primary)
+        if is_reversed or self.lacks_horizon or not self.score.certainty:
             return None
-        risks = self.score.values / self.score.certainty
-        return self._scored([risks[fold.test] for fold in self.fitted.resampling.folds])
+        return self._as_view([values[fold.test] for fold in folds])
 
-    def _scored(self, risks: list[Floats]) -> Scores:
-        """With these risks of the event in each fold."""
-        chosen, records = self.comparison.chosen.scores, []
-        for record, risk in zip(self.fitted.records, risks, strict=True):
-            predicted = record.predicted.copy()
-            predicted[:, self._event.output] = risk
-            records.append(replace(record, predicted=predicted))
-        predictions = replace(chosen.predictions, records=tuple(records))
-        return replace(chosen, predictions=predictions).among(self.score.known).on(self._event)
+    def _as_view(self, values: list[Floats]) -> Scores:
+        """With these values of the view in each fold."""
+        predicted = [record.predicted.copy() for record in self.fitted.records]
+        for own, column in zip(predicted, values, strict=True):
+            own[:, self._view.output] = column
+        return self._scored(predicted)
+
+    def _scored(self, predicted: list[Floats]) -> Scores:
+        chosen = self.comparison.chosen.scores
+        predictions = replace(chosen.predictions, records=tuple(map(FoldResult, predicted)))
+        return replace(chosen, predictions=predictions).among(self.score.known)
 
     @cached_property
     def measures(self) -> dict[str, dict[str, Estimate]]:
@@ -187,7 +164,7 @@ class Baseline:
         """The same for the score as supplied, with the calibration of both; empty if no risk."""
         if not (supplied := self.supplied):
             return {}
-        calibration = ("slope", "intercept")
+        calibration = self.model.cohort.schema.outcome.having(*CALIBRATION)[1:]
         both = {n: {"model": self.model[n], "score": supplied[n]} for n in calibration}
         return self._beside(supplied) | both
 

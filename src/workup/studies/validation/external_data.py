@@ -67,7 +67,9 @@ class ExternalData:
     @property
     def is_independent(self) -> bool:
         """Whether enough patients are left once those of the training table are taken out."""
-        return self.overlap is None or not self._too_small(self.usable & ~self.overlap)
+        if self.overlap is None:
+            return True
+        return self.cohort(self.usable & ~self.overlap).fewest >= SMALLEST_GROUP
 
     @property
     def scored(self) -> Bools:
@@ -106,20 +108,22 @@ class ExternalData:
         return Cohort(self.patients.schema, known.x[rows], known.y[rows], known.groups[rows])
 
     def require_enough(self) -> None:
-        if short := self._too_small(self.usable):
-            raise DataError(
-                "Too few patients to validate on: "
-                f"{listing(f'{n} with {label!r}' for label, n in short.items())}, and each outcome "
-                f"needs at least {SMALLEST_GROUP}. {self.usable.sum():,} of {len(self.usable):,} "
-                "rows have an outcome and can be scored.",
-                "Add patients; a precise validation needs about 100 with each outcome.",
-            )
+        of_all = f"{self.usable.sum():,} of {len(self.usable):,} rows have an outcome"
+        require_enough(self.cohort(self.usable), f"{of_all} and can be scored")
 
-    def _too_small(self, rows: Bools) -> dict[str, int]:
-        sizes = zip(
-            self.patients.schema.outcome.labels, self.cohort(rows).scorable_by_stratum, strict=True
-        )
-        return {label: int(size) for label, size in sizes if size < SMALLEST_GROUP}
+
+def require_enough(cohort: Cohort, usable: str) -> None:
+    """`usable` says how many rows are left, and why."""
+    if cohort.fewest >= SMALLEST_GROUP:
+        return
+    outcome, sizes = cohort.schema.outcome, cohort.scorable_by_stratum.tolist()
+    pairs = zip(outcome.labels, sizes, strict=True)
+    short = (f"{size} with {label!r}" for label, size in pairs if size < SMALLEST_GROUP)
+    why = f": {listing(short)}, and each outcome needs at least five" if outcome.decides else ""
+    raise DataError(
+        f"Too few patients to validate on{why}. {usable}.",
+        outcome.why_unscorable(cohort.y) or "Add patients; a precise validation needs hundreds.",
+    )
 
 
 @dataclass(frozen=True)

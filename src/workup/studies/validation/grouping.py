@@ -1,7 +1,7 @@
 """A column cut into sites or subgroups, none of fewer than five patients."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from itertools import pairwise
 
 import numpy as np
@@ -25,6 +25,8 @@ class Grouping:
     labels: tuple[str, ...]
     codes: Ints
     """Each row's position in `labels`; -1 for the few that are in no group."""
+    published: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
+    """By label, the patients in each stratum, where Table 1 prints them."""
 
     @classmethod
     def of(cls, values: pd.Series, cohort: Cohort, flag: str, *, bands: bool) -> "Grouping":

@@ -9,21 +9,21 @@ import pandas as pd
 from workup.core.arrays import Ints
 from workup.core.cohort import Cohort
 from workup.core.counting import patients_by_code
-from workup.core.estimate import Estimate, Interval, Z, as_columns, critical
+from workup.core.estimate import Estimate, Interval, as_columns, critical
 from workup.core.findings import SMALLEST_GROUP
-from workup.core.logistic import logit, sigmoid
 from workup.core.measure import Scores, View
 from workup.predictor.card import SiteSummary
 from workup.stats import masking
-from workup.stats.meta import Pooled, random_effects
+from workup.stats.meta import Pooled, pool
 from workup.studies.validation.grouping import Grouping
 from workup.studies.validation.result import offset
 
 NOTABLE = 0.03
 """A loss of the primary measure that matters."""
 TO_TELL = 20
-"""Patients in each stratum, below which a group's figures say next to nothing."""
-MEASURES = ("slope", "intercept", "sensitivity", "specificity")
+"""Patients, as `Outcome.fewest` counts them, below which a group's figures say next to nothing."""
+MEASURES: tuple[str, ...] = ("rmse", "slope", "intercept", "observed_to_expected", "ici")
+MEASURES += ("coverage", "sensitivity", "specificity")
 
 
 @dataclass(frozen=True)
@@ -45,16 +45,20 @@ class Groups:
 
     grouping: Grouping
     scores: Scores
+    overall: Estimate
+    """The primary measure that is quoted for all patients."""
 
     @property
     def cohort(self) -> Cohort:
         return self.scores.cohort
 
     @property
-    def event(self) -> int:
-        """The stratum that a table counts: that of the cases, or else the rarest."""
-        cases = self.cohort.row_strata[self.cohort.cases]
-        return int(cases[0] if len(cases) else self.cohort.counts.argmin())
+    def event(self) -> int | None:
+        """The stratum that a table counts: that of the cases, or the rarest of several outcomes.
+        One scale has none."""
+        if len(cases := self.cohort.row_strata[self.cohort.cases]):
+            return int(cases[0])
+        return int(self.cohort.counts.argmin()) if len(self.scores.views) > 1 else None
 
     @cached_property
     def counted(self) -> Grouping:
@@ -70,16 +74,15 @@ class Groups:
 
     @cached_property
     def within(self) -> dict[int, Scores]:
-        """For each group that has at least five patients in each stratum."""
-        codes = np.flatnonzero(self.counts.min(axis=1) >= SMALLEST_GROUP).tolist()
+        """For each group whose figures rest on at least five patients."""
         return {
             code: self.scores.among(self.grouping.codes == code)
-            for code in codes
+            for code in range(len(self.counts))
             if self._fewest(code) >= SMALLEST_GROUP
         }
 
     def _fewest(self, code: int) -> int:
-        return int(self.cohort.take(self.counted.codes == code).scorable_by_stratum.min())
+        return self.cohort.take(self.counted.codes == code).fewest
 
     @cached_property
     def shortfalls(self) -> dict[int, Shortfall]:
@@ -88,13 +91,21 @@ class Groups:
         found = {code: self._shortfall(code) for code in self.within}
         return {code: each for code, each in found.items() if each or self._is_large(code)}
 
+    @property
+    def below(self) -> list[int]:
+        """The groups whose whole interval lies under the overall figure, though they were not shown
+        to lie under the other groups."""
+        lower = {code for code, own in self.shortfalls.items() if own.others is not None}
+        under = (c for c, own in self.within.items() if own.primary.high < self.overall.value)
+        return [code for code in under if code not in lower]
+
     def _is_large(self, code: int) -> bool:
         return self._fewest(code) >= TO_TELL
 
     def _shortfall(self, code: int) -> Shortfall:
         others, lower = {c: s.primary for c, s in self.within.items() if c != code}, None
         if others and self._is_large(code):
-            weights = self.counts[list(others)].min(axis=1)
+            weights = list(map(self._fewest, others))
             values = np.average([[e.value, *e.draws] for e in others.values()], 0, weights)
             gap = self.within[code].primary - Estimate.of(values)
             if -gap.value > max(NOTABLE, critical(len(self.within)) * gap.error):
@@ -118,13 +129,18 @@ class Groups:
             return dict.fromkeys(
                 self.cohort.schema.outcome.having(*MEASURES), self.scores.undefined
             )
-        intercepts = (scores.on(view)["intercept"] for view in scores.views)
-        return scores.of(*MEASURES) | {"intercept": max(intercepts, key=lambda e: abs(e.value))}
+        furthest = max(map(scores.on, scores.views), key=lambda own: abs(own["intercept"].value))
+        measures = self.cohort.schema.outcome.measures
+        names = self.cohort.schema.outcome.having(*MEASURES)
+        return {name: (furthest if measures[name].by_view else scores)[name] for name in names}
 
     def frame(self) -> pd.DataFrame:
-        """`events` is hidden where it is small, or would give away the patients in no group."""
+        """`events` is hidden where it is small, or would give away the patients in no group,
+        unless Table 1 prints it."""
         loose = Grouping("", ("",), np.where(self.grouping.codes < 0, 0, -1)).counts(self.cohort)
         hidden = masking.hidden_rows(np.vstack([self.counts, loose]))
+        for code, label in enumerate(self.grouping.labels):
+            hidden[code] &= self.grouping.published.get(label) != tuple(self.counts[code])
         sizes = patients_by_code(self.counted.codes, self.cohort.patient, len(self.counts))
         few = masking.hidden_rows(sizes[:, None])
         rows = [
@@ -132,19 +148,22 @@ class Groups:
                 "column": self.grouping.column,
                 "group": label,
                 "patients": np.nan if few[code] else sizes[code],
-                "events": np.nan if hidden[code] else self.counts[code, self.event],
+                "events": np.nan if hidden[code] else self.counts[code, self.event or 0],
                 **as_columns(self._measures(code), self.cohort.schema.outcome.primary.name),
             }
             for code, label in enumerate(self.grouping.labels)
         ]
-        return pd.DataFrame(rows).astype({"patients": "Int64", "events": "Int64"})
+        frame = pd.DataFrame(rows).astype({"patients": "Int64", "events": "Int64"})
+        return frame.drop(columns="events") if self.event is None else frame
 
 
 @dataclass(frozen=True, eq=False)
 class Sites(Groups):
     """Each site, scored by a model that was trained on the others."""
 
-    expected: Estimate
+    @property
+    def expected(self) -> Estimate:
+        return self.overall
 
     @cached_property
     def counted(self) -> Grouping:
@@ -155,17 +174,11 @@ class Sites(Groups):
 
     @cached_property
     def pooled(self) -> Pooled | None:
-        """The sites' primary measure, pooled as log odds with random effects."""
-        scores = [own.primary for own in self.within.values()]
-        if len(scores) < 2:
-            return None
-        values = np.array([[each.value, each.low] for each in scores]).clip(0.005, 0.995)
-        errors = np.array([each.error for each in scores]) / (values[:, 0] * (1 - values[:, 0]))
-        # Where every pair is in order a bootstrap sees no doubt, but the interval does.
-        errors = np.where(errors > 0, errors, np.maximum(-np.diff(logit(values))[:, 0] / Z, 0.5))
-        *odds, i2 = vars(random_effects(logit(values[:, 0]), errors)).values()
-        with np.errstate(invalid="ignore"):
-            return Pooled(*np.append(sigmoid(np.array(odds)), i2).tolist())
+        scores, primary = (
+            [own.primary for own in self.within.values()],
+            self.cohort.schema.outcome.primary,
+        )
+        return pool(scores, is_share=primary.by_rank) if len(scores) > 1 else None
 
     @property
     def summary(self) -> SiteSummary:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from workup.checks import novelty
 from workup.core.cohort import Cohort
-from workup.core.errors import OptionError, WorkupError
+from workup.core.errors import DataError, OptionError, WorkupError
 from workup.core.options import Options
 from workup.dataset import Dataset
 from workup.predictor.model import SavedModel
@@ -23,6 +23,7 @@ from workup.studies.validation.external_data import (
 )
 from workup.studies.validation.grouping import subgroupings
 from workup.studies.validation.groups import Groups
+from workup.studies.validation.update import Update
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,11 +33,12 @@ class SavedModelValidation:
     subgroups: tuple[Groups, ...]
     training_rows: int | None
     """With an outcome, in the table that was given as the model's own."""
+    update: Update | None = None
 
     @property
     def is_checked(self) -> bool:
         """Whether all the training patients were looked for among these."""
-        return (self.training_rows or 0) >= self.model.card.patients
+        return (self.training_rows or 0) >= self.model.card.patients_seen
 
     @cached_property
     def predictions(self) -> pd.DataFrame:
@@ -54,17 +56,21 @@ class SavedModelValidation:
 
 
 def validate_saved(
-    model: SavedModel, table: Source, training: Source | None, options: Options
+    model: SavedModel,
+    table: Source,
+    training: Source | None,
+    options: Options,
+    *,
+    update: bool = False,
 ) -> SavedModelValidation:
     card, outcome = model.card, model.schema.outcome
-    if options.prevalence and not outcome.event:
-        raise OptionError("--prevalence needs a model of two outcomes.", "Leave it out.")
+    outcome.check_options(options)
     if options.group_pattern and options.group is None:
         raise OptionError("--group-pattern needs a column to look in.", "Add --group COL.")
     named = card if options.group is None else options
-    profile = model.for_population(options.differs).profile
+    model = model.for_population(options.differs)
     reader = ExternalReader(
-        model.schema, profile, named.group, named.group_pattern, model.background.rows
+        model.schema, model.profile, named.group, named.group_pattern, model.background.rows
     )
     patients, new = reader.read(table, "The new table")
     if options.group is not None:
@@ -75,6 +81,12 @@ def validate_saved(
         whole = Cohort(model.schema, known.x, known.y, known.groups)
         before = whole.take(earlier.eligible & (whole.row_strata >= 0))
     data = reader.external(patients, new, known)
+    if data.fingerprint in (each.fingerprint for each in card.updates):
+        raise DataError(
+            "The model was updated on this table, and a model flatters itself on its own patients.",
+            "Give a table of other patients. The report of the update already has the figures for "
+            "this one, from patients whom its line had not seen.",
+        )
     if _is_training_table(model, data):
         refuse_training_table()
     result = on_another_table(
@@ -88,8 +100,15 @@ def validate_saved(
         seed=options.seed,
     )
     columns = (patients.values(str(name))[data.scored] for name in options.subgroup)
-    groups = tuple(Groups(each, result.scores) for each in subgroupings(columns, result.cohort))
-    return SavedModelValidation(model, result, groups, None if before is None else len(before))
+    name = table.name or "another table"
+    groupings = subgroupings(columns, result.cohort)
+    return SavedModelValidation(
+        model,
+        result,
+        tuple(Groups(each, result.scores, result.score) for each in groupings),
+        None if before is None else len(before),
+        Update.of(model, result, name, options.seed) if update else None,
+    )
 
 
 def training_fingerprint(dataset: Dataset) -> str:

@@ -43,11 +43,14 @@ def by_time(values: pd.Series, cohort: Cohort) -> TemporalSplit:
     cut = starts[1 + np.abs(later - LATEST).argmin()] if len(later) else np.nan
     train, test = times < cut, (first[cohort.patient] >= cut) & ~np.isnan(times)
     for side, rows in (("earlier", train), ("latest", test)):
-        if not _holds_every_stratum(cohort, rows):
+        if not _is_enough(cohort, rows):
+            outcome = cohort.schema.outcome
+            lack = f"do not hold five with each outcome ({listing(outcome.labels)})"
+            lack = lack if outcome.decides else "are too few"
             raise OptionError(
-                f"By {values.name}, the {side} patients do not hold five with each outcome "
-                f"({listing(cohort.schema.outcome.labels)}).",
-                "--time needs the date or year of each patient's entry, and enough patients.",
+                f"By {values.name}, the {side} patients {lack}.",
+                outcome.why_unscorable(cohort.y[rows])
+                or "--time needs the date or year of each patient's entry, and enough patients.",
             )
     fold = Fold(np.flatnonzero(train), np.flatnonzero(test), purpose=Purpose.LATEST)
     shared = int(counts[starts == cut][0]) >= SMALLEST_GROUP
@@ -82,19 +85,19 @@ def by_site(sites: Grouping, recorded: Bools, cohort: Cohort) -> tuple[Fold, ...
     for code in range(len(sites.labels)):
         test = sites.codes == code
         train = recorded & ~np.isin(cohort.patient, cohort.patient[test])
-        if _holds_every_stratum(cohort, test) and _holds_every_stratum(cohort, train):
+        if _is_enough(cohort, test) and _is_enough(cohort, train):
             folds.append(Fold(np.flatnonzero(train), np.flatnonzero(test), 0, code, Purpose.SITE))
     if not folds:
+        least = "five with each outcome" if cohort.schema.outcome.decides else "ten patients"
         raise OptionError(
-            f"By {sites.column}, no site can be left out: it and the rest must each hold five "
-            "patients with each outcome.",
+            f"By {sites.column}, no site can be left out: it and the rest must each hold {least}.",
             "Join small sites into regions, or leave --site out.",
         )
     return tuple(folds)
 
 
-def _holds_every_stratum(cohort: Cohort, rows: Bools) -> bool:
-    return bool(cohort.take(rows).scorable_by_stratum.min() >= SMALLEST_GROUP)
+def _is_enough(cohort: Cohort, rows: Bools) -> bool:
+    return cohort.take(rows).fewest >= SMALLEST_GROUP
 
 
 def experiments(choice: Choice, folds: Sequence[Fold]) -> list[Experiment]:

@@ -1,16 +1,16 @@
 """Every validation that the options ask for."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import pandas as pd
 
-from workup.core.cohort import Cohort
 from workup.core.experiment import Experiment
 from workup.core.resampling import Fold
 from workup.engine import Engine
 from workup.predictor.card import PerformanceDrop
 from workup.studies.comparison.result import Comparison
+from workup.studies.description import Description
 from workup.studies.final import FinalModel
 from workup.studies.setup import Choice, Setup
 from workup.studies.validation import splits
@@ -65,8 +65,11 @@ class ValidationPlan:
         return cls(
             None if options.external is None else read_external(setup),
             None if options.time is None else splits.by_time(values(options.time), cohort),
-            None if options.site is None else _sites(values(options.site), cohort),
-            subgroupings(map(values, map(str, options.subgroup)), cohort),
+            None if options.site is None else _sites(values(options.site), setup),
+            tuple(
+                _beside_table_one(each, setup)
+                for each in subgroupings(map(values, map(str, options.subgroup)), cohort)
+            ),
             tuple(ExistingScore.of(name, setup) for name in _baselines(setup)),
         )
 
@@ -91,9 +94,22 @@ class ValidationPlan:
         if self.sites:
             held_out = splits.held_out(choice, engine, self.sites[1], "Leaving each site out")
             sites = Sites(self.sites[0], comparison.scorer(*held_out), comparison.headline)
-        subgroups = tuple(Groups(each, comparison.chosen.scores) for each in self.subgroups)
+        subgroups = tuple(
+            Groups(each, comparison.chosen.scores, comparison.headline) for each in self.subgroups
+        )
         baselines = tuple(Baseline.fit(score, comparison, engine) for score in self.scores)
         return Validations(comparison, external, temporal, sites, subgroups, baselines)
+
+
+def _beside_table_one(grouping: Grouping, setup: Setup) -> Grouping:
+    if grouping.column not in setup.cohort.schema.names:
+        return grouping
+    published = {
+        line.level: tuple(cell[0] for cell in line.figures[1:] if cell)
+        for line in Description(setup.dataset).characteristics
+        if line.column.name == grouping.column and line.level
+    }
+    return replace(grouping, published=published)
 
 
 def _baselines(setup: Setup) -> list[str]:
@@ -102,6 +118,7 @@ def _baselines(setup: Setup) -> list[str]:
     return list(dict.fromkeys(map(setup.dataset.written.find, names)))
 
 
-def _sites(values: pd.Series, cohort: Cohort) -> tuple[Grouping, tuple[Fold, ...]]:
+def _sites(values: pd.Series, setup: Setup) -> tuple[Grouping, tuple[Fold, ...]]:
+    cohort = setup.cohort
     sites = Grouping.of(values, cohort, "--site", bands=False)
-    return sites, splits.by_site(sites, values.notna().to_numpy(), cohort)
+    return _beside_table_one(sites, setup), splits.by_site(sites, values.notna().to_numpy(), cohort)

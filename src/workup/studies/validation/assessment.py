@@ -1,0 +1,172 @@
+"""Predictions that something else produced, judged on a table that holds them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from workup.core.arrays import Bools, Floats
+from workup.core.cohort import Cohort
+from workup.core.errors import DataError, OptionError
+from workup.core.estimate import Estimate
+from workup.core.measure import Scores
+from workup.core.options import Options
+from workup.core.outcome import Outcome
+from workup.core.words import listing
+from workup.dataset import Dataset
+from workup.stats.scorer import Scorer
+from workup.studies.validation import scale
+from workup.studies.validation.external_data import require_enough
+from workup.studies.validation.grouping import subgroupings
+from workup.studies.validation.groups import Groups
+from workup.studies.validation.result import Performance, as_predictions
+
+ROUNDING = 0.01
+"""By which each outcome's risk may be off, so that they need not add up to exactly 1."""
+
+
+class RankScores(Scores):
+    """Of a score that is no risk: any measure that needs more than its order is undefined."""
+
+    def __getitem__(self, name: str) -> Estimate:
+        by_rank = self.cohort.schema.outcome.measures[name].by_rank
+        return super().__getitem__(name) if by_rank else self.undefined
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Assessment(Performance):
+    dataset: Dataset
+    columns: tuple[str, ...]
+    """One for each output that is `supplied`."""
+    certainty: float | None
+    """What they were divided by: 100 for per cents. None for a score that only ranks."""
+    known: Bools
+    """The rows of the dataset's cohort that have a prediction."""
+    subgroups: tuple[Groups, ...]
+
+    @property
+    def flow(self) -> dict[str, int]:
+        lost = {"no prediction": int((~self.known).sum()), "scored": len(self.cohort)}
+        return self.dataset.flow | lost
+
+    @property
+    def predictions(self) -> pd.DataFrame:
+        """Each scored row, with its prediction as it was read and its outcome. Private."""
+        outcome, predicted = self.cohort.schema.outcome, self.scores.predictions.mean()
+        own = {
+            "row": self.dataset.rows[self.known],
+            **{v.heading: predicted[:, v.output] for v in outcome.supplied if self.certainty},
+            "outcome": pd.Categorical.from_codes(self.cohort.row_strata, outcome.labels),
+        }
+        ids = self.dataset.ids[self.known].reset_index(drop=True)
+        ids = ids.rename(columns={name: f"input_{name}" for name in own})
+        return ids.assign(**own)
+
+
+def assess(dataset: Dataset, names: Sequence[str], options: Options) -> Assessment:
+    whole, outcome = dataset.cohort, dataset.cohort.schema.outcome
+    outcome.check_options(options)
+    if scale.has_unknown_horizon(dataset, options.horizon):
+        raise OptionError(
+            f"{outcome.target} is a time to an event, and nothing says by when {names[0]} is the "
+            "risk.",
+            "Add --horizon T, with the time for which it was made. To ignore the follow-up, give "
+            "--outcome-kind classes.",
+        )
+    columns = _in_order(outcome, [dataset.written.find(name) for name in names])
+    values = np.column_stack([scale.as_numbers(dataset.values(c), "--risk") for c in columns])
+    known = np.asarray(~np.isnan(values).any(axis=1))
+    require_enough(whole.take(known), f"{known.sum():,} of {len(known):,} rows have a prediction")
+    certainty = _certainty(dataset, columns, values[known], options.prevalence or whole.rate)
+    outcome, predicted = outcome.from_supplied(
+        values[known] / certainty if certainty else _ranks(values[known], len(outcome.supplied))
+    )
+    cohort = replace(whole.take(known), schema=replace(whole.schema, outcome=outcome))
+    threshold = _threshold(cohort, options, certainty)
+    weights = Scorer(cohort, options.seed, prevalence=options.prevalence).weights
+    kind = Scores if certainty else RankScores
+    scores = kind(as_predictions(cohort, predicted), weights, threshold)
+    groupings = subgroupings((dataset.values(str(n))[known] for n in options.subgroup), cohort)
+    groups = tuple(Groups(each, scores, scores.primary) for each in groupings)
+    return Assessment(
+        scores, threshold, options.prevalence, dataset, columns, certainty, known, groups
+    )
+
+
+def _in_order(outcome: Outcome, columns: list[str]) -> tuple[str, ...]:
+    """The risks of several outcomes are told apart by their names, and those of times by order."""
+    views = outcome.supplied
+    if len(columns) == len(outcome.views) == 1 and not outcome.event:
+        return tuple(columns)
+    if len(set(columns)) != len(views):
+        wanted = listing((view.subject for view in views), 12)
+        one = (
+            "" if outcome.event or not outcome.decides else " Or name one outcome with --positive."
+        )
+        raise OptionError(
+            f"--risk needs a column for {'each of ' if len(views) > 1 else ''}{wanted}, and names "
+            f"{len(set(columns))}.",
+            f"Give --risk once for each.{one}" if len(views) > 1 else "Assess one at a time.",
+        )
+    if outcome.event:
+        return tuple(columns)
+    labels = sorted((view.label for view in views), key=len, reverse=True)
+    named = {
+        next((k for k in labels if column.casefold().endswith(k.casefold())), ""): column
+        for column in columns
+    }
+    if named.keys() != {*labels}:
+        raise OptionError(
+            "The names of the --risk columns do not say which outcome each is for.",
+            f"End each name with its outcome, as in {listing(view.heading for view in views)}.",
+        )
+    return tuple(named[view.label] for view in views)
+
+
+def _certainty(
+    dataset: Dataset, columns: tuple[str, ...], values: Floats, rate: float
+) -> float | None:
+    outcome = dataset.cohort.schema.outcome
+    if not np.ptp(values, axis=0).any():
+        raise DataError(f"{columns[0]} is the same for every patient.", "Name another --risk.")
+    if not outcome.predicts_risks:
+        return 1
+    if len(columns) < len(outcome.supplied):  # One score, for levels in an order.
+        return None
+    if not outcome.event:
+        total = 100 if np.median(values.sum(axis=1)) > 10 else 1
+        is_off = abs(values.sum(axis=1) / total - 1) > ROUNDING * len(columns)
+        if is_off.any() or values.min() < 0:
+            raise DataError(
+                f"{listing(columns)} are not risks that add up to 1, or to 100, in every row.",
+                "Give the risk of each outcome itself, or name one outcome with --positive.",
+            )
+        return total
+    first, *others = (scale.certainty(name, dataset, rate, declared=True) for name in columns)
+    if others and (first is None or {*others} != {first}):
+        raise DataError(
+            f"{listing(columns)} are not all risks on one scale.",
+            "Write them all as fractions, or assess one horizon at a time.",
+        )
+    return first
+
+
+def _ranks(values: Floats, width: int) -> Floats:
+    """As risks, which the measures of ranking take: of the event, or of the highest of several
+    levels against the lowest."""
+    risks = np.zeros((len(values), width))
+    ranks = pd.Series(values[:, 0]).rank() / (len(values) + 1)
+    risks[:, 0], risks[:, -1] = 1 - ranks, ranks
+    return risks
+
+
+def _threshold(cohort: Cohort, options: Options, certainty: float | None) -> float | None:
+    if options.threshold and not certainty:
+        raise OptionError(
+            "--threshold is a risk, and the column was read as a score that only ranks patients.",
+            "Leave it out. If the column is a risk in per cent, add --units.COL %.",
+        )
+    if not (cohort.schema.outcome.event and certainty):
+        return None
+    return options.threshold or options.prevalence or float(f"{cohort.rate:.3g}")
