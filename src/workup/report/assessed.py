@@ -22,6 +22,7 @@ from workup.report.sections import judgement
 from workup.report.sections.groups import GroupsReport, subgroups_frame, subgroups_section
 from workup.report.standalone import Standalone
 from workup.report.summary import FORMAT, plain
+from workup.report.worries import worst_first
 from workup.studies.validation.assessment import Assessment
 
 if TYPE_CHECKING:
@@ -107,8 +108,7 @@ class Assessed(Standalone, Part[Assessment]):
             *(finding for groups in self._subgroups for finding in groups.findings()),
             Finding("overlap-unchecked", (), UNSEEN, level="note"),
         ]
-        labelled = map(labels_of(dataset).finding, every)
-        return tuple(sorted(labelled, key=lambda finding: finding.level == "note"))
+        return worst_first(map(labels_of(dataset).finding, every))
 
     def _bears_on_it(self, finding: Finding) -> bool:
         """Of the other columns, only those that tell the patients apart were used."""

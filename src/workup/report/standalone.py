@@ -70,5 +70,9 @@ class Standalone(ABC):
     def __repr__(self) -> str:
         """Of a finding that repeats the verdict, only its advice."""
         said = self.verdict
-        found = (paragraph("" if f.message in said else f.message, f.advice) for f in self.findings)
+
+        def news(message: str) -> str:
+            return "" if all(part in said for part in message.split(". ")) else message
+
+        found = (paragraph(news(finding.message), finding.advice) for finding in self.findings)
         return "\n".join([*self.sentences, *(f"- {text}" for text in found if text)])

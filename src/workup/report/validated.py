@@ -18,6 +18,7 @@ from workup.report.sections.update import FILE, UpdateReport
 from workup.report.sections.validation import ValidationReport
 from workup.report.standalone import Standalone
 from workup.report.summary import FORMAT, plain
+from workup.report.worries import worst_first
 from workup.studies.validation.result import Performance
 from workup.studies.validation.saved import SavedModelValidation
 
@@ -46,12 +47,10 @@ class Validated(Standalone, Part[SavedModelValidation]):
     @property
     def sentences(self) -> list[str]:
         headline, *rest = self._main.sentences
-        doubt = "Be wary: the model may have been trained on them." if self._is_suspect else ""
+        doubt = (
+            "Be wary: the model may have been trained on them." if self.numbers.is_suspect else ""
+        )
         return [paragraph(headline, doubt), *rest, *([self.update.verdict] if self.update else [])]
-
-    @property
-    def _is_suspect(self) -> bool:
-        return not self.numbers.is_checked and self.numbers.validation.change == "higher"
 
     @property
     def findings(self) -> tuple[Finding, ...]:
@@ -61,9 +60,7 @@ class Validated(Standalone, Part[SavedModelValidation]):
         found += [finding for groups in self._subgroups for finding in groups.findings()]
         if not self.numbers.is_checked:
             found.append(self._unchecked())
-        return tuple(
-            sorted(map(self._labelled, found), key=lambda finding: finding.level == "note")
-        )
+        return worst_first(map(self._labelled, found))
 
     def _labelled(self, finding: Finding) -> Finding:
         return self.numbers.model.schema.labels.finding(finding)
@@ -71,7 +68,7 @@ class Validated(Standalone, Part[SavedModelValidation]):
     def _unchecked(self) -> Finding:
         model, rows = self.numbers.model, self.numbers.training_rows
         message = "It was not checked whether the model was trained on any of these patients"
-        if self._is_suspect:
+        if self.numbers.is_suspect:
             message += (
                 f", and the unexpectedly high {model.schema.outcome.primary.title} suggests so"
             )
@@ -82,7 +79,7 @@ class Validated(Standalone, Part[SavedModelValidation]):
                 f"--training has {rows:,} rows with an outcome, and the model learned from "
                 f"{model.card.patients_seen:,} patients: give that whole table."
             )
-        is_warning = self._is_suspect or rows is not None
+        is_warning = self.numbers.is_suspect or rows is not None
         return Finding(
             "overlap-unchecked", (), f"{message}.", advice, "warning" if is_warning else "note"
         )
@@ -112,7 +109,7 @@ class Validated(Standalone, Part[SavedModelValidation]):
             self.sentences,
             Gauge(outcome, validation.score.interval) if validation.is_independent else None,
             self.findings,
-            alarming=self._main.result.level == "warning" or self._is_suspect,
+            alarming=self._main.result.level == "warning" or self.numbers.is_suspect,
         )
         sections = [self._main.section, *([self.update.section] if self.update else [])]
         if self._subgroups:

@@ -110,6 +110,10 @@ def test_what_no_line_can_mend_is_refused(model, training):
         workup.validate(model, scrambled(new, new.index), update=True)
     with pytest.raises(DataError, match="trained on these patients"):
         workup.validate(model, training[1:], training=training, update=True)
+    risk = model.predict(new).risk
+    too_good = new.assign(outcome=np.where(risk > risk.median(), "Yes", "No"))
+    with pytest.raises(DataError, match="with --training"):
+        workup.validate(model, too_good, update=True)
 
 
 def test_the_command_writes_the_model_and_never_over_the_one_that_it_read(tmp_path, capsys):

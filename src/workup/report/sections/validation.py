@@ -145,7 +145,7 @@ class ValidationReport(Part[Validation]):
             Folded("Each predictor beside training", [_shift(found)]),
             Folded("Which rows were scored", [Table(f"{name}-flow", "Rows.", flow[flow.rows > 0])]),
         ]
-        return Section(name, capital(WHERE[name]), self.headline, blocks)
+        return Section(name, capital(WHERE[name]), self.headline, blocks, f"{name}-calibration")
 
 
 def _on_table(found: ExternalValidation) -> Iterator[Finding]:

@@ -101,13 +101,14 @@ def _in_order(outcome: Outcome, columns: list[str]) -> tuple[str, ...]:
         return tuple(columns)
     if len(set(columns)) != len(views):
         wanted = listing((view.subject for view in views), 12)
-        one = (
-            "" if outcome.event or not outcome.decides else " Or name one outcome with --positive."
-        )
         raise OptionError(
             f"--risk needs a column for {'each of ' if len(views) > 1 else ''}{wanted}, and names "
             f"{len(set(columns))}.",
-            f"Give --risk once for each.{one}" if len(views) > 1 else "Assess one at a time.",
+            "Assess one at a time."
+            if len(views) == 1
+            else "Give --risk once for each, in that order."
+            if outcome.event
+            else "Give --risk once for each, or name one outcome with --positive.",
         )
     if outcome.event:
         return tuple(columns)

@@ -1,7 +1,7 @@
 """A saved model on another table, after its run is over."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -39,6 +39,11 @@ class SavedModelValidation:
     def is_checked(self) -> bool:
         """Whether all the training patients were looked for among these."""
         return (self.training_rows or 0) >= self.model.card.patients_seen
+
+    @property
+    def is_suspect(self) -> bool:
+        """Better than expected, on patients whom the model may have been trained on."""
+        return not self.is_checked and self.validation.change == "higher"
 
     @cached_property
     def predictions(self) -> pd.DataFrame:
@@ -100,14 +105,20 @@ def validate_saved(
         seed=options.seed,
     )
     columns = (patients.values(str(name))[data.scored] for name in options.subgroup)
-    name = table.name or "another table"
     groupings = subgroupings(columns, result.cohort)
-    return SavedModelValidation(
-        model,
-        result,
-        tuple(Groups(each, result.scores, result.score) for each in groupings),
-        None if before is None else len(before),
-        Update.of(model, result, name, options.seed) if update else None,
+    groups = tuple(Groups(each, result.scores, result.score) for each in groupings)
+    found = SavedModelValidation(model, result, groups, None if before is None else len(before))
+    if not update:
+        return found
+    if found.is_suspect:
+        raise DataError(
+            f"The {outcome.primary.title} here is {result.score}, well above the expected "
+            f"{card.headline.value:.2f}, as if the model had been trained on these patients. An "
+            "update would make it too sure of itself.",
+            "Give the whole training table with --training, so that its patients are left out.",
+        )
+    return replace(
+        found, update=Update.of(model, result, table.name or "another table", options.seed)
     )
 
 

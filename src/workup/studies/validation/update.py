@@ -119,21 +119,18 @@ def _development(scores: Scores) -> Development:
 
 
 def _refuse_unfit(validation: ExternalValidation) -> None:
-    cure = "Leave out --update to see the validation."
+    fault = ""
     if not validation.is_independent:
-        raise DataError("The model was trained on these patients, so they cannot update it.", cure)
-    if not validation.is_in_order:
+        fault = "the model was trained on these patients"
+    elif not validation.is_in_order:
         title = validation.cohort.schema.outcome.primary.title
+        fault = f"its {title} here is {validation.score}, which no recalibration can mend"
+    elif validation.cohort.fewest < LEAST:
+        fault = f"that takes {2 * LEAST} patients, and {LEAST} with each outcome"
+    if fault:
         raise DataError(
-            f"On this table the {title} is {validation.score}: the model was not shown to put "
-            "these patients in order, and no recalibration can mend that.",
-            cure,
-        )
-    if validation.cohort.fewest < LEAST:
-        raise DataError(
-            f"These patients are too few to update the model: that takes {2 * LEAST}, and {LEAST} "
-            "with each outcome.",
-            cure,
+            f"This table cannot update the model: {fault}.",
+            "Leave out --update to see the validation.",
         )
     if validation.assumed_prevalence and not validation.prevalence:
         raise OptionError(
