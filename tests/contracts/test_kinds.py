@@ -136,7 +136,6 @@ def test_another_kind_goes_through_a_default_run(run_numbers, tmp_path):
         ("prevalence", 0.1, "--prevalence needs"),
         ("threshold", 0.3, "--threshold needs"),
         ("sensitivity", 0.9, "--sensitivity needs"),
-        ("baseline", "age", "--baseline needs"),
         ("voting", "hard", "--voting hard needs"),
         ("generators", "cart,weights", "weights needs an outcome of classes"),
         ("augment", "smote", "smote needs an outcome of classes"),

@@ -59,7 +59,8 @@ def test_measures_agree_with_scikit_learn_in_any_unit(offset, unit):
     p = offset + unit * (0.6 * ROWS.y + rng_for(0).normal(0.5, 1, 300))
     predicted = p[:, None] + unit * np.array([0, -2, 1])
     scores = Scorer(replace(ROWS, y=y), draws=20)(as_predictions(replace(ROWS, y=y), predicted))
-    assert {name: each.value for name, each in scores.all().items()} == pytest.approx(
+    found = {name: each.value for name, each in scores.all().items() if name != "ici"}
+    assert found == pytest.approx(
         {
             "r2": metrics.r2_score(y, p),
             "rmse": metrics.root_mean_squared_error(y, p),

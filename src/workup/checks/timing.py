@@ -48,7 +48,7 @@ WORDING: Messages = {
     ),
     "dominant-column": (
         "warning",
-        "Most of the result may rest on {columns}.",
+        "Far more closely tied to the outcome than any other predictor: {columns}.",
         "Check that it is known at the moment of prediction. If not, add --drop {first}.",
     ),
 }

@@ -83,6 +83,11 @@ class Cohort:
         strata = np.where(self.schema.outcome.scorable(self.y), self.row_strata, -1)
         return patients_by_code(strata, self.patient, len(self.schema.outcome.labels))
 
+    @property
+    def fewest(self) -> int:
+        """The patients on whom a figure of these rows rests: see `Outcome.fewest`."""
+        return self.schema.outcome.fewest(self.scorable_by_stratum)
+
     def take(self, rows: Ints | Bools) -> "Cohort":
         weights = None if self.weights is None else self.weights[rows]
         return Cohort(self.schema, self.x[rows], self.y[rows], self.groups[rows], weights)

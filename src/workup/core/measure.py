@@ -46,6 +46,8 @@ class Measure:
     """Where a value between the extremes is the best."""
     by_view: bool = False
     """Whether its mean over several views hides their faults, so that no table shows it."""
+    by_rank: bool = False
+    """Whether it is a share that rests on the order of the predictions alone."""
 
     def gain(self, new: Estimate, old: Estimate) -> Estimate:
         """Above zero where `new` is the better."""

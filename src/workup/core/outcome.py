@@ -144,6 +144,15 @@ class Outcome(Protocol):
         """The rows that the measures can count: for a time, not those who left too soon."""
         return np.ones(len(y), dtype=bool)
 
+    def fewest(self, counts: Ints) -> int:
+        """The patients on whom a figure rests, from those in each stratum: the smallest count,
+        unless the strata are only bands of one scale, some of which a sample may lack."""
+        return int(counts.min())
+
+    def why_unscorable(self, y: Y) -> str:
+        """The cure, where these rows are too few for a reason of this kind's own."""
+        return ""
+
     def rate(self, y: Y, weights: Floats | None = None) -> float:
         """The risk of the `event` among these rows."""
         return float(np.average(self.cases(y), weights=weights))
@@ -173,7 +182,8 @@ class Outcome(Protocol):
     def check_options(self, options: Options) -> None:
         """Refuses those that do not apply."""
         for name in ("threshold", "sensitivity", "prevalence", "baseline"):
-            if getattr(options, name) is not None and not self.event:
+            is_suited = len(self.views) == 1 if name == "baseline" else self.event
+            if getattr(options, name) is not None and not is_suited:
                 raise self.lacking_event(f"--{name}")
         if options.voting == "hard" and not self.has_hard_vote:
             raise OptionError(
@@ -211,6 +221,21 @@ class Outcome(Protocol):
         `weight` is the patients over the rows. At 0 it corrects nothing, and only fills in what
         the predictions lack, such as an interval.
         """
+
+    def update(self, predicted: Floats, y: Y, weight: float = 1.0) -> Link:
+        """As `calibration`, for another population: nothing says that its level is the old one."""
+        return self.calibration(predicted, y, weight)
+
+    # Predictions from elsewhere
+
+    @property
+    def supplied(self) -> tuple[View, ...]:
+        """The outputs of which another source must give a column each."""
+        return self.views
+
+    def from_supplied(self, columns: Floats) -> tuple["Outcome", Floats]:
+        """Those columns as predictions, and the outcome whose outputs they are."""
+        return self, columns
 
     # Predicting
 

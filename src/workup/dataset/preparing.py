@@ -82,7 +82,7 @@ def prepare(
         flow=flow,
         with_leaks=with_leaks,
         dominant=tuple(screening.notices.columns["dominant-column"]),
-        name=Path(path.name.removesuffix(".gz")).stem if path else "table",
+        name=opened.origin.name or "table",
         written=opened.written,
         file_digest=_digest(path) if path else "",
         dictionary=proposed(screening, cohort.schema, rules),
@@ -103,7 +103,8 @@ def _require_enough(column: OutcomeColumn, screening: Screening, refuse: bool) -
         if refuse or not screening.predictors:
             raise DataError(found[0].message, found[0].advice)
     if not screening.predictors:
-        reasons = listing(f"{name} ({why})" for name, why in screening.notices.excluded.items())
+        excluded = screening.notices.excluded.items()
+        reasons = listing(f"{name} ({why})" for name, why in excluded if why != "not-listed")
         raise DataError(
             f"No usable predictor is left. Set aside: {reasons}."
             if reasons

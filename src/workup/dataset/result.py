@@ -34,7 +34,7 @@ class Dataset:
     with_leaks: Cohort | None
     """The same rows, with the columns that the checks found to be known only later."""
     dominant: tuple[str, ...]
-    """The predictors that may carry most of the result."""
+    """The predictors that go with the outcome far more than any other does."""
     name: str
     written: RawTable
     file_digest: str

@@ -33,6 +33,7 @@ class ValidationSummary:
     change: str
     """`lower`, `higher` or `similar`."""
     is_independent: bool
+    rows: int = 0
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,18 @@ class PerformanceDrop:
     name: str
     """`external`, `temporal` or `sites`."""
     score: Interval
+
+
+@dataclass(frozen=True)
+class UpdateSummary:
+    """A recalibration of the finished model, for the patients of another table."""
+
+    table: str
+    """Its name, without a folder."""
+    patients: int
+    development: Development
+    """Those patients, and how the model did on them through lines that had not seen them."""
+    fingerprint: str
 
 
 @dataclass(frozen=True)
@@ -74,6 +87,12 @@ class Card:
     """The leading predictors that nobody has confirmed to be known at the moment of predicting."""
     fingerprint: str = ""
     """Of the training rows as a whole, by which a validation knows them again."""
+    updates: tuple[UpdateSummary, ...] = ()
+    """In order. `headline` is then that of the last."""
+
+    @property
+    def patients_seen(self) -> int:
+        return self.patients + sum(update.patients for update in self.updates)
 
     @property
     def notice(self) -> str:

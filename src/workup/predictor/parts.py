@@ -33,6 +33,7 @@ PARTS: dict[str, type] = {
     "card": card.Card,
     "development": card.Development,
     "validation": card.ValidationSummary,
+    "update": card.UpdateSummary,
     "sites": card.SiteSummary,
     "drop": card.PerformanceDrop,
     "interval": Interval,

@@ -44,6 +44,8 @@ def _on_chance(outcome: Outcome, score: Interval) -> str:
         return (
             " That is clearly worse than chance: check the outcome's coding, which may be reversed."
         )
+    if outcome.primary.is_below_chance(score):
+        return f" That is clearly worse than {wording(outcome).chance}."
     return f" {capital(wording(outcome).chance)} could have given that."
 
 
@@ -67,9 +69,15 @@ def condition(model: SavedModel) -> str:
 
 
 def performance(
-    outcome: Outcome, score: Interval, condition: str = "", by_view: Sequence[Interval] = ()
+    outcome: Outcome,
+    score: Interval,
+    condition: str = "",
+    by_view: Sequence[Interval] = (),
+    *,
+    fell: bool = False,
 ) -> str:
-    """`by_view` holds the figures of which `score` is the mean, if it is one."""
+    """`by_view` holds the figures of which `score` is the mean, if it is one. Nobody is told to
+    expect a figure that `fell` elsewhere."""
     measure, words = outcome.primary, wording(outcome)
     title = f"a mean {measure.title} of" if by_view else measure.title
     if not measure.beats_chance(score):
@@ -80,6 +88,12 @@ def performance(
     meaning = words.meaning(outcome, score.value)
     expect = f"{capital(condition)}, expect" if condition else "Expect"
     each = f": {_each(outcome, by_view)}" if by_view else ""
+    if fell:
+        return (
+            f"Within its own table it reached {title} {_quoted(score)}{each}"
+            f"{condition and f', {condition}'}. Plan on the lower figure for patients from another "
+            "place or time."
+        )
     return f"{expect} {title} {_quoted(score)} on new patients like these{each}. {meaning}"
 
 
@@ -116,7 +130,8 @@ def on_validation(outcome: Outcome, found: ValidationSummary) -> str:
         is_near = abs(found.score.value - found.expected) < NEAR
         how = "in line with" if is_near else "not shown to differ from"
     doubt = _on_chance(outcome, found.score)
-    return f"On {whom(found)} {figures}, {how} the {found.expected:.2f} expected.{doubt}"
+    rows = f" ({found.rows:,} rows)" if found.rows > found.patients else ""
+    return f"On {whom(found)}{rows} {figures}, {how} the {found.expected:.2f} expected.{doubt}"
 
 
 def on_sites(outcome: Outcome, found: SiteSummary) -> str:
@@ -155,7 +170,8 @@ def statements(model: SavedModel) -> dict[str, str]:
     """Every sentence of the card, by its subject."""
     card, schema, outcome = model.card, model.schema, model.schema.outcome
     if not (development := card.development):
-        return dict(card.quoted)
+        question = {name: text for name, text in card.quoted.items() if name == "question"}
+        return question | _on_update(model) if card.updates else dict(card.quoted)
     source = (
         f"from {counted(len(schema.columns), 'predictor')} in {counted(card.patients, 'patient')}"
     )
@@ -166,7 +182,9 @@ def statements(model: SavedModel) -> dict[str, str]:
             wording(outcome).question(schema, development, card.patients, source),
             _on_prevalence(card.prevalence),
         ),
-        "performance": performance(outcome, card.headline, condition(model), development.by_view),
+        "performance": performance(
+            outcome, card.headline, condition(model), development.by_view, fell=bool(card.drop)
+        ),
         "certainty": certainty(development),
         "practice": wording(outcome).in_practice(development, card.patients, model.threshold),
         **{each.name: on_validation(outcome, each) for each in card.validations},
@@ -178,4 +196,21 @@ def statements(model: SavedModel) -> dict[str, str]:
     if drop := card.drop:
         figures = f"{outcome.primary.title} {_quoted(drop.score)}.{_on_chance(outcome, drop.score)}"
         said["setback"] = f"The model did worse {WHERE[drop.name]}: {figures}"
-    return said
+    return said | _on_update(model) if card.updates else said
+
+
+def _on_update(model: SavedModel) -> dict[str, str]:
+    """In place of the sentences about the risks that it gave before."""
+    card, outcome, last = model.card, model.schema.outcome, model.card.updates[-1]
+    tables = (f"the {counted(u.patients, 'patient')} of {u.table}" for u in card.updates)
+    return {
+        "performance": performance(
+            outcome, card.headline, condition(model), last.development.by_view
+        ),
+        "certainty": (
+            f"The model was recalibrated on {', and then on '.join(tables)}, and is for patients "
+            "like those. Its figures come from them, each through a line that had not seen that "
+            f"patient ({scheme_in_words(last.development.scheme)})."
+        ),
+        "practice": wording(outcome).in_practice(last.development, last.patients, model.threshold),
+    }

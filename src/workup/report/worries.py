@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from workup.core.findings import Finding
 
 CONSEQUENCES = {
-    "there is no result": "no-signal",
+    "there is no result": "no-signal reversed",
     "it is no validation": "overlap",
     "it does not hold": "external-validation temporal-validation site-validation "
     "worse-than-baseline",

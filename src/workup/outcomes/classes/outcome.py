@@ -12,9 +12,11 @@ from workup.core.arrays import Bools, Floats, Ints, PredictFunction
 from workup.core.cohort import Cohort
 from workup.core.errors import DataError, ModelError, OptionError, nearest
 from workup.core.findings import Finding
+from workup.core.logistic import probabilities
 from workup.core.measure import View
 from workup.core.outcome import ExactShapley, Outcome
 from workup.core.protocols import Fitted, Learner
+from workup.core.regression import Link
 from workup.core.schema import Column
 from workup.core.words import listing
 from workup.models.encoding import Encoder
@@ -24,6 +26,7 @@ from workup.outcomes.classes.catalogue import FAMILIES, VOTERS, by_name
 from workup.outcomes.classes.exact_shapley import exact_route
 from workup.outcomes.classes.labels import BorderlineLabels, FlipLabels, MissedDiagnoses
 from workup.outcomes.classes.measures import MEASURES
+from workup.outcomes.classes.multinomial import MultinomialLine
 from workup.outcomes.classes.networks import NETWORKS, network
 from workup.outcomes.classes.own import own_classifier
 from workup.outcomes.classes.regression import AgainstRest
@@ -143,6 +146,12 @@ class Classes(Outcome):
 
     def calibration(self, held_out: Floats, y: Ints, weight: float = 1.0) -> LogisticLine:
         return LogisticLine.of(held_out, y, weight)
+
+    def update(self, predicted: Floats, y: Ints, weight: float = 1.0) -> Link:
+        return (LogisticLine if self.event else MultinomialLine).of(predicted, y, weight)
+
+    def from_supplied(self, columns: Floats) -> tuple[Outcome, Floats]:
+        return self, probabilities(columns)
 
     def check_predictions(self, predicted: Floats) -> None:
         if not (np.abs(predicted.sum(axis=1) - 1) < 1e-4).all():

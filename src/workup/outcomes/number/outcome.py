@@ -122,6 +122,9 @@ class Continuous(Outcome):
         """Its strata are only for sampling: every patient adds alike, as in four equal classes."""
         return int(counts.sum()) // 4
 
+    def fewest(self, counts: Ints) -> int:
+        return int(counts.sum()) // 2
+
     def observed(self, y: Floats) -> Floats:
         return np.tile(y[:, None], 3)
 
@@ -163,6 +166,16 @@ class Continuous(Outcome):
     def calibration(self, held_out: Floats, y: Floats, weight: float = 1.0) -> IntervalLine:
         line = IntervalLine.of(held_out[:, 0], self._tamed(y), weight)
         return replace(line, floor=self.floor, ceiling=self.ceiling)
+
+    def update(self, predicted: Floats, y: Floats, weight: float = 1.0) -> IntervalLine:
+        shift = float(np.mean(y - predicted[:, 0]))
+        line = IntervalLine.of(predicted[:, 0] + shift, y, weight)
+        intercept = line.intercept + line.slope * shift
+        return replace(line, intercept=intercept, floor=self.floor, ceiling=self.ceiling)
+
+    def from_supplied(self, columns: Floats) -> tuple[Outcome, Floats]:
+        """They have no interval."""
+        return self, columns * [1, np.nan, np.nan]
 
     def check_predictions(self, predicted: Floats) -> None:
         if not np.isfinite(predicted).all():

@@ -15,6 +15,8 @@ from workup.outcomes.ordered.regression import CumulativeLogit
 EDGE = 1e-4
 PRIOR_SD = 0.3
 """Of the normal priors on the logarithm of the slope, and on the shift at each cut."""
+ELSEWHERE_SD = 2.0
+"""Of that shift in another population. It only keeps a level that nobody had from vanishing."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,13 +25,13 @@ class ParallelLines(Link):
     slope: float
 
     @classmethod
-    def of(cls, held_out: Floats, y: Ints, weight: float = 1.0) -> Self:
+    def of(cls, held_out: Floats, y: Ints, weight: float = 1.0, shift_sd: float = PRIOR_SD) -> Self:
         """Each row counts `weight` times against the priors. A patient's cuts say much the same
         about the slope, so for that they count as the root of their number."""
         scores = logit(at_cuts(held_out), EDGE)
         centres, cuts = scores.mean(axis=0), scores.shape[1]
         apart, cases = scores - centres, reached(y, cuts + 1)
-        priors = np.append(np.ones(cuts), np.sqrt(cuts)) / PRIOR_SD**2
+        priors = np.append(np.full(cuts, shift_sd**-2), np.sqrt(cuts) / PRIOR_SD**2)
         at = np.zeros(cuts + 1)
         for _ in range(20):  # Newton's method, in short steps.
             scaled = np.exp(at[-1]) * apart

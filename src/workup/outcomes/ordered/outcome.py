@@ -20,7 +20,7 @@ from workup.models.family import FamilyLearner
 from workup.outcomes.classes.outcome import Classes
 from workup.outcomes.number import permutation
 from workup.outcomes.number.outcome import small_sample
-from workup.outcomes.ordered.calibration import ParallelLines
+from workup.outcomes.ordered.calibration import ELSEWHERE_SD, ParallelLines
 from workup.outcomes.ordered.catalogue import (
     CLASSIFIERS,
     FAMILIES,
@@ -105,6 +105,11 @@ class Ordered(Outcome):
         """Every level adds to the comparison of those below the middle with the rest."""
         return int(min(counts[: self.middle].sum(), counts[self.middle :].sum()))
 
+    def fewest(self, counts: Ints) -> int:
+        """On the smaller side of the cut that parts them most evenly."""
+        below = counts.cumsum()
+        return int(np.minimum(below, below[-1] - below).max())
+
     def observed(self, y: Ints) -> Floats:
         return from_cuts(reached(y, len(self.labels)))
 
@@ -136,6 +141,17 @@ class Ordered(Outcome):
 
     def calibration(self, held_out: Floats, y: Ints, weight: float = 1.0) -> ParallelLines:
         return ParallelLines.of(held_out, y, weight)
+
+    def update(self, predicted: Floats, y: Ints, weight: float = 1.0) -> ParallelLines:
+        return ParallelLines.of(predicted, y, weight, shift_sd=ELSEWHERE_SD)
+
+    @property
+    def supplied(self) -> tuple[View, ...]:
+        return self.outputs[: len(self.labels)]
+
+    def from_supplied(self, columns: Floats) -> tuple[Outcome, Floats]:
+        shares = columns / columns.sum(axis=1, keepdims=True)
+        return self, shares @ self.observed(np.arange(len(self.labels)))
 
     def check_predictions(self, predicted: Floats) -> None:
         self.classes.check_predictions(predicted[:, : len(self.labels)])

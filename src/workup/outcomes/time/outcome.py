@@ -11,7 +11,7 @@ import pandas as pd
 from workup.core.arrays import Bools, Floats, Ints, PredictFunction
 from workup.core.cohort import Cohort
 from workup.core.errors import ModelError, OptionError
-from workup.core.findings import Finding
+from workup.core.findings import SMALLEST_GROUP, Finding
 from workup.core.measure import View
 from workup.core.options import Options
 from workup.core.outcome import Outcome, Rewritten
@@ -19,7 +19,7 @@ from workup.core.protocols import Fitted, Learner
 from workup.core.schema import Column
 from workup.models.family import FamilyLearner
 from workup.outcomes.classes.outcome import Classes
-from workup.outcomes.time import size
+from workup.outcomes.time import round_times, size
 from workup.outcomes.time.calibration import HazardLine
 from workup.outcomes.time.catalogue import FAMILIES, VOTERS
 from workup.outcomes.time.censoring import Censoring, censoring_weights, everyone, is_case, is_known
@@ -137,6 +137,14 @@ class TimeToEvent(Outcome):
         known = is_known(y, self.horizons[0])
         return known if (y[:, 0] >= self.horizons[0]).any() or known.all() else self.cases(y)
 
+    def why_unscorable(self, y: Floats) -> str:
+        if not len(y) or np.count_nonzero(y[:, 0] >= self.horizons[0]) >= SMALLEST_GROUP:
+            return ""
+        said = f"Fewer than five of them were followed until {self.followup.span(self.horizons[0])}"
+        earlier = round_times.default_horizon(y, self.followup.column.unit) if y[:, 0].any() else 0
+        can_tell = min(np.sum(y[:, 0] >= earlier), is_case(y, earlier).sum()) >= SMALLEST_GROUP
+        return f"{said}: try --horizon {earlier:g}." if can_tell else f"{said}."
+
     def rate(self, y: Floats, weights: Floats | None = None) -> float:
         return float(incidence(y, self.times[:1], weights)[0])
 
@@ -193,6 +201,21 @@ class TimeToEvent(Outcome):
 
     def calibration(self, held_out: Floats, y: Floats, weight: float = 1.0) -> HazardLine:
         return HazardLine.of(held_out, y, self, weight)
+
+    def update(self, predicted: Floats, y: Floats, weight: float = 1.0) -> HazardLine:
+        """A time with few events before it, or few patients after, is moved as the nearest is."""
+        line, times = self.calibration(predicted, y, weight), self.times
+        sizes = [min(is_case(y, time).sum(), np.sum(y[:, 0] >= time)) for time in times]
+        told = np.union1d(0, np.flatnonzero(np.array(sizes) >= SMALLEST_GROUP))
+        nearest = told[abs(times[:, None] - times[told]).argmin(axis=1)]
+        return replace(line, intercept=line.intercept[nearest])
+
+    @property
+    def supplied(self) -> tuple[View, ...]:
+        return self.reported
+
+    def from_supplied(self, columns: Floats) -> tuple[Outcome, Floats]:
+        return replace(self, grid=()), columns
 
     def check_predictions(self, predicted: Floats) -> None:
         rises = np.diff(predicted[:, np.argsort(self.times)], prepend=0, append=1)

@@ -29,6 +29,11 @@ class Source:
     def path(self) -> Path | None:
         return Path(self.given).expanduser() if isinstance(self.given, str | os.PathLike) else None
 
+    @property
+    def name(self) -> str:
+        """Of its file, without folder or suffix; empty for a frame."""
+        return Path(self.path.name.removesuffix(".gz")).stem if self.path else ""
+
     def read(self) -> RawTable:
         return RawTable.joined(list(self.blocks()))
 

@@ -10,12 +10,11 @@ from workup.core.outcome import Outcome
 from workup.core.schema import Schema
 from workup.core.words import counted, listing, percent
 from workup.models.calibration import SLOPE_SD
-from workup.outcomes.classes import curves
 from workup.outcomes.classes.measures import gain_over_default
 from workup.predictor.card import Development
 from workup.report.answer import PatientWords
 from workup.report.cells import Spec
-from workup.report.classes import networks, performance, plots, size
+from workup.report.classes import networks, performance, size
 from workup.report.classes.patient import words as patient_words
 from workup.report.outcome_words import OutcomeWords
 from workup.report.regression.words import RegressionWords
@@ -46,13 +45,14 @@ class ClassWording:
     main_measures: tuple[str, ...] = ("brier", "slope")
     other_measures: Mapping[str, tuple[str, tuple[str, ...]]] = {
         "risks": ("Of the risks.", ("average_precision", "intercept", "net_benefit")),
+        "calibration": ("Of calibration.", ("observed_to_expected", "ici")),
         "decisions": ("Of the decisions.", ("sensitivity", "specificity", "ppv", "npv")),
         "agreement": (
             "Of the decisions, in all.",
             ("accuracy", "balanced_accuracy", "f1", "mcc", "kappa"),
         ),
     }
-    decimals: Mapping[str, Spec] = dict.fromkeys(("auc", "brier", "net_benefit"), ".3f")
+    decimals: Mapping[str, Spec] = dict.fromkeys(("auc", "brier", "net_benefit", "ici"), ".3f")
     noun = "risk"
     cases = "have the outcome"
     regression = RegressionWords(
@@ -140,7 +140,9 @@ class ClassWording:
     def methods(self, outcome: Outcome, draws: int) -> str:
         return (
             "We assessed discrimination by the AUC, from pairs of patients within a fold; "
-            "calibration by a plot, slope and intercept; overall accuracy by the Brier score; and "
+            "calibration by its slope and intercept, the ratio of observed to expected events, "
+            "and a restricted cubic spline curve with its integrated calibration index; "
+            "overall accuracy by the Brier score; and "
             f"clinical usefulness by net benefit. The 95% intervals come from {draws:,} bootstrap "
             "samples of patients, the same for every model."
         ) + (
@@ -150,8 +152,7 @@ class ClassWording:
         )
 
     def calibration(self, scores: Scores, threshold: float | None) -> "Figure":
-        risks = performance.by_class(curves.risk_by_outcome, scores)
-        return plots.calibration(performance.by_class(curves.calibration, scores), risks, threshold)
+        return performance.calibration(scores, threshold)()
 
     def benefit(self, scores: Scores, threshold: float | None) -> str:
         if threshold is None:

@@ -1,5 +1,6 @@
 """The sentences about a model of a number."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -12,11 +13,10 @@ from workup.core.outcome import Outcome
 from workup.core.schema import Schema
 from workup.core.words import counted
 from workup.outcomes.number.calibration import SLOPE_SD
-from workup.outcomes.number.curves import by_prediction
 from workup.predictor.card import Development
 from workup.report.blocks import Block, Section
 from workup.report.cells import Spec
-from workup.report.number import performance, plots, size
+from workup.report.number import performance, size
 from workup.report.number.patient import ValueWords
 from workup.report.number.performance import SPECS, amount
 from workup.report.outcome_words import OutcomeWords
@@ -35,7 +35,8 @@ class NumberWording:
         "intervals": (
             "Of the 95% prediction intervals, and the mean error.",
             ("coverage", "width", "intercept"),
-        )
+        ),
+        "calibration": ("Of calibration, in the outcome's units.", ("ici",)),
     }
     decimals: Mapping[str, Spec] = SPECS
     regression = RegressionWords(
@@ -95,7 +96,8 @@ class NumberWording:
     def methods(self, outcome: Outcome, draws: int) -> str:
         return (
             "We assessed accuracy by R², the root mean squared error and the mean absolute error, "
-            "and calibration by a plot, the slope, and the mean error in standard deviations of "
+            "and calibration by a restricted cubic spline curve with its integrated calibration "
+            "index, the slope, and the mean error in standard deviations of "
             "the outcome. Each patient's 95% prediction interval came from the errors on other "
             "held-out patients (cross-conformal), scaled by a line in the prediction, with each "
             f"end set apart. The 95% intervals of the measures come from {draws:,} bootstrap "
@@ -103,9 +105,7 @@ class NumberWording:
         )
 
     def calibration(self, scores: Scores, threshold: float | None) -> "Figure":
-        return plots.calibration(
-            by_prediction(scores), scores.cohort.schema.outcome.columns[0].title
-        )
+        return performance.calibration(scores)()
 
     def benefit(self, scores: Scores, threshold: float | None) -> str:
         return _errors({name: each.value for name, each in scores.all().items()})
@@ -120,8 +120,11 @@ class NumberWording:
 
 
 def _errors(measures: Mapping[str, float]) -> str:
+    misses = f"A prediction misses by {amount(measures['mae'])} on average."
+    if math.isnan(measures["width"]):
+        return misses
     return (
-        f"A prediction misses by {amount(measures['mae'])} on average. Its 95% interval is "
+        f"{misses} Its 95% interval is "
         f"{amount(measures['width'])} wide on average, and held {measures['coverage']:.0%} of the "
         "true values."
     )

@@ -14,7 +14,7 @@ from workup.core.words import percent
 from workup.outcomes.ordered.calibration import PRIOR_SD
 from workup.outcomes.ordered.measures import by_cut
 from workup.predictor.card import Development
-from workup.report.blocks import Block, Section, Text
+from workup.report.blocks import Section, Text
 from workup.report.cells import Spec
 from workup.report.classes import size
 from workup.report.classes.wording import frequencies
@@ -34,12 +34,13 @@ class OrderedWording:
     caption = "A lower ranked probability score is better; a calibration slope of 1 is ideal."
     main_measures: tuple[str, ...] = ("brier", "slope")
     other_measures: Mapping[str, tuple[str, tuple[str, ...]]] = {
+        "calibration": ("Of calibration.", ("intercept", "observed_to_expected", "ici")),
         "agreement": (
             "Of the decisions, each of which is the median level.",
             ("kappa", "level_error", "accuracy", "within_one"),
-        )
+        ),
     }
-    decimals: Mapping[str, Spec] = dict.fromkeys(("auc", "brier"), ".3f")
+    decimals: Mapping[str, Spec] = dict.fromkeys(("auc", "brier", "ici"), ".3f")
     regression = RegressionWords(
         "proportional odds",
         "odds ratio",
@@ -51,6 +52,7 @@ class OrderedWording:
 
     held_out = staticmethod(performance.held_out)
     validation = staticmethod(performance.validation)
+    side_by_side = staticmethod(performance.side_by_side)
 
     def prediction(self, value: float) -> str:
         return percent(value)
@@ -119,11 +121,6 @@ class OrderedWording:
         )
         blocks = [*found.blocks, Text(which, "note")]
         return replace(found, methods=f"{found.methods} {which}", blocks=blocks)
-
-    def side_by_side(
-        self, name: str, models: Mapping[str, Scores], threshold: float | None
-    ) -> list[Block]:
-        return []
 
     def further(self, notes: Mapping[str, Sequence[Mapping[str, Any]]]) -> list[Section]:
         return []

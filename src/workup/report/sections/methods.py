@@ -302,14 +302,14 @@ class Methods:
         if not (sites := self.evidence.validations.sites):
             return ""
         column = self.evidence.labels[sites.grouping.column]
-        pooled = f", and their {self.measure}s were pooled as log odds with random effects"
+        is_share = sites.cohort.schema.outcome.primary.by_rank
+        scale = "log odds" if is_share else f"log(1 − {self.measure})"
+        pooled = f", and their {self.measure}s were pooled as {scale} with random effects"
         small = len(sites.grouping.labels) > len(sites.within) or min(sites.grouping.codes) < 0
         return (
             f"In internal-external cross-validation by {column}, we left out "
             f"{counted(len(sites.within), 'site')} in turn{pooled if sites.pooled else ''}."
-        ) + (
-            " Sites with under five patients of some outcome were only trained on." if small else ""
-        )
+        ) + (" Sites that were too small to be scored were only trained on." if small else "")
 
     @property
     def subgroups(self) -> str:

@@ -17,7 +17,6 @@ from workup.outcomes.time.outcome import TimeToEvent
 from workup.predictor.card import Development
 from workup.report.blocks import Section
 from workup.report.cells import Spec
-from workup.report.classes import plots
 from workup.report.classes.wording import ClassWording
 from workup.report.outcome_words import OutcomeWords
 from workup.report.regression.words import RegressionWords
@@ -43,7 +42,7 @@ class TimeWording(ClassWording):
         **ClassWording.other_measures,
         "risks": (
             "Of the risks.",
-            ("scaled_brier", "observed_to_expected", "intercept", "net_benefit"),
+            ("scaled_brier", "intercept", "net_benefit"),
         ),
     }
     decimals: Mapping[str, Spec] = {**ClassWording.decimals, "harrell_c": ".3f", "uno_c": ".3f"}
@@ -146,7 +145,8 @@ class TimeWording(ClassWording):
             "inverse of the Kaplan–Meier probability of being uncensored, which assumes that "
             f"censoring is unrelated to risk.{own.competing and competing} We assessed "
             "discrimination by the cumulative/dynamic AUC and by Harrell’s and Uno’s C up to "
-            f"{by}, from pairs of patients within a fold; calibration by a plot, the {slope} "
+            f"{by}, from pairs of patients within a fold; calibration by a weighted restricted "
+            f"cubic spline curve with its integrated calibration index, the {slope} "
             f"slope and the ratio of observed ({estimator(own)}) to expected risk; overall "
             "accuracy by the Brier score; and clinical usefulness by net benefit. The 95% "
             f"intervals come from {draws:,} bootstrap samples of patients, the same for every "
@@ -155,7 +155,7 @@ class TimeWording(ClassWording):
 
     def calibration(self, scores: Scores, threshold: float | None) -> "Figure":
         by = f"by {first_horizon(performance.outcome_of(scores))}"
-        return plots.calibration(*performance.calibration(scores, by), threshold)
+        return performance.calibration(scores, threshold, by)()
 
     def further(self, notes: Mapping[str, Sequence[Mapping[str, Any]]]) -> list[Section]:
         return []
