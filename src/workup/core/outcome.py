@@ -129,10 +129,6 @@ class Outcome(Protocol):
         """How the columns of a `RawTable` change when the outcomes of its rows do."""
         return list(zip(self.columns, np.atleast_2d(before.T), np.atleast_2d(after.T), strict=True))
 
-    def scarcest(self, counts: Ints) -> int:
-        """From the patients in each stratum, the count that limits how sure a measure can be."""
-        return int(counts.min())
-
     def strata(self, y: Y) -> Ints:
         """Each row's position in `labels`; -1 where the outcome is not known."""
 

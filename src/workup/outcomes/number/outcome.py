@@ -118,10 +118,6 @@ class Continuous(Outcome):
     def strata(self, y: Floats) -> Ints:
         return np.where(np.isnan(y), -1, np.searchsorted(self.cuts, y, "right"))
 
-    def scarcest(self, counts: Ints) -> int:
-        """Its strata are only for sampling: every patient adds alike, as in four equal classes."""
-        return int(counts.sum()) // 4
-
     def fewest(self, counts: Ints) -> int:
         return int(counts.sum()) // 2
 

@@ -101,10 +101,6 @@ class Ordered(Outcome):
     def strata(self, y: Ints) -> Ints:
         return y
 
-    def scarcest(self, counts: Ints) -> int:
-        """Every level adds to the comparison of those below the middle with the rest."""
-        return int(min(counts[: self.middle].sum(), counts[self.middle :].sum()))
-
     def fewest(self, counts: Ints) -> int:
         """On the smaller side of the cut that parts them most evenly."""
         below = counts.cumsum()

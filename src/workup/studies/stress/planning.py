@@ -176,7 +176,7 @@ class StressPlan:
 
 def scarcest(cohort: Cohort) -> int:
     """The patients of the rarest outcome, or what stands for them."""
-    return cohort.schema.outcome.scarcest(np.bincount(cohort.strata, minlength=len(cohort.counts)))
+    return cohort.schema.outcome.fewest(np.bincount(cohort.strata, minlength=len(cohort.counts)))
 
 
 def _rows(resampling: Resampling) -> int:
