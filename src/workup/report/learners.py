@@ -1,7 +1,10 @@
 """What the models are called."""
 
+from collections import Counter
+from collections.abc import Iterable
+
 from workup.core.protocols import Learner
-from workup.core.words import listing
+from workup.core.words import capital, counted, listing
 from workup.models.family import FamilyLearner
 from workup.models.vote import Vote
 
@@ -28,3 +31,18 @@ def in_words(learner: Learner) -> str:
         name = name[0].lower() + name[1:]
     things = ("classifier", "discriminant", "machine", "tree", "forest", "perceptron")
     return f"a {name}" if name.endswith(things) else name
+
+
+def method(learner: Learner) -> str:
+    """A model's name in a figure: short, in words, and fit for print."""
+    if isinstance(learner, Vote):
+        kind = "Majority vote" if learner.hard else "Average"
+        return f"{kind} of {counted(len(learner.members), 'model')}"
+    return capital(title(learner).removeprefix("A ").replace("Your own", "Custom"))
+
+
+def methods(learners: Iterable[Learner]) -> dict[str, str]:
+    """By their short names, which also tell apart those of one method."""
+    found = {learner.name: method(learner) for learner in learners}
+    counts = Counter(found.values())
+    return {name: own if counts[own] == 1 else f"{own} ({name})" for name, own in found.items()}

@@ -14,6 +14,7 @@ from workup.predictor.card import Development
 from workup.report.answer import PatientWords
 from workup.report.blocks import Block, Section
 from workup.report.cells import Spec
+from workup.report.journal import JournalParts
 from workup.report.outcome_words import OutcomeWords
 from workup.report.regression.words import RegressionWords
 
@@ -46,6 +47,7 @@ class Wording(Protocol):
     decimals: Mapping[str, Spec]
     """How measures are written there, unless with two decimals."""
     regression: RegressionWords
+    journal: JournalParts
     noun: str
     """What it calls one prediction, such as "risk"."""
 
@@ -73,8 +75,10 @@ class Wording(Protocol):
     def methods(self, outcome: Outcome, draws: int) -> str:
         """How performance was measured."""
 
-    def held_out(self, models: Mapping[str, Scores], threshold: float | None) -> list[Block]:
-        """Of the first of a few models, on held-out patients."""
+    def held_out(
+        self, models: Mapping[str, Scores], threshold: float | None, titles: Mapping[str, str]
+    ) -> list[Block]:
+        """Of the first of a few models, on held-out patients. `titles` name their methods."""
 
     def validation(
         self, name: str, whom: str, scores: Scores, threshold: float | None

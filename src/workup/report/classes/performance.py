@@ -1,7 +1,7 @@
 """How a classifier does: on held-out patients, and in a validation."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -71,6 +71,9 @@ class CalibrationPlot:
         )
         return cls(groups, smooth, risks or own, threshold)
 
+    def retitled(self, titles: Mapping[str, str]) -> "CalibrationPlot":
+        return replace(self, groups=plots.retitled(self.groups, titles))
+
     def __call__(self) -> "Drawing":
         return plots.calibration(self.groups, self.smooth, self.risks, self.threshold)
 
@@ -88,26 +91,30 @@ def calibration(scores: Scores, threshold: float | None, name: str = "") -> Cali
     return CalibrationPlot.of(lines, threshold)
 
 
-def held_out(models: Mapping[str, Scores], threshold: float | None) -> list[Block]:
+def held_out(
+    models: Mapping[str, Scores], threshold: float | None, titles: Mapping[str, str]
+) -> list[Block]:
     (name, scores), *_ = models.items()
     outcome = scores.cohort.schema.outcome
     size = len(outcome.labels)
     few = list(models.items())[: 3 if size == 2 else 2 if size <= 4 else 1]
     return [
-        *_held_out_curves(models, threshold),
+        *_held_out_curves(models, threshold, titles),
         Figure(
             "confusion",
             "Its decisions against the outcomes",
             "Percentages add up along each row. In brackets are rows of the table, averaged over "
             "the repeats.",
-            partial(plots.confusion, {n: confusion(own) for n, own in few}, outcome.labels),
+            partial(plots.confusion, {titles[n]: confusion(own) for n, own in few}, outcome.labels),
         ),
         _measures("saved-model", f"Every measure of {name}.", scores),
         *([] if outcome.event else [_each_class(scores)]),
     ]
 
 
-def _held_out_curves(models: Mapping[str, Scores], threshold: float | None) -> list[Block]:
+def _held_out_curves(
+    models: Mapping[str, Scores], threshold: float | None, titles: Mapping[str, str]
+) -> list[Block]:
     """Of two classes, a line for each model; of more, one for each class."""
     (name, scores), *_ = models.items()
     cohort, calibrated = scores.cohort, calibration(scores, threshold, name)
@@ -130,11 +137,14 @@ def _held_out_curves(models: Mapping[str, Scores], threshold: float | None) -> l
         curve_table("decision-curve", "Net benefit by threshold.", benefit),
         curve_table("risk-by-outcome", "Shares by band of risk.", risks),
     ]
+    if event:
+        roc, precision = plots.retitled(roc, titles), plots.retitled(precision, titles)
+        calibrated = calibrated.retitled(titles)
     return [
         Figure(
             "discrimination",
             "Does it tell patients apart?",
-            "Higher is better in both. The pale lines are what guessing gives.",
+            "Higher is better in both. The thin grey lines are what guessing gives.",
             partial(plots.discrimination, roc, precision, prevalence),
         ),
         Figure(
@@ -207,7 +217,7 @@ def rivals(
     """Without a threshold they are scores that only rank, and have no decision curve."""
     table = curve_table(f"{name}-roc", "The ROC curves.", roc)
     if threshold is None:
-        caption = "Higher is better. The pale line is what guessing gives."
+        caption = "Higher is better. The diagonal is what guessing gives."
         title = "Does it tell patients apart?"
         return [Figure(name, title, caption, partial(plots.roc_alone, roc)), table]
     return [

@@ -47,7 +47,9 @@ MEANINGS = {
 }
 
 
-def held_out(models: Mapping[str, Scores], threshold: float | None) -> list[Block]:
+def held_out(
+    models: Mapping[str, Scores], threshold: float | None, titles: Mapping[str, str]
+) -> list[Block]:
     (name, scores), *_ = models.items()
     title = "Can its predictions be taken at face value?"
     return [

@@ -34,27 +34,30 @@ MEANINGS = {
 _OF_A_CUT = ("brier", "slope", "intercept", "observed_to_expected", "ici")
 
 
-def held_out(models: Mapping[str, Scores], threshold: float | None) -> list[Block]:
+def held_out(
+    models: Mapping[str, Scores], threshold: float | None, titles: Mapping[str, str]
+) -> list[Block]:
     (name, scores), *_ = models.items()
     caption = f"Every measure of {name}, before allowing for the choice."
     return [
-        *_by_level("", name, scores),
+        *_by_level("", titles[name], scores),
         _measures("saved-model", caption, scores),
     ]
 
 
 def validation(name: str, whom: str, scores: Scores, threshold: float | None) -> list[Block]:
     return [
-        *_by_level(f"{name}-", name, scores),
+        *_by_level(f"{name}-", "The model", scores),
         _measures(name, f"Every measure on {whom}.", scores),
     ]
 
 
 def _curves(curve: Callable[[Scores, int], pd.DataFrame], scores: Scores) -> plots.Curves:
-    return {label: curve(own, 1) for label, own in _cuts(scores).items()}
+    return {label: curve(own, 1) for label, own in cuts_of(scores).items()}
 
 
-def _cuts(scores: Scores) -> dict[str, Scores]:
+def cuts_of(scores: Scores) -> dict[str, Scores]:
+    """Those that can be judged, or else all."""
     return scores.once(judged_cuts) or scores.once(by_cut)
 
 
@@ -62,7 +65,7 @@ def calibration(scores: Scores) -> classes.CalibrationPlot:
     """Of every cut, beside the risks at the middle one."""
     middle = scores.views[0].label
     risks = {middle: curves.risk_by_outcome(scores.once(by_cut)[middle], 1)}
-    lines = {label: (own, 1) for label, own in _cuts(scores).items()}
+    lines = {label: (own, 1) for label, own in cuts_of(scores).items()}
     return classes.CalibrationPlot.of(lines, None, risks)
 
 
@@ -111,7 +114,7 @@ def _by_level(prefix: str, name: str, scores: Scores) -> list[Block]:
 
 
 def _each_cut(name: str, scores: Scores) -> Table:
-    cuts = _cuts(scores)
+    cuts = cuts_of(scores)
     estimates = {
         (label, n): e for label, own in cuts.items() for n, e in own.of(*_OF_A_CUT).items()
     }

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from workup.core.words import counted
-from workup.report.plots.style import BLUE, GREY, INK, panels, series, short, short_apart, styled
+from workup.report.plots.flow import diagram
+from workup.report.plots.style import BLUE, INK, WIDTH, panels, series, short_apart, styled
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -14,42 +14,10 @@ if TYPE_CHECKING:
 
 LABELLED = 13
 """Columns up to which each cell of a matrix carries its figure."""
-MOST_BOXES = 8
 
 
-@styled
 def flow(steps: pd.DataFrame, by: str) -> "Figure":
-    """The last box, where there are groups, says `by` what they go."""
-
-    def size(step: Any) -> str:
-        if pd.isna(step.patients):
-            return counted(step.rows, "row")
-        patients = counted(step.patients, "patient")
-        return patients if step.patients == step.rows else f"{patients} ({step.rows:,} rows)"
-
-    stage = {name: list(own.itertuples()) for name, own in steps.groupby("stage")}
-    left_out = [f"{counted(s.rows, 'row')}: {s.detail}" for s in stage.get("left out", ())]
-    outcomes = [f"{short(s.detail, 36)}: {size(s)}" for s in stage.get("outcome", ())]
-    if len(outcomes) > MOST_BOXES:
-        outcomes[MOST_BOXES - 1 :] = [f"and {len(outcomes) - MOST_BOXES + 1} more"]
-    figure, [axes] = panels(height=2.0 + 0.14 * len(outcomes) if outcomes else 1.4)
-    box = {"boxstyle": "round,pad=0.5", "facecolor": "white", "edgecolor": GREY, "linewidth": 0.8}
-    look: Any = {"ha": "center", "va": "center", "bbox": box, "linespacing": 1.35}
-    bottom = 0.3 + 0.02 * len(outcomes) if outcomes else 0.54
-    axes.plot([0.3, 0.3], [0.92, bottom], [0.3, 0.52], [0.73, 0.73], color=GREY, linewidth=0.8)
-    axes.text(0.3, 0.92, f"{counted(stage['read'][0].rows, 'row')} read", **look)
-    axes.text(
-        0.52,
-        0.73,
-        "\n".join(["Left out", *left_out]) if left_out else "None left out",
-        **look | {"ha": "left"},
-    )
-    axes.text(0.3, 0.54, f"{size(stage['analysed'][0])} analysed", weight="bold", **look)
-    if outcomes:
-        axes.text(0.3, bottom, "\n".join([f"By {short(by)}", *outcomes]), **look | {"va": "top"})
-    axes.set(xlim=(0, 1), ylim=(0 if outcomes else 0.45, 1))
-    axes.set_axis_off()
-    return figure
+    return diagram({"": steps}, by, WIDTH)
 
 
 @styled

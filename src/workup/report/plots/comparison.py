@@ -8,7 +8,7 @@ import pandas as pd
 from workup.core.estimate import Interval
 from workup.core.measure import Measure
 from workup.core.words import figure as written
-from workup.report.plots.style import BLUE, GREEN, GREY, ORANGE, panels, short, styled
+from workup.report.plots.style import BLUE, GREEN, GREY, ORANGE, panels, short_apart, styled
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -51,7 +51,7 @@ def models(frame: pd.DataFrame, measure: Measure, headline: Interval) -> "Figure
             axes.text(edge, place, text, va="center", color=GREY)
         axes.grid(axis="x")
         axes.tick_params(axis="y", length=0)
-    left.set_yticks(places, [short(name, 24) for name in frame.model])
+    left.set_yticks(places, short_apart(frame.model, 36))
     left.set(ylim=(len(frame) - 0.4, -0.6), title=f"{measure.title} on held-out patients")
     for axes in (left, right):
         axes.locator_params(axis="x", nbins=6)

@@ -1,15 +1,14 @@
 """The nomogram, drawn in ink alone, and the chart that joins two totals."""
 
 from collections.abc import Sequence
-from textwrap import wrap
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from workup.core.arrays import Floats
-from workup.report.plots.style import GREY, INK, PALE, WIDTH, panels, short, styled
+from workup.report.plots.lettering import fitted
+from workup.report.plots.style import INK, PALE, WIDTH, panels, short, styled
 from workup.report.regression.axes import LENGTH, MARGIN, Axis, Stroke
-from workup.report.regression.ticks import width
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -21,7 +20,6 @@ TITLE_ROOM = (-LEFT - MARGIN) * 7 / 8
 """As `width` measures it: a title is a little larger than a label."""
 PITCH, GAP, TEXT, TICK = 0.22, 0.11, 0.135, 0.05
 LABEL: dict[str, Any] = {"fontsize": 7, "va": "center"}
-LONGEST_TEXT = 600
 RISKS = (0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 20, 30, 40, 50, 60, 70, 80, 90, 95, 99)
 
 Segment = Sequence[tuple[float, float]]
@@ -46,8 +44,8 @@ def nomogram(rows: Sequence[Axis], note: str) -> "Figure":
         places = [tick.at for tick in row.strokes[0].above if tick.label]
         axes.vlines(places, start, end, color=PALE, linewidth=0.5, zorder=0)
     axes.add_collection(LineCollection(lines, colors=INK, linewidths=0.7, capstyle="projecting"))
-    foot = _fitted(note, WIDTH + 0.3)
-    axes.text(LEFT, top + 0.06, "\n".join(foot), fontsize=7, color=GREY, va="top")
+    foot = fitted(note, WIDTH - 0.3)
+    axes.text(LEFT, top + 0.06, "\n".join(foot), fontsize=7, va="top")
     height = top + 0.12 + 0.125 * len(foot)
     figure.set_size_inches(WIDTH, height)
     axes.set_position((0, 0, 1, 1))
@@ -60,8 +58,8 @@ def nomogram(rows: Sequence[Axis], note: str) -> "Figure":
 
 def _row(axes: "Axes", lines: list[Segment], row: Axis, top: float, is_continued: bool) -> float:
     """Returns the height at which it ends."""
-    title = [] if is_continued else _fitted(row.title, TITLE_ROOM)
-    condition = _fitted(f"if {row.condition}", TITLE_ROOM - 0.1) if row.condition else []
+    title = [] if is_continued else fitted(row.title, TITLE_ROOM)
+    condition = fitted(f"if {row.condition}", TITLE_ROOM - 0.1) if row.condition else []
     y = top + PITCH + (TEXT * len(title) if condition else 0)
     at = top + PITCH - 0.04
     for line in title:
@@ -99,16 +97,6 @@ def _stroke(axes: "Axes", lines: list[Segment], stroke: Stroke, y: float) -> Non
         axes.text(beside, y + PITCH / 2, stroke.turn, ha="left" if way > 0 else "right", **LABEL)
 
 
-def _fitted(text: str, room: float) -> list[str]:
-    """In lines, which may also end at an underscore."""
-    words = short(text, LONGEST_TEXT).replace("_", "_ ")
-    for letters in range(160, 8, -2):
-        lines = [line.replace("_ ", "_") for line in wrap(words, letters, break_on_hyphens=False)]
-        if max(map(width, lines), default=0) <= room:
-            break
-    return lines
-
-
 @styled
 def chart(totals: Sequence[Floats], titles: Sequence[str], risks: dict[str, Floats]) -> "Figure":
     """Lines of equal risk. Each of `risks` has a row for each of the second totals."""
@@ -119,7 +107,7 @@ def chart(totals: Sequence[Floats], titles: Sequence[str], risks: dict[str, Floa
         if levels:
             lines = own.contour(*totals, 100 * risk, levels, colors=INK, linewidths=0.7)
             own.clabel(lines, fmt="%g%%", fontsize=7)
-        own.set_title("\n".join(_fitted(title, side * 0.62)))
+        own.set_title("\n".join(fitted(title, side * 0.62)))
         own.set(xlabel=short(titles[0], 44), ylabel=short(titles[1], 44))
         own.grid(True)
     return figure

@@ -8,12 +8,14 @@ import pandas as pd
 from workup.core.measure import Measure
 from workup.core.schema import Column, Schema
 from workup.core.words import capital
+from workup.report.plots.sheet import COLUMN
 from workup.report.plots.style import (
     BLUE,
     GREY,
     INK,
     ORANGE,
     PALE,
+    WIDTH,
     panels,
     series,
     short_apart,
@@ -37,7 +39,8 @@ def curves(found: pd.DataFrame, schema: Schema, effect: str, is_ratio: bool) -> 
     found = found.assign(line=found.penalised.fillna(found.unpenalised))
     names, outcomes = list(found.predictor.unique()), list(found.outcome.unique())[:MOST_LINES]
     columns = 3 if len(names) in (5, 6, 9) else 4
-    figure, axes = panels(len(names), columns, height=1.9 if len(names) > 4 else 2.3, sharey=True)
+    height, width = 1.9 if len(names) > 4 else 2.3, WIDTH if names[1:] else COLUMN
+    figure, axes = panels(len(names), columns, height, width, sharey=True)
     for own, name, title in zip(axes, names, short_apart(schema.titles(names), 36), strict=True):
         own.axhline(float(is_ratio), color=GREY, linewidth=0.6)
         for position, outcome in enumerate(outcomes):

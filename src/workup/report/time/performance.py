@@ -20,6 +20,7 @@ from workup.report.blocks import Block, Figure, Folded, Table, Text
 from workup.report.cells import Number, intervals
 from workup.report.classes import performance as classes
 from workup.report.classes import plots as class_plots
+from workup.report.classes.plots import retitled
 from workup.report.time import plots
 from workup.stats.masking import is_small
 
@@ -74,14 +75,16 @@ def on_follow_up(scores: Scores) -> str:
     )
 
 
-def held_out(models: Mapping[str, Scores], threshold: float | None) -> list[Block]:
+def held_out(
+    models: Mapping[str, Scores], threshold: float | None, titles: Mapping[str, str]
+) -> list[Block]:
     (name, scores), *_ = models.items()
-    return [*_curves("", models, threshold), _measures("saved-model", f"of {name}", scores)]
+    return [*_curves("", models, threshold, titles), _measures("saved-model", f"of {name}", scores)]
 
 
 def validation(name: str, whom: str, scores: Scores, threshold: float | None) -> list[Block]:
     models = {"the model": scores}
-    return [*_curves(f"{name}-", models, threshold), _measures(name, f"on {whom}", scores)]
+    return [*_curves(f"{name}-", models, threshold, {}), _measures(name, f"on {whom}", scores)]
 
 
 def side_by_side(name: str, models: Mapping[str, Scores], threshold: float | None) -> list[Block]:
@@ -95,7 +98,9 @@ def calibration(scores: Scores, threshold: float | None, label: str) -> classes.
     return classes.calibration(as_classes(scores), threshold, label)
 
 
-def _curves(prefix: str, models: Mapping[str, Scores], threshold: float | None) -> list[Block]:
+def _curves(
+    prefix: str, models: Mapping[str, Scores], threshold: float | None, titles: Mapping[str, str]
+) -> list[Block]:
     (name, scores), *_ = models.items()
     outcome = outcome_of(scores)
     by = first_horizon(outcome)
@@ -119,16 +124,21 @@ def _curves(prefix: str, models: Mapping[str, Scores], threshold: float | None) 
         Figure(
             f"{prefix}discrimination",
             f"Does it tell who will have the event by {by}?",
-            "Higher is better in both. The pale lines are what guessing gives. Patients whose "
+            "Higher is better in both. The thin grey lines are what guessing gives. Patients whose "
             "state at the horizon is known also stand for those who were censored before it.",
-            partial(class_plots.discrimination, roc, ppv, scores.once(observed_risk).value),
+            partial(
+                class_plots.discrimination,
+                retitled(roc, titles),
+                retitled(ppv, titles),
+                scores.once(observed_risk).value,
+            ),
         ),
-        *_over_time(prefix, models),
+        *_over_time(prefix, models, titles),
         Figure(
             f"{prefix}calibration",
             f"Can its risks by {by} be taken at face value?",
             f"{classes.HOW_TO_READ} Both allow for censoring.",
-            calibrated,
+            calibrated.retitled(titles),
         ),
         Figure(
             f"{prefix}decision-curve",
@@ -143,13 +153,13 @@ def _curves(prefix: str, models: Mapping[str, Scores], threshold: float | None) 
     return [*shown, Folded("The numbers behind these curves", [*tables, *files])]
 
 
-def _axis(outcome: TimeToEvent) -> str:
+def time_axis(outcome: TimeToEvent) -> str:
     unit = outcome.followup.column.unit
     return f"{capital(unit)} of follow-up" if unit else "Follow-up"
 
 
 def _risk_groups(prefix: str, scores: Scores) -> list[Block]:
-    outcome, (risks, at_risk) = outcome_of(scores), curves.by_risk_group(scores)
+    outcome, (risks, at_risk) = outcome_of(scores), scores.once(curves.by_risk_group)
     kind = "cumulative incidence, with the competing events" if outcome.competing else "risk"
     return [
         Figure(
@@ -159,14 +169,14 @@ def _risk_groups(prefix: str, scores: Scores) -> list[Block]:
             "lines are the model’s mean, and a cross its mean at a horizon. So that no group "
             "of fewer than five shows, lines join points that are at least five events apart, and "
             "a dot replaces a count that would single such a group out.",
-            partial(plots.risk_groups, risks, at_risk, outcome.horizons, _axis(outcome)),
+            partial(plots.risk_groups, risks, at_risk, outcome.horizons, time_axis(outcome)),
         ),
         Table(f"{prefix}risk-groups", "Risk over time, by group.", risks, on_page=False),
         Table(f"{prefix}at-risk", "The numbers at risk.", at_risk, on_page=False),
     ]
 
 
-def _over_time(prefix: str, models: Mapping[str, Scores]) -> list[Block]:
+def _over_time(prefix: str, models: Mapping[str, Scores], titles: Mapping[str, str]) -> list[Block]:
     (name, scores), *_ = models.items()
     outcome, blocks = outcome_of(scores), list[Block]()
     lines = {n: curves.over_time(own, "auc") for n, own in models.items()}
@@ -175,9 +185,11 @@ def _over_time(prefix: str, models: Mapping[str, Scores]) -> list[Block]:
             Figure(
                 f"{prefix}auc-over-time",
                 "How far ahead does it tell patients apart?",
-                f"The AUC of the risk by each time, with the 95% band of {name}. It often falls "
+                "The AUC of the risk by each time, with the model’s 95% band. It often falls "
                 "with time, as what was known at the start grows stale.",
-                partial(plots.over_time, lines, outcome.horizons, _axis(outcome)),
+                partial(
+                    plots.over_time, retitled(lines, titles), outcome.horizons, time_axis(outcome)
+                ),
             ),
             classes.curve_table(f"{prefix}auc-over-time", "AUC by time.", lines, "model"),
         ]

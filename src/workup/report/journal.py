@@ -1,0 +1,82 @@
+"""What a kind of outcome gives to the figures of a manuscript."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from workup.core.measure import Scores
+from workup.core.outcome import Outcome
+from workup.core.words import paragraph
+from workup.report.blocks import Figure
+
+BRACKETS = "Brackets hold 95% confidence intervals."
+TERMS = {
+    "AUC": "area under the receiver operating characteristic curve",
+    "C index": "concordance index",
+    "O/E": "ratio of observed to expected events",
+    "R²": "share of variance explained",
+    "RMSE": "root mean squared error",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Judged:
+    """A model or an existing score, on some patients."""
+
+    name: str
+    scores: Scores
+    headline: str
+    """Its primary measure as it is quoted, such as "AUC 0.85 (0.81 to 0.88)"."""
+    is_existing: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Setting:
+    """One validation. The first of its `models` is the one that the paper is about."""
+
+    title: str
+    whom: str
+    """Such as "768 patients, by 5-fold cross-validation"."""
+    models: Sequence[Judged]
+    is_subset: bool = False
+    """Whether it takes again those patients of another who have an existing score."""
+
+
+@dataclass(frozen=True, eq=False)
+class Risk:
+    """The risk of one outcome, against all else."""
+
+    label: str
+    measures: Scores
+    as_classes: tuple[Scores, int]
+    """Scores and their output, from which its curves are drawn."""
+    benefit: Callable[[], pd.DataFrame] | None = None
+    """Its decision curve."""
+
+
+@dataclass(frozen=True)
+class JournalParts:
+    subject: Callable[[Outcome], str]
+    """What is predicted, such as "the risk of death = yes by 5 years"."""
+    risks: Callable[[Scores], Sequence[Risk]] = lambda _: []
+    """Those that have ROC and calibration curves."""
+    note: Callable[[Outcome], str] = lambda _: ""
+    """How those curves come about."""
+    further: Callable[[Sequence[Setting]], list[Figure]] = lambda _: []
+
+
+def glossary(*terms: str) -> str:
+    return "; ".join(f"{term}, {TERMS[term]}" for term in dict.fromkeys(terms)) + "."
+
+
+def caption(what: str, panels: Sequence[str], *sentences: str) -> str:
+    """`panels` say in whom each is."""
+    where = f"{what}, in {panels[0]}."
+    if panels[1:]:
+        letters: dict[str, list[str]] = {}
+        for position, whom in enumerate(panels):
+            letters.setdefault(whom, []).append(chr(ord("A") + position))
+        said = (f"({', '.join(own)}) In {whom}." for whom, own in letters.items())
+        where = paragraph(f"{what}.", *said)
+    return paragraph(where, *sentences)

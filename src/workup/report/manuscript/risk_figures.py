@@ -1,0 +1,191 @@
+"""The ROC, calibration and decision curves of a manuscript, for any outcome that has risks."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from workup.core.outcome import Outcome
+from workup.outcomes.classes import curves
+from workup.outcomes.classes.smoothing import smooth_curve
+from workup.report.blocks import Figure
+from workup.report.classes import plots
+from workup.report.journal import BRACKETS, JournalParts, Judged, Risk, Setting, caption, glossary
+from workup.report.manuscript.settings import quoted
+from workup.report.plots.sheet import Key, Panel, sheet
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MOST_PANELS = 6
+"""What a page holds."""
+Names = Sequence[tuple[str, str]]
+"""Each line's name, and its figures."""
+
+
+@dataclass(frozen=True, eq=False)
+class Lines:
+    """What one panel shows: several models of one risk, or one `model` of several risks."""
+
+    title: str
+    whom: str
+    risks: Sequence[tuple[str, Risk]]
+    model: Judged | None = None
+
+    @property
+    def heading(self) -> list[Key]:
+        return [Key(None, self.model.name, self.model.headline)] if self.model else []
+
+
+def risk_figures(
+    settings: Sequence[Setting], outcome: Outcome, parts: JournalParts, *, only_ranks: bool = False
+) -> list[Figure]:
+    every = [lines for setting in settings for lines in _lines(setting, parts)]
+    if not every:
+        return []
+    said = parts.subject(outcome), parts.note(outcome)
+    roc = _roc(every, *said, outcome.primary.title)
+    return [roc] if only_ranks else [roc, _calibration(every, *said), *_decisions(every, *said)]
+
+
+def _lines(setting: Setting, parts: JournalParts) -> Iterator[Lines]:
+    """A model of several risks meets an existing score on the risk that the score is for."""
+    first, *others = setting.models
+    title, whom, risks = setting.title, setting.whom, parts.risks(first.scores)
+    if risks[1:] and not setting.is_subset:
+        yield Lines(title, whom, [(risk.label, risk) for risk in risks], first)
+    if risks[1:] and not any(model.is_existing for model in others):
+        return
+    label = first.scores.views[0].label if risks[1:] else risks[0].label if risks else None
+    found = [(m.name, r) for m in setting.models for r in parts.risks(m.scores) if r.label == label]
+    if found:
+        yield Lines(f"Existing scores: {label}" if risks[1:] else title, whom, found)
+
+
+def _keys(handles: Sequence[object], names: Names) -> list[Key]:
+    return [Key(handle, *name) for handle, name in zip(handles, names, strict=True)]
+
+
+def _roc(every: Sequence[Lines], subject: str, note: str, measure: str) -> Figure:
+    each = []
+    for lines in every:
+        found = [curves.roc(*risk.as_classes) for _, risk in lines.risks]
+        names = [(name, quoted(risk.measures)) for name, risk in lines.risks]
+        each.append(Panel(lines.title, partial(_draw_roc, found, names, lines.heading)))
+    text = caption(
+        f"Receiver operating characteristic curves for {subject}",
+        [lines.whom for lines in every],
+        note,
+        "The diagonal is what chance gives.",
+        BRACKETS,
+        glossary("AUC", measure),
+    )
+    return Figure("roc", "Discrimination", text, partial(sheet, each))
+
+
+def _draw_roc(
+    found: Sequence[pd.DataFrame], names: Names, heading: list[Key], axes: "Axes"
+) -> list[Key]:
+    return [*heading, *_keys(plots.draw_roc(axes, found), names)]
+
+
+def _calibration(every: Sequence[Lines], subject: str, note: str) -> Figure:
+    each = []
+    for lines in every:
+        risks = [risk for _, risk in lines.risks]
+        full = risks if lines.model else risks[:1]
+        names = [
+            (name, f"slope {risk.measures['slope']}; O/E {risk.measures['observed_to_expected']}")
+            for name, risk in lines.risks
+        ]
+        draw = partial(
+            _draw_calibration,
+            [curves.calibration(*risk.as_classes) for risk in full],
+            [smooth_curve(*risk.as_classes) for risk in risks],
+            list(map(_distribution, full)),
+            names,
+            [Key(None, lines.model.name)] if lines.model else [],
+        )
+        each.append(Panel(lines.title, draw, strip=0.5))
+    by_outcome = "with the outcome (upwards) and without it (downwards), each as a share of its own"
+    text = caption(
+        f"Observed against predicted risk of {subject}",
+        [lines.whom for lines in every],
+        note,
+        "Lines are calibration curves (restricted cubic splines), and the diagonal is perfect "
+        "calibration. Shaded areas are 95% confidence bands, and points are groups of equal size "
+        "by predicted risk, with 95% confidence intervals.",
+        "Bands, points and histograms are of the first model in a legend."
+        if any(lines.risks[1:] and not lines.model for lines in every)
+        else "",
+        "Below each plot is the distribution of each predicted risk."
+        if every[0].model
+        else f"The histogram shows the predicted risks of patients {by_outcome} group.",
+        "A calibration slope of 1 and an O/E of 1 are ideal.",
+        BRACKETS,
+        glossary("O/E"),
+    )
+    return Figure("calibration", "Calibration", text, partial(sheet, each))
+
+
+def _distribution(risk: Risk) -> pd.DataFrame:
+    """With the share of `all` patients in each band."""
+    scores, output = risk.as_classes
+    bands = curves.risk_by_outcome(scores, output, bins=40)
+    rate = np.average(scores.cohort.y == output, weights=scores.weights[:, 0])
+    return bands.assign(all=rate * bands.cases + (1 - rate) * bands.others)
+
+
+def _draw_calibration(
+    groups: Sequence[pd.DataFrame],
+    smooth: Sequence[pd.DataFrame],
+    bands: Sequence[pd.DataFrame],
+    names: Names,
+    heading: list[Key],
+    axes: "Axes",
+    strip: "Axes",
+) -> list[Key]:
+    handles = plots.draw_calibration(axes, groups, smooth)
+    axes.set(xlabel="", ylabel="Observed risk")
+    axes.tick_params(labelbottom=False)
+    plots.draw_distribution(strip, bands)
+    strip.set(xlim=axes.get_xlim(), xlabel="Predicted risk")
+    return [*heading, *_keys(handles, names)]
+
+
+def _decisions(every: Sequence[Lines], subject: str, note: str) -> list[Figure]:
+    """Each of several risks has a panel, since treating all differs between them."""
+    apart: list[Lines] = []
+    for lines in every:
+        own = [lines]
+        if model := lines.model:
+            start = f"{lines.title}: " if every[1:] else ""
+            own = [Lines(start + n, lines.whom, [(model.name, risk)]) for n, risk in lines.risks]
+        if all(risk.benefit for _, risk in lines.risks) and len(apart + own) <= MOST_PANELS:
+            apart += own
+    if not apart:
+        return []
+    each = []
+    for lines in apart:
+        found = [risk.benefit() for _, risk in lines.risks if risk.benefit]
+        names = [(name, "") for name, _ in lines.risks]
+        each.append(Panel(lines.title, partial(_draw_decisions, found, names)))
+    text = caption(
+        f"Net benefit of treating by the predicted risk of {subject}",
+        [lines.whom for lines in apart],
+        note,
+        "Net benefit is the share of true positives, less that of false positives weighted by the "
+        "odds of the threshold. A model is useful at thresholds where its line lies above those "
+        "of treating all and treating none. The shaded area is the 95% confidence band of the "
+        "first line in a legend.",
+    )
+    return [Figure("decision-curve", "Decision curve analysis", text, partial(sheet, each))]
+
+
+def _draw_decisions(found: Sequence[pd.DataFrame], names: Names, axes: "Axes") -> list[Key]:
+    handles = plots.draw_decisions(axes, found, None)
+    axes.set_xlabel("Threshold probability")
+    return _keys(handles, [*names, ("Treat all", ""), ("Treat none", "")])

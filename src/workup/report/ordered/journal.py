@@ -1,0 +1,16 @@
+"""A model of ordered classes in the figures of a manuscript."""
+
+from workup.core.measure import Scores
+from workup.report.journal import JournalParts, Risk
+from workup.report.ordered.performance import cuts_of
+
+
+def _risks(scores: Scores) -> list[Risk]:
+    return [Risk(label, own, (own, 1)) for label, own in cuts_of(scores).items()]
+
+
+PARTS = JournalParts(
+    lambda outcome: f"the level of {outcome.title}",
+    _risks,
+    lambda _: "Each curve sets a level and those above it against the lower levels.",
+)
