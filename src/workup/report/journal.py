@@ -9,6 +9,7 @@ from workup.core.measure import Scores
 from workup.core.outcome import Outcome
 from workup.core.words import paragraph
 from workup.report.blocks import Figure
+from workup.report.plots.sheet import letter
 
 BRACKETS = "Brackets hold 95% confidence intervals."
 TERMS = {
@@ -28,7 +29,8 @@ class Judged:
     scores: Scores
     headline: str
     """Its primary measure as it is quoted, such as "AUC 0.85 (0.81 to 0.88)"."""
-    is_existing: bool = False
+    remark: str = ""
+    """Of an existing score: how its predictions came about."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,17 +68,23 @@ class JournalParts:
     further: Callable[[Sequence[Setting]], list[Figure]] = lambda _: []
 
 
-def glossary(*terms: str) -> str:
-    return "; ".join(f"{term}, {TERMS[term]}" for term in dict.fromkeys(terms)) + "."
+def remarks(settings: Sequence[Setting]) -> str:
+    return paragraph(*dict.fromkeys(m.remark for setting in settings for m in setting.models))
 
 
-def caption(what: str, panels: Sequence[str], *sentences: str) -> str:
-    """`panels` say in whom each is."""
+def glossary(*texts: str) -> str:
+    """Of the abbreviations in them."""
+    used = [f"{term}, {meaning}" for term, meaning in TERMS.items() if term in " ".join(texts)]
+    return f"{'; '.join(used)}." if used else ""
+
+
+def caption(what: str, panels: Sequence[str], *sentences: str, legend: str = "") -> str:
+    """`panels` say in whom each is, and `legend` names the measures that the figure quotes."""
     where = f"{what}, in {panels[0]}."
     if panels[1:]:
         letters: dict[str, list[str]] = {}
         for position, whom in enumerate(panels):
-            letters.setdefault(whom, []).append(chr(ord("A") + position))
+            letters.setdefault(whom, []).append(letter(position))
         said = (f"({', '.join(own)}) In {whom}." for whom, own in letters.items())
         where = paragraph(f"{what}.", *said)
-    return paragraph(where, *sentences)
+    return paragraph(where, *sentences, BRACKETS if legend else "", glossary(where, legend))

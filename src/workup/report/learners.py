@@ -35,10 +35,16 @@ def in_words(learner: Learner) -> str:
 
 def method(learner: Learner) -> str:
     """A model's name in a figure: short, in words, and fit for print."""
-    if isinstance(learner, Vote):
-        kind = "Majority vote" if learner.hard else "Average"
-        return f"{kind} of {counted(len(learner.members), 'model')}"
-    return capital(title(learner).removeprefix("A ").replace("Your own", "Custom"))
+    return method_named(title(learner))
+
+
+def method_named(text: str) -> str:
+    """The same from its `title`, which is all that a saved model keeps."""
+    kind, is_vote, members = text.partition(" vote of ")
+    if is_vote:
+        count = counted(len(members.split(", ")), "model")
+        return f"{'Majority vote' if kind == 'Hard' else 'Average'} of {count}"
+    return capital(text.removeprefix("A ").replace("Your own", "Custom"))
 
 
 def methods(learners: Iterable[Learner]) -> dict[str, str]:

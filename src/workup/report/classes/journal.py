@@ -9,12 +9,12 @@ from workup.report.journal import JournalParts, Risk
 
 
 def _subject(outcome: Outcome) -> str:
-    return outcome.event.subject if outcome.event else outcome.title
+    return outcome.event.subject if outcome.event else f"each value of {outcome.title}"
 
 
 def _risks(scores: Scores) -> list[Risk]:
     return [
-        Risk(v.label, scores.on(v), (scores, v.output), partial(decision_curve, scores, v.output))
+        Risk(v.subject, scores.on(v), (scores, v.output), partial(decision_curve, scores, v.output))
         for v in scores.views
     ]
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from workup.core.cohort import Cohort
 from workup.core.outcome import Outcome
-from workup.core.words import paragraph
+from workup.core.words import capital, listing, paragraph
 from workup.report.blocks import Figure
 from workup.report.journal import Setting
 from workup.report.kinds import wording
@@ -26,15 +26,18 @@ if TYPE_CHECKING:
     from workup.report.run import RunReport
     from workup.report.validated import Validated
 
-REASONS = LEFT_OUT | {"also in training": "also in the development data"}
+REASONS = LEFT_OUT | {
+    "also in training": "also in the development data",
+    "earlier, trained on": "earlier, used for fitting",
+}
 
 
 def of_run(report: "RunReport") -> list[Figure]:
     """In the order of a paper. One that does not apply is absent."""
     evidence = report.evidence
     cohorts = {"Development": evidence.cohort.flow}
-    if external := evidence.elsewhere.get("external"):
-        cohorts["External validation"] = _steps(external.numbers.flow, external.numbers.cohort)
+    for kind, own in evidence.elsewhere.items():
+        cohorts[f"{capital(kind)} validation"] = _steps(own.numbers.flow, own.numbers.cohort)
     return [
         _flow(cohorts, evidence.choice.cohort),
         *_performance(list(settings.of_run(report)), evidence.choice.outcome),
@@ -46,17 +49,14 @@ def of_validation(report: "Validated | Assessed") -> list[Figure]:
     """Of a saved model on another table, or of a column of predictions."""
     found = report.numbers
     if isinstance(found, Assessment):
-        whom = f"{settings.size(found.cohort)}, with the predictions as supplied"
-        setting = Setting("", whom, [settings.judged(cast("Assessed", report).title, found.scores)])
-        rows, only_ranks = found.flow, not found.certainty
+        each = [settings.of_supplied(cast("Assessed", report).title, found)]
+        rows, cohort, only_ranks = found.flow, found.cohort, not found.certainty
     else:
-        model = settings.judged("Prediction model", found.validation.scores)
-        setting = settings.elsewhere(found.validation, [model])
-        rows, only_ranks = dict(found.validation.flow), False
-    cohort = setting.models[0].scores.cohort
+        each = list(settings.of_saved(found))
+        rows, cohort, only_ranks = dict(found.validation.flow), found.validation.cohort, False
     return [
         _flow({"": _steps(rows, cohort)}, cohort),
-        *_performance([setting], cohort.schema.outcome, only_ranks=only_ranks),
+        *_performance(each, cohort.schema.outcome, only_ranks=only_ranks),
     ]
 
 
@@ -70,8 +70,9 @@ def _performance(
 
 def _steps(rows: Mapping[str, int], cohort: Cohort) -> pd.DataFrame:
     """As `Description.flow` has them. The outcomes are left out if one is too rare to show."""
-    lost = {why: count for why, count in rows.items() if count and why not in ("read", "scored")}
-    steps: list[tuple[str, str, int, int | None]] = [("read", "", rows["read"], None)]
+    (_, read), *others = rows.items()
+    lost = {why: count for why, count in others if count and why not in ("analysed", "scored")}
+    steps: list[tuple[str, str, int, int | None]] = [("read", "", read, None)]
     steps += [("left out", REASONS.get(why, why), count, None) for why, count in lost.items()]
     steps.append(("analysed", "", len(cohort), cohort.patients))
     grouped = cohort.schema.outcome.described(cohort)
@@ -86,12 +87,15 @@ def _steps(rows: Mapping[str, int], cohort: Cohort) -> pd.DataFrame:
 
 def _flow(cohorts: Mapping[str, pd.DataFrame], cohort: Cohort) -> Figure:
     by = wording(cohort.schema.outcome).of_outcome(cohort).groups
-    is_pair = len(cohorts) > 1
+    several = len(cohorts) > 1
     text = paragraph(
         "Rows of data that were read, excluded and analysed"
-        + (", for model development (left) and external validation (right)" if is_pair else "")
+        + (f", for {listing(map(str.lower, cohorts))}" if several else "")
         + (f", and the patients by {by}." if by else "."),
+        "Temporal validation starts from the rows that were analysed for development."
+        if "Temporal validation" in cohorts
+        else "",
         "A row is one record of a patient." if cohort.patients < len(cohort) else "",
     )
-    draw = partial(flow.diagram, cohorts, by, PAGE if is_pair else COLUMN)
+    draw = partial(flow.diagram, cohorts, by, PAGE if several else COLUMN)
     return Figure("flow", "Flow of patients", text, draw)

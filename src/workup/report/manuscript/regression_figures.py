@@ -13,6 +13,7 @@ from workup.report.learners import method
 from workup.report.manuscript.settings import quoted, size
 from workup.report.plots.sheet import within_page
 from workup.report.regression.section import RegressionReport
+from workup.studies.regression.effects import MOST_CURVES
 
 
 def of_regression(regression: RegressionReport) -> list[Figure]:
@@ -21,7 +22,7 @@ def of_regression(regression: RegressionReport) -> list[Figure]:
         note,
         "" if regression.is_saved else "This regression is not the final model.",
         BRACKETS,
-        glossary(regression.model.schema.outcome.primary.title),
+        glossary(note),
     )
     figures = (*_predictors(regression, note), *_nomograms(regression, note))
     return [replace(each, caption=paragraph(each.caption, closing)) for each in figures]
@@ -58,13 +59,16 @@ def _predictors(regression: RegressionReport, note: str) -> Iterator[Figure]:
             "predictor. Each is against a typical patient’s value, with the other predictors held "
             "fixed.",
             "The vertical scale is logarithmic." if words.is_ratio else "",
+            f"Shown are the {MOST_CURVES} predictors on which the model relies most."
+            if effects.frame.predictor.nunique() > MOST_CURVES
+            else "",
             "" if is_single else words.several,
             "Lines and points are the model’s; grey bands and bars are 95% confidence intervals "
-            "from an unpenalised refit of the same terms."
+            "from an unpenalised refit of the same terms, cut off where very wide."
             if is_single and effects.numbers.refits
             else "",
         )
-        title = f"Adjusted {words.effect}s of the predictors"
+        title = "Adjusted associations of the predictors with the outcome"
         yield Figure("predictors", title, text, partial(within_page, figure.draw, note))
 
 

@@ -9,11 +9,19 @@ import numpy as np
 import pandas as pd
 
 from workup.core.outcome import Outcome
+from workup.core.words import paragraph
 from workup.outcomes.classes import curves
 from workup.outcomes.classes.smoothing import smooth_curve
 from workup.report.blocks import Figure
 from workup.report.classes import plots
-from workup.report.journal import BRACKETS, JournalParts, Judged, Risk, Setting, caption, glossary
+from workup.report.journal import (
+    JournalParts,
+    Judged,
+    Risk,
+    Setting,
+    caption,
+    remarks,
+)
 from workup.report.manuscript.settings import quoted
 from workup.report.plots.sheet import Key, Panel, sheet
 
@@ -46,7 +54,7 @@ def risk_figures(
     every = [lines for setting in settings for lines in _lines(setting, parts)]
     if not every:
         return []
-    said = parts.subject(outcome), parts.note(outcome)
+    said = parts.subject(outcome), paragraph(parts.note(outcome), remarks(settings))
     roc = _roc(every, *said, outcome.primary.title)
     return [roc] if only_ranks else [roc, _calibration(every, *said), *_decisions(every, *said)]
 
@@ -57,12 +65,12 @@ def _lines(setting: Setting, parts: JournalParts) -> Iterator[Lines]:
     title, whom, risks = setting.title, setting.whom, parts.risks(first.scores)
     if risks[1:] and not setting.is_subset:
         yield Lines(title, whom, [(risk.label, risk) for risk in risks], first)
-    if risks[1:] and not any(model.is_existing for model in others):
+    if risks[1:] and not any(model.remark for model in others):
         return
-    label = first.scores.views[0].label if risks[1:] else risks[0].label if risks else None
+    label = first.scores.views[0].subject if risks[1:] else risks[0].label if risks else None
     found = [(m.name, r) for m in setting.models for r in parts.risks(m.scores) if r.label == label]
     if found:
-        yield Lines(f"Existing scores: {label}" if risks[1:] else title, whom, found)
+        yield Lines(f"Existing scores, for {label}" if risks[1:] else title, whom, found)
 
 
 def _keys(handles: Sequence[object], names: Names) -> list[Key]:
@@ -80,8 +88,7 @@ def _roc(every: Sequence[Lines], subject: str, note: str, measure: str) -> Figur
         [lines.whom for lines in every],
         note,
         "The diagonal is what chance gives.",
-        BRACKETS,
-        glossary("AUC", measure),
+        legend=f"AUC and {measure}",
     )
     return Figure("roc", "Discrimination", text, partial(sheet, each))
 
@@ -118,15 +125,17 @@ def _calibration(every: Sequence[Lines], subject: str, note: str) -> Figure:
         "Lines are calibration curves (restricted cubic splines), and the diagonal is perfect "
         "calibration. Shaded areas are 95% confidence bands, and points are groups of equal size "
         "by predicted risk, with 95% confidence intervals.",
-        "Bands, points and histograms are of the first model in a legend."
+        "Where a legend has several models, the band, points and histogram are the first one’s."
         if any(lines.risks[1:] and not lines.model for lines in every)
         else "",
-        "Below each plot is the distribution of each predicted risk."
-        if every[0].model
-        else f"The histogram shows the predicted risks of patients {by_outcome} group.",
+        "Outlines below a plot show the distribution of each predicted risk."
+        if any(lines.model for lines in every)
+        else "",
+        f"Histograms show the predicted risks of patients {by_outcome} group."
+        if not all(lines.model for lines in every)
+        else "",
         "A calibration slope of 1 and an O/E of 1 are ideal.",
-        BRACKETS,
-        glossary("O/E"),
+        legend="O/E",
     )
     return Figure("calibration", "Calibration", text, partial(sheet, each))
 
@@ -134,7 +143,7 @@ def _calibration(every: Sequence[Lines], subject: str, note: str) -> Figure:
 def _distribution(risk: Risk) -> pd.DataFrame:
     """With the share of `all` patients in each band."""
     scores, output = risk.as_classes
-    bands = curves.risk_by_outcome(scores, output, bins=40)
+    bands = curves.risk_by_outcome(scores, output)
     rate = np.average(scores.cohort.y == output, weights=scores.weights[:, 0])
     return bands.assign(all=rate * bands.cases + (1 - rate) * bands.others)
 
@@ -180,7 +189,7 @@ def _decisions(every: Sequence[Lines], subject: str, note: str) -> list[Figure]:
         "Net benefit is the share of true positives, less that of false positives weighted by the "
         "odds of the threshold. A model is useful at thresholds where its line lies above those "
         "of treating all and treating none. The shaded area is the 95% confidence band of the "
-        "first line in a legend.",
+        f"{'first ' if any(lines.risks[1:] for lines in apart) else ''}model.",
     )
     return [Figure("decision-curve", "Decision curve analysis", text, partial(sheet, each))]
 

@@ -11,7 +11,7 @@ from workup.outcomes.classes.smoothing import smooth_curve
 from workup.outcomes.number.curves import by_prediction
 from workup.report.blocks import Figure
 from workup.report.cells import Number
-from workup.report.journal import BRACKETS, JournalParts, Setting, caption, glossary
+from workup.report.journal import JournalParts, Setting, caption, remarks
 from workup.report.number import plots
 from workup.report.number.performance import amount
 from workup.report.plots.sheet import Key, Panel, sheet
@@ -45,8 +45,8 @@ def _calibration(settings: Sequence[Setting]) -> list[Figure]:
         "agreement. For the first model in a legend, the band is the curve’s 95% confidence band, "
         "and points are the means of groups of equal size by predicted value, with 95% confidence "
         "intervals. Single patients are not shown.",
-        BRACKETS,
-        glossary("R²", "RMSE"),
+        remarks(settings),
+        legend="R² and RMSE",
     )
     return [Figure("calibration", "Observed against predicted values", text, partial(sheet, each))]
 

@@ -6,11 +6,12 @@ from workup.report.ordered.performance import cuts_of
 
 
 def _risks(scores: Scores) -> list[Risk]:
-    return [Risk(label, own, (own, 1)) for label, own in cuts_of(scores).items()]
+    subjects = {view.label: view.subject for view in scores.cohort.schema.outcome.outputs}
+    return [Risk(subjects[label], own, (own, 1)) for label, own in cuts_of(scores).items()]
 
 
 PARTS = JournalParts(
-    lambda outcome: f"the level of {outcome.title}",
+    lambda outcome: f"higher levels of {outcome.title}",
     _risks,
     lambda _: "Each curve sets a level and those above it against the lower levels.",
 )

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from workup.core.words import capital, counted
-from workup.report.plots.lettering import fitted
+from workup.report.plots.lettering import BOLD, fitted
 from workup.report.plots.style import INK, panels, short, short_apart, styled
 
 if TYPE_CHECKING:
@@ -52,15 +52,15 @@ def _cohort(
     """Returns the height at which it ends."""
     stage: Any = {name: list(own.itertuples()) for name, own in steps.groupby("stage")}
     lost, groups = stage.get("left out", []), stage.get("outcome", [])
-    stem, main = left + 0.2 * width, 0.8 * width
-    start = _box(axes, f"{_size(stage['read'][0])} read", [], left, main, top)
+    stem, side = left + 0.12 * width, left + 0.24 * width
+    start = _box(axes, f"{_size(stage['read'][0])} read", [], left, width, top)
     title = f"{counted(sum(s.rows for s in lost), 'row')} excluded" if lost else "None excluded"
     reasons = [f"{capital(short(s.detail, 90))}: {s.rows:,}" for s in lost]
-    end = _box(axes, title, reasons, left + 0.3 * width, 0.7 * width, start + 0.12)
+    end = _box(axes, title, reasons, side, left + width - side, start + 0.12)
     middle = (start + 0.12 + end) / 2
-    _arrow(axes, (stem, middle), (left + 0.3 * width, middle))
+    _arrow(axes, (stem, middle), (side, middle))
     _arrow(axes, (stem, start), (stem, end + 0.16))
-    end = _box(axes, f"{_size(stage['analysed'][0])} analysed", [], left, main, end + 0.16)
+    end = _box(axes, f"{_size(stage['analysed'][0])} analysed", [], left, width, end + 0.16)
     if not groups:
         return end
     labels = short_apart([s.detail for s in groups], 48)
@@ -68,7 +68,7 @@ def _cohort(
     if len(outcomes) > MOST_OUTCOMES:
         outcomes[MOST_OUTCOMES - 1 :] = [f"and {len(outcomes) - MOST_OUTCOMES + 1} more"]
     _arrow(axes, (stem, end), (stem, end + ARROW))
-    return _box(axes, f"By {short(by, 80)}", outcomes, left, main, end + ARROW)
+    return _box(axes, f"By {short(by, 80)}", outcomes, left, width, end + ARROW)
 
 
 def _box(
@@ -77,7 +77,7 @@ def _box(
     from matplotlib.patches import Rectangle
 
     room, y = (width - 2 * PAD) * 7 / SIZE, top + PAD
-    lines = [(line, "bold") for line in fitted(title, 0.88 * room)]
+    lines = [(line, "bold") for line in fitted(title, room / BOLD)]
     lines += [(line, "normal") for item in items for line in fitted(item, room)]
     for line, weight in lines:
         axes.text(left + PAD, y + LINE / 2, line, size=SIZE, weight=weight, va="center_baseline")

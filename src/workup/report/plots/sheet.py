@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from string import ascii_uppercase
 from typing import TYPE_CHECKING, Any
 
-from workup.report.plots.lettering import fitted
-from workup.report.plots.style import panels, short_apart, styled
+from workup.core.words import capital
+from workup.report.plots.lettering import BOLD, fitted
+from workup.report.plots.style import panels, short, short_apart, styled
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -15,10 +15,12 @@ if TYPE_CHECKING:
 COLUMN, PAGE = 85 / 25.4, 175 / 25.4
 SMALL, LARGE = 7, 8
 """Points: of ticks and legends, and of labels and titles."""
-LEFT, SIDE = 0.64, 2.55
-"""Of a panel's square, within its column."""
+SIDES = 2.55, 2.15, 1.65
+"""Of a panel's square, by the number of rows, so that a page holds them."""
+EDGE, LEFT = 0.06, 0.64
+"""Where a legend and a square start within their column."""
 LINE, TICKS, HANDLE = 0.135, 0.22, 0.42
-LONGEST_NAME = 80
+LONGEST_NAME = 100
 """Characters of a user's text in a legend or a title."""
 
 
@@ -45,64 +47,66 @@ def sheet(each: Sequence[Panel]) -> "Figure":
     """One panel fills a column and has no title. Several are lettered, two in a row."""
     figure, squares = panels(len(each), 2)
     figure.set_layout_engine(None)
-    width = PAGE if each[1:] else COLUMN
+    width, side = PAGE if each[1:] else COLUMN, SIDES[min((len(each) - 1) // 2, len(SIDES) - 1)]
+    titles = _titles(each)
+    above = 0.1 + (0.06 + LINE * max(map(len, titles)) if each[1:] else 0)
     places: dict[Axes, tuple[float, float, float]] = {}
     top = bottom = 0.0
-    for position, (panel, square) in enumerate(zip(each, squares, strict=True)):
+    for position, (panel, square, title) in enumerate(zip(each, squares, titles, strict=True)):
         left, top = (PAGE - COLUMN, top) if position % 2 else (0, bottom)
-        stack = {square: SIDE}
+        stack = {square: side}
         if panel.strip:
             stack[figure.add_axes((0, 0, 1, 1))] = panel.strip
-        keys = panel.draw(*stack)
-        title = f"{ascii_uppercase[position]}  {panel.title}" if each[1:] else ""
-        y = top + _entitle(square, title)
+        keys, y = panel.draw(*stack), top + above
+        square.set_title("\n".join(title), x=(EDGE - LEFT) / side, size=LARGE, pad=7)
         for axes, height in stack.items():
             places[axes] = left + LEFT, y, height
-            y += height + _label(axes, height)
-        bottom = max(bottom, y + _legend(square, keys, y - places[square][1] - SIDE) + 0.08)
+            y += height + _label(axes, side)
+        corner = (EDGE - LEFT) / side, 1 - (y + 0.04 - top - above) / side
+        bottom = max(bottom, y + _legend(square, keys, corner) + 0.12)
     figure.set_size_inches(width, bottom)
     for axes, (x, y, height) in places.items():
-        axes.set_position((x / width, 1 - (y + height) / bottom, SIDE / width, height / bottom))
+        axes.set_position((x / width, 1 - (y + height) / bottom, side / width, height / bottom))
     return figure
 
 
-def _lines(text: str, room: float, size: float) -> list[str]:
-    return fitted(text, room * SMALL / size)
+def _titles(each: Sequence[Panel]) -> list[list[str]]:
+    names = short_apart((panel.title for panel in each), LONGEST_NAME)
+    room = (COLUMN - 2 * EDGE) * SMALL / LARGE / BOLD
+    lettered = (f"({letter(position)}) {name}" for position, name in enumerate(names))
+    return [fitted(title, room) if each[1:] else [] for title in lettered]
 
 
-def _entitle(axes: "Axes", title: str) -> float:
-    """Returns the room that it takes, as the next two do."""
-    line = short_apart([title], 44)[0]
-    axes.set_title(line, x=(0.05 - LEFT) / SIDE, size=LARGE, pad=7)
-    return 0.3 if title else 0.1
+def letter(position: int) -> str:
+    return chr(ord("A") + position)
 
 
-def _label(axes: "Axes", height: float) -> float:
+def _label(axes: "Axes", side: float) -> float:
+    """Returns the room that it takes below the axes."""
+    room = (side + 0.15) * SMALL / LARGE
+    across, (up, *rest) = fitted(axes.get_xlabel(), room), fitted(axes.get_ylabel(), room) or [""]
     axes.tick_params(labelsize=SMALL)
-    across = _lines(axes.get_xlabel(), SIDE + 0.2, LARGE)
     axes.set_xlabel("\n".join(across), size=LARGE)
-    up = axes.get_ylabel()
-    fits = len(_lines(up, height + 0.2, LARGE)) <= 1
-    axes.set_ylabel(up, size=LARGE if fits else SMALL)
-    has_ticks = bool(axes.xaxis.get_tick_params().get("labelbottom", True))
+    axes.set_ylabel(short(axes.get_ylabel(), len(up)) if rest else up, size=LARGE)
+    has_ticks = any(tick.label1.get_visible() for tick in axes.xaxis.get_major_ticks())
     return (TICKS if has_ticks else 0.1) + (LINE * len(across) + 0.08 if across else 0)
 
 
-def _legend(square: "Axes", keys: Sequence[Key], below: float) -> float:
-    """It starts so far `below` the square."""
+def _legend(square: "Axes", keys: Sequence[Key], corner: tuple[float, float]) -> float:
+    """Returns its height."""
     from matplotlib.lines import Line2D
 
     room, texts = COLUMN - HANDLE - 0.1, []
     for key, name in zip(keys, short_apart((k.name for k in keys), LONGEST_NAME), strict=True):
         lines = fitted(", ".join(filter(None, [name, key.figures])), room)
         if lines[1:]:
-            lines = [*fitted(name, room), *fitted(key.figures, room)]
+            lines = [*fitted(name, room), *fitted(capital(key.figures), room)]
         texts.append("\n".join(lines))
     legend = square.legend(
         [key.handle or Line2D([], [], linestyle="") for key in keys],
         [""] * len(keys),  # A label that starts with an underscore would be dropped.
         loc="upper left",
-        bbox_to_anchor=((0.08 - LEFT) / SIDE, -below / SIDE),
+        bbox_to_anchor=corner,
         fontsize=SMALL,
         handlelength=2.8,
         borderpad=0,

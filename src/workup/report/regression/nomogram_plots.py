@@ -7,6 +7,7 @@ import numpy as np
 
 from workup.core.arrays import Floats
 from workup.report.plots.lettering import fitted
+from workup.report.plots.sheet import COLUMN
 from workup.report.plots.style import INK, PALE, WIDTH, panels, short, styled
 from workup.report.regression.axes import LENGTH, MARGIN, Axis, Stroke
 
@@ -100,7 +101,7 @@ def _stroke(axes: "Axes", lines: list[Segment], stroke: Stroke, y: float) -> Non
 @styled
 def chart(totals: Sequence[Floats], titles: Sequence[str], risks: dict[str, Floats]) -> "Figure":
     """Lines of equal risk. Each of `risks` has a row for each of the second totals."""
-    side = WIDTH / 2 if len(risks) > 1 else 4.6
+    side = WIDTH / 2 if len(risks) > 1 else COLUMN
     figure, axes = panels(len(risks), 2, side * 0.92, side * min(len(risks), 2))
     for own, (title, risk) in zip(axes, risks.items(), strict=True):
         levels = [level for level in RISKS if risk.min() < level / 100 < risk.max()]

@@ -5,10 +5,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from workup.core.arrays import Floats
 from workup.core.measure import Measure
 from workup.core.schema import Column, Schema
 from workup.core.words import capital
-from workup.report.plots.sheet import COLUMN
+from workup.report.plots.lettering import BOLD, fitted
+from workup.report.plots.sheet import COLUMN, PAGE
 from workup.report.plots.style import (
     BLUE,
     GREY,
@@ -33,23 +35,26 @@ TICKS = ((2.2, (1, 1.5, 2, 3, 5, 7)), (4.5, (1, 2, 5)), (np.inf, (1,)))
 
 @styled
 def curves(found: pd.DataFrame, schema: Schema, effect: str, is_ratio: bool) -> "Figure":
-    """On one scale, so that the predictors can be compared. The model's own line sets it."""
+    """On one scale, so that the predictors can be compared."""
     from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
     found = found.assign(line=found.penalised.fillna(found.unpenalised))
     names, outcomes = list(found.predictor.unique()), list(found.outcome.unique())[:MOST_LINES]
     columns = 3 if len(names) in (5, 6, 9) else 4
-    height, width = 1.9 if len(names) > 4 else 2.3, WIDTH if names[1:] else COLUMN
+    width = WIDTH if names[1:] else COLUMN
+    room = ((min(width, PAGE) - 0.7) / min(columns, len(names)) - 0.15) * 7 / 8 / BOLD
+    longest = 60 if len(names) <= 12 else 36
+    titles = [fitted(title, room) for title in short_apart(schema.titles(names), longest)]
+    height = (1.75 if len(names) > 4 else 2.15) + 0.14 * max(map(len, titles))
     figure, axes = panels(len(names), columns, height, width, sharey=True)
-    for own, name, title in zip(axes, names, short_apart(schema.titles(names), 36), strict=True):
+    for own, name, title in zip(axes, names, titles, strict=True):
         own.axhline(float(is_ratio), color=GREY, linewidth=0.6)
         for position, outcome in enumerate(outcomes):
             rows = found[(found.predictor == name) & (found.outcome == outcome)]
             _curve(own, schema.columns[schema.index(name)], rows, position, len(outcomes))
-        own.set_title(_folded(title, 20), fontsize=8)
-    ends = np.array([np.fmin.reduce(found.line), np.fmax.reduce(found.line)])
-    ends = np.nan_to_num(np.log(ends) if is_ratio else ends)
-    ends += np.array([-1, 1]) * max(0.2 * np.ptp(ends), 0.3 if is_ratio else 1e-9)
+        own.set_title("\n".join(title), fontsize=8)
+        own.tick_params(labelsize=7)
+    ends = _limits(found if len(outcomes) == 1 else found.assign(low=np.nan, high=np.nan), is_ratio)
     if is_ratio:
         steps = next(own for widest, own in TICKS if np.ptp(ends) <= widest)
         axes[0].set_yscale("log")
@@ -61,18 +66,24 @@ def curves(found: pd.DataFrame, schema: Schema, effect: str, is_ratio: bool) -> 
     axes[0].set_ylim(*(np.exp(ends) if is_ratio else ends))
     figure.supylabel(capital(effect), fontsize=8.5)
     if len(outcomes) > 1:
-        lines = axes[0].lines[1 : len(outcomes) + 1]
-        figure.legend(lines, short_apart(outcomes), loc="outside upper left", ncols=3)
+        lines = [axes[0].plot([], [], **series(k))[0] for k in range(len(outcomes))]
+        labels = short_apart([f"{schema.outcome.title} = {each}" for each in outcomes], 28)
+        across = 3 if names[1:] else 1
+        figure.legend(lines, labels, loc="outside upper left", ncols=across, handlelength=3)
     return figure
 
 
-def _folded(title: str, width: int) -> str:
-    """On two lines where it is long, broken after a space or an underscore if one is near."""
-    if len(title) <= width:
-        return title
-    breaks = [at for at in range(len(title) - width, width + 1) if title[at - 1] in " _…"]
-    at = max(breaks, default=len(title) // 2)
-    return f"{title[:at].rstrip()}\n{title[at:]}"
+def _limits(found: pd.DataFrame, is_ratio: bool) -> Floats:
+    """The model's own line sets them. They widen for intervals, but at most to twice its span."""
+    values = found[["line", "low", "high"]].to_numpy(dtype=float)
+    values = np.log(values) if is_ratio else values
+    line, every = (
+        np.nan_to_num([np.fmin.reduce(own, axis=None), np.fmax.reduce(own, axis=None)])
+        for own in (values[:, 0], values)
+    )
+    reach = max(0.5 * np.ptp(line), 0.5 if is_ratio else 1e-9)
+    ends = np.clip(every, line[0] - reach, line[1] + reach)
+    return np.asarray(ends + np.array([-1, 1]) * 0.15 * reach)
 
 
 def _curve(axes: "Axes", column: Column, rows: pd.DataFrame, position: int, count: int) -> None:
@@ -86,7 +97,7 @@ def _curve(axes: "Axes", column: Column, rows: pd.DataFrame, position: int, coun
         labels = short_apart(map(column.show, rows.value), 18)
         is_crowded = max(map(len, labels)) * len(labels) > 20
         turned: Any = (
-            {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
+            {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
         )
         axes.set_xticks(range(len(rows)), labels, fontsize=7, **turned)
         axes.set_xlim(-0.6, len(rows) - 0.4)

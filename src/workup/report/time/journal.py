@@ -12,7 +12,7 @@ from workup.core.words import capital, listing
 from workup.outcomes.time import curves
 from workup.outcomes.time.horizon import as_classes
 from workup.report.blocks import Figure
-from workup.report.journal import BRACKETS, JournalParts, Judged, Risk, Setting, caption, glossary
+from workup.report.journal import JournalParts, Judged, Risk, Setting, caption
 from workup.report.plots.sheet import SMALL, Key, Panel, sheet
 from workup.report.time import plots
 from workup.report.time.performance import estimator, first_horizon, outcome_of, time_axis
@@ -32,7 +32,7 @@ def _risks(scores: Scores) -> list[Risk]:
     if not np.isfinite(scores.primary.value):  # Too few were followed as far as the horizon.
         return []
     benefit = partial(curves.decision_curve, scores)
-    return [Risk(scores.views[0].label, scores, (as_classes(scores), 1), benefit)]
+    return [Risk(scores.views[0].subject, scores, (as_classes(scores), 1), benefit)]
 
 
 def _note(outcome: Any) -> str:
@@ -41,8 +41,12 @@ def _note(outcome: Any) -> str:
 
 
 def _risk_groups(settings: Sequence[Setting]) -> list[Figure]:
-    """Once for each set of patients: an existing score has no curve over time."""
-    own = [each for each in settings if not each.is_subset]
+    """Once for each cohort: groups that differ by a few patients would single those out."""
+    firsts: dict[int, Setting] = {}
+    for setting in settings:
+        firsts.setdefault(id(setting.models[0].scores.cohort), setting)
+    if not (own := [each for each in firsts.values() if _risks(each.models[0].scores)]):
+        return []
     outcome, each = outcome_of(own[0].models[0].scores), []
     for setting in own:
         risks, at_risk = setting.models[0].scores.once(curves.by_risk_group)
@@ -62,10 +66,10 @@ def _risk_groups(settings: Sequence[Setting]) -> list[Figure]:
         "are the mean predicted risk of each group. Vertical lines mark "
         f"{listing(map(outcome.followup.span, outcome.horizons))}. A dot replaces a number at risk "
         "that would single out fewer than five patients.",
-        BRACKETS,
-        glossary("AUC"),
+        legend="AUC",
     )
-    return [Figure("risk-groups", f"{capital(what)} by risk group", text, partial(sheet, each))]
+    title = f"Observed and predicted {what} over time"
+    return [Figure("risk-groups", title, text, partial(sheet, each))]
 
 
 def _draw(
