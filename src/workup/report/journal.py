@@ -1,6 +1,6 @@
 """What a kind of outcome gives to the figures of a manuscript."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
@@ -12,13 +12,6 @@ from workup.report.blocks import Figure
 from workup.report.plots.sheet import letter
 
 BRACKETS = "Brackets hold 95% confidence intervals."
-TERMS = {
-    "AUC": "area under the receiver operating characteristic curve",
-    "C index": "concordance index",
-    "O/E": "ratio of observed to expected events",
-    "R²": "share of variance explained",
-    "RMSE": "root mean squared error",
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +21,7 @@ class Judged:
     name: str
     scores: Scores
     headline: str
-    """Its primary measure as it is quoted, such as "AUC 0.85 (0.81 to 0.88)"."""
+    """Its primary measure as it is quoted, with its name and its interval."""
     remark: str = ""
     """Of an existing score: how its predictions came about."""
 
@@ -61,6 +54,8 @@ class Risk:
 class JournalParts:
     subject: Callable[[Outcome], str]
     """What is predicted, such as "the risk of death = yes by 5 years"."""
+    terms: Mapping[str, str]
+    """The abbreviations of its measures, spelled out."""
     risks: Callable[[Scores], Sequence[Risk]] = lambda _: []
     """Those that have ROC and calibration curves."""
     note: Callable[[Outcome], str] = lambda _: ""
@@ -72,13 +67,15 @@ def remarks(settings: Sequence[Setting]) -> str:
     return paragraph(*dict.fromkeys(m.remark for setting in settings for m in setting.models))
 
 
-def glossary(*texts: str) -> str:
+def glossary(terms: Mapping[str, str], *texts: str) -> str:
     """Of the abbreviations in them."""
-    used = [f"{term}, {meaning}" for term, meaning in TERMS.items() if term in " ".join(texts)]
+    used = [f"{term}, {meaning}" for term, meaning in terms.items() if term in " ".join(texts)]
     return f"{'; '.join(used)}." if used else ""
 
 
-def caption(what: str, panels: Sequence[str], *sentences: str, legend: str = "") -> str:
+def caption(
+    terms: Mapping[str, str], what: str, panels: Sequence[str], *sentences: str, legend: str = ""
+) -> str:
     """`panels` say in whom each is, and `legend` names the measures that the figure quotes."""
     where = f"{what}, in {panels[0]}."
     if panels[1:]:
@@ -87,4 +84,4 @@ def caption(what: str, panels: Sequence[str], *sentences: str, legend: str = "")
             letters.setdefault(whom, []).append(letter(position))
         said = (f"({', '.join(own)}) In {whom}." for whom, own in letters.items())
         where = paragraph(f"{what}.", *said)
-    return paragraph(where, *sentences, BRACKETS if legend else "", glossary(where, legend))
+    return paragraph(where, *sentences, BRACKETS if legend else "", glossary(terms, where, legend))

@@ -7,6 +7,11 @@ from workup.core.outcome import Outcome
 from workup.outcomes.classes.curves import decision_curve
 from workup.report.journal import JournalParts, Risk
 
+TERMS = {
+    "AUC": "area under the receiver operating characteristic curve",
+    "O/E": "ratio of observed to expected events",
+}
+
 
 def _subject(outcome: Outcome) -> str:
     return outcome.event.subject if outcome.event else f"each value of {outcome.title}"
@@ -23,4 +28,4 @@ def _note(outcome: Outcome) -> str:
     return "" if outcome.event else "Each outcome is set against all the others."
 
 
-PARTS = JournalParts(_subject, _risks, _note)
+PARTS = JournalParts(_subject, TERMS, _risks, _note)

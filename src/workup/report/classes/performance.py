@@ -144,7 +144,7 @@ def _held_out_curves(
         Figure(
             "discrimination",
             "Does it tell patients apart?",
-            "Higher is better in both. The thin grey lines are what guessing gives.",
+            "Higher is better in both. The pale lines are what guessing gives.",
             partial(plots.discrimination, roc, precision, prevalence),
         ),
         Figure(
@@ -217,7 +217,7 @@ def rivals(
     """Without a threshold they are scores that only rank, and have no decision curve."""
     table = curve_table(f"{name}-roc", "The ROC curves.", roc)
     if threshold is None:
-        caption = "Higher is better. The diagonal is what guessing gives."
+        caption = "Higher is better. The pale line is what guessing gives."
         title = "Does it tell patients apart?"
         return [Figure(name, title, caption, partial(plots.roc_alone, roc)), table]
     return [

@@ -22,7 +22,7 @@ def of_regression(regression: RegressionReport) -> list[Figure]:
         note,
         "" if regression.is_saved else "This regression is not the final model.",
         BRACKETS,
-        glossary(note),
+        glossary(wording(regression.model.schema.outcome).journal.terms, note),
     )
     figures = (*_predictors(regression, note), *_nomograms(regression, note))
     return [replace(each, caption=paragraph(each.caption, closing)) for each in figures]

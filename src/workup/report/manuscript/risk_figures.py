@@ -1,6 +1,6 @@
 """The ROC, calibration and decision curves of a manuscript, for any outcome that has risks."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
@@ -23,7 +23,7 @@ from workup.report.journal import (
     remarks,
 )
 from workup.report.manuscript.settings import quoted
-from workup.report.plots.sheet import Key, Panel, sheet
+from workup.report.plots.sheet import LegendEntry, Panel, sheet
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -35,7 +35,7 @@ Names = Sequence[tuple[str, str]]
 
 
 @dataclass(frozen=True, eq=False)
-class Lines:
+class PanelLines:
     """What one panel shows: several models of one risk, or one `model` of several risks."""
 
     title: str
@@ -44,8 +44,8 @@ class Lines:
     model: Judged | None = None
 
     @property
-    def heading(self) -> list[Key]:
-        return [Key(None, self.model.name, self.model.headline)] if self.model else []
+    def heading(self) -> list[LegendEntry]:
+        return [LegendEntry(None, self.model.name, self.model.headline)] if self.model else []
 
 
 def risk_figures(
@@ -54,52 +54,57 @@ def risk_figures(
     every = [lines for setting in settings for lines in _lines(setting, parts)]
     if not every:
         return []
-    said = parts.subject(outcome), paragraph(parts.note(outcome), remarks(settings))
+    said = parts.terms, parts.subject(outcome), paragraph(parts.note(outcome), remarks(settings))
     roc = _roc(every, *said, outcome.primary.title)
     return [roc] if only_ranks else [roc, _calibration(every, *said), *_decisions(every, *said)]
 
 
-def _lines(setting: Setting, parts: JournalParts) -> Iterator[Lines]:
+def _lines(setting: Setting, parts: JournalParts) -> Iterator[PanelLines]:
     """A model of several risks meets an existing score on the risk that the score is for."""
     first, *others = setting.models
     title, whom, risks = setting.title, setting.whom, parts.risks(first.scores)
     if risks[1:] and not setting.is_subset:
-        yield Lines(title, whom, [(risk.label, risk) for risk in risks], first)
+        yield PanelLines(title, whom, [(risk.label, risk) for risk in risks], first)
     if risks[1:] and not any(model.remark for model in others):
         return
     label = first.scores.views[0].subject if risks[1:] else risks[0].label if risks else None
     found = [(m.name, r) for m in setting.models for r in parts.risks(m.scores) if r.label == label]
     if found:
-        yield Lines(f"Existing scores, for {label}" if risks[1:] else title, whom, found)
+        yield PanelLines(f"Existing scores, for {label}" if risks[1:] else title, whom, found)
 
 
-def _keys(handles: Sequence[object], names: Names) -> list[Key]:
-    return [Key(handle, *name) for handle, name in zip(handles, names, strict=True)]
+def _keys(handles: Sequence[object], names: Names) -> list[LegendEntry]:
+    return [LegendEntry(handle, *name) for handle, name in zip(handles, names, strict=True)]
 
 
-def _roc(every: Sequence[Lines], subject: str, note: str, measure: str) -> Figure:
+def _roc(
+    every: Sequence[PanelLines], terms: Mapping[str, str], subject: str, note: str, measure: str
+) -> Figure:
     each = []
     for lines in every:
         found = [curves.roc(*risk.as_classes) for _, risk in lines.risks]
         names = [(name, quoted(risk.measures)) for name, risk in lines.risks]
         each.append(Panel(lines.title, partial(_draw_roc, found, names, lines.heading)))
     text = caption(
+        terms,
         f"Receiver operating characteristic curves for {subject}",
         [lines.whom for lines in every],
         note,
         "The diagonal is what chance gives.",
-        legend=f"AUC and {measure}",
+        legend=paragraph(measure, *(figures for _, figures in names)),
     )
     return Figure("roc", "Discrimination", text, partial(sheet, each))
 
 
 def _draw_roc(
-    found: Sequence[pd.DataFrame], names: Names, heading: list[Key], axes: "Axes"
-) -> list[Key]:
+    found: Sequence[pd.DataFrame], names: Names, heading: list[LegendEntry], axes: "Axes"
+) -> list[LegendEntry]:
     return [*heading, *_keys(plots.draw_roc(axes, found), names)]
 
 
-def _calibration(every: Sequence[Lines], subject: str, note: str) -> Figure:
+def _calibration(
+    every: Sequence[PanelLines], terms: Mapping[str, str], subject: str, note: str
+) -> Figure:
     each = []
     for lines in every:
         risks = [risk for _, risk in lines.risks]
@@ -114,11 +119,12 @@ def _calibration(every: Sequence[Lines], subject: str, note: str) -> Figure:
             [smooth_curve(*risk.as_classes) for risk in risks],
             list(map(_distribution, full)),
             names,
-            [Key(None, lines.model.name)] if lines.model else [],
+            [LegendEntry(None, lines.model.name)] if lines.model else [],
         )
         each.append(Panel(lines.title, draw, strip=0.5))
     by_outcome = "with the outcome (upwards) and without it (downwards), each as a share of its own"
     text = caption(
+        terms,
         f"Observed against predicted risk of {subject}",
         [lines.whom for lines in every],
         note,
@@ -153,10 +159,10 @@ def _draw_calibration(
     smooth: Sequence[pd.DataFrame],
     bands: Sequence[pd.DataFrame],
     names: Names,
-    heading: list[Key],
+    heading: list[LegendEntry],
     axes: "Axes",
     strip: "Axes",
-) -> list[Key]:
+) -> list[LegendEntry]:
     handles = plots.draw_calibration(axes, groups, smooth)
     axes.set(xlabel="", ylabel="Observed risk")
     axes.tick_params(labelbottom=False)
@@ -165,14 +171,18 @@ def _draw_calibration(
     return [*heading, *_keys(handles, names)]
 
 
-def _decisions(every: Sequence[Lines], subject: str, note: str) -> list[Figure]:
+def _decisions(
+    every: Sequence[PanelLines], terms: Mapping[str, str], subject: str, note: str
+) -> list[Figure]:
     """Each of several risks has a panel, since treating all differs between them."""
-    apart: list[Lines] = []
+    apart: list[PanelLines] = []
     for lines in every:
         own = [lines]
         if model := lines.model:
             start = f"{lines.title}: " if every[1:] else ""
-            own = [Lines(start + n, lines.whom, [(model.name, risk)]) for n, risk in lines.risks]
+            own = [
+                PanelLines(start + n, lines.whom, [(model.name, risk)]) for n, risk in lines.risks
+            ]
         if all(risk.benefit for _, risk in lines.risks) and len(apart + own) <= MOST_PANELS:
             apart += own
     if not apart:
@@ -183,6 +193,7 @@ def _decisions(every: Sequence[Lines], subject: str, note: str) -> list[Figure]:
         names = [(name, "") for name, _ in lines.risks]
         each.append(Panel(lines.title, partial(_draw_decisions, found, names)))
     text = caption(
+        terms,
         f"Net benefit of treating by the predicted risk of {subject}",
         [lines.whom for lines in apart],
         note,
@@ -194,7 +205,7 @@ def _decisions(every: Sequence[Lines], subject: str, note: str) -> list[Figure]:
     return [Figure("decision-curve", "Decision curve analysis", text, partial(sheet, each))]
 
 
-def _draw_decisions(found: Sequence[pd.DataFrame], names: Names, axes: "Axes") -> list[Key]:
+def _draw_decisions(found: Sequence[pd.DataFrame], names: Names, axes: "Axes") -> list[LegendEntry]:
     handles = plots.draw_decisions(axes, found, None)
     axes.set_xlabel("Threshold probability")
     return _keys(handles, [*names, ("Treat all", ""), ("Treat none", "")])

@@ -14,10 +14,12 @@ from workup.report.cells import Number
 from workup.report.journal import JournalParts, Setting, caption, remarks
 from workup.report.number import plots
 from workup.report.number.performance import amount
-from workup.report.plots.sheet import Key, Panel, sheet
+from workup.report.plots.sheet import LegendEntry, Panel, sheet
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+TERMS = {"R²": "share of variance explained", "RMSE": "root mean squared error"}
 
 
 def _subject(outcome: Outcome) -> str:
@@ -39,6 +41,7 @@ def _calibration(settings: Sequence[Setting]) -> list[Figure]:
         ]
         each.append(Panel(setting.title, partial(_draw, groups, smooth, names, subject)))
     text = caption(
+        TERMS,
         f"Observed against predicted {subject}",
         [setting.whom for setting in settings],
         "Lines are calibration curves (restricted cubic splines), and the diagonal is perfect "
@@ -57,9 +60,9 @@ def _draw(
     names: Sequence[tuple[str, str]],
     subject: str,
     axes: "Axes",
-) -> list[Key]:
+) -> list[LegendEntry]:
     lines = plots.draw_calibration(axes, groups, smooth, subject)
-    return [Key(line, *name) for line, name in zip(lines, names, strict=True)]
+    return [LegendEntry(line, *name) for line, name in zip(lines, names, strict=True)]
 
 
-PARTS = JournalParts(_subject, further=_calibration)
+PARTS = JournalParts(_subject, TERMS, further=_calibration)

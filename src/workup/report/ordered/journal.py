@@ -1,6 +1,7 @@
 """A model of ordered classes in the figures of a manuscript."""
 
 from workup.core.measure import Scores
+from workup.report.classes.journal import TERMS
 from workup.report.journal import JournalParts, Risk
 from workup.report.ordered.performance import cuts_of
 
@@ -12,6 +13,7 @@ def _risks(scores: Scores) -> list[Risk]:
 
 PARTS = JournalParts(
     lambda outcome: f"higher levels of {outcome.title}",
+    TERMS | {"C index": "concordance index"},
     _risks,
     lambda _: "Each curve sets a level and those above it against the lower levels.",
 )

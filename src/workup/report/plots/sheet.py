@@ -25,7 +25,7 @@ LONGEST_NAME = 100
 
 
 @dataclass(frozen=True)
-class Key:
+class LegendEntry:
     """An entry of a legend. Without a `handle` it is a remark."""
 
     handle: Any
@@ -36,7 +36,7 @@ class Key:
 @dataclass(frozen=True)
 class Panel:
     title: str
-    draw: Callable[..., Sequence[Key]]
+    draw: Callable[..., Sequence[LegendEntry]]
     """On a square's axes, and on those of the strip if it has one."""
     strip: float = 0
     """The height of further axes below the square, on the same scale across."""
@@ -92,7 +92,7 @@ def _label(axes: "Axes", side: float) -> float:
     return (TICKS if has_ticks else 0.1) + (LINE * len(across) + 0.08 if across else 0)
 
 
-def _legend(square: "Axes", keys: Sequence[Key], corner: tuple[float, float]) -> float:
+def _legend(square: "Axes", keys: Sequence[LegendEntry], corner: tuple[float, float]) -> float:
     """Returns its height."""
     from matplotlib.lines import Line2D
 

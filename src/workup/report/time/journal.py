@@ -12,8 +12,9 @@ from workup.core.words import capital, listing
 from workup.outcomes.time import curves
 from workup.outcomes.time.horizon import as_classes
 from workup.report.blocks import Figure
+from workup.report.classes.journal import TERMS
 from workup.report.journal import JournalParts, Judged, Risk, Setting, caption
-from workup.report.plots.sheet import SMALL, Key, Panel, sheet
+from workup.report.plots.sheet import SMALL, LegendEntry, Panel, sheet
 from workup.report.time import plots
 from workup.report.time.performance import estimator, first_horizon, outcome_of, time_axis
 
@@ -57,6 +58,7 @@ def _risk_groups(settings: Sequence[Setting]) -> list[Figure]:
     what = "cumulative incidence" if outcome.competing else "risk"
     rival = f", with {outcome.title} = {outcome.competing} as a competing event"
     text = caption(
+        TERMS,
         f"Observed and predicted {what} of {outcome.title} = {outcome.event.label} over time, by "
         f"group of predicted risk at {first_horizon(outcome)}",
         [setting.whom for setting in own],
@@ -66,7 +68,7 @@ def _risk_groups(settings: Sequence[Setting]) -> list[Figure]:
         "are the mean predicted risk of each group. Vertical lines mark "
         f"{listing(map(outcome.followup.span, outcome.horizons))}. A dot replaces a number at risk "
         "that would single out fewer than five patients.",
-        legend="AUC",
+        legend=outcome.primary.title,
     )
     title = f"Observed and predicted {what} over time"
     return [Figure("risk-groups", title, text, partial(sheet, each))]
@@ -74,13 +76,13 @@ def _risk_groups(settings: Sequence[Setting]) -> list[Figure]:
 
 def _draw(
     model: Judged, risks: pd.DataFrame, at_risk: pd.DataFrame, top: "Axes", table: "Axes"
-) -> list[Key]:
+) -> list[LegendEntry]:
     outcome = outcome_of(model.scores)
     lines = plots.draw_risk_groups(top, risks, at_risk, outcome.horizons, time_axis(outcome))
     top.set_ylabel("Cumulative incidence" if outcome.competing else "Cumulative risk")
     plots.draw_at_risk(table, at_risk, top.get_xlim(), SMALL)
-    keys = [Key(line, capital(label)) for label, line in lines.items()]
-    return [Key(None, model.name, model.headline), *keys]
+    keys = [LegendEntry(line, capital(label)) for label, line in lines.items()]
+    return [LegendEntry(None, model.name, model.headline), *keys]
 
 
-PARTS = JournalParts(_subject, _risks, _note, _risk_groups)
+PARTS = JournalParts(_subject, TERMS, _risks, _note, _risk_groups)

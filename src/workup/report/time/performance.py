@@ -124,7 +124,7 @@ def _curves(
         Figure(
             f"{prefix}discrimination",
             f"Does it tell who will have the event by {by}?",
-            "Higher is better in both. The thin grey lines are what guessing gives. Patients whose "
+            "Higher is better in both. The pale lines are what guessing gives. Patients whose "
             "state at the horizon is known also stand for those who were censored before it.",
             partial(
                 class_plots.discrimination,
