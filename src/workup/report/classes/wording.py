@@ -14,7 +14,7 @@ from workup.outcomes.classes.measures import gain_over_default
 from workup.predictor.card import Development
 from workup.report.answer import PatientWords
 from workup.report.cells import Spec
-from workup.report.classes import networks, performance, size
+from workup.report.classes import journal, networks, performance, size
 from workup.report.classes.patient import words as patient_words
 from workup.report.outcome_words import OutcomeWords
 from workup.report.regression.words import RegressionWords
@@ -62,6 +62,7 @@ class ClassWording:
         several="Each outcome is set against all the others.",
     )
 
+    journal = journal.PARTS
     held_out = staticmethod(performance.held_out)
     validation = staticmethod(performance.validation)
     side_by_side = staticmethod(performance.side_by_side)

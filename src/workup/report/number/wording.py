@@ -16,7 +16,7 @@ from workup.outcomes.number.calibration import SLOPE_SD
 from workup.predictor.card import Development
 from workup.report.blocks import Block, Section
 from workup.report.cells import Spec
-from workup.report.number import performance, size
+from workup.report.number import journal, performance, size
 from workup.report.number.patient import ValueWords
 from workup.report.number.performance import SPECS, amount
 from workup.report.outcome_words import OutcomeWords
@@ -50,6 +50,7 @@ class NumberWording:
     )
     noun = "expected value"
 
+    journal = journal.PARTS
     held_out = staticmethod(performance.held_out)
     validation = staticmethod(performance.validation)
     sample_size = staticmethod(size.sample_size)

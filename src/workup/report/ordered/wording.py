@@ -18,7 +18,7 @@ from workup.report.blocks import Section, Text
 from workup.report.cells import Spec
 from workup.report.classes import size
 from workup.report.classes.wording import frequencies
-from workup.report.ordered import performance
+from workup.report.ordered import journal, performance
 from workup.report.ordered.patient import LevelWords
 from workup.report.outcome_words import OutcomeWords
 from workup.report.regression.words import RegressionWords
@@ -50,6 +50,7 @@ class OrderedWording:
     )
     noun = "risk"
 
+    journal = journal.PARTS
     held_out = staticmethod(performance.held_out)
     validation = staticmethod(performance.validation)
     side_by_side = staticmethod(performance.side_by_side)

@@ -15,6 +15,7 @@ from workup.core.words import counted, figure, listing, paragraph
 from workup.report.blocks import Block, Figure, Heading, Part, Section, Table, Text
 from workup.report.cells import Number, Spec
 from workup.report.kinds import wording
+from workup.report.learners import method
 from workup.report.sections.judgement import predictions
 from workup.studies.paired import spread
 from workup.studies.validation.baseline import Baseline
@@ -195,7 +196,7 @@ def _curves(name: str, reports: Sequence[BaselineReport]) -> list[Block]:
     patients = model.cohort.take(np.unique(model.predictions.resampling.held_out))
     if patients.fewest < SMALLEST_GROUP:
         return []
-    lines = {f"the model ({comparison.chosen.name})": model}
+    lines = {method(comparison.chosen.learner): model}
     for report in reports:
         found = report.numbers
         how = "as supplied" if found.supplied else "refitted"

@@ -13,7 +13,7 @@ from workup.core.words import listing
 from workup.report.blocks import Block, Figure, Folded, Part, Section, Table, Text
 from workup.report.cells import Number, numbers
 from workup.report.kinds import wording
-from workup.report.learners import in_words, title
+from workup.report.learners import in_words, methods, title
 from workup.report.plots import comparison as plots
 from workup.studies.comparison.result import Comparison
 
@@ -34,9 +34,9 @@ class ComparisonReport(Part[Comparison]):
 
     def _figure(self) -> Callable[[], "Drawing"]:
         found = self.numbers
-        return partial(
-            plots.models, self.frame(), found.choice.outcome.primary, found.headline.interval
-        )
+        frame, titles = self.frame(), methods(entry.learner for entry in found.entries.values())
+        frame["model"] = frame.model.map(titles)
+        return partial(plots.models, frame, found.choice.outcome.primary, found.headline.interval)
 
     @property
     def _rows(self) -> list[dict[str, Any]]:
@@ -177,7 +177,8 @@ def _performance(found: Comparison) -> Section:
         for n in dict.fromkeys([choice.chosen, choice.outcome.regression, *choice.ranking])
         if n in choice.ranking
     ]
-    blocks = words.held_out({name: found.quoted(name) for name in names[:3]}, found.threshold)
+    titles = methods(found.entries[name].learner for name in names[:3])
+    blocks = words.held_out({n: found.quoted(n) for n in titles}, found.threshold, titles)
     lead = words.in_practice(found.development, choice.cohort.patients, found.threshold)
     return Section(
         "performance", "How good it is", lead, [Text(_threshold_rule(found), "note"), *blocks]

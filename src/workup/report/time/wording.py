@@ -20,7 +20,7 @@ from workup.report.cells import Spec
 from workup.report.classes.wording import ClassWording
 from workup.report.outcome_words import OutcomeWords
 from workup.report.regression.words import RegressionWords
-from workup.report.time import performance, size
+from workup.report.time import journal, performance, size
 from workup.report.time.patient import HorizonWords
 from workup.report.time.performance import estimator, first_horizon, on_follow_up
 from workup.report.time.proportional import proportional_hazards
@@ -57,6 +57,7 @@ class TimeWording(ClassWording):
         assumptions=proportional_hazards,
     )
 
+    journal = journal.PARTS
     held_out = staticmethod(performance.held_out)
     validation = staticmethod(performance.validation)
     side_by_side = staticmethod(performance.side_by_side)
