@@ -8,8 +8,9 @@ from typing import Any, NoReturn
 import numpy as np
 import pandas as pd
 
+from workup.checks import copies
 from workup.checks.blanks import is_written_once
-from workup.checks.patients import codes_of
+from workup.checks.patients import codes_of, link_rows
 from workup.core.arrays import Bools, Floats, Ints
 from workup.core.cohort import Cohort
 from workup.core.errors import DataError, WorkupError
@@ -19,28 +20,12 @@ from workup.core.patterns import parts
 from workup.core.schema import Schema
 from workup.core.words import listing
 from workup.predictor.patients import Patients, read_patients
-from workup.reading.profile import Profile
+from workup.reading.cells import Cells
+from workup.reading.profile import Profile, Rule
 from workup.reading.spelling import key
 from workup.reading.table import RawTable
-from workup.reading.variables import variable
-
-MANY_MATCHES = 20
-FINE = 20
-"""Distinct values of one column, past which rows that agree throughout are taken for copies."""
-
-Match = tuple[Bools, bool]
-"""The new rows that match, and whether that is more than chance."""
-
-
-@dataclass(frozen=True, eq=False)
-class KnownRows:
-    """The rows of one table, as far as they are needed to recognise them in another."""
-
-    x: Floats
-    y: Y
-    keys: Mapping[str, pd.Series]
-    """Each row's identifiers, by column."""
-    groups: Ints
+from workup.reading.variables import Variable, variable
+from workup.studies.validation.overlap import KnownRows, contents, overlap_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -152,12 +137,13 @@ class ExternalReader:
         except WorkupError as error:
             raise type(error)(f"{role}: {error.message}", error.hint) from error
         keys = self.keys(patients.written)
-        return patients, KnownRows(patients.x, y, keys, _groups(patients.x, y, keys))
+        groups = _groups(patients.x, y, self.schema.outcome.strata(y), keys)
+        return patients, KnownRows(patients.x, y, keys, groups)
 
     def external(
         self, patients: Patients, known: KnownRows, training: KnownRows | None
     ) -> ExternalData:
-        overlap, coincidences = (None, []) if training is None else _overlap(known, training)
+        overlap, coincidences = (None, []) if training is None else overlap_of(known, training)
         external = ExternalData(patients, known, overlap, tuple(coincidences))
         if training is not None:
             kept = self.schema.outcome.strata(training.y) >= 0
@@ -180,7 +166,7 @@ def fingerprint(x: Floats, y: Y) -> str:
 
     It is 32 bits for the whole table, so it cannot show whether some patient is in it.
     """
-    rows = np.sort(_contents(x, y))
+    rows = np.sort(contents(x, y))
     return hashlib.sha256(rows.tobytes()).hexdigest()[:8]
 
 
@@ -209,65 +195,13 @@ def _keys(written: RawTable, name: str, pattern: str | None) -> pd.Series:
     return keys.ffill() if codes.min() < 0 and is_written_once(codes, others) else keys
 
 
-def _contents(x: Floats, y: Y) -> np.ndarray:
-    """Equal for rows that agree throughout, though one table kept more digits than the other."""
-    values = np.column_stack([x, y]).astype(np.float32) + np.float32(0)
-    filled = np.ascontiguousarray(np.nan_to_num(values, nan=-np.pi))
-    return filled.view(f"V{filled[0].nbytes}").ravel()
-
-
-def _groups(x: Floats, y: Y, identifiers: Mapping[str, pd.Series]) -> Ints:
+def _groups(x: Floats, y: Y, strata: Ints, identifiers: Mapping[str, pd.Series]) -> Ints:
     """One patient's rows share an identifier, or without repeated identifiers are copies."""
     own, keys = np.arange(len(x)), min(identifiers.values(), key=pd.Series.nunique, default=None)
     if keys is not None and keys.dropna().duplicated().any():
         codes = pd.factorize(keys)[0]
         return np.where(codes < 0, len(x) + own, codes)
-    if x.shape[1] >= SMALLEST_GROUP and pd.DataFrame(x[:, :50]).nunique().max() >= FINE:
-        return np.unique(_contents(x, y), return_inverse=True)[1]
-    return own
-
-
-def _overlap(new: KnownRows, training: KnownRows) -> tuple[Bools, list[tuple[str, int]]]:
-    """Rows with a training row's values or identifier, unless that is a coincidence."""
-    overlap, coincidences = np.zeros(len(new.y), dtype=bool), []
-    shared = [name for name in new.keys if name in training.keys]
-    by_key = [("identifier", _same_keys(new, training, name)) for name in shared]
-    for by, (matches, is_real) in (("values", _same_values(new, training)), *by_key):
-        if is_real:
-            overlap |= matches
-        elif matches.any():
-            coincidences.append((by, int(matches.sum())))
-    return np.isin(new.groups, new.groups[overlap]), coincidences
-
-
-def _same_values(new: KnownRows, training: KnownRows) -> Match:
-    """A stranger matches as often as one training patient matches another."""
-    ours, theirs = _contents(new.x, new.y), _contents(training.x, training.y)
-    first = np.unique(training.groups, return_index=True)[1]
-    sizes = np.unique(theirs[first], return_counts=True)[1]
-    chance = sizes[sizes > 1].sum() / len(first)
-    matches = np.isin(ours, theirs)
-    error = np.sqrt(chance * (1 - chance) * (1 / len(matches) + 2 / len(first)))
-    # A whole table that repeats another, row for row, is no coincidence however plain its rows.
-    is_real = matches.mean() > chance + 3 * error or np.array_equal(ours, theirs)
-    return matches, bool(is_real)
-
-
-def _same_keys(new: KnownRows, training: KnownRows, column: str) -> Match:
-    """Two hospitals may both count from 1. Then a row is no more like its namesake than others."""
-    place = {name: row for row, name in enumerate(training.keys[column]) if isinstance(name, str)}
-    namesake = np.array([place.get(name, -1) for name in new.keys[column]])
-    matches = namesake >= 0
-    rows = np.flatnonzero(matches)
-    rows = rows[np.unique(namesake[rows], return_index=True)[1]]
-    is_real = len(rows) < MANY_MATCHES
-    if not is_real:
-        ours, theirs = (_standard_ranks(x) for x in (new.x[rows], training.x[namesake[rows]]))
-        likeness = (ours * theirs).sum(axis=1)
-        is_real = likeness.mean() > 3 * likeness.std() / np.sqrt(len(rows))
-    return matches, bool(is_real)
-
-
-def _standard_ranks(x: Floats) -> Floats:
-    ranks = pd.DataFrame(x).rank()
-    return np.asarray(((ranks - ranks.mean()) / ranks.std()).fillna(0))
+    if len(np.unique(contents(x, y))) == len(x):
+        return own
+    columns = [Variable(str(j), "number", Cells(v), v, Rule()) for j, v in enumerate(x.T)]
+    return link_rows(len(x), copies.find(columns, np.maximum(strata, 0)))
