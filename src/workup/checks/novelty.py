@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import chdtr
 
 from workup.core.arrays import Bools, Floats, Ints
 from workup.core.schema import Column
@@ -57,6 +58,25 @@ def was_learned_from(
         return False
     found = np.nanmean(z, axis=0), np.nanstd(z, axis=0)
     return bool((np.abs(np.subtract(found, (shape.mean, shape.scale))) < 1e-6 * shape.scale).all())
+
+
+def is_too_alike(
+    shape: Covariation | None, patients: int, x: Floats, rows: Ints, rules: Sequence[Rule]
+) -> bool:
+    """Whether the means of these rows are nearer to those of training's `patients` than another
+    sample's would be, as those of the training table are after a few changes."""
+    if shape is None:
+        return False
+    z = _compressed(_plausible(_sample(x, rows), shape.columns.tolist(), rules), shape.knee)
+    if np.isnan(z).all(axis=0).any():
+        return False
+    variances, axes = np.linalg.eigh(shape.correlation)
+    # Along the other axes, columns that follow from each other agree in any sample.
+    free = variances > 0.3
+    apart = np.abs((np.nanmean(z, axis=0) - shape.mean) / shape.scale @ axes[:, free])
+    apart += 1 / len(z)  # Two counts can be equal by chance.
+    distance = (apart**2 / variances[free]).sum() / (1 / len(z) + 1 / min(patients, _MOST_ROWS))
+    return bool(chdtr(free.sum(), distance) < 1e-4)
 
 
 def _sample(x: Floats, rows: Ints) -> Floats:

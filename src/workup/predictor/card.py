@@ -95,6 +95,11 @@ class Card:
         return self.patients + sum(update.patients for update in self.updates)
 
     @property
+    def patients_scored(self) -> int:
+        """Those on whom `headline` was measured."""
+        return self.updates[-1].patients if self.updates else self.patients
+
+    @property
     def notice(self) -> str:
         """What must be said wherever a model's risks are given."""
         if self.signal:
