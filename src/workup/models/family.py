@@ -17,6 +17,9 @@ from workup.models.imputation import Filled
 from workup.models.recentring import recentred
 
 MAY_BE_ZERO = ("penalty", "shrinkage", "smoothing", "knots")
+_MOST_KEPT = 10_000
+"""Cells of held-out rows whose filling is kept for the next model. With so few, filling them
+costs as much as scoring them does."""
 
 Settings = dict[str, Any]
 Grid = Mapping[str, Sequence[Any]]
@@ -107,6 +110,17 @@ class Encoded(Fitted):
 
     def predict(self, x: Floats) -> Floats:
         return self.of_filled(self.encoder.filled(x))
+
+    @property
+    def may_share_rows(self) -> bool:
+        """A user's estimator may change the rows that it is given."""
+        return not hasattr(self.fitted, "estimator")
+
+    def of_cohort(self, rows: Cohort) -> Floats:
+        if rows.x.size > _MOST_KEPT or not self.may_share_rows:
+            return self.predict(rows.x)
+        encoder = self.encoder
+        return self.of_filled(rows.once(encoder.content, lambda: encoder.filled(rows.x)))
 
     def of_filled(self, rows: Filled) -> Floats:
         if not self.draws:

@@ -29,8 +29,7 @@ class Voters(Fitted):
         encoded: dict[bytes, Filled] = {}
 
         def of(member: Fitted) -> Floats:
-            # A user's estimator may change the rows that it is given.
-            if not isinstance(member, Encoded) or hasattr(member.fitted, "estimator"):
+            if not isinstance(member, Encoded) or not member.may_share_rows:
                 return member.predict(x)
             if (key := member.encoder.content) not in encoded:
                 encoded[key] = member.encoder.filled(x)
