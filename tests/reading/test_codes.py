@@ -334,3 +334,10 @@ def test_no_answer_has_no_place_in_a_declared_order():
     cells = Cells(np.array([1.0, 2, 3, 8]), labels, tuple(labels.values()))
     read_as = variable(RawTable({"salud": cells}), "salud")
     assert (read_as.filled, read_as.rule.codes) == (3, (8,))
+
+
+def test_a_scale_that_is_called_categorical_has_no_order():
+    bands = drawn("<=20", "20-50", ">50")
+    assert learnt("size", bands)[1].ordered
+    described = learnt("size", bands, categorical="size")[1]
+    assert (described.ordered, described.levels) == (False, ("<=20", "20-50", ">50"))

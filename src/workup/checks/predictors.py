@@ -150,6 +150,7 @@ def choose_levels(v: Variable, patient: Ints, choices: Choices, notices: Notices
     notices.flag(v.name, "unknown-as-missing", unanswered)
     common = np.argsort(-held, kind="stable")[:MOST_LEVELS]
     levels, ordered = v.arranged(common[held[common] >= SMALLEST_GROUP].tolist(), order)
+    ordered &= bool(order) or v.name not in choices.categorical
     position = np.full(len(held) + 1, np.nan)
     position[levels] = np.arange(len(levels))
     values, blank = position[categories.codes], categories.codes < 0

@@ -46,6 +46,10 @@ class Fitted(Protocol):
     def predict(self, x: Floats) -> Floats:
         """For rows like `Cohort.x`, a number for each of the outcome's outputs."""
 
+    def of_cohort(self, rows: Cohort) -> Floats:
+        """As `predict`, where other models score the same rows and may share the work."""
+        return self.predict(rows.x)
+
     def importances(self) -> Floats | None:
         """The model's own weight for each raw predictor, summing to 1, if it has any."""
         return None

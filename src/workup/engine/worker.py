@@ -102,7 +102,7 @@ class _Trainer:
             test = self._rows(fit, scoring.rows, "test")
             start = time.perf_counter()
             outcome = test.schema.outcome
-            predicted = model.predict(test.x) if len(test) else np.empty((0, len(outcome.outputs)))
+            predicted = model.of_cohort(test) if len(test) else np.empty((0, len(outcome.outputs)))
             elapsed = time.perf_counter() - start
             outcome.check_predictions(predicted)
             inspected = {}

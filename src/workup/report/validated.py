@@ -68,7 +68,9 @@ class Validated(Standalone, Part[SavedModelValidation]):
     def _unchecked(self) -> Finding:
         model, rows = self.numbers.model, self.numbers.training_rows
         message = "It was not checked whether the model was trained on any of these patients"
-        if self.numbers.is_suspect:
+        if self.numbers.is_too_alike:
+            message += ", and their means are so near to those of training that it probably was"
+        elif self.numbers.is_suspect:
             message += (
                 f", and the unexpectedly high {model.schema.outcome.primary.title} suggests so"
             )

@@ -43,7 +43,7 @@ def test_a_shifted_column_and_its_miscalibration_are_named(model, training, with
     new["glucose"] += 20
     new.loc[:200, "crp"] = None
     result = validate(model, new, training=training if with_training else None)
-    assert set(result.validation.shifted) == {"glucose", "crp"}
+    assert set(result.validation.shifted) == ({"glucose", "crp"} if with_training else {"glucose"})
     assert "too high" in result.verdict
     assert "external-validation" in codes(result, "warning")
 
@@ -70,6 +70,42 @@ def test_most_of_the_training_table_is_no_validation(model, training):
     result = validate(model, training[1:], training=training)
     assert result.verdict.startswith("This is no validation")
     assert "overlap-unchecked" in codes(validate(model, training[1:]))
+
+
+def test_the_training_table_with_fewer_digits_is_no_validation(model, training):
+    rounded = training.assign(bmi=np.floor(training.bmi + 0.5))
+    assert validate(model, rounded, training=training).verdict.startswith("This is no validation")
+
+
+def test_the_training_table_less_a_row_is_doubted_though_its_auc_is_as_expected(model, training):
+    result = validate(model, training[1:])
+    assert result.validation.change == "similar"
+    assert "may have been trained on them" in result.sentences[0]
+    with pytest.raises(DataError, match="almost those of training"):
+        validate(model, training[1:], update=True)
+
+
+def test_other_patients_are_not_too_like_those_of_training(model):
+    tables = (simulate.patients(600, seed) for seed in range(1, 4))
+    assert not any(validate(model, table).numbers.is_too_alike for table in tables)
+
+
+def test_gaps_as_common_as_in_training_are_no_shift():
+    def gappy(seed):
+        table = simulate.patients(400, seed)
+        return table.assign(bmi=table.bmi.mask(np.arange(400) % 4 == 0))
+
+    assert not validate(analysed(gappy(0)).model, gappy(1)).validation.shifted
+
+
+def test_strangers_with_the_same_few_values_are_neither_one_patient_nor_overlap():
+    def coarse(seed):
+        table = simulate.patients(600, seed)
+        flags = {name: table[name] > table[name].median() for name in ("glucose", "bmi", "crp")}
+        return table[["age", "sex", "outcome"]].assign(**flags)
+
+    found = validate(analysed(coarse(0)).model, coarse(1), training=coarse(0)).validation
+    assert (found.cohort.patients, found.data.overlapping) == (600, 0)
 
 
 @pytest.mark.parametrize("is_older", [False, True])

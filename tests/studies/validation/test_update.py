@@ -16,6 +16,7 @@ from workup.cli import main
 from workup.core.errors import DataError, OptionError
 from workup.outcomes.classes.multinomial import MultinomialLine
 from workup.report.card import statements
+from workup.serve.form import page
 
 
 @cache
@@ -135,3 +136,9 @@ def test_the_command_writes_the_model_and_never_over_the_one_that_it_read(tmp_pa
     said = statements(workup.load(tmp_path / "again/updated.workup"))["certainty"]
     assert "of north, and then on the 200 patients of south" in said
     assert update(tmp_path / "again/updated.workup", "north.csv", tmp_path / "third") == 2
+
+
+def test_the_page_counts_the_patients_that_its_figure_is_from(model):
+    updated = workup.validate(model, simulate.patients(300, seed=1), update=True).updated
+    assert "in 300 patients of its update" in page(updated)
+    assert "in 600 patients" in page(model)

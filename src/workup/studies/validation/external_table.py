@@ -9,7 +9,8 @@ from workup.predictor.cautions import waived
 from workup.reading.formats import Source
 from workup.studies.final import with_only
 from workup.studies.setup import Setup
-from workup.studies.validation.external_data import ExternalData, ExternalReader, KnownRows
+from workup.studies.validation.external_data import ExternalData, ExternalReader
+from workup.studies.validation.overlap import KnownRows
 
 
 def read_external(setup: Setup) -> ExternalData:

@@ -40,10 +40,18 @@ class SavedModelValidation:
         """Whether all the training patients were looked for among these."""
         return (self.training_rows or 0) >= self.model.card.patients_seen
 
+    @cached_property
+    def is_too_alike(self) -> bool:
+        """Whether the predictors' means are nearer to training's than other patients' would be."""
+        model, cohort = self.model, self.validation.cohort
+        firsts = np.sort(np.unique(cohort.patient, return_index=True)[1])
+        shape, rules = model.profile.shape, model.profile.rules
+        return novelty.is_too_alike(shape, model.card.patients, cohort.x, firsts, rules)
+
     @property
     def is_suspect(self) -> bool:
-        """Better than expected, on patients whom the model may have been trained on."""
-        return not self.is_checked and self.validation.change == "higher"
+        """Whether there are signs that the model was trained on these patients."""
+        return not self.is_checked and (self.validation.change == "higher" or self.is_too_alike)
 
     @cached_property
     def predictions(self) -> pd.DataFrame:
@@ -111,10 +119,15 @@ def validate_saved(
     if not update:
         return found
     if found.is_suspect:
+        sign = (
+            "The predictors' means are almost those of training"
+            if found.is_too_alike
+            else f"The {outcome.primary.title} here is {result.score}, well above the expected "
+            f"{card.headline.value:.2f}"
+        )
         raise DataError(
-            f"The {outcome.primary.title} here is {result.score}, well above the expected "
-            f"{card.headline.value:.2f}, as if the model had been trained on these patients. An "
-            "update would make it too sure of itself.",
+            f"{sign}, as if the model had been trained on these patients. An update would make it "
+            "too sure of itself.",
             "Give the whole training table with --training, so that its patients are left out.",
         )
     return replace(

@@ -22,16 +22,17 @@ def shifts(
     schema: Schema, training: Floats, new: Floats, patients: tuple[int, int]
 ) -> pd.DataFrame:
     """Largest first. `training` may be made-up rows that stand for `patients[0]` real ones."""
-    rows = []
+    rows, made_up = [], patients[0] > len(training)
     for column, before, after in zip(schema.columns, training.T, new.T, strict=True):
         gaps = np.isnan(before), np.isnan(after)
         measured = [n * np.mean(~gap) for n, gap in zip(patients, gaps, strict=True)]
         if min(measured) >= SMALLEST_GROUP:
             compare = _category if column.is_category else _number
-            line = compare(column, before[~gaps[0]], after[~gaps[1]], patients[0] > len(training))
+            line = compare(column, before[~gaps[0]], after[~gaps[1]], made_up)
             rows.append((column.name, *line, sum(1 / n for n in measured) ** 0.5))
-        if gaps[0].any() or gaps[1].any():
-            line = _share(GAPS, *gaps, patients[0] > len(training))
+        # Made-up rows have gaps only where the model learns from them.
+        if gaps[0].any() or (gaps[1].any() and not made_up):
+            line = _share(GAPS, *gaps, made_up)
             rows.append((column.name, *line, sum(1 / n for n in patients) ** 0.5))
     frame = pd.DataFrame(rows, columns=["column", "what", "training", "new", "difference", "error"])
     least = np.maximum(critical(len(frame)) * frame.pop("error"), NOTABLE)
