@@ -114,3 +114,15 @@ def test_the_regression_has_figures_of_its_own_whichever_model_is_saved():
         assert other.regression.model.card.headline != other.model.card.headline
         assert f"{alone.model.card.headline}" in other.regression.lead
         assert "equation.workup" in other.files()
+
+
+def test_the_files_say_what_each_symbol_is():
+    table = awkward()
+    table["outcome"] = np.where(table.outcome == "No", 0, 1 + (table.age < 70))
+    result = analysed(table, ordinal="pain=none,mild,severe", outcome_kind="classes")
+    terms, link = (block.data for block in blocks(result) if isinstance(block, Table))
+    assert list(terms.filter(like="coefficient")) == [
+        f"coefficient in score{k + 1} (outcome = {k})" for k in range(3)
+    ]
+    assert "mild = 1" in terms.set_index("term").meaning["pain"]
+    assert link.set_index("symbol").meaning["result1"] == "outcome = 0"

@@ -21,10 +21,11 @@ MOST_TERMS = 80
 
 
 def written_out(equation: Equation, rules: Mapping[str, Rule]) -> Iterator[Block]:
-    frame, link = _frame(equation), link_lines(equation)
+    meanings = [_term(equation, j, rules) for j in range(len(equation.measured))]
+    frame, link = _frame(equation, meanings), link_lines(equation)
     if len(frame) <= MOST_TERMS:
-        terms = [f"x{j + 1} = {_term(equation, j, rules)}" for j in range(len(equation.measured))]
-        arithmetic = _printed(equation.derived | equation.sums)
+        terms = [f"x{j} = {meaning}" for j, meaning in enumerate(meanings, 1)]
+        arithmetic = _printed(equation.derived | equation.sums, _scores(equation))
         yield Text("\n".join([*terms, "", *arithmetic, *link]), "code")
     else:
         yield Text(f"With {len(frame):,} terms, each score is the sum over the table below. Then:")
@@ -35,67 +36,87 @@ def written_out(equation: Equation, rules: Mapping[str, Rule]) -> Iterator[Block
         "others has its formula in the file."
     )
     shown = frame.assign(term=["intercept", *equation.titles(labelled=True)])
-    shown = shown.drop(columns=["formula", "if_missing"]).head(MOST_TERMS).map(_cell)
+    shown = shown.drop(columns=["formula", "if_missing", "meaning"]).head(MOST_TERMS).map(_cell)
     yield Table("equation", caption, frame, shown)
-    yield _lines("equation-link", "From the scores to the prediction.", equation.link)
+    results = _results(equation)
+    yield _lines("equation-link", "From the scores to the prediction.", equation.link, results)
     if fillings := equation.fillings:
         passes = equation.encoder.passes
         rule = (
             "Start each term that was not measured at its value above (if_missing in the file). "
             f"Then go through these lines {counted(passes, 'time')}, for those terms only."
         )
+        each = f"if not measured; go through all these lines {counted(passes, 'time')}"
         blocks: list[Block] = [
             Text(rule),
-            _lines("equation-gaps", "How gaps are filled.", fillings),
+            _lines(
+                "equation-gaps", "How gaps are filled.", fillings, dict.fromkeys(fillings, each)
+            ),
         ]
         if len(frame) <= MOST_TERMS:
-            blocks.append(Text("\n".join(_printed(fillings)), "code"))
+            blocks.append(Text("\n".join(_printed(fillings, {})), "code"))
         yield Folded("Where a predictor was not measured", blocks)
 
 
-def _frame(equation: Equation) -> pd.DataFrame:
-    encoder, outcome = equation.encoder, equation.schema.outcome
+def score_subjects(equation: Equation) -> list[str]:
+    """What each of several scores is about, such as "status = 2"."""
+    outcome = equation.schema.outcome
+    return [f"{outcome.title} = {label}" for label in wording(outcome).regression.scores(outcome)]
+
+
+def _scores(equation: Equation) -> dict[str, str]:
+    """By their symbols. An outcome's label can be a number too, and not that of its score."""
+    symbols = list(equation.sums)
+    return dict(zip(symbols, score_subjects(equation), strict=True)) if symbols[1:] else {}
+
+
+def _results(equation: Equation) -> dict[str, str]:
+    """What the link's last lines give, by their symbols."""
+    subjects = [view.subject for view in equation.schema.outcome.reported]
+    return dict(zip(list(equation.link)[-len(subjects) :], subjects, strict=True))
+
+
+def _frame(equation: Equation, meanings: list[str]) -> pd.DataFrame:
+    encoder, titles = equation.encoder, equation.titles()
     number = np.isnan(encoder.level) & ~encoder.gap
     encoded = {
         "low": np.where(number & np.isfinite(encoder.low), encoder.low, np.nan),
         "high": np.where(number & np.isfinite(encoder.high), encoder.high, np.nan),
         "if_missing": np.where(encoder.gap, 1, encoder.fill),
     }
-    titles, labels = equation.titles(), wording(outcome).regression.scores(outcome)
     symbols = ["1", *(f"x{j}" for j in range(1, len(titles) + 1))]
-    count = len(equation.coefficients)
-    names = ["coefficient"] if count == 1 else [f"coefficient_{label}" for label in labels]
+    names = [f"coefficient in {score} ({of})" for score, of in _scores(equation).items()]
     return pd.DataFrame(
         {
             "symbol": symbols,
             "term": ["intercept", *titles],
             **{name: pd.Series(own, range(1, len(own) + 1)) for name, own in encoded.items()},
-            **dict(zip(names, equation.coefficients, strict=True)),
+            **dict(zip(names or ["coefficient"], equation.coefficients, strict=True)),
             "formula": list(map(equation.derived.get, symbols)),
+            "meaning": pd.Series(meanings, range(1, len(meanings) + 1)),
         },
         index=range(len(symbols)),
     )
 
 
-def _lines(name: str, caption: str, lines: Lines) -> Table:
+def _lines(name: str, caption: str, lines: Lines, meanings: Mapping[str, str]) -> Table:
     # The brackets keep a spreadsheet from taking a line that starts with a minus for its own.
     rows = [(symbol, f"({line})" if line[0] == "-" else line) for symbol, line in lines.items()]
-    return Table(name, caption, pd.DataFrame(rows, columns=["symbol", "formula"]), on_page=False)
+    frame = pd.DataFrame(rows, columns=["symbol", "formula"])
+    return Table(name, caption, frame.assign(meaning=frame.symbol.map(meanings)), on_page=False)
 
 
 def link_lines(equation: Equation) -> list[str]:
-    """Its last lines say what they give."""
-    lines, views = _printed(equation.link), equation.schema.outcome.reported
-    last = zip(lines[-len(views) :], views, strict=True)
-    return [*lines[: -len(views)], *(f"{line}  # {view.subject}" for line, view in last)]
+    return _printed(equation.link, _results(equation))
 
 
-def _printed(lines: Lines) -> list[str]:
+def _printed(lines: Lines, meanings: Mapping[str, str]) -> list[str]:
     def rounded(line: str) -> str:
         return re.sub(r"(?<!\w)\d+\.?\d*(e[-+]\d+)?", lambda found: _shown(float(found[0])), line)
 
     return [
         fill(f"{symbol} = {rounded(line)}", 88, subsequent_indent="    ", break_on_hyphens=False)
+        + (f"  # {meanings[symbol]}" if symbol in meanings else "")
         for symbol, line in lines.items()
     ]
 
