@@ -252,3 +252,21 @@ def test_ticks_are_round_in_order_and_apart_on_any_scale(seed):
     assert len(ticks) >= 4
     assert all(a.span[1] < b.span[0] for a, b in combinations(ticks, 2))
     assert all(len(tick.label.replace(".", "").strip("−0")) <= 4 for tick in ticks)
+
+
+@pytest.mark.parametrize("unpenalised", [False, True])
+def test_the_nomogram_says_what_the_equation_does_past_its_ends(unpenalised):
+    table = patients()[["age", "glucose", "outcome"]]
+    result = analysed(table, unpenalised=unpenalised)
+    scales = result.regression.nomogram.frame()
+    last = scales.value[scales.predictor == "age"].max()
+    at, past = result.model.predict(pd.DataFrame({"age": [last, last + 5], "glucose": 110})).risk
+    [drawn] = [b for b in result.regression.nomogram.blocks if isinstance(b, Figure)]
+    assert ("goes no further" in drawn.caption) == (at == pytest.approx(past)) != unpenalised
+
+
+def test_what_is_copied_out_of_the_report_says_whom_it_is_for():
+    regression = analysed(patients(600), prevalence=0.02, include="age >= 45").regression
+    for text in (regression.nomogram.validation, regression.score.blocks[2].caption):
+        assert "with age >= 45" in text
+        assert "2% have the outcome" in text

@@ -70,11 +70,13 @@ class Equation:
     @cached_property
     def strongest(self) -> list[int]:
         """The places of the predictors that move a score, from the one that it relies on most."""
-        weights, basis = self.regression.weights(), self.regression.basis
-        products = np.abs(self.regression.coefficients[:, len(weights) + len(basis.curved) :])
-        np.add.at(weights, basis.pairs, products.mean(axis=0)[:, None])
-        reliance = self.encoder.by_predictor(weights)
+        reliance = self.encoder.by_predictor(self.regression.weights())
         return [int(j) for j in np.argsort(-reliance, kind="stable") if reliance[j] > 0]
+
+    @property
+    def holds_numbers(self) -> bool:
+        """Whether each is held within limits. If not, its effect goes on without end."""
+        return bool(np.isfinite([self.encoder.low, self.encoder.high]).all())
 
     # Written out. A term is x1, x2 and so on, and is neither centred nor scaled.
 

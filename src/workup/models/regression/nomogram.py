@@ -39,7 +39,8 @@ class PredictorScale:
     given: Given
     """In an interaction, the predictor has a scale for each of several values of the others."""
     values: Floats
-    """A category's codes, or close values of a number. Past the ends, the points stay the same."""
+    """A category's codes, or close values of a number. Past the ends, the points stay the same if
+    the equation `holds_numbers`."""
     points: Floats
 
     def __call__(self, values: Floats) -> Floats:

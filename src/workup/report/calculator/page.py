@@ -50,6 +50,7 @@ def calculator(model: SavedModel) -> str:
         gauge=Gauge(outcome, card.headline),
         condition=condition(model),
         eligible=model.eligibility,
+        population=population(model),
         setback=said.pop("setback", ""),
         question=said.pop("question"),
         statements=[text for name, text in said.items() if card.signal or name != "practice"],
@@ -60,6 +61,13 @@ def calculator(model: SavedModel) -> str:
         digest=b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         version=__version__,
     )
+
+
+def population(model: SavedModel) -> str:
+    """Where a case-control sample's risks were moved to the true prevalence."""
+    if not (share := model.card.prevalence):
+        return ""
+    return f"Its risks are for a population in which {100 * share:.3g}% have the outcome."
 
 
 def _title(outcome: Outcome) -> str:

@@ -19,7 +19,7 @@ from workup.models.regression.round_numbers import multiples, steps
 from workup.report.blocks import Block, Figure, Folded, Table, Text
 from workup.report.kinds import wording
 from workup.report.regression import axes, nomogram_plots
-from workup.report.regression.equation import link_lines
+from workup.report.regression.equation import link_lines, score_subjects
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure as Drawing
@@ -29,6 +29,8 @@ MOST_PREDICTORS, MOST_SCALES, MOST_SCORES = 15, 30, 6
 MOST_LEVELS = 30
 MOST_CHARTS = 4
 SAMPLES = 401
+HELD = "A value past the last mark goes no further than the end of its line."
+UNHELD = "For a value past the end of its line, use the full equation."
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -81,7 +83,7 @@ class NomogramReport:
     @property
     def _subjects(self) -> list[str]:
         """Of several scores."""
-        return [f"{self.equation.schema.outcome.title} = {label}" for label in self._labels]
+        return score_subjects(self.equation)
 
     @property
     def _views(self) -> Sequence[View]:
@@ -155,9 +157,8 @@ class NomogramReport:
                 axes.of_result(self._title(view), predicted[:, view.output], is_risk)
                 for view in self._views
             ]
-        return partial(
-            nomogram_plots.nomogram, [r for r in rows if r.strokes or r.dots], self.validation
-        )
+        note = paragraph(self.validation, "" if self.equation.holds_numbers else UNHELD)
+        return partial(nomogram_plots.nomogram, [r for r in rows if r.strokes or r.dots], note)
 
     def _title(self, view: View) -> str:
         outcome = self.equation.schema.outcome
@@ -167,9 +168,10 @@ class NomogramReport:
     def blocks(self) -> list[Block]:
         if self.obstacle:
             return [Text(self.obstacle, "note")]
+        past = "the points stay the same" if self.equation.holds_numbers else "use the equation"
         scales = (
             "The nomogram’s scales. Between two values, interpolate; past the first or the last, "
-            "the points stay the same."
+            f"{past}."
         )
         return [
             *self._figures(),
@@ -229,8 +231,6 @@ class NomogramReport:
             f"Go straight up from each of the patient’s values to its points, add them, and go "
             f"straight down from the total to the {noun}.",
             *(f"{capital(note)}." for note, applies in notes.items() if applies),
-            "A value past the last mark goes no further than the end of its line."
-            if numbers
-            else "",
+            (HELD if self.equation.holds_numbers else UNHELD) if numbers else "",
             "It needs every value: where one is missing, use the full equation.",
         )

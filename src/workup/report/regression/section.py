@@ -10,7 +10,7 @@ from workup.files import AnyPath, atomic
 from workup.models.regression.equation import Equation
 from workup.predictor.model import SavedModel
 from workup.report.blocks import Block, Folded, Heading, Section, Text
-from workup.report.calculator.page import calculator
+from workup.report.calculator.page import calculator, population
 from workup.report.card import condition, scheme_in_words, statements
 from workup.report.kinds import wording
 from workup.report.learners import in_words
@@ -44,8 +44,13 @@ class RegressionReport:
     @property
     def _caveat(self) -> str:
         """What must stay with a figure or a table that is copied out of the report."""
-        clause, setback = condition(self.model), statements(self.model).get("setback", "")
-        return paragraph(f"That holds {clause}." if clause else "", setback)
+        model, clause = self.model, condition(self.model)
+        return paragraph(
+            f"That holds {clause}." if clause else "",
+            statements(model).get("setback", ""),
+            model.eligibility,
+            population(model),
+        )
 
     @cached_property
     def _nomogram(self) -> NomogramReport:

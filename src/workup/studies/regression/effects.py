@@ -60,14 +60,14 @@ class Effects:
     def frame(self) -> pd.DataFrame:
         """A row for each score and contrast, on the scale of the score. `remark` says why a figure
         is missing, and `moves` names the predictors that cannot but change along with this one."""
-        places = sorted(self._strongest[:MOST_PREDICTORS])
+        places = sorted(self.equation.strongest[:MOST_PREDICTORS])
         listed = [c for p in places for c in contrasts.of_predictor(self.equation, self.cohort, p)]
         return self._of(listed)
 
     @cached_property
     def curves(self) -> pd.DataFrame:
         """The same, from each predictor's typical value to points across its range."""
-        places = self._strongest[:MOST_CURVES]
+        places = self.equation.strongest[:MOST_CURVES]
         return self._of([c for p in places for c in contrasts.along(self.equation, self.cohort, p)])
 
     @property
@@ -106,11 +106,6 @@ class Effects:
         if not (self.refits and self.gaps.any() and self.terms < size):
             return None
         return self._refits(rows, [rows.x])
-
-    @cached_property
-    def _strongest(self) -> list[int]:
-        reliance = self.equation.encoder.by_predictor(self.equation.regression.weights())
-        return [int(j) for j in np.argsort(-reliance, kind="stable") if reliance[j] > 0]
 
     @cached_property
     def _used(self) -> Ints:
