@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from workup.core.arrays import Floats
 from workup.core.cohort import Cohort
 from workup.core.protocols import Failure, Fitted, Job
 from workup.core.schema import Schema
@@ -28,6 +29,18 @@ def used_by(model: Fitted, schema: Schema) -> list[str]:
             used = {name for member in members for name in used_by(member, schema)}
             return [name for name in schema.names if name in used]
     return schema.names
+
+
+def importances_of(model: Fitted, schema: Schema) -> Floats | None:
+    """Its own, for every predictor of the `schema`: one that it has dropped has none."""
+    match model:
+        case AfterTransform(transform=SelectedFeatures() as kept):
+            if (own := importances_of(model.model, kept.schema)) is None:
+                return None
+            return np.bincount(kept.places, own, len(schema.columns)).astype(np.float64)
+        case TunedModel() | Recalibrated() | AtPrevalence():
+            return importances_of(model.model, schema)
+    return model.importances()
 
 
 def narrowed(model: Fitted, schema: Schema) -> Fitted:

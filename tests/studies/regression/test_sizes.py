@@ -13,6 +13,7 @@ from tests.runs import analysed, awkward, planned
 from workup.core.experiment import Experiment
 from workup.core.resampling import k_fold
 from workup.engine import Engine
+from workup.models.narrowing import importances_of
 from workup.report.blocks import Figure
 from workup.report.plots.style import as_svg
 from workup.serve import create_app
@@ -112,3 +113,16 @@ def test_without_selection_an_external_table_is_refused_before_any_fit():
 def test_a_bad_limit_is_refused(most):
     with pytest.raises(workup.WorkupError, match="--max-predictors"):
         planned(simulate.patients(), max_predictors=most)
+
+
+def test_no_size_is_smaller_than_the_interactions_allow():
+    sizes = analysed(simulate.patients(), interaction="glucose:sex").regression.sizes
+    assert sizes.frame.predictors.min() == 2
+
+
+def test_a_model_that_dropped_predictors_gives_them_no_importance():
+    result = analysed(simulate.patients(800), models="lasso", max_predictors=2)
+    final = result.evidence.final
+    shares = importances_of(final.fitted, schema := final.choice.cohort.schema)
+    assert [name for name, own in zip(schema.names, shares, strict=True) if own] == final.used
+    assert shares.sum() == pytest.approx(1)

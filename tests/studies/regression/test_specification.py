@@ -164,6 +164,7 @@ def test_a_combination_that_few_patients_have_gets_no_ratio():
         ({"interaction": "age:smokr"}, "Did you mean 'smoker'"),
         ({"interaction": "age:outcome"}, "no predictor 'outcome'"),
         ({"interaction": "age:Age"}, "twice"),
+        ({"interaction": "age:sex", "baseline": "age"}, "has set aside"),
         ({"interaction": ["age:sex", ("age", "bmi")], "max_predictors": 2}, "names 3 predictors"),
     ],
     ids=str,

@@ -142,7 +142,8 @@ def plan(setup: Setup) -> list[Experiment]:
     width, options = len(setup.cohort.schema.columns), setup.options
     if width < 2 or options.unpenalised:
         return []
-    sizes = {min(size, width) for size in (*SIZES, options.max_predictors or 1)}
+    fewest = len(options.interacting)
+    sizes = {min(max(size, fewest), width) for size in (*SIZES, options.max_predictors or 1)}
     path = SelectionPath(tuple(sorted(sizes)), options.interacting)
     return [Experiment(setup.resampling, path, inspect=EverySize())]
 

@@ -20,7 +20,7 @@ def with_named_pairs(options: Options, schema: Schema) -> Options:
     """Each interaction once, as two predictors in the table's own spelling."""
     pairs: dict[frozenset[str], tuple[str, ...]] = {}
     for given in options.interaction:
-        pair = _pair(given, schema)
+        pair = _pair(given, schema, options.aside)
         pairs.setdefault(frozenset(pair), pair)
     options = replace(options, interaction=tuple(pairs.values()))
     for flag, most in (("--max-predictors", options.max_predictors), ("--screen", options.screen)):
@@ -32,12 +32,17 @@ def with_named_pairs(options: Options, schema: Schema) -> Options:
     return options
 
 
-def _pair(given: Any, schema: Schema) -> tuple[str, ...]:
+def _pair(given: Any, schema: Schema, aside: tuple[str, ...]) -> tuple[str, ...]:
     names = given if isinstance(given, tuple | list) else _split(str(given), schema)
     if len(names) != 2 or not all(names):
         raise OptionError(
             f"--interaction cannot read {given!r}.",
             "Name two predictors, like age:sex, and repeat the option for another pair.",
+        )
+    for name in set(names) & set(aside):
+        raise OptionError(
+            f"--interaction names {name!r}, which --baseline, --site or --time has set aside.",
+            "To use it in both ways, copy the column under another name.",
         )
     try:
         pair = tuple(schema.names[schema.index(str(name))] for name in names)
