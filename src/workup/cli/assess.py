@@ -27,7 +27,8 @@ def assess(
             outcomes.
         out: The folder for the report. Default: assessment-TABLE.
         subgroup: Report performance and calibration by this column; repeat it for several.
-        threshold: The risk at which one would act, such as 0.2. Default: the outcome's frequency.
+        threshold: The risk at which one would act, such as 0.2, or a score's cut-off. Default: the
+            outcome's frequency.
         prevalence: The true frequency of the outcome, if this table is a case-control sample.
         seed: Seeds the bootstrap.
     """

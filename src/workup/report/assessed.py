@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from math import ceil
 from shlex import quote
 from typing import TYPE_CHECKING, Any, cast
 
 import pandas as pd
 
-from workup.core.estimate import as_rows
+from workup.core.estimate import as_columns, as_rows
 from workup.core.findings import Finding
 from workup.core.outcome import Outcome
 from workup.core.words import capital, counted, listing, paragraph
@@ -32,6 +33,7 @@ OF_FITTING = {"small-sample", "dominant-column", "separable-classes", "informati
 OF_FITTING |= {"sorted-rows"}
 """Findings on a table that matter only where a model is to be made from it."""
 OF_PATIENTS = {"repeated-patients", "possible-groups", "repeated-rows", "oversampled"}
+AT_CUT_OFF = ("sensitivity", "specificity", "ppv", "npv")
 UNSEEN = (
     "Nothing here can show whether these patients were used to make the predictions. If they "
     "were, every figure flatters."
@@ -93,9 +95,33 @@ class Assessed(Standalone, Part[Assessment]):
         if found.is_reversed:
             return [self._headline, "One of the two columns may be coded the other way round."]
         if not found.certainty:
-            return [self._headline, "It is a score and no risk, so only its ranking was judged."]
+            judged = "It is a score and no risk, so only its ranking was judged."
+            return [self._headline, judged, *self._on_cut_off()]
         benefit = wording(self._outcome).benefit(found.scores, found.threshold)
         return [self._headline, self._on_calibration, benefit]
+
+    def _on_cut_off(self) -> Iterator[str]:
+        """Where there is just one: the user's, or that of a test with two results."""
+        if len(cut_offs := self.numbers.cut_offs) == 1:
+            [(cut, scores)] = cut_offs.items()
+            yield (
+                f"Acting from {self._value(cut)}, its sensitivity is {scores['sensitivity']:.0%} "
+                f"and its specificity {scores['specificity']:.0%}."
+            )
+
+    def _value(self, cut: float) -> str | float:
+        given = self.numbers.dataset.values(self.numbers.columns[0])
+        if isinstance(given.dtype, pd.CategoricalDtype):
+            return str(given.cat.categories[ceil(cut)])
+        return int(cut) if cut.is_integer() else cut
+
+    @cached_property
+    def cut_offs(self) -> pd.DataFrame:
+        """Of a score that is no risk: a row for each value from which one could act."""
+        return pd.DataFrame(
+            {"cut_off": self._value(cut)} | as_columns({name: own[name] for name in AT_CUT_OFF})
+            for cut, own in self.numbers.cut_offs.items()
+        )
 
     @cached_property
     def findings(self) -> tuple[Finding, ...]:
@@ -146,10 +172,19 @@ class Assessed(Standalone, Part[Assessment]):
                 f"If it is a risk in per cent, add {quote(f'--units.{name}')} %. If some value "
                 f"means “not known”, add --missing {quote(f'{name}=VALUE')}."
             )
+            if isinstance(found.dataset.values(name).dtype, pd.CategoricalDtype):
+                advice = ""
             yield Finding("not-a-risk", found.columns, message, advice)
         elif found.certainty == 100:
             message = f"Read as a risk in per cent: {listing(found.columns)}."
             yield Finding("per-cent", found.columns, message, level="note")
+        if found.certainties:
+            message = (
+                f"A risk of exactly 0% or 100%, in {counted(found.certainties, 'row')}, was taken "
+                "to be rounded, and moved inward by a quarter of a point at most."
+            )
+            advice = "The calibration slope is surer with unrounded risks."
+            yield Finding("rounded-risks", found.columns, message, advice, "note")
         if lost := found.flow["no prediction"]:
             message = (
                 f"Left out {counted(lost, 'row')} without a value of {listing(found.columns)}."
@@ -178,6 +213,7 @@ class Assessed(Standalone, Part[Assessment]):
                 "read_as": scale,
                 "flow": found.flow,
                 "threshold": found.threshold,
+                "cut_offs": self.cut_offs,
                 **judgement.measures(found),
                 "verdict": self.verdict,
             },
@@ -197,7 +233,21 @@ class Assessed(Standalone, Part[Assessment]):
         return [
             *wording(outcome).side_by_side("assessment", {self.title: scores}, None),
             Table("assessment", caption, as_rows(found, "measure"), shown),
+            *self._cut_off_table(),
         ]
+
+    def _cut_off_table(self) -> Iterator[Table]:
+        measures = self._outcome.measures
+        shown = pd.DataFrame(
+            {"From": str(self._value(cut))}
+            | {measures[name].title: Number.of(own[name], ".0%") for name in AT_CUT_OFF}
+            for cut, own in self.numbers.cut_offs.items()
+        )
+        caption = f"Acting on those whose {self.title} is this or more, with 95% intervals."
+        if len(shown) > 1:
+            caption += " A cut-off that is picked from this table will do a little worse elsewhere."
+        if len(shown):
+            yield Table("cut-offs", caption, self.cut_offs, shown)
 
     @property
     def _section(self) -> Section:

@@ -128,7 +128,7 @@ def test_rows_without_a_risk_are_counted_and_left_out(gap):
         (np.nan * RISK, {}, "risk \\(empty"),
         (RISK.mask(HAD), {}, "0 with 'Yes'"),
         (TABLE.smoker, {}, "neither a number"),
-        (logit(RISK), {"threshold": 0.2}, "only ranks"),
+        (logit(RISK), {"threshold": 99}, "all the patients on one side"),
         (RISK, {"models": "lr"}, "no option 'models'"),
     ],
     ids=range(8),
@@ -176,3 +176,35 @@ def test_the_command_writes_a_report_and_keeps_patients_private(tmp_path, capsys
     assert not [
         p for p in shared if b"P1-00" in p.read_bytes() or bytes(tmp_path) in p.read_bytes()
     ]
+
+
+def test_risks_in_whole_per_cents_keep_their_calibration_slope():
+    rng = np.random.default_rng(0)
+    risk = expit(rng.normal(-4, 1.6, 8000))
+    table = pd.DataFrame({"died": (rng.random(8000) < risk) * 1, "exact": risk})
+    table["risk_pct"] = (100 * risk).round()
+    exact, rounded = (workup.assess(table, "died", name) for name in ("exact", "risk_pct"))
+    slopes = [each.summary()["assessment"]["slope"] for each in (exact, rounded)]
+    assert slopes[1] == pytest.approx(slopes[0], abs=0.04)
+    assert "rounded-risks" in {finding.code for finding in rounded.findings}
+
+
+@pytest.mark.parametrize(
+    ("score", "options", "rows"),
+    [
+        (TABLE.glucose, {}, 9),
+        (TABLE.glucose, {"threshold": 126}, 1),
+        ((TABLE.glucose > 126) * 1, {}, 1),
+        ((TABLE.age // 10).clip(5, 7).mask(TABLE.index == 0, 9), {}, 2),
+    ],
+    ids=["a measurement", "its cut-off", "a test", "points"],
+)
+def test_a_score_gets_the_figures_of_its_cut_offs(score, options, rows):
+    found = assessed(score, "score", **options)
+    assert len(found.cut_offs) == rows
+    assert "tables/cut-offs.csv" in found.files()
+    assert ("its sensitivity is" in found.verdict) == (rows == 1)
+    for row in found.cut_offs.itertuples():
+        acts = score >= float(row.cut_off)
+        theirs = acts[HAD].mean(), (~acts)[~HAD].mean(), HAD[acts].mean()
+        assert (row.sensitivity, row.specificity, row.ppv) == pytest.approx(theirs)

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from shlex import quote
 
 import numpy as np
 import pandas as pd
 
-from workup.core.arrays import Bools, Floats
+from workup.core.arrays import Bools, Floats, Ints
 from workup.core.cohort import Cohort
 from workup.core.errors import DataError, OptionError
 from workup.core.estimate import Estimate
@@ -15,6 +17,7 @@ from workup.core.options import Options
 from workup.core.outcome import Outcome
 from workup.core.words import listing
 from workup.dataset import Dataset
+from workup.stats import masking
 from workup.stats.scorer import Scorer
 from workup.studies.validation import scale
 from workup.studies.validation.external_data import require_enough
@@ -24,6 +27,8 @@ from workup.studies.validation.result import Performance, as_predictions
 
 ROUNDING = 0.01
 """By which each outcome's risk may be off, so that they need not add up to exactly 1."""
+MOST_CUT_OFFS = 30
+DECILES = tuple(tenth / 10 for tenth in range(1, 10))
 
 
 class RankScores(Scores):
@@ -44,6 +49,30 @@ class Assessment(Performance):
     known: Bools
     """The rows of the dataset's cohort that have a prediction."""
     subgroups: tuple[Groups, ...]
+    written: Floats
+    """The scored rows' values in those columns, as the table has them."""
+    cut_off: float | None = None
+    """Of a score that is no risk, the value from which the user would act."""
+
+    @property
+    def certainties(self) -> int:
+        """The rows with a risk of exactly 0 or 1, which was taken to be rounded."""
+        if not (self.certainty and self.cohort.schema.outcome.predicts_risks):
+            return 0
+        return int(np.isin(self.written, [0, self.certainty]).any(axis=1).sum())
+
+    @cached_property
+    def cut_offs(self) -> dict[float, Scores]:
+        """Of a score for an event: the figures of acting from each of some of its values."""
+        if self.certainty or not self.cohort.schema.outcome.event:
+            return {}
+        values, scores = self.written[:, 0], self.scores
+        cuts = _cut_offs(values, self.cohort.patient) if self.cut_off is None else [self.cut_off]
+        ranks = _ranks(self.written, 1)[:, 0]
+        return {
+            cut: Scores(scores.predictions, scores.weights, float(ranks[values >= cut].min()))
+            for cut in cuts
+        }
 
     @property
     def flow(self) -> dict[str, int]:
@@ -64,7 +93,10 @@ class Assessment(Performance):
         return ids.assign(**own)
 
 
-def assess(dataset: Dataset, names: Sequence[str], options: Options) -> Assessment:
+def assess(
+    dataset: Dataset, names: Sequence[str], options: Options, threshold: float | None
+) -> Assessment:
+    """`threshold` is a risk or, for a score that is none, one of its values."""
     whole, outcome = dataset.cohort, dataset.cohort.schema.outcome
     outcome.check_options(options)
     if scale.has_unknown_horizon(dataset, options.horizon):
@@ -78,10 +110,13 @@ def assess(dataset: Dataset, names: Sequence[str], options: Options) -> Assessme
     values = np.column_stack([scale.as_numbers(dataset.values(c), "--risk") for c in columns])
     known = np.asarray(~np.isnan(values).any(axis=1))
     require_enough(whole.take(known), f"{known.sum():,} of {len(known):,} rows have a prediction")
-    certainty = _certainty(dataset, columns, values[known], options.prevalence or whole.rate)
-    outcome, predicted = outcome.from_supplied(
-        values[known] / certainty if certainty else _ranks(values[known], len(outcome.supplied))
-    )
+    values, cut_off = values[known], None
+    certainty = _certainty(dataset, columns, values, options.prevalence or whole.rate)
+    if certainty or not outcome.event:
+        outcome.check_options(options := replace(options, threshold=threshold))
+    elif threshold is not None:
+        cut_off = _checked_cut_off(float(threshold), values[:, 0], columns[0])
+    outcome, predicted = outcome.from_supplied(_supplied(outcome, values, certainty))
     cohort = replace(whole.take(known), schema=replace(whole.schema, outcome=outcome))
     threshold = _threshold(cohort, options, certainty)
     weights = Scorer(cohort, options.seed, prevalence=options.prevalence).weights
@@ -89,9 +124,8 @@ def assess(dataset: Dataset, names: Sequence[str], options: Options) -> Assessme
     scores = kind(as_predictions(cohort, predicted), weights, threshold)
     groupings = subgroupings((dataset.values(str(n))[known] for n in options.subgroup), cohort)
     groups = tuple(Groups(each, scores, scores.primary) for each in groupings)
-    return Assessment(
-        scores, threshold, options.prevalence, dataset, columns, certainty, known, groups
-    )
+    read = columns, certainty, known, groups, values, cut_off
+    return Assessment(scores, threshold, options.prevalence, dataset, *read)
 
 
 def _in_order(outcome: Outcome, columns: list[str]) -> tuple[str, ...]:
@@ -153,6 +187,35 @@ def _certainty(
     return first
 
 
+def _supplied(outcome: Outcome, values: Floats, certainty: float | None) -> Floats:
+    if not certainty:
+        return _ranks(values, len(outcome.supplied))
+    return scale.unrounded(values / certainty) if outcome.predicts_risks else values
+
+
+def _cut_offs(values: Floats, patient: Ints) -> list[float]:
+    """Each value of a short score, or else its deciles. At least five patients lie below the
+    first, between any two, and from the last."""
+    cuts = np.unique(values)
+    if len(cuts) > MOST_CUT_OFFS:
+        decimals = masking.decimals_for(values)
+        decimals = decimals if (values % 1).any() else min(decimals, 0)
+        cuts = np.unique(masking.quantiles(values, DECILES).round(decimals))
+    firsts = values[np.unique(patient, return_index=True)[1]]
+    counts = np.bincount(cuts.searchsorted(firsts, "right"), minlength=len(cuts) + 1)
+    return [float(cuts[edge - 1]) for edge in masking.merged(counts)[1:-1] if counts[:edge].any()]
+
+
+def _checked_cut_off(threshold: float, values: Floats, name: str) -> float:
+    if not values.min() < threshold <= values.max():
+        raise OptionError(
+            f"--threshold {threshold:g} has all the patients on one side: {name} was read as a "
+            "score, so its threshold is one of its own values.",
+            f"If the column is a risk in per cent, add {quote(f'--units.{name}')} %.",
+        )
+    return threshold
+
+
 def _ranks(values: Floats, width: int) -> Floats:
     """As risks, which the measures of ranking take: of the event, or of the highest of several
     levels against the lowest."""
@@ -163,11 +226,6 @@ def _ranks(values: Floats, width: int) -> Floats:
 
 
 def _threshold(cohort: Cohort, options: Options, certainty: float | None) -> float | None:
-    if options.threshold and not certainty:
-        raise OptionError(
-            "--threshold is a risk, and the column was read as a score that only ranks patients.",
-            "Leave it out. If the column is a risk in per cent, add --units.COL %.",
-        )
     if not (cohort.schema.outcome.event and certainty):
         return None
     return options.threshold or options.prevalence or float(f"{cohort.rate:.3g}")

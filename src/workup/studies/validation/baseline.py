@@ -54,13 +54,14 @@ class ExistingScore:
         return ~np.isnan(self.values)
 
     @cached_property
+    def prediction(self) -> Floats:
+        """A risk as a fraction, and any other score as it stands."""
+        return scale.unrounded(self.values / self.certainty) if self.certainty else self.values
+
+    @cached_property
     def predictor(self) -> Floats:
-        """The score as a regression takes it: a risk as log odds, with 0 and 1 at the ends."""
-        if not self.certainty:
-            return self.values
-        risks = self.values / self.certainty
-        from_ends = np.minimum(risks, 1 - risks)
-        return logit(risks, edge=max(from_ends[from_ends > 0].min(initial=0.01) / 2, 1e-12))
+        """The score as a regression takes it: a risk as log odds."""
+        return logit(self.prediction, edge=1e-12) if self.certainty else self.values
 
     def experiment(self, setup: Setup) -> Experiment:
         """The outcome's regression on the score alone, trained on the rows that have it."""
@@ -132,7 +133,7 @@ class Baseline:
         """The score taken at its word: a risk of the event, or a number on the outcome's own
         scale."""
         outcome, folds = self.comparison.choice.outcome, self.fitted.resampling.folds
-        values = self.score.values / (self.score.certainty or 1)
+        values = self.score.prediction
         if not outcome.predicts_risks:
             scores = self._scored([outcome.from_supplied(values[f.test, None])[1] for f in folds])
             is_alike = abs(scores["intercept"].value) < 1 and 1 / 3 < scores["slope"].value < 3

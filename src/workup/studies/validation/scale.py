@@ -18,6 +18,8 @@ MEASUREMENT = re.compile(
     r"a1c|ejection|saturation|stenosis|ha?ematocrit|fev1|\b(ef|lvef|s[pa]o2|fvc|dlco|hct|rdw|fat)\b"
 )
 """Given in per cent, or in per cent of predicted, but no risk."""
+COARSEST = 0.01
+"""The rounding that a risk of 0 or 1 is taken to have had, at most."""
 MOST_POINTS = 20
 """Whole numbers up to this are points, even under the name of a risk."""
 
@@ -64,6 +66,16 @@ def certainty(name: str, dataset: Dataset, rate: float, *, declared: bool = Fals
     if not is_signed or any(re.fullmatch(r"[\d.,]+", cell.strip()) for cell in cells.distinct):
         _refuse_two_scales(name, given.to_numpy(np.float64), dataset.cohort, rate)
     return 100
+
+
+def unrounded(risks: Floats) -> Floats:
+    """A risk that is written as 0 or 1 stands for those that round to it, and gets their middle.
+
+    Its log odds are otherwise so far out that one such patient would set a calibration slope.
+    """
+    from_ends = np.minimum(risks, 1 - risks)
+    edge = max(from_ends[from_ends > 0].min(initial=COARSEST) / 4, 1e-12)
+    return np.asarray(np.where(from_ends == 0, np.abs(risks - edge), risks))
 
 
 def _refuse_two_scales(name: str, values: Floats, cohort: Cohort, rate: float) -> None:
