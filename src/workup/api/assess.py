@@ -54,8 +54,9 @@ def assess(
     names = (risk,) if isinstance(risk, str) else tuple(map(str, risk))
     if not names:
         raise OptionError("Which column holds the predictions?", "Add --risk COL.")
+    threshold = given.pop("threshold", None)
     chosen = Options(target=target, **given)
-    result = Assessed(assessment.assess(_read(table, names, chosen), names, chosen))
+    result = Assessed(assessment.assess(_read(table, names, chosen), names, chosen, threshold))
     if out is not None:
         write_report(result, out, table, chosen.dictionary)
     return result

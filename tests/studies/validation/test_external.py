@@ -188,6 +188,22 @@ def test_coincidences_are_not_overlap(model, training):
     assert (external.cohort.patients, external.data.overlapping) == (300, 0)
 
 
+def test_strangers_who_agree_in_a_short_models_predictors_are_kept():
+    def table(rows, seed):
+        made = simulate.patients(rows, seed)
+        signs = np.random.default_rng(seed + 50).random((2, rows)) < 0.2
+        made = made[["age", "sex", "smoker", "glucose", "outcome"]].round({"age": 0})
+        return made.assign(pain=signs[0], cough=signs[1])
+
+    training, new = table(900, 0), table(400, 1)
+    model = analysed(training, predictors="age,sex,smoker,pain,cough").model
+    alone = validate(model, new.drop(columns="glucose"), training=training).validation
+    assert (alone.cohort.patients, alone.data.overlapping) == (400, 0)
+    mixed = validate(model, pd.concat([training[:40], new]), training=training).predictions
+    assert mixed.in_training[:40].all()
+    assert mixed.in_training[40:].sum() <= 8
+
+
 @pytest.mark.parametrize("blank", ["missing", "NULL", "999999"])
 def test_rows_without_an_identifier_are_neither_one_patient_nor_overlap(blank):
     def numbered(first, seed):

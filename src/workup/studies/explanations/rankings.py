@@ -15,6 +15,7 @@ from workup.core.protocols import Augmenter, Fitted, Learner
 from workup.core.schema import Schema
 from workup.explain.agreement import Agreement, agreement, largest
 from workup.explain.overview import Probe
+from workup.models.narrowing import importances_of
 from workup.models.vote import each
 from workup.models.wrappers import Augmented
 from workup.studies.explanations.budget import BUDGETS
@@ -176,7 +177,7 @@ class FoldImportance:
         outcome = train.schema.outcome
         risk = outcome.explainable(model, train.x.shape[1])
         found = {"shapley": self.probe(risk)}
-        if (own := model.importances()) is not None:
+        if (own := importances_of(model, train.schema)) is not None:
             found["own"] = own
         if self.shuffled:
             each = max(_LEAST_ROWS, self.shuffled // test.x.shape[1])

@@ -11,6 +11,7 @@ from workup.core.experiment import Predictions
 from workup.core.protocols import Blend
 from workup.engine import Engine
 from workup.models.calibration import without_line
+from workup.models.narrowing import importances_of
 from workup.models.vote import Voters
 from workup.predictor.explanation import Explanation
 from workup.studies.comparison.result import Comparison
@@ -124,11 +125,11 @@ def study(comparison: Comparison, final: FinalModel, engine: Engine) -> Explanat
 
 def _own_importances(final: FinalModel, found: dict[rankings.Entrant, Predictions]) -> pd.DataFrame:
     """A column for the saved model, its voters, and the best and worst models that have any."""
-    choice = final.choice
-    shares: dict[str, Floats | None] = {choice.chosen: final.fitted.importances()}
+    choice, schema = final.choice, final.choice.cohort.schema
+    shares: dict[str, Floats | None] = {choice.chosen: importances_of(final.fitted, schema)}
     if isinstance(vote := without_line(final.fitted), Voters) and isinstance(choice.plain, Blend):
         members = zip(choice.plain.members, vote.members, strict=True)
-        shares |= {member.name: fitted.importances() for member, fitted in members}
+        shares |= {member.name: importances_of(fitted, schema) for member, fitted in members}
     for entrant, predictions in found.items():
         if entrant.role in ("best", "worst") and len(own := rankings.measured(predictions, "own")):
             shares.setdefault(entrant.name, own.mean(axis=0))

@@ -12,6 +12,7 @@ from workup.core.experiment import Predictions
 from workup.core.protocols import Fitted
 from workup.core.resampling import Resampling
 from workup.corruptions import CellCorruption, Corruption
+from workup.models.narrowing import importances_of
 from workup.stats.association import correlations
 from workup.stats.scale import Scale
 
@@ -26,7 +27,7 @@ class Importances:
     def __call__(
         self, model: Fitted, train: Cohort, test: Cohort, rng: np.random.Generator
     ) -> Mapping[str, Floats]:
-        shares = model.importances()
+        shares = importances_of(model, train.schema)
         return {} if shares is None else {"importances": shares}
 
 
