@@ -16,6 +16,7 @@ from tests.simulate import patients
 from workup.core.arrays import rng_for
 from workup.core.errors import OptionError
 from workup.core.logistic import logit, sigmoid
+from workup.core.options import Options
 from workup.core.options.reading import ReadOptions
 from workup.core.protocols import Job
 from workup.dataset.preparing import prepare
@@ -23,6 +24,7 @@ from workup.outcomes.ordered.catalogue import FAMILIES
 from workup.outcomes.ordered.levels import at_cuts, from_cuts, mean_level
 from workup.outcomes.ordered.proportionality import trends
 from workup.stats.scorer import Scorer
+from workup.studies import candidates
 from workup.studies.validation.result import as_predictions
 
 ROWS = levels(400, signal=1.5)
@@ -184,3 +186,16 @@ def test_a_run_gives_each_level_its_risk_and_decides_on_the_median(tmp_path):
     assert risks.iloc[:, 1:].sum(axis=1).to_numpy() == pytest.approx(scored.risk_moderate_or_higher)
     median = pd.Series(words)[(risks.cumsum(axis=1) <= 0.5).sum(axis=1)]
     assert list(scored.decision) == list(median)
+
+
+def test_numbered_degrees_are_steps_and_numbered_names_are_not():
+    steps = ["1_Death", "2_Moderate_deterioration", "3_Slight_improvement", "4_Marked_improvement"]
+    assert read(graded("xray", steps)).summary()["data"]["outcome"]["kind"] == "ordered"
+    names = ["1_Heart", "2_Lung", "3_Liver"]
+    assert read(graded("organ", names)).summary()["data"]["outcome"]["kind"] == "classes"
+
+
+def test_all_models_do_not_wait_for_pytorch(monkeypatch):
+    monkeypatch.setattr(candidates, "find_spec", lambda module: None)
+    found = candidates.candidates(Options(models=("all",)), OUTCOME)
+    assert set(OUTCOME.further_models) < set(found.plain)

@@ -209,6 +209,8 @@ def _is_named(column: CrossTable, name: Name, target: Name) -> bool:
         return True
     if name.words == {"ttr"}:  # Elsewhere it is transthyretin, or the time in therapeutic range.
         return target.has(said.RELAPSE)
+    if _repeats_endpoint(name, target) and min(step.z for step in column.steps) < -3:
+        return True
     if not is_time:
         return name.only(_ENDS | {"exit"}, _OF_A_TIME - {"risk"}) and (
             "age" in name.words or not column.variable.is_whole or len(column.measured) > 30
@@ -240,6 +242,15 @@ def _is_named(column: CrossTable, name: Name, target: Name) -> bool:
         is_span = not (is_age or is_visit or name.has(vocabulary("day week month year")))
         return (is_an_event and is_span) or (z < -3 and (is_an_event or target.has(said.EVENT)))
     return is_an_event and _is_terse(name) and (z < -3 or shares_endpoint(name, target))
+
+
+def _repeats_endpoint(name: Name, target: Name) -> bool:
+    """`edrel` beside `rel`: a few letters more than the outcome, which is short for an endpoint."""
+    if len(name.words) != 1 or len(target.phrases[0]) != 1:
+        return False
+    (word,), (event,) = name.words, target.phrases[0]
+    is_endpoint = len(event) >= 3 and any(whole.startswith(event) for whole in said.ENDPOINT)
+    return is_endpoint and event in word and len(word) <= len(event) + 3
 
 
 def ends_on_one_day(column: CrossTable) -> bool:

@@ -75,6 +75,17 @@ class Endings:
         found = [(self.states == state).astype(np.int64) for state in states]
         return [y for y in found if np.bincount(y, minlength=2).min() >= SMALLEST_GROUP]
 
+    def awaits(self, variable: Variable, rows: Ints) -> bool:
+        """Whether it has a value only for those who lasted until some visit, beyond chance."""
+        times, is_filled = self.times[rows], variable.codes[rows] >= 0
+        if not is_filled.any():
+            return False
+        early = times < times[is_filled].min()
+        # Censoring alone may be early because a measurement was given up in the last years.
+        events = np.count_nonzero(self.states[rows][early])
+        by_chance = np.mean(~is_filled) ** np.count_nonzero(early)
+        return bool(events >= SMALLEST_GROUP and by_chance < 1e-5)
+
 
 def set_aside_later(
     variables: list[Variable],
@@ -108,6 +119,9 @@ def set_aside_later(
     reasons = later.find(doubted, names, target)
     own, others = endpoints.find(doubted, names, target, reasons, y, rows, stated)
     found = {name: ("known-later", why) for name, why in (reasons | others).items()}
+    for name, column in doubted.items():
+        if endings and name not in stated and endings.awaits(column.variable, rows):
+            found.setdefault(name, ("known-later", "empty for all whose follow-up ended early"))
     telling, separating = target_leakage.find([c for n, c in crossed.items() if n not in own])
     for other in endings.contrasts[1:] if endings else ():
         against = _crossed([v for v in judged if v.name not in own], other, rows)

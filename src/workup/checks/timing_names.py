@@ -201,7 +201,8 @@ def outcome_name(choices: Choices, table: RawTable) -> Name:
     words = {word for value in values[:10] for word in Name.of(value).words}
     if words & vocabulary("discharged discharge") and not words & FOLLOW_UP:
         return Name((*name.phrases, ("discharged",)))
-    if words & (FOLLOW_UP | vocabulary("alive living dead died deceased death")):
+    is_free = "free" in words and bool(words & (RELAPSE | {"event"}))
+    if is_free or words & (FOLLOW_UP | vocabulary("alive living dead died deceased death")):
         return Name((*name.phrases, ("censored", "status")))
     return name
 

@@ -46,7 +46,7 @@ def settle(
         return first
     except UnclearOutcomeError as doubt:
         ways = (f"\n{meaning}:\n  {_command(path, options, way)}" for meaning, way in doubt.ways)
-        advice = "Choose one." + "".join(ways)
+        advice = (("Choose one." if doubt.ways[1:] else "") + "".join(ways)).lstrip()
         if refuse:
             raise OptionError(doubt.message, advice) from None
         column, screening = first or _screened(table, replace(choices, kind="classes"), False)

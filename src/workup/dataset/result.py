@@ -90,6 +90,7 @@ class Dataset:
         cohort, schema = self.cohort, self.cohort.schema
         is_clear = all(finding.code != "positive-unclear" for finding in self.findings)
         event = schema.outcome.event if is_clear else None
+        sizes = dict(zip(schema.outcome.labels, cohort.counts.tolist(), strict=True))
         data = {
             "rows": len(cohort),
             "patients": cohort.patients,
@@ -97,7 +98,7 @@ class Dataset:
             "outcome": schema.outcome.summary(),
             "positive": event and event.label,
             "events": event and int(cohort.cases.sum()),
-            "classes": dict(zip(schema.outcome.labels, cohort.counts.tolist(), strict=True)),
+            "classes": sizes if schema.outcome.decides else None,
             "predictors": {column.name: column.kind for column in schema.columns},
             "excluded": dict(self.excluded),
         }

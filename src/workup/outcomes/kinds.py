@@ -14,7 +14,7 @@ from workup.outcomes.ordered import parts as ordered
 from workup.outcomes.ordered.outcome import Ordered
 from workup.outcomes.ordered.reading import is_ordered, read_ordered
 from workup.outcomes.time import parts as time
-from workup.outcomes.time.inference import find_follow_up
+from workup.outcomes.time.inference import find_follow_up, refuse_dated
 from workup.outcomes.time.outcome import TimeToEvent
 from workup.outcomes.time.reading import read_time
 from workup.reading.choices import Choices
@@ -42,7 +42,10 @@ def read_outcome(
 def _evident(table: RawTable, choices: Choices) -> str:
     if is_ordered(table, choices):
         return "ordered"
-    return "number" if is_number(table, choices) else "classes"
+    if is_number(table, choices):
+        return "number"
+    refuse_dated(table, choices)
+    return "classes"
 
 
 def reconsider(column: OutcomeColumn, screening: Screening) -> Choices:

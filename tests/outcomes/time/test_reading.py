@@ -247,7 +247,7 @@ def test_another_table_is_converted_where_it_states_its_unit_and_else_refused():
 
 def test_units():
     names = {"os_months": "months", "fu_y": "years", "pyears": "years", "d.time": "", "time": ""}
-    names |= {"5-year survival (days)": "days", "Überleben in Monate": "months"}
+    names |= {"5-year survival (days)": "days", "Überleben in Monate": "months", "dayslink": "days"}
     assert {name: units.unit_in(name) for name in names} == names
 
 
@@ -280,3 +280,90 @@ def test_a_large_table_is_read_alike(monkeypatch):
     usual = read()
     monkeypatch.setattr("workup.dataset.outcome.LARGE", 100)
     assert (outcome(read()), read().findings) == (outcome(usual), usual.findings)
+
+
+DATED = BASE.assign(died=DIED, entry_date=ENTRY)
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"Last clinic visit": END},
+        {"Last seen": (END - pd.Timestamp("1899-12-30")).dt.days},
+    ],
+)
+def test_a_last_contact_as_clinics_keep_it(columns):
+    assert holds(read(DATED.assign(**columns), "died"))
+
+
+@pytest.mark.parametrize(
+    ("columns", "said"),
+    [
+        ({"Date of status": END}, "--followup 'entry_date,Date of status'"),
+        ({"death_date": END.where(DIED == 1)}, "until when the other patients were followed"),
+    ],
+)
+def test_dates_that_show_unequal_follow_up_stop_a_run(columns, said):
+    with pytest.raises(OptionError) as stop:
+        read(DATED.assign(**columns), "died")
+    assert said in f"{stop.value.message} {stop.value.hint}"
+    assert read(DATED.assign(**columns), "died", outcome_kind="classes").cohort.y.ndim == 1
+
+
+def test_dates_of_one_stay_leave_a_death_a_class():
+    left = pd.Series(ENTRY + pd.to_timedelta(DAYS % 30 + 1, "D"))
+    table = DATED.assign(operation_date=left, death_date=left.where(DIED == 1))
+    assert read(table, "died").cohort.y.ndim == 1
+
+
+def test_a_date_as_the_target_is_told_the_way():
+    with pytest.raises(OptionError, match="holds dates"):
+        read(BASE.assign(entry_date=ENTRY, death_date=END.where(DIED == 1)), "death_date")
+
+
+def test_events_that_are_placed_at_an_earlier_contact_are_told():
+    died_on = END.where((DIED == 1) & (np.arange(N) % 4 > 0))
+    table = DATED.assign(death_date=died_on, last_seen=END)
+    assert "undated-events" not in codes(read(table, "died"))
+    table["last_seen"] -= pd.to_timedelta(DIED * (DAYS // 2), "D")
+    count = np.sum((DIED == 1) & died_on.isna())
+    assert codes(read(table, "died"))["undated-events"].message.startswith(f"{count} of the")
+
+
+def test_leaving_is_offered_as_censoring():
+    table = TABLE.assign(status=np.array(["Alive", "Died", "Transferred"])[STATE])
+    with pytest.raises(OptionError) as stop:
+        read(table)
+    assert "--positive Died --censored Alive --censored Transferred" in stop.value.hint
+
+
+def test_a_time_is_found_beside_a_short_name_or_a_cause():
+    assert holds(read(BASE.assign(edrel=DAYS, rel=DIED), "rel"))
+    cause = np.array(["event-free", "AIDS", "SI"])[STATE]
+    table = BASE.assign(time=DAYS, status=STATE, cause=cause)
+    assert holds(read(table, "cause", positive="AIDS", competing="SI"), STATE)
+    with pytest.raises(OptionError, match="censoring or an event that competes"):
+        read(table, "cause", positive="AIDS")
+
+
+def test_a_value_that_only_those_who_lasted_have_is_known_later():
+    rng = np.random.default_rng(1)
+    values, gaps = pd.Series(rng.normal(12, 2, N).round(1)), rng.random(N) < 0.3
+    table = TABLE.assign(hb=values.mask(gaps | (DAYS < 90)), mcv=values[::-1].to_numpy())
+    reading = read(table.assign(mcv=table.mcv.mask(rng.random(N) < 0.8)))
+    assert reading.excluded["hb"] == "known-later"
+    assert "mcv" in reading.cohort.schema.names
+
+
+@pytest.mark.parametrize(
+    ("time", "status"),
+    [("OS", "Death"), ("ttr", "relapse"), ("pgtime", "pgstat"), ("TimeToRecurrence", "Recurrence")],
+)
+def test_a_censored_time_is_not_predicted_as_a_number(time, status):
+    with pytest.raises(OptionError, match="seems to be a follow-up time"):
+        read(BASE.assign(**{time: DAYS, status: DIED}), time)
+
+
+def test_a_stay_beside_a_death_is_a_number_with_no_classes():
+    data = read(BASE.assign(los_days=DAYS, died=DIED), "los_days").summary()["data"]
+    assert (data["outcome"]["kind"], data["classes"]) == ("number", None)

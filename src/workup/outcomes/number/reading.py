@@ -10,6 +10,7 @@ import numpy as np
 
 from workup.checks import predictors
 from workup.checks.notices import LISTED, Messages, Notices
+from workup.checks.timing_names import ENDPOINT, FOLLOW_UP, TIME, read_names, shares_endpoint
 from workup.core.arrays import Floats, Ints
 from workup.core.counting import patients_by_code
 from workup.core.errors import DataError, OptionError
@@ -41,7 +42,7 @@ WORDING: Messages = {
 HEAP = 0.05
 """The share of patients at the lowest or highest value from which it is taken for a limit."""
 _FOLLOW_UP = re.compile(
-    r"(fu|f|s|surv|len|o?s|[pdre]fs)?_?(time|days|months|years|weeks)|t|lenfol|[pdre]fs_\w+|os_\w+"
+    r"(fu|f|s|surv|len|o?s|[pdre]fs)?_?(time|days|months|years|weeks)|t|tt[dfr]|lenfol|[pdre]fs_\w+|os_\w+"
     r"|(\w+_)?(followup|survival|surv)(_\w+)?|(time|days|months|years)_to_(event|death|relapse)"
 )
 _PERCENT = re.compile(r"(?i)^(?!.*pred).*(%|percent|pct|spo2|sao2)")
@@ -95,16 +96,29 @@ def read_number(
 
 def _refuse_censored(table: RawTable, target: str) -> None:
     """For those still followed, a time to an event is only a lower limit."""
-    if not _FOLLOW_UP.fullmatch("_".join(words(target))):
-        return
-    for name, cells in table.columns.items():
-        if name != target and any(map(_STATUS.fullmatch, words(name))) and len(cells.counts) <= 4:
-            raise OptionError(
-                f"{target!r} seems to be a follow-up time, which for some patients ended before "
-                f"the event in {name!r}. Predicted as a number, it would come out too short.",
-                f"Use --target {quote(name)} --followup {quote(target)}. If no time was cut "
-                "short, add --outcome-kind number.",
-            )
+    names = read_names(list(table.columns), {})
+    time = names.pop(target)
+    flags = [name for name in names if 2 <= len(table.columns[name].counts) <= 4]
+    flags = [name for name in flags if not names[name].is_earlier]
+    is_follow_up = (
+        _FOLLOW_UP.fullmatch("_".join(words(target)))
+        or time.only(FOLLOW_UP | ENDPOINT - {"mortality"}, TIME)
+        or (time.has(TIME) and time.has(FOLLOW_UP | ENDPOINT))
+    )
+    own = [
+        name
+        for name in flags
+        if (is_follow_up or time.has(TIME)) and shares_endpoint(time, names[name])
+        if names[name].is_flag or names[name].has(ENDPOINT)
+    ]
+    others = [name for name in flags if is_follow_up and any(map(_STATUS.fullmatch, words(name)))]
+    for name in own or others:
+        raise OptionError(
+            f"{target!r} seems to be a follow-up time, which for some patients ended before "
+            f"the event in {name!r}. Predicted as a number, it would come out too short.",
+            f"Use --target {quote(name)} --followup {quote(target)}. If no time was cut "
+            "short, add --outcome-kind number.",
+        )
 
 
 def _cuts(v: Variable, patient: Ints) -> tuple[float, ...]:

@@ -5,6 +5,7 @@ from shlex import quote
 
 import numpy as np
 
+from workup.checks.timing_names import vocabulary
 from workup.core.arrays import Ints
 from workup.core.counting import patients_by_code
 from workup.core.errors import DataError, OptionError
@@ -18,11 +19,18 @@ from workup.outcomes.column import OutcomeColumn
 from workup.outcomes.ordered.outcome import Ordered
 from workup.reading.categories import Categories
 from workup.reading.choices import Choices
+from workup.reading.names import words
 from workup.reading.numerals import numeral
 from workup.reading.profile import Rule
 from workup.reading.scales import names_an_order
 from workup.reading.spelling import GAPS, code_key, key
 from workup.reading.table import RawTable
+
+_DEGREES = vocabulary(
+    "minimal slight mild moderate moderately marked considerable severe much very improved "
+    "improvement better worse deterioration poor fair good excellent"
+)
+"""Numbered labels with such words are steps, as in "5 moderate improvement", and not codes."""
 
 
 def is_ordered(table: RawTable, choices: Choices) -> bool:
@@ -40,6 +48,8 @@ def is_ordered(table: RawTable, choices: Choices) -> bool:
     if len(_joined(rows[levels].tolist())) < 3 or rows[levels].sum() < 0.95 * rows.sum():
         return False
     is_named = names_an_order(target) or names_an_order(choices.labels.get(target, ""))
+    graded = sum(not _DEGREES.isdisjoint(words(categories.label(level))) for level in levels)
+    is_named |= graded > len(levels) / 2
     is_stated = choices.types.get(target) == "ordered"
     return is_known or is_stated or (is_named and len(levels) <= MOST_NUMBERS)
 

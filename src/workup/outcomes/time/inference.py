@@ -1,6 +1,7 @@
 """Whether a table that was read as classes has a follow-up time for its outcome, and which."""
 
 from itertools import product
+from shlex import quote
 
 import numpy as np
 
@@ -22,11 +23,19 @@ from workup.core.arrays import Floats
 from workup.core.errors import DataError, OptionError
 from workup.core.words import listing
 from workup.outcomes.column import UnclearOutcomeError
+from workup.reading.choices import Choices
+from workup.reading.table import RawTable
+from workup.reading.variables import variable
 
 Columns = tuple[str, ...]
 """What `--followup` would name."""
 
 _LAST_CONTACT = said.FOLLOW_UP | vocabulary("seen contact exit alive lfu dlc lastfu")
+_LATEST = vocabulary("last latest final recent letzte letzter última último dernière")
+_CONTACT = vocabulary(
+    "visit review appointment attendance clinic encounter news known status besuch kontakt visita "
+    "visite nouvelles"
+)
 _SURELY_AN_EVENT = said.ENDPOINT | said.FOLLOW_UP | {"event"}
 _NO_START = said.ENDPOINT | _LAST_CONTACT | vocabulary("birth born dob birthdate geburtsdatum")
 
@@ -63,6 +72,19 @@ def find_follow_up(screening: Screening) -> Columns:
     known = [(f"If {name} is known when you predict", {"keep": (name,)}) for name in times]
     columns = dict.fromkeys(name for columns in found for name in columns)
     raise UnclearOutcomeError(message, list(columns), [*ways, *(known if len(times) == 1 else [])])
+
+
+def refuse_dated(table: RawTable, choices: Choices) -> None:
+    """A date of death that is empty for survivors does not say which of them are known to live."""
+    target = choices.target
+    if choices.positive or choices.is_category(target):
+        return
+    if variable(table, target, choices.missing_in(target)).kind == "date":
+        raise OptionError(
+            f"{target!r} holds dates, and --target names what happened.",
+            "For a time to an event, add a column that says who had the event, and name that. "
+            f"Then give the dates as --followup {quote(f'START,{target},LAST_CONTACT')}.",
+        )
 
 
 def _numbers(
@@ -122,34 +144,67 @@ def _dates(
     """A date of last contact, perhaps one of the event, and each that could be the start."""
     dated = [n for n in names if screening.variables[n].kind == "date"]
     dated = [n for n in dated if n not in screening.choices.keep]
-    lasts = [n for n in dated if names[n].has(_LAST_CONTACT) or names[n].has(vocabulary("end"))]
-    if not lasts or len(dated) < 2:
+    if len(dated) < 2:
         return [], False
     try:
         days = {n: screening.variables[n].in_days(screening.table.mark).values for n in dated}
     except DataError:
         return [], False
-    stem = target.stem - said.TIME
-    events = [
-        n
-        for n in dated
-        if n not in lasts and np.isnan(days[n]).any()
-        if (target.endpoints and names[n].endpoints == target.endpoints)
-        or (stem and stem <= names[n].words)
-        or (not target.endpoints and names[n].has(said.DEATH | said.EVENT | {"dod"}))
-        or (target.endpoints == {0} and "dod" in names[n].words)
-    ]
+    named = [n for n in dated if _is_last_contact(names[n])]
+    lasts = [n for n in dated if n in named or "end" in names[n].words]
+    gapped = (n for n in dated if n not in lasts and np.isnan(days[n]).any())
+    events = [n for n in gapped if _dates_event(names[n], target)]
     if not (events or is_event(target)):
         return [], False
-    is_named = any(names[n].has(_LAST_CONTACT) for n in lasts)
-    starts = [n for n in dated if n not in lasts + events and not names[n].has(_NO_START)]
+    others = [n for n in dated if n not in lasts + events and np.isnan(days[n]).mean() < 0.2]
+    starts = [n for n in others if not names[n].has(_NO_START)]
     found: list[Columns] = [
         (start, *events, last)
         for last in lasts
         for start in starts
-        if np.isnan(days[start]).mean() < 0.2 and _precedes(days[start], days[last])
+        if _precedes(days[start], days[last])
     ]
-    return found[:6], is_named and (bool(events) or target.endpoints <= {0})
+    if found:
+        return found[:6], bool(named) and (bool(events) or target.endpoints <= {0})
+    # No name tells, but a date that comes long after another may be the last contact.
+    found = [
+        (start, *events, last)
+        for last, start in product(others, starts)
+        if not names[last].has(said.BOUNDED) and _is_long_after(days[start], days[last])
+    ]
+    for event, start in product(() if found else events, starts):
+        if _is_long_after(days[start], days[event]):
+            raise UnclearOutcomeError(
+                f"{event} says when the event came, and no column says until when the other "
+                "patients were followed. Add that date, or the day on which the study closed, "
+                "as a column named last_contact. Classes are right only if all were followed "
+                "equally long.",
+                [start, event],
+                [],
+            )
+    return found[:6], False
+
+
+def _is_last_contact(name: Name) -> bool:
+    return name.has(_LAST_CONTACT) or (name.has(_LATEST) and name.has(_CONTACT))
+
+
+def _dates_event(name: Name, target: Name) -> bool:
+    stem = target.stem - said.TIME
+    return bool(
+        (target.endpoints and name.endpoints == target.endpoints)
+        or (stem and stem <= name.words)
+        or (not target.endpoints and name.has(said.DEATH | said.EVENT | {"dod"}))
+        or (target.endpoints == {0} and "dod" in name.words)
+    )
+
+
+def _is_long_after(start: Floats, end: Floats) -> bool:
+    """By times that differ between patients by months, as a stay or a set visit does not."""
+    if not _precedes(start, end):
+        return False
+    low, high = np.nanquantile(end - start, [0.25, 0.75])
+    return bool(high - low > 90)
 
 
 def _precedes(start: Floats, end: Floats) -> bool:

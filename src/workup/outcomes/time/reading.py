@@ -63,6 +63,7 @@ def read_time(
     findings = (
         _as_read(outcome, y[is_known], choices),
         *_odd_times(followup, y[is_known], unusable, choices.followup),
+        *_undated(followup, table, is_known & (state == EVENT), choices.followup),
         *read.findings,
     )
     endings = Endings(followup.column.name, times[is_known], state[is_known])
@@ -149,3 +150,21 @@ def _odd_times(
         cure = f"add --include {rule}" if len(columns) == 1 else "remove their rows"
         advice = f"If those patients had had the event before follow-up began, {cure}."
         yield Finding("events-at-start", columns, message, advice)
+
+
+def _undated(
+    followup: FollowUp, table: RawTable, is_event: Bools, columns: tuple[str, ...]
+) -> Iterator[Finding]:
+    """The last contact stands in for an event's time, though where both are given they differ."""
+    *events, last = (times[is_event] for times in followup.end_times(table))
+    if not events:
+        return
+    first = np.fmin.reduce(events)
+    if (undated := int(np.isnan(first).sum())) and np.nanmax(abs(first - last), initial=0) > 0:
+        *own, contact = (name for name, _ in followup.ends)
+        message = (
+            f"{undated:,} of the {counted(len(last), 'event')} had no {' or '.join(own)}, and "
+            f"were taken to have happened at {contact}, which differs from it in other patients."
+        )
+        advice = "Fill those in if you can: an event that is placed too early raises the risks."
+        yield Finding("undated-events", columns, message, advice)

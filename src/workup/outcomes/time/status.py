@@ -6,7 +6,7 @@ from itertools import permutations
 
 import numpy as np
 
-from workup.checks.timing_names import DEATH, EVENT, Name, vocabulary
+from workup.checks.timing_names import DEATH, ENDPOINT, EVENT, Name, vocabulary
 from workup.core.arrays import Floats, Ints
 from workup.core.errors import DataError, OptionError
 from workup.core.words import listing
@@ -26,6 +26,7 @@ _LEFT = ("censored", "lost to follow-up", "lost to follow up", "ltfu", "withdraw
 """Another table may use these, although training had none."""
 _SURVIVAL = vocabulary("survival surv survived survivor alive os dss css")
 _DYING = DEATH - _SURVIVAL | vocabulary("deaths dod doc fatal killed")
+_ENDS = _DYING | ENDPOINT
 _TURNED = vocabulary("alive living survived survive survivor survivors censored cnsr")
 """Under these names, 1 means that there was no event."""
 _EITHER_WAY = vocabulary("cens censor censoring censorship free")
@@ -188,6 +189,9 @@ def _unclear(values: OutcomeValues, known: _States, rest: list[int]) -> UnclearO
         for none, k in pairs:
             others = [other for other in events if other != k and other not in none]
             ways.append(_States(none, [k], known.competing + others))
+            could_leave = not any(Name.of(values.label([o])).has(_ENDS) for o in others)
+            if others and could_leave and is_death(values.label([k])):  # Such as "transferred".
+                ways.append(_States(none + others, [k], known.competing))
         if len(events) > 1 and events is not rest:
             ways.append(_States(pairs[0][0], events, known.competing))
     message = f"{values.target!r} holds {values.counts()}, and nothing makes it plain {doubt}."

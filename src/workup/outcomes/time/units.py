@@ -19,7 +19,7 @@ _SPELLINGS = (
     | dict.fromkeys(("min", "mins", "minute", "minutes"), "minutes")
     | {"maanden": "months", "jaren": "years"}
 )
-_GLUED = re.compile(r"(?:hours|days|weeks|months?|mths?|years|yrs?)$")
+_GLUED = re.compile(r"(?:hours|days|weeks|months?|mths?|years|yrs?)$|^(?:days|weeks|months|years)")
 
 
 def spelled(word: str) -> str:

@@ -37,6 +37,7 @@ COINCIDENCES = {
 class ValidationReport(Part[Validation]):
     is_updated: bool = False
     """Whether a recalibrated model comes with it."""
+    update_helps: bool = True
 
     def frame(self) -> pd.DataFrame:
         return as_rows(self.numbers.scores.all(), "measure")
@@ -91,6 +92,8 @@ class ValidationReport(Part[Validation]):
     @property
     def _how_to_update(self) -> str:
         if self.is_updated:
+            if not self.update_helps:
+                return "Recalibration did not help: that needs more such patients, or a new model."
             return "Use the updated model for such patients."
         is_later = isinstance(self.numbers, TemporalValidation)
         return (
