@@ -43,6 +43,8 @@ class Outcome(Protocol):
     """The one of them that is its plain regression."""
     further_models: ClassVar[tuple[str, ...]] = ()
     """Those that run only when asked for."""
+    further_needs: ClassVar[tuple[str, ...]] = ()
+    """The optional modules without which `--models all` leaves those out."""
     voters: ClassVar[tuple[str, ...]]
     corruptions: ClassVar[tuple[Corruption, ...]] = ()
     """The ways in which it is recorded wrongly."""

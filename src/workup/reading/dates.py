@@ -20,6 +20,8 @@ _DATE = re.compile(
     rf"{_MONTH}[ -]?(?:\d{{1,2}}(?:st|nd|rd|th)?,? )?\d{{2,4}})(?:[ t:]{_CLOCK})?|{_CLOCK}",
     re.IGNORECASE,
 )
+_LAST_CONTACT = re.compile(r"(?i)last.*(seen|contact|visit|follow.?up|fu|alive)\W*$")
+"""A spreadsheet's day numbers under such a name are too large to be a time since the start."""
 _EPOCH = pd.Timestamp("1970-01-01")
 _SPREADSHEET_EPOCH = 25569
 
@@ -33,6 +35,8 @@ def numbers_are_dates(name: str, distinct: Floats) -> bool:
     """20240131, or large numbers under a name such as `visit_date`."""
     if not len(distinct) or distinct[-1] < 5000:
         return False
+    if _LAST_CONTACT.search(name) and 20_000 < distinct[0] <= distinct[-1] < 60_000:
+        return True
     return names_a_date(name) or (not names_a_measure(name) and _are_packed(distinct))
 
 

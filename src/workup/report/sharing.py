@@ -87,7 +87,7 @@ def synthesis_notes(found: SyntheticTable, dataset: Dataset, generator: str) -> 
     )
     if found.copies:
         yield (
-            f"{counted(found.copies, 'row')} equal a real one, each shared by at least "
+            f"{counted(found.copies, 'row')} repeat real predictors, each set shared by at least "
             f"{SMALLEST_GROUP} patients: the table has few possible rows."
         )
     else:

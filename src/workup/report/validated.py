@@ -26,7 +26,11 @@ from workup.studies.validation.saved import SavedModelValidation
 class Validated(Standalone, Part[SavedModelValidation]):
     @cached_property
     def _main(self) -> ValidationReport:
-        return ValidationReport(self.numbers.validation, is_updated=bool(self.numbers.update))
+        update = self.numbers.update
+        helps = bool(update and update.gain.value > 0)
+        return ValidationReport(
+            self.numbers.validation, is_updated=bool(update), update_helps=helps
+        )
 
     @cached_property
     def _subgroups(self) -> list[GroupsReport]:

@@ -84,7 +84,8 @@ def keeps_rows(learner: Learner) -> bool:
 
 def _wanted(models: tuple[Any, ...], outcome: Outcome) -> tuple[dict[str, Any], set[str]]:
     """Each model's name with a catalogue name or an estimator, and the names that the user gave."""
-    usual, further = (*outcome.models, VOTE), outcome.further_models if find_spec("torch") else ()
+    usual = (*outcome.models, VOTE)
+    further = outcome.further_models if all(map(find_spec, outcome.further_needs)) else ()
     wanted: dict[str, Any] = {} if models else {name: name for name in usual}
     named = {VOTE}
     for model in models:

@@ -258,3 +258,13 @@ def test_the_training_patients_get_no_figure_in_large_type(model, training):
     result = validate(model, training[1:], training=training)
     assert 'class="score"' not in result.page().html
     assert "net benefit" not in result.verdict
+
+
+def test_coarse_rows_of_a_few_patients_are_not_overlap():
+    def visits(seed):
+        table = simulate.patients(400, seed)
+        coarse = table[["sex", "smoker", "outcome"]].assign(band=table.glucose // 10)
+        return coarse.assign(patient=[f"P{seed}-{row // 10}" for row in range(400)])
+
+    external = studied(visits(0), group="patient", external=visits(1)).validations.external
+    assert external.data.overlapping == 0

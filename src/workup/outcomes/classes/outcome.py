@@ -58,6 +58,7 @@ class Classes(Outcome):
     models = tuple(FAMILIES)
     regression = "lr"
     further_models = NETWORKS
+    further_needs = ("torch",)
     voters = VOTERS
     corruptions = (FlipLabels(), MissedDiagnoses(), BorderlineLabels())
     predicts_risks = writes_labels = True
