@@ -138,7 +138,9 @@ class ExternalReader:
             raise type(error)(f"{role}: {error.message}", error.hint) from error
         keys = self.keys(patients.written)
         groups = _groups(patients.x, y, self.schema.outcome.strata(y), keys)
-        return patients, KnownRows(patients.x, y, keys, groups)
+        read = {*self.schema.names, *self.profile.identifiers}
+        others = {n: cells for n, cells in patients.written.columns.items() if n not in read}
+        return patients, KnownRows(patients.x, y, keys, groups, others)
 
     def external(
         self, patients: Patients, known: KnownRows, training: KnownRows | None

@@ -1,13 +1,15 @@
 """Which rows of a table are in the training table too, as against those that agree by chance."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
 from workup.core.arrays import Bools, Floats, Ints
 from workup.core.outcome import Y
+from workup.reading.cells import Cells
+from workup.reading.spelling import key
 
 MANY_MATCHES = 20
 _FINE = 20
@@ -27,6 +29,8 @@ class KnownRows:
     keys: Mapping[str, pd.Series]
     """Each row's identifiers, by column."""
     groups: Ints
+    others: Mapping[str, Cells] = field(default_factory=dict)
+    """The columns that the model does not read."""
 
 
 def contents(x: Floats, y: Y) -> np.ndarray:
@@ -41,11 +45,25 @@ def overlap_of(new: KnownRows, training: KnownRows) -> tuple[Bools, list[tuple[s
     overlap, coincidences = np.zeros(len(new.y), dtype=bool), []
     shared = [name for name in new.keys if name in training.keys]
     by_key = [("identifier", _same_keys(new, training, name)) for name in shared]
-    for by, (matches, real) in (("values", _same_values(new, training)), *by_key):
+    by_values = _same_values(*_with_others(new, training))
+    by_values = by_values if by_values[1].any() else _same_values(new, training)
+    for by, (matches, real) in (("values", by_values), *by_key):
         overlap |= real
         if by_chance := int((matches & ~real).sum()):
             coincidences.append((by, by_chance))
     return np.isin(new.groups, new.groups[overlap]), coincidences
+
+
+def _with_others(*tables: KnownRows) -> list[KnownRows]:
+    """With the other columns that they share, since strangers often agree in a short model's."""
+    names = [name for name in tables[0].others if all(name in table.others for table in tables)]
+    codes = np.zeros((sum(len(table.y) for table in tables), min(len(names), _MOST_COLUMNS)))
+    for place, name in enumerate(names[:_MOST_COLUMNS]):
+        columns = (table.others[name] for table in tables)
+        spelled = [np.array(list(map(key, c.distinct)), object)[c.codes] for c in columns]
+        codes[:, place] = pd.factorize(np.concatenate(spelled))[0]
+    parts = zip(tables, np.split(codes, [len(tables[0].y)]), strict=True)
+    return [replace(table, x=np.hstack([table.x, own])) for table, own in parts]
 
 
 def _same_values(new: KnownRows, training: KnownRows) -> Match:
