@@ -123,7 +123,7 @@ def test_another_kind_goes_through_a_default_run(run_numbers, tmp_path):
         "warnings",
     ]
     said = result.model.explain(measured(1)).sentence
-    assert f"the expected value of outcome at {scored.prediction[0]:.1f}, against" in said
+    assert f"the predicted outcome at {scored.prediction[0]:.0f}, against" in said
     assert "points" not in said
     assert workup.validate(result.model, measured(1)).plot().axes
     with pytest.raises(OptionError, match="influence of single patients"):

@@ -202,7 +202,7 @@ def test_users_text_stays_text(tmp_path):
     workup.run(table, "outcome", positive="=ill", models="lr", effort="quick", jobs=1, out=out)
     html = (out / "report.html").read_text(encoding="utf-8")
     assert "&lt;script&gt;" in html
-    assert "<script" not in html
+    assert html.count("<script") == 1  # The page's own.
     figures = "".join(path.read_text(encoding="utf-8") for path in out.glob("figures/*.svg"))
     assert r"$\x$" in figures
     assert "<script" not in figures

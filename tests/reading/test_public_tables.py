@@ -30,7 +30,7 @@ AWAY = "gives-outcome-away"
             "framingham_heart.sas7bdat",
             "Status",
             5209,
-            {"DeathCause": AWAY, "AgeAtDeath": AWAY},
+            {"DeathCause": AWAY, "AgeCHDdiag": "known-later", "AgeAtDeath": AWAY},
             AWAY,
         ),
     ],
