@@ -8,6 +8,7 @@ import pytest
 from sklearn.datasets import load_breast_cancer, load_iris, load_wine
 from sklearn.metrics import roc_auc_score
 
+import workup
 from tests.reading.helpers import codes, column, read, score
 from tests.simulate import patients
 from workup.checks.crosstable import Concordance
@@ -370,3 +371,11 @@ def test_nothing_shareable_quotes_a_patient():
         assert planted not in shared
     assert column(reading, "glucose")[0].high < 200
     assert pickle.loads(pickle.dumps(reading.profile)).rules == reading.profile.rules
+
+
+def test_one_measurement_in_several_forms_makes_no_visits():
+    rng = np.random.default_rng(0)
+    risk = rng.uniform(0.05, 0.6, 600)
+    table = pd.DataFrame({f"risk_{k}": 1 - (1 - risk) ** k for k in range(1, 6)})
+    table["outcome"] = (rng.random(600) < risk).astype(int)
+    assert workup.check(table, target="outcome").summary()["data"]["patients"] == 600

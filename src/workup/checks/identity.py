@@ -4,7 +4,16 @@ from shlex import quote
 
 import numpy as np
 
-from workup.checks import blanks, copies, identifiers, labels, oversampling, patients, people
+from workup.checks import (
+    blanks,
+    copies,
+    identifiers,
+    labels,
+    likeness,
+    oversampling,
+    patients,
+    people,
+)
 from workup.checks.notices import KEEP, Messages, Notices
 from workup.checks.people import Witnesses
 from workup.core.arrays import Ints
@@ -173,13 +182,18 @@ def find_patients(
     # One column that was added afterwards hides the lines of SMOTE, and nothing shows which.
     predictors = notices.remaining(columns)
     narrow = [predictors] if 0 < 2 * len(predictors) < len(columns) else []
-    if any(oversampling.leave_out(view, y, patient, notices) for view in views + narrow):
+    if any(oversampling.leave_out(_each_once(v), y, patient, notices) for v in views + narrow):
         return patient
     patient = _link_copies(patient, views, y, notices)
     if choices.group is None and not groupings:
-        patient, findings = patients.link_visits(columns, y, patient)
+        patient, findings = patients.link_visits(_each_once(columns), y, patient)
         notices.others += findings
     return patient
+
+
+def _each_once(columns: list[Variable]) -> list[Variable]:
+    again = likeness.restated([v.codes for v in columns])
+    return [v for j, v in enumerate(columns) if j not in again]
 
 
 def _hiding(columns: list[Variable], choices: Choices) -> set[str]:

@@ -115,6 +115,20 @@ def _is_sorted(codes: Ints) -> bool:
     return bool(abs(steps.sum()) > 0.4 * np.abs(steps).sum())
 
 
+def restated(columns: Sequence[Ints]) -> set[int]:
+    """The places of fine columns that rank the rows as an earlier one does, as a later risk will.
+
+    Rows lie close together and in line in such columns, whoever they are.
+    """
+    fine = [j for j, codes in enumerate(columns[:_PROBES]) if _is_fine(codes)]
+    if len(fine) < 2:
+        return set()
+    ranks = [_ranks(_some(columns[j], _MOST_PAIRS)) for j in fine]
+    with np.errstate(invalid="ignore"):
+        is_twin = np.triu(np.abs(np.corrcoef(ranks)) > 0.99, 1).any(axis=0)
+    return {j for j, twin in zip(fine, is_twin, strict=True) if twin}
+
+
 def visits(columns: Sequence[Ints], y: Ints) -> Visits | None:
     """Patients who cannot be told apart become one, which errs on the safe side."""
     if len(y) < 2 * _FAR:
