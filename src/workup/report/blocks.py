@@ -25,8 +25,7 @@ class Heading:
 @dataclass(frozen=True)
 class Text:
     text: str
-    tone: Literal["plain", "note", "warning", "code", "blank", "reference"] = "plain"
-    """A blank asks the author of a manuscript for what only they know."""
+    tone: Literal["plain", "note", "warning", "code"] = "plain"
 
 
 @dataclass(frozen=True)
@@ -57,6 +56,8 @@ class Table:
     """Off for the long numbers behind a figure, which only its file holds."""
     numeric: Sequence[str] = ()
     """Headings of the columns that are aligned as numbers, though their cells are text."""
+    title: str = ""
+    """In a Word file this stands above it, and the caption below."""
 
     @property
     def grid(self) -> CellGrid:
@@ -110,6 +111,8 @@ class Section:
     blocks: Sequence[Block]
     opens_on: str = ""
     """The name of the figure or table that stays unfolded, if it is not the first."""
+    rest: str = "In detail"
+    """The title of the fold for the blocks that are under no heading."""
 
 
 def unfolded(blocks: Sequence[Block]) -> Iterator[Block]:

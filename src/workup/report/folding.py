@@ -5,8 +5,6 @@ from dataclasses import replace
 
 from workup.report.blocks import Block, Figure, Folded, Heading, Section, Table, Text
 
-DETAIL = "In detail"
-
 
 def folded(section: Section) -> Section:
     opening = _opening(section)
@@ -17,9 +15,9 @@ def folded(section: Section) -> Section:
             folds += [_fold(heading, blocks)] if blocks else []
             continue
         warnings = [block for block in blocks if _is_warning(block)]
-        loose = [b for b in blocks if not (_is_warning(b) or isinstance(b, Folded))]
+        loose: list[Block] = [b for b in blocks if not (_is_warning(b) or isinstance(b, Folded))]
         shown = [*warnings, *shown]
-        folds += [_fold(DETAIL, loose)] if loose else []
+        folds += [_fold(section.rest, loose)] if loose else []
         folds += [block for block in blocks if isinstance(block, Folded)]
     return replace(section, blocks=[*shown, *folds])
 
