@@ -20,9 +20,11 @@ from workup.models.vote import Vote, Voters
 from workup.models.wrappers import Wrapper
 from workup.report.card import scheme_in_words
 from workup.report.kinds import wording
-from workup.report.learners import in_words, title
-from workup.report.outcome_words import OutcomeWords
+from workup.report.learners import title
+from workup.report.model_names import ModelNames
+from workup.report.outcome_words import Occurrence, OutcomeWords
 from workup.report.regression.methods import specified
+from workup.report.regression.section import RegressionReport
 from workup.report.sections import preparation
 from workup.report.sections.evidence import Evidence
 from workup.studies.candidates import is_regression, keeps_rows
@@ -30,15 +32,29 @@ from workup.studies.regression.effects import IMPUTATIONS
 from workup.synthesis.catalogue import name_of
 
 FURTHER = {
-    "stress": "Robustness was examined by corrupting the training rows or the held-out predictors.",
-    "synthetic": "Synthetic data were made from training rows only, and judged on real patients.",
+    "stress": "Robustness was examined by corrupting the training data or the held-out predictors.",
+    "synthetic": "Synthetic data were made from training data only, and judged on real patients.",
     "explain": "Predictions were explained by Shapley values and permutation importance.",
+}
+MOST_NAMED = 30
+AUGMENTING = {
+    "copula": "synthetic patients from a Gaussian copula",
+    "copula-parametric": "synthetic patients from a parametric Gaussian copula",
+    "copula-pooled": "synthetic patients from a pooled Gaussian copula",
+    "cart": "synthetic patients from sequential decision trees",
+    "smote": "SMOTE",
+    "adasyn": "ADASYN",
+    "oversample": "random oversampling",
+    "undersample": "random undersampling",
+    "weights": "class weights",
+    "bins": "binned copies of the numbers",
 }
 
 
 @dataclass(frozen=True, eq=False)
 class Methods:
     evidence: Evidence
+    regression: RegressionReport | None = None
 
     @property
     def options(self) -> Options:
@@ -52,31 +68,65 @@ class Methods:
     def words(self) -> OutcomeWords:
         return wording(self.evidence.choice.outcome).of_outcome(self.evidence.choice.cohort)
 
+    @cached_property
+    def names(self) -> ModelNames:
+        return ModelNames(self._learners)
+
+    @property
+    def scheme(self) -> str:
+        return scheme_in_words(self.evidence.choice.resampling.scheme)
+
     @property
     def paragraphs(self) -> list[str]:
-        further = [text for name, text in FURTHER.items() if name in self.options.studies]
         parts = [
-            [self.patients, self.outcome, self.rows],
+            [self.eligibility, self.patients, self.outcome, self.rows],
             [self.candidates, self.size, self.cells, self.gaps, self.encoding, self.screening],
             [self.models, self.imbalance, self.recalibration, self.splits, self.choice],
-            [self.measures, self.output, self.effects, self.stability],
-            [self.elsewhere, self.sites, self.subgroups, self.baseline, *further, self.software],
+            [self.measures, self.output, self.effects, self.handouts, self.stability],
+            [
+                self.elsewhere,
+                self.sites,
+                self.subgroups,
+                self.baseline,
+                self.further,
+                self.software,
+            ],
         ]
         return [" ".join(filter(None, sentences)) for sentences in parts]
+
+    @property
+    def eligibility(self) -> str:
+        return preparation.on_eligibility(self.evidence.choice.dataset.profile)
+
+    @property
+    def checks(self) -> str:
+        return (
+            "The data were checked for identifiers, repeated patients, codes for missing values, "
+            "implausible values and variables that reveal the outcome (target leakage)."
+        )
 
     @property
     def patients(self) -> str:
         dataset, flow = self.evidence.choice.dataset, self.evidence.cohort.flow
         cohort = dataset.cohort
-        left_out = {s.detail: s.rows for s in flow[flow.stage == "left out"].itertuples()}
-        text = _left_out(f"{dataset.flow['read']:,} rows", left_out)
+        lost = {s.detail: s.rows for s in flow[flow.stage == "left out"].itertuples()}
+        text = left_out(f"{dataset.flow['read']:,} rows", lost)
         text += f"We analysed {counted(cohort.patients, 'patient')}"
         return f"{text} ({len(cohort):,} rows)." if cohort.patients < len(cohort) else f"{text}."
 
+    @property
+    def definition(self) -> str:
+        outcome = self.evidence.choice.outcome
+        return wording(outcome).definition(outcome, self.options)
+
     @cached_property
-    def outcome(self) -> str:
+    def occurrence(self) -> Occurrence:
         scores = self.evidence.comparison.chosen.scores
-        return wording(self.evidence.choice.outcome).definition(scores, self.options)
+        return wording(self.evidence.choice.outcome).occurrence(scores)
+
+    @property
+    def outcome(self) -> str:
+        return paragraph(self.definition, self.occurrence.text)
 
     @property
     def rows(self) -> str:
@@ -88,11 +138,13 @@ class Methods:
 
     @property
     def candidates(self) -> str:
-        dataset = self.evidence.choice.dataset
-        text = f"There were {counted(len(dataset.cohort.schema.columns), 'candidate predictor')}."
+        dataset, labels = self.evidence.choice.dataset, self.evidence.labels
+        names = dataset.cohort.schema.names
+        which = labels.listing(names, MOST_NAMED)
+        text = f"We considered {counted(len(names), 'candidate predictor')}: {which}."
         aside = listing(
-            f"{self.evidence.labels[name]} ({why})"
-            for name, why in self.evidence.cohort.set_aside.items()
+            (f"{labels[name]} ({why})" for name, why in self.evidence.cohort.set_aside.items()),
+            MOST_NAMED,
         )
         return paragraph(text, aside and f"Before any split, we set aside {aside}.")
 
@@ -105,32 +157,32 @@ class Methods:
         dataset = self.evidence.choice.dataset
         if not (share := np.isnan(dataset.cohort.x).mean()):
             return "No predictor value was missing."
-        rules = zip(dataset.cohort.schema.names, dataset.profile.rules, strict=True)
-        coded = self.evidence.labels.listing(name for name, rule in rules if rule.codes)
-        text = coded and f"Codes for “not measured” in {coded} were read as missing. "
+        text = preparation.on_codes(dataset, self.evidence.labels)
         rare = [c for f in dataset.findings if f.code == "rare-categories" for c in f.columns]
         if rare := [name for name in rare if name in dataset.cohort.schema.names]:
             where = self.evidence.labels.listing(rare)
-            text += f"In {where}, categories of under five patients were read as missing. "
+            few = f"In {where}, categories of under five patients were read as missing."
+            text = paragraph(text, few)
         marked = self.evidence.labels.listing(
             c for f in dataset.findings if f.code == "gap-indicators" for c in f.columns
         )
-        return text + (
+        return paragraph(
+            text,
             f"{'Under 0.1%' if share < 0.001 else f'In all, {share:.1%}'} of the predictor values "
-            "were missing. They were filled from the other predictors by chained equations, "
-            "learned from the training rows without the outcome. Regressions took the conditional "
+            "were missing. They were imputed from the other predictors by chained equations, "
+            "learned from the training data without the outcome. Regressions took the conditional "
             "mean, recentred to preserve the mean prediction; other models used predictive mean "
             "matching, and averaged their predictions over eight draws. Indicators of missing "
-            f"values were {f'added for {marked}' if marked else 'not used'}."
+            f"values were {f'added for {marked}' if marked else 'not used'}.",
         )
 
     @property
     def encoding(self) -> str:
         own = listing(name for name, r in self._learners.items() if isinstance(r, OnRawColumns))
         return (
-            "Categories were coded as indicators, or as ranks if ordered. Numbers were held within "
-            "limits, log-transformed where positive and skewed, and standardised, all as learned "
-            "from the training rows."
+            "Categorical predictors were coded as indicators, or as ranks if ordered. Numerical "
+            "ones were winsorised, log-transformed where positive and skewed, and standardised, "
+            "all as learned from the training data."
         ) + (own and f" Our own pipelines ({own}) prepared their predictors themselves.")
 
     @property
@@ -140,42 +192,43 @@ class Methods:
     @property
     def models(self) -> str:
         entries = self.evidence.comparison.entries
-        names = "; ".join(f"{in_words(entry.learner)} ({name})" for name, entry in entries.items())
+        names = "; ".join(map(self.names.described, sorted(entries, key=[*self._learners].index)))
         text = f"We compared {len(entries)} models: " if len(entries) > 1 else "We fitted "
         text += f"{names}."
         text = paragraph(text, self.words.fitting)
         if failed := [name for name, entry in entries.items() if entry.failure]:
-            text += f" We could not fit {listing(failed)} in every fold."
+            text += f" We could not fit {self.names.listing(failed)} in every fold."
         if tuned := self._wrapped_in(Tuned):
             error = self.evidence.choice.outcome.squared_error.title
-            return f"{text} We tuned {listing(tuned, 40)} by {error} in inner folds."
-        learned = listing(
+            return f"{text} We tuned {self.names.listing(tuned)} by {error} in inner folds."
+        learned = self.names.listing(
             name
             for name, learner in self._learners.items()
             if is_regression(learner) and _settings(learner).get("penalty", 0) is None
         )
         return paragraph(
             text,
-            "No model was tuned: settings were fixed, or followed from the training rows by rule.",
+            "No model was tuned: settings were fixed, or followed from the training data by rule.",
             learned
-            and f"In {learned}, the penalty was learned from those rows (a ridge by marginal "
+            and f"In {learned}, the penalty was learned from those data (a ridge by marginal "
             "likelihood, a lasso by corrected AIC).",
         )
 
     @property
     def imbalance(self) -> str:
         if self.options.augment is not None:
-            return f"Training rows alone were augmented by {name_of(self.options.augment)}."
+            name = name_of(self.options.augment)
+            return f"The training data alone were augmented by {AUGMENTING.get(name, name)}."
         own = [n for n, r in self._learners.items() if not _members(r) and estimators_in(r)]
         apart = f", except as our own estimators ({listing(own)}) may do so" if own else ""
-        return f"Training rows were neither resampled nor weighted by their outcome{apart}."
+        return f"The training data were neither resampled nor weighted by outcome{apart}."
 
     @property
     def recalibration(self) -> str:
         sentences, choice = [], self.evidence.choice
         noun = wording(choice.outcome).noun
         if self._wrapped_in(Calibrated):
-            whose = "each member of the vote" if _members(choice.learner) else "each model"
+            whose = "each member of the ensemble" if _members(choice.learner) else "each model"
             sentences.append(
                 f"The {noun}s of {whose} were recalibrated by a line fitted in inner folds."
             )
@@ -191,9 +244,8 @@ class Methods:
 
     @property
     def splits(self) -> str:
-        scheme = scheme_in_words(self.evidence.choice.resampling.scheme)
         return (
-            f"Internal validation used {scheme}, stratified by {self.words.strata}. All rows "
+            f"Internal validation used {self.scheme}, stratified by {self.words.strata}. All rows "
             "of a patient stayed on one side of every split, and every fitted step was repeated "
             "within each split."
         )
@@ -201,7 +253,7 @@ class Methods:
     @property
     def choice(self) -> str:
         comparison = self.evidence.comparison
-        final = f"The final model, {comparison.chosen.name}, was trained on all patients."
+        final = "The final model was fitted to all patients."
         names = list(comparison.selection.candidates)
         if len(names) < 2:
             return final
@@ -209,13 +261,13 @@ class Methods:
         rule = f"The model with the highest {self.measure} was chosen"
         if votes:
             rule = (
-                f"We chose {votes[0]} unless another model’s {self.measure} was higher "
+                f"We chose {self.names[votes[0]]} unless another model’s {self.measure} was higher "
                 "beyond chance"
             )
         if kept := [
             n for n, e in comparison.entries.items() if n not in names and keeps_rows(e.learner)
         ]:
-            rule += f" (not counting {listing(kept)}, which would hold patients’ rows)"
+            rule += f" (not counting {self.names.listing(kept)}, which would hold patients’ rows)"
         return (
             f"{rule}, and the reported {self.measure} was corrected for that choice by "
             f"bootstrap bias-corrected cross-validation (Tsamardinos et al. 2018). {final}"
@@ -239,7 +291,7 @@ class Methods:
         elif options.sensitivity:
             why = f"set on training rows for a sensitivity of {options.sensitivity * 100:g}%"
         return (
-            "The model gives a risk, and a positive decision from a risk of "
+            "The model gives a risk. Patients were classified as positive from a risk of "
             f"{comparison.threshold * 100:.3g}% ({why})."
         )
 
@@ -249,17 +301,37 @@ class Methods:
         words, text = wording(printed.choice.outcome).regression, ""
         if printed is not self.evidence.final:
             text = (
-                f"For a printed equation we also fitted {in_words(printed.choice.plain)}, "
-                "validated in the same way."
+                "For a printed equation we also fitted "
+                f"{ModelNames.of(printed.choice.plain)}, validated in the same way."
             )
         if not found.refits:
-            return text
+            return paragraph(text, words.checked)
         pooled = f", pooled over {IMPUTATIONS} imputations that used the outcome (Rubin’s rules)"
         return paragraph(
             text,
             f"The intervals of the adjusted {words.effect}s come from an unpenalised refit of the "
             f"regression {words.refit}{pooled if found.gaps.any() else ''}.",
+            words.checked,
         )
+
+    @property
+    def handouts(self) -> str:
+        if not (regression := self.regression):
+            return ""
+        return paragraph(
+            "Performance by the number of predictors came from forward selection within each split."
+            if regression.sizes
+            else "",
+            "For a points score, categories and round cut-points were chosen by forward selection "
+            "to imitate the regression’s linear predictor, and given whole points. Each split "
+            "derived its own score."
+            if regression.score
+            else "",
+        )
+
+    @property
+    def further(self) -> str:
+        return paragraph(*(text for name, text in FURTHER.items() if name in self.options.studies))
 
     @property
     def stability(self) -> str:
@@ -280,13 +352,14 @@ class Methods:
             "",
         )
         if external:
-            left_out = {
+            lost = {
                 why: n for why, n in external.flow.items() if n and why not in ("read", "scored")
             }
-            overlaps = "" if external.is_independent else ", which overlaps the training table"
+            overlaps = "" if external.is_independent else ", which overlaps the development data"
             text = (
-                f"The final model was scored, unchanged, on {external.cohort.patients:,} patients "
-                f"of another table{overlaps}. {_left_out('its rows', left_out)}"
+                "For external validation, the final model was applied unchanged to "
+                f"{external.cohort.patients:,} patients of another dataset{overlaps}. "
+                f"{left_out('its rows', lost)}"
             )
         if temporal:
             text += (
@@ -304,7 +377,7 @@ class Methods:
         column = self.evidence.labels[sites.grouping.column]
         is_share = sites.cohort.schema.outcome.primary.by_rank
         scale = "log odds" if is_share else f"log(1 − {self.measure})"
-        pooled = f", and their {self.measure}s were pooled as {scale} with random effects"
+        pooled = f", and pooled the {self.measure} as {scale} with random effects"
         small = len(sites.grouping.labels) > len(sites.within) or min(sites.grouping.codes) < 0
         return (
             f"In internal-external cross-validation by {column}, we left out "
@@ -357,7 +430,7 @@ class Methods:
         return [name for name, is_wrapped in found.items() if is_wrapped]
 
 
-def _left_out(of: str, rows: Mapping[str, int]) -> str:
+def left_out(of: str, rows: Mapping[str, int]) -> str:
     causes = listing(f"{count:,} ({why})" for why, count in rows.items())
     return causes and f"Of {of}, {causes} were left out. "
 

@@ -5,20 +5,18 @@ from collections.abc import Sequence
 import pandas as pd
 
 from workup.core.findings import Finding
-from workup.report.blocks import Block, Folded, Heading, Points, Section, Table, Text
+from workup.report.blocks import Block, Folded, Points, Section, Table, Text
 from workup.report.sections import tripod
-from workup.report.sections.evidence import Evidence
 from workup.report.sections.methods import Methods
 
 
-def section(evidence: Evidence, on_stress: str, findings: Sequence[Finding]) -> Section:
-    methods = Methods(evidence)
+def section(methods: Methods, on_stress: str, findings: Sequence[Finding]) -> Section:
+    evidence = methods.evidence
     items = tripod.checklist(methods, on_stress, findings)
     counts, yours = items.status.value_counts(), items.status == "yours"
     versions = pd.DataFrame(evidence.provenance.items(), columns=["name", "value"])
     blocks: list[Block] = [
-        Heading("Methods"),
-        *map(Text, methods.paragraphs),
+        Folded("The methods", [*map(Text, methods.paragraphs)]),
         Folded(
             "The TRIPOD+AI checklist",
             [
@@ -42,7 +40,8 @@ def section(evidence: Evidence, on_stress: str, findings: Sequence[Finding]) -> 
         ),
     ]
     lead = (
-        f"The methods below describe what really ran. Of the {len(items)} TRIPOD+AI items, "
+        "A folder of results has paper/manuscript.docx, its supplement and its figures, with "
+        f"blanks for what only you know. Of the {len(items)} TRIPOD+AI items, "
         f"{counts['filled']} are filled, {counts['draft']} are drafted for you to finish, and "
         f"{counts['yours']} only you can answer."
     )

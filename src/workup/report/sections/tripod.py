@@ -127,8 +127,7 @@ def _drafts(methods: Methods, on_stress: str, findings: Sequence[Finding]) -> di
     internal = "The model was not validated on an external table."
     return {
         "7": [
-            "The table was checked for identifiers, repeated patients, codes for gaps, implausible "
-            "values and columns that give the outcome away.",
+            methods.checks,
             *read,
         ],
         "8a": [methods.outcome],
