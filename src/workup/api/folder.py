@@ -1,5 +1,6 @@
 """The folder of results."""
 
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,9 +11,10 @@ from workup.core.errors import OutputError
 from workup.files import AnyPath, drafts, is_ours, refuse_overwrite, write, writing
 
 MAIN_FILES = ("report.html", "summary.json", "model.workup", "calculator.html", "config.toml")
+PAPER_FILE = re.compile(r"(manuscript|supplement)\.docx|figure-\d+\.(pdf|png)")
 SOMETIMES = ("equation.workup",)
 PRIVATE = "private"
-SUBFOLDERS = ("tables", "figures", PRIVATE)
+SUBFOLDERS = ("tables", "figures", "paper", PRIVATE)
 
 
 class Folder:
@@ -29,6 +31,12 @@ class Folder:
     def check(self, names: tuple[str, ...], *inputs: object) -> None:
         for path in {self.path / name for name in names} - self._kept:
             refuse_overwrite(path, *inputs)
+
+    def check_paper(self) -> None:
+        """Authors edit its files in place, and would not be told until the work was done."""
+        for path in sorted(self.path.glob("paper/*")):
+            if PAPER_FILE.fullmatch(path.name):
+                refuse_overwrite(path)
 
     def fill(self, files: Mapping[str, bytes]) -> None:
         """Write them all, and remove an earlier run's drafts and what it left in the subfolders."""
@@ -60,6 +68,7 @@ def claim(
                 f"{out} is a file, and --out names a folder.", "Choose another --out."
             )
         folder.check(names, *inputs)
+        folder.check_paper()
         folder.path.mkdir(parents=True, exist_ok=True)
         for private in (folder.path / PRIVATE, folder.cache):
             private.mkdir(mode=0o700, exist_ok=True)

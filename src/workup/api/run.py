@@ -109,6 +109,9 @@ def execute(
 
 
 def _files(result: "Result", engine: Engine) -> dict[str, bytes]:
+    from workup.report.manuscript.paper import with_paper
+
     draw = partial(engine.call, label="Drawing the report")
-    report, rest = engine.side_by_side(lambda: result.page(draw).files(), result.files)
+    publish = partial(with_paper, result, draw, engine.side_by_side)
+    report, rest = engine.side_by_side(publish, result.files)
     return {**report, **rest}

@@ -4,13 +4,14 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from workup.api.folder import claim
+from workup.api.folder import Folder, claim
 from workup.api.predictor import Predictor, load
 from workup.core.errors import OptionError, OutputError
 from workup.core.options import Options
 from workup.files import AnyPath
 from workup.reading.formats import Source
-from workup.report.standalone import Standalone
+from workup.report.assessed import Assessed
+from workup.report.manuscript.paper import with_paper
 from workup.report.validated import Validated
 from workup.studies.validation.saved import validate_saved
 
@@ -71,20 +72,25 @@ def validate(
     predictor = model if isinstance(model, Predictor) else load(model, trusted)
     own = None if training is None else Source(training, encoding=chosen.encoding)
     source = Source(table, sheet, chosen.encoding)
+    check_folder(out, model, table, training)
     result = ValidationResult(validate_saved(predictor, source, own, chosen, update=update))
     if out is not None:
         write_report(result, out, model, table, training)
     return result
 
 
-def write_report(result: Standalone, out: AnyPath, *inputs: object) -> None:
-    _refuse_a_run(Path(out))
-    files = result.files()
+def write_report(result: Validated | Assessed, out: AnyPath, *inputs: object) -> None:
+    files = with_paper(result) | result.files()
     with claim(out, *inputs, names=tuple(name for name in files if "/" not in name)) as folder:
         folder.fill(files)
 
 
-def _refuse_a_run(folder: Path) -> None:
-    """Its report and tables are workup's own, so they would be replaced without a word."""
-    if any((folder / name).exists() for name in ("config.toml", "results.csv")):
-        raise OutputError(f"{folder} holds the results of a run.", "Choose another --out.")
+def check_folder(out: AnyPath | None, *inputs: object) -> None:
+    """Before the work. A run's files are workup's own, so they would be replaced without a word."""
+    if out is None:
+        return
+    if any(Path(out, name).exists() for name in ("config.toml", "results.csv")):
+        raise OutputError(f"{out} holds the results of a run.", "Choose another --out.")
+    folder = Folder(Path(out), kept=())
+    folder.check(("report.html", "summary.json"), *inputs)
+    folder.check_paper()

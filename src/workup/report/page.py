@@ -1,10 +1,11 @@
 """Sections become one HTML page, and a file for each table and figure."""
 
 from base64 import b64encode
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from hashlib import sha256
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -16,12 +17,20 @@ from workup.reading.writing import csv_bytes
 from workup.report.blocks import Figure, Section, Table, unfolded
 from workup.report.cells import Number
 from workup.report.cover import Cover
-from workup.report.plots.style import as_svg
+from workup.report.plots.style import DPI, laid_out, render
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure as Drawing
 
 MOST_BYTES = 200_000
 """Of a table that can be downloaded from the page itself. A longer one is only in the folder."""
 
-Spread = Callable[[Sequence[Callable[[], bytes]]], list[bytes]]
+Forms = Mapping[str, int]
+"""The dots an inch of each kind of file, such as "png"."""
+Rendered = dict[str, bytes]
+Spread = Callable[[Sequence[Callable[[], Rendered]]], list[Rendered]]
+ON_PAGE: Forms = {"svg": DPI}
+IN_PRINT: Forms = {**ON_PAGE, "png": 150}
 
 
 @dataclass(frozen=True)
@@ -29,6 +38,8 @@ class Page:
     html: str
     tables: Mapping[str, pd.DataFrame]
     figures: Mapping[str, bytes]
+    pictures: Mapping[str, bytes]
+    """PNG files of those figures that are also printed."""
 
     def save(self, path: AnyPath) -> None:
         with atomic(path) as stream:
@@ -44,14 +55,18 @@ class Page:
 
 
 def lay_out(
-    cover: Cover, sections: Sequence[Section], spread: Spread | None = None, *, alone: bool = False
+    cover: Cover,
+    sections: Sequence[Section],
+    spread: Spread | None = None,
+    *,
+    alone: bool = False,
+    printed: Collection[str] = (),
 ) -> Page:
-    """`spread` runs the drawing elsewhere, such as `Engine.call`. A page that stands `alone`
-    points to no files."""
+    """A page that stands `alone` points to no files. The `printed` figures get `pictures` too."""
     blocks = [block for section in sections for block in unfolded(section.blocks)]
-    drawings = {b.name: partial(as_svg, b.draw) for b in blocks if isinstance(b, Figure)}
-    drawn = spread(list(drawings.values())) if spread else [draw() for draw in drawings.values()]
-    figures = dict(zip(drawings, drawn, strict=True))
+    wanted = [b for b in blocks if isinstance(b, Figure)]
+    drawn = draw([(b, IN_PRINT if b.name in printed else ON_PAGE) for b in wanted], spread)
+    figures = {name: files["svg"] for name, files in drawn.items()}
     tables = {block.name: _written(block.data) for block in blocks if isinstance(block, Table)}
     small = {name: csv_bytes(data) for name, data in tables.items() if data.size < MOST_BYTES / 2}
     environment = templates("workup.report")
@@ -68,7 +83,19 @@ def lay_out(
         version=__version__,
         alone=alone,
     )
-    return Page(html, tables, figures)
+    return Page(html, tables, figures, {name: drawn[name]["png"] for name in printed})
+
+
+def draw(figures: Sequence[tuple[Figure, Forms]], spread: Spread | None) -> dict[str, Rendered]:
+    """By name, each in its forms. `spread` runs the drawing elsewhere, such as `Engine.call`."""
+    work = {figure.name: partial(_render, figure.draw, forms) for figure, forms in figures}
+    drawn = spread(list(work.values())) if spread else [each() for each in work.values()]
+    return dict(zip(work, drawn, strict=True))
+
+
+def _render(drawing: Callable[[], "Drawing"], forms: Forms) -> Rendered:
+    figure = laid_out(drawing)
+    return {form: render(figure, form, dpi) for form, dpi in forms.items()}
 
 
 def _base64(content: bytes) -> str:

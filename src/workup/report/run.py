@@ -1,5 +1,6 @@
 """A run's plan, and all that it found as one report."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from html import escape
@@ -9,7 +10,7 @@ from workup.core.findings import Finding
 from workup.core.words import counted, paragraph
 from workup.engine.cost import Cost
 from workup.predictor.model import SavedModel
-from workup.report.blocks import Part
+from workup.report.blocks import Part, Section
 from workup.report.card import HOW_TO_CONFIRM, WHERE, scheme_in_words, statements, subject
 from workup.report.cover import Cover, Gauge
 from workup.report.folding import folded
@@ -21,6 +22,7 @@ from workup.report.sections.comparison import ComparisonReport
 from workup.report.sections.evidence import Evidence
 from workup.report.sections.explanations import ExplanationsReport
 from workup.report.sections.findings import of_comparison
+from workup.report.sections.methods import Methods
 from workup.report.sections.stress import StressReport
 from workup.report.sections.synthetic import SyntheticReport
 from workup.report.summary import FORMAT, plain
@@ -90,40 +92,63 @@ class RunReport:
         """What summary.json holds. A figure that is undefined is None."""
         summary = {"format": FORMAT, **self.evidence.choice.dataset.summary()}
         summary["data"]["used"] = self.model.schema.names
+        described = self.evidence.cohort.numbers
+        summary["data"]["missing"] = [each.column.name for each in described.missing]
+        summary["data"]["complete"] = described.complete
+        summary["data"]["occurrence"] = Methods(self.evidence).occurrence.summary
         summary["findings"] = [vars(finding) for finding in self.findings]
         summary |= {**self.comparison.summary(), "stress": [], "synthetic": []}
         summary["headline"]["condition"] = self.model.card.condition
+        summary["headline"]["rate"] = self.evidence.comparison.development.rate
+        by_view = self.evidence.comparison.development.by_view
+        views = zip(self.model.schema.outcome.views, by_view, strict=False)
+        summary["headline"]["by_outcome"] = {view.label: vars(own) for view, own in views}
         for part in (*self._further, self.evidence, self.regression):
             summary |= part.summary()
         return dict(plain(summary))
 
-    def page(self, spread: Spread | None = None, *, alone: bool = False) -> Page:
-        evidence, outcome, drop = self.evidence, self.model.schema.outcome, self.model.card.drop
-        validity, further = evidence.sections, [part.section for part in self._further]
+    @cached_property
+    def _answers(self) -> tuple[list[Section], list[Section]]:
+        """The sections whose leads the first screen repeats: on validity, and the further ones."""
+        return self.evidence.sections, [part.section for part in self._further]
+
+    @cached_property
+    def sections(self) -> list[Section]:
+        evidence, (validity, further) = self.evidence, self._answers
         entries = evidence.comparison.entries.items()
         notes = {
             name: [r.notes for r in entry.scores.predictions.records] for name, entry in entries
         }
-        sections = [
+        on_stress = self.stress.verdict if self.stress else ""
+        return [
             *self.comparison.sections,
             *validity,
-            *wording(outcome).further(notes),
+            *wording(self.model.schema.outcome).further(notes),
             *further,
             evidence.cohort.section,
             self.regression.section,
-            paper.section(evidence, self.stress.verdict if self.stress else "", self.findings),
+            paper.section(Methods(evidence, self.regression), on_stress, self.findings),
         ]
-        cover = Cover(
+
+    @property
+    def cover(self) -> Cover:
+        outcome, drop = self.model.schema.outcome, self.model.card.drop
+        return Cover(
             f"Predicting {subject(outcome)}",
-            f"{self.sentences[0]} Table: {evidence.choice.dataset.name}.",
+            f"{self.sentences[0]} Table: {self.evidence.choice.dataset.name}.",
             self.sentences[1:],
             Gauge(outcome, drop.score, WHERE[drop.name])
             if drop
             else Gauge(outcome, self.model.card.headline),
             self.findings,
-            {section.name: section.lead for section in (*validity, *further)},
+            {section.name: section.lead for group in self._answers for section in group},
         )
-        return lay_out(cover, [*map(folded, sections)], spread, alone=alone)
+
+    def page(
+        self, spread: Spread | None = None, *, alone: bool = False, printed: Collection[str] = ()
+    ) -> Page:
+        sections = [*map(folded, self.sections)]
+        return lay_out(self.cover, sections, spread, alone=alone, printed=printed)
 
     def __repr__(self) -> str:
         return "\n".join([*self.sentences, *(f"- {f.message}" for f in self.findings)])

@@ -8,10 +8,9 @@ import pandas as pd
 from workup.core.findings import Finding
 from workup.core.words import paragraph
 from workup.predictor import archive
-from workup.report.blocks import Part
+from workup.report.blocks import Part, Section
 from workup.report.card import subject
 from workup.report.cover import Cover, Gauge
-from workup.report.page import Page, lay_out
 from workup.report.sections import judgement
 from workup.report.sections.groups import GroupsReport, subgroups_frame, subgroups_section
 from workup.report.sections.update import FILE, UpdateReport
@@ -106,10 +105,11 @@ class Validated(Standalone, Part[SavedModelValidation]):
         }
         return dict(plain(summary))
 
-    def page(self, *, alone: bool = False) -> Page:
+    @property
+    def cover(self) -> Cover:
         model, validation = self.numbers.model, self.numbers.validation
         outcome = model.schema.outcome
-        cover = Cover(
+        return Cover(
             f"Validating a model of {subject(outcome)}",
             f"The saved model {model.name}, used as it is on another table.",
             self.sentences,
@@ -117,10 +117,13 @@ class Validated(Standalone, Part[SavedModelValidation]):
             self.findings,
             alarming=self._main.result.level == "warning" or self.numbers.is_suspect,
         )
+
+    @cached_property
+    def sections(self) -> list[Section]:
         sections = [self._main.section, *([self.update.section] if self.update else [])]
         if self._subgroups:
-            sections.append(subgroups_section(self._subgroups, validation.score.value))
-        return lay_out(cover, sections, alone=alone)
+            sections.append(subgroups_section(self._subgroups, self.numbers.validation.score.value))
+        return sections
 
     def files(self) -> dict[str, bytes]:
         update = self.numbers.update
