@@ -1,32 +1,30 @@
 """A methods section, written from what ran. An empty string is something that did not."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from workup import __version__
 from workup.core.options import Options
-from workup.core.protocols import Fitted, Learner
+from workup.core.protocols import Learner
 from workup.core.words import counted, listing, paragraph
-from workup.models.calibration import Calibrated, without_line
-from workup.models.family import FamilyLearner
+from workup.models.calibration import Calibrated
 from workup.models.own import OnRawColumns, estimators_in
 from workup.models.tuning.search import Tuned
-from workup.models.vote import Vote, Voters
+from workup.models.vote import Vote
 from workup.models.wrappers import Wrapper
 from workup.report.card import scheme_in_words
 from workup.report.kinds import wording
-from workup.report.learners import title
 from workup.report.model_names import ModelNames
 from workup.report.outcome_words import Occurrence, OutcomeWords
 from workup.report.regression.methods import specified
 from workup.report.regression.section import RegressionReport
 from workup.report.sections import preparation
 from workup.report.sections.evidence import Evidence
+from workup.report.sections.settings import members, settings_of, settings_table
 from workup.studies.candidates import is_regression, keeps_rows
 from workup.studies.regression.effects import IMPUTATIONS
 from workup.synthesis.catalogue import name_of
@@ -204,7 +202,7 @@ class Methods:
         learned = self.names.listing(
             name
             for name, learner in self._learners.items()
-            if is_regression(learner) and _settings(learner).get("penalty", 0) is None
+            if is_regression(learner) and settings_of(learner).get("penalty", 0) is None
         )
         return paragraph(
             text,
@@ -219,7 +217,7 @@ class Methods:
         if self.options.augment is not None:
             name = name_of(self.options.augment)
             return f"The training data alone were augmented by {AUGMENTING.get(name, name)}."
-        own = [n for n, r in self._learners.items() if not _members(r) and estimators_in(r)]
+        own = [n for n, r in self._learners.items() if not members(r) and estimators_in(r)]
         apart = f", except as our own estimators ({listing(own)}) may do so" if own else ""
         return f"The training data were neither resampled nor weighted by outcome{apart}."
 
@@ -228,7 +226,7 @@ class Methods:
         sentences, choice = [], self.evidence.choice
         noun = wording(choice.outcome).noun
         if self._wrapped_in(Calibrated):
-            whose = "each member of the ensemble" if _members(choice.learner) else "each model"
+            whose = "each member of the ensemble" if members(choice.learner) else "each model"
             sentences.append(
                 f"The {noun}s of {whose} were recalibrated by a line fitted in inner folds."
             )
@@ -405,25 +403,18 @@ class Methods:
 
     @property
     def settings(self) -> pd.DataFrame:
-        """Before any tuning; `tuned` is what tuning changed in the saved model."""
-        final, learners = self.evidence.final, self._learners
-        rows = [(name, title(r), _listed(_settings(r))) for name, r in learners.items()]
-        frame = pd.DataFrame(rows, columns=["model", "method", "settings"])
-        if self.options.tunes:
-            tuned = dict(_tuned(final.choice.plain, without_line(final.fitted)))
-            frame["tuned"] = [_listed(tuned.get(name, {})) for name in learners]
-        return frame
+        return settings_table(self.evidence.final, self._learners)
 
     @property
     def _learners(self) -> dict[str, Learner]:
         """Every model, and every member of a vote."""
         plain = self.evidence.choice.candidates.plain.values()
-        return {r.name: r for learner in plain for r in (learner, *_members(learner))}
+        return {r.name: r for learner in plain for r in (learner, *members(learner))}
 
     def _wrapped_in(self, kind: type) -> list[str]:
         found = {}
         for learner in self.evidence.choice.candidates.learners.values():
-            for inner in _members(learner) or (learner,):
+            for inner in members(learner) or (learner,):
                 while isinstance(inner, Wrapper) and not isinstance(inner, kind):
                     inner = inner.learner
                 found[inner.name] = isinstance(inner, kind)
@@ -433,33 +424,3 @@ class Methods:
 def left_out(of: str, rows: Mapping[str, int]) -> str:
     causes = listing(f"{count:,} ({why})" for why, count in rows.items())
     return causes and f"Of {of}, {causes} were left out. "
-
-
-def _members(learner: Learner) -> tuple[Learner, ...]:
-    return learner.members if isinstance(learner, Vote) else ()
-
-
-def _settings(learner: Learner) -> dict[str, Any]:
-    if isinstance(learner, Vote):
-        return {
-            f"weight of {m.name}": w for m, w in zip(learner.members, learner.weights, strict=True)
-        }
-    if isinstance(learner, FamilyLearner):
-        return learner.family.defaults | dict(learner.settings)
-    return dict(getattr(learner, "described", {}))
-
-
-def _listed(settings: dict[str, Any]) -> str:
-    """A user's own object could hold anything, so only its type is named."""
-
-    def shown(value: Any) -> str:
-        plain = isinstance(value, str | int | float | tuple | list)
-        return "automatic" if value is None else str(value) if plain else type(value).__name__
-
-    return ", ".join(f"{name} = {shown(value)}" for name, value in settings.items())
-
-
-def _tuned(learner: Learner, model: Fitted) -> Iterator[tuple[str, dict[str, Any]]]:
-    models = model.members if isinstance(model, Voters) else (model,)
-    for member, fitted in zip(_members(learner) or (learner,), models, strict=True):
-        yield member.name, dict(fitted.notes().get("tuned", {}))
