@@ -41,6 +41,7 @@ RESTATED = {
     ("unscored-rows", "warning"): "Many rows had no prediction, so the rest may not be typical.",
 }
 """Limitations, by the code and the level of their findings."""
+ROUNDED = "Risks of exactly 0% or 100% were taken to be rounded, and were moved slightly inward."
 MISCALIBRATED = "Its predictions were miscalibrated, and need recalibration for such patients."
 
 
@@ -356,6 +357,7 @@ class AssessmentPaper(EvaluationPaper):
                     preparation.on_rows(dataset, self._labels),
                     preparation.on_cells(dataset, self._labels),
                     preparation.on_codes(dataset, self._labels),
+                    ROUNDED if found.certainties else "",
                 )
             ],
             "Predictors": [
@@ -366,7 +368,11 @@ class AssessmentPaper(EvaluationPaper):
         }
 
     def _own_results(self) -> Content:
-        return {"Participants": [passage([Blank("A table of the patients’ characteristics.")])]}
+        cut_offs = "The score was also assessed by cut-off." if self._assessment.cut_offs else ""
+        return {
+            "Participants": [passage([Blank("A table of the patients’ characteristics.")])],
+            "Model performance": [passage(see(cut_offs, "cut-offs"))],
+        }
 
 
 def _joined(*parts: Content) -> Content:

@@ -61,6 +61,7 @@ TABLES = {
     f"saved-model|{_VALIDATION}": "All measures of performance {where}",
     f"{_WHERE}by-(outcome|level)": "Performance for each outcome category {where}",
     f"{_WHERE}horizons": "Performance at each prediction horizon {where}",
+    "cut-offs": "Sensitivity, specificity and predictive values by cut-off",
     ".*-shift": "Predictors {where}, compared with the development data",
     ".*-flow": "Records read, excluded and scored {where}",
     "sites": "Performance at each site, by a model developed at the others",
