@@ -35,7 +35,7 @@ def test_every_fold_is_tuned(table, options):
 
 @each_kind
 def test_a_second_run_takes_its_folds_from_the_cache(table, options, tmp_path, monkeypatch):
-    monkeypatch.setattr("workup.report.page.as_svg", lambda draw: b"<svg/>")
+    monkeypatch.setattr("workup.report.manuscript.paper.with_paper", lambda *_: {})
     fitted, fit = [], FamilyLearner.fit_many
 
     def counting(self, jobs):

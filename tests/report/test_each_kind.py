@@ -15,7 +15,7 @@ from tests.outcomes.time import followed
 from tests.runs import STABILITY, analysed, planned
 from tests.simulate import patients
 from workup.core.estimate import Interval
-from workup.report.blocks import Heading, Table
+from workup.report.blocks import Table
 from workup.report.cells import Number
 from workup.report.cover import Gauge
 from workup.report.sections.methods import Methods
@@ -199,8 +199,8 @@ def test_gaps_cannot_move_the_model_without_predictors_off_chance(kind):
 
 def test_a_short_table_one_has_a_heading():
     blocks = result_of("two classes").evidence.cohort.section.blocks
-    assert blocks[1] == Heading("Characteristics by outcome (Table 1)")
-    assert isinstance(blocks[2], Table)
+    assert blocks[1].title == "Characteristics by outcome (Table 1)"
+    assert isinstance(blocks[1].blocks[0], Table)
 
 
 def test_the_first_screen_says_why_it_gives_two_frequencies():

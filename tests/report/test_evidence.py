@@ -73,8 +73,8 @@ def test_the_methods_say_what_ran_and_nothing_else(planted):
         assert words in fuller
         assert words not in usual + other
     for words in (
-        "tuned lr",
-        "by smote",
+        "tuned logistic regression",
+        "by SMOTE",
         "recalibrated by a line fitted in inner folds",
         "risk of 20%",
         "hold-out",

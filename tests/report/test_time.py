@@ -119,8 +119,8 @@ def test_no_step_or_count_of_a_risk_group_shows_fewer_than_five_patients(n, rows
 
 def test_an_effect_that_fades_is_named_and_one_that_holds_is_not():
     rows, rng = followed(1500), np.random.default_rng(0)
-    assert "No hazard ratio was shown to change" in proportional_hazards(rows)[1].text
+    assert "No hazard ratio was shown to change" in proportional_hazards(rows)[0].blocks[0].text
     early, late = ends(1.3 * np.nan_to_num(rows.x[:, 0]), rng), ends(np.zeros(1500), rng)
     fading = replace(rows, y=np.where(early[:, :1] < 2, early, late + np.array([2, 0])))
-    assert "changes over time for a (fades) (all" in proportional_hazards(fading)[1].text
-    assert "too few" in proportional_hazards(followed(30))[1].text
+    assert "changes over time for a (fades) (all" in proportional_hazards(fading)[0].blocks[0].text
+    assert "too few" in proportional_hazards(followed(30))[0].blocks[0].text

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import fields, replace
 from typing import Any
 
-from workup.api.validate import write_report
+from workup.api.validate import check_folder, write_report
 from workup.core.errors import OptionError, nearest
 from workup.core.options import Options
 from workup.core.options.reading import ReadOptions
@@ -56,6 +56,7 @@ def assess(
         raise OptionError("Which column holds the predictions?", "Add --risk COL.")
     threshold = given.pop("threshold", None)
     chosen = Options(target=target, **given)
+    check_folder(out, table, chosen.dictionary)
     result = Assessed(assessment.assess(_read(table, names, chosen), names, chosen, threshold))
     if out is not None:
         write_report(result, out, table, chosen.dictionary)

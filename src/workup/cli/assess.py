@@ -46,3 +46,4 @@ def assess(
         **vars(options or ReadOptions()),
     )
     print(f"{result!r}\n\nReport: {out / 'report.html'}")
+    print(f"Paper:  {out / 'paper' / 'manuscript.docx'}")

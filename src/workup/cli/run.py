@@ -73,5 +73,7 @@ def run_and_tell(table: Any, options: Options) -> None:
             console.print(Padding.indent(text, 2) if console.is_terminal else f"  {text}")
     out = Path(options.out or ".")
     console.print(
-        f"\nReport: {out / 'report.html'}\nModel:  {out / 'model.workup'}", soft_wrap=True
+        f"\nReport: {out / 'report.html'}\nPaper:  {out / 'paper' / 'manuscript.docx'}"
+        f"\nModel:  {out / 'model.workup'}",
+        soft_wrap=True,
     )

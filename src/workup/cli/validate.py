@@ -53,6 +53,7 @@ def validate(
         differs=differs,
     )
     print(f"{result!r}\n\nReport: {out / 'report.html'}")
+    print(f"Paper:  {out / 'paper' / 'manuscript.docx'}")
     if update:
         print(f"Model:  {out / 'updated.workup'}")
 

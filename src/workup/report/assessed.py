@@ -18,7 +18,6 @@ from workup.report.cells import Number
 from workup.report.cover import Cover, Gauge
 from workup.report.kinds import wording
 from workup.report.labels import labels_of
-from workup.report.page import Page, lay_out
 from workup.report.sections import judgement
 from workup.report.sections.groups import GroupsReport, subgroups_frame, subgroups_section
 from workup.report.standalone import Standalone
@@ -212,6 +211,7 @@ class Assessed(Standalone, Part[Assessment]):
                 "columns": found.columns,
                 "read_as": scale,
                 "flow": found.flow,
+                **judgement.details(found),
                 "threshold": found.threshold,
                 "cut_offs": self.cut_offs,
                 **judgement.measures(found),
@@ -270,9 +270,10 @@ class Assessed(Standalone, Part[Assessment]):
         ]
         return Section("assessment", "How good it is", self._headline, blocks)
 
-    def page(self, *, alone: bool = False) -> Page:
+    @property
+    def cover(self) -> Cover:
         found, outcome = self.numbers, self._outcome
-        cover = Cover(
+        return Cover(
             f"Assessing {self.title}",
             f"As a prediction of {subject(outcome)}. Table: {found.dataset.name}.",
             self.sentences,
@@ -280,7 +281,10 @@ class Assessed(Standalone, Part[Assessment]):
             self.findings,
             alarming=found.is_miscalibrated,
         )
+
+    @cached_property
+    def sections(self) -> list[Section]:
         sections = [self._section]
         if self._subgroups:
-            sections.append(subgroups_section(self._subgroups, found.score.value))
-        return lay_out(cover, sections, alone=alone)
+            sections.append(subgroups_section(self._subgroups, self.numbers.score.value))
+        return sections

@@ -26,7 +26,7 @@ def in_words(learner: Learner) -> str:
         kind = "a majority vote" if learner.hard else "an average"
         return f"{kind} of {listing(map(in_words, learner.members))}"
     name = title(learner)
-    is_plain = name[1:].islower() or name.startswith("Your")
+    is_plain = name.partition(" ")[0][1:].islower() or name.startswith("A ")
     if is_plain and not name.startswith(EPONYMS):
         name = name[0].lower() + name[1:]
     things = ("classifier", "discriminant", "machine", "tree", "forest", "perceptron")

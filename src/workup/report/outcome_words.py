@@ -1,6 +1,7 @@
 """How the sections that every kind of outcome shares speak of one cohort's outcome."""
 
 from dataclasses import dataclass
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -27,3 +28,14 @@ class OutcomeWords:
     """How it enters the matrices of association, where that is not plain."""
     fitting: str = ""
     """How the models learn it, where their names do not say."""
+    judging: str = ""
+    """How the measures allow for outcomes that are not fully known."""
+
+
+@dataclass(frozen=True)
+class Occurrence:
+    """What became of the patients."""
+
+    text: str
+    summary: dict[str, Any]
+    """Its figures, for summary.json."""

@@ -1,6 +1,7 @@
 """A report on predictions that were judged outside a run."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Collection
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -10,8 +11,10 @@ from workup.core.findings import Finding
 from workup.core.words import paragraph
 from workup.files import AnyPath
 from workup.reading.writing import csv_bytes
+from workup.report.blocks import Section
+from workup.report.cover import Cover
 from workup.report.kinds import wording
-from workup.report.page import Page
+from workup.report.page import Page, Spread, lay_out
 from workup.report.summary import summary_file
 from workup.studies.validation.result import Performance
 
@@ -40,8 +43,18 @@ class Standalone(ABC):
     def summary(self) -> dict[str, Any]:
         """What summary.json holds. A figure that is undefined is None."""
 
+    @property
     @abstractmethod
-    def page(self, *, alone: bool = False) -> Page: ...
+    def cover(self) -> Cover: ...
+
+    @property
+    @abstractmethod
+    def sections(self) -> list[Section]: ...
+
+    def page(
+        self, spread: Spread | None = None, *, alone: bool = False, printed: Collection[str] = ()
+    ) -> Page:
+        return lay_out(self.cover, self.sections, spread, alone=alone, printed=printed)
 
     @property
     def verdict(self) -> str:
@@ -61,9 +74,9 @@ class Standalone(ABC):
         self.page(alone=True).save(path)
 
     def files(self) -> dict[str, bytes]:
+        """What is written beside the page and the paper."""
         return {
             "private/predictions.csv": csv_bytes(self._predictions),
-            **self.page().files(),
             "summary.json": summary_file(self.summary()),
         }
 

@@ -15,7 +15,7 @@ from workup.report.answer import PatientWords
 from workup.report.blocks import Block, Section
 from workup.report.cells import Spec
 from workup.report.journal import JournalParts
-from workup.report.outcome_words import OutcomeWords
+from workup.report.outcome_words import Occurrence, OutcomeWords
 from workup.report.regression.words import RegressionWords
 
 if TYPE_CHECKING:
@@ -31,6 +31,13 @@ class SizeReport:
     methods: str
     blocks: list[Block]
     summary: dict[str, Any]
+
+
+class ThresholdWording(Protocol):
+    """What a `Wording` also has where its outcome has an `event`."""
+
+    def gain_over_default(self, scores: Scores) -> tuple[Estimate, bool]:
+        """In net benefit, and whether the better default is to act on everyone."""
 
 
 class Wording(Protocol):
@@ -69,8 +76,10 @@ class Wording(Protocol):
 
     def of_outcome(self, cohort: Cohort) -> OutcomeWords: ...
 
-    def definition(self, scores: Scores, options: Options) -> str:
-        """For the methods: what the outcome is, and what became of the patients."""
+    def definition(self, outcome: Outcome, options: Options | None = None) -> str:
+        """For the methods: what the outcome is. `options` are those of a run that chose it."""
+
+    def occurrence(self, scores: Scores) -> Occurrence: ...
 
     def methods(self, outcome: Outcome, draws: int) -> str:
         """How performance was measured."""

@@ -16,22 +16,24 @@ from workup.report.answer import PatientWords
 from workup.report.cells import Spec
 from workup.report.classes import journal, networks, performance, size
 from workup.report.classes.patient import words as patient_words
-from workup.report.outcome_words import OutcomeWords
+from workup.report.outcome_words import Occurrence, OutcomeWords
 from workup.report.regression.words import RegressionWords
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-def frequencies(cohort: Cohort) -> str:
+def frequencies(cohort: Cohort) -> Occurrence:
     """Of each class: in patients, or in rows where a patient can have several."""
     outcome, is_mixed = cohort.schema.outcome, _is_mixed(cohort)
     sizes = cohort.counts if is_mixed else cohort.patients_by_stratum
     counts = listing(map("{} in {:,}".format, outcome.labels, sizes), 20)
     which = f"The outcome, {outcome.title},"
+    summary = dict(zip(outcome.labels, sizes.tolist(), strict=True))
     if is_mixed:
-        return f"{which} could differ within a patient, and was {counts} rows."
-    return f"{which} was {counts}."
+        text = f"{which} could differ within a patient, and was {counts} rows."
+        return Occurrence(text, {"rows": summary})
+    return Occurrence(f"{which} was {counts} patients.", {"patients": summary})
 
 
 def _is_mixed(cohort: Cohort) -> bool:
@@ -130,13 +132,20 @@ class ClassWording:
             prefix=f"{outcome.title} = ",
         )
 
-    def definition(self, scores: Scores, options: Options) -> str:
+    def definition(self, outcome: Outcome, options: Options | None = None) -> str:
+        if outcome.event:
+            return f"The outcome was {outcome.event.subject}, as against {outcome.labels[0]}."
+        categories = listing(outcome.labels, 20)
+        return f"The outcome was {outcome.title}, with the unordered categories {categories}."
+
+    def occurrence(self, scores: Scores) -> Occurrence:
         cohort, outcome = scores.cohort, scores.cohort.schema.outcome
         if not (event := outcome.event) or _is_mixed(cohort):
             return frequencies(cohort)
         cases = cohort.take(cohort.cases).patients
-        share = f"{cases:,} ({cases / cohort.patients:.1%})"
-        return f"Of these, {share} had the outcome ({event.subject})."
+        share = cases / cohort.patients
+        text = f"In all, {cases:,} patients ({share:.1%}) had the outcome ({event.subject})."
+        return Occurrence(text, {"patients": cases, "share": share})
 
     def methods(self, outcome: Outcome, draws: int) -> str:
         return (

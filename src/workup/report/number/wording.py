@@ -19,7 +19,7 @@ from workup.report.cells import Spec
 from workup.report.number import journal, performance, size
 from workup.report.number.patient import ValueWords
 from workup.report.number.performance import SPECS, amount
-from workup.report.outcome_words import OutcomeWords
+from workup.report.outcome_words import Occurrence, OutcomeWords
 from workup.report.regression.words import RegressionWords
 
 if TYPE_CHECKING:
@@ -85,14 +85,16 @@ class NumberWording:
             stratum="a value of {}",
         )
 
-    def definition(self, scores: Scores, options: Options) -> str:
+    def definition(self, outcome: Outcome, options: Options | None = None) -> str:
+        return f"The outcome, {outcome.columns[0].title}, was taken as a number, untransformed."
+
+    def occurrence(self, scores: Scores) -> Occurrence:
         cohort = scores.cohort
-        median, lower, upper = map(amount, np.quantile(cohort.y, (0.5, 0.25, 0.75)))
-        over = "Over those rows, its" if cohort.patients < len(cohort) else "Its"
-        return (
-            f"The outcome, {cohort.schema.outcome.columns[0].title}, was modelled as a number, "
-            f"untransformed. {over} median was {median} (quartiles {lower} and {upper})."
-        )
+        quartiles = np.quantile(cohort.y, (0.5, 0.25, 0.75)).tolist()
+        over = "Over all rows, the" if cohort.patients < len(cohort) else "The"
+        text = "{} outcome’s median was {} (quartiles {} and {})."
+        summary = dict(zip(("median", "lower", "upper"), quartiles, strict=True))
+        return Occurrence(text.format(over, *map(amount, quartiles)), summary)
 
     def methods(self, outcome: Outcome, draws: int) -> str:
         return (

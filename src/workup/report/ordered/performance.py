@@ -164,7 +164,7 @@ def proportional_odds(cohort: Cohort) -> list[Block]:
     )
     caption = "Wald tests of a trend in each predictor’s log odds ratio across the levels."
     table = Table("proportional-odds", caption, found, shown)
-    return [Text(verdict), Folded("The check of proportional odds", [table])]
+    return [Folded("Proportional odds", [Text(verdict), table])]
 
 
 def _p(value: float) -> str:

@@ -10,7 +10,7 @@ from workup.core.measure import Scores
 from workup.core.options import Options
 from workup.core.outcome import Outcome
 from workup.core.schema import Schema
-from workup.core.words import percent
+from workup.core.words import listing, percent
 from workup.outcomes.ordered.calibration import PRIOR_SD
 from workup.outcomes.ordered.measures import by_cut
 from workup.predictor.card import Development
@@ -20,7 +20,7 @@ from workup.report.classes import size
 from workup.report.classes.wording import frequencies
 from workup.report.ordered import journal, performance
 from workup.report.ordered.patient import LevelWords
-from workup.report.outcome_words import OutcomeWords
+from workup.report.outcome_words import Occurrence, OutcomeWords
 from workup.report.regression.words import RegressionWords
 from workup.report.wording import SizeReport
 
@@ -46,6 +46,7 @@ class OrderedWording:
         "odds ratio",
         lambda outcome: [f"a higher {outcome.title}"],
         assumptions=performance.proportional_odds,
+        checked="Proportional odds were checked by Wald tests of a trend across the levels.",
         by_total=lambda outcome: outcome.outputs[len(outcome.labels) :],
     )
     noun = "risk"
@@ -93,14 +94,19 @@ class OrderedWording:
             prefix=f"{outcome.title} = ",
         )
 
-    def definition(self, scores: Scores, options: Options) -> str:
-        return f"{frequencies(scores.cohort)} Its levels were taken to rise in that order."
+    def definition(self, outcome: Outcome, options: Options | None = None) -> str:
+        levels = listing(outcome.labels, 20)
+        return f"The outcome was {outcome.title}, whose levels {levels} rise in that order."
+
+    def occurrence(self, scores: Scores) -> Occurrence:
+        return frequencies(scores.cohort)
 
     def methods(self, outcome: Outcome, draws: int) -> str:
         return (
             "We assessed discrimination by the ordinal C index of the mean predicted level, from "
             "pairs of patients within a fold; overall accuracy by the ranked probability score; "
-            "and the AUC and calibration of each level or higher. Decisions were "
+            "and the AUC and calibration (slope, intercept and integrated calibration index) of "
+            "each level or higher. Decisions were "
             "judged by quadratically weighted kappa. The 95% intervals come from "
             f"{draws:,} bootstrap samples of patients, the same for every model."
         )

@@ -180,16 +180,21 @@ def _in_common(first: str, second: str) -> int:
     return next((k for k, (a, b) in pairs if a != b), min(len(first), len(second)))
 
 
-def render(figure: "Figure", form: str = "svg") -> bytes:
+def render(figure: "Figure", form: str = "svg", dpi: int = DPI) -> bytes:
     """The figure as an svg, pdf or png file; the same figure gives the same bytes."""
     stream: Any = io.StringIO() if form == "svg" else io.BytesIO()
     with _style():
-        figure.savefig(stream, format=form, dpi=DPI, metadata=_UNDATED.get(form))
+        figure.savefig(stream, format=form, dpi=dpi, metadata=_UNDATED.get(form))
     return bytes(stream.getvalue().encode() if form == "svg" else stream.getvalue())
 
 
 def as_svg(draw: Callable[[], "Figure"]) -> bytes:
     """Quicker than `render`, for a figure that nobody will go on to change."""
+    return render(laid_out(draw))
+
+
+def laid_out(draw: Callable[[], "Figure"]) -> "Figure":
+    """Once, for every form in which it is then rendered."""
     from workup.report.plots.canvas import fix_layout
 
     figure = draw()
@@ -199,4 +204,4 @@ def as_svg(draw: Callable[[], "Figure"]) -> bytes:
                 axis.set_label_coords(0.5, 0.5)
     with _style():
         fix_layout(figure)
-    return render(figure)
+    return figure

@@ -9,7 +9,7 @@ from workup.core.words import capital, counted, paragraph
 from workup.files import AnyPath, atomic
 from workup.models.regression.equation import Equation
 from workup.predictor.model import SavedModel
-from workup.report.blocks import Block, Folded, Heading, Section, Text
+from workup.report.blocks import Block, Folded, Heading, Section, Table, Text, unfolded
 from workup.report.calculator.page import calculator, population
 from workup.report.card import condition, scheme_in_words, statements
 from workup.report.kinds import wording
@@ -87,6 +87,8 @@ class RegressionReport:
         own |= {"signal": found.shows_signal, "used": self.equation.schema.names}
         own |= {"nomogram": bool(self.nomogram), "score": self.score and self.score.summary()}
         own |= self.sizes.summary() if self.sizes else {"sizes": []}
+        checks = (block.data for block in unfolded(self.assumptions) if isinstance(block, Table))
+        own["assumptions"] = next(checks, None)
         return {"regression": own}
 
     @property
@@ -104,6 +106,11 @@ class RegressionReport:
         )
 
     @cached_property
+    def assumptions(self) -> list[Block]:
+        words = wording(self.model.schema.outcome).regression
+        return words.assumptions(self.evidence.odds_ratios.numbers.cohort)
+
+    @cached_property
     def section(self) -> Section:
         words, effects = wording(self.model.schema.outcome).regression, self.evidence.odds_ratios
         said = {} if self.is_saved else statements(self.model)
@@ -112,12 +119,19 @@ class RegressionReport:
         blocks: list[Block] = [
             *([Text(elsewhere)] if elsewhere else []),
             *effects.blocks,
-            *words.assumptions(effects.numbers.cohort),
+            *self.assumptions,
             *([self.sizes.block] if self.sizes else []),
             Folded("The full equation", list(written_out(self.equation, rules))),
             *self._handouts(),
         ]
-        return Section("equation", f"The {words.name} model", self.lead, blocks)
+        return Section(
+            "equation",
+            f"The {words.name} model",
+            self.lead,
+            blocks,
+            words.table,
+            "What each predictor does",
+        )
 
     def _handouts(self) -> list[Block]:
         if not self.model.card.signal:

@@ -26,6 +26,8 @@ class RegressionWords:
     """How to read the effects where there are several scores."""
     refit: str = "to all patients"
     assumptions: Callable[[Cohort], list[Block]] = lambda _: []
+    checked: str = ""
+    """How those were checked, for the methods."""
     by_total: Callable[[Outcome], Sequence[View]] = lambda outcome: outcome.reported
     """The outputs that a nomogram or a points score gives for a total."""
     prediction: Callable[[Outcome, View], str] = lambda _, view: f"Risk of {view.subject}"

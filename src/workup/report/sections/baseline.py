@@ -185,7 +185,9 @@ def baselines_section(reports: Sequence[BaselineReport]) -> Section:
     )
     title = "Against the score" if len(reports) == 1 else "Against the scores"
     lead = paragraph(*(report.verdict for report in reports))
-    return Section("baseline", title, lead, [*blocks, Text(note, "note")])
+    return Section(
+        "baseline", title, lead, [*blocks, Text(note, "note")], rest="Every measure, side by side"
+    )
 
 
 def _curves(name: str, reports: Sequence[BaselineReport]) -> list[Block]:

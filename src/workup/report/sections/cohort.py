@@ -9,14 +9,13 @@ import pandas as pd
 from workup.core.findings import SMALLEST_GROUP
 from workup.core.schema import Column
 from workup.core.words import capital, counted, figure, listing, paragraph
-from workup.report.blocks import Block, Figure, Folded, Heading, Part, Section, Table, Text
+from workup.report.blocks import Block, Figure, Folded, Part, Section, Table, Text
 from workup.report.cells import Cell, Number, Spec, numbers
 from workup.report.kinds import wording
 from workup.report.outcome_words import OutcomeWords
 from workup.report.plots import cohort as plots
 from workup.studies.description import Characteristic, Description
 
-SHORT_TABLE = 30
 HIDDEN = "hidden"
 ONCE = " A patient with several outcomes counts once, under the rarest."
 STATISTICS = {"median": "median (quartiles)", "mean": "mean (SD)"}
@@ -74,11 +73,7 @@ class CohortReport(Part[Description]):
                 f"outcome is not.{ONCE if description.mixed and not description.by_rows else ''}",
                 partial(plots.flow, self.flow, _words(description).groups),
             ),
-            *(
-                [Heading(heading), table]
-                if len(table.data) <= SHORT_TABLE
-                else [Folded(heading, [table])]
-            ),
+            Folded(heading, [table]),
             Folded("Missing values, and what was left out", list(self._left_out())),
             Folded("Distributions, and how the columns go together", list(_figures(description))),
         ]

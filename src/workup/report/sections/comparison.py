@@ -111,7 +111,10 @@ class ComparisonReport(Part[Comparison]):
         ]
         if found.choice.options.tunes:
             blocks.append(Folded("The settings that tuning chose", [_tuned(found)]))
-        return [Section("models", "Which model", self.lead, blocks), _performance(found)]
+        return [
+            Section("models", "Which model", self.lead, blocks, rest="The table of models"),
+            _performance(found),
+        ]
 
 
 def _measures(
@@ -181,7 +184,11 @@ def _performance(found: Comparison) -> Section:
     blocks = words.held_out({n: found.quoted(n) for n in titles}, found.threshold, titles)
     lead = words.in_practice(found.development, choice.cohort.patients, found.threshold)
     return Section(
-        "performance", "How good it is", lead, [Text(_threshold_rule(found), "note"), *blocks]
+        "performance",
+        "How good it is",
+        lead,
+        [Text(_threshold_rule(found), "note"), *blocks],
+        rest="Its measures, and more figures",
     )
 
 

@@ -149,4 +149,9 @@ class Evidence:
         if self.baselines:
             found.append(baselines_section(self.baselines))
         blocks = [*self.size.blocks, *self.stability.blocks]
-        return [*found, Section("size", "Enough patients?", self.verdict, blocks)]
+        return [
+            *found,
+            Section(
+                "size", "Enough patients?", self.verdict, blocks, rest="Sample size and instability"
+            ),
+        ]

@@ -35,7 +35,13 @@ class ExplanationsReport(ExplanationsVerdict):
     def section(self) -> Section:
         parts = (_importance, _effects, _interactions, _surrogates, _examples, _rankings)
         blocks = [block for part in parts for block in part(self)]
-        return Section("explanations", "Explanations", self.lead, blocks)
+        return Section(
+            "explanations",
+            "Explanations",
+            self.lead,
+            blocks,
+            rest="Which way each predictor pushes",
+        )
 
 
 def _by_outcome(

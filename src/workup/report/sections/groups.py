@@ -159,7 +159,13 @@ class SitesReport(Part[Sites]):
             partial(plots.forest, lines, outcome, found.expected.value),
         )
         tables = _tables("sites", frame, frame.group, found)
-        return Section("sites", "At each site", self.headline, [*blocks, drawing, *tables])
+        return Section(
+            "sites",
+            "At each site",
+            self.headline,
+            [*blocks, drawing, *tables],
+            rest="Each site in figures",
+        )
 
 
 def subgroups_frame(reports: Sequence[GroupsReport]) -> pd.DataFrame:
@@ -180,7 +186,13 @@ def subgroups_section(reports: Sequence[GroupsReport], overall: float) -> Sectio
     blocks = _tables("subgroups", frame, lines.group, reports[0].numbers)
     if frame[outcome.primary.name].notna().any():
         blocks.insert(0, drawing)
-    return Section("subgroups", "For whom", paragraph(*(each.verdict for each in reports)), blocks)
+    return Section(
+        "subgroups",
+        "For whom",
+        paragraph(*(each.verdict for each in reports)),
+        blocks,
+        rest="Each group in figures",
+    )
 
 
 def _how_to_read(data: pd.DataFrame, outcome: Outcome, overall: str) -> str:

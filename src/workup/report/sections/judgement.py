@@ -86,6 +86,16 @@ def counts(found: Performance) -> dict[str, Any]:
     return {"rows": len(cohort), "patients": cohort.patients, "events": events}
 
 
+def details(found: Performance) -> dict[str, Any]:
+    """The figures of its sentences that are no measure."""
+    faults = [
+        {"outcome": fault.view.label, "way": fault.way, "figures": fault.figures}
+        for fault in found.miscalibration
+    ]
+    occurrence = wording(found.cohort.schema.outcome).occurrence(found.scores)
+    return {"occurrence": occurrence.summary, "miscalibration": faults}
+
+
 def measures(found: Performance) -> dict[str, float]:
     return as_columns(found.scores.all(), found.cohort.schema.outcome.primary.name)
 

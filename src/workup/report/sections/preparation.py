@@ -1,8 +1,9 @@
 """For the methods: what workup chose as it read the table, from the findings that say so."""
 
 from workup.core.labels import ColumnLabels
-from workup.core.words import paragraph
+from workup.core.words import listing, paragraph
 from workup.dataset import Dataset
+from workup.reading.profile import Profile
 
 LAYOUT = {
     "patients-in-columns": "The table had a column for each patient, and was transposed.",
@@ -30,6 +31,11 @@ CELLS = {
 }
 
 
+def on_eligibility(profile: Profile) -> str:
+    rules = listing((rule.text for rule in profile.criteria), 20)
+    return rules and f"We included the rows with {rules}."
+
+
 def on_rows(dataset: Dataset, labels: ColumnLabels) -> str:
     """Which rows are one patient's, and whatever else shaped the rows and their outcomes."""
     quoted = (labels.finding(f).message for f in dataset.findings if f.code in QUOTED)
@@ -51,6 +57,12 @@ def on_cells(dataset: Dataset, labels: ColumnLabels) -> str:
             if f.code in CELLS and (columns := [c for c in f.columns if c in predictors])
         )
     )
+
+
+def on_codes(dataset: Dataset, labels: ColumnLabels) -> str:
+    rules = zip(dataset.cohort.schema.names, dataset.profile.rules, strict=True)
+    coded = labels.listing((name for name, rule in rules if rule.codes), 30)
+    return coded and f"Codes for “not measured” in {coded} were read as missing."
 
 
 def _joined(dataset: Dataset, labels: ColumnLabels) -> str:

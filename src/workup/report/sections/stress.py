@@ -130,7 +130,7 @@ class StressReport(Part[Stress]):
         ]
         if limits := paragraph(*self.words.limits()):
             blocks += [Heading("How these tests were run"), Text(limits)]
-        return Section("stress", "Bad data", self.lead, blocks)
+        return Section("stress", "Bad data", self.lead, blocks, rest="What it can take")
 
 
 def _tolerances(report: StressReport) -> Iterator[Block]:

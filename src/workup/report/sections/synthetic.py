@@ -57,7 +57,13 @@ class SyntheticReport(SyntheticVerdict):
             *fidelity(likeness, self.numbers.choice.cohort.schema),
             *privacy(likeness, self.outcome),
         ]
-        return Section("synthetic", "Synthetic data", self.lead, [*blocks, *_limits(self)])
+        return Section(
+            "synthetic",
+            "Synthetic data",
+            self.lead,
+            [*blocks, *_limits(self)],
+            rest="What was tested",
+        )
 
 
 def _changes(result: SyntheticReport) -> Iterator[Block]:

@@ -126,6 +126,7 @@ class ValidationReport(Part[Validation]):
             }
         return {
             **judgement.counts(found),
+            **judgement.details(found),
             "flow": found.flow,
             "threshold": found.threshold,
             **judgement.measures(found),
@@ -148,7 +149,14 @@ class ValidationReport(Part[Validation]):
             Folded("Each predictor beside training", [_shift(found)]),
             Folded("Which rows were scored", [Table(f"{name}-flow", "Rows.", flow[flow.rows > 0])]),
         ]
-        return Section(name, capital(WHERE[name]), self.headline, blocks, f"{name}-calibration")
+        return Section(
+            name,
+            capital(WHERE[name]),
+            self.headline,
+            blocks,
+            f"{name}-calibration",
+            rest="Its measures, and more figures",
+        )
 
 
 def _on_table(found: ExternalValidation) -> Iterator[Finding]:

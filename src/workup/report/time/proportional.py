@@ -13,7 +13,7 @@ from workup.outcomes.time.cox import cut_at
 from workup.outcomes.time.families import CUT
 from workup.outcomes.time.outcome import TimeToEvent
 from workup.outcomes.time.proportional import Schoenfeld
-from workup.report.blocks import Block, Folded, Heading, Table, Text
+from workup.report.blocks import Block, Folded, Table, Text
 from workup.report.cells import numbers
 
 EVENTS_A_TERM = 5
@@ -25,14 +25,14 @@ LEAST_RIDGE = 1e-4
 
 def proportional_hazards(cohort: Cohort) -> list[Block]:
     """For a Cox regression of the event on every predictor, over the time that the models use."""
-    outcome, heading = cast(TimeToEvent, cohort.schema.outcome), Heading("Proportional hazards")
+    outcome, heading = cast(TimeToEvent, cohort.schema.outcome), "Proportional hazards"
     cohort = cohort.take(np.unique(cohort.patient, return_index=True)[1])
     until, encoder = CUT * max(outcome.horizons), Encoder.fit(cohort)
     cox = outcome.response(cut_at(cohort.y, until), np.ones(len(cohort))).likelihoods[0]
     terms = encoder(cohort.x)
     if len(cox.cases) < EVENTS_A_TERM * max(terms.shape[1], 4):
         text = f"The events are too few to test {counted(terms.shape[1], 'term')} for them."
-        return [heading, Text(text, "note")]
+        return [Folded(heading, [Text(text, "note")])]
     fit = with_ridge(cox, terms, encoder.source, LEAST_RIDGE)
     check = Schoenfeld(cox, terms, fit.score)
     own = {
@@ -56,7 +56,7 @@ def proportional_hazards(cohort: Cohort) -> list[Block]:
     )
     marked = np.flatnonzero(is_clear).tolist()
     table = Table("proportional-hazards", caption, data, pd.DataFrame(shown), marked)
-    return [heading, Text(text), Folded("The test of each predictor", [table])]
+    return [Folded(heading, [Text(text), table])]
 
 
 def _way(change: float) -> str:

@@ -4,26 +4,29 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, cast
 
 from workup.core.cohort import Cohort
+from workup.core.estimate import as_columns
 from workup.core.measure import Scores
 from workup.core.options import Options
 from workup.core.outcome import Outcome
 from workup.core.schema import Schema
 from workup.core.words import counted, listing, paragraph, percent
+from workup.outcomes.time import curves
 from workup.outcomes.time.calibration import SLOPE_SD
 from workup.outcomes.time.families import CUT
 from workup.outcomes.time.incidence import EVENT
-from workup.outcomes.time.measures import gain_over_default
+from workup.outcomes.time.measures import gain_over_default, observed_risk
 from workup.outcomes.time.outcome import TimeToEvent
 from workup.predictor.card import Development
 from workup.report.blocks import Section
 from workup.report.cells import Spec
 from workup.report.classes.wording import ClassWording
-from workup.report.outcome_words import OutcomeWords
+from workup.report.outcome_words import Occurrence, OutcomeWords
 from workup.report.regression.words import RegressionWords
 from workup.report.time import journal, performance, size
 from workup.report.time.patient import HorizonWords
 from workup.report.time.performance import estimator, first_horizon, on_follow_up
 from workup.report.time.proportional import proportional_hazards
+from workup.stats.masking import is_small
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -55,6 +58,7 @@ class TimeWording(ClassWording):
         several="Each cause has hazard ratios of its own, among those who have had no event yet.",
         refit="over all the follow-up",
         assumptions=proportional_hazards,
+        checked="Proportional hazards were checked by Grambsch and Therneau’s test.",
     )
 
     journal = journal.PARTS
@@ -112,39 +116,45 @@ class TimeWording(ClassWording):
                 f"Unless set otherwise, effects were learned from the first {cut} of follow-up, "
                 f"and Breslow’s baseline hazard from all of it.{own.competing and causes}"
             ),
+            judging=_weighting(own),
         )
 
-    def definition(self, scores: Scores, options: Options) -> str:
-        cohort, own = scores.cohort, performance.outcome_of(scores)
+    def definition(self, outcome: Outcome, options: Options | None = None) -> str:
+        own = cast(TimeToEvent, outcome)
         competing = own.competing and f", {_rival(own)} was a competing event"
-        how = (
-            "as we specified"
-            if options.horizon
-            else "set before any model was fitted, from the times of events and of follow-up"
-        )
+        how = " (set before any model was fitted, from the times of events and of follow-up)"
+        how = "" if not options else " (as we specified)" if options.horizon else how
         others = listing(map(own.followup.span, own.horizons[1:]))
         return paragraph(
             f"The event was {own.title} = {own.event.label}{competing}, and all other patients "
-            f"were censored at last contact. Follow-up was {_origin(own)}. In all, "
-            f"{counted(own.limiting_size(cohort), 'patient')} had the event. The prediction "
-            f"horizon was {first_horizon(own)} ({how}).",
+            f"were censored at last contact. Follow-up was {_origin(own)}. The prediction "
+            f"horizon was {first_horizon(own)}{how}.",
             others and f"Risks were also given by {others}.",
-            "The next figures are of the held-out patients." if options.holdout else "",
+        )
+
+    def occurrence(self, scores: Scores) -> Occurrence:
+        cohort = scores.cohort
+        events = cohort.schema.outcome.limiting_size(cohort)
+        is_whole = len({*scores.predictions.resampling.held_out.tolist()}) == len(cohort)
+        text = paragraph(
+            f"In all, {counted(events, 'patient')} had the event.",
+            "" if is_whole else "The next figures are of the held-out patients.",
             on_follow_up(scores),
             "Those counts are of patients with any such row, and the risk is that of a row."
             if cohort.patients < len(cohort)
             else "",
         )
+        found = curves.follow_up(scores)
+        follow_up = {name: found.pop(name) for name in ("median", "lower", "upper")}
+        ends = {name: None if is_small(int(count)) else count for name, count in found.items()}
+        ends |= as_columns({"risk": scores.once(observed_risk)})
+        return Occurrence(text, {"patients": events, "follow_up": follow_up, "by_horizon": ends})
 
     def methods(self, outcome: Outcome, draws: int) -> str:
         own = cast(TimeToEvent, outcome)
         by, slope = first_horizon(own), "logistic" if own.competing else "Cox"
-        competing = " Patients with a competing event counted as controls."
         return (
-            f"We judged the risk by {by} as McLernon "
-            "et al. (2023) advise. Patients whose state was then known were weighted by the "
-            "inverse of the Kaplan–Meier probability of being uncensored, which assumes that "
-            f"censoring is unrelated to risk.{own.competing and competing} We assessed "
+            f"{_weighting(own)} We assessed "
             "discrimination by the cumulative/dynamic AUC and by Harrell’s and Uno’s C up to "
             f"{by}, from pairs of patients within a fold; calibration by a weighted restricted "
             f"cubic spline curve with its integrated calibration index, the {slope} "
@@ -160,6 +170,15 @@ class TimeWording(ClassWording):
 
     def further(self, notes: Mapping[str, Sequence[Mapping[str, Any]]]) -> list[Section]:
         return []
+
+
+def _weighting(outcome: TimeToEvent) -> str:
+    return paragraph(
+        f"We judged the risk by {first_horizon(outcome)} as McLernon et al. (2023) advise. "
+        "Patients whose state was then known were weighted by the inverse of the Kaplan–Meier "
+        "probability of being uncensored, which assumes that censoring is unrelated to risk.",
+        outcome.competing and "Patients with a competing event counted as controls.",
+    )
 
 
 def _rival(outcome: TimeToEvent) -> str:
