@@ -126,7 +126,7 @@ def restated(columns: Sequence[Ints]) -> set[int]:
     ranks = [_ranks(_some(columns[j], _MOST_PAIRS)) for j in fine]
     with np.errstate(invalid="ignore"):
         is_twin = np.triu(np.abs(np.corrcoef(ranks)) > 0.99, 1).any(axis=0)
-    return {j for j, twin in zip(fine, is_twin, strict=True) if twin}
+    return {fine[place] for place in np.flatnonzero(is_twin).tolist()}
 
 
 def visits(columns: Sequence[Ints], y: Ints) -> Visits | None:
