@@ -2,10 +2,13 @@ PYTHON ?= python3
 BIN = .venv/bin
 INSTALL = $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: demo test bench
+.PHONY: app demo test bench
 
 demo: .venv/core
 	$(BIN)/workup demo
+
+app: .venv/core
+	$(BIN)/workup app
 
 test: .venv/dev
 	$(BIN)/ruff check .

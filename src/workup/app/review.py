@@ -1,0 +1,220 @@
+"""What each step before the run shows: how `api` reads the table by the choices so far."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, fields, replace
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from joblib import cpu_count
+
+from workup.api.analysis import Analysis
+from workup.app.folders import AnalysisFolder
+from workup.app.rewording import Rewording, ways
+from workup.app.sketches import sketch
+from workup.core.dictionary import Dictionary, Entry
+from workup.core.errors import WorkupError
+from workup.core.findings import Finding
+from workup.core.options import Options
+from workup.core.options.effort import EFFORTS
+from workup.core.options.reading import ReadOptions
+from workup.core.words import paragraph
+from workup.dataset import Dataset, prepare
+from workup.reading import codebook
+from workup.reading.formats import Source
+from workup.reading.formats.workbooks import sheet_names
+from workup.reading.table import RawTable
+from workup.reading.variables import variable
+
+PREVIEW_ROWS, PREVIEW_COLUMNS = 8, 40
+MOST_VALUES = 30
+MOST_CELLS = 200
+
+View = dict[str, Any]
+
+
+def problem(error: WorkupError, rewording: Rewording | None = None) -> View:
+    message = (rewording or Rewording()).pieces(str(error))
+    return {"message": message, "ways": list(ways(error.hint))}
+
+
+@lru_cache(maxsize=2)
+def _written(table: Path, version: int, sheet: str | None, encoding: str | None) -> RawTable:
+    return Source(table, sheet, encoding).read()
+
+
+@lru_cache(maxsize=2)
+def _prepared(table: Path, version: tuple[int, bytes], reading: tuple[Any, ...]) -> Dataset:
+    *values, aside = reading
+    options = {n: dict(v) if n in ("labels", "units") else v for n, v in values}
+    return prepare(table, Options(**options), aside=aside)
+
+
+@dataclass(frozen=True)
+class Review:
+    folder: AnalysisFolder
+    table: Path
+    options: Options
+
+    @cached_property
+    def written(self) -> RawTable:
+        """Before an outcome is chosen, or where the table cannot be read by it."""
+        version = self.table.stat().st_mtime_ns
+        return _written(self.table, version, self.options.sheet, self.options.encoding)
+
+    @cached_property
+    def dataset(self) -> Dataset | WorkupError:
+        options, book = self.options, self.folder.dictionary_file
+        version = self.table.stat().st_mtime_ns, book.read_bytes() if book.exists() else b""
+        given = ((field.name, getattr(options, field.name)) for field in fields(ReadOptions))
+        reading = ((name, (*v.items(),) if isinstance(v, dict) else v) for name, v in given)
+        try:
+            return _prepared(self.table, version, (*reading, options.aside))
+        except WorkupError as error:
+            return error
+
+    def of_table(self) -> View:
+        view: View = {"sheets": sheet_names(self.table)}
+        try:
+            table = self.written
+        except WorkupError as error:
+            return view | {"problem": problem(error)}
+        names = list(table.columns)[:PREVIEW_COLUMNS]
+        first = np.arange(min(len(table), PREVIEW_ROWS))
+        return view | {
+            "rows": len(table),
+            "columns": len(table.columns),
+            "preview": [
+                {"name": name, "type": variable(table, name).kind}
+                | {"cells": table.columns[name].at(first)}
+                for name in names
+            ],
+            "findings": self._findings(table.notes),
+        }
+
+    def of_outcome(self) -> View:
+        names = [
+            {"name": name, "label": self.written.declared.get(name, Entry()).label}
+            for name in self.written.columns
+        ]
+        view: View = {"names": names}
+        if not self.options.target:
+            return view
+        if isinstance(dataset := self.dataset, WorkupError):
+            view["problem"] = problem(dataset)
+            target = self.written.match(self.options.target)
+            return view | (self._outcome_column(self.written, target) if target else {})
+        cohort, outcome = dataset.cohort, dataset.cohort.schema.outcome
+        strata = np.full(len(dataset.written), -1)
+        strata[dataset.rows - 1] = outcome.strata(cohort.y)
+        followup = [name for name, e in dataset.dictionary.items() if e.role == "follow-up"]
+        about = [f for f in dataset.findings if {outcome.target, *followup} & {*f.columns}]
+        return {
+            **view,
+            **self._outcome_column(dataset.written, outcome.target, strata),
+            "read": outcome.summary() | {"followup": followup},
+            "event": outcome.event and outcome.event.subject,
+            "patients": cohort.patients,
+            "findings": self._findings(about),
+        }
+
+    def _outcome_column(self, table: RawTable, name: str, strata: Any = None) -> View:
+        """Each value, with the stratum in which its rows ended up: -1 for none."""
+        cells = table.columns[name]
+        view = {"sketch": sketch(variable(table, name).series(table.mark))}
+        if len(cells.distinct) > MOST_VALUES:
+            return view
+        strata = np.full(len(table), -1) if strata is None else strata
+        names = table.declared.get(name, Entry()).values
+        values = [
+            {"value": text, "name": names.get(text, text), "rows": int(cells.counts[code])}
+            | {"stratum": int(strata[cells.codes == code].max())}
+            for code, text in enumerate(cells.distinct)
+            if text.strip()
+        ]
+        return {**view, "values": values}
+
+    def of_columns(self) -> View:
+        own = self.folder.dictionary
+        if isinstance(dataset := self.dataset, WorkupError):
+            table = self.written
+            book = {name: own.get(name, Entry()) for name in table.columns}
+            sketches = (sketch(variable(table, name).series(table.mark)) for name in book)
+            return {"problem": problem(dataset), "columns": _columns(book, own, sketches)}
+        book = dict(dataset.dictionary)
+        return {
+            "columns": _columns(book, own, (sketch(dataset.values(name)) for name in book)),
+            "findings": self._findings(dataset.findings),
+            "flow": list(dataset.flow.items()),
+            "rows": len(dataset.cohort),
+            "patients": dataset.cohort.patients,
+            "group": dataset.grouping[0],
+            "odd_cells": dataset.odd_cells[:MOST_CELLS].astype(str).to_numpy().tolist(),
+            "odd_count": len(dataset.odd_cells),
+        }
+
+    def of_run(self) -> View:
+        view: View = {"names": [{"name": name} for name in self.written.columns]}
+        if isinstance(dataset := self.dataset, WorkupError):
+            return view | {"problem": problem(dataset)}
+        predictors = dataset.cohort.schema.names
+        view = {
+            "names": [{"name": n, "label": e.label} for n, e in dataset.dictionary.items()],
+            "patients": dataset.cohort.patients,
+            "predictors": len(predictors),
+            "unconfirmed": len({*predictors} - dataset.confirmed),
+        }
+        jobs = self.folder.notes["settings"].get("jobs") or cpu_count()
+        seconds = {}
+        for effort in EFFORTS:
+            try:
+                plan = Analysis(dataset, replace(self.options, effort=effort)).plan(jobs)  # type: ignore[arg-type]
+            except WorkupError as error:
+                return view | {"problem": problem(error)}
+            seconds[effort] = plan.numbers.wall_seconds(jobs)
+        return view | {"seconds": seconds}
+
+    def of_use(self) -> View:
+        other = self.folder.upload("validation")
+        predictors = [] if isinstance(d := self.dataset, WorkupError) else d.cohort.schema.columns
+        return {
+            "names": [{"name": c.name, "label": c.label} for c in predictors if not c.is_category],
+            "sheets": sheet_names(other) if other else [],
+        }
+
+    def _findings(self, findings: Iterable[Finding]) -> list[View]:
+        read = vars(self).get("dataset")
+        rewording = Rewording(read.excluded if isinstance(read, Dataset) else ())
+        return [
+            {"level": finding.level, "columns": finding.columns}
+            | {"message": rewording.pieces(paragraph(finding.message, finding.advice))}
+            for finding in findings
+        ]
+
+
+def _columns(book: Dictionary, own: Dictionary, sketches: Iterable[View]) -> list[View]:
+    """The rows of the dictionary. A role `is_stated` if it is the user's, and else a proposal."""
+    rows = codebook.as_frame(book).to_dict("records")
+    return [
+        row | {"sketch": drawn, "is_stated": bool(own.get(row["name"], Entry()).role)}
+        for row, drawn in zip(rows, sketches, strict=True)
+    ]
+
+
+STEPS = {
+    "table": Review.of_table,
+    "outcome": Review.of_outcome,
+    "columns": Review.of_columns,
+    "run": Review.of_run,
+    "use": Review.of_use,
+}
+
+
+def review(folder: AnalysisFolder, step: str) -> View:
+    revision = folder.revision
+    try:
+        view = STEPS[step](Review(folder, *folder.read()))
+    except WorkupError as error:
+        view = {"problem": problem(error)}
+    return view | {"revision": revision}

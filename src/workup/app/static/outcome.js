@@ -1,0 +1,124 @@
+// Step 2: the outcome. Until the user chooses, each control shows what workup has inferred.
+
+import { button, choices, control, findings, histogram, label, labelled, next, onward, option, problem, select, setLocal, textBox, titled } from "./parts.js";
+import { isStale, setColumns, setOptions, store } from "./store.js";
+import { counted, h, number } from "./view.js";
+
+const KINDS = {
+  classes: ["Classes", "Yes or no, or one of several diagnoses"],
+  time: ["Time to an event", "Follow-up differs between patients"],
+  number: ["A number", "A measurement, such as eGFR"],
+  ordered: ["Ordered classes", "Grades, such as mild to severe"],
+};
+const STATES = ["censored", "positive", "competing"]; // In the order of a time's strata.
+const TYPED = "\n"; // No column has this name.
+
+function target() {
+  const [names, value] = [store.view.names ?? [], option("target") ?? ""];
+  const set = (target) => setOptions({ target });
+  const typed = value && !names.some(({ name }) => name === value) ? [[value, value]] : [];
+  const all = [["", "Choose a column…"], ...typed, ...names.map((each) => [each.name, titled(each)]), [TYPED, "Another name…"]];
+  const chosen = (name) => {
+    setLocal({ isTyped: name === TYPED });
+    if (name !== TYPED) set(name);
+  };
+  return h("div", { class: "controls" },
+    labelled("target", label("target"), "", (tied) => select(tied, all, store.local.isTyped ? TYPED : value, chosen)),
+    store.local.isTyped &&
+      labelled("typed", "Its name", "A test in a long table, or a REDCap field at one event, such as died@day_90.", (tied) => textBox(tied, value, set)));
+}
+
+function kinds(kind) {
+  const card = ([value, [title, help]]) =>
+    h("label", { class: "card" },
+      h("input", { type: "radio", name: "kind", id: `kind-${value}`, checked: value === kind, onchange: () => setOptions({ outcome_kind: value }) }),
+      h("b", {}, title), h("span", {}, help));
+  const infer = button("Let workup infer it", () => setOptions({ outcome_kind: null }), { class: "link" });
+  return h("fieldset", { id: "outcome_kind" },
+    h("legend", {}, label("outcome_kind"), h("small", {}, option("outcome_kind") ? infer : kind && "As the table shows")),
+    h("div", { class: "cards" }, Object.entries(KINDS).map(card)));
+}
+
+/** A row for each value, with `cells` under the further `headings`. */
+function valueTable(values, headings, cells, help) {
+  const most = Math.max(...values.map(({ rows }) => rows));
+  const row = (each, place) =>
+    h("tr", {},
+      h("th", { scope: "row" }, each.name === each.value ? each.value : `${each.name} (${each.value})`),
+      h("td", { class: "n" }, number(each.rows)),
+      h("td", { class: "share" }, h("progress", { max: most, value: each.rows, "aria-hidden": true })),
+      cells(each, place).map((cell) => h("td", { class: "pick" }, cell)));
+  return h("figure", { class: "values" },
+    h("figcaption", {}, help),
+    h("table", {},
+      h("thead", {}, h("tr", {},
+        h("th", { scope: "col" }, "Value"), h("th", { scope: "col", class: "n" }, "Rows"), h("td", { class: "share" }),
+        headings.map((text) => h("th", { scope: "col", class: "pick" }, text)))),
+      h("tbody", {}, values.map(row))));
+}
+
+const names = (name, each) => (option(name) ?? []).some((given) => [each.value, each.name].includes(String(given)));
+
+function classes({ values, event }) {
+  const isChosen = (each) => (option("positive")?.length ? names("positive", each) : Boolean(event) && each.stratum === 1);
+  const toggle = (each) => (e) =>
+    setOptions({ positive: values.filter((v) => (v === each ? e.target.checked : isChosen(v))).map((v) => v.value) });
+  const pick = (each) => (e) => (values.length === 2 ? setOptions({ positive: [each.value] }) : toggle(each)(e));
+  const box = (each, place) => [
+    h("input", { id: place ? undefined : "positive", name: "positive", type: values.length === 2 ? "radio" : "checkbox", checked: isChosen(each), onchange: pick(each), "aria-label": `${each.name}: of interest` }),
+  ];
+  const help = values.length === 2 ? "Choose the value whose risk you want." : "Tick the values whose risk you want, taken together. With none ticked, each value gets a risk of its own.";
+  return valueTable(values, [label("positive")], box, help);
+}
+
+function times({ values, read }) {
+  const state = (each) => STATES.find((name) => names(name, each)) ?? (read?.kind === "time" ? STATES[each.stratum] : undefined);
+  const pick = (each, chosen) => () => {
+    const holding = (name) => values.filter((v) => (v === each ? chosen : state(v)) === name).map((v) => v.value);
+    setOptions(Object.fromEntries(STATES.map((name) => [name, holding(name)])));
+  };
+  const order = ["positive", "competing", "censored"];
+  const radios = (each, place) =>
+    order.map((name) =>
+      h("input", { id: place ? undefined : name, type: "radio", name: `state-${place}`, checked: state(each) === name, onchange: pick(each, name), "aria-label": `${each.name}: ${label(name).toLowerCase()}` }));
+  const help = "Say how each value ends the follow-up. A competing event rules yours out, as death from another cause does. Censored means no event so far.";
+  return valueTable(values, order.map(label), radios, help);
+}
+
+function levels(view) {
+  const values = view.values.toSorted((a, b) => a.stratum - b.stratum);
+  const raise = (place) => async () => {
+    const order = values.with(place - 1, values[place]).with(place, values[place - 1]);
+    const text = order.map(({ value, name }) => (value === name ? value : `${value} = ${name}`)).join(" | ");
+    await setColumns([[option("target"), { type: "ordered", values: text }]]);
+  };
+  const move = (each, place) => [place > 0 && button("Move up", raise(place), { class: "link", "aria-label": `Move ${each.name} up` })];
+  const keep = view.problem && button("This order is right", () =>
+    setColumns([[option("target"), { type: "ordered", values: values.map(({ value }) => value).join(" | ") }]]));
+  return h("div", {}, valueTable(values, ["Order"], move, "From the lowest to the highest."), keep);
+}
+
+const spread = ({ sketch }) =>
+  h("figure", { class: "spread" }, histogram(sketch, "large"),
+    h("figcaption", {}, sketch.caption, sketch.gaps > 0 && `, with ${counted(sketch.gaps, "gap")}`));
+
+export function outcome() {
+  const { view } = store;
+  const isTimed = ["followup", "competing", "horizon"].some((name) => option(name)?.length);
+  const guess = isTimed ? "time" : view.values && "classes";
+  const kind = option("outcome_kind") ?? view.read?.kind ?? guess;
+  const table = view.values && { classes, time: times, ordered: levels }[kind];
+  const summary = view.read && `${counted(view.patients, "patient")} with an outcome${view.event ? `. To predict: ${view.event}` : ""}.`;
+  const horizon = view.read?.horizon && !option("horizon")?.length ? `${view.read.horizon}, unless you give another` : "Such as 5y, and press Enter";
+  return [
+    choices(
+      target(),
+      view.sketch && kinds(kind),
+      view.sketch && kind === "time" &&
+        h("div", { class: "controls" }, control("followup", { shown: view.read?.followup }), control("horizon", { empty: horizon })),
+      view.sketch && (table ? table(view) : spread(view))),
+    problem(view.problem),
+    findings(view.findings),
+    onward(next("Next: the columns", "columns", !option("target") || (!view.read && !isStale())), summary),
+  ];
+}
