@@ -118,6 +118,7 @@ _PLACED = {
     ),
     "use.validate": Control("Validate on another table", "use"),
     "use.sheet": Control("Sheet", "use", "choice"),
+    "use.subgroup": Control("Subgroups", "use", "columns", "Performance and calibration in each."),
     "use.prevalence": Control(
         "True frequency of the outcome",
         "use",
@@ -139,6 +140,8 @@ _PLACED = {
 _LABELS = {
     "set": "Model settings",
     "vote": "Members of the vote",
+    "stress_rows": "Rows for the stress tests",
+    "augment": "Train with synthetic rows",
     "screen": "Screening of predictors",
     "holdout": "Hold-out share",
     "max_predictors": "Most predictors",

@@ -20,7 +20,7 @@ from workup.reading.writing import csv_bytes
 
 _SETTINGS = {
     RUN: ("jobs", "timeout"),
-    "validation": ("use.sheet", "use.differs", "use.prevalence", "use.update"),
+    "validation": ("use.sheet", "use.differs", "use.subgroup", "use.prevalence", "use.update"),
     "synthetic": ("use.generator", "use.rows", "use.seed", "use.allow_disclosure"),
 }
 """Those that each kind of job is given."""
@@ -166,5 +166,6 @@ def _job(folder: AnalysisFolder, name: str, job: View) -> View:
         job["problem"] = problem(WorkupError(job.pop("message")), rewording)
     for part in (job, job.get("verdict", {})):
         part["sentences"] = list(map(rewording.text, part.get("sentences", ())))
+    job["warnings"] = list(map(rewording.text, job.get("warnings", ())))
     job.pop("set_aside", None)
     return job | {"has_model": (folder.path / name / "updated.workup").is_file()}

@@ -28,7 +28,7 @@ def offered(folder: AnalysisFolder) -> list[dict[str, str]]:
 def shareable(folder: AnalysisFolder, name: str) -> Path | None:
     """A result, as workup wrote it. A file that anyone has put beside them may hold patients."""
     path = folder.path / name
-    if path.resolve() != path or not path.is_relative_to(folder.path):
+    if not path.is_relative_to(folder.path) or path.resolve() != path:
         return None
     parts = [part.casefold() for part in path.relative_to(folder.path).parts]
     is_result = path == folder.config or is_ours(path)

@@ -1,10 +1,11 @@
 """What each step before the run shows: how `api` reads the table by the choices so far."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, fields, replace
-from functools import cached_property, lru_cache
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from joblib import cpu_count
@@ -17,7 +18,6 @@ from workup.core.dictionary import Dictionary, Entry
 from workup.core.errors import WorkupError
 from workup.core.findings import Finding
 from workup.core.options import Options
-from workup.core.options.effort import EFFORTS
 from workup.core.options.reading import ReadOptions
 from workup.core.words import paragraph
 from workup.dataset import Dataset, prepare
@@ -39,40 +39,81 @@ def problem(error: WorkupError, rewording: Rewording | None = None) -> View:
     return {"message": message, "ways": list(ways(error.hint))}
 
 
-@lru_cache(maxsize=2)
-def _written(table: Path, version: int, sheet: str | None, encoding: str | None) -> RawTable:
-    return Source(table, sheet, encoding).read()
+@dataclass(frozen=True)
+class _Reading:
+    """Two with one `key` give the same, so a step reads nothing that the last one has read."""
+
+    key: str
+    read: Callable[[], Any] = field(compare=False)
 
 
-@lru_cache(maxsize=2)
-def _prepared(table: Path, version: tuple[int, bytes], reading: tuple[Any, ...]) -> Dataset:
-    *values, aside = reading
-    options = {n: dict(v) if n in ("labels", "units") else v for n, v in values}
-    return prepare(table, Options(**options), aside=aside)
+@lru_cache(maxsize=3)
+def _remembered(reading: _Reading) -> Any:
+    try:
+        return reading.read()
+    except WorkupError as error:
+        return error.with_traceback(None)
 
 
 @dataclass(frozen=True)
 class Review:
-    folder: AnalysisFolder
+    """An analysis as it stood at one moment. It may be changed while its table is being read."""
+
+    revision: str
     table: Path
+    version: int
     options: Options
+    own: Dictionary
+    jobs: int
+    other: Path | None
+    """The table to validate on."""
+
+    @classmethod
+    def of(cls, folder: AnalysisFolder) -> Self:
+        table, options = folder.read()
+        jobs = folder.notes["settings"].get("jobs") or cpu_count()
+        version, other = table.stat().st_mtime_ns, folder.upload("validation")
+        return cls(folder.revision, table, version, options, folder.dictionary, jobs, other)
 
     @cached_property
     def written(self) -> RawTable:
         """Before an outcome is chosen, or where the table cannot be read by it."""
-        version = self.table.stat().st_mtime_ns
-        return _written(self.table, version, self.options.sheet, self.options.encoding)
+        source = Source(self.table, self.options.sheet, self.options.encoding)
+        found: RawTable | WorkupError = _remembered(
+            _Reading(repr((source, self.version)), source.read)
+        )
+        if isinstance(found, WorkupError):
+            raise found
+        return found
 
     @cached_property
     def dataset(self) -> Dataset | WorkupError:
-        options, book = self.options, self.folder.dictionary_file
-        version = self.table.stat().st_mtime_ns, book.read_bytes() if book.exists() else b""
-        given = ((field.name, getattr(options, field.name)) for field in fields(ReadOptions))
-        reading = ((name, (*v.items(),) if isinstance(v, dict) else v) for name, v in given)
+        reading = {f.name: getattr(self.options, f.name) for f in fields(ReadOptions)}
+        key = repr((self.table, self.version, reading, self.options.aside, self.own))
+        reading["dictionary"] = codebook.as_frame(self.own) if self.own else None
+        read = partial(prepare, self.table, Options(**reading), aside=self.options.aside)
+        found: Dataset | WorkupError = _remembered(_Reading(key, read))
+        return found
+
+    def of_step(self, step: str) -> View:
         try:
-            return _prepared(self.table, version, (*reading, options.aside))
+            view = STEPS[step](self)
         except WorkupError as error:
-            return error
+            view = {"problem": problem(error)}
+        return view | {"revision": self.revision}
+
+    def seconds(self, effort: Any) -> float | None:
+        """How long the run would take. None if it cannot be run."""
+        try:
+            plan = self._analysis(replace(self.options, effort=effort)).plan(self.jobs)
+        except WorkupError:
+            return None
+        return plan.numbers.wall_seconds(self.jobs)
+
+    def _analysis(self, options: Options) -> Analysis:
+        if isinstance(self.dataset, WorkupError):
+            raise self.dataset
+        return Analysis(self.dataset, options)
 
     def of_table(self) -> View:
         view: View = {"sheets": sheet_names(self.table)}
@@ -133,14 +174,16 @@ class Review:
             for code, text in enumerate(cells.distinct)
             if text.strip()
         ]
-        return {**view, "values": values}
+        return {**view, "values": sorted(values, key=_in_order)}
 
     def of_columns(self) -> View:
-        own = self.folder.dictionary
+        own = self.own
         if isinstance(dataset := self.dataset, WorkupError):
             table = self.written
-            book = {name: own.get(name, Entry()) for name in table.columns}
-            sketches = (sketch(variable(table, name).series(table.mark)) for name in book)
+            absent = [name for name in own if name not in table.columns]
+            book = {name: own.get(name, Entry()) for name in (*absent, *table.columns)}
+            drawn = (sketch(variable(table, name).series(table.mark)) for name in table.columns)
+            sketches = (*[None] * len(absent), *drawn)
             return {"problem": problem(dataset), "columns": _columns(book, own, sketches)}
         book = dict(dataset.dictionary)
         return {
@@ -165,22 +208,19 @@ class Review:
             "predictors": len(predictors),
             "unconfirmed": len({*predictors} - dataset.confirmed),
         }
-        jobs = self.folder.notes["settings"].get("jobs") or cpu_count()
-        seconds = {}
-        for effort in EFFORTS:
-            try:
-                plan = Analysis(dataset, replace(self.options, effort=effort)).plan(jobs)  # type: ignore[arg-type]
-            except WorkupError as error:
-                return view | {"problem": problem(error)}
-            seconds[effort] = plan.numbers.wall_seconds(jobs)
-        return view | {"seconds": seconds}
+        try:
+            self._analysis(self.options)
+        except WorkupError as error:
+            view["problem"] = problem(error)
+        return view
 
     def of_use(self) -> View:
-        other = self.folder.upload("validation")
-        predictors = [] if isinstance(d := self.dataset, WorkupError) else d.cohort.schema.columns
+        predictors = () if isinstance(d := self.dataset, WorkupError) else d.cohort.schema.columns
         return {
-            "names": [{"name": c.name, "label": c.label} for c in predictors if not c.is_category],
-            "sheets": sheet_names(other) if other else [],
+            "names": [
+                {"name": c.name, "label": c.label, "is_category": c.is_category} for c in predictors
+            ],
+            "sheets": sheet_names(self.other) if self.other else [],
         }
 
     def _findings(self, findings: Iterable[Finding]) -> list[View]:
@@ -193,8 +233,15 @@ class Review:
         ]
 
 
-def _columns(book: Dictionary, own: Dictionary, sketches: Iterable[View]) -> list[View]:
-    """The rows of the dictionary. A role `is_stated` if it is the user's, and else a proposal."""
+def _in_order(value: View) -> list[Any]:
+    """With 2 before 10."""
+    parts = re.split(r"(\d{1,9})", value["value"].casefold())
+    return [int(part) if place % 2 else part for place, part in enumerate(parts)]
+
+
+def _columns(book: Dictionary, own: Dictionary, sketches: Iterable[View | None]) -> list[View]:
+    """The rows of the dictionary. A role `is_stated` if it is the user's, and else a proposal.
+    A row that fits no column has no sketch."""
     rows = codebook.as_frame(book).to_dict("records")
     return [
         row | {"sketch": drawn, "is_stated": bool(own.get(row["name"], Entry()).role)}
@@ -209,12 +256,3 @@ STEPS = {
     "run": Review.of_run,
     "use": Review.of_use,
 }
-
-
-def review(folder: AnalysisFolder, step: str) -> View:
-    revision = folder.revision
-    try:
-        view = STEPS[step](Review(folder, *folder.read()))
-    except WorkupError as error:
-        view = {"problem": problem(error)}
-    return view | {"revision": revision}

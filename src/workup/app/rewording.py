@@ -17,17 +17,22 @@ Piece = str | dict[str, str]
 """Text, or a link: its `text`, the `control` and `step` that it leads to, and any `column`."""
 
 OF_THE_OUTCOME = ("outcome_kind", "positive", "competing", "censored", "followup", "horizon")
-_PHRASES = {
+PHRASES = {
     HOW_TO_CONFIRM: "No check can tell when a value becomes known. To confirm the predictors, go "
     "through the ticks under --known, and press the button below them.",
     "a run lists the cells under private/": "see --odd-cells",
     "workup check --write-dictionary FILE": "--write-dictionary",
+    "Mend or remove that row.": "Remove that row under --known.",
     "Repeat --include for each rule.": "Add one rule at a time.",
     "by repeating --positive": "by ticking several under --positive",
     " and no --outcome-kind": " and choose “Time to an event” under --outcome-kind",
     ", or two dates as --followup START,END": ", with one column or two dates",
     "Leave out --no-recalibrate": "Set --recalibrate back to its default",
-    "workup explain model.workup TABLE --row N": "--score",
+    "run: workup explain model.workup TABLE --row N": "use --score.",
+    "workup validate MODEL TABLE --update": "add --update under --validate",
+    " with --decimal . or --decimal ,": " under --decimal.",
+    " with --drop": " by unticking --known",
+    ", or --keep": ", or add --keep",
     "workup predict": "--score",
     "workup explain": "--score",
     "workup serve": "workup",
@@ -35,7 +40,6 @@ _PHRASES = {
     "Split it, or use --score.": "Split it.",
     "workup validate": "--validate",
     "workup synthesize": "--synthesize",
-    "; repeat it for several": "",
     "; repeat it for more": "",
 }
 _WITHOUT_CONTROL = {"out": "folder", "training": "the training table", "config": "the settings"}
@@ -47,8 +51,9 @@ _FLAG = re.compile(
     r"(?:\.(?P<column>(?(quote)[^']+|\w[^\s,;]*)))?(?(quote)')"
     rf"(?: (?P<value>(?!--)(?:{_WORD})))?"
 )
+_SECOND_FLAG = re.compile(rf"(\b(?i:add|use) --[a-z-]+ (?:{_WORD})) (?=--)")
 _PLACEHOLDER = re.compile(r"COL|NAME|FILE|UNIT|T|N|START,END|a,b")
-_PROSE = {"to", "and", "or", "if", "only", "too", "out", "for", "records", "which"}
+_PROSE = {"to", "and", "or", "if", "only", "too", "out", "for", "records", "which", "with", "under"}
 _WAY = re.compile(r"\n(.+):\n  (workup run .*)")
 _PASSED = re.compile(r"(<(?:script|style|pre|code)\b.*?</(?:script|style|pre|code)>|<[^>]*>)", re.S)
 
@@ -68,8 +73,9 @@ class Rewording:
     """The last step has controls of its own for some options, such as the sheet."""
 
     def pieces(self, message: str) -> list[Piece]:
-        for phrase, instead in _PHRASES.items():
+        for phrase, instead in PHRASES.items():
             message = message.replace(phrase, instead)
+        message = _SECOND_FLAG.sub(r"\1 and use ", message)
         message, found, end = _WAY.sub("", message), list[Piece](), 0
         for mention in _FLAG.finditer(message):
             found += [message[end : mention.start()], mention["lead"] or "", *self._said(mention)]
@@ -132,6 +138,8 @@ def _of_an_option(control: Control, verb: str, value: str) -> tuple[str, str]:
         return "", f": {value}" if value else ""
     if verb.lower() == "leave out":
         return "clear ", ""
+    if value and control.widget in ("text", "number", "list") and control != CONTROLS["positive"]:
+        return f"enter “{value}” under ", ""
     if value:
         return f"choose “{value}” under ", ""
     return {"tick": "tick ", "own": "use "}.get(control.widget, "set "), ""

@@ -18,7 +18,7 @@ from workup.app.controls import CONTROLS
 from workup.app.desk import Desk, run_of
 from workup.app.folders import SYNTHETIC, AnalysisFolder
 from workup.app.jobs import jobs_of
-from workup.app.review import STEPS, Review, review
+from workup.app.review import STEPS, Review
 from workup.app.rewording import Rewording
 from workup.core.dictionary import ROLES, TYPES
 from workup.core.errors import WorkupError
@@ -108,7 +108,7 @@ def page() -> APIRouter:
 
 def analyses(desk: Desk, quick: Lane, slow: Lane) -> APIRouter:
     """Whatever changes an analysis answers with its new state."""
-    router = APIRouter(prefix="/analyses")
+    router, costing = APIRouter(prefix="/analyses"), Lane()
 
     async def after(folder: AnalysisFolder, change: Callable[..., Any], *given: Any) -> Response:
         await quick(change, folder, *given)
@@ -148,7 +148,13 @@ def analyses(desk: Desk, quick: Lane, slow: Lane) -> APIRouter:
     async def step(folder: Found, step: str) -> Response:
         if step not in STEPS:
             raise Refusal("There is no such step.", status=404)
-        return reply(await slow(review, folder, step))
+        review = await quick(Review.of, folder)
+        return reply(await slow(review.of_step, step))
+
+    @router.get("/{analysis}/seconds/{effort}")
+    async def seconds(folder: Found, effort: str) -> Response:
+        review = await quick(Review.of, folder)
+        return reply(await costing(review.seconds, effort))
 
     @router.post("/{analysis}/tables/{slot}")
     async def upload(
@@ -174,7 +180,7 @@ def analyses(desk: Desk, quick: Lane, slow: Lane) -> APIRouter:
     return router
 
 
-def results(desk: Desk, slow: Lane) -> APIRouter:
+def results(desk: Desk, quick: Lane, slow: Lane) -> APIRouter:
     router = APIRouter(prefix="/analyses/{analysis}")
 
     def require_done(folder: AnalysisFolder, job: str = "run") -> None:
@@ -219,12 +225,13 @@ def results(desk: Desk, slow: Lane) -> APIRouter:
 
     @router.get("/dictionary.xlsx")
     async def dictionary(folder: Found) -> Response:
-        def written() -> Path:
-            if isinstance(dataset := Review(folder, *folder.read()).dataset, WorkupError):
+        def written(review: Review) -> Path:
+            if isinstance(dataset := review.dataset, WorkupError):
                 raise dataset
             codebook.write(dataset.dictionary, path := desk.workspace.draft().with_suffix(".xlsx"))
             return path
 
-        return passing(await slow(written), f"{folder.id}-dictionary.xlsx")
+        path = await slow(written, await quick(Review.of, folder))
+        return passing(path, f"{folder.id}-dictionary.xlsx")
 
     return router

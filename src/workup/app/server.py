@@ -56,7 +56,7 @@ def create_app(desk: Desk, secret: str) -> FastAPI:
     quick, slow = Lane(), Lane()  # Saving a choice never waits for a table to be read.
     app.include_router(routes.page())
     app.include_router(routes.analyses(desk, quick, slow))
-    app.include_router(routes.results(desk, slow))
+    app.include_router(routes.results(desk, quick, slow))
     app.mount("/analyses/{analysis}/score", Scoring())
     app.add_middleware(Secret, secret=secret)
     app.add_middleware(Guard, access=Access(), most_table_bytes=routes.MOST_UPLOAD_BYTES)

@@ -66,15 +66,19 @@ def _verdict(cover: Cover) -> Facts:
 
 def validation(folder: AnalysisFolder, journal: Journal, file: str, **given: Any) -> Facts:
     table, options = folder.read()
+    is_told = options.sheet or options.encoding  # `validate` would read the file without them.
     result = workup.validate(
         folder.path / "model.workup",
         folder.upload("validation"),
-        training=workup.check(table, **_reading(options)).table if options.sheet else table,
+        training=workup.check(table, **_reading(options)).table if is_told else table,
         out=folder.path / journal.path.stem,
-        subgroup=options.subgroup,
         **given,
     )
-    return {"sentences": result.sentences}
+    warnings = [f.message for f in result.findings if f.level == "warning"]
+    return {
+        "sentences": result.sentences,
+        "warnings": [text for text in warnings if text not in result.verdict],
+    }
 
 
 def synthetic(folder: AnalysisFolder, journal: Journal, **given: Any) -> Facts:

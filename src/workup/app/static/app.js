@@ -24,6 +24,7 @@ const OFFLINE =
 let arriving = null; // Where the focus goes once the step is drawn.
 
 function isOpen(step) {
+  if (!store.route.id) return false;
   if (["report", "use"].includes(step)) return store.analysis?.status === "done";
   return ["table", "outcome"].includes(step) || Boolean(store.analysis?.options.target);
 }
@@ -36,7 +37,7 @@ function navigation() {
   };
   return h("nav", { "aria-label": "Steps" },
     h("a", { href: "#/", class: "brand", "aria-label": "workup: all analyses" }, h("b", {}, "workup")),
-    id && h("ol", {}, Object.entries(STEPS).map(item)),
+    h("ol", { class: !id && "ahead" }, Object.entries(STEPS).map(item)),
     id && h("a", { href: "#/", class: "all" }, "All analyses"));
 }
 

@@ -2,7 +2,7 @@
 
 import { eligibility } from "./eligibility.js";
 import { button, choices, download, filePicker, findings, fold, histogram, label, labelled, message, next, onward, option, problem, select, setLocal, textBox, tick } from "./parts.js";
-import { go, isLocked, isStale, send, setColumns, setOptions, store, uploadTo } from "./store.js";
+import { go, isLocked, isSaved, isStale, send, setColumns, setOptions, store, uploadTo } from "./store.js";
 import { counted, h, number } from "./view.js";
 
 const PAGE = 40;
@@ -25,7 +25,7 @@ const FILTERS = {
   ticked: ["Ticked", (column) => column.role === "predictor"],
   unticked: ["Not ticked", (column) => column.role !== "predictor"],
   warned: ["With a warning", (column) => column.warnings.length > 0],
-  gaps: ["With gaps", (column) => column.sketch.gaps > 0],
+  gaps: ["With gaps", (column) => column.sketch?.gaps > 0],
 };
 
 /** With what the user has just changed, which the server has yet to read the table by. */
@@ -34,8 +34,14 @@ function current() {
   for (const finding of store.view.findings ?? [])
     for (const name of finding.level === "warning" ? finding.columns : [])
       warnings.set(name, [...(warnings.get(name) ?? []), finding]);
-  return (store.view.columns ?? []).map((column, place) => ({
+  // While a choice cannot be followed the server proposes nothing, so its last proposals stand in.
+  const { columns = [], problem } = store.view;
+  if (!problem) store.local.proposed = new Map(columns.map((column) => [column.name, column]));
+  const last = (column) => problem && store.local.proposed?.get(column.name);
+  const said = (column) => Object.fromEntries(Object.entries(column).filter(([, value]) => value));
+  return columns.map((column, place) => ({
     ...column,
+    ...(last(column) && { ...last(column), ...said(column) }),
     ...store.edits.get(column.name),
     place,
     warnings: warnings.get(column.name) ?? [],
@@ -85,10 +91,19 @@ function editor(column) {
 function reason(column) {
   if (store.edits.get(column.name)?.role) return "your choice";
   if (column.is_stated) return column.role === "predictor" ? "confirmed by you" : "your choice";
+  if (["identifier", "follow up time"].includes(column.reason)) return store.about.roles[column.role];
   return column.reason || (column.role === "predictor" && !column.warnings.length && "no check speaks against it");
 }
 
+function absent({ name, place }) {
+  const empty = Object.fromEntries(["role", "type", ...Object.keys(TEXTS)].map((heading) => [heading, ""]));
+  return h("li", { id: `column-${place}`, class: "absent" },
+    h("span", {}, h("b", {}, name), " is no column of the file."),
+    button("Remove this row", () => setColumns([[name, empty]]), { class: "link", disabled: isLocked() }));
+}
+
 function row(column) {
+  if (!column.sketch) return absent(column);
   const { name, place, sketch, role } = column;
   const isOpen = store.local.open === name;
   const share = (100 * sketch.gaps) / sketch.rows;
@@ -169,8 +184,8 @@ export function columns() {
   const [{ view, route }, all] = [store, current()];
   const ticked = all.filter(({ role }) => role === "predictor");
   const of = (level) => (view.findings ?? []).filter((finding) => finding.level === level);
-  const confirm = async () => (await setKnown(ticked, true)) && go(route.id, "run");
-  const text = ticked.length === 1 ? "This column is" : `These ${number(ticked.length)} columns are`;
+  const confirm = async () => (await isSaved()) && (await setKnown(ticked, true)) && go(route.id, "run");
+  const text = ticked.length === 1 ? "This one is" : `These ${number(ticked.length)} are`;
   return [
     h("p", { class: "subtitle" }, "Picture the moment at which you would use the model. Untick whatever you would not know yet, such as a later test, a treatment or the length of stay. No check can tell this for you."),
     problem(view.problem),

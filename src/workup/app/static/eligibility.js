@@ -10,7 +10,7 @@ function newRule(columns) {
   const { ruled = "", sign = ">=", bound = "" } = store.local;
   const column = columns.find(({ name }) => name === ruled);
   const choose = (ruled) => {
-    const isCategory = columns.find(({ name }) => name === ruled)?.sketch.type === "category";
+    const isCategory = columns.find(({ name }) => name === ruled)?.sketch?.type === "category";
     setLocal({ ruled, sign: isCategory ? "=" : ">=" });
   };
   const onsubmit = (event) => {
@@ -23,7 +23,7 @@ function newRule(columns) {
     labelled("include", "Column", "", (tied) => select({ ...tied, required: true }, names, ruled, choose)),
     labelled("sign", "Condition", "", (tied) => select(tied, Object.entries(SIGNS), sign, (sign) => setLocal({ sign }))),
     labelled("bound", "Value", "", (tied) =>
-      h("input", { ...tied, required: true, autocomplete: "off", placeholder: column?.sketch.caption, value: bound, oninput: (e) => setLocal({ bound: e.target.value }) })),
+      h("input", { ...tied, required: true, autocomplete: "off", placeholder: column?.sketch?.caption, value: bound, oninput: (e) => setLocal({ bound: e.target.value }) })),
     h("button", {}, "Add the rule"));
 }
 

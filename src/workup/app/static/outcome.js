@@ -35,7 +35,7 @@ function kinds(kind) {
       h("b", {}, title), h("span", {}, help));
   const infer = button("Let workup infer it", () => setOptions({ outcome_kind: null }), { class: "link" });
   return h("fieldset", { id: "outcome_kind" },
-    h("legend", {}, label("outcome_kind"), h("small", {}, option("outcome_kind") ? infer : kind && "As the table shows")),
+    h("legend", {}, label("outcome_kind"), h("small", {}, option("outcome_kind") ? infer : store.view.read && "As the table shows")),
     h("div", { class: "cards" }, Object.entries(KINDS).map(card)));
 }
 
@@ -105,7 +105,8 @@ const spread = ({ sketch }) =>
 export function outcome() {
   const { view } = store;
   const isTimed = ["followup", "competing", "horizon"].some((name) => option(name)?.length);
-  const guess = isTimed ? "time" : view.values && "classes";
+  const hasWays = view.problem?.ways?.length > 0;
+  const guess = isTimed ? "time" : view.values && !hasWays && "classes";
   const kind = option("outcome_kind") ?? view.read?.kind ?? guess;
   const table = view.values && { classes, time: times, ordered: levels }[kind];
   const summary = view.read && `${counted(view.patients, "patient")} with an outcome${view.event ? `. To predict: ${view.event}` : ""}.`;
@@ -113,11 +114,12 @@ export function outcome() {
   return [
     choices(
       target(),
+      hasWays && problem(view.problem),
       view.sketch && kinds(kind),
       view.sketch && kind === "time" &&
         h("div", { class: "controls" }, control("followup", { shown: view.read?.followup }), control("horizon", { empty: horizon })),
-      view.sketch && (table ? table(view) : spread(view))),
-    problem(view.problem),
+      view.sketch && (table ? table(view) : !hasWays && spread(view))),
+    !hasWays && problem(view.problem),
     findings(view.findings),
     onward(next("Next: the columns", "columns", !option("target") || (!view.read && !isStale())), summary),
   ];

@@ -80,11 +80,11 @@ export function chips(id, values, onchange) {
 const CHOICE_TEXTS = { true: "Always", false: "Never", ".": "Point (1.5)", ",": "Comma (1,5)" };
 
 /** The control of an option. `shown` stands in for a value that workup has found by itself. */
-export function control(name, { choices, empty, shown } = {}) {
+export function control(name, { choices, empty, shown, among = () => true } = {}) {
   const about = store.about.controls[name];
   const value = option(name);
   const set = (given) => setOptions({ [name]: given === "" ? null : given });
-  const names = () => (store.view?.names ?? []).map((each) => [each.name, titled(each)]);
+  const names = () => (store.view?.names ?? []).filter(among).map((each) => [each.name, titled(each)]);
   const values = (value?.length ? value : (shown ?? []));
   const listed = () => values.map(String);
   const add = (given) => given && set([...new Set([...listed(), given])]);

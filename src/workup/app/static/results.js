@@ -2,7 +2,7 @@
 
 import { button, control, copy, download, fold, label, next, onward, tableSlot } from "./parts.js";
 import { command, progress } from "./run.js";
-import { address, isUnfinished, send, store } from "./store.js";
+import { address, isSaved, isUnfinished, send, store } from "./store.js";
 import { h } from "./view.js";
 
 const newTab = (path, text, props = {}) => h("a", { href: address(path), target: "_blank", ...props }, text);
@@ -22,7 +22,7 @@ export function report() {
   return [
     h("div", { class: "cards downloads", role: "group", "aria-label": "Downloads" },
       downloads.map(({ path, title, about }) => card(`/files/${path}`, title, about)),
-      card("/shareable.zip", "Everything shareable", "A zip, without any patient’s data")),
+      card("/shareable.zip", "Everything", "A zip to share: it holds no patient’s data")),
     h("div", { class: "line" },
       newTab("/pages/report.html", "Open the report in its own tab, to print it"),
       button("Copy with changes", () => copy(), { class: "link" })),
@@ -32,7 +32,7 @@ export function report() {
   ];
 }
 
-const starter = (kind, text, props) => button(text, () => send("POST", `/jobs/${kind}`), { class: "main", ...props });
+const starter = (kind, text, props) => button(text, async () => (await isSaved()) && send("POST", `/jobs/${kind}`), { class: "main", ...props });
 
 function scoring() {
   const hasCalculator = store.analysis.downloads.some(({ path }) => path === "calculator.html");
@@ -42,7 +42,7 @@ function scoring() {
     h("div", { class: "line" },
       newTab("/score/", "Open the scoring page", { id: "use.score", class: "button main" }),
       hasCalculator && newTab("/pages/calculator.html", "Open the calculator", { class: "button" })),
-    fold("population", "If their values are refused as being in other units", h("div", { class: "controls" }, control("use.differs"))));
+    fold("population", "If their values are refused as being in other units", h("div", { class: "controls" }, control("use.differs", { among: (each) => !each.is_category }))));
 }
 
 function validating() {
@@ -50,9 +50,10 @@ function validating() {
   const own = Object.entries(jobs).filter(([name]) => name.startsWith("validation"));
   const result = ([name, job]) =>
     job.status === "done" &&
-    h("div", { class: "outcome", id: name },
+    h("div", { class: "made", id: name },
       h("h3", {}, job.request.file),
       job.sentences.map((text) => h("p", {}, text)),
+      job.warnings.map((text) => h("p", { class: "warning" }, text)),
       h("div", { class: "line" },
         newTab(`/pages/${name}/report.html`, "Read its report"),
         download(`/files/${name}/report.html`, "Download its report"),
@@ -63,7 +64,7 @@ function validating() {
     tableSlot("validation", "use.validate"),
     files.validation && h("div", { class: "controls" },
       store.view.sheets?.length > 1 && control("use.sheet", { choices: store.view.sheets, empty: "Let workup choose" }),
-      control("use.prevalence"), control("use.update")),
+      control("use.subgroup"), control("use.prevalence"), control("use.update")),
     files.validation && h("div", { class: "line" }, starter("validation", "Validate", { id: "validate", disabled: own.some(([, job]) => isUnfinished(job)) })),
     own.length > 0 && progress(own.at(-1)[0], "Validating…"),
     h("div", { "aria-live": "polite" }, own.toReversed().map(result)));
@@ -79,7 +80,7 @@ function synthesising() {
     h("div", { class: "line" }, starter("synthetic", "Make the table", { id: "use.synthesize", disabled: isUnfinished(job) })),
     progress("synthetic", "Making it, and testing its privacy…"),
     h("div", { "aria-live": "polite" }, job?.status === "done" &&
-      h("div", { class: "outcome", id: "synthetic" }, job.sentences.map(line),
+      h("div", { class: "made", id: "synthetic" }, job.sentences.map(line),
         h("div", { class: "line" }, download("/synthetic.csv", "Download the synthetic table", { class: "button" })))));
 }
 

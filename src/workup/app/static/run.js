@@ -1,7 +1,7 @@
 // Step 4: the last choices, and the run.
 
 import { button, choices, control, copy, fold, label, next, onward, option, problem, tableSlot } from "./parts.js";
-import { isLocked, isStale, isUnfinished, send, setOptions, store } from "./store.js";
+import { address, ask, isLocked, isSaved, isStale, isUnfinished, send, setOptions, store } from "./store.js";
 import { counted, h } from "./view.js";
 
 const EFFORTS = {
@@ -15,21 +15,39 @@ function duration(seconds) {
   return seconds < 5400 ? counted(Math.round(seconds / 60), "minute") : counted(Math.round(seconds / 3600), "hour");
 }
 
-function efforts({ seconds }) {
+/** Costing a thorough run takes a moment, so the step does not wait for it. */
+async function estimate() {
+  const local = store.local;
+  const wanted = () => JSON.stringify({ ...store.analysis?.options, effort: 0, file: store.analysis?.files.external });
+  if (local.isCosting || local.costed === wanted() || isStale()) return;
+  Object.assign(local, { isCosting: true, costed: wanted(), seconds: {} });
+  for (const effort of Object.keys(EFFORTS)) {
+    if (local !== store.local || local.costed !== wanted()) break;
+    local.seconds[effort] = await ask("GET", address(`/seconds/${effort}`)).catch(() => null);
+    store.render();
+  }
+  local.isCosting = false;
+  store.render();
+}
+
+function efforts() {
+  estimate();
+  const { seconds = {} } = store.local;
+  const time = (effort) => (seconds[effort] ? `Roughly ${duration(seconds[effort])}` : seconds[effort] === null ? "No estimate" : "Estimating…");
   const card = ([effort, [title, help]]) =>
     h("label", { class: "card" },
       h("input", { type: "radio", name: "effort", id: `effort-${effort}`, checked: effort === (option("effort") ?? "standard"), onchange: () => setOptions({ effort }) }),
-      h("b", {}, title), h("span", {}, help), seconds && h("em", {}, `Roughly ${duration(seconds[effort])}`));
+      h("b", {}, title), h("span", {}, help), h("em", {}, time(effort)));
   return h("fieldset", { id: "effort" }, h("legend", {}, label("effort")), h("div", { class: "cards" }, Object.entries(EFFORTS).map(card)));
 }
 
-function settings(view) {
+function settings() {
   const { controls } = store.about;
   const further = Object.keys(controls).filter((name) => controls[name].is_further);
   const changed = further.filter((name) => ![undefined, null, false].includes(option(name))).length;
   return [
     choices(
-      efforts(view),
+      efforts(),
       h("h2", {}, "Further evidence ", h("small", {}, "if you have it")),
       h("div", { class: "controls" },
         h("div", { class: "control" }, h("b", {}, label("external")), tableSlot("external", "external", true), h("small", {}, controls.external.help)),
@@ -74,7 +92,8 @@ export function run() {
   const { analysis } = store;
   const [view, job] = [store.view ?? {}, analysis.jobs.run];
   const start = async () => {
-    if (await send("POST", "/jobs/run")) document.getElementById("cancel-run")?.focus({ preventScroll: true });
+    if (!(await isSaved()) || !(await send("POST", "/jobs/run"))) return;
+    document.getElementById("cancel-run")?.focus({ preventScroll: true });
     scrollTo(0, 0);
   };
   const size = view.patients && `${counted(view.patients, "patient")} and ${counted(view.predictors, "predictor")}.`;
@@ -90,7 +109,7 @@ export function run() {
     problem(view.problem),
     !isLocked() && view.unconfirmed > 0 &&
       h("p", { class: "warning" }, `You have not confirmed ${counted(view.unconfirmed, "predictor")} under `, toColumns, ". The result will be stated with that condition."),
-    h("div", {}, !isUnfinished(job) && settings(view)),
+    h("div", {}, !isUnfinished(job) && settings()),
     command(),
     !isUnfinished(job) && onward(isLocked() ? next("Next: the report", "report") : starting),
   ];

@@ -22,6 +22,8 @@ let looking = false;
 export const address = (path = "") => `analyses/${encodeURIComponent(store.route.id)}${path}`;
 export const isUnfinished = (job) => ["waiting", "running"].includes(job?.status);
 export const isLocked = () => store.analysis.status === "done" || isUnfinished(store.analysis);
+/** Whether the changes that are on their way have been taken. */
+export const isSaved = async () => !unsaved || saving;
 export const isStale = () =>
   unsaved > 0 || (store.route.step !== "report" && store.view?.revision !== store.analysis.revision);
 
