@@ -18,7 +18,7 @@ test: .venv/dev
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --quiet --numprocesses auto --dist loadfile
 
 # Needs WORKUP_DATA: see docs/performance.md. The peers live in environments of their own.
-BENCHMARKS ?= comparison whole_run commands reading stress tuning synthesis explain networks serve accuracy survival
+BENCHMARKS ?= comparison whole_run commands reading stress tuning synthesis explain networks serve app accuracy survival
 bench: .venv/dev .venv-pycaret/ready .venv-sdv/ready .venv-sksurv/ready
 	for name in $(BENCHMARKS); do \
 	  PYCARET_PYTHON=$(CURDIR)/.venv-pycaret/bin/python SDV_PYTHON=$(CURDIR)/.venv-sdv/bin/python \

@@ -27,7 +27,7 @@ def as_the_command_reads(analysis):
 def confirm(analysis):
     rows = analysis.step("columns")["columns"]
     analysis.edit(
-        {row["name"]: {"role": "predictor"} for row in rows if row["role"] == "predictor"}
+        {row["name"]: {"role": row["role"]} for row in rows if row["role"] != "follow-up"}
     )
 
 
@@ -105,7 +105,7 @@ def test_an_unclear_outcome_offers_each_reading_as_a_button(client):
     analysis.set(**way["options"])
     view = analysis.step("outcome")
     assert view["read"]["followup"] == ["years"]
-    assert {v["value"]: v["stratum"] for v in view["values"]} == {
+    assert {v["value"]: v["level"] for v in view["values"]} == {
         "alive": 0,
         "relapsed": 1,
         "died": 2,
@@ -135,7 +135,8 @@ def test_a_choice_that_cannot_be_followed_leaves_the_columns_to_mend(client):
 
 def test_the_dictionary_goes_to_excel_and_back(client):
     analysis = Opened.of(client, target="outcome")
-    book = pd.read_excel(io.BytesIO(analysis.ask("GET", "/dictionary.xlsx").content), dtype=str)
+    content = io.BytesIO(analysis.ask("GET", "/dictionary.xlsx").content)
+    book = pd.read_excel(content, dtype=str, engine="openpyxl")
     book.loc[book.name == "crp", "role"] = "later"
     analysis.give("dictionary", csv(book), "mine.csv")
     assert as_the_command_reads(analysis).confirmed == {"age", "sex", "bmi", "glucose", "smoker"}

@@ -3,7 +3,9 @@
 import io
 import json
 import shlex
+import time
 import zipfile
+from contextlib import suppress
 from pathlib import Path
 
 import httpx2
@@ -26,9 +28,15 @@ def done(client):
 
 
 def worker_of(process, analysis):
-    analysis.until(lambda job: job["status"] == "running")
+    def found():
+        children = (
+            child.as_dict(["pid", "cmdline"]) for child in psutil.Process(process).children()
+        )
+        return [child["pid"] for child in children if folder in (child["cmdline"] or ())]
+
     folder = analysis.state["folder"]
-    return next(child for child in psutil.Process(process).children() if folder in child.cmdline())
+    analysis.until(lambda _: found())
+    return psutil.Process(*found())
 
 
 def test_the_command_on_the_page_gives_the_same_figures(done, command, tmp_path, monkeypatch):
@@ -128,11 +136,9 @@ def test_a_run_goes_on_after_a_restart(tmp_path):
         first = analysis.until(lambda job: "verdict" in job)
         process.kill()
         assert "P0-" not in process.stderr.read()
-    try:
+    with suppress(psutil.NoSuchProcess):
         while worker.status() != psutil.STATUS_ZOMBIE:
-            psutil.wait_procs([worker], 0.1)
-    except psutil.NoSuchProcess:
-        pass
+            time.sleep(0.1)
     assert not (tmp_path / analysis.id / "report.html").exists()
     with support.command(tmp_path) as (_, again), httpx2.Client(base_url=again) as client:
         assert again.split("/")[3] != link.split("/")[3]

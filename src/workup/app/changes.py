@@ -24,7 +24,6 @@ Cells = Mapping[str, Mapping[str, str]]
 
 _USUAL = Options()
 _RUNNING = {field.name for field in fields(RunningOptions)}
-_OF_THE_FILE = ("sheet", "encoding", "decimal", "effort", "external")
 
 
 def is_setting(name: str) -> bool:
@@ -47,8 +46,6 @@ def set_options(folder: AnalysisFolder, given: Mapping[str, Any]) -> None:
     table, options = folder.read()
     book = folder.dictionary
     changed = {name for name, value in given.items() if value != getattr(options, name)}
-    if "sheet" in changed:
-        options, book = replace(_USUAL, **{n: getattr(options, n) for n in _OF_THE_FILE}), {}
     if "target" in changed:  # What is known before one outcome may give another away.
         options = _without(options, *OF_THE_OUTCOME, "keep")
         book = {n: e if e.role == "identifier" else _no_role(e) for n, e in book.items()}
@@ -56,8 +53,6 @@ def set_options(folder: AnalysisFolder, given: Mapping[str, Any]) -> None:
         options = _without(options, *OF_THE_OUTCOME)
     values = {n: getattr(_USUAL, n) if value is None else value for n, value in given.items()}
     options = replace(options, **values)
-    claimed = {options.target, options.group, *options.aside, *options.followup}
-    book = {n: _no_role(e) if n in claimed else e for n, e in book.items()}
     _save(folder, table, options, book)
 
 
@@ -66,8 +61,8 @@ def set_columns(folder: AnalysisFolder, given: Cells) -> None:
     rows = {row["name"]: row for row in codebook.as_frame(folder.dictionary).to_dict("records")}
     for name, cells in given.items():
         reason = {"reason": ""} if "role" in cells else {}
-        rows[name] = {**rows.get(name, {}), **cells, **reason, "name": name}
-    frame = pd.DataFrame(list(rows.values()), columns=codebook.HEADINGS).fillna("")
+        rows[name] = {**rows.get(name, {}), **reason, **cells, "name": name}
+    frame = pd.DataFrame(list(rows.values()), columns=codebook.HEADINGS, dtype=str).fillna("")
     book = codebook.entries(codebook.open_sheet(frame))
     left_out = {name for name in given if given[name].get("role", "predictor") != "predictor"}
     ticks = {
@@ -124,7 +119,10 @@ def _no_role(entry: Entry) -> Entry:
 
 
 def _save(folder: AnalysisFolder, table: Path, options: Options, book: Dictionary) -> None:
+    """A column that an option claims, such as the score to beat, has no role besides."""
     path = folder.dictionary_file
+    claimed = {options.target, options.group, *options.aside, *options.followup}
+    book = {name: _no_role(entry) if name in claimed else entry for name, entry in book.items()}
     if book := {name: entry for name, entry in book.items() if entry != Entry()}:
         with atomic(path, private=True) as stream:
             stream.write("\ufeff".encode() + csv_bytes(codebook.as_frame(book)))

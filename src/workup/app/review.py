@@ -147,30 +147,31 @@ class Review:
             target = self.written.match(self.options.target)
             return view | (self._outcome_column(self.written, target) if target else {})
         cohort, outcome = dataset.cohort, dataset.cohort.schema.outcome
-        strata = np.full(len(dataset.written), -1)
-        strata[dataset.rows - 1] = outcome.strata(cohort.y)
+        levels = np.full(len(dataset.written), -1)
+        if outcome.columns[-1].is_category:
+            levels[dataset.rows - 1] = cohort.y.reshape(len(cohort), -1)[:, -1]
         followup = [name for name, e in dataset.dictionary.items() if e.role == "follow-up"]
         about = [f for f in dataset.findings if {outcome.target, *followup} & {*f.columns}]
         return {
             **view,
-            **self._outcome_column(dataset.written, outcome.target, strata),
+            **self._outcome_column(dataset.written, outcome.target, levels),
             "read": outcome.summary() | {"followup": followup},
             "event": outcome.event and outcome.event.subject,
             "patients": cohort.patients,
             "findings": self._findings(about),
         }
 
-    def _outcome_column(self, table: RawTable, name: str, strata: Any = None) -> View:
-        """Each value, with the stratum in which its rows ended up: -1 for none."""
+    def _outcome_column(self, table: RawTable, name: str, levels: Any = None) -> View:
+        """Each value, with the level of the outcome as which it was read: -1 for none."""
         cells = table.columns[name]
         view = {"sketch": sketch(variable(table, name).series(table.mark))}
         if len(cells.distinct) > MOST_VALUES:
             return view
-        strata = np.full(len(table), -1) if strata is None else strata
+        levels = np.full(len(table), -1) if levels is None else levels
         names = table.declared.get(name, Entry()).values
         values = [
             {"value": text, "name": names.get(text, text), "rows": int(cells.counts[code])}
-            | {"stratum": int(strata[cells.codes == code].max())}
+            | {"level": int(levels[cells.codes == code].max())}
             for code, text in enumerate(cells.distinct)
             if text.strip()
         ]

@@ -34,7 +34,6 @@ PHRASES = {
     " with --drop": " by unticking --known",
     ", or --keep": ", or add --keep",
     "workup predict": "--score",
-    "workup explain": "--score",
     "workup serve": "workup",
     "Send it in parts, or use --score.": "Split it, or remove what you do not need.",
     "Split it, or use --score.": "Split it.",

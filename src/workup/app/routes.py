@@ -39,7 +39,7 @@ _OF_A_RESULT = {
 _TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 _GONE = "This analysis is not here. It may have been deleted in another tab."
 
-Heading = Literal["role", "type", "label", "unit", "values", "missing"]
+Heading = Literal["role", "type", "label", "unit", "values", "missing", "reason"]
 
 
 class PageEdit(BaseModel, extra="forbid", allow_inf_nan=False):

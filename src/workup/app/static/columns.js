@@ -2,7 +2,7 @@
 
 import { eligibility } from "./eligibility.js";
 import { button, choices, download, filePicker, findings, fold, histogram, label, labelled, message, next, onward, option, problem, select, setLocal, textBox, tick } from "./parts.js";
-import { go, isLocked, isSaved, isStale, send, setColumns, setOptions, store, uploadTo } from "./store.js";
+import { caughtUp, go, isLocked, isSaved, isStale, send, setColumns, setOptions, store, uploadTo } from "./store.js";
 import { counted, h, number } from "./view.js";
 
 const PAGE = 40;
@@ -30,6 +30,7 @@ const FILTERS = {
 
 /** With what the user has just changed, which the server has yet to read the table by. */
 function current() {
+  const claimed = ["group", "site", "time", "baseline"].flatMap((name) => option(name) ?? []);
   const warnings = new Map();
   for (const finding of store.view.findings ?? [])
     for (const name of finding.level === "warning" ? finding.columns : [])
@@ -45,7 +46,7 @@ function current() {
     ...store.edits.get(column.name),
     place,
     warnings: warnings.get(column.name) ?? [],
-    isFixed: column.name === option("target") || ["outcome", "follow-up"].includes(column.role),
+    isFixed: column.name === option("target") || ["outcome", "follow-up"].includes(column.role) || claimed.includes(column.name),
   }));
 }
 
@@ -80,7 +81,7 @@ function editor(column) {
   return h("div", { class: "editor", id: id("editor") },
     h("ul", { class: "warnings" }, column.warnings.map((finding) => h("li", {}, message(finding.message)))),
     choices(h("div", { class: "controls" },
-      labelled(id("role"), "Role", column.isFixed && "It is chosen in step 2.", (tied) =>
+      labelled(id("role"), "Role", column.isFixed && "Another of your choices gives it this role.", (tied) =>
         select({ ...tied, disabled: column.isFixed }, [["", "Let workup choose"], ...roles], column.role, set("role"))),
       labelled(id("type"), "Type", "", (tied) => select(tied, [["", "Let workup choose"], ...types], column.type, set("type", inOrder))),
       Object.entries(TEXTS).map(text),
@@ -90,7 +91,9 @@ function editor(column) {
 
 function reason(column) {
   if (store.edits.get(column.name)?.role) return "your choice";
-  if (column.is_stated) return column.role === "predictor" ? "confirmed by you" : "your choice";
+  if (column.is_stated && column.role === "predictor") return "confirmed by you";
+  if (column.is_stated && ["known later", "unused"].includes(column.reason)) return "your choice";
+  if (column.reason === "reserved") return "it is the site, the date of entry or an existing score";
   if (["identifier", "follow up time"].includes(column.reason)) return store.about.roles[column.role];
   return column.reason || (column.role === "predictor" && !column.warnings.length && "no check speaks against it");
 }
@@ -142,7 +145,7 @@ function dictionary(all) {
   const [ticked, unticked] = [true, false].map((is) => free.filter(({ role }) => (role === "predictor") === is));
   const filters = Object.entries(FILTERS).map(([name, [text, test]]) => [name, `${text} (${number(all.filter(test).length)})`]);
   // No button ticks all of a table at once, since that would let in its identifiers and leaks.
-  const undone = unticked.filter((column) => find.trim() || column.is_stated);
+  const undone = unticked.filter((column) => find.trim() || reason(column) === "your choice");
   const bulk = (text, columns, isKnown) =>
     button(`${text} these ${number(columns.length)}`, () => setKnown(columns, isKnown), { class: "link", hidden: columns.length < 2 || isLocked() });
   return h("div", {},
@@ -180,11 +183,23 @@ function exchange() {
         : button("Take back my changes", () => setLocal({ isResetting: true }), { class: "link" }))));
 }
 
+/** Unticking one column can make the checks set aside another, which must not be confirmed unseen. */
+async function confirm(seen) {
+  if (!(await isSaved()) || !(await caughtUp()) || store.view.problem) return;
+  const ticked = current().filter(({ role }) => role === "predictor");
+  if (ticked.map(({ place }) => place).join() !== seen.map(({ place }) => place).join()) {
+    store.refusal = { pieces: ["Your last change has changed other ticks too. Look through them, and press the button again."] };
+    return store.render();
+  }
+  // What is unticked is stated too: a check may have set it aside for a column that is now confirmed.
+  const roles = current().filter(({ isFixed }) => !isFixed).map(({ name, role, reason }) => [name, { role, reason }]);
+  if (await setColumns(roles)) go(store.route.id, "run");
+}
+
 export function columns() {
-  const [{ view, route }, all] = [store, current()];
+  const [{ view }, all] = [store, current()];
   const ticked = all.filter(({ role }) => role === "predictor");
   const of = (level) => (view.findings ?? []).filter((finding) => finding.level === level);
-  const confirm = async () => (await isSaved()) && (await setKnown(ticked, true)) && go(route.id, "run");
   const text = ticked.length === 1 ? "This one is" : `These ${number(ticked.length)} are`;
   return [
     h("p", { class: "subtitle" }, "Picture the moment at which you would use the model. Untick whatever you would not know yet, such as a later test, a treatment or the length of stay. No check can tell this for you."),
@@ -198,7 +213,7 @@ export function columns() {
     onward(
       isLocked()
         ? next("Next: the run", "run")
-        : button(`${text} known when I predict`, confirm, { id: "next", class: "main", disabled: !ticked.length || (Boolean(view.problem) && !isStale()) }),
+        : button(`${text} known when I predict`, () => confirm(ticked), { id: "next", class: "main", disabled: !ticked.length || (Boolean(view.problem) && !isStale()) }),
       view.problem ? message(view.problem.message) : `${counted(view.patients, "patient")} will be analysed.`),
   ];
 }

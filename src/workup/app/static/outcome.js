@@ -10,7 +10,7 @@ const KINDS = {
   number: ["A number", "A measurement, such as eGFR"],
   ordered: ["Ordered classes", "Grades, such as mild to severe"],
 };
-const STATES = ["censored", "positive", "competing"]; // In the order of a time's strata.
+const STATES = ["censored", "positive", "competing"]; // In the order of the levels of a status.
 const TYPED = "\n"; // No column has this name.
 
 function target() {
@@ -60,7 +60,7 @@ function valueTable(values, headings, cells, help) {
 const names = (name, each) => (option(name) ?? []).some((given) => [each.value, each.name].includes(String(given)));
 
 function classes({ values, event }) {
-  const isChosen = (each) => (option("positive")?.length ? names("positive", each) : Boolean(event) && each.stratum === 1);
+  const isChosen = (each) => (option("positive")?.length ? names("positive", each) : Boolean(event) && each.level === 1);
   const toggle = (each) => (e) =>
     setOptions({ positive: values.filter((v) => (v === each ? e.target.checked : isChosen(v))).map((v) => v.value) });
   const pick = (each) => (e) => (values.length === 2 ? setOptions({ positive: [each.value] }) : toggle(each)(e));
@@ -72,7 +72,7 @@ function classes({ values, event }) {
 }
 
 function times({ values, read }) {
-  const state = (each) => STATES.find((name) => names(name, each)) ?? (read?.kind === "time" ? STATES[each.stratum] : undefined);
+  const state = (each) => STATES.find((name) => names(name, each)) ?? (read?.kind === "time" ? STATES[each.level] : undefined);
   const pick = (each, chosen) => () => {
     const holding = (name) => values.filter((v) => (v === each ? chosen : state(v)) === name).map((v) => v.value);
     setOptions(Object.fromEntries(STATES.map((name) => [name, holding(name)])));
@@ -85,8 +85,8 @@ function times({ values, read }) {
   return valueTable(values, order.map(label), radios, help);
 }
 
-function levels(view) {
-  const values = view.values.toSorted((a, b) => a.stratum - b.stratum);
+function grades(view) {
+  const values = view.values.toSorted((a, b) => a.level - b.level);
   const raise = (place) => async () => {
     const order = values.with(place - 1, values[place]).with(place, values[place - 1]);
     const text = order.map(({ value, name }) => (value === name ? value : `${value} = ${name}`)).join(" | ");
@@ -108,7 +108,7 @@ export function outcome() {
   const hasWays = view.problem?.ways?.length > 0;
   const guess = isTimed ? "time" : view.values && !hasWays && "classes";
   const kind = option("outcome_kind") ?? view.read?.kind ?? guess;
-  const table = view.values && { classes, time: times, ordered: levels }[kind];
+  const table = view.values && { classes, time: times, ordered: grades }[kind];
   const summary = view.read && `${counted(view.patients, "patient")} with an outcome${view.event ? `. To predict: ${view.event}` : ""}.`;
   const horizon = view.read?.horizon && !option("horizon")?.length ? `${view.read.horizon}, unless you give another` : "Such as 5y, and press Enter";
   return [

@@ -101,7 +101,7 @@ export function run() {
   const starting = button(job ? "Go on with the analysis" : "Run the analysis", start, { id: "start", class: "main", disabled: Boolean(view.problem) && !isStale() });
   return [
     h("p", { class: "subtitle" }, size, isUnfinished(job) && " You can close this tab: the run goes on while workup is open."),
-    h("div", { "aria-live": "polite" }, job?.verdict && job.status !== "done" && verdict(job.verdict)),
+    h("div", { "aria-live": "polite" }, isUnfinished(job) && job.verdict && verdict(job.verdict)),
     progress("run", "Running…"),
     job?.status === "cancelled" && h("p", { class: "locked" }, "You stopped this run. Its finished fits are kept, so it can go on from there."),
     job?.status === "done" &&

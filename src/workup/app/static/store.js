@@ -27,6 +27,13 @@ export const isSaved = async () => !unsaved || saving;
 export const isStale = () =>
   unsaved > 0 || (store.route.step !== "report" && store.view?.revision !== store.analysis.revision);
 
+/** Waits until the step shows what follows from every change, and says whether it is still open. */
+export async function caughtUp() {
+  const { local } = store;
+  while (local === store.local && isStale() && !store.isOffline) await new Promise((done) => setTimeout(done, 50));
+  return local === store.local && !isStale();
+}
+
 /** A refusal is thrown with its `pieces`: text, and links to controls. */
 export async function ask(method, path, body) {
   const request = { method, body };
