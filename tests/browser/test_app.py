@@ -172,6 +172,15 @@ def test_a_number(visit, link):
     assert 40 < float(score(page).split()[0]) < 95
 
 
+def test_the_order_of_classes_can_be_given(visit, link):
+    page, table = visit(link), simulate.patients(120).drop(columns="outcome")
+    begin(page, table.assign(ward=np.resize(["home", "icu", "bed"], len(table))), "ward")
+    page.check("#kind-ordered")
+    page.get_by_label("Move home up").click()
+    expect(page.locator(".values tbody th")).to_have_text(["home", "bed", "icu"])
+    expect(page.locator("#next")).to_be_enabled()
+
+
 def test_a_reload_and_a_second_tab_lose_nothing(visit, link):
     first = visit(link)
     begin(first, simulate.patients(100), "outcome", "two tabs.csv")

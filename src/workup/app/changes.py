@@ -65,7 +65,7 @@ def set_columns(folder: AnalysisFolder, given: Cells) -> None:
     frame = pd.DataFrame(list(rows.values()), columns=codebook.HEADINGS, dtype=str).fillna("")
     book = codebook.entries(codebook.open_sheet(frame))
     left_out = {name for name in given if given[name].get("role", "predictor") != "predictor"}
-    ticks = {
+    ticks: dict[str, Any] = {
         n: [c for c in getattr(options, n) if c not in left_out] for n in ("keep", "indicator")
     }
     _save(folder, table, replace(options, **ticks), book)

@@ -50,8 +50,9 @@ class Secret:
 
 
 def create_app(desk: Desk, secret: str) -> FastAPI:
-    handlers = dict.fromkeys((WorkupError, HTTPException, RequestValidationError), _refused)
-    app = FastAPI(openapi_url=None, exception_handlers={**handlers}, **PRIVATELY)
+    app = FastAPI(openapi_url=None, **PRIVATELY)
+    for refusal in (WorkupError, HTTPException, RequestValidationError):
+        app.add_exception_handler(refusal, _refused)
     app.state.desk = desk
     quick, slow = Lane(), Lane()  # Saving a choice never waits for a table to be read.
     app.include_router(routes.page())

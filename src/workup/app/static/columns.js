@@ -30,7 +30,7 @@ const FILTERS = {
 
 /** With what the user has just changed, which the server has yet to read the table by. */
 function current() {
-  const claimed = ["group", "site", "time", "baseline"].flatMap((name) => option(name) ?? []);
+  const claimed = ["target", "followup", "group", "site", "time", "baseline"].flatMap((name) => option(name) ?? []);
   const warnings = new Map();
   for (const finding of store.view.findings ?? [])
     for (const name of finding.level === "warning" ? finding.columns : [])
@@ -46,7 +46,7 @@ function current() {
     ...store.edits.get(column.name),
     place,
     warnings: warnings.get(column.name) ?? [],
-    isFixed: column.name === option("target") || ["outcome", "follow-up"].includes(column.role) || claimed.includes(column.name),
+    isFixed: ["outcome", "follow-up"].includes(column.role) || claimed.includes(column.name),
   }));
 }
 

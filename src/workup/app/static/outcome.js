@@ -48,8 +48,8 @@ function valueTable(values, headings, cells, help) {
       h("td", { class: "n" }, number(each.rows)),
       h("td", { class: "share" }, h("progress", { max: most, value: each.rows, "aria-hidden": true })),
       cells(each, place).map((cell) => h("td", { class: "pick" }, cell)));
-  return h("figure", { class: "values" },
-    h("figcaption", {}, help),
+  return h("div", { class: "values" },
+    h("p", { class: "note" }, help),
     h("table", {},
       h("thead", {}, h("tr", {},
         h("th", { scope: "col" }, "Value"), h("th", { scope: "col", class: "n" }, "Rows"), h("td", { class: "share" }),
@@ -86,15 +86,14 @@ function times({ values, read }) {
 }
 
 function grades(view) {
-  const values = view.values.toSorted((a, b) => a.level - b.level);
-  const raise = (place) => async () => {
-    const order = values.with(place - 1, values[place]).with(place, values[place - 1]);
+  const values = view.values.filter(({ level }) => !view.read || level >= 0).sort((a, b) => a.level - b.level);
+  const state = (order) => {
     const text = order.map(({ value, name }) => (value === name ? value : `${value} = ${name}`)).join(" | ");
-    await setColumns([[option("target"), { type: "ordered", values: text }]]);
+    setColumns([[option("target"), { type: "ordered", values: text }]]);
   };
+  const raise = (place) => () => state(values.with(place - 1, values[place]).with(place, values[place - 1]));
   const move = (each, place) => [place > 0 && button("Move up", raise(place), { class: "link", "aria-label": `Move ${each.name} up` })];
-  const keep = view.problem && button("This order is right", () =>
-    setColumns([[option("target"), { type: "ordered", values: values.map(({ value }) => value).join(" | ") }]]));
+  const keep = view.problem && button("This order is right", () => state(values));
   return h("div", {}, valueTable(values, ["Order"], move, "From the lowest to the highest."), keep);
 }
 
