@@ -156,3 +156,10 @@ def test_a_line_that_was_cut_short_spoils_no_other(tmp_path):
     journal.add(work=["Fitting", 0, 3])
     journal.add(status="cancelled")
     assert journal.read() == {"status": "cancelled", "request": {}, "work": [["Fitting", 4, 3]]}
+
+
+def test_a_terminal_is_told_the_verdict_early_too(done, command, tmp_path, monkeypatch):
+    monkeypatch.setattr("sys.stderr.isatty", lambda: True)
+    config = Path(done.state["folder"], "config.toml")
+    told = command("run", "--config", config, "--out", tmp_path, "--jobs", 1)
+    assert f"So far: {done.state['jobs']['run']['verdict']['sentences'][0]}" in told.err

@@ -42,7 +42,6 @@ PHRASES = {
     "; repeat it for more": "",
 }
 _WITHOUT_CONTROL = {"out": "folder", "training": "the training table", "config": "the settings"}
-_KINDS = {"classes": "Classes", "ordered": "Ordered classes", "number": "A number"}
 _WORD = r"""(?:'[^']*'|"'"|[^\s'"]*[^\s'".,;:)])+|[.,](?= or|$)"""
 _FLAG = re.compile(
     r"(?:\b(?P<verb>(?i:add|give|give only|use|try|leave out)) |(?P<lead>\b(?:as in|with|under) ))?"
@@ -109,7 +108,7 @@ class Rewording:
             before, after = _of_a_column(control, verb, column, value)
             link["column"] = column
         else:
-            shown = _KINDS.get(value, value) if name == "outcome_kind" else value
+            shown = capital(value) if name == "outcome_kind" else value
             before, after = _of_an_option(control, verb, shown)
         return [capital(before) if verb[:1].isupper() else before, link, after + rest]
 

@@ -24,7 +24,7 @@ def _served(model: Path, version: int, differs: tuple[str, ...]) -> ASGIApp:
     return create_app(load(model), differs=differs)
 
 
-class Scoring:
+class ScoringPage:
     """Its replies are reworded on their way out, like every other message of the app."""
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:

@@ -20,7 +20,7 @@ from workup.app import routes
 from workup.app.desk import Desk
 from workup.app.folders import Workspace
 from workup.app.review import problem
-from workup.app.scoring import Scoring
+from workup.app.scoring import ScoringPage
 from workup.core.errors import OutputError, WorkupError
 from workup.files import atomic, writing
 from workup.serve import Access
@@ -58,7 +58,7 @@ def create_app(desk: Desk, secret: str) -> FastAPI:
     app.include_router(routes.page())
     app.include_router(routes.analyses(desk, quick, slow))
     app.include_router(routes.results(desk, quick, slow))
-    app.mount("/analyses/{analysis}/score", Scoring())
+    app.mount("/analyses/{analysis}/score", ScoringPage())
     app.add_middleware(Secret, secret=secret)
     app.add_middleware(Guard, access=Access(), most_table_bytes=routes.MOST_UPLOAD_BYTES)
     return app

@@ -7,8 +7,8 @@ import { counted, h, number } from "./view.js";
 const KINDS = {
   classes: ["Classes", "Yes or no, or one of several diagnoses"],
   time: ["Time to an event", "Follow-up differs between patients"],
-  number: ["A number", "A measurement, such as eGFR"],
-  ordered: ["Ordered classes", "Grades, such as mild to severe"],
+  number: ["Number", "A measurement, such as eGFR"],
+  ordered: ["Ordered", "Grades, such as mild to severe"],
 };
 const STATES = ["censored", "positive", "competing"]; // In the order of the levels of a status.
 const TYPED = "\n"; // No column has this name.
@@ -35,7 +35,7 @@ function kinds(kind) {
       h("b", {}, title), h("span", {}, help));
   const infer = button("Let workup infer it", () => setOptions({ outcome_kind: null }), { class: "link" });
   return h("fieldset", { id: "outcome_kind" },
-    h("legend", {}, label("outcome_kind"), h("small", {}, option("outcome_kind") ? infer : store.view.read && "As the table shows")),
+    h("legend", {}, label("outcome_kind"), h("small", {}, option("outcome_kind") ? infer : store.view.read && "As workup reads it")),
     h("div", { class: "cards" }, Object.entries(KINDS).map(card)));
 }
 
