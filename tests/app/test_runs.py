@@ -162,4 +162,5 @@ def test_a_terminal_is_told_the_verdict_early_too(done, command, tmp_path, monke
     monkeypatch.setattr("sys.stderr.isatty", lambda: True)
     config = Path(done.state["folder"], "config.toml")
     told = command("run", "--config", config, "--out", tmp_path, "--jobs", 1)
-    assert f"So far: {done.state['jobs']['run']['verdict']['sentences'][0]}" in told.err
+    headline = done.state["jobs"]["run"]["verdict"]["sentences"][0]
+    assert f"So far: {headline}" in " ".join(told.err.split())
