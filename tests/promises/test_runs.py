@@ -133,7 +133,7 @@ def with_no_reader():
     ctrl_c()
 signal.signal(signal.SIGINT, signal.default_int_handler)
 threading.Thread(target=time.sleep, args=(600,)).start()
-cli.app = lambda *_, **__: globals()[sys.argv[1]]()
+cli._command = lambda *_, **__: globals()[sys.argv[1]]()
 sys.exit(cli.script())"""
 
 

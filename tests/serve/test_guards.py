@@ -164,11 +164,3 @@ def test_another_address_is_refused_before_anything_is_opened(capsys, monkeypatc
     monkeypatch.delenv("WORKUP_TOKEN", raising=False)
     assert main(["serve", "absent.workup", "--host", "192.0.2.1"]) == 2
     assert "needs a token" in capsys.readouterr().err
-
-
-def test_without_the_extra_the_cure_is_given(capsys, monkeypatch):
-    for name in [name for name in sys.modules if name.startswith("workup.serve")]:
-        monkeypatch.delitem(sys.modules, name)
-    monkeypatch.setitem(sys.modules, "fastapi", None)
-    assert main(["serve", "model.workup"]) == 2
-    assert 'pip install ".[serve]"' in capsys.readouterr().err

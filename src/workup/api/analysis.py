@@ -8,13 +8,14 @@ from workup.api.result import Result
 from workup.core.experiment import Experiment
 from workup.core.findings import Finding
 from workup.core.options import Options
-from workup.dataset import prepare
+from workup.dataset import Dataset, prepare
 from workup.engine import Engine
 from workup.engine.cost import Cost
 from workup.engine.keys import software
 from workup.models.own import estimators_in
 from workup.predictor.archive import check_savable
 from workup.predictor.card import Card
+from workup.report.cover import Cover
 from workup.report.learners import title
 from workup.report.regression.section import RegressionReport
 from workup.report.regression.sizes import SizesReport
@@ -24,6 +25,7 @@ from workup.report.sections.evidence import Evidence
 from workup.report.sections.explanations import ExplanationsReport
 from workup.report.sections.stress import StressReport
 from workup.report.sections.synthetic import SyntheticReport
+from workup.report.verdict import first_verdict
 from workup.studies import comparison, explanations, stability, stress, synthetic
 from workup.studies.condition import unconfirmed
 from workup.studies.final import FinalModel
@@ -42,7 +44,8 @@ class Analysis:
     """Making and planning one fits nothing, and refuses every bad table or option."""
 
     def __init__(self, table: Any, options: Options) -> None:
-        dataset = prepare(table, options, aside=options.aside)
+        is_read = isinstance(table, Dataset)
+        dataset = table if is_read else prepare(table, options, aside=options.aside)
         self.setup = set_up(dataset, with_named_pairs(options, dataset.cohort.schema))
         models = self.setup.candidates
         for name in models.savable if options.out else ():
@@ -74,10 +77,12 @@ class Analysis:
     def plan(self, jobs: int) -> Plan:
         return Plan(Cost.of(self.experiments()), self.setup, jobs)
 
-    def run(self, engine: Engine) -> Result:
+    def run(self, engine: Engine, on_verdict: Callable[[Cover], None] | None = None) -> Result:
         options = self.setup.options
         refuse_separation(self.setup, engine)
         compared = comparison.study(self.setup, engine)
+        if on_verdict:
+            on_verdict(first_verdict(compared))
         final = FinalModel.fit(compared.choice, engine)
 
         def further(name: str, study: Callable[[], T]) -> T | None:

@@ -1,6 +1,6 @@
 """From a table to a result and, if asked, a folder that holds it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from functools import partial
 from importlib import import_module
@@ -20,6 +20,7 @@ from workup.engine.processes import CAN_FORK
 
 if TYPE_CHECKING:
     from workup.api.result import Result
+    from workup.report.cover import Cover
     from workup.report.run import Plan
 
 CONFIG = "config.toml"
@@ -67,8 +68,12 @@ def execute(
     own_process: bool = False,
     listeners: Sequence[Listener] | None = None,
     cancel: Event | None = None,
+    on_verdict: "Callable[[Cover], None] | None" = None,
 ) -> "Result | Plan":
-    """`run` with resolved options. In a process of its own, it may fork its workers."""
+    """`run` with resolved options. In a process of its own, it may fork its workers.
+
+    `on_verdict` is given the headline as soon as the models are compared.
+    """
     if cancel and cancel.is_set():
         raise Cancelled
     jobs = options.jobs or cpu_count()
@@ -95,12 +100,12 @@ def execute(
         engine = engine or start(1 if short else jobs)
         stack.enter_context(threadpool_limits(1))  # The cores are the workers'.
         if not options.out:
-            return analysis.run(engine)
+            return analysis.run(engine, on_verdict)
         config = run_config(table, options, Path(options.out))
         kept = (CONFIG,) if repeats(Path(options.out, CONFIG), config) else ()  # Perhaps edited.
         with claim(options.out, table, options.external, kept=kept) as folder:
             with engine.caching(folder.cache):
-                result = analysis.run(engine)
+                result = analysis.run(engine, on_verdict)
                 files = _files(result, engine)
             if config.locations:
                 files[LOCATIONS] = config.locations.encode()

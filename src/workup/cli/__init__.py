@@ -16,6 +16,7 @@ from workup.core import GC_THRESHOLD
 from workup.core.errors import WorkupError
 
 COMMANDS = (
+    "app",
     "demo",
     "check",
     "run",
@@ -30,7 +31,7 @@ COMMANDS = (
 )
 INTERRUPTED = 130
 
-app = App(
+_command = App(
     name="workup",
     help="From one table of patients to an honest model comparison, a report and a saved model.",
     version=__version__,
@@ -44,7 +45,7 @@ app = App(
 def main(arguments: Sequence[str] | None = None) -> int:
     """Returns the exit status: 0 when done, 2 when the input or an option is at fault."""
     try:
-        app(arguments, exit_on_error=False, print_error=False)
+        _command(arguments, exit_on_error=False, print_error=False)
         sys.stdout.flush()
     except (WorkupError, CycloptsError) as error:
         print(f"workup: {error}", file=sys.stderr)
@@ -66,7 +67,7 @@ def _discard_output() -> None:
 
 def script() -> int:
     """`main` in a process of its own, where it may handle Ctrl-C and tune the collector."""
-    if sys.argv[1:2] != ["serve"]:  # A server would pile up garbage for little gain.
+    if sys.argv[1:2] not in (["app"], ["serve"]):  # A server would pile up garbage for little gain.
         gc.set_threshold(GC_THRESHOLD)
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, _interrupt)
@@ -104,4 +105,4 @@ def _stop(*_: object) -> NoReturn:
 
 
 for position, name in enumerate(COMMANDS):
-    app.command(getattr(import_module(f"workup.cli.{name}"), name), sort_key=position)
+    _command.command(getattr(import_module(f"workup.cli.{name}"), name), sort_key=position)

@@ -1,5 +1,6 @@
 """`workup run`."""
 
+import sys
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Self
@@ -51,9 +52,15 @@ def run_and_tell(table: Any, options: Options) -> None:
     from rich.padding import Padding
 
     from workup.api.run import execute
+    from workup.report.cover import Cover
     from workup.report.run import Plan
 
-    result = execute(table, options, own_process=True)
+    def tell_early(verdict: Cover) -> None:
+        """Above the progress bars, where a person is watching."""
+        if sys.stderr.isatty():
+            print(f"So far: {verdict.sentences[0]}", file=sys.stderr)
+
+    result = execute(table, options, own_process=True, on_verdict=tell_early)
     console = Console(markup=False, highlight=False, emoji=False)
     console.width = min(console.width, 100)
     console.soft_wrap = not console.is_terminal

@@ -7,9 +7,6 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from workup.cli.saved import Differs, Model, Trust
-from workup.core.errors import OptionError
-
-_EXTRA = {"fastapi", "pydantic", "starlette", "uvicorn"}
 
 
 def serve(
@@ -31,16 +28,8 @@ def serve(
         token: A secret for every request to carry. Prefer the variable: other users cannot see it.
         name: A further host name that leads to the server, such as a proxy's. It needs a token.
     """
-    try:
-        from workup.serve import Access, create_app, listen, run
-    except ModuleNotFoundError as error:
-        if error.name not in _EXTRA:
-            raise
-        raise OptionError(
-            f"workup serve needs {error.name}, which is not installed.",
-            'In workup’s folder, run: pip install ".[serve]"',
-        ) from error
     from workup.api.predictor import load
+    from workup.serve import Access, create_app, listen, run
 
     access = Access(host, token, name)
     predictor = load(model, trust)

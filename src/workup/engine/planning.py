@@ -45,6 +45,7 @@ def parts(experiment: Experiment) -> list[Experiment]:
 class Planner:
     def __init__(self) -> None:
         self._key = Keys()
+        self._seconds: dict[tuple[str, int, int], float] = {}  # A search is slow to cost.
 
     def fit(
         self, resampling: Resampling, fold: Fold, learner: Learner, damage: Corruption | None = None
@@ -53,7 +54,9 @@ class Planner:
         rows = digest(
             key(software()), key(resampling.cohort), key(fold.train), key(damage), str(seed)
         )
-        seconds = learner.seconds(len(fold.train), len(resampling.cohort.schema.columns))
+        size = len(fold.train), len(resampling.cohort.schema.columns)
+        if (seconds := self._seconds.get((key(learner), *size))) is None:
+            seconds = self._seconds[key(learner), *size] = learner.seconds(*size)
         return Fit(learner, key(learner), Rows(rows, fold.train, damage), seed, seconds)
 
     def trials(self, experiment: Experiment) -> Iterator[tuple[Fit, Scoring]]:

@@ -1,4 +1,4 @@
-"""A saved model behind a page and a JSON API. Needs the extra `serve`."""
+"""A saved model behind a page and a JSON API."""
 
 from workup.serve.access import Access
 from workup.serve.app import create_app

@@ -29,6 +29,14 @@ _TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 _FILE = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
 _FOR_RESEARCH = "For research: this is not a medical device."
 _EXAMPLE = 'Send {"patients": [{"column": value}]} with Content-Type: application/json.'
+PRIVATELY: dict[str, Any] = {
+    "docs_url": None,  # Both viewers load their scripts from the network.
+    "redoc_url": None,
+    "redirect_slashes": False,
+    # Telemetry records rejected input and the messages of errors.
+    "telemetry": {"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+}
+"""How FastAPI is set up where it sees patients."""
 
 
 class Lane:
@@ -66,12 +74,8 @@ def create_app(
         title=f"workup: {model.schema.outcome.title}",
         description=paragraph(model.card.notice, model.eligibility, _FOR_RESEARCH),
         version=__version__,
-        docs_url=None,  # Both viewers load their scripts from the network.
-        redoc_url=None,
-        redirect_slashes=False,
-        # Telemetry records rejected input and the messages of errors.
-        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         exception_handlers={HTTPException: _refused, RequestValidationError: _malformed},
+        **PRIVATELY,
     )
     quick, slow = Lane(), Lane()  # A prediction never waits for an explanation or a table.
     refusals: dict[int | str, Any] = {"4XX": {"model": messages.Refused, "description": "Refused"}}

@@ -33,6 +33,8 @@ log = logging.getLogger("workup.serve")
 class Guard:
     app: ASGIApp
     access: Access
+    most_table_bytes: int | None = None
+    """In place of `MOST_TABLE_BYTES`."""
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -40,12 +42,13 @@ class Guard:
 
         async def sealed(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(HEADERS)
+                headers = MutableHeaders(scope=message)
+                headers.update({name: HEADERS[name] for name in HEADERS if name not in headers})
             await send(message)
 
         app = self._turned_away(Headers(scope=scope)) or self.app
         try:
-            await app(scope, _limited(scope, receive), sealed)
+            await app(scope, _limited(scope, receive, self.most_table_bytes), sealed)
         except Exception as error:  # noqa: BLE001  Its message may quote a patient.
             frames = "".join(traceback.format_tb(error.__traceback__))
             log.error("A request failed with %s at:\n%s", type(error).__name__, frames)
@@ -65,10 +68,10 @@ class Guard:
         return None
 
 
-def _limited(scope: Scope, receive: Receive) -> Receive:
+def _limited(scope: Scope, receive: Receive, most_table_bytes: int | None) -> Receive:
     """Refuses a body that is announced as too large unread, and any other once it proves so."""
     route = scope["path"].removeprefix(scope.get("root_path", ""))
-    most = MOST_TABLE_BYTES if "/table" in route else MOST_JSON_BYTES
+    most = (most_table_bytes or MOST_TABLE_BYTES) if "/table" in route else MOST_JSON_BYTES
     announced = Headers(scope=scope).get("content-length", "")
     size = 0
 

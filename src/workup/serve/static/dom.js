@@ -45,7 +45,7 @@ export async function ask(path, body) {
     response = await fetch(path, { method: "POST", ...request });
     content = await response.json();
   } catch {
-    throw new Error("The server does not answer. Check that workup serve is still running.");
+    throw new Error("The server does not answer. Check that workup is still running.");
   }
   if (!response.ok) throw Object.assign(new Error(content.detail), { field: content.field });
   return content;
