@@ -381,3 +381,11 @@ def test_the_age_at_an_event_is_later_if_it_is_above_the_age_at_entry(name, year
     rng, table = people()
     table[name] = (table.age + years * rng.integers(1, 15, N)).mask(rng.random(N) < 0.6)
     assert (name in workup.check(table, target="outcome").excluded) == is_later
+
+
+def test_confirming_a_first_measurement_does_not_admit_the_later_one():
+    rng, table = people()
+    table["age_at_stroke"] = (table.age + rng.integers(1, 15, N)).mask(rng.random(N) < 0.6)
+    table = table.assign(sbp12=table.sbp + rng.normal(0, 8, N)).rename(columns={"sbp": "sbp0"})
+    found = workup.check(table, target="outcome", keep="age,sbp0")
+    assert {"age_at_stroke", "sbp12"} <= set(found.excluded)

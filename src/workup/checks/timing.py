@@ -1,5 +1,6 @@
 """What was known when: the columns that cannot be known at the moment of prediction."""
 
+from collections.abc import Mapping, Set
 from dataclasses import dataclass
 
 import numpy as np
@@ -116,7 +117,7 @@ def set_aside_later(
     crossed = _crossed(judged, y, rows)
     doubted = {name: column for name, column in crossed.items() if name not in choices.keep}
 
-    reasons = later.find(doubted, names, target)
+    reasons = _later(crossed, names, target, choices.keep)
     own, others = endpoints.find(doubted, names, target, reasons, y, rows, stated)
     found = {name: ("known-later", why) for name, why in (reasons | others).items()}
     for name, column in doubted.items():
@@ -165,6 +166,16 @@ def set_aside_later(
     for name in separating:
         if name not in notices.excluded:
             notices.note(name, "separable-classes")
+
+
+def _later(
+    columns: Mapping[str, CrossTable], names: Mapping[str, Name], target: Name, kept: Set[str]
+) -> dict[str, str]:
+    """A first measurement that the user has confirmed still shows which others repeat it."""
+    found = later.find(columns, names, target)
+    if overruled := kept & found.keys():
+        found = later.find({n: c for n, c in columns.items() if n not in overruled}, names, target)
+    return {name: why for name, why in found.items() if name not in kept}
 
 
 def note_dominant(predictors: list[Variable], y: Ints, patient: Ints, notices: Notices) -> None:
