@@ -36,6 +36,17 @@ def run_of(kind):
 
 
 @cache
+def with_every_study():
+    return analysed(
+        table_of("two classes").drop(columns=["centre", "triage"]),
+        models=["lr", "lda", "spline", "dummy"],
+        studies=["stress", "synthetic", "explain"],
+        stress_kinds=["noise", "missing", "flip-labels"],
+        generators=["copula"],
+    )
+
+
+@cache
 def validation_of(kind):
     return workup.validate(run_of(kind).model, table_of(kind, 250, seed=2), update=True)
 

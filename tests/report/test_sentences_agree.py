@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.report.papers import KINDS, REPORTS, paper_of, passages
+from tests.report.papers import KINDS, REPORTS, paper_of, passages, with_every_study
 from workup.report.manuscript.prose import sentences
 from workup.report.summary import summary_file
 
@@ -123,7 +123,25 @@ def below(s):
     return [primary(s.headline), *map(groups.get, re.findall("“(.*?)”", s.sentence))]
 
 
+def tally(s):
+    """Of the stress tests: those that failed, that held at the top level, and the rest."""
+    tests = s.all["tolerances"]
+    failed = sum(test["fails_at"] is not None for test in tests)
+    held = sum("the most that was tried" in test["statement"] for test in tests)
+    return failed, held, len(tests) - failed - held
+
+
+def weakened(s):
+    failed, _, unclear = tally(s)
+    return [failed, len(s.all["tolerances"]), *([unclear] if unclear else [])]
+
+
 RULES = {
+    "clearly weakened": weakened,
+    "^It is not the saved": lambda s: [*ranged(s.regression), primary(s.headline)],
+    "we also present": lambda s: ranged(s.regression),
+    "held up in [0-9]": lambda s: [tally(s)[1], len(s.all["tolerances"])],
+    "held up in all|^None of": lambda s: [len(s.all["tolerances"])],
     "the model predicts": lambda s: [len(s.data["used"]), s.data["patients"]],
     "^It was for": lambda s: [s.data["events"], s.occurrence["share"]],
     "^Allowing for censoring": lambda s: [s.occurrence["by_horizon"]["risk"]],
@@ -234,6 +252,18 @@ def test_each_sentence_has_the_figures_of_the_summary(kind, command):
     summary = json.loads(summary_file(report.summary()))
     assert disagreements(report, summary) == []
     assert len(list(claims(report, summary))) >= 10
+
+
+def test_the_leads_of_the_further_studies_have_the_figures_and_names_of_the_summary():
+    report = with_every_study()
+    summary = json.loads(summary_file(report.summary()))
+    assert disagreements(report, summary) == []
+    assert any("bad data" in sentence for sentence, *_ in claims(report, summary))
+    leads = {section.name: section.lead for section in report.sections}
+    first = summary["explanations"]["importance"][0]["predictor"]
+    assert leads["explanations"].startswith(f"The model leans most on {first}")
+    own = [row for row in summary["synthetic"] if row["model"] == summary["headline"]["model"]]
+    assert ("raised" in leads["synthetic"]) == any(row["verdict"] == "helps" for row in own)
 
 
 @pytest.mark.parametrize("key", ["headline", "external"])

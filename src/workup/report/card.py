@@ -185,7 +185,7 @@ def statements(model: SavedModel) -> dict[str, str]:
         "performance": performance(
             outcome, card.headline, condition(model), development.by_view, fell=bool(card.drop)
         ),
-        "certainty": certainty(development),
+        "certainty": certainty(development, "The higher figure" if card.drop else "That figure"),
         "practice": wording(outcome).in_practice(development, card.patients, model.threshold),
         **{each.name: on_validation(outcome, each) for each in card.validations},
     }

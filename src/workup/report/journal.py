@@ -36,6 +36,8 @@ class Setting:
     models: Sequence[Judged]
     is_subset: bool = False
     """Whether it takes again those patients of another who have an existing score."""
+    allowance: str = ""
+    """What its primary measure was corrected for. It goes with a figure that quotes that."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +67,10 @@ class JournalParts:
 
 def remarks(settings: Sequence[Setting]) -> str:
     return paragraph(*dict.fromkeys(m.remark for setting in settings for m in setting.models))
+
+
+def allowances(settings: Sequence[Setting]) -> str:
+    return paragraph(*(setting.allowance for setting in settings))
 
 
 def glossary(terms: Mapping[str, str], *texts: str) -> str:

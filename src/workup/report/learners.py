@@ -7,8 +7,11 @@ from workup.core.protocols import Learner
 from workup.core.words import capital, counted, listing
 from workup.models.family import FamilyLearner
 from workup.models.vote import Vote
+from workup.studies.setup import Setup
 
 EPONYMS = ("Cox ",)
+SHORT_NAME = "Short name"
+"""The heading of the names that options take, which a paper leaves out."""
 
 
 def title(learner: Learner) -> str:
@@ -52,3 +55,8 @@ def methods(learners: Iterable[Learner]) -> dict[str, str]:
     found = {learner.name: method(learner) for learner in learners}
     counts = Counter(found.values())
     return {name: own if counts[own] == 1 else f"{own} ({name})" for name, own in found.items()}
+
+
+def methods_in(setup: Setup) -> dict[str, str]:
+    """Of every model of a run, for its tables and legends."""
+    return methods(setup.candidates.plain.values())

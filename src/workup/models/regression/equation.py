@@ -105,7 +105,7 @@ class Equation:
         """`Basis.knots`, on the scale of the terms."""
         basis = self.regression.basis
         centre, scale = self.encoder.centre[basis.curved], self.encoder.scale[basis.curved]
-        return np.asarray(basis.knots * scale[:, None] + centre[:, None])
+        return _snapped(basis.knots * scale[:, None] + centre[:, None], centre[:, None])
 
     @property
     def measured(self) -> Lines:
@@ -128,10 +128,11 @@ class Equation:
     @property
     def fillings(self) -> Lines:
         """What a missing term becomes in each of the encoder's passes."""
-        return {
-            f"x{term + 1}": held(weighted_sum(constant, _by_symbol(weights)), low, high)
-            for term, constant, weights, low, high in self.encoder.fillings()
-        }
+        lines = {}
+        for term, constant, weights, *limits in self.encoder.fillings():
+            low, high = _snapped(np.array(limits), self.encoder.centre[term])
+            lines[f"x{term + 1}"] = held(weighted_sum(constant, _by_symbol(weights)), low, high)
+        return lines
 
     @property
     def program(self) -> list[tuple[int, Lines]]:
@@ -183,6 +184,11 @@ class Equation:
 def weighted_sum(constant: float, weights: dict[str, float]) -> str:
     parts = (f"{'+' if b > 0 else '-'} {abs(b)}*{symbol}" for symbol, b in weights.items() if b)
     return " ".join([str(constant), *parts])
+
+
+def _snapped(values: Floats, centre: Floats) -> Floats:
+    """Undoing a standardisation leaves a 0 a rounding error away from it."""
+    return np.where(np.abs(values) < 1e-12 * np.abs(centre), 0.0, values)
 
 
 def _by_symbol(weights: dict[int, float]) -> dict[str, float]:

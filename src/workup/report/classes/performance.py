@@ -94,7 +94,7 @@ def calibration(scores: Scores, threshold: float | None, name: str = "") -> Cali
 def held_out(
     models: Mapping[str, Scores], threshold: float | None, titles: Mapping[str, str]
 ) -> list[Block]:
-    (name, scores), *_ = models.items()
+    scores, *_ = models.values()
     outcome = scores.cohort.schema.outcome
     size = len(outcome.labels)
     few = list(models.items())[: 3 if size == 2 else 2 if size <= 4 else 1]
@@ -107,7 +107,7 @@ def held_out(
             "the repeats.",
             partial(plots.confusion, {titles[n]: confusion(own) for n, own in few}, outcome.labels),
         ),
-        _measures("saved-model", f"Every measure of {name}.", scores),
+        _measures("saved-model", "Every measure of the saved model.", scores),
         *([] if outcome.event else [_each_class(scores)]),
     ]
 

@@ -6,12 +6,12 @@ from functools import cached_property
 from workup.core.words import capital, counted, listing, paragraph
 from workup.report.blocks import Figure
 from workup.report.card import subject
-from workup.report.kinds import wording
 from workup.report.manuscript import performance
 from workup.report.manuscript.development_results import DevelopmentResults
 from workup.report.manuscript.document import Blank, Passage
 from workup.report.manuscript.outline import Content, Draft
 from workup.report.manuscript.prose import GUIDELINE, InPrint, method, passage, see
+from workup.report.model_names import NULL_MODEL
 from workup.report.run import RunReport
 from workup.report.sections.methods import Methods
 
@@ -64,7 +64,7 @@ class DevelopmentPaper:
     def _abstract(self) -> dict[str, str]:
         evidence, outcome, results = self._evidence, self.outcome, self._results
         found, cohort = evidence.comparison, evidence.choice.cohort
-        count = len(found.entries)
+        count = len(found.entries.keys() - {NULL_MODEL})
         return {
             "Objective": f"To develop and validate a model to predict {subject(outcome)}.",
             "Design": (
@@ -170,7 +170,7 @@ class DevelopmentPaper:
         return (
             "When the model is applied with the accompanying software, a missing value is imputed "
             "from the other predictors with a warning, and a record with an implausible value is "
-            f"given no {wording(self.outcome).noun}."
+            "given no prediction."
         )
 
 

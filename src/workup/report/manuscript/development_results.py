@@ -119,10 +119,11 @@ class DevelopmentResults:
     def _development(self) -> Iterator[Passage]:
         evidence, found, size = self._evidence, self._found, self._evidence.size.summary
         met = "met" if evidence.size.enough else "fell short of"
+        simple = " for a model without splines or interactions" if evidence.on_uncounted else ""
         yield passage(
             see(
                 f"The sample of {size['patients']:,} patients {met} the required minimum of "
-                f"{size['needed']:,}.",
+                f"{size['needed']:,}{simple}.",
                 "sample-size",
             ),
             self.final_model,

@@ -24,8 +24,8 @@ from workup.report.manuscript.performance import name_of, quoted, stated, were
 from workup.report.manuscript.prose import GUIDELINE, InPrint, lowered, method, passage, see
 from workup.report.sections import preparation
 from workup.report.sections.cohort import LEFT_OUT
+from workup.report.sections.data_methods import left_out
 from workup.report.sections.groups import GroupsReport
-from workup.report.sections.methods import left_out
 from workup.report.validated import Validated
 from workup.studies.validation.result import Performance
 

@@ -9,6 +9,7 @@ from workup.core.labels import ColumnLabels
 from workup.core.schema import Schema
 from workup.core.words import capital, paragraph
 from workup.report.blocks import Figure, Table
+from workup.report.learners import SHORT_NAME
 from workup.report.manuscript.document import InSupplement, Passage, Span
 from workup.report.manuscript.references import cited
 
@@ -114,6 +115,7 @@ class InPrint:
 
     def table(self, table: Table, title: str, *notes: str) -> Table:
         shown = table.data.rename(columns=capital) if table.shown is None else table.shown
+        shown = shown.drop(columns=SHORT_NAME, errors="ignore")
         shown = shown.rename(columns=lambda head: self._sentence(str(head)) or head)
         bold = "Marked rows are in bold." if table.highlight and "arked" in table.caption else ""
         caption = paragraph(self(table.caption), bold, *notes)

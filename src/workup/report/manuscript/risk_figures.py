@@ -19,6 +19,7 @@ from workup.report.journal import (
     Judged,
     Risk,
     Setting,
+    allowances,
     caption,
     remarks,
 )
@@ -54,8 +55,9 @@ def risk_figures(
     every = [lines for setting in settings for lines in _lines(setting, parts)]
     if not every:
         return []
-    said = parts.terms, parts.subject(outcome), paragraph(parts.note(outcome), remarks(settings))
-    roc = _roc(every, *said, outcome.primary.title)
+    subject, note = parts.subject(outcome), paragraph(parts.note(outcome), remarks(settings))
+    said, quoting = (parts.terms, subject, note), paragraph(note, allowances(settings))
+    roc = _roc(every, parts.terms, subject, quoting, outcome.primary.title)
     return [roc] if only_ranks else [roc, _calibration(every, *said), *_decisions(every, *said)]
 
 

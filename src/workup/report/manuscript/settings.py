@@ -49,7 +49,7 @@ def of_run(report: "RunReport") -> Iterator[Setting]:
     titles = short_apart((each.title for each in evidence.baselines), 80)
     scores = dict(zip(titles, (each.numbers for each in evidence.baselines), strict=True))
     models += [_existing(title, own) for title, own in scores.items() if own.score.known.all()]
-    yield Setting("Internal validation", _internally(evidence.comparison), models)
+    yield _internal(evidence.comparison, models)
     for title, score in scores.items():
         if not score.score.known.all() and _held_out(score.model).fewest >= SMALLEST_GROUP:
             pair = [judged(models[0].name, score.model), _existing(title, score)]
@@ -95,16 +95,17 @@ def _weighted(prevalence: float | None) -> str:
     return f", weighted to a prevalence of {100 * prevalence:.3g}%" if prevalence else ""
 
 
-def _internally(found: Comparison) -> str:
+def _internal(found: Comparison, models: Sequence[Judged]) -> Setting:
     choice, count = found.choice, len(found.selection.candidates)
     whom = (
         f"{size(_held_out(found.saved))} at internal validation by "
         f"{scheme_in_words(choice.resampling.scheme)}{_weighted(choice.options.prevalence)}"
     )
-    if count > 1:
-        measure = choice.outcome.primary.title
-        whom += f"; the final model’s {measure} allows for its choice among {count} models"
-    return whom
+    allowance = (
+        f"At internal validation, the final model’s {choice.outcome.primary.title} allows for its "
+        f"choice among {count} models."
+    )
+    return Setting("Internal validation", whom, models, allowance=allowance if count > 1 else "")
 
 
 def _existing(title: str, found: Baseline) -> Judged:

@@ -50,7 +50,7 @@ TABLES = {
     "missing": "Missing values of each predictor",
     "columns-left-out": "Variables that were not candidate predictors",
     "sample-size": "Sample size required for each aim",
-    "settings": "Settings of the models, and the short names by which this supplement calls them",
+    "settings": "Settings of the models, with their names in the software",
     "models": "Main measures of performance of every model",
     "models-ranking": "Discrimination of every model",
     "models-calibration": "Calibration of every model",
@@ -108,6 +108,7 @@ NOTES = {
     "equation": "Every term is given in full precision in tables/equation.csv.",
     "missing": "A count is hidden where it would give away fewer than five patients.",
 }
+LEGENDS = dict.fromkeys(("models", "stress-{primary}"), "“Saved” marks the final model.")
 PLACES = {
     "performance": "at internal validation",
     "external": "at external validation",
@@ -172,7 +173,8 @@ class Supplement:
             note = NOTES.get(block.name, "")
             is_wanted = block.on_page and block.name not in self._shown
             return self._in_print.table(_unrepeated(block), title, note) if is_wanted else None
-        return replace(block, title=title, caption=self._in_print(block.caption))
+        caption = paragraph(self._in_print(block.caption), LEGENDS.get(name, ""))
+        return replace(block, title=title, caption=caption)
 
 
 def _unrepeated(table: Table) -> Table:

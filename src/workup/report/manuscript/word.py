@@ -39,7 +39,7 @@ LETTER, PADDING = Pt(4.7).twips, Pt(8).twips
 LONGEST_CELL, LONGEST_UNBROKEN = 60, 24
 TIGHTEST, ROOMIEST = 1.15, 1.6
 """How far a table is squeezed before its page is turned, and how far it is stretched."""
-SHORT_TABLE = 25
+SHORT_TABLE = 35
 """Up to so many rows are kept on one page."""
 _STYLES = {  # Points of size, before and after.
     "Title": (18, 0, 12),
@@ -79,6 +79,8 @@ class WordWriter:
         environment.filters["writable"] = writable
         self._table = environment.get_template("table.xml")
         self._is_wide, self._bookmarks = False, count()
+        self._headings: list[tuple[str, str]] = []
+        """Each with its style. They wait for what follows, which may turn the page."""
         about = self.file.core_properties
         about.author = about.comments = ""
         self._set_styles(spacing=1.15 if document.prefix else 1.5)
@@ -89,6 +91,8 @@ class WordWriter:
 
     def add(self, element: Element) -> None:
         match element:
+            case Passage((str(text),), "Heading 1"):
+                self._headings.append((text, "Heading 1"))
             case Passage(_, style):
                 paragraph = self.paragraph("", style)
                 for span, text in self._document.texts(element):
@@ -96,7 +100,7 @@ class WordWriter:
             case Text(text="") | Table(on_page=False):
                 pass
             case Heading(text):
-                self.paragraph(text, "Heading 2")
+                self._headings.append((text, "Heading 2"))
             case Text(text, tone):
                 self.paragraph(text, "Equation" if tone == "code" else "Body Text")
             case Points(items):
@@ -116,6 +120,11 @@ class WordWriter:
             self.file.add_section()
             self._is_wide = wide
             self._set_page()
+        while self._headings:
+            self._styled(*self._headings.pop(0))
+        return self._styled(text, style)
+
+    def _styled(self, text: str, style: str) -> Paragraph:
         paragraph = self.file.add_paragraph(writable(text))
         paragraph.paragraph_format.element.style = style.replace(" ", "")
         return paragraph

@@ -11,7 +11,7 @@ from workup.outcomes.classes.smoothing import smooth_curve
 from workup.outcomes.number.curves import by_prediction
 from workup.report.blocks import Figure
 from workup.report.cells import Number
-from workup.report.journal import JournalParts, Setting, caption, remarks
+from workup.report.journal import JournalParts, Setting, allowances, caption, remarks
 from workup.report.number import plots
 from workup.report.number.performance import amount
 from workup.report.plots.sheet import LegendEntry, Panel, sheet
@@ -49,6 +49,7 @@ def _calibration(settings: Sequence[Setting]) -> list[Figure]:
         "and points are the means of groups of equal size by predicted value, with 95% confidence "
         "intervals. Single patients are not shown.",
         remarks(settings),
+        allowances(settings),
         legend="R² and RMSE",
     )
     return [Figure("calibration", "Observed against predicted values", text, partial(sheet, each))]

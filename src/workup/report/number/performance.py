@@ -50,13 +50,11 @@ MEANINGS = {
 def held_out(
     models: Mapping[str, Scores], threshold: float | None, titles: Mapping[str, str]
 ) -> list[Block]:
-    (name, scores), *_ = models.items()
+    scores, *_ = models.values()
     title = "Can its predictions be taken at face value?"
     return [
         *_calibration("calibration", title, scores),
-        _measures(
-            "saved-model", f"Every measure of {name}, before allowing for the choice.", scores
-        ),
+        _measures("saved-model", "Every measure of the saved model.", scores),
     ]
 
 

@@ -33,7 +33,7 @@ class NumberWording:
     main_measures: tuple[str, ...] = ("rmse", "mae", "slope")
     other_measures: Mapping[str, tuple[str, tuple[str, ...]]] = {
         "intervals": (
-            "Of the 95% prediction intervals, and the mean error.",
+            "Of prediction intervals, and the mean error.",
             ("coverage", "width", "intercept"),
         ),
         "calibration": ("Of calibration, in the outcome's units.", ("ici",)),

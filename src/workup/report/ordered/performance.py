@@ -38,10 +38,9 @@ def held_out(
     models: Mapping[str, Scores], threshold: float | None, titles: Mapping[str, str]
 ) -> list[Block]:
     (name, scores), *_ = models.items()
-    caption = f"Every measure of {name}, before allowing for the choice."
     return [
         *_by_level("", titles[name], scores),
-        _measures("saved-model", caption, scores),
+        _measures("saved-model", "Every measure of the saved model.", scores),
     ]
 
 

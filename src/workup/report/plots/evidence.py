@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 def forest(groups: pd.DataFrame, outcome: Outcome, overall: float) -> "Figure":
     """A line for each `group`, in a panel for the primary measure, intercept and slope.
 
-    A `reading` of "too small to tell" gets a hollow mark, "pooled" a diamond, any other a square.
+    A `reading` of "too small to tell" gets a hollow mark, and "pooled" a diamond. A group gets a
+    square in the panels of the measures in which it is `worse`.
     """
     primary = outcome.primary.name
     further = outcome.having("intercept", "slope")[1:]
@@ -24,21 +25,24 @@ def forest(groups: pd.DataFrame, outcome: Outcome, overall: float) -> "Figure":
     figure, each = panels(len(shown), 3, height=0.9 + 0.24 * len(groups), sharey=True)
     places = np.arange(len(groups))
     reading = groups.reading if "reading" in groups else pd.Series("", groups.index)
-    plain, small, pooled = (reading == text for text in ("", "too small to tell", "pooled"))
-    kinds: Any = (
-        (plain, {"color": BLUE, "marker": "o"}, None),
-        (small, {"color": GREY, "marker": "o", "mfc": "white"}, "too small to tell"),
-        (~plain & ~small & ~pooled, {"color": ORANGE, "marker": "s"}, "fares worse"),
-        (pooled, {"color": BLUE, "marker": "D", "markersize": 6}, None),
-    )
+    small, pooled = (reading == text for text in ("too small to tell", "pooled"))
+    keys: dict[str, Any] = {}
     for axes, name in zip(each, shown, strict=True):
+        worse = np.array([name in own for own in groups.get("worse", [()] * len(groups))], bool)
+        kinds: Any = (
+            (~worse & ~small & ~pooled, {"color": BLUE, "marker": "o"}, None),
+            (small, {"color": GREY, "marker": "o", "mfc": "white"}, "too small to tell"),
+            (worse, {"color": ORANGE, "marker": "s"}, "fares worse in this measure"),
+            (pooled, {"color": BLUE, "marker": "D", "markersize": 6}, None),
+        )
         measure, prefix = outcome.measures[name], "" if name == primary else f"{name}_"
         ideal = overall if measure.ideal is None else measure.ideal
         axes.axvline(ideal, color=GREY, linewidth=0.8, linestyle="--")
         for rows, look, label in (kind for kind in kinds if kind[0].any()):
             some = groups[rows]
             axes.hlines(places[rows], some[f"{prefix}low"], some[f"{prefix}high"], look["color"])
-            axes.plot(some[name], places[rows], ls="", label=None if prefix else label, **look)
+            (marks,) = axes.plot(some[name], places[rows], ls="", **look)
+            keys |= {label: marks} if label else {}
         axes.set_title(measure.title)
         axes.locator_params(axis="x", nbins=5)
         axes.tick_params(axis="y", length=0)
@@ -55,6 +59,6 @@ def forest(groups: pd.DataFrame, outcome: Outcome, overall: float) -> "Figure":
         )
     each[0].set_yticks(places, short_apart(groups.group, 34))
     each[0].set_ylim(len(groups) - 0.4, -0.6)
-    if not (plain | pooled).all():
-        figure.legend(loc="outside lower center", ncols=2)
+    if keys:
+        figure.legend(keys.values(), keys, loc="outside lower center", ncols=2)
     return figure

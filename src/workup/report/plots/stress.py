@@ -38,7 +38,7 @@ def curves(points: pd.DataFrame, measure: Measure, tolerance: float | None) -> "
     The panels of a row share one axes, and the layout is fixed: that draws several times as fast.
     """
     tests, models = points.series.nunique(), list(points.model.unique())
-    rows, key = -(-tests // _ACROSS), _KEY_ROW * -(-len(models) // 6) + 0.5
+    rows, key = -(-tests // _ACROSS), _KEY_ROW * -(-len(models) // 3) + 0.5
     height = _ROW * rows + key
     figure, axes = panels(rows, height=height / rows)
     figure.set_layout_engine(None)
@@ -53,9 +53,9 @@ def curves(points: pd.DataFrame, measure: Measure, tolerance: float | None) -> "
         _frame(ax, own.loc[own.model == models[0], labels], measure, tolerance)
         ax.set_xlim(0, min(tests, _ACROSS))
     figure.supylabel(measure.title, x=0.005, fontsize="medium")
-    names = short_apart(models, 16)
+    names = short_apart(models, 32)
     names[0] += " (saved)"
-    figure.legend(axes[0].lines[: len(models)], names, loc="upper center", ncols=6, borderpad=0)
+    figure.legend(axes[0].lines[: len(models)], names, loc="upper center", ncols=3, borderpad=0)
     return figure
 
 

@@ -188,11 +188,6 @@ def render(figure: "Figure", form: str = "svg", dpi: int = DPI) -> bytes:
     return bytes(stream.getvalue().encode() if form == "svg" else stream.getvalue())
 
 
-def as_svg(draw: Callable[[], "Figure"]) -> bytes:
-    """Quicker than `render`, for a figure that nobody will go on to change."""
-    return render(laid_out(draw))
-
-
 def laid_out(draw: Callable[[], "Figure"]) -> "Figure":
     """Once, for every form in which it is then rendered."""
     from workup.report.plots.canvas import fix_layout

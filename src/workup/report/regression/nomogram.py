@@ -149,7 +149,7 @@ class NomogramReport:
             axes.ruler("Total points", totals[0], totals[-1]),
         ]
         if len(self._nomograms) > 1:
-            title = f"score{score + 1}, for {self._subjects[score]}"
+            title = f"Score {score + 1} ({self._subjects[score]})"
             rows.append(axes.of_result(title, nomogram.scores(totals), is_risk=False))
         else:
             predicted, is_risk = self._predicted(totals), schema.outcome.predicts_risks
@@ -211,7 +211,7 @@ class NomogramReport:
         if nomogram.scales:
             title = f"Nomogram for {subject}"
             return Figure(f"nomogram-{k + 1}", title, self._caption, self._drawing(k))
-        always = f"its total is always 0, and score{k + 1} is {figure(nomogram.intercept)}"
+        always = f"its total is always 0, and score {k + 1} is {figure(nomogram.intercept)}"
         return Text(f"No predictor moves the score for {subject}: {always}.")
 
     @cached_property

@@ -101,7 +101,7 @@ class RegressionReport:
         return paragraph(
             lead,
             f"It is not the saved model, and has figures of its own: {measure} {card.headline}, "
-            f"against {self.saved.card.headline.value:.2f} for {self.saved.name}.",
+            f"against {self.saved.card.headline.value:.2f} for the saved one.",
             "" if card.signal else "It showed no signal.",
         )
 

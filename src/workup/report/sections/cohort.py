@@ -93,6 +93,7 @@ class CohortReport(Part[Description]):
         if excluded := self.set_aside:
             columns = pd.DataFrame(excluded.items(), columns=["column", "reason"])
             shown = columns.assign(column=columns.column.map(self.labels.with_name))
+            shown = shown.rename(columns=str.capitalize)
             yield Table("columns-left-out", "Columns that are not predictors.", columns, shown)
 
 

@@ -13,7 +13,7 @@ from workup.core.words import listing
 from workup.report.blocks import Block, Figure, Folded, Part, Section, Table, Text
 from workup.report.cells import Number, numbers
 from workup.report.kinds import wording
-from workup.report.learners import in_words, methods, title
+from workup.report.learners import SHORT_NAME, in_words, methods, methods_in, title
 from workup.report.plots import comparison as plots
 from workup.studies.comparison.result import Comparison
 
@@ -34,8 +34,8 @@ class ComparisonReport(Part[Comparison]):
 
     def _figure(self) -> Callable[[], "Drawing"]:
         found = self.numbers
-        frame, titles = self.frame(), methods(entry.learner for entry in found.entries.values())
-        frame["model"] = frame.model.map(titles)
+        frame = self.frame()
+        frame["model"] = frame.model.map(methods_in(found.choice))
         return partial(plots.models, frame, found.choice.outcome.primary, found.headline.interval)
 
     @property
@@ -93,14 +93,15 @@ class ComparisonReport(Part[Comparison]):
         others = (
             _measures(found, frame, f"models-{n}", *own) for n, own in words.other_measures.items()
         )
-        note = Text("These describe a model. None of them was used to choose one.", "note")
+        note = Text("None of the next measures was used to choose a model.", "note")
         blocks: list[Block] = [
             Figure(
                 "models",
                 "The models side by side",
-                "Lines are 95% intervals. The saved model’s, and the band, is the headline, which "
-                "allows for having chosen among the models and so is wider. Differences are from "
-                "before that choice. Every model met the same patients, so a difference is surer "
+                "Lines are 95% intervals. The saved model’s, and the band, is the headline. It is "
+                "wider, as it comes from the patients left out of each bootstrap sample, to allow "
+                "for having chosen among the models. Differences are from before that choice. "
+                "Every model met the same patients, so a difference is surer "
                 "than the overlap on the left suggests. Its interval is widened for the number of "
                 "models (Bonferroni), and a model counts as worse only if that excludes 0.",
                 self._figure(),
@@ -124,9 +125,10 @@ def _measures(
     outcome, is_main = found.choice.outcome, name == "models"
     entries = [entry for entry in found.entries.values() if is_main or not entry.failure]
     measures = [measure for measure in measures if measure in found.chosen.scores.all()]
-    shown = pd.DataFrame({"Model": [entry.name for entry in entries]})
+    named = methods_in(found.choice)
+    shown = pd.DataFrame({"Model": [named[e.name] + (e.failure and ": failed") for e in entries]})
     if is_main:
-        shown["Method"] = [title(e.learner) + (": failed" if e.failure else "") for e in entries]
+        shown[SHORT_NAME] = [entry.name for entry in entries]
     for measure in measures:
         spec = wording(outcome).decimals.get(measure, ".2f")
         shown[outcome.measures[measure].title] = [

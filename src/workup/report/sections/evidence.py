@@ -10,10 +10,10 @@ import pandas as pd
 from workup import __version__
 from workup.core.estimate import as_rows
 from workup.core.findings import Finding
-from workup.core.words import paragraph
+from workup.core.words import counted, listing, paragraph
 from workup.engine.keys import software
 from workup.predictor.card import PerformanceDrop
-from workup.report.blocks import Section
+from workup.report.blocks import Section, Text
 from workup.report.kinds import wording
 from workup.report.labels import labels_of
 from workup.report.plots import evidence as plots
@@ -102,6 +102,17 @@ class Evidence:
         found = self.comparison
         return wording(self.choice.outcome).sample_size(found.chosen.scores, found.headline)
 
+    @property
+    def on_uncounted(self) -> str:
+        """The regression's terms that the sample size takes no account of."""
+        basis = self.printed.equation.regression.basis
+        terms = {"spline term": len(basis.curved), "interaction term": len(basis.pairs)}
+        which = listing(counted(count, kind) for kind, count in terms.items() if count)
+        return which and (
+            f"The count of parameters leaves out the regression’s {which}, with which more "
+            "patients may be needed."
+        )
+
     def findings(self) -> Iterator[Finding]:
         for each in self.elsewhere.values():
             yield each.result
@@ -148,7 +159,8 @@ class Evidence:
             found.append(subgroups_section(self.subgroups, self.comparison.headline.value))
         if self.baselines:
             found.append(baselines_section(self.baselines))
-        blocks = [*self.size.blocks, *self.stability.blocks]
+        uncounted = [Text(self.on_uncounted, "note")] if self.on_uncounted else []
+        blocks = [*self.size.blocks, *uncounted, *self.stability.blocks]
         return [
             *found,
             Section(

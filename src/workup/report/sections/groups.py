@@ -36,6 +36,16 @@ class GroupsReport(Part[Groups]):
         return self.numbers.frame().assign(reading=readings)
 
     @property
+    def drawn(self) -> pd.DataFrame:
+        """With the measures in which each group is `worse`."""
+        found = self.numbers
+        primary, worse = found.cohort.schema.outcome.primary.name, []
+        for own in map(found.shortfalls.get, range(len(found.grouping.labels))):
+            faults = {primary: own.others is not None, "intercept": own.offsets} if own else {}
+            worse.append([name for name, is_fault in faults.items() if is_fault])
+        return self.frame().assign(worse=worse)
+
+    @property
     def title(self) -> str:
         """Of the column that makes the groups. Bands of a predictor need its unit."""
         column, schema = self.numbers.grouping.column, self.numbers.cohort.schema
@@ -135,13 +145,13 @@ class SitesReport(Part[Sites]):
     @property
     def section(self) -> Section:
         found, outcome = self.numbers, self.numbers.cohort.schema.outcome
-        lines = frame = self.groups.frame()
+        lines, frame = self.groups.drawn, self.groups.frame()
         blocks: list[Block] = [Text(self.groups.verdict)]
         name = outcome.primary.title
         if pooled := found.pooled:
             row = {outcome.primary.name: pooled.value, "low": pooled.low, "high": pooled.high}
-            last = pd.DataFrame([{"group": "Pooled", **row, "reading": "pooled"}])
-            lines = pd.concat([frame, last], ignore_index=True)
+            last = pd.DataFrame([{"group": "Pooled", **row, "reading": "pooled", "worse": []}])
+            lines = pd.concat([lines, last], ignore_index=True)
             spread = (
                 f"Of the spread in {name} between sites, {pooled.i2:.0%} is beyond chance (I²)."
             )
@@ -175,7 +185,8 @@ def subgroups_frame(reports: Sequence[GroupsReport]) -> pd.DataFrame:
 def subgroups_section(reports: Sequence[GroupsReport], overall: float) -> Section:
     frame, outcome = subgroups_frame(reports), reports[0].numbers.cohort.schema.outcome
     titles = frame.column.map({each.numbers.grouping.column: each.title for each in reports})
-    lines, name = frame.assign(group=titles + ": " + frame.group), outcome.primary.title
+    lines = pd.concat([each.drawn for each in reports], ignore_index=True)
+    lines, name = lines.assign(group=titles + ": " + frame.group), outcome.primary.title
     drawing = Figure(
         "subgroups",
         "The model within each group",
@@ -221,13 +232,18 @@ def _tables(name: str, data: pd.DataFrame, labels: pd.Series, like: Groups) -> l
             cells[outcome.measures[each].title] = ["" if pd.isna(n.value) else n for n in found]
         return pd.DataFrame(head | cells)
 
-    caption = "Marked groups fare worse. † Too small to tell: " + (
+    too_small = "† Too small to tell: " + (
         f"fewer than {TO_TELL} patients are known to have some outcome. With fewer than five there "
         "are no figures."
         if like.event is not None
         else f"fewer than {TO_TELL} patients lie on one side of every cut between the levels."
         if outcome.decides
         else f"fewer than {2 * TO_TELL} patients."
+    )
+    caption = paragraph(
+        "Brackets hold 95% intervals.",
+        "Marked groups fare worse." if marked else "",
+        too_small if small.any() else "",
     )
     if outcome.event:
         caption += f" Events are {outcome.event.subject}."

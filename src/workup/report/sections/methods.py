@@ -1,14 +1,11 @@
 """A methods section, written from what ran. An empty string is something that did not."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
 import pandas as pd
 
 from workup import __version__
-from workup.core.options import Options
 from workup.core.protocols import Learner
 from workup.core.words import counted, listing, paragraph
 from workup.models.calibration import Calibrated
@@ -18,13 +15,13 @@ from workup.models.vote import Vote
 from workup.models.wrappers import Wrapper
 from workup.report.card import scheme_in_words
 from workup.report.kinds import wording
-from workup.report.model_names import ModelNames
-from workup.report.outcome_words import Occurrence, OutcomeWords
+from workup.report.model_names import NULL_MODEL, ModelNames
+from workup.report.outcome_words import OutcomeWords
 from workup.report.regression.methods import specified
 from workup.report.regression.section import RegressionReport
-from workup.report.sections import preparation
-from workup.report.sections.evidence import Evidence
+from workup.report.sections.data_methods import DataMethods, left_out
 from workup.report.sections.settings import members, settings_of, settings_table
+from workup.studies.calibration import is_prespecified
 from workup.studies.candidates import is_regression, keeps_rows
 from workup.studies.regression.effects import IMPUTATIONS
 from workup.synthesis.catalogue import name_of
@@ -34,7 +31,6 @@ FURTHER = {
     "synthetic": "Synthetic data were made from training data only, and judged on real patients.",
     "explain": "Predictions were explained by Shapley values and permutation importance.",
 }
-MOST_NAMED = 30
 AUGMENTING = {
     "copula": "synthetic patients from a Gaussian copula",
     "copula-parametric": "synthetic patients from a parametric Gaussian copula",
@@ -50,13 +46,8 @@ AUGMENTING = {
 
 
 @dataclass(frozen=True, eq=False)
-class Methods:
-    evidence: Evidence
+class Methods(DataMethods):
     regression: RegressionReport | None = None
-
-    @property
-    def options(self) -> Options:
-        return self.evidence.choice.options
 
     @property
     def measure(self) -> str:
@@ -93,95 +84,29 @@ class Methods:
         return [" ".join(filter(None, sentences)) for sentences in parts]
 
     @property
-    def eligibility(self) -> str:
-        return preparation.on_eligibility(self.evidence.choice.dataset.profile)
-
-    @property
-    def checks(self) -> str:
-        return (
-            "The data were checked for identifiers, repeated patients, codes for missing values, "
-            "implausible values and variables that reveal the outcome (target leakage)."
-        )
-
-    @property
-    def patients(self) -> str:
-        dataset, flow = self.evidence.choice.dataset, self.evidence.cohort.flow
-        cohort = dataset.cohort
-        lost = {s.detail: s.rows for s in flow[flow.stage == "left out"].itertuples()}
-        text = left_out(f"{dataset.flow['read']:,} rows", lost)
-        text += f"We analysed {counted(cohort.patients, 'patient')}"
-        return f"{text} ({len(cohort):,} rows)." if cohort.patients < len(cohort) else f"{text}."
-
-    @property
-    def definition(self) -> str:
-        outcome = self.evidence.choice.outcome
-        return wording(outcome).definition(outcome, self.options)
-
-    @cached_property
-    def occurrence(self) -> Occurrence:
-        scores = self.evidence.comparison.chosen.scores
-        return wording(self.evidence.choice.outcome).occurrence(scores)
-
-    @property
-    def outcome(self) -> str:
-        return paragraph(self.definition, self.occurrence.text)
-
-    @property
-    def rows(self) -> str:
-        return preparation.on_rows(self.evidence.choice.dataset, self.evidence.labels)
-
-    @property
-    def cells(self) -> str:
-        return preparation.on_cells(self.evidence.choice.dataset, self.evidence.labels)
-
-    @property
-    def candidates(self) -> str:
-        dataset, labels = self.evidence.choice.dataset, self.evidence.labels
-        names = dataset.cohort.schema.names
-        which = labels.listing(names, MOST_NAMED)
-        text = f"We considered {counted(len(names), 'candidate predictor')}: {which}."
-        aside = listing(
-            (f"{labels[name]} ({why})" for name, why in self.evidence.cohort.set_aside.items()),
-            MOST_NAMED,
-        )
-        return paragraph(text, aside and f"Before any split, we set aside {aside}.")
-
-    @property
-    def size(self) -> str:
-        return self.evidence.size.methods
-
-    @property
-    def gaps(self) -> str:
-        dataset = self.evidence.choice.dataset
-        if not (share := np.isnan(dataset.cohort.x).mean()):
-            return "No predictor value was missing."
-        text = preparation.on_codes(dataset, self.evidence.labels)
-        rare = [c for f in dataset.findings if f.code == "rare-categories" for c in f.columns]
-        if rare := [name for name in rare if name in dataset.cohort.schema.names]:
-            where = self.evidence.labels.listing(rare)
-            few = f"In {where}, categories of under five patients were read as missing."
-            text = paragraph(text, few)
-        marked = self.evidence.labels.listing(
-            c for f in dataset.findings if f.code == "gap-indicators" for c in f.columns
-        )
-        return paragraph(
-            text,
-            f"{'Under 0.1%' if share < 0.001 else f'In all, {share:.1%}'} of the predictor values "
-            "were missing. They were imputed from the other predictors by chained equations, "
-            "learned from the training data without the outcome. Regressions took the conditional "
-            "mean, recentred to preserve the mean prediction; other models used predictive mean "
-            "matching, and averaged their predictions over eight draws. Indicators of missing "
-            f"values were {f'added for {marked}' if marked else 'not used'}.",
-        )
-
-    @property
     def encoding(self) -> str:
         own = listing(name for name, r in self._learners.items() if isinstance(r, OnRawColumns))
-        return (
-            "Categorical predictors were coded as indicators, or as ranks if ordered. Numerical "
-            "ones were winsorised, log-transformed where positive and skewed, and standardised, "
-            "all as learned from the training data."
-        ) + (own and f" Our own pipelines ({own}) prepared their predictors themselves.")
+        single = [r for n, r in self._learners.items() if n != NULL_MODEL and not members(r)]
+        exempt = [is_prespecified(learner) for learner in single]
+        prepared = (
+            "Numerical ones were winsorised, log-transformed where positive and skewed, and "
+            "standardised, all as learned from the training data"
+            f"{', except in the prespecified regression' if any(exempt) else ''}."
+        )
+        return paragraph(
+            "Categorical predictors were coded as indicators, or as ranks if ordered.",
+            "" if exempt and all(exempt) else prepared,
+            self._splines,
+            own and f"Our own pipelines ({own}) prepared their predictors themselves.",
+        )
+
+    @property
+    def _splines(self) -> str:
+        fitted = (*self._learners.values(), self.evidence.printed.choice.plain)
+        if not (knots := max(settings_of(learner).get("knots", 0) for learner in fitted)):
+            return ""
+        most = "" if self.options.tunes else f"up to {knots} "
+        return f"Splines were restricted cubic, with {most}knots at quantiles of the training data."
 
     @property
     def screening(self) -> str:
@@ -192,8 +117,7 @@ class Methods:
         entries = self.evidence.comparison.entries
         names = "; ".join(map(self.names.described, sorted(entries, key=[*self._learners].index)))
         text = f"We compared {len(entries)} models: " if len(entries) > 1 else "We fitted "
-        text += f"{names}."
-        text = paragraph(text, self.words.fitting)
+        text = paragraph(f"{text}{names}.", self.words.fitting, self._changed)
         if failed := [name for name, entry in entries.items() if entry.failure]:
             text += f" We could not fit {self.names.listing(failed)} in every fold."
         if tuned := self._wrapped_in(Tuned):
@@ -211,6 +135,12 @@ class Methods:
             and f"In {learned}, the penalty was learned from those data (a ridge by marginal "
             "likelihood, a lasso by corrected AIC).",
         )
+
+    @property
+    def _changed(self) -> str:
+        if not self.options.set:
+            return ""
+        return "Where we changed a default, the table of settings gives the value that was used."
 
     @property
     def imbalance(self) -> str:
@@ -274,7 +204,12 @@ class Methods:
     @property
     def measures(self) -> str:
         outcome = self.evidence.choice.outcome
-        return wording(outcome).methods(outcome, self.evidence.comparison.scorer.draws)
+        return paragraph(
+            wording(outcome).methods(outcome, self.evidence.comparison.scorer.draws),
+            f"For the {self.measure} of the final model and of the regression, the interval came "
+            "from the patients left out of each sample, and so is wider than in the comparison "
+            "of models.",
+        )
 
     @property
     def output(self) -> str:
@@ -336,7 +271,7 @@ class Methods:
         found = self.evidence.stability.numbers
         refits = found.instability and found.instability.refits
         return paragraph(
-            "A learning curve was drawn by halving the training patients."
+            "A learning curve came from refits to successively halved sets of training patients."
             if found.learning
             else "",
             f"Instability was measured by {refits} bootstrap refits." if refits else "",
@@ -387,7 +322,7 @@ class Methods:
         columns = self.evidence.labels.listing(
             groups.grouping.column for groups in self.evidence.validations.subgroups
         )
-        return columns and f"Discrimination and calibration were also assessed by {columns}."
+        return columns and f"The {self.measure} and calibration were also assessed by {columns}."
 
     @property
     def baseline(self) -> str:
@@ -419,8 +354,3 @@ class Methods:
                     inner = inner.learner
                 found[inner.name] = isinstance(inner, kind)
         return [name for name, is_wrapped in found.items() if is_wrapped]
-
-
-def left_out(of: str, rows: Mapping[str, int]) -> str:
-    causes = listing(f"{count:,} ({why})" for why, count in rows.items())
-    return causes and f"Of {of}, {causes} were left out. "

@@ -41,6 +41,8 @@ def _listed(settings: dict[str, Any]) -> str:
     """A user's own object could hold anything, so only its type is named."""
 
     def shown(value: Any) -> str:
+        if isinstance(value, tuple | list) and not value:
+            return "none"
         plain = isinstance(value, str | int | float | tuple | list)
         return "automatic" if value is None else str(value) if plain else type(value).__name__
 

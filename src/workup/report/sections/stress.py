@@ -11,6 +11,7 @@ from workup.core.words import capital, paragraph
 from workup.report.blocks import Block, Figure, Folded, Heading, Part, Points, Section, Table, Text
 from workup.report.cells import intervals, numbers
 from workup.report.labels import titled
+from workup.report.learners import methods_in
 from workup.report.plots import stress as plots
 from workup.report.sections.stress_verdict import CHANGE, StressVerdict
 from workup.studies.stress.result import Stress
@@ -68,7 +69,8 @@ class StressReport(Part[Stress]):
         if measure not in known:
             raise OptionError(f"There is no measure {measure!r}.", nearest(measure, known))
         tolerance = choice.options.tolerance if known[measure] is choice.outcome.primary else None
-        return partial(plots.curves, curves, known[measure], tolerance)
+        named = curves.assign(model=curves.model.map(methods_in(choice)))
+        return partial(plots.curves, named, known[measure], tolerance)
 
     @property
     def words(self) -> StressVerdict:
@@ -148,7 +150,7 @@ def _tolerances(report: StressReport) -> Iterator[Block]:
         yield Text(words.overall)
     yield Table(
         "stress-tolerances",
-        f"What the saved model ({chosen}) can take. A claim needs the whole 95% interval of "
+        "What the saved model can take. A claim needs the whole 95% interval of "
         f"the change in {words.measure} on one side of −{loss:g}.",
         table.drop(columns=_AMOUNTS),
         pd.DataFrame({"Damage": own.damage, "The saved model": own.statement.map(capital) + "."}),
@@ -201,7 +203,7 @@ def _curves(report: StressReport) -> Iterator[Block]:
         yield Heading("Which model holds up best")
         yield from map(Text, words.ranking())
         shown = {
-            "Model": ranking.model,
+            "Model": ranking.model.map(methods_in(words.choice)),
             f"Clean {name}": numbers(ranking.clean, ".3f"),
             f"Mean {name} under damage": numbers(ranking[outcome.primary.name], ".3f"),
             "Mean change": intervals(ranking, "change", spec=CHANGE),

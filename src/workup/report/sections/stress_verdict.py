@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from workup.core.words import counted, figure, interval, listing, paragraph
+from workup.report.model_names import ModelNames
 from workup.studies.setup import Choice
 from workup.studies.stress.result import Stress
 from workup.studies.stress.tolerance import Tolerance
@@ -155,11 +156,13 @@ class StressVerdict:
         ranked, primary = self.found.ranking.dropna(subset="change"), self.choice.outcome.primary
         if len(ranked) > 1:
             best, top = ranked.iloc[0], ranked.nlargest(1, primary.name).iloc[0]
-            ties = f"; {listing(self.found.ties)} cannot be told from it" if self.found.ties else ""
+            names = ModelNames(self.choice.candidates.plain)
+            ties = names.listing(self.found.ties)
             yield (
-                f"Over all damage, {best.model} lost least: its {primary.title} changed by "
-                f"{interval(best.change, best.low, best.high, CHANGE)} on average{ties}. The "
-                f"highest mean {primary.title} under damage was {top.model}’s, "
+                f"Over all damage, {names[best.model]} lost least: its {primary.title} changed by "
+                f"{interval(best.change, best.low, best.high, CHANGE)} on average"
+                f"{ties and f'; {ties} cannot be told from it'}. The highest mean {primary.title} "
+                f"under damage was that of {names[top.model]}, "
                 f"{figure(top[primary.name], '.3f')}."
             )
 

@@ -10,6 +10,8 @@ from workup.core.words import counted, figure, listing, paragraph
 from workup.report.blocks import Block, Figure, Folded, Heading, Points, Section, Table, Text
 from workup.report.cells import Spec, intervals, numbers
 from workup.report.kinds import wording
+from workup.report.learners import methods_in
+from workup.report.model_names import ModelNames
 from workup.report.plots import synthetic as plots
 from workup.report.sections.resemblance import fidelity, privacy
 from workup.report.sections.synthetic_verdict import SyntheticVerdict, notes
@@ -74,7 +76,7 @@ def _changes(result: SyntheticReport) -> Iterator[Block]:
     yield Text(" ".join(text for text in result.sentences() if text not in result.lead))
     yield Figure(
         "synthetic-changes",
-        f"Change from training on real rows alone, for {result.model}",
+        "The saved model’s change from training on real rows alone",
         _caption(result),
         partial(plots.changes, result.of_chosen, result.outcome),
     )
@@ -120,10 +122,11 @@ def _models(result: SyntheticReport) -> Iterator[Block]:
     rows, sensitive, name = result.scored, result.sensitive, result.outcome.primary.title
     if rows.model.nunique() > 1:
         yield Heading("Which models are sensitive")
+        names = ModelNames(result.numbers.choice.candidates.plain)
         sentences = [
             f"The {name} {moves} for "
             + listing(
-                f"{row.model} ({figure(row.change, '+.3f')} with {row.training!r})"
+                f"{names[row.model]} ({figure(row.change, '+.3f')} with {row.training!r})"
                 for row in sensitive[sensitive.verdict == verdict]
                 .drop_duplicates("model")
                 .itertuples()
@@ -143,9 +146,8 @@ def _models(result: SyntheticReport) -> Iterator[Block]:
             partial(plots.by_model, rows[rows.generator != "threshold"], sensitive),
         )
     rows = result.frame()
-    shown = pd.DataFrame(
-        {"Model": rows.model, "Trained on": rows.training, "Verdict": rows.verdict}
-    )
+    models = rows.model.map(methods_in(result.numbers.choice))
+    shown = pd.DataFrame({"Model": models, "Trained on": rows.training, "Verdict": rows.verdict})
     shown[name] = intervals(rows, "change", spec="+.3f")
     error = result.outcome.squared_error
     spec = wording(result.outcome).decimals.get(error.name, ".3f")
@@ -154,8 +156,9 @@ def _models(result: SyntheticReport) -> Iterator[Block]:
         shown[measure.title()] = numbers(rows[f"{measure}_change"], "+.2f")
     caption = (
         f"Changes from training on real rows alone. The verdict rests on the {name} and on the "
-        f"accuracy of the {result.predictions}. The file has a 95% interval and a verdict for each "
-        "measure."
+        f"accuracy of the {result.predictions}. It allows for the number of comparisons, so it "
+        "needs more than a 95% interval that misses zero. The file has an interval and a verdict "
+        "for each measure."
     )
     yield Folded("Every model and training set", [Table("synthetic", caption, rows, shown)])
 

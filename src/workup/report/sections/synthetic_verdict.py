@@ -142,7 +142,7 @@ class SyntheticVerdict(Part[Synthetic]):
     def sentences(self) -> Iterator[str]:
         own, best = self._generated, self.numbers.best
         added, only = own[own.use == "added"], own[own.use == "only"]
-        model, name = f"the chosen model ({self.model})", self.outcome.primary.title
+        model, name = "the chosen model", self.outcome.primary.title
         if own.empty:
             yield f"No synthetic training set was scored for {model}."
         elif best is not None:

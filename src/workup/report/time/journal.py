@@ -13,7 +13,7 @@ from workup.outcomes.time import curves
 from workup.outcomes.time.horizon import as_classes
 from workup.report.blocks import Figure
 from workup.report.classes.journal import TERMS
-from workup.report.journal import JournalParts, Judged, Risk, Setting, caption
+from workup.report.journal import JournalParts, Judged, Risk, Setting, allowances, caption
 from workup.report.plots.sheet import SMALL, LegendEntry, Panel, sheet
 from workup.report.time import plots
 from workup.report.time.performance import estimator, first_horizon, outcome_of, time_axis
@@ -68,6 +68,7 @@ def _risk_groups(settings: Sequence[Setting]) -> list[Figure]:
         "are the mean predicted risk of each group. Vertical lines mark "
         f"{listing(map(outcome.followup.span, outcome.horizons))}. A dot replaces a number at risk "
         "that would single out fewer than five patients.",
+        allowances(own),
         legend=outcome.primary.title,
     )
     title = f"Observed and predicted {what} over time"

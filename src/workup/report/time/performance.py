@@ -78,8 +78,9 @@ def on_follow_up(scores: Scores) -> str:
 def held_out(
     models: Mapping[str, Scores], threshold: float | None, titles: Mapping[str, str]
 ) -> list[Block]:
-    (name, scores), *_ = models.items()
-    return [*_curves("", models, threshold, titles), _measures("saved-model", f"of {name}", scores)]
+    scores, *_ = models.values()
+    table = _measures("saved-model", "of the saved model", scores)
+    return [*_curves("", models, threshold, titles), table]
 
 
 def validation(name: str, whom: str, scores: Scores, threshold: float | None) -> list[Block]:

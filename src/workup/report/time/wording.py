@@ -113,7 +113,7 @@ class TimeWording(ClassWording):
                 "known."
             ),
             fitting=(
-                f"Unless set otherwise, effects were learned from the first {cut} of follow-up, "
+                f"Effects were learned from the first {cut} of follow-up, "
                 f"and Breslow’s baseline hazard from all of it.{own.competing and causes}"
             ),
             judging=_weighting(own),
@@ -140,7 +140,7 @@ class TimeWording(ClassWording):
             f"In all, {counted(events, 'patient')} had the event.",
             "" if is_whole else "The next figures are of the held-out patients.",
             on_follow_up(scores),
-            "Those counts are of patients with any such row, and the risk is that of a row."
+            "Counts are of patients, and the risk is per row of data."
             if cohort.patients < len(cohort)
             else "",
         )
