@@ -34,7 +34,7 @@ def test_every_figure_of_the_saved_model_is_the_headline():
         [card.value, card.low, card.high],
     ):
         assert figures == pytest.approx(headline)
-    shown = tables["models"].shown.set_index("Model").AUC[name]
+    shown = tables["models"].shown.set_index("Short name").AUC[name]
     assert str(shown) == "{:.3f} ({:.3f} to {:.3f})".format(*headline)
     clean = result.stress.frame().query("model == @name and level == 0").auc
     assert np.allclose(clean, headline[0])

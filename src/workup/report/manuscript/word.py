@@ -37,7 +37,7 @@ TALLEST_FIGURE = Mm(200)
 LETTER, PADDING = Pt(4.7).twips, Pt(8).twips
 """The usual width of one in a table, and the space around a cell's text."""
 LONGEST_CELL, LONGEST_UNBROKEN = 60, 24
-TIGHTEST, ROOMIEST = 1.15, 1.6
+TIGHTEST, ROOMIEST = 1.05, 1.6
 """How far a table is squeezed before its page is turned, and how far it is stretched."""
 SHORT_TABLE = 35
 """Up to so many rows are kept on one page."""

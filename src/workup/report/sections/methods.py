@@ -207,8 +207,7 @@ class Methods(DataMethods):
         return paragraph(
             wording(outcome).methods(outcome, self.evidence.comparison.scorer.draws),
             f"For the {self.measure} of the final model and of the regression, the interval came "
-            "from the patients left out of each sample, and so is wider than in the comparison "
-            "of models.",
+            "from the patients left out of each sample, which widens it.",
         )
 
     @property
