@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from matplotlib import rc_context
 
-from workup.report.plots.style import DPI, as_svg, panels, render, styled
+from workup.report.plots.style import DPI, laid_out, panels, render, styled
 
 
 @styled
@@ -26,6 +26,10 @@ def saved(stream):
     figure = drawn()
     figure.savefig(stream, format="svg", dpi=DPI, metadata={"Date": None, "Creator": None})
     return figure
+
+
+def as_svg(draw):
+    return render(laid_out(draw))
 
 
 def without_ids(svg):

@@ -11,7 +11,7 @@ import workup
 from tests.outcomes.time.followed import ends
 from workup.explain.background import summarise
 from workup.report.blocks import Figure, Folded, Points, Table
-from workup.report.plots.style import as_svg
+from workup.report.plots.style import laid_out, render
 from workup.studies.explanations.examples import believable
 
 KINDS = ["time", "competing", "number", "ordered"]
@@ -50,7 +50,7 @@ def said(blocks, drawn=False):
         elif isinstance(block, Figure):
             yield from (block.title, block.caption)
             if drawn:
-                yield from re.findall(r">([^<]+)</text>", as_svg(block.draw).decode())
+                yield from re.findall(r">([^<]+)</text>", render(laid_out(block.draw)).decode())
         elif isinstance(block, Table):
             yield from (block.caption, *block.data.columns.map(str))
             yield "" if block.shown is None else block.shown.to_csv()

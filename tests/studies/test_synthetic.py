@@ -88,7 +88,7 @@ def test_rebalancing_inflates_risks_and_does_what_moving_the_threshold_does(know
     decisions = ["sensitivity_change", "specificity_change"]
     weighted = rows.loc["class weights", decisions].tolist()
     assert weighted == pytest.approx(moved[decisions].tolist(), abs=0.06)
-    assert result.verdict.startswith("Synthetic data was not shown to help the chosen model (vote)")
+    assert result.verdict.startswith("Synthetic data was not shown to help the chosen model")
 
 
 def test_the_lead_is_two_plain_sentences(known, result):
@@ -127,7 +127,7 @@ def test_a_real_gain_is_called_a_gain():
     cohort = simulate.cohort(500, gaps=0)
     u_shaped = replace(cohort, y=(np.abs(cohort.x[:, 0]) > 1).astype(int))
     found = studied(choice_of(u_shaped, generators="bins"))
-    assert found.verdict.startswith("Synthetic data helps the chosen model (lr): with 'real + bin")
+    assert found.verdict.startswith("Synthetic data helps the chosen model: with 'real + bin")
     assert found.lead.startswith("Training with binned columns raised the AUC from 0.")
     assert changed(found, signal=False).lead.startswith("The saved model showed no signal.")
     assert found.sensitive.generator.tolist() == ["bins"]

@@ -15,7 +15,7 @@ from workup.core.resampling import k_fold
 from workup.engine import Engine
 from workup.models.narrowing import importances_of
 from workup.report.blocks import Figure
-from workup.report.plots.style import as_svg
+from workup.report.plots.style import laid_out, render
 from workup.serve import create_app
 from workup.studies.regression.sizes import EverySize, SelectionPath
 
@@ -44,7 +44,7 @@ def test_the_summary_and_the_section_give_each_size_and_its_predictors():
     assert sizes[0]["difference_high"] < 0
     assert sizes[3]["auc"] == pytest.approx(result.model.card.headline.value, abs=0.015)
     [figure] = [b for b in result.regression.sizes.block.blocks if isinstance(b, Figure)]
-    assert b"&lt;/script&gt; $x$" in as_svg(figure.draw)
+    assert b"&lt;/script&gt; $x$" in render(laid_out(figure.draw))
 
 
 def test_on_noise_no_number_of_predictors_is_advised():

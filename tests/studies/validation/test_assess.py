@@ -202,7 +202,7 @@ def test_risks_in_whole_per_cents_keep_their_calibration_slope():
 def test_a_score_gets_the_figures_of_its_cut_offs(score, options, rows):
     found = assessed(score, "score", **options)
     assert len(found.cut_offs) == rows
-    assert "tables/cut-offs.csv" in found.files()
+    assert "tables/cut-offs.csv" in found.page().files()
     assert ("its sensitivity is" in found.verdict) == (rows == 1)
     for row in found.cut_offs.itertuples():
         acts = score >= float(row.cut_off)
