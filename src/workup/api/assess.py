@@ -66,7 +66,7 @@ def assess(
 def _read(table: Any, names: tuple[str, ...], options: Options) -> Dataset:
     """As a run would that had these for its predictors; but a refusal speaks of this command."""
     try:
-        return prepare(table, replace(options, predictors=names))
+        return prepare(table, replace(options, predictors=names), computed=names)
     except OptionError as error:
         message, hint = (
             text.replace("--predictors", "--risk").replace("workup run ", "workup assess ")

@@ -74,7 +74,7 @@ def screen(
     columns = [
         known.get(name) or interpret(v, table.mark, choices, unheard)
         for name, v in as_written.items()
-        if name not in notices.verdicts
+        if name not in notices.verdicts and name not in choices.computed
     ]
     patient = identity.find_patients(y, groupings, columns, choices, notices)
     settled = [choose_levels(v, patient, choices, notices) for v in read]

@@ -33,7 +33,12 @@ from workup.reading.variables import Variable, variable
 
 
 def prepare(
-    source: Any, options: ReadOptions, *, aside: Sequence[str] = (), need_positive: bool = True
+    source: Any,
+    options: ReadOptions,
+    *,
+    aside: Sequence[str] = (),
+    computed: Sequence[str] = (),
+    need_positive: bool = True,
 ) -> Dataset:
     """Read and check a table: a path, or a pandas or Polars frame.
 
@@ -41,7 +46,8 @@ def prepare(
     `need_positive`, an unclear positive class and too few events are findings, not errors.
     """
     opened = open_table(source, options, aside)
-    table, choices, path = opened.table, opened.choices, opened.origin.path
+    table, path = opened.table, opened.origin.path
+    choices = replace(opened.choices, computed=frozenset(computed))
     eligible, criteria, ineligible = included(table, choices)
     flow = {"read": len(table), **ineligible}
     column, screening = settle(table.take(eligible), choices, need_positive, path, options)

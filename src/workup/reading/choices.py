@@ -60,6 +60,9 @@ class Choices:
     """By column; under None for all columns."""
     labels: dict[str, str]
     units: dict[str, str]
+    computed: frozenset[str] = frozenset()
+    """Predictions from elsewhere. Rows that agree in what went into them agree in these too, so
+    they are no sign of one patient."""
 
     def following(self, columns: tuple[str, ...]) -> "Choices":
         """With these as the follow-up. They are no predictors, but the checks examine them."""

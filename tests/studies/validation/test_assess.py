@@ -208,3 +208,13 @@ def test_a_score_gets_the_figures_of_its_cut_offs(score, options, rows):
         acts = score >= float(row.cut_off)
         theirs = acts[HAD].mean(), (~acts)[~HAD].mean(), HAD[acts].mean()
         assert (row.sensitivity, row.specificity, row.ppv) == pytest.approx(theirs)
+
+
+def test_patients_who_share_what_a_risk_was_computed_from_stay_apart():
+    rng = np.random.default_rng(0)
+    age, treated = rng.normal(67, 13, 1000).round(), rng.integers(0, 2, 1000)
+    pressure = rng.normal(140, 25, 1000).round(-1)
+    risk = expit((age - 75) / 15 - (pressure - 140) / 60 - treated / 2)
+    table = pd.DataFrame({"died": rng.random(1000) < risk, "risk": risk, "age": age})
+    found = workup.assess(table.assign(treated=treated), "died", risk="risk")
+    assert found.summary()["data"]["patients"] == 1000
