@@ -1,6 +1,7 @@
 """Families that scikit-learn fits in one call."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from workup.models.family import FittedFamily, Training
 from workup.models.regression.basis import STRAIGHT
 from workup.models.regression.families import Regression
 from workup.models.regression.links import Logistic, Softmax
+from workup.outcomes.classes.families.neighbours import NeighbourSearch
 
 WIDE = 200
 """Encoded columns past which a covariance matrix is too costly to invert."""
@@ -50,8 +52,12 @@ class Estimator(FittedFamily):
 
     estimator: Any
 
+    @cached_property
+    def _quickest(self) -> Any:
+        return NeighbourSearch.of(self.estimator) or self.estimator
+
     def predict(self, z: Floats) -> Floats:
-        return np.asarray(self.estimator.predict_proba(z), dtype=np.float64)
+        return np.asarray(self._quickest.predict_proba(z), dtype=np.float64)
 
     def weights(self) -> Floats | None:
         return own_weights(self.estimator)
