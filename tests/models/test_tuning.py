@@ -110,7 +110,6 @@ def test_either_solver_of_the_penalties_finds_the_optimum(classes, newton_most, 
 
 @pytest.mark.parametrize("classes", [2, 4])
 @pytest.mark.parametrize("exact_rows", [10, 3000])
-@pytest.mark.filterwarnings("ignore:n_components > n_samples")
 def test_whole_kernels_give_the_risks_of_libsvms_own(classes, exact_rows, monkeypatch):
     monkeypatch.setattr(margins, "EXACT_KERNEL_ROWS", exact_rows)
     job, svm = uneven(classes), by_name("svm-rbf")
@@ -142,12 +141,13 @@ def test_a_tree_cut_short_is_the_tree_grown_short(depth):
     np.testing.assert_allclose(cut(deep.fitted, depth).predict(z), short.fitted.predict(z))
 
 
-def test_binned_forests_are_grown_again_for_each_depth(monkeypatch):
+def test_binned_forests_of_three_classes_are_grown_again_for_each_depth(monkeypatch):
     monkeypatch.setattr("workup.models.trees.forests.EXACT_SPLIT_ROWS", 10)
     forest = by_name("rf").using(trees=5)
     [(_, sweep)] = sweeps(forest, [{}, {"depth": 1}])
-    apart = [model.fit(JOB).predict(TRAIN.x) for model in (forest, forest.using(depth=1))]
-    np.testing.assert_allclose(sweep.fit_many([JOB])[0].predict(TRAIN.x), np.hstack(apart))
+    job = Job(simulate.cohort(200, classes=3), 0)
+    apart = [model.fit(job).predict(job.train.x) for model in (forest, forest.using(depth=1))]
+    np.testing.assert_allclose(sweep.fit_many([job])[0].predict(job.train.x), np.hstack(apart))
 
 
 def test_inner_scores_equal_grid_search():

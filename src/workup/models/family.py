@@ -83,8 +83,9 @@ class Family:
     grids: tuple[Grid, ...] = ()
     """What tuning tries. None is the default, which follows the size of the table."""
     path: SettingsPath | None = None
-    approximate_above: tuple[int, str] | None = None
-    """The number of rows past which the method changes, and to what."""
+    approximate_above: tuple[int | Callable[..., int], str] | None = None
+    """The number of rows past which the method changes, and to what. A function gives that number
+    from the count of outputs and the settings."""
     keeps_rows: bool = False
     is_regression: bool = False
     """Whether it can be published as an `Equation`."""
@@ -161,6 +162,13 @@ class FamilyLearner:
             if isinstance(value, int | float) and not value > 0 and setting not in MAY_BE_ZERO:
                 raise OptionError(f"{self.name}.{setting} is {value}.", "Give a number above 0.")
         return replace(self, settings={**self.settings, **settings})
+
+    def approximation(self, rows: int, outputs: int) -> str | None:
+        """The method that takes the exact one's place on so many rows."""
+        most, method = self.family.approximate_above or (rows, None)
+        return (
+            method if rows > (most(outputs, **self.settings) if callable(most) else most) else None
+        )
 
     def seconds(self, rows: int, columns: int) -> float:
         return self.family.cost * float((0.3 + 0.7 * (rows / 1000) ** 0.8) * (columns / 10) ** 0.45)

@@ -50,11 +50,12 @@ class Augmented(Wrapper):
 
     def _augmented(self, job: Job) -> Job:
         """Every model of a fold meets the same rows, made once."""
-        rows = job.train.once(
-            (self.augmenter, job.seed),
-            lambda: self.augmenter(job.train, rng_for(job.seed, "augment")),
-        )
-        return Job(rows, job.seed)
+
+        def make() -> Cohort:
+            rows = self.augmenter(job.train, rng_for(job.seed, "augment"))
+            return replace(rows, augmented_from=job.train.real_rows)
+
+        return Job(job.train.once((self.augmenter, job.seed), make), job.seed)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,5 +1,6 @@
 """A forest as plain arrays."""
 
+import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -43,14 +44,37 @@ class Trees(FittedFamily):
         starts = np.cumsum([0, *(tree.node_count for tree in trees)])
         left, right, column = map(joined, ("children_left", "children_right", "feature"))
         impurity = joined("weighted_n_node_samples") * joined("impurity")
-        splits, gains = np.flatnonzero(left >= 0), np.zeros((len(trees), columns))
+        splits = np.flatnonzero(left >= 0)
         tree = starts.searchsorted(splits, "right") - 1
         remains = [impurity[side[splits] + starts[tree]] for side in (left, right)]
-        np.add.at(gains, (tree, column[splits]), impurity[splits] - remains[0] - remains[1])
-        total = gains.sum(axis=1, keepdims=True)
-        gains /= np.where(total > 0, total, 1)
+        gain = impurity[splits] - remains[0] - remains[1]
+        gains = _shares_of_gain((len(trees), columns), tree, column[splits], gain)
         value = joined("value").reshape(len(left), -1)
         return cls(starts, left, right, column, joined("threshold"), value, gains)
+
+    @classmethod
+    def of_lightgbm(cls, booster: Any, mean: float) -> Self:
+        """From its forest of one number. A tree that found no split is given its `mean`."""
+        text = booster.model_to_string()
+
+        def joined(name: str, kind: type = float) -> Any:
+            return np.fromstring(" ".join(re.findall(f"\n{name}=(.*)", text)), kind, sep=" ")
+
+        inner = joined("num_leaves", int) - 1
+        starts, tree = np.cumsum([0, *2 * inner + 1]), np.arange(len(inner)).repeat(inner)
+        # Each tree's splits come first, and then its leaves, which LightGBM numbers from -1 down.
+        splits = np.arange(starts[-1]) < (starts[:-1] + inner).repeat(2 * inner + 1)
+        left, right, column = np.full((3, len(splits)), -1)
+        for side, name in ((left, "left_child"), (right, "right_child")):
+            child = joined(name, int)
+            side[splits] = np.where(child < 0, inner[tree] + ~child, child)
+        threshold, value = np.zeros((2, len(splits)))
+        column[splits], threshold[splits] = joined("split_feature", int), joined("threshold")
+        value[splits], value[~splits] = joined("internal_value"), joined("leaf_value")
+        value[starts[:-1][inner == 0]] = mean
+        shape = len(inner), booster.num_feature()
+        gains = _shares_of_gain(shape, tree, column[splits], joined("split_gain"))
+        return cls(starts, left, right, column, threshold, value[:, None], gains)
 
     def first(self, trees: int) -> Self:
         """The forest that growing only this many trees would have given."""
@@ -115,3 +139,11 @@ class Trees(FittedFamily):
 
     def weights(self) -> Floats:
         return np.asarray(self.gains.mean(axis=0))
+
+
+def _shares_of_gain(shape: tuple[int, int], tree: Ints, column: Ints, gain: Floats) -> Floats:
+    """`Trees.gains`, from those of each split."""
+    gains = np.zeros(shape)
+    np.add.at(gains, (tree, column), gain)
+    total = gains.sum(axis=1, keepdims=True)
+    return np.asarray(gains / np.where(total > 0, total, 1))

@@ -12,7 +12,8 @@ ROW_SHARE = 0.632
 """Of the rows, for each tree of a random forest: as many as a bootstrap holds, with no weights."""
 EXACT_SPLIT_ROWS = 3000
 """Past this, LightGBM grows the forests on binned values: as good, and faster with every row."""
-BINNED = (EXACT_SPLIT_ROWS, "every row, but binned values and at most 128 leaves a tree")
+MOST_LEAVES = 128
+BINNED = (EXACT_SPLIT_ROWS, f"every row, but binned values and at most {MOST_LEAVES} leaves a tree")
 
 
 def grown(data: Training, tree: Any, count: int, share: float = 1.0) -> Trees:
@@ -44,7 +45,13 @@ def grown(data: Training, tree: Any, count: int, share: float = 1.0) -> Trees:
 
 
 def _binned(
-    data: Training, trees: int, depth: int | None, leaf: int, columns: float, **parameters: Any
+    data: Training,
+    trees: int,
+    depth: int | None,
+    leaf: int,
+    leaves: int | None,
+    columns: float,
+    **parameters: Any,
 ) -> Boosters:
     """With few leaves, and nodes that stop at a useless draw, each split needs more columns."""
     settings = {
@@ -52,7 +59,7 @@ def _binned(
         "objective": "l2",
         "bagging_freq": 1,
         "bagging_fraction": ROW_SHARE,
-        "num_leaves": 128,
+        "num_leaves": leaves or MOST_LEAVES,
         "max_depth": depth or -1,
         "min_data_in_leaf": leaf,
         "feature_fraction_bynode": columns,
@@ -72,23 +79,29 @@ def bagged(
     depth: int | None,
     leaf: int | None,
     column_share: float | None,
+    leaves: int | None = None,
 ) -> Trees | Boosters:
-    """A random forest of scikit-learn's `tree`."""
+    """A random forest of scikit-learn's `tree`. With `leaves` it is binned on any table."""
     leaf, share = leaf or _leaf(data), column_share or data.z.shape[1] ** -0.5
-    if len(data.y) > EXACT_SPLIT_ROWS:
-        return _binned(data, trees, depth, leaf, column_share or max(share, 0.4))
+    if leaves or data.cohort.real_rows > EXACT_SPLIT_ROWS:
+        return _binned(data, trees, depth, leaf, leaves, column_share or max(share, 0.4))
     tree.set_params(max_depth=depth, min_samples_leaf=leaf, max_features=float(share))
     return grown(data, tree, trees, ROW_SHARE)
 
 
 def randomised(
-    data: Training, trees: int, depth: int | None, leaf: int | None, column_share: float | None
+    data: Training,
+    trees: int,
+    depth: int | None,
+    leaf: int | None,
+    column_share: float | None,
+    leaves: int | None = None,
 ) -> Trees | Boosters:
-    """Extremely randomised trees."""
+    """Extremely randomised trees. With `leaves` they are binned on any table."""
     from sklearn.tree import ExtraTreeRegressor
 
     leaf, share = leaf or _leaf(data), column_share or data.z.shape[1] ** -0.5
-    if len(data.y) > EXACT_SPLIT_ROWS:
-        return _binned(data, trees, depth, leaf, column_share or 0.8, extra_trees=True)
+    if leaves or data.cohort.real_rows > EXACT_SPLIT_ROWS:
+        return _binned(data, trees, depth, leaf, leaves, column_share or 0.8, extra_trees=True)
     tree = ExtraTreeRegressor(max_depth=depth, min_samples_leaf=leaf, max_features=float(share))
     return grown(data, tree, trees)

@@ -5,6 +5,7 @@ from workup.models.regression.families import regression, spline_and_lasso
 from workup.models.trees.forests import BINNED
 from workup.outcomes.classes.families import boosting, forests, margins, paths, simple
 
+_BINNED = (forests.exact_rows, BINNED[1])
 _SAMPLED = (simple.MOST_SEARCHED, f"a random sample of {simple.MOST_SEARCHED:,} training rows")
 _LANDMARKS = (
     margins.EXACT_KERNEL_ROWS,
@@ -66,8 +67,8 @@ FAMILIES = {
         True,
     ),
     "dt": Family("Decision tree", forests.decision_tree, 0.003, _DT, paths.FOREST),
-    "rf": Family("Random forest", forests.random_forest, 0.06, _RF, paths.FOREST, BINNED),
-    "et": Family("Extra trees", forests.extra_trees, 0.04, _ET, paths.FOREST, BINNED),
+    "rf": Family("Random forest", forests.random_forest, 0.06, _RF, paths.FOREST, _BINNED),
+    "et": Family("Extra trees", forests.extra_trees, 0.04, _ET, paths.FOREST, _BINNED),
     "ada": Family("AdaBoost", boosting.adaboost, 0.006, _ADA, paths.BOOSTING),
     "gbc": Family("Gradient boosting", boosting.gradient_boosting, 0.016, _GBC, paths.BOOSTING),
     "xgb": Family("XGBoost", boosting.xgboost, 0.02, _XGB, paths.BOOSTING),

@@ -11,8 +11,13 @@ from workup.core.logistic import indicators, probabilities
 from workup.models.family import FittedFamily, Training
 from workup.models.trees.arrays import Trees
 from workup.models.trees.boosters import Boosters
-from workup.models.trees.forests import EXACT_SPLIT_ROWS, bagged, grown, randomised
+from workup.models.trees.forests import EXACT_SPLIT_ROWS, MOST_LEAVES, bagged, grown, randomised
 from workup.outcomes.classes.families.boosting import LightTrees
+
+EXACT_ROWS_OF_TWO = 1000
+"""Binning pays sooner for two classes, which take one forest where more take one each."""
+FEWEST_LEAVES, ROWS_A_LEAF = 32, 200
+"""A row says little about a risk, so more leaves only cost time. An amount needs them all."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +28,11 @@ class Forest(Trees):
         return probabilities(np.clip(super().predict(z), 0, 1))
 
 
-def _of_classes(fitted: Trees | Boosters) -> FittedFamily:
+def _of_classes(data: Training, fitted: Trees | Boosters) -> FittedFamily:
+    """As arrays where one forest serves: its trees can then share out the draws for a gap."""
+    if isinstance(fitted, Boosters) and data.outputs == 2:
+        prevalence = float(np.average(data.y, weights=data.weights))
+        fitted = Trees.of_lightgbm(fitted.boosters[0], prevalence)
     if isinstance(fitted, Boosters):
         return LightTrees(fitted.boosters, fitted.trees)
     value = fitted.value[:, 1:].copy() if fitted.value.shape[1] == 2 else fitted.value
@@ -45,6 +54,22 @@ def _tree(data: Training, criterion: str, **settings: Any) -> tuple[Training, An
     return data, DecisionTreeClassifier(criterion=criterion, **settings)
 
 
+def exact_rows(
+    outputs: int, leaf: int | None = None, split: int = 2, criterion: str = "gini", **_: Any
+) -> int:
+    """The most on which a forest splits exactly. One whose trees are specified keeps to them."""
+    is_usual = (outputs, leaf, split, criterion) == (2, None, 2, "gini")
+    return EXACT_ROWS_OF_TWO if is_usual else EXACT_SPLIT_ROWS
+
+
+def _leaves(data: Training, leaf: int | None, **settings: Any) -> int | None:
+    """Of a binned tree; None where splits are exact."""
+    if data.cohort.real_rows <= exact_rows(data.outputs, leaf, **settings):
+        return None
+    usual = int(np.clip(len(data.y) // ROWS_A_LEAF, FEWEST_LEAVES, MOST_LEAVES))
+    return MOST_LEAVES if leaf else usual
+
+
 def decision_tree(
     data: Training,
     *,
@@ -55,7 +80,7 @@ def decision_tree(
 ) -> FittedFamily:
     leaf = leaf or max(5, round(np.sqrt(len(data.y)) / 2))
     settings = {"max_depth": depth, "min_samples_leaf": leaf, "min_samples_split": split}
-    return _of_classes(grown(*_tree(data, criterion, **settings), 1))
+    return _of_classes(data, grown(*_tree(data, criterion, **settings), 1))
 
 
 def random_forest(
@@ -69,8 +94,9 @@ def random_forest(
     criterion: str = "gini",
 ) -> FittedFamily:
     rows, tree = _tree(data, criterion, min_samples_split=split)
-    rows = _as_indicators(data) if len(data.y) > EXACT_SPLIT_ROWS else rows
-    return _of_classes(bagged(rows, tree, trees, depth, leaf, column_share))
+    leaves = _leaves(data, leaf, split=split, criterion=criterion)
+    rows = _as_indicators(data) if leaves else rows
+    return _of_classes(data, bagged(rows, tree, trees, depth, leaf, column_share, leaves))
 
 
 def extra_trees(
@@ -81,4 +107,7 @@ def extra_trees(
     leaf: int | None = None,
     column_share: float | None = None,
 ) -> FittedFamily:
-    return _of_classes(randomised(_as_indicators(data), trees, depth, leaf, column_share))
+    leaves = _leaves(data, leaf)
+    return _of_classes(
+        data, randomised(_as_indicators(data), trees, depth, leaf, column_share, leaves)
+    )

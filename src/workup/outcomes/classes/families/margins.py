@@ -14,7 +14,7 @@ from workup.models.calibration import FOLDS, PlattScaler
 from workup.models.family import FittedFamily, Training
 from workup.outcomes.classes.families.simple import fit, own_weights
 
-EXACT_KERNEL_ROWS = 3000
+EXACT_KERNEL_ROWS = 1000
 LANDMARKS = 200
 
 
@@ -99,10 +99,11 @@ def kernel_svm(
     from sklearn.linear_model import RidgeClassifier
     from sklearn.svm import SVC
 
-    if len(data.z) <= EXACT_KERNEL_ROWS:
+    if data.cohort.real_rows <= EXACT_KERNEL_ROWS:
         return with_probabilities(lambda: SVC(C=C, gamma=gamma, kernel=kernel), data)
     width = kernel_width(gamma, data.z)
-    kernel_map = Nystroem(kernel, gamma=width, n_components=LANDMARKS, random_state=data.seed)
+    landmarks = min(LANDMARKS, len(data.z))
+    kernel_map = Nystroem(kernel, gamma=width, n_components=landmarks, random_state=data.seed)
     mapped = replace(data, z=kernel_map.fit_transform(data.z))
     margin = with_probabilities(lambda: RidgeClassifier(0.5 / C), mapped, linear=True)
     return Landmarks(kernel_map, margin)

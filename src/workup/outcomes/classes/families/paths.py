@@ -123,7 +123,7 @@ def _whole_kernels(learner: FamilyLearner, job: Job, variants: Sequence[Settings
                 known[key] = rbf_kernel(z, training, margins.kernel_width(gamma, training))
         return known[key]
 
-    if len(job.train) <= margins.EXACT_KERNEL_ROWS and kernel in ("rbf", "linear"):
+    if job.train.real_rows <= margins.EXACT_KERNEL_ROWS and kernel in ("rbf", "linear"):
         learner = learner.using(kernel=rbf if kernel == "rbf" else np.inner)
     fitted = {C: learner.using(C=C).fit(job) for C in {v["C"] for v in variants}}
     known.clear()
