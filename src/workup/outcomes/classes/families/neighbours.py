@@ -10,6 +10,8 @@ from workup.core.arrays import Bools, Floats, Ints
 
 _DISTANCES = 250_000
 """That are held at once: few enough to stay in the processor's cache."""
+_FEWEST_ROWS = 32
+"""That are scored at once, since each batch reads every training row."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +48,8 @@ class NeighbourSearch:
 
     def _shares(self, z: Floats) -> tuple[Floats, Bools]:
         """Of each class among each row's neighbours; and whether single precision settles them."""
-        blocks = np.array_split(z, len(z) * int(self.ends[-1]) // _DISTANCES + 1)
+        step = max(_FEWEST_ROWS, _DISTANCES // int(self.ends[-1]))
+        blocks = np.array_split(z, len(z) // step + 1)
         nearest = [np.vstack(own) for own in zip(*map(self._nearest, blocks), strict=True)]
         last = np.partition(np.hstack(nearest), self.count - 1)[:, [self.count - 1]]
         # A neighbour's length is at most the row's own plus the distance between them.
