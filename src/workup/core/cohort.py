@@ -28,12 +28,19 @@ class Cohort:
     """Equal for the rows of one patient, copies included."""
     weights: Floats | None = None
     """How much each row counts in training; equal unless given."""
+    augmented_from: int | None = None
+    """The number of real rows, where some have been added or removed for training."""
 
     def __len__(self) -> int:
         return len(self.y)
 
     def __getstate__(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    @property
+    def real_rows(self) -> int:
+        """What a model chooses its method by, so that augmenting changes the rows alone."""
+        return self.augmented_from or len(self)
 
     @property
     def row_strata(self) -> Ints:

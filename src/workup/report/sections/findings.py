@@ -102,13 +102,13 @@ def _on_privacy(chosen: ComparedModel) -> Iterator[Finding]:
 def _approximations(comparison: Comparison) -> Iterator[Finding]:
     resampling = comparison.choice.resampling
     in_a_fold = max(len(fold.train) for fold in resampling.folds)
+    outputs = len(comparison.choice.outcome.outputs)
     fits = [(entry.learner, in_a_fold) for entry in comparison.entries.values()]
     methods: dict[str, dict[str, None]] = defaultdict(dict)
     for learner, rows in [*fits, (comparison.chosen.learner, len(resampling.cohort))]:
         for part in learner.members if isinstance(learner, Vote) else [learner]:
-            limit = part.family.approximate_above if isinstance(part, FamilyLearner) else None
-            if limit and rows > limit[0]:
-                methods[limit[1]][part.name] = None
+            if isinstance(part, FamilyLearner) and (method := part.approximation(rows, outputs)):
+                methods[method][part.name] = None
     for method, names in methods.items():
         message = f"On a table this large, {listing(names)} used {method}."
         yield Finding("approximated", (), message, level="note")
