@@ -90,6 +90,44 @@ def test_another_outcome_takes_back_what_was_confirmed(client):
     assert (age["role"], age["label"]) == ("later", "Age")
 
 
+def test_coming_back_to_an_outcome_brings_back_its_choices(client):
+    """An arrow key is enough to change the outcome."""
+    analysis = Opened.of(client, EXAMPLES["time"].table(), target="status")
+    analysis.set(positive=["relapsed"], competing=["died"], horizon=["3"])
+    analysis.edit({"age": {"role": "later"}})
+    confirm(analysis)
+    before = analysis.state
+    assert "horizon" not in analysis.set(target="age")["options"]
+    after = analysis.set(target="status")
+    assert (after["options"], analysis.column("age")["role"]) == (before["options"], "later")
+    assert analysis.step("run")["unconfirmed"] == 0
+
+
+def test_another_sheet_of_the_workbook_can_be_the_external_table(client):
+    with pd.ExcelWriter(content := io.BytesIO()) as book:
+        for seed, name in enumerate(["here", "there"]):
+            simulate.patients(100, seed).to_excel(book, sheet_name=name, index=False)
+    analysis = Opened.of(client, content.getvalue(), "wards.xlsx", target="outcome", sheet="here")
+    analysis.give("external", content.getvalue(), "wards.xlsx")
+    view = analysis.step("run")
+    assert view["sheets"] == ["here", "there"]
+    assert "“Sheet of the external table”" in said(view["problem"]["message"])
+    analysis.set(external_sheet="here")
+    assert "problem" in analysis.step("run")
+    analysis.set(external_sheet="there")
+    assert "problem" not in analysis.step("run")
+    analysis.give("external", csv(simulate.patients(80, 2)), "later.csv")
+    assert "problem" not in analysis.step("run")
+
+
+def test_an_analysis_is_named_after_its_table_until_it_is_renamed(client):
+    analysis, table = Opened.of(client, b"%PDF", "März.pdf"), csv(simulate.patients(20))
+    assert analysis.id == "marz-1"
+    assert analysis.give("table", table, "ward.csv").json()["title"] == "ward"
+    analysis.ask("PATCH", json={"title": "Mine"})
+    assert analysis.give("table", table, "mended.csv").json()["title"] == "Mine"
+
+
 def test_a_confirmed_column_that_becomes_the_score_to_beat_is_no_predictor(client):
     analysis = Opened.of(client, target="outcome")
     confirm(analysis)
@@ -162,7 +200,9 @@ def test_a_copy_stands_alone(client):
     original = Opened.of(client, target="outcome", subgroup=["sex"])
     original.edit({"crp": {"role": "later"}})
     original.give("external", csv(simulate.patients(80, 1)), "patients.csv")
+    original.set(**{"use.allow_disclosure": True})
     copy = Opened(client, original.ask("POST", "/copy").json()["id"])
+    assert "use.allow_disclosure" not in copy.state["options"]
     original.ask("DELETE")
     original.ask("GET", status=404)
     assert "problem" not in copy.step("run")

@@ -1,6 +1,7 @@
 """Who may use the app, and what it may touch."""
 
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 from starlette.testclient import TestClient
@@ -10,6 +11,7 @@ from workup.app import desk as desks
 from workup.app import routes
 from workup.app.folders import file_name
 from workup.app.server import create_app
+from workup.reading.formats import Source
 
 ROOT = "http://127.0.0.1:8000"
 
@@ -28,7 +30,8 @@ def test_nothing_is_served_without_the_secret(client, start, path):
 )
 def test_another_host_or_origin_changes_nothing(client, headers, status):
     before = client.get("analyses").json()
-    assert client.post("analyses/example/time", headers=headers).status_code == status
+    refused = client.post("analyses/example/time", headers=headers)
+    assert (refused.status_code, FLAG.search(refused.text)) == (status, None)
     assert client.get("analyses").json() == before
 
 
@@ -83,6 +86,14 @@ def test_a_folder_that_the_app_did_not_make_is_left_alone(client, desk):
     (desk.workspace.path / "thesis").mkdir()
     assert client.delete("analyses/thesis").status_code == 404
     assert (desk.workspace.path / "thesis").is_dir()
+
+
+def test_a_table_that_exhausts_the_memory_gets_a_message(client, monkeypatch):
+    analysis = Opened.of(client)
+    with monkeypatch.context() as patch:
+        patch.setattr(Source, "read", Mock(side_effect=MemoryError))
+        assert "too little memory" in analysis.ask("GET", "/steps/table", 503).json()["detail"]
+    assert analysis.step("table")["rows"] == 150
 
 
 def test_a_failure_logs_no_value(client, caplog, monkeypatch):

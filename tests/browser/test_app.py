@@ -263,7 +263,7 @@ def test_the_page_has_every_control_that_a_message_can_name(visit, link):
     expect(page.locator("#differs")).to_be_visible()
     here = page.url.rpartition("/")[0]
     for name, control in CONTROLS.items():
-        if control.step != "use" and name != "sheet":
+        if control.step != "use" and "sheet" not in name:
             wanted = control.same_as or name
             page.goto(f"{here}/{control.step}?control={wanted}&column=sex")
             found = f"#{wanted}-1" if control.verb else f"#{wanted}"

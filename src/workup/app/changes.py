@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from workup.app import controls
-from workup.app.folders import AnalysisFolder
+from workup.app.folders import AnalysisFolder, title_of
 from workup.app.rewording import OF_THE_OUTCOME
 from workup.core.dictionary import Dictionary, Entry
 from workup.core.errors import OptionError
@@ -23,6 +23,7 @@ Cells = Mapping[str, Mapping[str, str]]
 """By column and heading, text as one would type it into the dictionary."""
 
 _USUAL = Options()
+_WITH_THE_OUTCOME = (*OF_THE_OUTCOME, "keep")
 _RUNNING = {field.name for field in fields(RunningOptions)}
 
 
@@ -44,16 +45,38 @@ def set_options(folder: AnalysisFolder, given: Mapping[str, Any]) -> None:
     for name, value in given.items():
         controls.check(name, value)
     table, options = folder.read()
-    book = folder.dictionary
+    book, before = folder.dictionary, options
     changed = {name for name, value in given.items() if value != getattr(options, name)}
-    if "target" in changed:  # What is known before one outcome may give another away.
-        options = _without(options, *OF_THE_OUTCOME, "keep")
-        book = {n: e if e.role == "identifier" else _no_role(e) for n, e in book.items()}
+    if "target" in changed:
+        options, book = _for_outcome(folder, given["target"], options, book)
     if given.get("outcome_kind") and "outcome_kind" in changed:
         options = _without(options, *OF_THE_OUTCOME)
     values = {n: getattr(_USUAL, n) if value is None else value for n, value in given.items()}
     options = replace(options, **values)
+    if "target" in changed:
+        _remember(folder, before)
     _save(folder, table, options, book)
+
+
+def _remember(folder: AnalysisFolder, options: Options) -> None:
+    """What was chosen for this outcome, so that a slip in the list of columns loses nothing."""
+    chosen = {
+        "options": {name: getattr(options, name) for name in _WITH_THE_OUTCOME},
+        "roles": {n: {"role": e.role, "reason": e.reason} for n, e in folder.dictionary.items()},
+    }
+    folder.note(outcomes=folder.notes.get("outcomes", {}) | {options.target or "": chosen})
+
+
+def _for_outcome(
+    folder: AnalysisFolder, target: str | None, options: Options, book: Dictionary
+) -> tuple[Options, Dictionary]:
+    """What is known before one outcome may give another away, so each has its own roles."""
+    earlier = folder.notes.get("outcomes", {}).get(target, {"options": {}, "roles": {}})
+    book = {n: e if e.role == "identifier" else _no_role(e) for n, e in book.items()}
+    for name, role in earlier["roles"].items():
+        if not (entry := book.get(name, Entry())).role:
+            book[name] = replace(entry, **role)
+    return replace(_without(options, *_WITH_THE_OUTCOME), **earlier["options"]), book
 
 
 def set_columns(folder: AnalysisFolder, given: Cells) -> None:
@@ -87,14 +110,16 @@ def receive(folder: AnalysisFolder, slot: str, name: str, file: Path) -> None:
         return _save(folder, table, options, _imported(table, options, given))
     path = folder.receive(slot, name, file)
     if slot == "table":
+        if folder.notes["title"] == title_of(table.name):
+            folder.note(title=title_of(name))
         is_alike = path.suffix == table.suffix
         return folder.configure(path, options if is_alike else _without(options, "sheet"))
-    return folder.configure(table, replace(options, external=path))
+    return folder.configure(table, replace(options, external=path, external_sheet=None))
 
 
 def remove_external(folder: AnalysisFolder) -> None:
     table, options = folder.read()
-    folder.configure(table, _without(options, "external", "differs"))
+    folder.configure(table, _without(options, "external", "external_sheet", "differs"))
     if path := folder.upload("external"):
         path.unlink()
 

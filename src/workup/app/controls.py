@@ -93,6 +93,7 @@ _PLACED = {
     "external": Control(
         "External table", "run", help="Other patients, with the same columns and the outcome."
     ),
+    "external_sheet": Control("Sheet of the external table", "run", "choice"),
     "differs": Control(
         "External patients really differ in",
         "run",

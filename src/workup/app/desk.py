@@ -86,6 +86,9 @@ class Desk:
             return self._edit(folder, changes.receive, slot, name, file)
         if _is_validating(folder):
             raise OptionError("A validation is under way.", "Wait for it, or press “Cancel”.")
+        for job, state in jobs_of(folder).items():
+            if job.startswith(slot) and state["status"] != "done":  # It spoke of another table.
+                journal_of(folder, job).path.unlink()
         return changes.receive(folder, slot, name, file)
 
     def take_back(self, folder: AnalysisFolder, slot: str) -> None:
@@ -168,4 +171,4 @@ def _job(folder: AnalysisFolder, name: str, job: View) -> View:
         part["sentences"] = list(map(rewording.text, part.get("sentences", ())))
     job["warnings"] = list(map(rewording.text, job.get("warnings", ())))
     job.pop("set_aside", None)
-    return job | {"has_model": (folder.path / name / "updated.workup").is_file()}
+    return job | {"downloads": downloads.offered(folder, name)}

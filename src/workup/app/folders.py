@@ -8,6 +8,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+import unicodedata
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -48,7 +49,8 @@ class AnalysisFolder:
 
     @property
     def notes(self) -> dict[str, Any]:
-        """Its `title`, when it was `created`, and the `settings` that are no part of a config."""
+        """Its `title`, when it was `created`, the `settings` that are no part of a config, and
+        what was chosen for other `outcomes`."""
         return dict(json.loads((self.path / STATE / "notes.json").read_bytes()))
 
     def note(self, **changes: Any) -> None:
@@ -139,17 +141,19 @@ class Workspace:
         self.scratch.mkdir(mode=0o700, exist_ok=True)
 
     def create(self, name: str, file: Path, options: Mapping[str, Any]) -> AnalysisFolder:
-        title = Path(file_name(name).removesuffix(".gz")).stem
+        title = title_of(name)
         folder = self._new(title)
         folder.configure(folder.receive("table", name, file), Options(**options))
         folder.note(title=title, created=_now(), settings={})
         return folder
 
     def copy(self, original: AnalysisFolder) -> AnalysisFolder:
-        """With its tables and every choice, and without results."""
+        """With its tables and every choice of the run, and without results or what came after."""
         (table, options), notes = original.read(), original.notes
         folder = self._new(re.sub(r"-\d+$", "", original.id))
         shutil.copytree(original.path / INPUT, folder.path / INPUT)
+        shutil.rmtree(folder.path / INPUT / "validation", ignore_errors=True)
+        notes["settings"] = {n: v for n, v in notes["settings"].items() if not n.startswith("use.")}
 
         def moved(path: Any) -> Any:
             return path and folder.path / Path(path).resolve().relative_to(original.path)
@@ -164,11 +168,17 @@ class Workspace:
         shutil.rmtree(folder.path.replace(self.draft()), ignore_errors=True)
 
     def _new(self, title: str) -> AnalysisFolder:
-        stem = "-".join(re.findall("[a-z0-9]+", title.lower()))[:40].rstrip("-") or "analysis"
+        plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", title.casefold()))
+        stem = "-".join(re.findall("[a-z0-9]+", plain))[:40].rstrip("-") or "analysis"
         path = next(path for n in count(1) if not (path := self.path / f"{stem}-{n}").exists())
         path.mkdir()
         (path / PRIVATE).mkdir(mode=0o700)
         return AnalysisFolder(path)
+
+
+def title_of(name: str) -> str:
+    """Of an analysis, from the name of its file."""
+    return Path(file_name(name).removesuffix(".gz")).stem
 
 
 def file_name(given: str) -> str:

@@ -137,6 +137,7 @@ class Review:
     def of_outcome(self) -> View:
         names = [
             {"name": name, "label": self.written.declared.get(name, Entry()).label}
+            | {"unit": self.own.get(name, Entry()).unit}
             for name in self.written.columns
         ]
         view: View = {"names": names}
@@ -199,11 +200,15 @@ class Review:
         }
 
     def of_run(self) -> View:
-        view: View = {"names": [{"name": name} for name in self.written.columns]}
+        external = self.options.external
+        view: View = {
+            "names": [{"name": name} for name in self.written.columns],
+            "sheets": sheet_names(Path(external)) if external else [],
+        }
         if isinstance(dataset := self.dataset, WorkupError):
             return view | {"problem": problem(dataset)}
         predictors = dataset.cohort.schema.names
-        view = {
+        view |= {
             "names": [{"name": n, "label": e.label} for n, e in dataset.dictionary.items()],
             "patients": dataset.cohort.patients,
             "predictors": len(predictors),

@@ -69,6 +69,8 @@ class Rewording:
     """The columns that are no predictors. A tick restores one, where the flag is --keep."""
     is_after_run: bool = False
     """The last step has controls of its own for some options, such as the sheet."""
+    is_elsewhere: bool = False
+    """The message stands on a page without the controls, so it says where they are."""
 
     def pieces(self, message: str) -> list[Piece]:
         for phrase, instead in PHRASES.items():
@@ -110,6 +112,8 @@ class Rewording:
         else:
             shown = capital(value) if name == "outcome_kind" else value
             before, after = _of_an_option(control, verb, shown)
+        if self.is_elsewhere:
+            after += f" in the app’s step “{capital(control.step)}”"
         return [capital(before) if verb[:1].isupper() else before, link, after + rest]
 
 

@@ -1,4 +1,4 @@
-"""The page of `workup serve`, for the model of each finished analysis."""
+"""The page of `workup serve`, for each finished analysis's model, and each recalibrated one."""
 
 import json
 from functools import lru_cache
@@ -16,7 +16,7 @@ from workup.app.routes import found
 from workup.serve import create_app
 from workup.serve.replies import Refusal
 
-_REWORDING = Rewording(is_after_run=True)
+_REWORDING = Rewording(is_after_run=True, is_elsewhere=True)
 
 
 @lru_cache(maxsize=2)
@@ -29,7 +29,9 @@ class ScoringPage:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         folder = found(Request(scope), scope["path_params"]["analysis"])
-        if not (model := folder.path / "model.workup").is_file():
+        number = scope["path_params"].get("validation")
+        model = folder.path / (f"validation-{number}/updated.workup" if number else "model.workup")
+        if not model.is_file():
             raise Refusal("The analysis has no model yet.", status=404)
         differs = tuple(folder.notes["settings"].get("use.differs", ()))
         app = await run_in_threadpool(_served, model, model.stat().st_mtime_ns, differs)

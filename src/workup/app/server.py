@@ -59,8 +59,14 @@ def create_app(desk: Desk, secret: str) -> FastAPI:
     app.include_router(routes.analyses(desk, quick, slow))
     app.include_router(routes.results(desk, quick, slow))
     app.mount("/analyses/{analysis}/score", ScoringPage())
+    app.mount("/analyses/{analysis}/validation-{validation:int}/score", ScoringPage())
     app.add_middleware(Secret, secret=secret)
-    app.add_middleware(Guard, access=Access(), most_table_bytes=routes.MOST_UPLOAD_BYTES)
+    app.add_middleware(
+        Guard,
+        access=Access(),
+        most_table_bytes=routes.MOST_UPLOAD_BYTES,
+        right_address="Open the link that workup printed.",
+    )
     return app
 
 

@@ -48,6 +48,7 @@ def run(folder: AnalysisFolder, journal: Journal, **running: Any) -> Facts:
     return {
         "headline": headline if card.signal else f"No signal: {headline}",
         "holds": card.signal and not card.drop,
+        "holds_rows": any(finding.code == "model-holds-rows" for finding in result.findings),
         "set_aside": list(result.evidence.choice.dataset.excluded),
     }
 

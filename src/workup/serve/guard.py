@@ -25,6 +25,10 @@ HEADERS = {
     "X-Content-Type-Options": "nosniff",
 }
 _CHALLENGE = {"WWW-Authenticate": 'Basic realm="workup: the password is the token"'}
+_NO_MEMORY = (
+    "This computer has too little memory free for that table. Close other programs and reload "
+    "the page, or remove the rows and columns that you do not need."
+)
 
 log = logging.getLogger("workup.serve")
 
@@ -35,6 +39,7 @@ class Guard:
     access: Access
     most_table_bytes: int | None = None
     """In place of `MOST_TABLE_BYTES`."""
+    right_address: str = "Use the address that workup serve printed, or start it with --name."
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -49,6 +54,8 @@ class Guard:
         app = self._turned_away(Headers(scope=scope)) or self.app
         try:
             await app(scope, _limited(scope, receive, self.most_table_bytes), sealed)
+        except MemoryError:
+            await refuse(_NO_MEMORY, None, 503)(scope, receive, sealed)
         except Exception as error:  # noqa: BLE001  Its message may quote a patient.
             frames = "".join(traceback.format_tb(error.__traceback__))
             log.error("A request failed with %s at:\n%s", type(error).__name__, frames)
@@ -58,7 +65,7 @@ class Guard:
     def _turned_away(self, headers: Headers) -> Response | None:
         host, origin = headers.get("host", ""), headers.get("origin")
         if not self.access.answers_to(host):
-            cure = "Use the address that workup serve printed, or start it with --name."
+            cure = self.right_address
             return refuse(f"The Host header does not name this server. {cure}", "Host", 400)
         if origin is not None and not self.access.is_own_page(origin, host):
             return refuse("Pages of another Origin may not use this server.", "Origin", 403)

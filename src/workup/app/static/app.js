@@ -19,7 +19,8 @@ const STEPS = {
   use: ["Use", "Put the model to use", use],
 };
 const OFFLINE =
-  "workup does not answer. If its window was closed, start it again and open the new link. Your work is saved, and a run will go on.";
+  "workup does not answer. If its window was closed, start it again and open the new link. Your work is saved, and a run will go on. " +
+  "If it ended by itself while reading a large table, memory ran out: close other programs, or remove rows and columns that you do not need.";
 
 let arriving = null; // Where the focus goes once the step is drawn.
 

@@ -200,7 +200,7 @@ export function columns() {
   const [{ view }, all] = [store, current()];
   const ticked = all.filter(({ role }) => role === "predictor");
   const of = (level) => (view.findings ?? []).filter((finding) => finding.level === level);
-  const text = ticked.length === 1 ? "This one is" : `These ${number(ticked.length)} are`;
+  const text = ["The ticked are", "This one is"][ticked.length] ?? `These ${number(ticked.length)} are`;
   return [
     h("p", { class: "subtitle" }, "Picture the moment at which you would use the model. Untick whatever you would not know yet, such as a later test, a treatment or the length of stay. No check can tell this for you."),
     problem(view.problem),

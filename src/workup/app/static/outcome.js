@@ -11,6 +11,7 @@ const KINDS = {
   ordered: ["Ordered", "Grades, such as mild to severe"],
 };
 const STATES = ["censored", "positive", "competing"]; // In the order of the levels of a status.
+const UNITS = ["hours", "days", "weeks", "months", "years"];
 const TYPED = "\n"; // No column has this name.
 
 function target() {
@@ -19,7 +20,7 @@ function target() {
   const typed = value && !names.some(({ name }) => name === value) ? [[value, value]] : [];
   const all = [["", "Choose a column…"], ...typed, ...names.map((each) => [each.name, titled(each)]), [TYPED, "Another name…"]];
   const chosen = (name) => {
-    setLocal({ isTyped: name === TYPED });
+    setLocal({ isTyped: name === TYPED, followup: null });
     if (name !== TYPED) set(name);
   };
   return h("div", { class: "controls" },
@@ -97,6 +98,20 @@ function grades(view) {
   return h("div", {}, valueTable(values, ["Order"], move, "From the lowest to the highest."), keep);
 }
 
+/** While a choice cannot be followed the server infers nothing, so its last column stands in. */
+function followUp({ read, names }, horizon) {
+  const shown = (store.local.followup = read?.followup ?? store.local.followup);
+  const chosen = option("followup")?.length ? option("followup") : (shown ?? []);
+  const column = chosen.length === 1 && names.find(({ name }) => name === chosen[0]);
+  const unit = store.edits.get(column?.name)?.unit ?? column?.unit;
+  const units = [["", "Not stated"], ...[...new Set([...UNITS, unit])].filter(Boolean).map((each) => [each, each])];
+  const set = (unit) => setColumns([[column.name, { unit }]], "followup-unit");
+  return h("div", { class: "controls" },
+    control("followup", { shown }),
+    column && labelled("followup-unit", "Its unit", "Needed for a horizon such as 5y, unless the table gives it.", (tied) => select(tied, units, unit, set)),
+    control("horizon", { empty: horizon }));
+}
+
 const spread = ({ sketch }) =>
   h("figure", { class: "spread" }, histogram(sketch, "large"),
     h("figcaption", {}, sketch.caption, sketch.gaps > 0 && `, with ${counted(sketch.gaps, "gap")}`));
@@ -115,8 +130,7 @@ export function outcome() {
       target(),
       hasWays && problem(view.problem),
       view.sketch && kinds(kind),
-      view.sketch && kind === "time" &&
-        h("div", { class: "controls" }, control("followup", { shown: view.read?.followup }), control("horizon", { empty: horizon })),
+      view.sketch && kind === "time" && followUp(view, horizon),
       view.sketch && (table ? table(view) : !hasWays && spread(view))),
     !hasWays && problem(view.problem),
     findings(view.findings),

@@ -155,6 +155,12 @@ export function fold(id, title, ...children) {
   return h("details", { id, open: Boolean(store.local[id]), ontoggle }, h("summary", {}, title), children);
 }
 
+/** A fold of controls, which starts open if one of them is set: no choice may act unseen. */
+export function foldedControls(id, title, names, settings) {
+  store.local[id] ??= names.some((name) => [option(name) ?? []].flat().some(Boolean));
+  return fold(id, title, h("div", { class: "controls" }, names.map((name) => control(name, settings))));
+}
+
 export const onward = (main, aside = "") =>
   h("div", { class: "onward" }, main, h("span", { class: "note", role: "status" }, isStale() ? "Checking…" : aside));
 

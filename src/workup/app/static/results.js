@@ -1,6 +1,6 @@
 // Steps 5 and 6: the report with its downloads, and what the model is good for afterwards.
 
-import { button, control, copy, download, fold, label, next, onward, tableSlot } from "./parts.js";
+import { button, control, copy, download, foldedControls, label, next, onward, tableSlot } from "./parts.js";
 import { command, progress } from "./run.js";
 import { address, isSaved, isUnfinished, send, store } from "./store.js";
 import { h } from "./view.js";
@@ -16,13 +16,15 @@ function fit({ target: frame }) {
   resize();
 }
 
+const card = (path, title, about) => download(path, [h("b", {}, title), h("span", {}, about)], { class: "card" });
+
+const cards = (downloads, ...more) =>
+  h("div", { class: "cards downloads", role: "group", "aria-label": "Downloads" },
+    downloads.map(({ path, title, about }) => card(`/files/${path}`, title, about)), more);
+
 export function report() {
-  const { downloads } = store.analysis;
-  const card = (path, title, about) => download(path, [h("b", {}, title), h("span", {}, about)], { class: "card" });
   return [
-    h("div", { class: "cards downloads", role: "group", "aria-label": "Downloads" },
-      downloads.map(({ path, title, about }) => card(`/files/${path}`, title, about)),
-      card("/shareable.zip", "Everything", "A zip to share: it holds no patient’s data")),
+    cards(store.analysis.downloads, card("/shareable.zip", "Everything", "A zip to share: it holds no patient’s row")),
     h("div", { class: "line" },
       newTab("/pages/report.html", "Open the report in its own tab, to print it"),
       button("Copy with changes", () => copy(), { class: "link" })),
@@ -42,7 +44,7 @@ function scoring() {
     h("div", { class: "line" },
       newTab("/score/", "Open the scoring page", { id: "use.score", class: "button main" }),
       hasCalculator && newTab("/pages/calculator.html", "Open the calculator", { class: "button" })),
-    fold("population", "If their values are refused as being in other units", h("div", { class: "controls" }, control("use.differs", { among: (each) => !each.is_category }))));
+    foldedControls("population", "If their values are refused as being in other units", ["use.differs"], { among: (each) => !each.is_category }));
 }
 
 function validating() {
@@ -51,13 +53,13 @@ function validating() {
   const result = ([name, job]) =>
     job.status === "done" &&
     h("div", { class: "made", id: name },
-      h("h3", {}, job.request.file),
+      h("h3", {}, job.request.file, job.request.sheet && `, sheet ${job.request.sheet}`),
       job.sentences.map((text) => h("p", {}, text)),
       job.warnings.map((text) => h("p", { class: "warning" }, text)),
       h("div", { class: "line" },
         newTab(`/pages/${name}/report.html`, "Read its report"),
-        download(`/files/${name}/report.html`, "Download its report"),
-        job.has_model && download(`/files/${name}/updated.workup`, "Download the recalibrated model")));
+        job.request.update && newTab(`/${name}/score/`, "Score patients with the recalibrated model")),
+      cards(job.downloads));
   return h("section", {},
     h("h2", {}, label("use.validate")),
     h("p", { class: "note" }, "Other patients whose outcomes are known, with the same columns. Any that the model was trained on are left out."),
@@ -76,7 +78,7 @@ function synthesising() {
   return h("section", {},
     h("h2", {}, label("use.synthesize")),
     h("p", { class: "note" }, "Made-up patients who resemble yours, to share in place of the real ones. It is made only if it passes a test of privacy."),
-    fold("generating", "Options", h("div", { class: "controls" }, ["generator", "rows", "seed", "allow_disclosure"].map((name) => control(`use.${name}`)))),
+    foldedControls("generating", "Options", ["use.generator", "use.rows", "use.seed", "use.allow_disclosure"]),
     h("div", { class: "line" }, starter("synthetic", "Make the table", { id: "use.synthesize", disabled: isUnfinished(job) })),
     progress("synthetic", "Making it, and testing its privacy…"),
     h("div", { "aria-live": "polite" }, job?.status === "done" &&

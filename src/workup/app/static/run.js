@@ -51,6 +51,8 @@ function settings() {
       h("h2", {}, "Further evidence ", h("small", {}, "if you have it")),
       h("div", { class: "controls" },
         h("div", { class: "control" }, h("b", {}, label("external")), tableSlot("external", "external", true), h("small", {}, controls.external.help)),
+        (store.view?.sheets?.length > 1 || option("external_sheet")) &&
+          control("external_sheet", { choices: store.view?.sheets ?? [], empty: "Let workup choose" }),
         ["site", "time", "subgroup", "baseline"].map((name) => control(name)),
         store.analysis.files.external && control("differs"))),
     fold("further", ["More options", changed > 0 && ` (${changed} set)`],
@@ -78,7 +80,9 @@ export function progress(name, doing) {
     h("div", { class: "line" },
       h("b", { role: "status" }, job.status === "waiting" ? "Waiting for other work to finish…" : doing),
       button("Cancel", () => send("DELETE", `/jobs/${name}`), { id: `cancel-${name}` })),
-    job.work.length ? h("ul", {}, job.work.map(bar)) : h("progress", { "aria-label": doing }));
+    h("ul", {}, job.work.map(bar)),
+    // Not all of the work is counted, and bars that are all full would look like a job that hangs.
+    job.work.every(([, added, done]) => done >= added) && h("progress", { "aria-label": doing }));
 }
 
 export function command() {

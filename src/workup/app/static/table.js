@@ -24,6 +24,7 @@ export function table() {
       view.preview && ` has ${counted(view.rows, "row")} and ${counted(view.columns, "column")}. `,
       view.preview && (analysis.source ?? "Check that the headings and the cells look right.")),
     problem(view.problem),
+    view.problem && choices(h("div", { class: "line" }, filePicker("another", "Choose another file", (file) => uploadTo("table", file)))),
     (sheets.length > 1 || analysis.options.sheet) &&
       choices(h("div", { class: "controls" }, control("sheet", { choices: sheets, empty: "Let workup choose" }))),
     findings(view.findings),

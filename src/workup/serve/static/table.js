@@ -67,7 +67,9 @@ async function score(form, prepare) {
     const stem = [name.replace(/\.[^.]*$/, ""), sheet].filter(Boolean).join("-");
     fill(byId("scores"), scores(view, stem, openRow));
   } catch (error) {
-    say(problem(error));
+    // The server is never told the file's name, so it calls each one "upload".
+    const message = error.message.replace(`upload.${chosen?.extension}`, () => chosen.name);
+    say(problem({ message }));
   }
 }
 
