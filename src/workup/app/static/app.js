@@ -99,6 +99,7 @@ function arrive() {
   if (fold) fold.open = true;
   found.scrollIntoView({ block: "center" });
   (found.matches("input, select, button, a") ? found : found.querySelector("input, select, summary"))?.focus();
+  if (matchMedia("(prefers-reduced-motion)").matches) return;
   found.animate({ boxShadow: ["0 0 0 6px #f0b37e", "0 0 0 6px #f0b37e00"] }, 2500);
 }
 

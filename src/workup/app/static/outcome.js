@@ -100,14 +100,14 @@ function grades(view) {
 
 /** While a choice cannot be followed the server infers nothing, so its last column stands in. */
 function followUp({ read, names }, horizon) {
-  const shown = (store.local.followup = read?.followup ?? store.local.followup);
-  const chosen = option("followup")?.length ? option("followup") : (shown ?? []);
+  const found = (store.local.followup = read?.followup ?? store.local.followup);
+  const chosen = option("followup")?.length ? option("followup") : (found ?? []);
   const column = chosen.length === 1 && names.find(({ name }) => name === chosen[0]);
   const unit = store.edits.get(column?.name)?.unit ?? column?.unit;
   const units = [["", "Not stated"], ...[...new Set([...UNITS, unit])].filter(Boolean).map((each) => [each, each])];
   const set = (unit) => setColumns([[column.name, { unit }]], "followup-unit");
   return h("div", { class: "controls" },
-    control("followup", { shown }),
+    control("followup", { empty: found?.length && `Found: ${found.join(" to ")}` }),
     column && labelled("followup-unit", "Its unit", "Needed for a horizon such as 5y, unless the table gives it.", (tied) => select(tied, units, unit, set)),
     control("horizon", { empty: horizon }));
 }

@@ -79,14 +79,13 @@ export function chips(id, values, onchange) {
 
 const CHOICE_TEXTS = { true: "Always", false: "Never", ".": "Point (1.5)", ",": "Comma (1,5)" };
 
-/** The control of an option. `shown` stands in for a value that workup has found by itself. */
-export function control(name, { choices, empty, shown, among = () => true } = {}) {
+/** The control of an option. `empty` is what it says while nothing is chosen. */
+export function control(name, { choices, empty, among = () => true } = {}) {
   const about = store.about.controls[name];
   const value = option(name);
   const set = (given) => setOptions({ [name]: given === "" ? null : given });
   const names = () => (store.view?.names ?? []).filter(among).map((each) => [each.name, titled(each)]);
-  const values = (value?.length ? value : (shown ?? []));
-  const listed = () => values.map(String);
+  const listed = () => (value ?? []).map(String);
   const add = (given) => given && set([...new Set([...listed(), given])]);
   const widgets = {
     text: (tied) => textBox(tied, value, set),
@@ -98,7 +97,7 @@ export function control(name, { choices, empty, shown, among = () => true } = {}
       return select(tied, [["", empty ?? "Default"], ...pairs], value, (text) => set(all.find((each) => String(each) === text) ?? ""));
     },
     column: (tied) => select(tied, [["", empty ?? "None"], ...names()], value, set),
-    columns: (tied) => [adder(tied, names().filter(([each]) => !listed().includes(each)), add), chips(name, listed(), set)],
+    columns: (tied) => [adder(tied, names().filter(([each]) => !listed().includes(each)), add, !listed().length && empty), chips(name, listed(), set)],
     list: (tied) => [
       textBox({ ...tied, placeholder: empty ?? "Type one, and press Enter" }, "", (text, box) => {
         box.value = "";
@@ -112,7 +111,7 @@ export function control(name, { choices, empty, shown, among = () => true } = {}
 }
 
 /** An arrow key changes a closed list at once, so from the keyboard it takes Enter to add. */
-function adder(tied, choices, add) {
+function adder(tied, choices, add, empty) {
   const key = `adding ${tied.id}`;
   const commit = (value) => {
     store.local[key] = "";
@@ -125,7 +124,7 @@ function adder(tied, choices, add) {
     onblur: (e) => store.local[key] && commit(e.target.value),
   };
   const chosen = (value) => (store.local.isTyping ? setLocal({ [key]: value }) : commit(value));
-  return select(props, [["", "Add a column…"], ...choices], store.local[key], chosen);
+  return select(props, [["", empty || "Add a column…"], ...choices], store.local[key], chosen);
 }
 
 /** A button that opens the system's dialog for a file. */
