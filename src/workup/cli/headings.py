@@ -15,7 +15,8 @@ _HEADINGS = {
     "Time to an event": "followup horizon competing censored outcome_kind",
     "Models": "models vote voting set tune recalibrate screen max_predictors interaction "
     "unpenalised",
-    "Validation": "folds repeats holdout external differs time site subgroup baseline",
+    "Validation": "folds repeats holdout external external_sheet differs time site subgroup "
+    "baseline",
     "Clinical decisions": "threshold sensitivity prevalence",
     "Stress tests with bad data": "stress_kinds stress_sides stress_levels stress_columns "
     "stress_rows tolerance",

@@ -12,6 +12,8 @@ from workup.core.options.base import Group
 class EvidenceOptions(Group):
     external: Path | None = None
     """Validate the saved model on this other table."""
+    external_sheet: str | None = None
+    """Its sheet, if it is a workbook. It may be another sheet of the training table's file."""
     differs: tuple[str, ...] = ()
     """A predictor in which the external patients really differ, though its unit is the same."""
     time: str | None = None

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from workup.core.errors import DataError
+from workup.core.errors import DataError, WorkupError
 from workup.core.options import Options
 from workup.dataset import Dataset
 from workup.predictor.cautions import waived
@@ -15,6 +15,15 @@ from workup.studies.validation.overlap import KnownRows
 
 def read_external(setup: Setup) -> ExternalData:
     """Before any fit. Where the model will use fewer predictors, it reads those that are there."""
+    try:
+        return _read_shared(setup)
+    except WorkupError as error:  # --sheet is the training table's.
+        raise type(error)(
+            error.message, error.hint.replace("--sheet", "--external-sheet")
+        ) from error
+
+
+def _read_shared(setup: Setup) -> ExternalData:
     dataset, options, names = setup.dataset, setup.options, setup.cohort.schema.names
     waived(setup.cohort.schema, dataset.profile, options.differs)  # It refuses an unknown name.
     try:
@@ -22,8 +31,7 @@ def read_external(setup: Setup) -> ExternalData:
     except DataError:
         if not setup.candidates.select:
             raise
-        given = options.external
-        table = (given if isinstance(given, Source) else Source(given, expected=names)).read()
+        table = replace(_source(options), expected=names).read()
         if not (shared := [name for name in names if table.match(name)]):
             raise
     return _read(with_only(dataset, shared), options)
@@ -34,9 +42,14 @@ def with_columns_of(final: Setup, data: ExternalData) -> ExternalData:
     if final.cohort.schema.names == data.patients.schema.names:
         return data
     patients, known = _reader(final.dataset, final.options).read(
-        final.options.external, "--external"
+        _source(final.options), "--external"
     )
     return replace(data, patients=patients, known=replace(data.known, x=known.x))
+
+
+def _source(options: Options) -> Source:
+    given = options.external
+    return given if isinstance(given, Source) else Source(given, options.external_sheet)
 
 
 def _reader(dataset: Dataset, options: Options) -> ExternalReader:
@@ -51,4 +64,4 @@ def _read(dataset: Dataset, options: Options) -> ExternalData:
     cohort, reader = dataset.cohort, _reader(dataset, options)
     keys = reader.keys(dataset.written.take(dataset.rows - 1))
     training = KnownRows(cohort.x, cohort.y, keys, cohort.groups)
-    return reader.external(*reader.read(options.external, "--external"), training)
+    return reader.external(*reader.read(_source(options), "--external"), training)
