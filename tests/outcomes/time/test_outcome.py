@@ -8,7 +8,9 @@ import pytest
 from tests.outcomes.time.followed import followed, outcome
 from workup.core.errors import ModelError, OptionError
 from workup.core.options import Options
+from workup.core.schema import Column
 from workup.outcomes.time import sample_size
+from workup.outcomes.time.follow_up import FollowUp
 from workup.outcomes.time.recording import LostToFollowUp, MissedEvents, NoisyTimes
 from workup.stats.scorer import Scorer
 from workup.studies.validation.result import as_predictions
@@ -119,3 +121,8 @@ def test_the_r2_from_c_is_near_that_of_the_likelihood_ratio():
     gain = cox.loss(cox.start, 0 * score) - cox.loss(cox.start, score)
     found = sample_size.needs(scores, scores.primary, 5)["r2"]
     assert found == pytest.approx(1 - np.exp(-2 * gain / 5000), rel=0.15)
+
+
+def test_whole_years_are_not_called_a_fraction_of_days():
+    span = FollowUp(Column("time", unit="days")).span
+    assert [span(days) for days in (1826.25, 365.25, 90)] == ["5 years", "1 year", "90 days"]

@@ -82,6 +82,8 @@ class FollowUp:
     def span(self, time: float) -> str:
         """Such as "5 years", "1 year" or "100 time units"."""
         unit = self.column.unit or "time units"
+        if unit == "days" and time % 1 and (years := time / units.DAYS["years"]) in range(1, 100):
+            time, unit = years, "years"
         return f"{time:g} {unit.removesuffix('s') if time == 1 else unit}"
 
     def times(self, table: RawTable) -> Floats:
