@@ -38,3 +38,10 @@ def command(capsysbinary):
         return SimpleNamespace(status=status, out=out.decode(), err=err.decode())
 
     return run
+
+
+@pytest.fixture
+def undrawn(monkeypatch):
+    """Figures are built but come out empty. Setting them out and drawing is most of a small run."""
+    monkeypatch.setattr("matplotlib.figure.Figure.draw", lambda *_: None)
+    monkeypatch.setattr("matplotlib.layout_engine.ConstrainedLayoutEngine.execute", lambda *_: None)

@@ -44,7 +44,7 @@ EXAMPLES = [
 
 
 @pytest.fixture
-def _examples_files(finished, tmp_path, monkeypatch):
+def _examples_files(finished, tmp_path, monkeypatch, undrawn):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("workup.api.run.cpu_count", lambda: 1)
     monkeypatch.setattr("workup.api.reproduce.PAPER_EFFORTS", {"quick": TINY})

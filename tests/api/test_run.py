@@ -17,6 +17,7 @@ from workup.core.options import Options
 from workup.outcomes.classes.outcome import Classes
 from workup.studies.candidates import candidates
 
+pytestmark = pytest.mark.usefixtures("undrawn")
 TABLE, FUTURE = patients(), patients(4000, seed=1)
 
 

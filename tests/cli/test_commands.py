@@ -17,6 +17,7 @@ from workup.api.folder import claim
 from workup.core.options import Options
 from workup.core.options.base import flag
 
+pytestmark = pytest.mark.usefixtures("undrawn")
 QUICK = ("--studies=compare", "--models=lr", "--effort=quick", "--jobs=1")
 TABLE = patients(120)
 

@@ -20,6 +20,7 @@ from workup.report.wording import Wording
 from workup.stats.scorer import Scorer
 from workup.studies.validation.result import as_predictions
 
+pytestmark = pytest.mark.usefixtures("undrawn")
 COHORTS = {name: sample(2000) for name, sample in SAMPLES.items()}
 each_kind = pytest.mark.parametrize("rows", COHORTS.values(), ids=COHORTS)
 each_measure = pytest.mark.parametrize(

@@ -89,11 +89,11 @@ def cancel_while_busy(folder, **backend):
 
 
 @pytest.mark.parametrize("jobs", [1, 2])
-def test_a_cancelled_run_goes_on_from_its_finished_fits(tmp_path, unbroken, jobs):
+def test_a_cancelled_run_goes_on_from_its_finished_fits(tmp_path, unbroken, jobs, undrawn):
     assert cancel_and_resume(tmp_path, unbroken, jobs=jobs) < 0.5
 
 
-def test_a_run_cancelled_while_it_draws_writes_no_result(tmp_path, unbroken):
+def test_a_run_cancelled_while_it_draws_writes_no_result(tmp_path, unbroken, undrawn):
     assert cancel_and_resume(tmp_path, unbroken, "Drawing the report", jobs=2) == 1
 
 

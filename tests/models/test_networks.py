@@ -353,7 +353,7 @@ def test_absent_or_broken_weights_are_refused_with_the_cure(bert, tmp_path, monk
 
 
 @pytest.mark.parametrize("name", ["cnn", "bert"])
-def test_a_network_is_compared_reported_saved_and_loaded(name, bert, tmp_path):
+def test_a_network_is_compared_reported_saved_and_loaded(name, bert, tmp_path, undrawn):
     table = patients(120)
     settings = [f"{name}.epochs=3", *([f"bert.weights={bert}"] if name == "bert" else [])]
     options = {"studies": ["compare"], "effort": "quick", "folds": 2, "jobs": 1, "out": tmp_path}

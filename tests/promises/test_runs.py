@@ -71,7 +71,7 @@ def test_a_killed_worker_changes_no_figure_even_with_one_job(tmp_path):
 
 @pytest.mark.skipif(os.name != "posix", reason="needs signals")
 @pytest.mark.parametrize("stop", ["SIGINT", "SIGKILL"])
-def test_a_stopped_run_leaves_no_worker_and_resumes_to_the_same_figures(tmp_path, stop):
+def test_a_stopped_run_leaves_no_worker_and_resumes_to_the_same_figures(tmp_path, stop, undrawn):
     table, out = tmp_path / "table.csv", tmp_path / "out"
     process = under_way(table, out, jobs=2)
     cache = out / "private" / "cache"

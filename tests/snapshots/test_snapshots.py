@@ -147,8 +147,7 @@ def reads_alike(line, stored):
 
 
 @pytest.mark.parametrize("name", RUNS)
-def test_a_run_gives_the_stored_figures_and_words(name, tmp_path, monkeypatch):
-    monkeypatch.setattr("matplotlib.figure.Figure.draw", lambda *_: None)  # Most of the time.
+def test_a_run_gives_the_stored_figures_and_words(name, tmp_path, undrawn):
     result = RUNS[name]()
     result.report(tmp_path / "report.html")
     lines = text_of((tmp_path / "report.html").read_text(encoding="utf-8"))

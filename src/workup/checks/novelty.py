@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import chdtr
 
 from workup.core.arrays import Bools, Floats, Ints
 from workup.core.schema import Column
@@ -65,6 +64,8 @@ def is_too_alike(
 ) -> bool:
     """Whether the means of these rows are nearer to those of training's `patients` than another
     sample's would be, as those of the training table are after a few changes."""
+    from scipy.special import chdtr
+
     if shape is None:
         return False
     z = _compressed(_plausible(_sample(x, rows), shape.columns.tolist(), rules), shape.knee)
