@@ -43,5 +43,5 @@ def command(capsysbinary):
 @pytest.fixture
 def undrawn(monkeypatch):
     """Figures are built but come out empty. Setting them out and drawing is most of a small run."""
-    monkeypatch.setattr("matplotlib.figure.Figure.draw", lambda *_: None)
+    monkeypatch.setattr("workup.report.plots.canvas.Plot.draw", lambda *_: None)
     monkeypatch.setattr("matplotlib.layout_engine.ConstrainedLayoutEngine.execute", lambda *_: None)
