@@ -7,7 +7,7 @@ from workup.core.errors import OptionError
 from workup.core.options.base import Group
 from workup.core.options.effort import EFFORTS, Effort
 
-STUDIES = ("compare", "stability", "stress", "synthetic", "explain")
+STUDIES = ("compare", "stability", "stress", "synthetic", "explain", "sizes", "score")
 EXCLUSIVE = (("folds", "holdout"), ("threshold", "sensitivity"))
 
 
@@ -16,7 +16,8 @@ class ComparisonOptions(Group):
     models: tuple[Any, ...] = ()
     """Names such as vote,lr,rf,xgb, or "all". Default: every model but the networks."""
     studies: tuple[str, ...] = STUDIES
-    """Parts to run: compare (always runs), stability, stress, synthetic, explain. Default: all."""
+    """Parts to run: compare (always runs), stability, stress, synthetic, explain, sizes (fewer
+    predictors), score (in whole points). Default: all."""
     effort: Literal["quick", "standard", "thorough"] = "standard"
     """How many repeats and levels; thorough also tunes. Default: standard."""
     folds: int | None = None

@@ -66,7 +66,7 @@ def grow(data: Training, target: Any, trees: int, **parameters: Any) -> Any:
 
 def step_size(data: Training, small: float) -> float:
     """More patients can bear longer steps."""
-    return float(np.clip(small * (len(data.y) / 300) ** 0.3, small, 0.1))
+    return float(np.clip(small * (len(data.y) / 300) ** 0.3, small, 0.2))
 
 
 def boosted(
@@ -78,19 +78,17 @@ def boosted(
     leaf: int,
     **objective: Any,
 ) -> Any:
-    """Gradient boosting with shallow trees, each on a sample of the rows and the columns."""
+    """Gradient boosting with shallow trees, each split among a sample of the columns."""
     return grow(
         data,
         target,
         trees,
         **objective,
-        learning_rate=rate or step_size(data, 0.035),
+        learning_rate=rate or step_size(data, 0.07),
         max_depth=depth,
         num_leaves=2**depth,
         min_data_in_leaf=leaf,
         lambda_l2=1.0,
-        bagging_freq=1,
-        bagging_fraction=0.7,
         feature_fraction=min(1.0, MOST_COLUMNS / data.z.shape[1]),
         feature_fraction_bynode=0.5,
     )

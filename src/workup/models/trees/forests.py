@@ -12,6 +12,8 @@ ROW_SHARE = 0.632
 """Of the rows, for each tree of a random forest: as many as a bootstrap holds, with no weights."""
 EXACT_SPLIT_ROWS = 3000
 """Past this, LightGBM grows the forests on binned values: as good, and faster with every row."""
+TREES, BINNED_TREES = 100, 40
+"""A tree on many rows is steady by itself, so more of them would add nothing."""
 MOST_LEAVES = 128
 BINNED = (EXACT_SPLIT_ROWS, f"every row, but binned values and at most {MOST_LEAVES} leaves a tree")
 
@@ -46,7 +48,7 @@ def grown(data: Training, tree: Any, count: int, share: float = 1.0) -> Trees:
 
 def _binned(
     data: Training,
-    trees: int,
+    trees: int | None,
     depth: int | None,
     leaf: int,
     leaves: int | None,
@@ -54,6 +56,7 @@ def _binned(
     **parameters: Any,
 ) -> Boosters:
     """With few leaves, and nodes that stop at a useless draw, each split needs more columns."""
+    trees = trees or BINNED_TREES
     settings = {
         "boosting": "rf",
         "objective": "l2",
@@ -75,7 +78,7 @@ def _leaf(data: Training) -> int:
 def bagged(
     data: Training,
     tree: Any,
-    trees: int,
+    trees: int | None,
     depth: int | None,
     leaf: int | None,
     column_share: float | None,
@@ -86,12 +89,12 @@ def bagged(
     if leaves or data.cohort.real_rows > EXACT_SPLIT_ROWS:
         return _binned(data, trees, depth, leaf, leaves, column_share or max(share, 0.4))
     tree.set_params(max_depth=depth, min_samples_leaf=leaf, max_features=float(share))
-    return grown(data, tree, trees, ROW_SHARE)
+    return grown(data, tree, trees or TREES, ROW_SHARE)
 
 
 def randomised(
     data: Training,
-    trees: int,
+    trees: int | None,
     depth: int | None,
     leaf: int | None,
     column_share: float | None,
@@ -104,4 +107,4 @@ def randomised(
     if leaves or data.cohort.real_rows > EXACT_SPLIT_ROWS:
         return _binned(data, trees, depth, leaf, leaves, column_share or 0.8, extra_trees=True)
     tree = ExtraTreeRegressor(max_depth=depth, min_samples_leaf=leaf, max_features=float(share))
-    return grown(data, tree, trees)
+    return grown(data, tree, trees or TREES)

@@ -40,7 +40,7 @@ def _pooled(data: Training) -> Training:
 def random_forest(
     data: Training,
     *,
-    trees: int = 100,
+    trees: int | None = None,
     depth: int | None = None,
     leaf: int | None = None,
     column_share: float = 0.5,
@@ -55,7 +55,7 @@ def random_forest(
 def extra_trees(
     data: Training,
     *,
-    trees: int = 100,
+    trees: int | None = None,
     depth: int | None = None,
     leaf: int | None = None,
     column_share: float = 0.7,
@@ -70,7 +70,7 @@ def _few(data: Training, share: float) -> float:
 
 
 def gradient_boosting(
-    data: Training, *, trees: int = 150, depth: int = 3, rate: float | None = None, leaf: int = 5
+    data: Training, *, trees: int = 75, depth: int = 3, rate: float | None = None, leaf: int = 5
 ) -> Boosters:
     booster = boosted(data, _pooled(data).y[:, 0], trees, depth, rate, leaf, objective="l2")
     return Boosters((booster,), trees)

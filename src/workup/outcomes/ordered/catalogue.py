@@ -54,7 +54,7 @@ class AtEachCut(FittedFamily):
 def random_forest(
     data: Training,
     *,
-    trees: int = 100,
+    trees: int | None = None,
     depth: int | None = None,
     leaf: int | None = None,
     column_share: float | None = None,
@@ -68,7 +68,7 @@ def random_forest(
 def extra_trees(
     data: Training,
     *,
-    trees: int = 100,
+    trees: int | None = None,
     depth: int | None = None,
     leaf: int | None = None,
     column_share: float | None = None,
@@ -77,7 +77,7 @@ def extra_trees(
 
 
 def gradient_boosting(
-    data: Training, *, trees: int = 100, depth: int = 3, rate: float | None = None, leaf: int = 10
+    data: Training, *, trees: int = 50, depth: int = 3, rate: float | None = None, leaf: int = 10
 ) -> AtEachCut:
     cuts = _reached(data).T.copy()
     boosters = (boosted(data, cut, trees, depth, rate, leaf, objective="binary") for cut in cuts)

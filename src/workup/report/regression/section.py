@@ -137,7 +137,9 @@ class RegressionReport:
         if not self.model.card.signal:
             return [Text("Without a signal, there is no nomogram and no points score.", "note")]
         lacking = "No score of whole points did better than chance on unseen patients."
-        if not self.points:
+        if "score" not in self.evidence.comparison.choice.options.studies:
+            lacking = "Add score to --studies for a score in whole points."
+        elif not self.points:
             lacking = "A score of whole points could not be fitted in every fold."
         score = self.score.blocks if self.score else [Text(lacking, "note")]
         return [

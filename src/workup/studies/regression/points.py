@@ -65,13 +65,15 @@ class ValidatedScore:
 
 def plan(choice: Choice) -> list[Experiment]:
     """At the cost of the outcome's plain regression, since which is published is not yet known."""
+    if "score" not in choice.options.studies:
+        return []
     return calibration.plan(_with_line(choice), choice.resampling, [InPoints(choice.regression)])
 
 
 def study(validations: Validations, engine: Engine) -> ValidatedScore | None:
-    """None where the regression showed no signal, or a fit failed."""
+    """None where it was not asked for, the regression showed no signal, or a fit failed."""
     compared = validations.comparison
-    if not compared.shows_signal:
+    if not (compared.shows_signal and "score" in compared.choice.options.studies):
         return None
     choice, learner = _with_line(compared.choice), InPoints(compared.choice.learner)
     [lines] = calibration.lines(choice, engine, choice.resampling, [learner], "The points score")

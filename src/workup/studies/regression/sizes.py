@@ -140,7 +140,7 @@ class ModelSizes:
 def plan(setup: Setup) -> list[Experiment]:
     """Nothing where there is no choice to make, or the user has made it."""
     width, options = len(setup.cohort.schema.columns), setup.options
-    if width < 2 or options.unpenalised:
+    if width < 2 or options.unpenalised or "sizes" not in options.studies:
         return []
     fewest = len(options.interacting)
     sizes = {min(max(size, fewest), width) for size in (*SIZES, options.max_predictors or 1)}

@@ -22,7 +22,9 @@ from workup.studies.setup import Choice
 
 FEWEST_REFITS = 10
 SECONDS_A_REFIT = 1.0
-"""A slower learner gets fewer refits. The range pools many patients, so a large table needs few."""
+"""A slower learner gets fewer refits."""
+FEW_PATIENTS = 700
+"""The range pools the patients, so more of them need fewer refits: down to a third."""
 MOST_WATCHED = 3000
 EDGES = np.array([0.01, 0.03, 0.06, *np.arange(1, 10) / 10, 0.94, 0.97, 0.99])
 BAND = 20
@@ -55,8 +57,9 @@ class Instability:
 
 def plan(choice: Choice) -> list[Experiment]:
     cohort, options, learner = choice.cohort, choice.options, choice.learner
-    affordable = options.work.refits * SECONDS_A_REFIT / max(learner.seconds(*cohort.x.shape), 1e-9)
-    refits = int(min(options.work.refits, max(FEWEST_REFITS, affordable)))
+    affordable = SECONDS_A_REFIT / max(learner.seconds(*cohort.x.shape), 1e-9)
+    share = min(1, affordable, max(FEW_PATIENTS / cohort.patients, 1 / 3))
+    refits = max(FEWEST_REFITS, round(share * options.work.refits))
     watched = np.sort(rng_for(options.seed, "watched").permutation(len(cohort))[:MOST_WATCHED])
     folds = tuple(_bootstrap(cohort, watched, options.seed, index) for index in range(refits))
     return [Experiment(replace(choice.resampling, folds=folds), learner)]

@@ -30,7 +30,7 @@ def _log_loss(data: Training) -> dict[str, Any]:
 
 
 def gradient_boosting(
-    data: Training, *, trees: int = 150, depth: int = 3, rate: float | None = None, leaf: int = 5
+    data: Training, *, trees: int = 75, depth: int = 3, rate: float | None = None, leaf: int = 5
 ) -> LightTrees:
     booster = boosted(data, data.y, trees, depth, rate, leaf, **_log_loss(data))
     return LightTrees((booster,), trees)
@@ -39,7 +39,7 @@ def gradient_boosting(
 def lightgbm(
     data: Training,
     *,
-    trees: int = 100,
+    trees: int = 50,
     leaves: int | None = None,
     rate: float | None = None,
     leaf: int | None = None,
@@ -50,8 +50,8 @@ def lightgbm(
         data.y,
         trees,
         **_log_loss(data),
-        learning_rate=rate or step_size(data, 0.05),
-        num_leaves=leaves or int(np.clip(np.sqrt(rows) / 2, 4, 31)),
+        learning_rate=rate or step_size(data, 0.1),
+        num_leaves=leaves or int(np.clip(np.sqrt(rows) / 7, 4, 31)),
         min_data_in_leaf=leaf or int(np.clip(rows // 10, 3, 20)),
         feature_fraction=min(0.8, MOST_COLUMNS / data.z.shape[1]),
     )
@@ -96,17 +96,17 @@ class XgbTrees(FittedFamily):
 def xgboost(
     data: Training,
     *,
-    trees: int = 100,
+    trees: int = 50,
     depth: int = 4,
     rate: float | None = None,
-    row_share: float = 0.8,
+    row_share: float = 1.0,
     column_share: float | None = None,
 ) -> XgbTrees:
     xgb = library("xgboost")
     many = {"objective": "multi:softprob", "num_class": data.outputs}
     parameters = {
         **(many if data.outputs > 2 else {"objective": "binary:logistic"}),
-        "eta": rate or step_size(data, 0.05),
+        "eta": rate or step_size(data, 0.1),
         "max_depth": depth,
         "subsample": row_share,
         "colsample_bytree": column_share or min(0.8, MOST_COLUMNS / data.z.shape[1]),

@@ -86,7 +86,7 @@ def decision_tree(
 def random_forest(
     data: Training,
     *,
-    trees: int = 100,
+    trees: int | None = None,
     depth: int | None = None,
     leaf: int | None = None,
     split: int = 2,
@@ -102,7 +102,7 @@ def random_forest(
 def extra_trees(
     data: Training,
     *,
-    trees: int = 100,
+    trees: int | None = None,
     depth: int | None = None,
     leaf: int | None = None,
     column_share: float | None = None,

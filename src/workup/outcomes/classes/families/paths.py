@@ -39,7 +39,8 @@ def _tree_counts(learner: FamilyLearner, job: Job, variants: Sequence[Settings])
 def _counts_and_depths(learner: FamilyLearner, job: Job, variants: Sequence[Settings]) -> Risks:
     """Trees are grown greedily, so a deep one that is cut short is as good as a shallow one."""
     depths = list(dict.fromkeys(v["depth"] for v in variants))
-    most = {"trees": max(v["trees"] for v in variants)} if "trees" in variants[0] else {}
+    counts = [v.get("trees") for v in variants]
+    most = {"trees": max(filter(None, counts))} if any(counts) else {}
     deepest = None if None in depths else max(depths)
     fitted = learner.using(depth=deepest, **most).fit(job)
 
@@ -51,7 +52,11 @@ def _counts_and_depths(learner: FamilyLearner, job: Job, variants: Sequence[Sett
         return learner.using(depth=depth, **most).fit(job).fitted
 
     grown = {depth: at(depth) for depth in depths}
-    return partial(_each, fitted, [grown[v["depth"]].first(v.get("trees", 1)) for v in variants])
+    whole = (grown[v["depth"]] for v in variants)
+    parts = [
+        each.first(count) if count else each for each, count in zip(whole, counts, strict=True)
+    ]
+    return partial(_each, fitted, parts)
 
 
 def cut(forest: forests.Forest, depth: int) -> forests.Forest:
