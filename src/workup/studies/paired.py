@@ -2,11 +2,21 @@
 
 from collections.abc import Iterable
 
+from workup.core.cohort import Cohort
 from workup.core.estimate import Estimate
 from workup.core.measure import Threshold
 from workup.core.resampling import Resampling
+from workup.stats.scorer import Scorer
 from workup.studies.setup import Setup
 from workup.studies.thresholds import as_sampled, fixed
+
+DRAWS = 400
+"""Of the bootstrap, for each of hundreds of changes. A standard error is then right within 4%."""
+
+
+def scorer_of(setup: Setup, cohort: Cohort) -> Scorer:
+    is_quick = cohort is setup.cohort and setup.scorer.draws <= DRAWS
+    return setup.scorer if is_quick else Scorer(cohort, setup.options.seed, DRAWS)
 
 
 def threshold_of(setup: Setup, resampling: Resampling, model: str) -> Threshold:

@@ -18,6 +18,8 @@ from workup.synthesis.catalogue import require_suited
 FOLDS = 5
 LARGE = 10_000
 """Patients past which another draw of the folds hardly changes a figure."""
+AMPLE, AMPLE_RAREST = 1500, 100
+"""Nor does it among so many, if the rarest outcome is not scarce."""
 
 
 @dataclass(frozen=True)
@@ -99,6 +101,7 @@ def _resampling(cohort: Cohort, options: Options) -> Resampling:
     outcome = cohort.schema.outcome
     scarce = fewest if outcome.event else outcome.limiting_size(cohort)
     folds = min(options.folds or min(FOLDS, max(2, scarce // 2)), fewest)
-    usual = options.work.repeats
-    repeats = options.repeats or (max(1, usual // 5) if cohort.patients > LARGE else usual)
+    is_ample = cohort.patients >= AMPLE and scarce >= AMPLE_RAREST
+    fewer = 5 if cohort.patients > LARGE else 3 if is_ample else 1
+    repeats = options.repeats or max(1, options.work.repeats // fewer)
     return k_fold(cohort, folds, repeats, options.seed)

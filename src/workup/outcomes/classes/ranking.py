@@ -10,7 +10,7 @@ import numpy as np
 from workup.core.arrays import Bools, Draws, Floats, Ints
 from workup.core.estimate import Z, ratio
 
-SMALL = 40_000
+SMALL = 15_000
 """Pairs up to which one matrix product beats sorting."""
 FEW = 100
 """Cases, or controls, below which a bootstrap understates the doubt in an AUC."""

@@ -12,7 +12,7 @@ from workup.core.estimate import Estimate, as_columns
 from workup.core.experiment import Predictions
 from workup.core.measure import Threshold
 from workup.corruptions import Corruption, DropColumns
-from workup.studies.paired import prefixes, spread, threshold_of
+from workup.studies.paired import prefixes, scorer_of, spread, threshold_of
 from workup.studies.stress.importance_shift import ImportanceShift
 from workup.studies.stress.planning import Case, Role, StressPlan
 from workup.studies.stress.series import Series
@@ -52,7 +52,8 @@ class StressScores:
         """By model: the change in the primary measure over every damage."""
         self.recoveries: dict[str, Mean] = defaultdict(Mean)
         """For the saved model, over damage to training rows: what it cost, and tuning's gain."""
-        self._scorer, self._schema = plan.choice.scorer, plan.choice.cohort.schema
+        self._scorer = scorer_of(plan.choice, plan.choice.cohort)
+        self._schema = plan.choice.cohort.schema
         self._untuned: dict[str, Estimate] = {}
         self._curves: dict[Series, list[Row]] = defaultdict(list)
         self._tuning: dict[Series, list[Row]] = defaultdict(list)

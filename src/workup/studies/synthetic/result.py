@@ -14,7 +14,7 @@ from workup.engine import Engine
 from workup.stats.scorer import Scorer
 from workup.studies import calibration
 from workup.studies.comparison.result import Comparison
-from workup.studies.paired import threshold_of
+from workup.studies.paired import scorer_of, threshold_of
 from workup.studies.setup import Choice
 from workup.studies.synthetic.changes import FAILED, HELPS, changes
 from workup.studies.synthetic.leaky import SMOTE_FIRST, SMOTE_TWICE, leaky_resampling
@@ -68,7 +68,7 @@ def plan(choice: Choice) -> list[Experiment]:
 def study(comparison: Comparison, engine: Engine) -> Synthetic:
     choice, scope = comparison.choice, scope_of(comparison.choice)
     cohort, seed = scope.resampling.cohort, choice.options.seed
-    scorer = choice.scorer if cohort is choice.cohort else Scorer(cohort, seed)
+    scorer = scorer_of(choice, cohort)
     protocols, failures = _leaky_resamplings(scope)
     found = iter(engine.run(_experiments(choice, scope, protocols), "Testing synthetic data"))
     plain = [choice.candidates.plain[model] for model in scope.models]

@@ -15,7 +15,7 @@ from workup.models.family import FittedFamily, Training
 from workup.outcomes.classes.families.simple import fit, own_weights
 
 EXACT_KERNEL_ROWS = 1000
-LANDMARKS = 200
+LANDMARKS = 100
 
 
 @dataclass(frozen=True, eq=False)

@@ -18,6 +18,8 @@ WIDE = 200
 """Encoded columns past which a covariance matrix is too costly to invert."""
 MOST_SEARCHED = 100_000
 """Rows among which neighbours are sought: the cost is these times the rows that are scored."""
+WHOLE_BATCH_ROWS, BATCH, STEPS = 1000, 512, 120
+"""Past so many rows, the perceptron takes about so many steps of Adam. More steps are shorter."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -179,18 +181,19 @@ def perceptron(
 ) -> Perceptron:
     from sklearn.neural_network import MLPClassifier
 
-    rows = len(data.y)
-    if rows <= 3000:
+    z, rows = data.z, len(data.y)
+    if rows <= WHOLE_BATCH_ROWS:
         training = {"solver": "lbfgs", "alpha": penalty, "max_iter": epochs or 60}
     else:
+        z, epochs = z.astype(np.float32), epochs or max(5, STEPS * BATCH // rows)
         # scikit-learn divides the penalty by the batch size, where L-BFGS divides it by the rows.
         training = {
-            "batch_size": 256,
-            "alpha": penalty * 256 / rows,
-            "learning_rate_init": 0.003,
-            "max_iter": epochs or max(10, 200_000 // rows),
+            "batch_size": BATCH,
+            "alpha": penalty * BATCH / rows,
+            "learning_rate_init": 0.02 * min(1, STEPS * BATCH / (epochs * rows)) ** 0.5,
+            "max_iter": epochs,
         }
     model = MLPClassifier(units, random_state=data.seed, **training)
-    fit(model, data.z, data.y, data.weights)
-    (hidden, last), (bias, intercept) = model.coefs_, model.intercepts_
+    fit(model, z, data.y, data.weights)
+    hidden, last, bias, intercept = (w.astype(float) for w in (*model.coefs_, *model.intercepts_))
     return Perceptron(hidden, bias, Linear(last.T, intercept))
