@@ -5,6 +5,7 @@ import numpy as np
 from workup.core.arrays import Bools, Draws, Floats, Ints
 from workup.core.estimate import Z, ratio
 from workup.core.logistic import logit, regress, sigmoid
+from workup.outcomes.classes.ranking import gathered
 
 
 def totals(terms: Floats, weights: Draws) -> Floats:
@@ -35,8 +36,10 @@ def calibration(risk: Floats, outcome: Floats, weights: Draws) -> tuple[Floats, 
 
 def confusion(truth: Ints, decision: Ints, classes: int, weights: Draws) -> Floats:
     """Counts: true class by decided class by draw."""
-    cells = (truth * classes + decision)[:, None] == np.arange(classes**2)
-    return totals(cells.astype(np.float64), weights).reshape(classes, classes, -1)
+    cell = truth * classes + decision
+    counts = gathered(weights, np.arange(len(cell)), cell, classes**2).astype(np.float64)
+    counts[:, 0] = np.bincount(cell, weights[:, 0], classes**2)  # The value, in full precision.
+    return counts.reshape(classes, classes, -1)
 
 
 def decision_measures(counts: Floats) -> dict[str, Floats]:
