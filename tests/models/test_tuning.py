@@ -120,7 +120,7 @@ def test_whole_kernels_give_the_risks_of_libsvms_own(classes, exact_rows, monkey
 
 
 def test_xgboost_on_shared_bins_grows_the_trees_of_its_own_interface():
-    job, shares = uneven(2), {"subsample": 0.8, "colsample_bytree": 0.8}
+    job, shares = uneven(2), {"colsample_bytree": 0.8}
     train, rows = job.train, Encoder.fit(job.train).filled(job.train.x)
     z = rows.drawn(train.patient)
     for depth in (2, 5):

@@ -51,8 +51,7 @@ def sweeps(
     branches: dict[str, list[int]] = {}
     for place, settings in enumerate(full):
         rest = {name: value for name, value in settings.items() if name not in path.shared}
-        # How many trees the table's size asks for is known only to the fit.
-        branches.setdefault(repr((rest, settings.get("trees", 1) is None)), []).append(place)
+        branches.setdefault(repr(rest), []).append(place)
     for places in branches.values():
         variants = tuple(full[place] for place in places)
         yield places, Sweep(learner.using(**variants[0]), path, variants)

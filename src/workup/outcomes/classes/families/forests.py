@@ -18,6 +18,8 @@ EXACT_ROWS_OF_TWO = 1000
 """Binning pays sooner for two classes, which take one forest where more take one each."""
 FEWEST_LEAVES, ROWS_A_LEAF = 32, 200
 """A row says little about a risk, so more leaves only cost time. An amount needs them all."""
+FEWEST_RANDOM_LEAVES = 48
+"""A split at a random threshold achieves less."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,6 +110,7 @@ def extra_trees(
     column_share: float | None = None,
 ) -> FittedFamily:
     leaves = _leaves(data, leaf)
+    leaves = leaves and max(leaves, FEWEST_RANDOM_LEAVES)
     return _of_classes(
         data, randomised(_as_indicators(data), trees, depth, leaf, column_share, leaves)
     )

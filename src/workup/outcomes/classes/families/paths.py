@@ -19,6 +19,7 @@ from workup.models.family import (
     encoded,
     fit_linear,
 )
+from workup.models.trees.forests import BINNED_TREES, TREES
 from workup.outcomes.classes.families import forests, margins, simple
 
 NEWTON_MOST = 100
@@ -39,8 +40,9 @@ def _tree_counts(learner: FamilyLearner, job: Job, variants: Sequence[Settings])
 def _counts_and_depths(learner: FamilyLearner, job: Job, variants: Sequence[Settings]) -> Risks:
     """Trees are grown greedily, so a deep one that is cut short is as good as a shallow one."""
     depths = list(dict.fromkeys(v["depth"] for v in variants))
-    counts = [v.get("trees") for v in variants]
-    most = {"trees": max(filter(None, counts))} if any(counts) else {}
+    is_binned = learner.approximation(job.train.real_rows, len(np.unique(job.train.y)))
+    counts = [v.get("trees", 1) or (BINNED_TREES if is_binned else TREES) for v in variants]
+    most = {"trees": max(counts)} if "trees" in variants[0] else {}
     deepest = None if None in depths else max(depths)
     fitted = learner.using(depth=deepest, **most).fit(job)
 
@@ -52,10 +54,7 @@ def _counts_and_depths(learner: FamilyLearner, job: Job, variants: Sequence[Sett
         return learner.using(depth=depth, **most).fit(job).fitted
 
     grown = {depth: at(depth) for depth in depths}
-    whole = (grown[v["depth"]] for v in variants)
-    parts = [
-        each.first(count) if count else each for each, count in zip(whole, counts, strict=True)
-    ]
+    parts = [grown[v["depth"]].first(count) for v, count in zip(variants, counts, strict=True)]
     return partial(_each, fitted, parts)
 
 
