@@ -1,11 +1,13 @@
 """A Matplotlib figure that shows itself in a notebook without pyplot, and its layout."""
 
+import io
 from collections.abc import Callable, Iterator
+from functools import cache
 from textwrap import fill
 from typing import Any
 
 from matplotlib.axes import Axes
-from matplotlib.backends.backend_svg import FigureCanvasSVG
+from matplotlib.backends.backend_svg import FigureCanvasSVG, RendererSVG
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.text import Text
@@ -78,10 +80,19 @@ def _wrap(text: Text, along: int, stretch: tuple[float, float]) -> bool:
     return text.get_text() != before
 
 
+class _MeasuringCanvas(FigureCanvasSVG):
+    """Matplotlib remembers a text's size by renderer, so one for all figures measures it once."""
+
+    @staticmethod
+    @cache
+    def get_renderer() -> RendererSVG:
+        return RendererSVG(1, 1, io.StringIO())  # type: ignore[no-untyped-call]
+
+
 def fix_layout(figure: Figure) -> None:
     """Lay it out for SVG once and for all, which `savefig` would draw it a second time to do."""
     if engine := figure.get_layout_engine():
         figure.set_dpi(POINTS)
-        FigureCanvasSVG(figure)
+        _MeasuringCanvas(figure)
         engine.execute(figure)
         figure.set_layout_engine(None)

@@ -32,11 +32,16 @@ WIDTH = 7.2
 """Inches: the width of a journal's page."""
 DPI = 300
 _WORD = re.compile(r"[^\W_]+")
-_UNDATED = {"svg": {"Date": None, "Creator": None}, "pdf": {"CreationDate": None}}
+_SAVING: dict[str, dict[str, Any]] = {
+    "svg": {"metadata": {"Date": None, "Creator": None}},
+    "pdf": {"metadata": {"CreationDate": None}},
+    "png": {"pil_kwargs": {"compress_level": 3}},  # A third quicker, and a seventh larger.
+}
 
 _STYLE: dict[Any, Any] = {
     "text.parse_math": False,
     "text.color": INK,
+    "text.hinting": "none",  # Letters are then as wide in a PNG file as the layout took them to be.
     "font.family": "sans-serif",
     "font.sans-serif": ["DejaVu Sans", "Verdana", "Arial"],
     "font.size": 8.5,
@@ -184,7 +189,7 @@ def render(figure: "Figure", form: str = "svg", dpi: int = DPI) -> bytes:
     """The figure as an svg, pdf or png file; the same figure gives the same bytes."""
     stream: Any = io.StringIO() if form == "svg" else io.BytesIO()
     with _style():
-        figure.savefig(stream, format=form, dpi=dpi, metadata=_UNDATED.get(form))
+        figure.savefig(stream, format=form, dpi=dpi, **_SAVING[form])
     return bytes(stream.getvalue().encode() if form == "svg" else stream.getvalue())
 
 
