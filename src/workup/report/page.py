@@ -1,9 +1,9 @@
 """Sections become one HTML page, and a file for each table and figure."""
 
 from base64 import b64encode
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from hashlib import sha256
 from typing import TYPE_CHECKING
 
@@ -30,7 +30,6 @@ Forms = Mapping[str, int]
 Rendered = dict[str, bytes]
 Spread = Callable[[Sequence[Callable[[], Rendered]]], list[Rendered]]
 ON_PAGE: Forms = {"svg": DPI}
-IN_PRINT: Forms = {**ON_PAGE, "png": 150}
 
 
 @dataclass(frozen=True)
@@ -38,8 +37,8 @@ class Page:
     html: str
     tables: Mapping[str, pd.DataFrame]
     figures: Mapping[str, bytes]
-    pictures: Mapping[str, bytes]
-    """PNG files of those figures that are also printed."""
+    small: Mapping[str, bytes]
+    """The CSV files of the smaller tables, which were made for the page's downloads."""
 
     def save(self, path: AnyPath) -> None:
         with atomic(path) as stream:
@@ -47,9 +46,10 @@ class Page:
 
     def files(self) -> dict[str, bytes]:
         """By path within a folder of results."""
+        csv = {n: self.small.get(n) or csv_bytes(data) for n, data in self.tables.items()}
         return {
             "report.html": self.html.encode(),
-            **{f"tables/{name}.csv": csv_bytes(data) for name, data in self.tables.items()},
+            **{f"tables/{name}.csv": content for name, content in csv.items()},
             **{f"figures/{name}.svg": svg for name, svg in self.figures.items()},
         }
 
@@ -60,13 +60,12 @@ def lay_out(
     spread: Spread | None = None,
     *,
     alone: bool = False,
-    printed: Collection[str] = (),
+    drawn: Mapping[str, Rendered] | None = None,
 ) -> Page:
-    """A page that stands `alone` points to no files. The `printed` figures get `pictures` too."""
+    """A page that stands `alone` points to no files. Its figures may be `drawn` already."""
     blocks = [block for section in sections for block in unfolded(section.blocks)]
-    wanted = [b for b in blocks if isinstance(b, Figure)]
-    drawn = draw([(b, IN_PRINT if b.name in printed else ON_PAGE) for b in wanted], spread)
-    figures = {name: files["svg"] for name, files in drawn.items()}
+    drawn = drawn or draw([(figure, ON_PAGE) for figure in figures_in(sections)], spread)
+    figures = {figure.name: drawn[figure.name]["svg"] for figure in figures_in(sections)}
     tables = {block.name: _written(block.data) for block in blocks if isinstance(block, Table)}
     small = {name: csv_bytes(data) for name, data in tables.items() if data.size < MOST_BYTES / 2}
     environment = templates("workup.report")
@@ -79,11 +78,15 @@ def lay_out(
         images={name: _base64(svg) for name, svg in figures.items()},
         downloads={name: _base64(csv) for name, csv in small.items() if len(csv) <= MOST_BYTES},
         script=script,
-        script_hash=_base64(sha256(script.encode()).digest()),
+        script_hash=script_hash(script),
         version=__version__,
         alone=alone,
     )
-    return Page(html, tables, figures, {name: drawn[name]["png"] for name in printed})
+    return Page(html, tables, figures, small)
+
+
+def figures_in(sections: Iterable[Section]) -> list[Figure]:
+    return [b for section in sections for b in unfolded(section.blocks) if isinstance(b, Figure)]
 
 
 def draw(figures: Sequence[tuple[Figure, Forms]], spread: Spread | None) -> dict[str, Rendered]:
@@ -98,10 +101,16 @@ def _render(drawing: Callable[[], "Drawing"], forms: Forms) -> Rendered:
     return {form: render(figure, form, dpi) for form, dpi in forms.items()}
 
 
+def script_hash(script: str) -> str:
+    """By which a page's security policy lets this script run, and no other."""
+    return _base64(sha256(script.encode()).digest())
+
+
 def _base64(content: bytes) -> str:
     return b64encode(content).decode()
 
 
+@cache
 def templates(package: str) -> Environment:
     loader = PackageLoader(package)
     return Environment(

@@ -1,6 +1,6 @@
 """A run's plan, and all that it found as one report."""
 
-from collections.abc import Collection
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from html import escape
@@ -15,7 +15,7 @@ from workup.report.card import HOW_TO_CONFIRM, WHERE, scheme_in_words, statement
 from workup.report.cover import Cover, Gauge
 from workup.report.folding import folded
 from workup.report.kinds import wording
-from workup.report.page import Page, Spread, lay_out
+from workup.report.page import Page, Rendered, lay_out
 from workup.report.regression.section import RegressionReport
 from workup.report.sections import paper
 from workup.report.sections.comparison import ComparisonReport
@@ -77,6 +77,11 @@ class RunReport:
     def _further(self) -> list[StressReport | SyntheticReport | ExplanationsReport]:
         return [part for part in (self.stress, self.synthetic, self.explanations) if part]
 
+    @property
+    def further_sections(self) -> list[Section]:
+        """Of the further studies. A run with a folder has worded them by the time that it ends."""
+        return [part.section for part in self._further]
+
     @cached_property
     def sentences(self) -> list[str]:
         """What was predicted, how well, how sure that is, and with which model."""
@@ -110,7 +115,7 @@ class RunReport:
     @cached_property
     def _answers(self) -> tuple[list[Section], list[Section]]:
         """The sections whose leads the first screen repeats: on validity, and the further ones."""
-        return self.evidence.sections, [part.section for part in self._further]
+        return self.evidence.sections, self.further_sections
 
     @cached_property
     def sections(self) -> list[Section]:
@@ -144,11 +149,8 @@ class RunReport:
             {section.name: section.lead for group in self._answers for section in group},
         )
 
-    def page(
-        self, spread: Spread | None = None, *, alone: bool = False, printed: Collection[str] = ()
-    ) -> Page:
-        sections = [*map(folded, self.sections)]
-        return lay_out(self.cover, sections, spread, alone=alone, printed=printed)
+    def page(self, *, alone: bool = False, drawn: Mapping[str, Rendered] | None = None) -> Page:
+        return lay_out(self.cover, [*map(folded, self.sections)], alone=alone, drawn=drawn)
 
     def __repr__(self) -> str:
         return "\n".join([*self.sentences, *(f"- {f.message}" for f in self.findings)])

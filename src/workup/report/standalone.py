@@ -1,7 +1,7 @@
 """A report on predictions that were judged outside a run."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -14,7 +14,7 @@ from workup.reading.writing import csv_bytes
 from workup.report.blocks import Section
 from workup.report.cover import Cover
 from workup.report.kinds import wording
-from workup.report.page import Page, Spread, lay_out
+from workup.report.page import Page, Rendered, lay_out
 from workup.report.summary import summary_file
 from workup.studies.validation.result import Performance
 
@@ -51,10 +51,8 @@ class Standalone(ABC):
     @abstractmethod
     def sections(self) -> list[Section]: ...
 
-    def page(
-        self, spread: Spread | None = None, *, alone: bool = False, printed: Collection[str] = ()
-    ) -> Page:
-        return lay_out(self.cover, self.sections, spread, alone=alone, printed=printed)
+    def page(self, *, alone: bool = False, drawn: Mapping[str, Rendered] | None = None) -> Page:
+        return lay_out(self.cover, self.sections, alone=alone, drawn=drawn)
 
     @property
     def verdict(self) -> str:

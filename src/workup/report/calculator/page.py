@@ -1,7 +1,5 @@
 """The page: its words, its form, and the one script that it lets run."""
 
-import hashlib
-from base64 import b64encode
 from typing import Any
 
 from jinja2.utils import htmlsafe_json_dumps
@@ -19,7 +17,7 @@ from workup.report.calculator.zones import Zone, zones
 from workup.report.card import condition, statements
 from workup.report.cover import Gauge
 from workup.report.kinds import wording
-from workup.report.page import templates
+from workup.report.page import script_hash, templates
 
 MOST_FIELDS = 40
 """With more, the form opens on the `LEADING` ones that the model relies on most."""
@@ -58,7 +56,7 @@ def calculator(model: SavedModel) -> str:
         further=fields[shown:],
         leading_share=sum(field.share for field in fields[:shown]),
         script=script,
-        digest=b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        digest=script_hash(script),
         version=__version__,
     )
 

@@ -163,18 +163,25 @@ class Supplement:
         return block
 
     def _titled(self, block: Table | Figure, where: str) -> Table | Figure | None:
-        titles = TABLES if isinstance(block, Table) else FIGURES
-        name = block.name.replace(f"stress-{self._outcome.primary.name}", "stress-{primary}")
-        title = next((own for pattern, own in titles.items() if re.fullmatch(pattern, name)), "")
-        if not title:
+        if not (title := title_in_print(block, self._outcome)):
             return None
         title = title.format(where=where).replace(" ,", ",").strip()
         if isinstance(block, Table):
             note = NOTES.get(block.name, "")
             is_wanted = block.on_page and block.name not in self._shown
             return self._in_print.table(_unrepeated(block), title, note) if is_wanted else None
-        caption = paragraph(self._in_print(block.caption), LEGENDS.get(name, ""))
-        return replace(block, title=title, caption=caption)
+        legend = LEGENDS.get(_listed_as(block, self._outcome), "")
+        return replace(block, title=title, caption=paragraph(self._in_print(block.caption), legend))
+
+
+def title_in_print(block: Table | Figure, outcome: Outcome) -> str:
+    """Empty for a block that the supplement leaves out."""
+    titles, name = TABLES if isinstance(block, Table) else FIGURES, _listed_as(block, outcome)
+    return next((own for pattern, own in titles.items() if re.fullmatch(pattern, name)), "")
+
+
+def _listed_as(block: Table | Figure, outcome: Outcome) -> str:
+    return block.name.replace(f"stress-{outcome.primary.name}", "stress-{primary}")
 
 
 def _unrepeated(table: Table) -> Table:
