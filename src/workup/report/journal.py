@@ -50,6 +50,8 @@ class Risk:
     """Scores and their output, from which its curves are drawn."""
     benefit: Callable[[], pd.DataFrame] | None = None
     """Its decision curve."""
+    is_rare: bool = False
+    """Whether a panel of its model's many risks leaves it out."""
 
 
 @dataclass(frozen=True)

@@ -2,9 +2,13 @@
 
 from functools import partial
 
+import pandas as pd
+
 from workup.core.measure import Scores
 from workup.core.outcome import Outcome
-from workup.outcomes.classes.curves import decision_curve
+from workup.core.words import paragraph
+from workup.report import commonest
+from workup.report.classes.performance import decision_curves
 from workup.report.journal import JournalParts, Risk
 
 TERMS = {
@@ -18,14 +22,22 @@ def _subject(outcome: Outcome) -> str:
 
 
 def _risks(scores: Scores) -> list[Risk]:
+    def benefit(label: str) -> pd.DataFrame:
+        return scores.once(decision_curves)[label]
+
+    rarer = commonest.left_out(scores.cohort)
     return [
-        Risk(v.subject, scores.on(v), (scores, v.output), partial(decision_curve, scores, v.output))
+        Risk(
+            v.subject, scores.on(v), (scores, v.output), partial(benefit, v.label), v.label in rarer
+        )
         for v in scores.views
     ]
 
 
 def _note(outcome: Outcome) -> str:
-    return "" if outcome.event else "Each outcome is set against all the others."
+    if outcome.event:
+        return ""
+    return paragraph("Each outcome is set against all the others.", commonest.remark(outcome))
 
 
 PARTS = JournalParts(_subject, TERMS, _risks, _note)

@@ -1,6 +1,6 @@
 """How a classifier does: on held-out patients, and in a validation."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING
@@ -8,11 +8,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from workup.core.arrays import Floats
+from workup.core.cohort import Cohort
 from workup.core.estimate import as_rows
 from workup.core.measure import Scores
+from workup.core.words import paragraph
 from workup.outcomes.classes import curves
 from workup.outcomes.classes.measures import MEASURES, confusion
 from workup.outcomes.classes.smoothing import smooth_curve
+from workup.report import commonest
 from workup.report.blocks import Block, Figure, Folded, Table
 from workup.report.cells import Number
 from workup.report.classes import plots
@@ -50,6 +54,11 @@ def by_class(curve: Callable[[Scores, int], pd.DataFrame], scores: Scores) -> pl
     return {view.label: curve(scores, view.output) for view in scores.views}
 
 
+def decision_curves(scores: Scores) -> plots.Curves:
+    """For `Scores.once`, since the manuscript has them too."""
+    return by_class(curves.decision_curve, scores)
+
+
 @dataclass(frozen=True, eq=False)
 class CalibrationPlot:
     groups: plots.Curves
@@ -73,6 +82,12 @@ class CalibrationPlot:
 
     def retitled(self, titles: Mapping[str, str]) -> "CalibrationPlot":
         return replace(self, groups=plots.retitled(self.groups, titles))
+
+    def of_commonest(self, cohort: Cohort) -> "CalibrationPlot":
+        groups, smooth, risks = (
+            commonest.only(own, cohort) for own in (self.groups, self.smooth, self.risks)
+        )
+        return CalibrationPlot(groups, smooth, risks, self.threshold)
 
     def __call__(self) -> "Drawing":
         return plots.calibration(self.groups, self.smooth, self.risks, self.threshold)
@@ -100,16 +115,29 @@ def held_out(
     few = list(models.items())[: 3 if size == 2 else 2 if size <= 4 else 1]
     return [
         *_held_out_curves(models, threshold, titles),
-        Figure(
+        *decided(
             "confusion",
-            "Its decisions against the outcomes",
-            "Percentages add up along each row. In brackets are rows of the table, averaged over "
-            "the repeats.",
-            partial(plots.confusion, {titles[n]: confusion(own) for n, own in few}, outcome.labels),
+            {titles[name]: confusion(own) for name, own in few},
+            outcome.labels,
+            "In brackets are rows of the table, averaged over the repeats.",
         ),
         _measures("saved-model", "Every measure of the saved model.", scores),
         *([] if outcome.event else [_each_class(scores)]),
     ]
+
+
+def decided(
+    name: str, counts: Mapping[str, Floats], classes: Sequence[str], brackets: str, lead: str = ""
+) -> list[Block]:
+    """Each model's confusion matrix. Counts that find no room in it go to a table."""
+    title, draw = "Its decisions against the outcomes", partial(plots.confusion, counts, classes)
+    caption = paragraph(lead, "Percentages add up along each row.")
+    if len(classes) <= plots.MOST_LABELLED:
+        return [Figure(name, title, paragraph(caption, brackets), draw)]
+    cells = pd.MultiIndex.from_product([classes, classes], names=["outcome", "decision"])
+    rows = pd.DataFrame({"rows": next(iter(counts.values())).ravel()}, cells).reset_index()
+    table = Table(name, "Rows by outcome and decision.", rows, on_page=False)
+    return [Figure(name, title, caption, draw), table]
 
 
 def _held_out_curves(
@@ -126,10 +154,7 @@ def _held_out_curves(
     else:
         roc, precision = by_class(curves.roc, scores), by_class(curves.precision_recall, scores)
     prevalence = float(np.average(cohort.cases, weights=scores.weights[:, 0])) if event else None
-    risks, benefit = (
-        by_class(curves.risk_by_outcome, scores),
-        by_class(curves.decision_curve, scores),
-    )
+    risks, benefit = by_class(curves.risk_by_outcome, scores), scores.once(decision_curves)
     tables = [
         *calibrated.tables("calibration"),
         curve_table("roc", "The ROC curves.", roc),
@@ -140,26 +165,34 @@ def _held_out_curves(
     if event:
         roc, precision = plots.retitled(roc, titles), plots.retitled(precision, titles)
         calibrated = calibrated.retitled(titles)
+    drawn, remark = partial(commonest.only, cohort=cohort), commonest.remark(cohort.schema.outcome)
     return [
         Figure(
             "discrimination",
             "Does it tell patients apart?",
-            "Higher is better in both. The pale lines are what guessing gives.",
-            partial(plots.discrimination, roc, precision, prevalence),
+            paragraph("Higher is better in both. The pale lines are what guessing gives.", remark),
+            partial(plots.discrimination, drawn(roc), drawn(precision), prevalence),
         ),
         Figure(
             "calibration",
             "Can its risks be taken at face value?",
-            f"{HOW_TO_READ} The less those with and without the outcome overlap in risk, the "
-            "better the model tells them apart.",
-            calibrated,
+            paragraph(
+                HOW_TO_READ,
+                "The less those with and without the outcome overlap in risk, the better the model "
+                "tells them apart.",
+                remark,
+            ),
+            calibrated.of_commonest(cohort),
         ),
         Figure(
             "decision-curve",
             "Would acting on it help?",
-            "The model helps at thresholds where its line, with its 95% band, lies above both "
-            "acting on everyone and acting on no one.",
-            partial(plots.decisions, benefit, threshold),
+            paragraph(
+                "The model helps at thresholds where its line, with its 95% band, lies above both "
+                "acting on everyone and acting on no one.",
+                remark,
+            ),
+            partial(plots.decisions, drawn(benefit), threshold),
         ),
         Folded("The numbers behind these curves", tables),
     ]
@@ -168,7 +201,8 @@ def _held_out_curves(
 def validation(name: str, whom: str, scores: Scores, threshold: float | None) -> list[Block]:
     calibrated = calibration(scores, threshold)
     roc, ppv = by_class(curves.roc, scores), by_class(curves.precision_recall, scores)
-    benefit = by_class(curves.decision_curve, scores)
+    benefit, cohort = scores.once(decision_curves), scores.cohort
+    drawn, remark = partial(commonest.only, cohort=cohort), commonest.remark(cohort.schema.outcome)
     table = partial(curve_table, key="outcome")
     tables = [
         *calibrated.tables(f"{name}-calibration", "outcome"),
@@ -179,14 +213,16 @@ def validation(name: str, whom: str, scores: Scores, threshold: float | None) ->
         Figure(
             f"{name}-calibration",
             "Do its risks hold for these patients?",
-            HOW_TO_READ,
-            calibrated,
+            paragraph(HOW_TO_READ, remark),
+            calibrated.of_commonest(cohort),
         ),
         Figure(
             f"{name}-decision-curve",
             "Would acting on it help them?",
-            "It helps where its line, with its 95% band, lies above both other lines.",
-            partial(plots.decisions, benefit, threshold),
+            paragraph(
+                "It helps where its line, with its 95% band, lies above both other lines.", remark
+            ),
+            partial(plots.decisions, drawn(benefit), threshold),
         ),
         Folded(
             "ROC curve, and the numbers behind the curves",
@@ -194,8 +230,8 @@ def validation(name: str, whom: str, scores: Scores, threshold: float | None) ->
                 Figure(
                     f"{name}-discrimination",
                     "Does it tell these patients apart?",
-                    "Higher is better in both.",
-                    partial(plots.discrimination, roc, ppv, None),
+                    paragraph("Higher is better in both.", remark),
+                    partial(plots.discrimination, drawn(roc), drawn(ppv), None),
                 ),
                 *tables,
             ],

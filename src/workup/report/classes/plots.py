@@ -31,6 +31,8 @@ T = TypeVar("T")
 Curves = Mapping[str, pd.DataFrame]
 """A frame for each line, by its label; the first is the one that matters most."""
 MOST_BANDS = 3
+MOST_LABELLED = 12
+"""Classes, up to which each cell of a confusion matrix has room for its figures."""
 GUIDE: dict[str, Any] = {"color": GREY, "linewidth": 0.6, "alpha": 0.7}
 """A line to read the others against."""
 BAND: dict[str, Any] = {"alpha": 0.18, "linewidth": 0}
@@ -202,20 +204,44 @@ def draw_decisions(
 def confusion(counts: Mapping[str, Floats], classes: Sequence[str]) -> "Figure":
     """Each matrix is shaded by the share of its row: of the patients who had that outcome."""
     size = len(classes)
+    if size > MOST_LABELLED:
+        return _shaded(*next(iter(counts.items())), classes)
     columns = 3 if size == 2 else 2 if size <= 4 else 1
     width = 2.4 * min(len(counts), 3) + 0.6 if size == 2 else WIDTH
     figure, all_axes = panels(len(counts), columns, 1.5 + 0.4 * size, min(width, WIDTH))
     labels = [short(label, 14) for label in classes]
     for axes, (name, matrix) in zip(all_axes, counts.items(), strict=True):
-        shares = matrix / np.maximum(matrix.sum(axis=1, keepdims=True), 1e-9)
+        shares = _row_shares(matrix)
         axes.pcolormesh(shares, cmap="Blues", vmin=0, vmax=1.15, edgecolor="white")
         for (row, column), share in np.ndenumerate(shares):
             text = f"{share:.0%}\n({matrix[row, column]:,.0f})"
             colour = "white" if share > 0.62 else INK
             axes.text(column + 0.5, row + 0.5, text, ha="center", va="center", color=colour)
-        axes.set_xticks(np.arange(size) + 0.5, labels)
-        axes.set_yticks(np.arange(size) + 0.5, labels)
-        axes.set(title=short(name, 40), xlabel="Decision", ylabel="Outcome", ylim=(size, 0))
-        axes.tick_params(length=0)
-        axes.spines[:].set_visible(False)
+        _as_matrix(axes, name, labels)
     return figure
+
+
+def _shaded(name: str, matrix: Floats, classes: Sequence[str]) -> "Figure":
+    """With a scale of shades in place of the figures."""
+    from matplotlib.ticker import FuncFormatter
+
+    figure, (axes,) = panels(height=0.9 * WIDTH)
+    mesh = axes.pcolormesh(_row_shares(matrix), cmap="Blues", vmin=0, vmax=1)
+    figure.colorbar(mesh, label="Share of the row", format=FuncFormatter(_percent), shrink=0.5)
+    _as_matrix(axes, name, short_apart(classes, 14))
+    axes.tick_params(labelsize=min(7, 300 / len(classes)))
+    axes.tick_params("x", labelrotation=90)
+    return figure
+
+
+def _row_shares(matrix: Floats) -> Floats:
+    return np.asarray(matrix / np.maximum(matrix.sum(axis=1, keepdims=True), 1e-9))
+
+
+def _as_matrix(axes: "Axes", name: str, labels: Sequence[str]) -> None:
+    places = np.arange(len(labels)) + 0.5
+    axes.set_xticks(places, labels)
+    axes.set_yticks(places, labels)
+    axes.set(title=short(name, 40), xlabel="Decision", ylabel="Outcome", ylim=(len(labels), 0))
+    axes.tick_params(length=0)
+    axes.spines[:].set_visible(False)

@@ -66,7 +66,7 @@ def _lines(setting: Setting, parts: JournalParts) -> Iterator[PanelLines]:
     first, *others = setting.models
     title, whom, risks = setting.title, setting.whom, parts.risks(first.scores)
     if risks[1:] and not setting.is_subset:
-        yield PanelLines(title, whom, [(risk.label, risk) for risk in risks], first)
+        yield PanelLines(title, whom, [(r.label, r) for r in risks if not r.is_rare], first)
     if risks[1:] and not any(model.remark for model in others):
         return
     label = first.scores.views[0].subject if risks[1:] else risks[0].label if risks else None

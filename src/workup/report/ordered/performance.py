@@ -98,12 +98,12 @@ def _by_level(prefix: str, name: str, scores: Scores) -> list[Block]:
             calibrated,
         ),
         _each_cut(f"{prefix}by-level", scores),
-        Figure(
+        *classes.decided(
             f"{prefix}confusion",
-            "Its decisions against the outcomes",
-            "A decision is the median predicted level, so it seldom is a rare one at either end. "
-            "Percentages add up along each row. In brackets are rows of the table.",
-            partial(plots.confusion, {name: confusion(scores)}, outcome.labels),
+            {name: confusion(scores)},
+            outcome.labels,
+            "In brackets are rows of the table.",
+            "A decision is the median predicted level, so it seldom is a rare one at either end.",
         ),
         Folded(
             "The numbers behind the calibration plot",

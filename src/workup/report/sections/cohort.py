@@ -9,6 +9,7 @@ import pandas as pd
 from workup.core.findings import SMALLEST_GROUP
 from workup.core.schema import Column
 from workup.core.words import capital, counted, figure, listing, paragraph
+from workup.report import commonest
 from workup.report.blocks import Block, Figure, Folded, Part, Section, Table, Text
 from workup.report.cells import Cell, Number, Spec, numbers
 from workup.report.kinds import wording
@@ -187,12 +188,16 @@ def _figures(description: Description) -> Iterator[Block]:
         some = _some(len({*bars.column} - {schema.target}), numbers)
         titles = {column.name: column.title for column in (*schema.outcome.columns, *columns)}
         area = "Each group has the same area. " if description.groups else ""
+        drawn = bars[~bars.outcome.isin(commonest.left_out(description.patients))]
         yield Figure(
             "histograms",
             f"Numbers{_by(description)}",
-            f"{area}A bar of fewer than five patients is merged with its neighbour, and the end "
-            f"bars hold all beyond them.{some}",
-            partial(plots.histograms, bars.assign(column=bars.column.map(titles)), words.prefix),
+            paragraph(
+                f"{area}A bar of fewer than five patients is merged with its neighbour, and the "
+                f"end bars hold all beyond them.{some}",
+                commonest.remark(description.patients.schema.outcome),
+            ),
+            partial(plots.histograms, drawn.assign(column=drawn.column.map(titles)), words.prefix),
         )
     label, some = schema.labels.__getitem__, _some(len(v) - 1, len(columns))
     yield Figure(
