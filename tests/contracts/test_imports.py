@@ -52,3 +52,11 @@ def test_a_linear_model_predicts_and_explains_without_the_slow_libraries(tmp_pat
         "assert not (slow := {'scipy.stats', 'sklearn', 'matplotlib'} & set(sys.modules)), slow"
     )
     subprocess.run([sys.executable, "-c", code, model, table], check=True)
+
+
+def test_validating_and_assessing_load_nothing_that_only_fits():
+    code = (
+        "import sys, workup.api.assess; "
+        "assert not (slow := {'scipy.stats', 'sklearn'} & set(sys.modules)), slow"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)

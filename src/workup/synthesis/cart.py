@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.stats import rankdata
 
 from workup.core.arrays import Floats, Ints
 from workup.core.cohort import Cohort
@@ -51,6 +50,7 @@ class ConditionalTree:
 
 
 def _fit_trees(train: Cohort) -> list[ConditionalTree]:
+    from scipy.stats import rankdata
     from sklearn.tree import DecisionTreeRegressor
 
     scores = np.nan_to_num(normal_scores(train.x))

@@ -13,7 +13,6 @@ from workup.core.counting import patients_by_code
 from workup.core.errors import DataError
 from workup.core.findings import SMALLEST_GROUP
 from workup.synthesis.flat import flattened, restored
-from workup.synthesis.margins import rounded
 
 MOST_FURTHER_DIGITS = 12
 
@@ -94,6 +93,8 @@ def suppress_rare_values(cohort: Cohort, rng: np.random.Generator) -> Cohort:
     A column that has nothing left to show becomes empty. An outcome's amount is also smoothed, as
     the day of a death says more about whose it is than a blood pressure does.
     """
+    from workup.synthesis.margins import rounded  # It loads SciPy, which predicting does not need.
+
     safe = _suppressed(flattened(cohort), rng)
     if cohort.schema.outcome.has_amount:
         if np.isnan(safe.x[:, 0]).any():

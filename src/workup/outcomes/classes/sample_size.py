@@ -18,6 +18,7 @@ from workup.outcomes.classes import ranking
 from workup.stats.sample_size import USUAL_SHARE, for_optimism, for_proportion, for_shrinkage
 
 Pair = tuple[int, int]
+_QUADRATURE = np.polynomial.hermite_e.hermegauss(60)
 MOST_SHARE = 0.9
 """Of the highest possible R² of many classes: beyond it the criterion of optimism has no value."""
 
@@ -30,7 +31,7 @@ def most_r2(*shares: float) -> float:
 def r2_from_auc(auc: float, prevalence: float) -> float:
     """The Cox-Snell R² of a score with this AUC that is normal, with one spread, in each class."""
     apart = math.sqrt(2) * NormalDist().inv_cdf(min(auc, 0.9999))
-    noise, weights = np.polynomial.hermite_e.hermegauss(60)
+    noise, weights = _QUADRATURE
     prior = math.log(prevalence / (1 - prevalence))
     evidence = apart * noise + apart**2 / 2
     loss = prevalence * np.logaddexp(0, -prior - evidence)

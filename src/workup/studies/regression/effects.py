@@ -235,7 +235,7 @@ class Effects:
             rows = values == contrast.end
         else:
             rows = ~np.isnan(values) & (values != self._typical[contrast.place])
-        if masking.is_small(len(np.unique(self.cohort.patient[rows]))):
+        if masking.is_small(int(np.count_nonzero(np.bincount(self.cohort.patient[rows])))):
             return True
         return contrast.where is not None and any(
             self._patients_with(values) < SMALLEST_GROUP for _, values in contrast.corners
