@@ -74,7 +74,7 @@ RUNS = {
         site="hospital",
         subgroup=["sex", "age"],
         baseline="score",
-        studies="compare",
+        studies="sizes,score",
         **FEW,
     ),
     "three-classes": lambda: run(
@@ -85,7 +85,7 @@ RUNS = {
         outcome_kind="classes",
         **FEW,
     ),
-    "ordered": lambda: run(three_classes(), subgroup="sex", studies="compare", **FEW),
+    "ordered": lambda: run(three_classes(), subgroup="sex", studies="sizes,score", **FEW),
     "number": lambda: run(
         number(), external=number(150, seed=5), models="linear,gbc", effort="quick"
     ),

@@ -51,8 +51,9 @@ def lightgbm(
         trees,
         **_log_loss(data),
         learning_rate=rate or step_size(data, 0.1),
-        num_leaves=leaves or int(np.clip(np.sqrt(rows) / 7, 4, 31)),
+        num_leaves=leaves or int(np.clip(np.sqrt(rows) / 6, 4, 31)),
         min_data_in_leaf=leaf or int(np.clip(rows // 10, 3, 20)),
+        lambda_l2=1.0,
         feature_fraction=min(0.8, MOST_COLUMNS / data.z.shape[1]),
     )
     return LightTrees((booster,), trees)
