@@ -34,6 +34,7 @@ TIME = frozenset(unit for unit in DAYS_IN if len(unit) > 1) - vocabulary(
 FOLLOW_UP = vocabulary(
     "followup followed fu fup fol tte censor censored censoring cens pyears pyrs permth"
 )
+_CENSORED = vocabulary("censor censored censoring cens cnsr")
 WATCHED = vocabulary("obs observed observation exit stop end risk person seen contact study")
 DEATH = vocabulary(
     "death dead died die deceased expired dth mortality mort survival surv survived survivor alive "
@@ -78,7 +79,7 @@ FILLER = vocabulary(
 _PARTS = (
     (TIME | FOLLOW_UP | ENDPOINT | EVENT | STAY | WARD | COST | DISCHARGE)
     | vocabulary("obs exit stop cens tot total totm prev prior pre post hx last cause age vital to")
-    | {"hospitalization"}
+    | {"hospitalization", "entry"}
 ) - vocabulary("die tod mo mos tt dur bed")
 _GLUED = re.compile(
     r"(time|days|prev|hx|cens)(.{2,})|(t)(start|stop|end)|"
@@ -122,9 +123,10 @@ class Name:
 
     phrases: tuple[tuple[str, ...], ...]
 
-    @classmethod
-    def of(cls, name: str, label: str = "") -> "Name":
-        return cls(tuple(_phrase(text) for text in (name, label) if text) or ((),))
+    @staticmethod
+    @lru_cache(maxsize=8192)  # A table is checked again once its follow-up is known.
+    def of(name: str, label: str = "") -> "Name":
+        return Name(tuple(_phrase(text) for text in (name, label) if text) or ((),))
 
     @cached_property
     def words(self) -> Words:
@@ -205,6 +207,13 @@ def outcome_name(choices: Choices, table: RawTable) -> Name:
     if is_free or words & (FOLLOW_UP | vocabulary("alive living dead died deceased death")):
         return Name((*name.phrases, ("censored", "status")))
     return name
+
+
+def is_censored(choices: Choices, table: RawTable) -> bool:
+    """The outcome's name or one of its values says so in that very word."""
+    name = Name.of(choices.target, choices.labels.get(choices.target, ""))
+    values = map(Name.of, table.columns[choices.target].distinct[:10])
+    return not has_horizon(name) and any(each.has(_CENSORED) for each in (name, *values))
 
 
 def has_horizon(outcome: Name) -> bool:

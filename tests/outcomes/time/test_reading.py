@@ -367,3 +367,44 @@ def test_a_censored_time_is_not_predicted_as_a_number(time, status):
 def test_a_stay_beside_a_death_is_a_number_with_no_classes():
     data = read(BASE.assign(los_days=DAYS, died=DIED), "los_days").summary()["data"]
     assert (data["outcome"]["kind"], data["classes"]) == ("number", None)
+
+
+def in_the_first_year(n=2000):
+    """Months to a rare event. A third leave early, and the rest are last seen at 12."""
+    rng = np.random.default_rng(0)
+    event, last = rng.exponential(150, n), np.minimum(rng.uniform(0, 36, n), 12)
+    table = pd.DataFrame({"age": rng.integers(18, 40, n), "score": rng.normal(size=n)})
+    return table, np.floor(np.minimum(event, last)), (event < last).astype(int)
+
+
+@pytest.mark.parametrize(("name", "target"), [("q7", "died"), ("months", "hospital")])
+def test_a_time_that_only_its_values_show_is_asked_about(name, target):
+    table, months, event = in_the_first_year()
+    table = table.assign(**{name: months, target: event})
+    with pytest.raises(OptionError, match=f"whether {name} is the time to") as stop:
+        read(table, target)
+    assert f"--followup {name}" in stop.value.hint
+    assert name in read(table, target, keep=name).cohort.schema.names
+    assert name not in read(table, target, outcome_kind="classes").cohort.schema.names
+
+
+@pytest.mark.parametrize("slope", [1, 2, 3])
+def test_a_score_with_a_ceiling_is_no_time(slope):
+    rng = np.random.default_rng(0)
+    health = rng.normal(size=3000)
+    died = (rng.logistic(size=3000) > 3 + slope * health).astype(int)
+    table = pd.DataFrame({"barthel": 5 * np.round(21 + 8 * health).clip(0, 20), "died": died})
+    assert read(table, "died").cohort.schema.names == ["barthel"]
+
+
+def test_censoring_without_a_known_time_is_asked_about():
+    table = BASE.assign(spell=DAYS, censor=1 - DIED)
+    with pytest.raises(OptionError, match="says who was censored"):
+        read(table, "censor")
+    assert holds(read(table, "censor", followup="spell", positive="0"))
+
+
+def test_an_age_after_that_at_entry_is_asked_about():
+    table = BASE.assign(ageentry=BASE.age, age=(BASE.age + DAYS / 365).round(1), death=DIED)
+    with pytest.raises(OptionError, match="could be ageentry,age or age"):
+        read(table, "death")
