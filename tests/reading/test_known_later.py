@@ -389,3 +389,14 @@ def test_confirming_a_first_measurement_does_not_admit_the_later_one():
     table = table.assign(sbp12=table.sbp + rng.normal(0, 8, N)).rename(columns={"sbp": "sbp0"})
     found = workup.check(table, target="outcome", keep="age,sbp0")
     assert {"age_at_stroke", "sbp12"} <= set(found.excluded)
+
+
+@pytest.mark.parametrize("options", [{}, {"positive": "home"}], ids=str)
+@pytest.mark.parametrize("merged", [["home", "ward"], ["hospice"]], ids=str)
+def test_a_regrouping_of_the_outcome_gives_it_away_and_a_strong_sign_does_not(merged, options):
+    rng, table = people()
+    fate = rng.choice(["home", "ward", "hospice", "abroad", "prison"], N)
+    q1 = np.isin(fate, merged) ^ (np.arange(N) == 0)
+    q2 = rng.random(N) < np.where(fate == "abroad", 0.9, 0.02)
+    found = read(table.assign(outcome=fate, q1=q1, q2=q2), **options)
+    assert found.excluded == {"q1": AWAY}

@@ -1,5 +1,6 @@
 """Who is who: the columns that name a patient, and the rows that are one patient's."""
 
+from itertools import chain
 from shlex import quote
 
 import numpy as np
@@ -182,11 +183,13 @@ def find_patients(
     # One column that was added afterwards hides the lines of SMOTE, and nothing shows which.
     predictors = notices.remaining(columns)
     narrow = [predictors] if 0 < 2 * len(predictors) < len(columns) else []
-    if any(oversampling.leave_out(_each_once(v), y, patient, notices) for v in views + narrow):
+    whole = _each_once(columns)
+    searched = chain([whole], map(_each_once, views[1:] + narrow))
+    if any(oversampling.leave_out(view, y, patient, notices) for view in searched):
         return patient
     patient = _link_copies(patient, views, y, notices)
     if choices.group is None and not groupings:
-        patient, findings = patients.link_visits(_each_once(columns), y, patient)
+        patient, findings = patients.link_visits(whole, y, patient)
         notices.others += findings
     return patient
 

@@ -6,7 +6,7 @@ name that means something earlier just as often, such as `post_mi` or `antibioti
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -134,10 +134,10 @@ def _beside_others(
 ) -> dict[str, str]:
     """Columns that are later by what else the table holds."""
     variables = {n: c.variable for n, c in columns.items() if not names[n].is_earlier}
-    amounts = {n: v for n, v in variables.items() if is_amount(v)}
+    with_earlier = {n: c.variable for n, c in columns.items() if is_amount(c.variable)}
+    amounts = {n: v for n, v in with_earlier.items() if n in variables}
     dated = (n for n in repeats.of_a_later_year(names) if n in variables)
     found = dict.fromkeys([*repeats.after_zero(amounts), *dated], VISIT)
-    with_earlier = {n: c.variable for n, c in columns.items() if is_amount(c.variable)}
     ages = repeats.ages_after_entry(with_earlier, names)
     found |= dict.fromkeys((n for n in ages if n in amounts), "an age after that at entry")
     visits = [n for n, why in (found | dict(known)).items() if why in REPEATS]
@@ -146,13 +146,18 @@ def _beside_others(
             n for n, v in variables.items() if repeats.marks_gaps(v, names[n], variables[visit])
         )
         found |= dict.fromkeys(marks, f"says whether {visit} was measured")
-    # A study that times one of these is watching for it.
-    for time in amounts:
+    return found | dict.fromkeys(_watched_for(amounts, variables, names), OTHER_OUTCOME)
+
+
+def _watched_for(
+    times: Iterable[str], variables: Mapping[str, Variable], names: Mapping[str, Name]
+) -> Iterator[str]:
+    """A study that times engraftment or a rejection is watching for it."""
+    for time in times:
         watched = names[time].words & (_ENSUING if "to" in names[time].words else {"engraftment"})
         for column, variable in variables.items() if watched else ():
             if column == time or (names[column].has(watched) and len(variable.distinct) <= 5):
-                found[column] = OTHER_OUTCOME
-    return found
+                yield column
 
 
 def is_amount(variable: Variable) -> bool:

@@ -32,10 +32,37 @@ def find(columns: Sequence[CrossTable]) -> tuple[dict[str, str], list[str]]:
             found[column.variable.name] = "by its values"
         elif column.variable.kind == "number" and _by_order(column, log_alpha):
             ranked.append(column)
+    found |= regroupings(columns)
     separating = [column.variable.name for column in ranked]
     if ranked and _are_separable(ranked, [c for c in columns if c.variable.name not in found]):
         return found, separating
     return found | dict.fromkeys(separating, "by its values"), []
+
+
+def regroupings(columns: Sequence[CrossTable]) -> dict[str, str]:
+    """Columns that several classes settle: merged classes, or the indicator of one of them.
+
+    Where far more columns are so than there are classes, the classes are simply far apart.
+    """
+    log_alpha = math.log(ALPHA / max(len(columns), 1))
+    found = [column for column in columns if _regroups(column.measured, log_alpha)]
+    if found and len(found) > 2 * found[0].counts.shape[1]:
+        return {}
+    return {column.variable.name: "by its values" for column in found}
+
+
+def _regroups(counts: Ints, log_alpha: float) -> bool:
+    """Each class has one value, but for a few typing errors."""
+    values, classes = counts.shape
+    if classes < 3 or not 2 <= values <= classes:
+        return False
+    held = counts.sum(axis=1)
+    if held.sum() - counts.max(axis=0).sum() > 0.02 * (held.sum() - held.max()):
+        return False
+    side = counts.argmax(axis=0) == held.argmax()
+    merged = np.column_stack([counts @ side, counts @ ~side])
+    table = TwoByTwo.of(merged, np.arange(values) == held.argmax())
+    return table.log_p < log_alpha - classes * math.log(2)
 
 
 def _are_separable(ranked: Sequence[CrossTable], columns: Sequence[CrossTable]) -> bool:
@@ -108,7 +135,7 @@ def _implies(table: TwoByTwo) -> bool:
 
 
 def _sorts_all_classes(counts: Ints, log_alpha: float) -> bool:
-    """With several classes, a column that marks just one of them may be an honest sign."""
+    """With several classes, a column that marks most of just one of them may be an honest sign."""
     sizes = counts.sum(axis=0)
     guess = (counts / sizes).argmax(axis=1)
     confusion = np.array([counts[guess == k].sum(axis=0) for k in range(len(sizes))])

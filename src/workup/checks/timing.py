@@ -17,6 +17,12 @@ from workup.reading.choices import Choices
 from workup.reading.profile import Rule
 from workup.reading.variables import Variable
 
+MOST_WRITTEN = 50
+"""An outcome with more values than this is a measurement, which no column regroups."""
+
+Verdicts = dict[str, tuple[str, str]]
+"""For each column to set aside, the finding's code and why."""
+
 WORDING: Messages = {
     "gives-outcome-away": (
         "warning",
@@ -97,8 +103,10 @@ def set_aside_later(
     notices: Notices,
     endings: Endings | None = None,
     amounts: Floats | None = None,
+    written: Ints | None = None,
 ) -> None:
     """`variables` are all but the outcome and the identifiers, whether set aside already or not.
+    `written` numbers the outcome's values as the table has them, before any are merged.
 
     Dropped columns are judged with the rest, so that dropping a leak hides neither its copies nor
     the censoring that it shows. A column that the user keeps casts no doubt on another.
@@ -123,42 +131,74 @@ def set_aside_later(
     for name, column in doubted.items():
         if endings and name not in stated and endings.awaits(column.variable, rows):
             found.setdefault(name, ("known-later", "empty for all whose follow-up ended early"))
-    telling, separating = target_leakage.find([c for n, c in crossed.items() if n not in own])
-    for other in endings.contrasts[1:] if endings else ():
-        against = _crossed([v for v in judged if v.name not in own], other, rows)
-        telling = target_leakage.find(list(against.values()))[0] | telling
+    telling, separating = _telling([c for n, c in crossed.items() if n not in own], rows, endings)
+    if written is not None and y.max() < written.max() < MOST_WRITTEN:
+        few = [v for v in judged if len(v.distinct) <= written.max() + 1]
+        telling = target_leakage.regroupings([*_crossed(few, written, rows).values()]) | telling
     if amounts is not None:
-        variables = [c.variable for c in crossed.values()]
-        telling = restating.find(variables, amounts, rows, names) | telling
+        telling = restating.find(judged, amounts, rows, names) | telling
     for name, how in telling.items():
         if name in doubted and not others.get(name, "").startswith(endpoints.TIME_OF):
             found[name] = "gives-outcome-away", how
-    if amounts is not None:  # A number or a level is not censored, so it has no follow-up.
-        found |= dict.fromkeys(own, ("known-later", "perhaps the time until the outcome"))
-    for name in own if amounts is None else ():
-        rivals = listing(other for other in own if other != name)
-        found[name] = "follow-up-time", rivals and f"the outcome's own time is this or {rivals}"
+    found |= _follow_ups(own, is_censored=amounts is None)
 
-    dropped = [
-        name for name in doubted if notices.excluded.get(name) == "dropped" and name not in found
-    ]
+    dropped = [n for n in doubted if notices.excluded.get(n) == "dropped" and n not in found]
+    candidates = [n for n in doubted if n not in found and not names[n].is_earlier]
+    found |= _made_from(found, dropped, candidates, crossed, rows, stated)
+    if not separating:
+        rest = [c for n, c in crossed.items() if n not in found and n not in choices.aside]
+        found = _together(rest, [crossed[n] for n in found], y, rows) | found
+    _tell(notices, {n: found[n] for n in crossed if n in found and n not in stated}, separating)
+
+
+def _telling(
+    columns: list[CrossTable], rows: Ints, endings: Endings | None
+) -> tuple[dict[str, str], list[str]]:
+    """As `target_leakage.find`, but also against each further way in which follow-up ends."""
+    telling, separating = target_leakage.find(columns)
+    for other in endings.contrasts[1:] if endings else ():
+        against = _crossed([column.variable for column in columns], other, rows)
+        telling = target_leakage.find(list(against.values()))[0] | telling
+    return telling, separating
+
+
+def _follow_ups(own: list[str], *, is_censored: bool) -> Verdicts:
+    """A number or a level is not censored, so it has no follow-up."""
+    if not is_censored:
+        return dict.fromkeys(own, ("known-later", "perhaps the time until the outcome"))
+    rivals = {name: listing(other for other in own if other != name) for name in own}
+    return {
+        name: ("follow-up-time", others and f"the outcome's own time is this or {others}")
+        for name, others in rivals.items()
+    }
+
+
+def _made_from(
+    found: Verdicts,
+    dropped: list[str],
+    candidates: list[str],
+    columns: Mapping[str, CrossTable],
+    rows: Ints,
+    stated: list[str],
+) -> Verdicts:
+    """The `candidates` that are made from a column that is `found` or `dropped`."""
     sources = [name for name, (_, why) in found.items() if why not in later.REPEATS]
     sources.sort(key=lambda name: name not in stated)
-    candidates = [n for n in doubted if n not in found and not names[n].is_earlier]
-    for name, (source, why) in derived.find(crossed, candidates, sources, dropped, rows).items():
+    made = {}
+    for name, (source, why) in derived.find(columns, candidates, sources, dropped, rows).items():
         code = found[source][0] if source in found else "copy-of-dropped"
-        found[name] = "known-later" if code == "follow-up-time" else code, why
+        made[name] = "known-later" if code == "follow-up-time" else code, why
+    return made
 
-    rest = [c for n, c in crossed.items() if n not in found and n not in choices.aside]
-    settling = [] if separating else joint_leakage.find(rest, [crossed[n] for n in found], y, rows)
-    for name in settling:
-        partners = listing((other for other in settling if other != name), most=3)
-        found.setdefault(name, ("gives-outcome-away", f"together with {partners}"))
 
-    for name in filter(found.__contains__, crossed):
-        code, why = found[name]
-        if name in stated:
-            continue
+def _together(columns: list[CrossTable], leaks: list[CrossTable], y: Ints, rows: Ints) -> Verdicts:
+    parts = joint_leakage.find(columns, leaks, y, rows)
+    partners = {name: listing((n for n in parts if n != name), most=3) for name in parts}
+    return {name: ("gives-outcome-away", f"together with {n}") for name, n in partners.items()}
+
+
+def _tell(notices: Notices, found: Verdicts, separating: list[str]) -> None:
+    for name, (code, why) in found.items():
         if name not in notices.excluded:
             notices.set_aside(name, code, why)
         elif code == "follow-up-time":
