@@ -8,15 +8,21 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 from scipy.special import expit, logit
+from scipy.stats import kstest
 from sklearn.metrics import roc_auc_score
 
 from tests import simulate
 from tests.runs import analysed, studied
 from tests.studies.validation.support import codes, scrambled
 from workup.api.validate import validate
+from workup.checks import novelty
 from workup.cli.validate import validate as command
 from workup.core.errors import DataError, OutputError
+from workup.core.schema import Column
+from workup.reading.profile import Profile, Rule
 from workup.report.card import statements
+from workup.studies.validation.resemblance import by_chance
+from workup.studies.validation.saved import TOO_ALIKE
 
 
 def test_the_figures_agree_with_other_libraries(model):
@@ -69,7 +75,6 @@ def test_overlapping_rows_are_left_out(model, training):
 def test_most_of_the_training_table_is_no_validation(model, training):
     result = validate(model, training[1:], training=training)
     assert result.verdict.startswith("This is no validation")
-    assert "overlap-unchecked" in codes(validate(model, training[1:]))
 
 
 def test_the_training_table_with_fewer_digits_is_no_validation(model, training):
@@ -77,17 +82,31 @@ def test_the_training_table_with_fewer_digits_is_no_validation(model, training):
     assert validate(model, rounded, training=training).verdict.startswith("This is no validation")
 
 
-def test_the_training_table_less_a_row_is_doubted_though_its_auc_is_as_expected(model, training):
-    result = validate(model, training[1:])
-    assert result.validation.change == "similar"
-    assert "may have been trained on them" in result.sentences[0]
-    with pytest.raises(DataError, match="almost those of training"):
-        validate(model, training[1:], update=True)
+@pytest.mark.parametrize("rows", [slice(1, None), slice(150, None)], ids=str)
+def test_a_part_of_the_training_table_is_refused_without_that_table(model, training, rows):
+    with pytest.raises(DataError, match="seems to have been trained on these patients"):
+        validate(model, training[rows])
 
 
-def test_other_patients_are_not_too_like_those_of_training(model):
-    tables = (simulate.patients(600, seed) for seed in range(1, 4))
-    assert not any(validate(model, table).numbers.is_too_alike for table in tables)
+def test_other_patients_are_as_near_to_training_as_chance_allows_and_its_halves_nearer():
+    rng, rules = np.random.default_rng(0), (Rule(),) * 10
+    columns = [Column(str(j)) for j in range(10)]
+    others, halves = [], []
+    for _ in range(100):
+        x = rng.normal(size=(900, 10)) + 0.7 * rng.normal(size=(900, 1))
+        x[:, :2] = x[:, :2] > 0.5
+        x[rng.random(900) < 0.2, 2] = np.nan
+        profile = Profile((), rules, novelty.learn(x, np.arange(600), columns, rules))
+        others.append(by_chance(profile, 600, x, np.arange(600, 900)))
+        halves.append(by_chance(profile, 600, x, np.arange(300)))
+    assert kstest(others, "uniform", alternative="greater").pvalue > 0.01
+    assert np.mean(np.array(halves) < TOO_ALIKE) > 0.85
+
+
+def test_the_headline_is_conditional_unless_overlap_was_ruled_out(model, training):
+    new = simulate.patients(200, seed=1)
+    assert "only if none of them was in training" in validate(model, new).sentences[0]
+    assert "only if" not in validate(model, new, training=training).sentences[0]
 
 
 def test_gaps_as_common_as_in_training_are_no_shift():
@@ -165,7 +184,9 @@ def test_a_population_that_differs_can_be_validated(model, training):
 
 
 def test_a_part_of_the_training_table_does_not_rule_out_overlap(model, training):
-    result = validate(model, training[100:], training=training[:100])
+    with pytest.raises(DataError, match="seems to have been trained"):
+        validate(model, training[100:], training=training[:100])
+    result = validate(model, simulate.patients(200, seed=1), training=training[:100])
     assert "overlap-unchecked" in codes(result, "warning")
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import reduce
+from shlex import quote
 
 import numpy as np
 
@@ -10,9 +11,9 @@ from workup.core.arrays import Bools, Floats, Ints
 from workup.core.errors import DataError, OptionError, nearest
 from workup.core.findings import SMALLEST_GROUP
 from workup.core.schema import Column
-from workup.core.words import listing
+from workup.core.words import listing, percent
 from workup.outcomes.time import units
-from workup.outcomes.time.incidence import CENSORED, EVENT
+from workup.outcomes.time.incidence import CENSORED, EVENT, incidence
 from workup.reading import dates
 from workup.reading.choices import Choices
 from workup.reading.profile import Rule
@@ -21,6 +22,8 @@ from workup.reading.variables import variable
 
 OTHER_SCALE = 6
 """Follow-up that is this many times as long as in training is taken to be in another unit."""
+BETTER_FIT = 0.6
+"""A nearer unit is suspected if it leaves at most this share of the distance from training."""
 
 Source = tuple[str, Rule]
 """A column of times or dates, and how it is read. The rule has the unit of its numbers."""
@@ -124,6 +127,34 @@ class FollowUp:
                 f"{cure} If not, fit the model with an earlier --horizon.",
             )
         return times
+
+    def require_same_unit(self, y: Floats, risk: float) -> None:
+        """Another unit stretches the follow-up and the times of the events by one factor.
+
+        A longer study leaves the `risk` by the horizon as it was in training, and a healthier
+        cohort is seldom followed longer by just that factor.
+        """
+        if not (self.horizon and np.isfinite(self.usual)) or any(r.is_date for _, r in self.ends):
+            return
+        factors = np.array([1, *units.factors(self.column.unit)])
+        risks = np.append(incidence(y, self.horizon * factors), risk)
+        *hazards, usual = -np.log1p(-risks.clip(0.5 / len(y), 1 - 0.5 / len(y)))
+        longer = max(np.quantile(y[:, 0], 0.9), 1e-300) / self.usual
+        in_length, in_risk = np.log(longer / factors), np.log(np.array(hazards) / usual)
+        misfit = np.hypot(in_length, in_risk)
+        best = int(misfit.argmin())
+        is_better = misfit[best] < BETTER_FIT * misfit[0] and abs(in_risk[best]) < abs(in_risk[0])
+        if is_better and abs(in_risk[0]) * np.sqrt(len(y) * max(risks[0], risk)) > 3:
+            factor = factors[best]
+            how = f"divided by {factor:.3g}" if factor > 1 else f"multiplied by {1 / factor:.3g}"
+            raise DataError(
+                f"The follow-up, {self.origin}, seems to be in another unit than in training. The "
+                f"risk by {self.span(self.horizon)} is {percent(risks[0])} here and was "
+                f"{percent(risk)} there; with the times {how}, both the risk and the length of "
+                "follow-up are nearer to training's.",
+                "Convert it, or name its unit in the heading or the cells. If the unit is the "
+                f"same, add --differs {quote(self.column.name)}.",
+            )
 
     def require_recorded(self, times: Floats, state: Ints) -> None:
         """Leaving out rows without a time must not change the share of events."""

@@ -48,3 +48,9 @@ def without_unit(name: str) -> tuple[str, ...]:
 def factor(unit: str, to: str) -> float:
     """1 unless both are known."""
     return DAYS[unit] / DAYS[to] if unit in DAYS and to in DAYS else 1.0
+
+
+def factors(unit: str) -> list[float]:
+    """By which times grow when they are written in another unit; if `unit` is not known, in any."""
+    own = [unit] if unit in DAYS else DAYS
+    return sorted({factor(one, other) for one in own for other in DAYS if other != one})

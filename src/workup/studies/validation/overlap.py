@@ -45,8 +45,10 @@ def overlap_of(new: KnownRows, training: KnownRows) -> tuple[Bools, list[tuple[s
     overlap, coincidences = np.zeros(len(new.y), dtype=bool), []
     shared = [name for name in new.keys if name in training.keys]
     by_key = [("identifier", _same_keys(new, training, name)) for name in shared]
-    by_values = _same_values(*_with_others(new, training))
-    by_values = by_values if by_values[1].any() else _same_values(new, training)
+    wider = _with_others(new, training)
+    by_values = _same_values(*wider)
+    if not by_values[1].any() and wider[0].x.shape != new.x.shape:
+        by_values = _same_values(new, training)
     for by, (matches, real) in (("values", by_values), *by_key):
         overlap |= real
         if by_chance := int((matches & ~real).sum()):

@@ -14,16 +14,22 @@ from workup.core.options import Options
 from workup.dataset import Dataset
 from workup.predictor.model import SavedModel
 from workup.reading.formats import Source
+from workup.studies.validation import resemblance
 from workup.studies.validation.external import ExternalValidation, on_another_table
 from workup.studies.validation.external_data import (
     ExternalData,
     ExternalReader,
+    differing_predictors,
     fingerprint,
     refuse_training_table,
 )
 from workup.studies.validation.grouping import subgroupings
 from workup.studies.validation.groups import Groups
 from workup.studies.validation.update import Update
+
+TOO_ALIKE, TOO_ALIKE_IF_HIGHER = 0.01, 0.1
+"""How often other patients of the very same population are taken for those of training: in
+general, and once the model does better on them than its own validation allows."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,18 +46,10 @@ class SavedModelValidation:
         """Whether all the training patients were looked for among these."""
         return (self.training_rows or 0) >= self.model.card.patients_seen
 
-    @cached_property
-    def is_too_alike(self) -> bool:
-        """Whether the predictors' means are nearer to training's than other patients' would be."""
-        model, cohort = self.model, self.validation.cohort
-        firsts = np.sort(np.unique(cohort.patient, return_index=True)[1])
-        shape, rules = model.profile.shape, model.profile.rules
-        return novelty.is_too_alike(shape, model.card.patients, cohort.x, firsts, rules)
-
     @property
     def is_suspect(self) -> bool:
-        """Whether there are signs that the model was trained on these patients."""
-        return not self.is_checked and (self.validation.change == "higher" or self.is_too_alike)
+        """Whether it does so well that the model may have been trained on these patients."""
+        return not self.is_checked and self.validation.change == "higher"
 
     @cached_property
     def predictions(self) -> pd.DataFrame:
@@ -81,7 +79,8 @@ def validate_saved(
     if options.group_pattern and options.group is None:
         raise OptionError("--group-pattern needs a column to look in.", "Add --group COL.")
     named = card if options.group is None else options
-    model = model.for_population(options.differs)
+    differs = differing_predictors(outcome, options.differs)
+    model = model.for_population(differs)
     reader = ExternalReader(
         model.schema, model.profile, named.group, named.group_pattern, model.background.rows
     )
@@ -102,6 +101,9 @@ def validate_saved(
         )
     if _is_training_table(model, data):
         refuse_training_table()
+    development = card.updates[-1].development if card.updates else card.development
+    if development and differs == options.differs:
+        data.require_same_scale(development.rate)
     result = on_another_table(
         model.fitted,
         data,
@@ -116,18 +118,15 @@ def validate_saved(
     groupings = subgroupings(columns, result.cohort)
     groups = tuple(Groups(each, result.scores, result.score) for each in groupings)
     found = SavedModelValidation(model, result, groups, None if before is None else len(before))
+    if not found.is_checked:
+        _refuse_training_patients(model, result)
     if not update:
         return found
     if found.is_suspect:
-        sign = (
-            "The predictors' means are almost those of training"
-            if found.is_too_alike
-            else f"The {outcome.primary.title} here is {result.score}, well above the expected "
-            f"{card.headline.value:.2f}"
-        )
         raise DataError(
-            f"{sign}, as if the model had been trained on these patients. An update would make it "
-            "too sure of itself.",
+            f"The {outcome.primary.title} here is {result.score}, well above the expected "
+            f"{card.headline.value:.2f}, as if the model had been trained on these patients. An "
+            "update would make it too sure of itself.",
             "Give the whole training table with --training, so that its patients are left out.",
         )
     return replace(
@@ -145,6 +144,18 @@ def training_fingerprint(dataset: Dataset) -> str:
                 *reader.read(written.frame(written.columns), ""), None, ()
             ).fingerprint
     return fingerprint(cohort.x, cohort.y)
+
+
+def _refuse_training_patients(model: SavedModel, result: ExternalValidation) -> None:
+    firsts = np.sort(np.unique(result.cohort.patient, return_index=True)[1])
+    chance = resemblance.by_chance(model.profile, model.card.patients, result.cohort.x, firsts)
+    if chance < (TOO_ALIKE_IF_HIGHER if result.change == "higher" else TOO_ALIKE):
+        raise DataError(
+            "The model seems to have been trained on these patients, and a model flatters itself "
+            "on its own: their predictors are nearer to those of training than other patients' "
+            "would be.",
+            "Give the whole training table with --training, so that its patients are left out.",
+        )
 
 
 def _is_training_table(model: SavedModel, data: ExternalData) -> bool:
