@@ -17,20 +17,25 @@ class Missing(float):
 
 def term_by_hand(line, patient):
     """Follows one printed line, and nothing but its words."""
-    absent = r"not measured(?: \(or given as (?P<code>[\d.]+)\))?"
+    absent = (
+        r"(?:anything else \(not measured\)|not measured(?: \(or given as (?P<code>[\d.]+)\))?)"
+    )
     if said := re.fullmatch(rf"1 if (?P<name>\w+) is {absent}, else 0", line):
         value = patient[said["name"]]
         return float(pd.isna(value) or value == float(said["code"] or "nan"))
-    level = r"1 if (?P<category>\w+) is (?P<level>\w+), else 0"
+    level = r"1 if (?P<category>\w+) is (?P<level>\w+), 0 if (?P<others>[\w ]+)"
     number = r"(?P<ln>ln\()?(?P<name>\w+)(?: \[(?P<ranks>.+)\])?, held within (?P<low>\S+) and (?P<high>[\d.]+)\)?"  # noqa: E501
     said = re.fullmatch(rf"(?:{level}|{number}); from (?P<fill>\S+) if {absent}", line)
     value = patient[said["category"] or said["name"]]
     if pd.isna(value) or value == float(said["code"] or "nan"):
         return Missing(said["fill"])
     if said["level"]:
-        return float(value == said["level"])
+        is_level = value in (said["level"], *said["others"].split(" or "))
+        return float(value == said["level"]) if is_level else Missing(said["fill"])
     if said["ranks"]:
-        value = dict(pair.split(" = ") for pair in said["ranks"].split(", "))[value]
+        ranks = dict(pair.split(" = ") for pair in said["ranks"].split(", "))
+        if (value := ranks.get(value)) is None:
+            return Missing(said["fill"])
     held = min(max(float(value), float(said["low"])), float(said["high"]))
     return np.log(held) if said["ln"] else held
 
@@ -79,6 +84,7 @@ def test_the_printed_equation_gives_the_models_risks(classes, options):
     if classes == 3:
         table["outcome"] = table.outcome.where((table.age < 70) | (table.outcome == "No"), "Late")
     new.loc[:3, "age"], new.loc[4:6, "crp"] = [20, 101, 25, 99], [0.1, 70, 80]
+    new.loc[7:9, "smoker"], new.loc[9:10, "pain"] = ["missing", "unknown", "pipe"], "missing"
     result = analysed(table, ordinal="pain=none,mild,severe", **options)
     terms, *rest = printed(result)
     if "screen" not in options:
@@ -120,9 +126,10 @@ def test_the_files_say_what_each_symbol_is():
     table = awkward()
     table["outcome"] = np.where(table.outcome == "No", 0, 1 + (table.age < 70))
     result = analysed(table, ordinal="pain=none,mild,severe", outcome_kind="classes")
-    terms, link = (block.data for block in blocks(result) if isinstance(block, Table))
+    terms, levels, link = (block.data for block in blocks(result) if isinstance(block, Table))
     assert list(terms.filter(like="coefficient")) == [
         f"coefficient in score{k + 1} (outcome = {k})" for k in range(3)
     ]
     assert "mild = 1" in terms.set_index("term").meaning["pain"]
+    assert ["pain", "mild", "mild"] in levels.to_numpy().tolist()
     assert link.set_index("symbol").meaning["result1"] == "outcome = 0"

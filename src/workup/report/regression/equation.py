@@ -18,6 +18,8 @@ from workup.report.kinds import wording
 
 MOST_TERMS = 80
 """Of an equation on the page. Its files are whole."""
+MOST_NAMED = 7
+"""Of a category's other levels, in the meaning of one term. Their file is whole."""
 
 
 def written_out(equation: Equation, rules: Mapping[str, Rule]) -> Iterator[Block]:
@@ -38,6 +40,12 @@ def written_out(equation: Equation, rules: Mapping[str, Rule]) -> Iterator[Block
     shown = frame.assign(term=["intercept", *equation.titles(labelled=True)])
     shown = shown.drop(columns=["formula", "if_missing", "meaning"]).head(MOST_TERMS).map(_cell)
     yield Table("equation", caption, frame, shown)
+    if len(levels := _levels(equation, rules)):
+        caption = (
+            "The cells that are read as each level, in any letter case. A clinical code counts in "
+            "the narrowest group that is listed. Any other cell of a category is not measured."
+        )
+        yield Table("equation-levels", caption, levels, on_page=False)
     results = _results(equation)
     yield _lines("equation-link", "From the scores to the prediction.", equation.link, results)
     if fillings := equation.fillings:
@@ -99,6 +107,16 @@ def _frame(equation: Equation, meanings: list[str]) -> pd.DataFrame:
     )
 
 
+def _levels(equation: Equation, rules: Mapping[str, Rule]) -> pd.DataFrame:
+    """Of the categories; and the words that a number's cells may hold for 0."""
+    rows = [
+        (column.name, cell, column.levels[level] if column.is_category else "0")
+        for column in equation.schema.columns
+        for cell, level in sorted(rules[column.name].spellings.items(), key=lambda s: s[::-1])
+    ]
+    return pd.DataFrame(rows, columns=["predictor", "cell", "read_as"])
+
+
 def _lines(name: str, caption: str, lines: Lines, meanings: Mapping[str, str]) -> Table:
     # The brackets keep a spreadsheet from taking a line that starts with a minus for its own.
     rows = [(symbol, f"({line})" if line[0] == "-" else line) for symbol, line in lines.items()]
@@ -130,18 +148,29 @@ def _cell(value: Any) -> Cell:
 def _term(equation: Equation, j: int, rules: Mapping[str, Rule]) -> str:
     encoder = equation.encoder
     column = equation.schema.columns[encoder.source[j]]
-    codes = [] if column.is_category else list(map(column.show, rules[column.name].codes))
-    absent = "not measured" + (f" (or given as {listing(codes)})" if codes else "")
+    absent = _absent(column, rules[column.name])
     if encoder.gap[j]:
-        return f"1 if {column.label or column.name} is {absent}, else 0"
+        state = "none of its levels (not measured)" if column.is_category else absent
+        return f"1 if {column.label or column.name} is {state}, else 0"
     if not np.isnan(encoder.level[j]):
-        value = f"1 if {column.label or column.name} is {column.show(encoder.level[j])}, else 0"
+        own = column.show(encoder.level[j])
+        others = [level for level in column.levels if level != own]
+        rest = " or ".join(others) if 0 < len(others) <= MOST_NAMED else "another level"
+        value = f"1 if {column.label or column.name} is {own}, 0 if {rest}"
     else:
         value = _quantity(column)
         if np.isfinite(encoder.low[j]):
             value += f", held within {_shown(encoder.low[j])} and {_shown(encoder.high[j])}"
         value = f"ln({value})" if encoder.logged[j] else value
     return f"{value}; {'from ' if encoder.passes else ''}{_shown(encoder.fill[j])} if {absent}"
+
+
+def _absent(column: Column, rule: Rule) -> str:
+    """A word such as "missing" or "unknown" is no level of its own, unless it is named as one."""
+    if column.is_category:
+        return "anything else (not measured)"
+    codes = dict.fromkeys([*map(column.show, rule.codes), *rule.missing])
+    return "not measured" + (f" (or given as {listing(codes, len(codes))})" if codes else "")
 
 
 def _quantity(column: Column) -> str:
