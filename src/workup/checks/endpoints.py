@@ -50,11 +50,12 @@ def find(
     periods = intervals(variables, names)
     running = [n for n in amounts if n not in reasons and timing_values.runs_to_the_end(columns[n])]
     known = {*paired, *timing_values.terse_times(table), *running, *periods.values(), *stated}
-    known.update(timing_values.ages_at_exit(all_amounts, names) if is_event(target) else ())
     named = (
         n for n in amounts if n in known or timing_values.is_named(columns[n], names[n], target)
     )
     times = [n for n in named if n not in stays and n not in periods]
+    if not times and is_event(target):
+        times = [n for n in timing_values.ages_at_exit(all_amounts, names) if n in amounts]
     anchors = {n: amounts[n] for n in (times + stays)[:MOST_TIMES] if "age" not in names[n].words}
     bounded = timing_values.bounded(
         [n for n in amounts if n not in reasons and n not in times], anchors, table

@@ -54,7 +54,7 @@ def regroupings(columns: Sequence[CrossTable]) -> dict[str, str]:
 def _regroups(counts: Ints, log_alpha: float) -> bool:
     """Each class has one value, but for a few typing errors."""
     values, classes = counts.shape
-    if classes < 3 or not 2 <= values <= classes:
+    if classes < 3 or not 2 <= values <= classes or counts.any(axis=0).sum() < 3:
         return False
     held = counts.sum(axis=1)
     if held.sum() - counts.max(axis=0).sum() > 0.02 * (held.sum() - held.max()):
@@ -62,7 +62,7 @@ def _regroups(counts: Ints, log_alpha: float) -> bool:
     side = counts.argmax(axis=0) == held.argmax()
     merged = np.column_stack([counts @ side, counts @ ~side])
     table = TwoByTwo.of(merged, np.arange(values) == held.argmax())
-    return table.log_p < log_alpha - classes * math.log(2)
+    return bool(table.log_p < log_alpha - classes * math.log(2))
 
 
 def _are_separable(ranked: Sequence[CrossTable], columns: Sequence[CrossTable]) -> bool:
