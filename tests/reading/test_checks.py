@@ -150,9 +150,10 @@ def test_strong_real_predictors_stay_in_samples_too(load):
         assert read(rows, target="target").excluded == {}
 
 
-def test_with_several_classes_only_a_column_that_tells_all_is_set_aside():
+def test_with_several_classes_a_column_that_tells_all_is_set_aside_and_a_sign_of_one_is_not():
     kind = np.arange(N) % 3
-    table = TABLE.assign(outcome=kind, sign=kind == 2, echo=np.array(["a", "b", "c"])[kind])
+    sign = (kind == 2) & (np.arange(N) % 10 > 0)
+    table = TABLE.assign(outcome=kind, sign=sign, echo=np.array(["a", "b", "c"])[kind])
     assert read(table).excluded == {"echo": "gives-outcome-away"}
 
 

@@ -37,7 +37,7 @@ def learn(
     mean, scale = np.nanmean(z, axis=0), np.nanstd(z, axis=0)
     z = np.nan_to_num((z - mean) / scale)
     n, p = z.shape
-    shrink = max(0.01, 0.2 * p / n)
+    shrink = shrinkage(n, p)
     correlation = (1 - shrink) * np.corrcoef(z.T) + shrink * np.eye(p)
     shape = Covariation(kept, knee, mean, scale, correlation, 0.0)
     own = distances(shape, x)
@@ -52,32 +52,26 @@ def was_learned_from(
     """Whether these rows have the very means and spreads of training."""
     if shape is None:
         return False
-    z = _compressed(_plausible(_sample(x, rows), shape.columns.tolist(), rules), shape.knee)
+    z = tamed(shape, x, rows, rules)
     if np.isnan(z).all(axis=0).any():
         return False
     found = np.nanmean(z, axis=0), np.nanstd(z, axis=0)
     return bool((np.abs(np.subtract(found, (shape.mean, shape.scale))) < 1e-6 * shape.scale).all())
 
 
-def is_too_alike(
-    shape: Covariation | None, patients: int, x: Floats, rows: Ints, rules: Sequence[Rule]
-) -> bool:
-    """Whether the means of these rows are nearer to those of training's `patients` than another
-    sample's would be, as those of the training table are after a few changes."""
-    from scipy.special import chdtr
+def tamed(shape: Covariation, x: Floats, rows: Ints, rules: Sequence[Rule]) -> Floats:
+    """The values of these rows, as `learn` took those of training."""
+    return _compressed(_plausible(_sample(x, rows), shape.columns.tolist(), rules), shape.knee)
 
-    if shape is None:
-        return False
-    z = _compressed(_plausible(_sample(x, rows), shape.columns.tolist(), rules), shape.knee)
-    if np.isnan(z).all(axis=0).any():
-        return False
-    variances, axes = np.linalg.eigh(shape.correlation)
-    # Along the other axes, columns that follow from each other agree in any sample.
-    free = variances > 0.3
-    apart = np.abs((np.nanmean(z, axis=0) - shape.mean) / shape.scale @ axes[:, free])
-    apart += 1 / len(z)  # Two counts can be equal by chance.
-    distance = (apart**2 / variances[free]).sum() / (1 / len(z) + 1 / min(patients, _MOST_ROWS))
-    return bool(chdtr(free.sum(), distance) < 1e-4)
+
+def sampled(patients: int) -> int:
+    """How many of so many patients `learn` takes."""
+    return len(range(0, patients, 1 + patients // _MOST_ROWS))
+
+
+def shrinkage(patients: int, columns: int) -> float:
+    """Of the correlations, towards none."""
+    return max(0.01, 0.2 * columns / patients)
 
 
 def _sample(x: Floats, rows: Ints) -> Floats:

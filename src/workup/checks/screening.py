@@ -83,7 +83,8 @@ def screen(
     latest = variables | {v.name: v for v in settled}
     named = [v for v in latest.values() if notices.excluded.get(v.name) != "identifier"]
     target = outcome_name(choices, table)
-    timing.set_aside_later(named, target, y, patient, choices, notices, endings, amounts)
+    written = table.columns[choices.target].codes
+    timing.set_aside_later(named, target, y, patient, choices, notices, endings, amounts, written)
     leaks = [v for v in candidates if v.name in notices.excluded]
     _set_aside_uninformative(notices.remaining(settled), notices)
     timing.note_dominant(kept := notices.remaining(settled), y, patient, notices)

@@ -151,6 +151,11 @@ class Outcome(Protocol):
         """The cure, where these rows are too few for a reason of this kind's own."""
         return ""
 
+    def check_scale(self, y: Y, rate: float) -> None:
+        """Refuses other patients' outcomes that seem to be in another unit than training's, whose
+        `rate` is given."""
+        return
+
     def rate(self, y: Y, weights: Floats | None = None) -> float:
         """The risk of the `event` among these rows."""
         return float(np.average(self.cases(y), weights=weights))

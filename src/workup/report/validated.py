@@ -50,9 +50,11 @@ class Validated(Standalone, Part[SavedModelValidation]):
     @property
     def sentences(self) -> list[str]:
         headline, *rest = self._main.sentences
-        doubt = (
-            "Be wary: the model may have been trained on them." if self.numbers.is_suspect else ""
-        )
+        doubt = ""
+        if self.numbers.is_suspect:
+            doubt = "Be wary: the model may have been trained on them."
+        elif not self.numbers.is_checked:
+            doubt = "That holds only if none of them was in training, which was not checked."
         return [paragraph(headline, doubt), *rest, *([self.update.verdict] if self.update else [])]
 
     @property
@@ -71,9 +73,7 @@ class Validated(Standalone, Part[SavedModelValidation]):
     def _unchecked(self) -> Finding:
         model, rows = self.numbers.model, self.numbers.training_rows
         message = "It was not checked whether the model was trained on any of these patients"
-        if self.numbers.is_too_alike:
-            message += ", and their means are so near to those of training that it probably was"
-        elif self.numbers.is_suspect:
+        if self.numbers.is_suspect:
             message += (
                 f", and the unexpectedly high {model.schema.outcome.primary.title} suggests so"
             )

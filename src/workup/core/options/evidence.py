@@ -15,7 +15,7 @@ class EvidenceOptions(Group):
     external_sheet: str | None = None
     """Its sheet, if it is a workbook. It may be another sheet of the training table's file."""
     differs: tuple[str, ...] = ()
-    """A predictor in which the external patients really differ, though its unit is the same."""
+    """A predictor or follow-up in which the external patients differ, though not in its unit."""
     time: str | None = None
     """A column of dates or years: train on the earlier patients, and validate on the latest."""
     site: str | None = None

@@ -7,18 +7,19 @@ import numpy as np
 
 from workup.checks import timing_names as said
 from workup.checks.crosstable import CrossTable
-from workup.checks.endpoints import ends_on_one_day
 from workup.checks.later import is_amount
 from workup.checks.screening import Screening
 from workup.checks.timing_names import (
     Name,
     has_horizon,
+    is_censored,
     is_event,
     outcome_name,
     read_names,
     shares_endpoint,
     vocabulary,
 )
+from workup.checks.timing_values import ends_on_one_day, is_guessed
 from workup.core.arrays import Floats
 from workup.core.errors import DataError, OptionError
 from workup.core.words import listing
@@ -59,6 +60,15 @@ def find_follow_up(screening: Screening) -> Columns:
             raise OptionError(
                 f"No column is plainly the time to {choices.target!r} or to last contact.",
                 "Add --followup COL, or two dates as --followup START,END.",
+            )
+        if not screening.notices.columns["follow-up-time"] and is_censored(
+            choices, screening.table
+        ):
+            raise UnclearOutcomeError(
+                f"{choices.target!r} says who was censored, and no column is plainly the time to "
+                "the event or to last contact. Name it with --followup COL.",
+                [choices.target],
+                [],
             )
         return ()
     listed = [",".join(columns) for columns in found]
@@ -101,8 +111,11 @@ def _numbers(
         # An age or a day of the calendar: it does not count from the start.
         numbers = [v for n, v in variables.items() if n in names and v.kind == "number"]
         before = [v for v in numbers if _precedes(v.values, time.values)]
-        starts = [v.name for v in before if _is_start(v.values, time.values)]
+        entry = [v for v in before if names[v.name].is_earlier and "age" in names[v.name].words]
+        starts = [v.name for v in before if v in entry or _is_start(v.values, time.values)]
         return [*((start, time.name) for start in starts[:4]), (time.name,)], False
+    if is_guessed(crossed, name, target):
+        return [(time.name,)], False
     differs = max(abs(step.z) for step in crossed.steps) > 3
     is_vague = name.is_bare_time and name.words != {"d", "time"}
     is_plain = shares_endpoint(name, target) or ends_on_one_day(crossed)

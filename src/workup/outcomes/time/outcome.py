@@ -145,6 +145,9 @@ class TimeToEvent(Outcome):
         can_tell = min(np.sum(y[:, 0] >= earlier), is_case(y, earlier).sum()) >= SMALLEST_GROUP
         return f"{said}: try --horizon {earlier:g}." if can_tell else f"{said}."
 
+    def check_scale(self, y: Floats, rate: float) -> None:
+        self.followup.require_same_unit(y, rate)
+
     def rate(self, y: Floats, weights: Floats | None = None) -> float:
         return float(incidence(y, self.times[:1], weights)[0])
 
