@@ -1,7 +1,7 @@
 """The nomogram and the points score as a reader gets them."""
 
 import re
-from functools import cache
+from functools import cache, partial
 from itertools import combinations
 
 import numpy as np
@@ -10,13 +10,16 @@ import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from scipy.special import expit, logit
 
+from tests import runs
 from tests.outcomes.time import followed
-from tests.runs import analysed, awkward
+from tests.runs import awkward
 from tests.simulate import patients
 from workup.report.blocks import Figure, Text
 from workup.report.plots.style import render
 from workup.report.regression import axes
 from workup.report.regression.ticks import Ruler, plain
+
+analysed = partial(runs.analysed, studies=["score"])
 
 
 def graded(n, seed):

@@ -1,15 +1,16 @@
 """The number of predictors in a whole run, and saved models that ask for fewer columns."""
 
 import json
+from functools import partial
 
 import numpy as np
 import pytest
 from starlette.testclient import TestClient
 
 import workup
-from tests import simulate
+from tests import runs, simulate
 from tests.contracts.kinds import SAMPLES
-from tests.runs import analysed, awkward, planned
+from tests.runs import awkward, planned
 from workup.core.experiment import Experiment
 from workup.core.resampling import k_fold
 from workup.engine import Engine
@@ -18,6 +19,8 @@ from workup.report.blocks import Figure
 from workup.report.plots.style import laid_out, render
 from workup.serve import create_app
 from workup.studies.regression.sizes import EverySize, SelectionPath
+
+analysed = partial(runs.analysed, studies=["sizes"])
 
 
 @pytest.mark.parametrize("kind", SAMPLES)
