@@ -2,26 +2,36 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from workup.core.errors import OutputError
-from workup.files import AnyPath, drafts, is_ours, refuse_overwrite, write, writing
+from workup.files import (
+    AnyPath,
+    discard,
+    drafts,
+    is_among,
+    is_of_a_set,
+    refuse_overwrite,
+    replace_set,
+    writing,
+)
 
 MAIN_FILES = ("report.html", "summary.json", "model.workup", "calculator.html", "config.toml")
 PAPER_FILE = re.compile(r"(manuscript|supplement)\.docx|figure-\d+\.(pdf|png)")
-SOMETIMES = ("equation.workup",)
+SOMETIMES = ("equation.workup", "updated.workup", "results.csv")
 PRIVATE = "private"
 SUBFOLDERS = ("tables", "figures", "paper", PRIVATE)
 
 
 class Folder:
-    """`kept` names files that are there already and stay as they are."""
+    """`kept` names files that are there already and stay as they are, as do `inputs`."""
 
-    def __init__(self, path: Path, kept: tuple[str, ...]) -> None:
+    def __init__(self, path: Path, kept: tuple[str, ...], inputs: tuple[object, ...] = ()) -> None:
         self.path = path
+        self._inputs = inputs
         self._kept = {path / name for name in kept}
 
     @property
@@ -39,18 +49,30 @@ class Folder:
                 refuse_overwrite(path)
 
     def fill(self, files: Mapping[str, bytes]) -> None:
-        """Write them all, and remove an earlier run's drafts and what it left in the subfolders."""
-        self.check(tuple(files))
-        paths = {self.path / name: content for name, content in files.items()}
-        for path, content in paths.items():
-            if path not in self._kept:
-                write(path, content, private=path.parent.name == PRIVATE)
-            for draft in drafts(path.parent, path.name):
-                draft.unlink()
-        earlier = {path for name in SUBFOLDERS for path in (self.path / name).glob("*")}
-        for path in (earlier | {self.path / name for name in SOMETIMES}) - paths.keys():
-            if path.exists() and is_ours(path):
-                path.unlink()
+        """Put these in the place of an earlier run's files, or else leave that run whole.
+
+        The report leaves first and arrives last, so a folder that has one has all of its run.
+        """
+        self.check(tuple(files), *self._inputs)
+        names = sorted(files, key=lambda name: name == "report.html")
+        paths = {self.path / name: files[name] for name in names}
+        new = {path: content for path, content in paths.items() if path not in self._kept}
+        with writing(self.path):
+            stale = [path for path in self._earlier() - paths.keys() if self._is_stale(path)]
+        replace_set(new, stale, private={path for path in new if path.parent.name == PRIVATE})
+        with suppress(OSError):
+            for name in (*MAIN_FILES, *SOMETIMES):
+                discard(drafts(self.path, name))
+            for name in SUBFOLDERS:
+                discard(drafts(self.path / name))
+
+    def _earlier(self) -> set[Path]:
+        within = {path for name in SUBFOLDERS for path in (self.path / name).glob("*")}
+        return within | {self.path / name for name in (*MAIN_FILES, *SOMETIMES)}
+
+    def _is_stale(self, path: Path) -> bool:
+        with writing(path):
+            return is_of_a_set(path) and not is_among(path, self._inputs)
 
 
 @contextmanager
@@ -61,12 +83,14 @@ def claim(
     kept: tuple[str, ...] = (),
 ) -> Iterator[Folder]:
     """The folder, for this run alone. `names` are checked now, before any work is done."""
-    folder = Folder(Path(out), kept)
+    folder = Folder(Path(out), kept, inputs)
     with writing(folder.path):
         if folder.path.exists() and not folder.path.is_dir():
             raise OutputError(
                 f"{out} is a file, and --out names a folder.", "Choose another --out."
             )
+        if "model.workup" not in names and is_of_a_set(folder.path / "model.workup"):
+            raise OutputError(f"{out} holds the results of a run.", "Choose another --out.")
         folder.check(names, *inputs)
         folder.check_paper()
         folder.path.mkdir(parents=True, exist_ok=True)

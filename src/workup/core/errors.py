@@ -1,7 +1,11 @@
 """Faults that the user can mend. The command line prints them as one message and exits 2."""
 
-from collections.abc import Iterable
-from difflib import get_close_matches
+import errno
+import re
+from collections.abc import Iterable, Iterator
+
+FULL_DISK = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+MAKE_ROOM = "Make room on the disk, and run again."
 
 
 class WorkupError(Exception):
@@ -50,8 +54,65 @@ class OutputError(WorkupError):
     """A result cannot be written."""
 
 
+class ResourceError(MemoryError):
+    """The system has no more memory, threads or processes to give.
+
+    Not a `WorkupError`, which a study may report as one part's failure: the figures would then
+    depend on what else the computer was doing.
+    """
+
+    @property
+    def status(self) -> int:
+        return SHORTAGES.get(str(self), SHORTAGES[NO_MEMORY])
+
+
+NO_MEMORY = "This computer has too little memory free. Close other programs, or use less data."
+NO_THREADS = "The system allows no more threads or processes. Close other programs."
+NO_FILES = "The system allows no more open files. Close other programs."
+SHORTAGES = {NO_MEMORY: 71, NO_THREADS: 72, NO_FILES: 73}
+"""The exit status by which a worker tells of each, as it may have no means left to say more."""
+_BY_NUMBER = {errno.ENOMEM: NO_MEMORY, errno.EAGAIN: NO_THREADS, errno.EMFILE: NO_FILES}
+_BY_WORDS = {
+    # C++ (LightGBM, XGBoost), the loaders of Linux and Windows, PyTorch and pandas' parser.
+    r"bad[_ ]alloc|failed to map segment|cannot map zero-fill|paging file is too small"
+    r"|DefaultCPUAllocator|C error: out of memory": NO_MEMORY,
+    r"can't start new thread|Failed to launch worker thread": NO_THREADS,  # Python and Arrow.
+}
+_SPARE_BYTES = 2**26
+
+
+def shortage(error: BaseException | None) -> ResourceError | None:
+    """What the system ran out of, if that led to `error`, whatever a library has made of it."""
+    if error is None:
+        return None
+    if not isinstance(error, WorkupError | ResourceError):
+        try:  # With so little left, libraries fail with errors of any kind.
+            bytes(_SPARE_BYTES)
+        except MemoryError:
+            return ResourceError(NO_MEMORY)
+    for cause in _causes(error):
+        if isinstance(cause, MemoryError):
+            return cause if isinstance(cause, ResourceError) else ResourceError(NO_MEMORY)
+        if isinstance(cause, OSError) and cause.errno in _BY_NUMBER:
+            return ResourceError(_BY_NUMBER[cause.errno])
+        for words, message in _BY_WORDS.items():
+            if not isinstance(cause, WorkupError) and re.search(words, str(cause)):
+                return ResourceError(message)
+    return None
+
+
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    seen = set()
+    while error is not None and id(error) not in seen:
+        seen.add(id(error))
+        yield error
+        error = error.__cause__ if error.__suppress_context__ else error.__context__
+
+
 def nearest(name: str, choices: Iterable[str]) -> str:
     """A hint for a name that is not among `choices`: the closest one, or else the first few."""
+    from difflib import get_close_matches
+
     by_fold = {choice.casefold(): choice for choice in choices}
     if close := get_close_matches(name.casefold(), by_fold, n=1):
         return f"Did you mean {by_fold[close[0]]!r}?"

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from workup.core.experiment import FoldResult
-from workup.files import atomic, drafts
+from workup.files import atomic, discard, drafts
 
 
 class Cache:
@@ -53,5 +53,4 @@ class Cache:
     def prune(self) -> None:
         """Remove the entries that this run had no use for, and writes that were cut short."""
         unused = [self._folder / f"{key}.npz" for key in self._stored - self._used]
-        for path in [*unused, *drafts(self._folder)]:
-            path.unlink(missing_ok=True)
+        discard([*unused, *drafts(self._folder)])
