@@ -21,6 +21,7 @@ import psutil
 from threadpoolctl import threadpool_limits
 
 from workup.core import GC_THRESHOLD
+from workup.core.errors import NO_MEMORY, SHORTAGES, ResourceError, shortage
 from workup.engine.backends import POLL_SECONDS, Call, Cancelled, WorkerLost, load_learners
 from workup.engine.messages import handle_request, read_reply, serialize
 
@@ -34,6 +35,17 @@ CAN_FORK = sys.platform == "linux"
 START_SECONDS = 120
 """The least that a new worker is given to load its libraries."""
 DIED = WorkerLost("Its worker died, perhaps for lack of memory.")
+_SHORT_OF = {-9: NO_MEMORY} | {status: message for message, status in SHORTAGES.items()}
+"""By a worker's exit status. Where memory runs out, the system ends a process with signal 9."""
+_BOOTSTRAP = """
+from workup.core.errors import shortage
+try:
+    from {module} import _serve
+except Exception as error:
+    if lack := shortage(error):
+        sys.exit(lack.status)
+    raise
+_serve(*{ends})"""
 
 
 class Processes:
@@ -49,10 +61,15 @@ class Processes:
             load_learners()
             gc.freeze()  # Collecting would copy every page that holds an object.
         self._closed = threading.Event()
-        self._all = [_Worker(fork, self._closed) for _ in range(workers)]
-        self._idle = list(self._all)
         self._threads = ThreadPoolExecutor(workers)
-        threading.Thread(target=self._watch, args=(cancel,), daemon=True).start()
+        self._all: list[_Worker] = []
+        try:
+            self._all.extend(_Worker(fork, self._closed) for _ in range(workers))
+            threading.Thread(target=self._watch, args=(cancel,), daemon=True).start()
+        except BaseException:
+            self.close()
+            raise
+        self._idle = list(self._all)
 
     def run(self, calls: Sequence[Call]) -> Iterator[tuple[int, Any]]:
         running = {self._threads.submit(self._dispatch, call): n for n, call in enumerate(calls)}
@@ -64,6 +81,8 @@ class Processes:
             raise Cancelled
         worker = self._idle.pop()
         try:
+            with suppress(MemoryError):  # A fresh worker holds less, and others may have finished.
+                return worker.call(call)
             return worker.call(call)
         finally:
             self._idle.append(worker)
@@ -108,6 +127,13 @@ class _Worker:
             self._process = _fork(ends) if fork else _spawn(ends)
 
     def call(self, call: Call) -> Any:
+        try:
+            return self._exchange(call)
+        except MemoryError:  # Half of a message may be in its pipe.
+            self.kill()
+            raise
+
+    def _exchange(self, call: Call) -> Any:
         message = serialize((call.function, call.arguments))
         if not self.is_alive():  # It died while idle, which is no call's fault.
             self._restart()
@@ -119,12 +145,19 @@ class _Worker:
             _send(message, self._requests)
             reply = pickle.load(self._replies)
         except (EOFError, OSError, ValueError, pickle.UnpicklingError):  # A pipe ended or closed.
-            late = self.is_late()
-            self._restart()
-            return WorkerLost.timed_out(call.timeout) if late else DIED
+            return self._lost(call)
         with self.lock:
             self._deadline = math.inf
         return read_reply(reply)
+
+    def _lost(self, call: Call) -> WorkerLost:
+        late, process = self.is_late(), self._process
+        self._restart()
+        if late:
+            return WorkerLost.timed_out(call.timeout)
+        if message := _SHORT_OF.get(process.wait()):
+            raise ResourceError(message)
+        return DIED
 
     def is_late(self) -> bool:
         return time.monotonic() > self._deadline
@@ -198,7 +231,7 @@ def _spawn(ends: list[int]) -> psutil.Process:
         inherit = subprocess.STARTUPINFO(lpAttributeList={"handle_list": ends})
         options = {"startupinfo": inherit, "creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
     code = f"import sys; sys.path, sys.argv = {_import_path()!a}, {[*map(str, sys.argv)]!a}"
-    command = [sys.executable, "-c", f"{code}; from {__name__} import _serve; _serve(*{ends})"]
+    command = [sys.executable, "-c", code + _BOOTSTRAP.format(module=__name__, ends=ends)]
     return psutil.Popen(command, stdin=subprocess.DEVNULL, env=os.environ | ONE_THREAD, **options)
 
 
@@ -213,8 +246,10 @@ def _import_path() -> list[str]:
 
 def _serve(*ends: int) -> NoReturn:
     """A worker's whole life. `ends` are its ends of the pipes: requests, replies and lifeline."""
+    status = 1
     try:
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the coordinator's to handle.
+        sys.unraisablehook = _unraisable
         if sys.platform == "win32":
             ends = tuple(msvcrt.open_osfhandle(end, 0) for end in ends)
         for end in ends:
@@ -232,11 +267,22 @@ def _serve(*ends: int) -> NoReturn:
             _send(True, replies)
             while True:
                 _send(handle_request(pickle.load(requests)), replies)
-    except Exception:  # noqa: BLE001 - nothing outside this function could show it
-        traceback.print_exc()
+    except Exception as error:  # noqa: BLE001 - nothing outside this function could show it
+        if lack := shortage(error):
+            status = lack.status
+        else:
+            traceback.print_exc()
     finally:  # A forked worker must never return into the command.
-        _kill_tree(psutil.Process())
-        os._exit(1)
+        with suppress(BaseException):
+            _kill(psutil.Process().children(recursive=True))
+        os._exit(status)
+
+
+def _unraisable(event: "sys.UnraisableHookArgs") -> None:
+    """A thread that has no memory to start would leave this worker waiting for it."""
+    if lack := shortage(event.exc_value):
+        os._exit(lack.status)
+    sys.__unraisablehook__(event)
 
 
 def _kill_group_on_close(lifeline: int) -> None:
@@ -259,6 +305,10 @@ def _exit_on_close(lifeline: int) -> None:
 
 def _kill_tree(root: psutil.Process) -> None:
     with suppress(psutil.NoSuchProcess):
-        for process in [*root.children(recursive=True), root]:
-            with suppress(psutil.Error):
-                process.kill()
+        _kill([*root.children(recursive=True), root])
+
+
+def _kill(processes: list[psutil.Process]) -> None:
+    for process in processes:
+        with suppress(psutil.Error):
+            process.kill()

@@ -13,6 +13,7 @@ import numpy as np
 from workup.core.arrays import Ints, rng_for
 from workup.core.cohort import Cohort
 from workup.core.corruption import Corruption
+from workup.core.errors import ResourceError, shortage
 from workup.core.experiment import FoldResult
 from workup.core.protocols import Failure, Fitted, Inspection, Job, Learner
 
@@ -76,6 +77,13 @@ def call_locked(function: Callable[[], Any]) -> Any:
         return function()
 
 
+def _failure(error: BaseException, fit: Fit) -> Failure:
+    """A shortage is no fault of the model's, so it ends the run rather than change the ranking."""
+    if lack := shortage(error):
+        raise ResourceError(f"{fit.learner.name} could not be fitted. {lack}") from error
+    return Failure.of(error)
+
+
 class _Trainer:
     """Fits and scores. Each set of rows is prepared once, so a fold's models share its encoding."""
 
@@ -90,7 +98,7 @@ class _Trainer:
             return fits[0].learner.fit_many(jobs)
         except (Exception, SystemExit) as error:  # noqa: BLE001 - any fault of a fit becomes its record
             if len(fits) == 1:
-                return [Failure.of(error)]
+                return [_failure(error, fits[0])]
             return [self.train([fit])[0] for fit in fits]
 
     def score(
@@ -111,7 +119,7 @@ class _Trainer:
                 inspected = dict(scoring.inspect(model, train, test, rng))
             return FoldResult(predicted, "", seconds, elapsed, model.notes(), inspected)
         except (Exception, SystemExit) as error:  # noqa: BLE001 - as above
-            return FoldResult(failure=Failure.of(error).cause)
+            return FoldResult(failure=_failure(error, fit).cause)
 
     def _rows(self, fit: Fit, rows: Rows, side: str) -> Cohort:
         if rows.key in self._prepared:
