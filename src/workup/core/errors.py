@@ -67,7 +67,7 @@ class ResourceError(MemoryError):
 
 
 NO_MEMORY = "This computer has too little memory free. Close other programs, or use less data."
-NO_THREADS = "The system allows no more threads or processes. Close other programs."
+NO_THREADS = "The system has no room for another thread or process. Close other programs."
 NO_FILES = "The system allows no more open files. Close other programs."
 SHORTAGES = {NO_MEMORY: 71, NO_THREADS: 72, NO_FILES: 73}
 """The exit status by which a worker tells of each, as it may have no means left to say more."""
