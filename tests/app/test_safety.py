@@ -88,10 +88,12 @@ def test_a_folder_that_the_app_did_not_make_is_left_alone(client, desk):
     assert (desk.workspace.path / "thesis").is_dir()
 
 
-def test_a_table_that_exhausts_the_memory_gets_a_message(client, monkeypatch):
+@pytest.mark.parametrize("error", [MemoryError, ImportError("failed to map segment")])
+def test_a_table_that_exhausts_the_memory_gets_a_message(client, monkeypatch, error):
     analysis = Opened.of(client)
     with monkeypatch.context() as patch:
-        patch.setattr(Source, "read", Mock(side_effect=MemoryError))
+        patch.setattr(Source, "read", Mock(side_effect=error))
+        patch.setattr("python_calamine.CalamineWorkbook", None)  # Without memory it would abort.
         assert "too little memory" in analysis.ask("GET", "/steps/table", 503).json()["detail"]
     assert analysis.step("table")["rows"] == 150
 

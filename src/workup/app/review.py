@@ -15,7 +15,7 @@ from workup.app.folders import AnalysisFolder
 from workup.app.rewording import Rewording, ways
 from workup.app.sketches import sketch
 from workup.core.dictionary import Dictionary, Entry
-from workup.core.errors import WorkupError
+from workup.core.errors import WorkupError, shortage
 from workup.core.findings import Finding
 from workup.core.options import Options
 from workup.core.options.reading import ReadOptions
@@ -52,6 +52,8 @@ def _remembered(reading: _Reading) -> Any:
     try:
         return reading.read()
     except WorkupError as error:
+        if lack := shortage(error):  # It may pass, so it is not remembered.
+            raise lack from error
         return error.with_traceback(None)
 
 

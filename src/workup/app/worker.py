@@ -19,7 +19,7 @@ from workup.app.folders import SYNTHETIC, AnalysisFolder
 from workup.app.jobs import journal_of
 from workup.app.journal import Journal
 from workup.core import GC_THRESHOLD
-from workup.core.errors import WorkupError
+from workup.core.errors import WorkupError, shortage
 from workup.core.options import Options
 from workup.core.options.reading import ReadOptions
 from workup.engine import WorkAdded, WorkDone
@@ -110,10 +110,10 @@ def main(path: str, name: str, app: str) -> None:
     try:
         journal.add(**work(folder, journal, **journal.read()["request"]), status="done")
     except WorkupError as error:
-        journal.add(status="failed", message=str(error))
-    except MemoryError:
-        raise  # The app says what it says of any process that ends without a word.
+        journal.add(status="failed", message=str(shortage(error) or error))
     except Exception as error:  # noqa: BLE001  Its message may quote a patient.
+        if lack := shortage(error):
+            return journal.add(status="failed", message=f"{lack} Fewer --jobs need less.")
         message = f"workup failed with {type(error).__name__}. That is its own fault, not yours."
         frames = "".join(traceback.format_tb(error.__traceback__))
         journal.add(status="failed", message=message, frames=frames)

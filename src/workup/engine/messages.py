@@ -6,6 +6,7 @@ from typing import Any
 
 import cloudpickle
 
+from workup.core.errors import shortage
 from workup.engine.backends import WorkerLost
 
 NOT_SENT = WorkerLost("It could not be sent to or from a worker process; jobs=1 needs none.")
@@ -14,7 +15,9 @@ NOT_SENT = WorkerLost("It could not be sent to or from a worker process; jobs=1 
 def serialize(value: Any) -> bytes:
     try:
         return bytes(cloudpickle.dumps(value))
-    except Exception:  # noqa: BLE001 - a user's object may refuse with any error
+    except Exception as error:  # A user's object may refuse with any error.
+        if shortage(error):
+            raise
         return pickle.dumps(NOT_SENT)
 
 
@@ -27,7 +30,7 @@ def handle_request(message: bytes, *first: Any) -> bytes:
         return serialize(function(*first, *arguments))
     except Exception as error:  # noqa: BLE001 - raised again by `read_reply`
         error.add_note(traceback.format_exc())
-        return serialize(error)
+        return serialize(shortage(error) or error)
 
 
 def read_reply(reply: bytes) -> Any:
@@ -39,5 +42,7 @@ def read_reply(reply: bytes) -> Any:
 def _deserialize(message: bytes) -> Any:
     try:
         return pickle.loads(message)
-    except Exception:  # noqa: BLE001 - such as a module that only the sender has
+    except Exception as error:  # Such as a module that only the sender has.
+        if shortage(error):
+            raise
         return NOT_SENT

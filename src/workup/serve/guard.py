@@ -8,6 +8,7 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from workup.core.errors import NO_MEMORY, shortage
 from workup.serve.access import Access
 from workup.serve.replies import Refusal, refuse
 
@@ -54,9 +55,10 @@ class Guard:
         app = self._turned_away(Headers(scope=scope)) or self.app
         try:
             await app(scope, _limited(scope, receive, self.most_table_bytes), sealed)
-        except MemoryError:
-            await refuse(_NO_MEMORY, None, 503)(scope, receive, sealed)
         except Exception as error:  # noqa: BLE001  Its message may quote a patient.
+            if lack := shortage(error):
+                text = _NO_MEMORY if str(lack) == NO_MEMORY else str(lack)
+                return await refuse(text, None, 503)(scope, receive, sealed)
             frames = "".join(traceback.format_tb(error.__traceback__))
             log.error("A request failed with %s at:\n%s", type(error).__name__, frames)
             failure = refuse("workup failed on this request. Its log says where.", None, 500)

@@ -145,6 +145,8 @@ def sheet_names(path: Path) -> list[str]:
     from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     with path.open("rb") as stream, suppress(CalamineError, BadZipFile):
+        if not is_workbook(path, stream.peek()):  # calamine would copy it, and abort if it cannot.
+            return []
         if is_zipfile(path):
             with ZipFile(path) as archive:
                 within_limits(size=sum(member.file_size for member in archive.infolist()))
