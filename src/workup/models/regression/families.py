@@ -129,7 +129,9 @@ def _straighten_gaps(terms: Floats, data: Training, basis: Basis) -> None:
             terms[:, data.z.shape[1] + k],
             gaps[:, k],
         )
-        cubic[blank] = np.polyval(np.polyfit(straight[~blank], cubic[~blank], 1), straight[blank])
+        apart, measured = straight - straight[~blank].mean(), cubic[~blank]
+        slope = apart[~blank] @ measured / (apart[~blank] @ apart[~blank])
+        cubic[blank] = measured.mean() + slope * apart[blank]
 
 
 def _references(data: Training, basis: Basis) -> Bools:

@@ -25,6 +25,8 @@ LEAST_RIDGE = 1e-9
 """For each unit of information: it picks one solution where terms follow from others."""
 MOST_LASSO_TERMS = 200
 """That one step weighs: those in the model, and those with the steepest slopes."""
+LASSO_REACH = 50
+"""One step seeks the best penalty among so many changes of terms, and twice those in the model."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -169,7 +171,8 @@ def with_lasso(
         width = max(MOST_LASSO_TERMS, np.count_nonzero(solution.coefficients) + 20)
         near = solution.quadratic(np.sort(np.argsort(-promise, kind="stable")[:width]))
         is_learning = penalty is None and step < LEARNING_STEPS
-        strengths, path = _lasso_path(near, 0.0 if is_learning else strength)
+        reach = LASSO_REACH + 2 * int(np.count_nonzero(solution.coefficients))
+        strengths, path = _lasso_path(near, *((0.0, reach) if is_learning else (strength, 500)))
         place = _best_aic(near, path, repeats) if is_learning else -1
         strength = strengths[place]
         solution, is_settled = near.step(path[:, place], lambda b: strength * abs(b).sum())  # noqa: B023
@@ -178,13 +181,18 @@ def with_lasso(
     return solution
 
 
-def _lasso_path(near: Quadratic, least: float) -> tuple[Floats, Floats]:
+def _lasso_path(near: Quadratic, least: float, changes: int) -> tuple[Floats, Floats]:
     """Each penalty at which a term enters or leaves, and the coefficients there."""
     from sklearn.linear_model import lars_path_gram
 
     with warnings.catch_warnings(action="ignore"):  # It drops a term that follows from others.
         strengths, _, path = lars_path_gram(
-            near.target, near.curvature, n_samples=1, alpha_min=least, method="lasso"
+            near.target,
+            near.curvature,
+            n_samples=1,
+            max_iter=changes,
+            alpha_min=least,
+            method="lasso",
         )
     return strengths, path
 
