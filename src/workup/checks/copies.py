@@ -7,12 +7,15 @@ to tell, as among a few signs, copies still show in how many patterns occur once
 
 import math
 from collections.abc import Sequence
+from itertools import chain
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from workup.core.arrays import Bools, Floats, Ints, rng_for
+from workup.reading.encoded import narrow
 from workup.reading.variables import Variable
 
 _EXCESS = 3
@@ -28,12 +31,12 @@ class InseparableError(Exception):
 
 def find(variables: Sequence[Variable], y: Ints) -> list[Ints]:
     """Groupings of the rows, each equal for the copies of one row and -1 for other rows."""
-    if len(variables) > _PROBES and len(pd.unique(_rows_hashed(variables[:_PROBES]))) == len(y):
+    if len(variables) > _PROBES and not _repeats(_rows_hashed(variables[:_PROBES])):
         return []
     hashes = _rows_hashed(variables)
-    pattern = pd.factorize(hashes)[0]
-    if pattern.max() + 1 == len(y):
+    if not _repeats(hashes):
         return []
+    pattern = pd.factorize(hashes)[0]
     by_class = [_by_counts(np.where(y == k, pattern, -1)) for k in range(y.max() + 1)]
     return [_by_near_misses(sorted(variables, key=_collision), hashes, pattern), *by_class]
 
@@ -42,9 +45,7 @@ def hidden_by(suspects: Sequence[Variable], variables: Sequence[Variable]) -> li
     """The one of `suspects`, if any, without which far more rows agree in all of `variables`."""
     names, variables = {v.name for v in suspects}, variables[: 5 * _PROBES]
     hashes = _rows_hashed(variables)
-    repeats = {
-        v: len(hashes) - len(pd.unique(hashes - _hashed(v))) for v in variables if v.name in names
-    }
+    repeats = {v: _repeats(hashes - _hashed(v)) for v in variables if v.name in names}
     ranked = sorted(repeats, key=repeats.__getitem__, reverse=True)
     usual = repeats[ranked[1]] if len(ranked) > 1 else 0
     return [v for v in ranked[:1] if repeats[v] > 1.5 * usual + 10]
@@ -58,7 +59,7 @@ def added_rows(variables: Sequence[Variable], y: Ints) -> Bools:
     added, variables = np.zeros(len(y), dtype=bool), variables[: 5 * _PROBES]
     hashes = _rows_hashed(variables)
     members = [rows for k in np.unique(y) if len(rows := np.flatnonzero(y == k)) >= 20]
-    if len(members) < 2 or len(pd.unique(hashes)) > len(y) - 10:
+    if len(members) < 2 or _repeats(hashes) < 10:
         return added
     found = [_unusual_repeats(variables, hashes, rows) for rows in members]
     least = int(np.argmin([repeats.mean() for repeats, _ in found]))
@@ -90,10 +91,10 @@ def _unusual_repeats(
     _, first, counts = np.unique(hashes[rows], return_index=True, return_counts=True)
     likelihood = np.zeros(len(first))
     for v in variables:
-        codes = v.codes[rows] + 1
-        likelihood += np.log(np.bincount(codes)[codes[first]] / len(rows))
+        codes = v.narrow_codes[rows] + 1
+        likelihood += np.log(np.bincount(codes).clip(1) / len(rows)).take(codes[first])
     # Copies raise the shares of their own values, so the whole table says what is unusual.
-    usual = sum(np.log(_shares(v)[v.codes[rows[first]]]) for v in variables)
+    usual = _log_likelihood(variables, rows[first])
     unusual = np.argsort(usual, kind="stable")[: max(int(0.7 * len(first)), 10)]
     mean = (len(rows) * np.exp(likelihood[unusual])).clip(1e-9, 50)
     return counts[unusual] > 1, float(np.mean(1 - mean / np.expm1(mean)))
@@ -130,17 +131,19 @@ def _by_near_misses(variables: Sequence[Variable], hashes: Hashes, pattern: Ints
     example = np.empty(len(repeats), dtype=np.int64)
     example[pattern] = np.arange(len(pattern))
     # How many twins chance would give each pattern: by its values, and by its near misses.
-    alone = len(pattern) * np.exp(sum(np.log(_shares(v)[v.codes[example]]) for v in variables))
-    near = np.array([_twins(v, (hashes - _hashed(v))[example]) for v in variables[:_PROBES]])
-    repeating = 1 - np.exp(-np.vstack([alone, near, near.sum(axis=0) / 3]) / 2)
-    filled = np.sum([v.codes[example] >= 0 for v in variables], axis=0)
+    alone = len(pattern) * np.exp(_log_likelihood(variables, example))
+    hashes = hashes[example]
+    misses = [(_near_misses(hashes - _hashed(v, example)), _odds(v)) for v in variables[:_PROBES]]
+    near = sum(count * odds for count, odds in misses)
+    filled = sum(v.narrow_codes[example] >= 0 for v in variables)
     telling = filled >= max(np.median(filled) / 2, 1)
     # Without a finely measured column, a few matches are never more than a coincidence.
     floor = 2.0 if _collision(variables[0]) > 0.1 else 0.0
     # Common patterns, such as rows of zeros, can hide the copies among the rest.
     for most in (np.inf, 0.05, 0.001):
-        chosen = telling & (alone < most) & (near.sum(axis=0) < 2 * most)
-        expected = repeating[:, chosen].sum(axis=1).max() + floor
+        chosen = telling & (alone < most) & (near < 2 * most)
+        twins = chain([alone[chosen], near[chosen] / 3], (n[chosen] * odds for n, odds in misses))
+        expected = max(-np.expm1(-each[each > 0] / 2).sum() for each in twins) + floor
         if _beyond_chance(int(repeats[chosen].sum()), expected):
             return np.where(chosen[pattern], pattern, -1)
     return np.full(len(pattern), -1)
@@ -150,17 +153,39 @@ def _rows_hashed(variables: Sequence[Variable]) -> Hashes:
     return sum(map(_hashed, variables[1:]), _hashed(variables[0]))
 
 
-def _hashed(variable: Variable) -> Hashes:
+def _hashed(variable: Variable, rows: Ints | slice = slice(None)) -> Hashes:
     """A random number for each value. A row's hash is the sum over its columns."""
     rng = rng_for("copies", variable.name)
-    return rng.integers(2**64, size=len(variable.distinct) + 1, dtype=np.uint64)[variable.codes]
+    numbers = rng.integers(2**64, size=len(variable.distinct) + 1, dtype=np.uint64)
+    return numbers.take(variable.narrow_codes[rows])
 
 
-def _twins(variable: Variable, others: Hashes) -> Floats:
-    """From the patterns that differ in this column only; `others` hashes the other columns."""
-    rest = pd.factorize(others)[0]
+def _repeats(hashes: Hashes) -> int:
+    """How many are equal to an earlier one. On long tables, sorting is quicker than hashing."""
+    ordered = np.sort(hashes)
+    return int(np.count_nonzero(ordered[1:] == ordered[:-1]))
+
+
+def _near_misses(others: Hashes) -> NDArray[Any]:
+    """How many patterns differ from each in one column only; `others` hashes the other columns."""
+    order = np.argsort(others)
+    ordered = others[order]
+    sizes = np.diff(np.flatnonzero(np.r_[True, ordered[1:] != ordered[:-1], True]))
+    counts = narrow(sizes - 1, int(sizes.max())).repeat(sizes)
+    counts[order] = counts.copy()
+    return counts
+
+
+def _odds(variable: Variable) -> float:
+    """The twins that chance gives for each near miss in this column."""
     collision = min(_collision(variable), 0.6)
-    return np.asarray((np.bincount(rest)[rest] - 1) * collision / (1 - collision), dtype=float)
+    return collision / (1 - collision)
+
+
+def _log_likelihood(variables: Sequence[Variable], rows: Ints) -> Floats:
+    """Of each row's values, were the columns independent."""
+    logs = (np.log(_shares(v)).take(v.narrow_codes[rows]) for v in variables)
+    return sum(logs, np.zeros(len(rows)))
 
 
 def _beyond_chance(repeated: int, expected: float) -> bool:
@@ -172,7 +197,7 @@ def _beyond_chance(repeated: int, expected: float) -> bool:
 
 def _shares(variable: Variable) -> Floats:
     """Of the rows with each value, and last of those with a gap."""
-    rows = len(variable.values)
+    rows = len(variable.cells)
     return np.append(variable.counts / rows, max(1 - variable.filled / rows, 1e-12))
 
 

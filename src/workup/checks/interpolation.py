@@ -4,7 +4,7 @@ Values are counted in steps of their column's last digit, and a row is on a line
 one step of it in every column. That allows for rounding, and for cutting digits off.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -18,6 +18,8 @@ from workup.reading.variables import Variable
 _MOST_COLUMNS = 24
 _NEIGHBOURS = 32
 _PROBES = 96
+_BLOCK = 2048
+"""Rows are compared with the probes this many at a time."""
 _LEAST_ROWS = 20
 _MOST_ROWS = 20_000
 """Sorting out a class compares each row with every other, so a larger one is refused."""
@@ -36,6 +38,16 @@ class _Lines(NamedTuple):
     moving: int
     """The most columns that change along one of them."""
 
+    @classmethod
+    def of(cls, pairs: Ints, on_line: Bools, shares: Floats | None) -> "_Lines":
+        if shares is None:
+            return cls(pairs[:0], False, 0)
+        # One column only says where on the line the row is.
+        chance = shares.prod(axis=1) / shares.min(axis=1)
+        is_telling = chance[on_line].min() * (1 + np.count_nonzero(~on_line)) < 0.02
+        moving = (shares[on_line] < 0.5).sum(axis=1).max()
+        return cls(pairs[on_line], bool(is_telling), int(moving))
+
 
 class _Rows:
     """The rows of one class, in steps."""
@@ -50,29 +62,50 @@ class _Rows:
         return _Rows(self.x[rows], self.steps, self.patient[rows])
 
     @cached_property
-    def _spaces(self) -> list[tuple[Floats, Floats]]:
-        """Neighbours may have been sought in the table's own units, or in standard ones."""
-        centred = np.nan_to_num(self.x - np.array(pd.DataFrame(self.x).mean()))
-        spaces = (centred * self.steps, centred / centred.std(axis=0).clip(1))
-        return [(np.ascontiguousarray(s.T), np.square(s).sum(axis=1) / 2) for s in spaces]
+    def _scales(self) -> tuple[Floats, Floats]:
+        """The columns' means, and their weights in each space where neighbours may have been
+        sought: the table's own units, and standard ones."""
+        means, variances = np.zeros((2, len(self.steps)))
+        for j, column in enumerate(self.x.T):
+            if len(known := column[~np.isnan(column)]):
+                means[j], variances[j] = known.mean(), known.var() * len(known) / len(column)
+        return means, np.array([self.steps**2, 1 / variances.clip(1)])
 
-    @cached_property
-    def _sorted(self) -> Floats:
-        return np.sort(self.x.T, axis=1)
+    def _centred(self, rows: Ints | slice) -> Floats:
+        centred = self.x[rows] - self._scales[0]
+        return np.where(np.isnan(centred), 0, centred)
 
-    def neighbours(self, row: int, count: int = _NEIGHBOURS) -> Ints:
+    def neighbours(self, rows: Ints, count: int = _NEIGHBOURS) -> Iterator[Ints]:
+        """For each of `rows`, the nearest in either space."""
         if len(self) <= 2 * count:
-            return np.arange(len(self))
-        distances = (half - space[:, row] @ space for space, half in self._spaces)
-        return np.unique([np.argpartition(each, count)[:count] for each in distances])
+            yield from (np.arange(len(self)) for _ in rows)
+            return
+        for start in range(0, len(rows), _PROBES):
+            nearest = self._nearest(self._centred(rows[start : start + _PROBES]), count)
+            yield from map(np.unique, nearest.reshape(-1, 2 * count))
 
-    def twins(self, row: int) -> Ints:
-        near = self.neighbours(row)
+    def _nearest(self, points: Floats, count: int) -> Ints:
+        """A row for each point in each space."""
+        weights = np.tile(self._scales[1], (len(points), 1))
+        # Half the squared distance, less a constant, is then one product with the rows' powers.
+        terms = np.hstack([weights / 2, -weights * points.repeat(2, axis=0)])
+        least, found = np.full((len(terms), count), np.inf), np.zeros((len(terms), count), int)
+        for start in range(0, len(self), _BLOCK):
+            block = self._centred(slice(start, start + _BLOCK))
+            distances = terms @ np.hstack([block**2, block]).T
+            closer = np.flatnonzero((distances < least.max(axis=1, keepdims=True)).any(axis=0))
+            least = np.hstack([least, distances.take(closer, axis=1)])
+            kept = np.argpartition(least, count - 1, axis=1)[:, :count]
+            former = np.take_along_axis(found, kept.clip(max=count - 1), axis=1)
+            found = np.where(kept < count, former, np.append([0] * count, start + closer)[kept])
+            least = np.take_along_axis(least, kept, axis=1)
+        return found
+
+    def twins(self, row: int, near: Ints) -> Ints:
         return np.compress(~(np.abs(self.x[near] - self.x[row]) > _TWIN).any(axis=1), near)
 
-    def around(self, row: int, count: int = _NEIGHBOURS) -> tuple[Ints, Bools]:
+    def around(self, row: int, near: Ints) -> tuple[Ints, Bools]:
         """Pairs of neighbours on either side of a row in every column, and if it is on the line."""
-        near = self.neighbours(row, count)
         offsets = self.x[near] - self.x[row]
         # One patient's visits may well have been interpolated, and stay in one fold.
         apart = (np.abs(offsets) > _TWIN).any(axis=1) & (self.patient[near] != self.patient[row])
@@ -88,43 +121,42 @@ class _Rows:
             high = np.fmin.reduce(middle + slack, axis=1, where=span != 0, initial=1)
         return np.column_stack([near[first], near[second]]), low <= high
 
-    def lines(self, row: int) -> _Lines:
-        pairs, on_line = self.around(row)
-        if not on_line.any():
-            return _Lines(pairs[:0], False, 0)
-        shares = self._shares(row, pairs)
-        # One column only says where on the line the row is.
-        chance = shares.prod(axis=1) / shares.min(axis=1)
-        is_telling = chance[on_line].min() * (1 + np.count_nonzero(~on_line)) < 0.02
-        moving = (shares[on_line] < 0.5).sum(axis=1).max()
-        return _Lines(pairs[on_line], bool(is_telling), int(moving))
-
-    def _shares(self, row: int, pairs: Ints) -> Floats:
-        """By pair and column: of the values between the pair's, the share as close as the row's."""
-        ends, shares = np.sort(self.x[pairs], axis=1), np.ones((len(pairs), self.x.shape[1]))
-        for j, values in enumerate(self._sorted):
-            low, high = (np.append(ends[:, k, j], self.x[row, j]) for k in (0, 1))
-            held = values.searchsorted(high + _STEP) - values.searchsorted(low - _STEP)
-            # Where values are sparse, the width of the window says more than their number.
-            ties = (held[-1] - 3) / held[:-1].clip(1)
-            shares[:, j] = np.maximum(ties, 3 / (high - low + 3)[:-1])
-        # Columns that repeat each other, as times to several events do, count once.
-        first = np.unique((self.x[row] * self.steps).round(9), return_index=True)[1]
-        shares[:, np.setdiff1d(np.arange(len(self.steps)), first)] = 1
-        return np.nan_to_num(shares, nan=1).clip(max=1)
-
     def probe(self) -> list[_Lines]:
         rows = rng_for("interpolation").permutation(len(self))[:_PROBES]
-        return [self.lines(row) for row in rows]
+        found = dict(zip(rows, map(self.around, rows, self.neighbours(rows)), strict=True))
+        lined = {row: pairs for row, (pairs, on_line) in found.items() if on_line.any()}
+        shares = dict(zip(lined, self._shares(lined), strict=True))
+        return [_Lines.of(*found[row], shares.get(row)) for row in rows]
+
+    def _shares(self, pairs: dict[int, Ints]) -> Iterator[Floats]:
+        """For each row, by pair and column: of the values between the pair's, the share as close
+        as the row's."""
+        if not pairs:
+            return
+        sizes = [len(each) for each in pairs.values()]
+        ends, own = np.sort(self.x[np.vstack([*pairs.values()])], axis=1), self.x[[*pairs]]
+        shares = np.ones((len(ends), len(self.steps)))
+        for j, values in enumerate(map(np.sort, self.x.T)):
+            low, high = (np.append(ends[:, k, j], own[:, j]) for k in (0, 1))
+            held = values.searchsorted(high + _STEP) - values.searchsorted(low - _STEP)
+            # Where values are sparse, the width of the window says more than their number.
+            ties = (held[len(ends) :].repeat(sizes) - 3) / held[: len(ends)].clip(1)
+            shares[:, j] = np.maximum(ties, 3 / (high - low + 3)[: len(ends)])
+        shares = np.nan_to_num(shares, nan=1).clip(max=1)
+        for values, part in zip(own, np.split(shares, np.cumsum(sizes)[:-1]), strict=True):
+            # Columns that repeat each other, as times to several events do, count once.
+            first = np.unique((values * self.steps).round(9), return_index=True)[1]
+            yield part[:, np.sort(first)]
 
 
 def added_rows(variables: Sequence[Variable], y: Ints, patient: Ints) -> Bools:
     added = np.zeros(len(y), dtype=bool)
-    x, steps = _measurements(variables)
+    measured = _measurements(variables)
+    steps = np.array([_step(v.distinct) for v in measured])
     members = [rows for k in np.unique(y) if len(rows := np.flatnonzero(y == k)) >= _LEAST_ROWS]
     if len(steps) < 2 or not members:
         return added
-    classes = [_Rows(x[rows], steps, patient[rows]) for rows in members]
+    classes = [_Rows(_in_steps(measured, steps, rows), steps, patient[rows]) for rows in members]
     probes = [rows.probe() for rows in classes]
     telling = [float(np.mean([each.is_telling for each in found])) for found in probes]
     by_chance = min(np.mean([len(each.ends) > 0 for each in found]) for found in probes)
@@ -156,11 +188,12 @@ def _sort_out(rows: _Rows) -> Bools:
     kept = np.flatnonzero(~pd.DataFrame(rows.x).duplicated())
     while True:
         left = rows.take(kept)
-        inner = np.array([left.around(row)[1].any() for row in range(len(left))])
+        near = list(left.neighbours(np.arange(len(left))))
+        inner = np.array([left.around(*each)[1].any() for each in enumerate(near)])
         kept = kept[~inner]
         if not inner.any():
             break
-    kept = kept[[left.twins(row).min(initial=row) == row for row in range(len(left))]]
+    kept = kept[[left.twins(row, each).min(initial=row) == row for row, each in enumerate(near)]]
     added = ~np.isin(np.arange(len(rows)), kept)
     _require_ends(rows, kept, np.flatnonzero(added))
     return added
@@ -172,23 +205,29 @@ def _require_ends(rows: _Rows, kept: Ints, added: Ints) -> None:
     stray = crossings = 0
     for row in some:
         among = rows.take(np.append(row, kept))
-        pairs, on_line = among.around(0, 2 * _NEIGHBOURS)
+        near = next(among.neighbours(np.arange(1), 2 * _NEIGHBOURS))
+        pairs, on_line = among.around(0, near)
         ends = pairs[on_line]
-        stray += not len(ends) and len(among.twins(0)) == 1
+        stray += not len(ends) and len(among.twins(0, near)) == 1
         crossings += len(ends) > 1 and not np.isin(ends, ends[0]).any(axis=1).all()
     if stray > 0.2 * len(some) or crossings * len(added) > 0.04 * len(kept) * len(some):
         raise InseparableError
 
 
-def _measurements(variables: Sequence[Variable]) -> tuple[Floats, Floats]:
-    """The finest columns of numbers in steps, and the steps. Codes may not be interpolated."""
-    numbers = [v for v in variables if v.kind == "number" and v.filled > 0.7 * len(v.values)]
+def _measurements(variables: Sequence[Variable]) -> list[Variable]:
+    """The finest columns of numbers. Codes may not be interpolated."""
+    numbers = [v for v in variables if v.kind == "number" and v.filled > 0.7 * len(v.cells)]
     numbers.sort(key=lambda v: -len(v.distinct))
     fine = [v for v in numbers if len(v.distinct) >= 10]
     chosen = fine if len(fine) >= 2 else [v for v in numbers if len(v.distinct) >= 5]
-    chosen = chosen[:_MOST_COLUMNS]
-    steps = np.array([_step(v.distinct) for v in chosen])
-    return np.array([v.values / step for v, step in zip(chosen, steps, strict=True)]).T, steps
+    return chosen[:_MOST_COLUMNS]
+
+
+def _in_steps(variables: Sequence[Variable], steps: Floats, rows: Ints) -> Floats:
+    x = np.empty((len(rows), len(variables)))
+    for j, v in enumerate(variables):
+        x[:, j] = v.values[rows] / steps[j]
+    return x
 
 
 def _step(distinct: Floats) -> float:

@@ -33,9 +33,12 @@ def codes_of(variable: Variable, pattern: str | None = None) -> Ints:
     is_exact = variable.numbers and not variable.numbers.unreadable.any()
     if pattern is None and is_exact and np.abs(variable.distinct).max(initial=0) < 2**53:
         return _without_placeholders(variable)
-    cells = variable.cells
+    cells, read = variable.cells, variable.categories
     if pattern is not None:
         cells = Cells.of(_parts(variable, pattern)).take(cells.codes)
+    elif read and not (read.synonyms or cells.has_spelled_codes):  # Its levels serve as they are.
+        is_given = np.array([word not in _BLANKS for word in read.keys], dtype=bool)
+        return np.append(np.where(is_given, is_given.cumsum() - 1, -1), -1)[read.codes]
     return Categories.of(cells, _BLANKS).codes
 
 
@@ -110,8 +113,8 @@ def link_visits(
 ) -> tuple[Ints, list[Finding]]:
     """Each row's patient, with the visits that no identifier joins. Copies are joined already."""
     witnesses = sorted(predictors[: 4 * WITNESSES], key=lambda v: -len(v.distinct))[:WITNESSES]
-    rows = np.unique(patient, return_index=True)[1]
-    columns = [v.codes[rows] for v in witnesses]
+    rows = np.unique(patient, return_index=True)[1] if repeats(patient) else slice(None)
+    columns = [v.narrow_codes[rows] for v in witnesses]
     advice = "Add a column that names the patient, and give it under --group COL."
     if found := likeness.visits(columns, y[rows]):
         patient = link_rows(len(y), [found.patient[patient]])
@@ -144,4 +147,4 @@ def link_rows(rows: int, groupings: Sequence[Ints]) -> Ints:
             root[known] = np.minimum(root[known], lowest[codes[known]])
         root = root[root]
         if (root == before).all():
-            return np.unique(root, return_inverse=True)[1]
+            return (np.cumsum(root == np.arange(rows)) - 1)[root]

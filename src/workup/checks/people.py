@@ -31,7 +31,7 @@ class Witnesses:
         self.variables, self.others, self.y = variables, others, y
 
     def columns(self, but: Variable) -> list[Ints]:
-        return [self.y, *(v.codes for v in self.others[:WITNESSES] if v is not but)]
+        return [self.y, *(v.narrow_codes for v in self.others[:WITNESSES] if v is not but)]
 
     @cached_property
     def traits(self) -> dict[str, Variable]:

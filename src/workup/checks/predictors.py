@@ -122,7 +122,7 @@ def interpret(v: Variable, mark: str, choices: Choices, notices: Notices) -> Var
         v = v.without(found)
     if not is_number and nominal.is_nominal(v) and not _is_a_pair(v):
         notices.note(v.name, "coded-categories")
-        return replace(v, cells=Cells(v.values, v.cells.labels), numbers=None).as_category()
+        return replace(v, cells=Cells(v.stored, v.cells.labels), numbers=None).as_category()
     if is_doubted and v.numbers and not v.rule.spellings and codes.zeros_are_gaps(v):
         notices.flag(v.name, "zeros-as-missing", v.values == 0)
         v = v.without((0.0,))
@@ -136,35 +136,35 @@ def _holds_codes(v: Variable) -> bool:
 def choose_levels(v: Variable, patient: Ints, choices: Choices, notices: Notices) -> Variable:
     """Choose a category's levels, now that patients can be counted. 0/1 and 1/2 are categories."""
     if not choices.is_number(v.name) and _is_coded(v, patient):
-        v = replace(v, cells=Cells(v.values), numbers=None).as_category()
+        v = replace(v, cells=Cells(v.stored), numbers=None).as_category()
     if not (categories := v.categories):
         return v
     order = choices.ordinal.get(v.name, ())
     if not order and (system := clinical_codes.system_of(v)):
         return _choose_codes(v, system, patient, notices)
-    held = patients_by_code(categories.codes, patient, len(categories.keys))
+    level, rows = categories.codes, categories.cells.encoded
+    held = patients_by_code(level, patient, len(categories.keys))
     unknown = np.array([fold(categories.label(k)) in _UNMEASURED for k in range(len(held))], bool)
     is_kept = bool(order) or choices.types.get(v.name) == "as written"
     unknown &= not is_kept and np.count_nonzero(held[~unknown] >= SMALLEST_GROUP) > 1
-    held, unanswered = held * ~unknown, np.append(unknown, False)[categories.codes]
+    held, unanswered = held * ~unknown, np.append(unknown, False)[level]
     notices.flag(v.name, "unknown-as-missing", unanswered)
     common = np.argsort(-held, kind="stable")[:MOST_LEVELS]
     levels, ordered = v.arranged(common[held[common] >= SMALLEST_GROUP].tolist(), order)
     ordered &= bool(order) or v.name not in choices.categorical
     position = np.full(len(held) + 1, np.nan)
     position[levels] = np.arange(len(levels))
-    values, blank = position[categories.codes], categories.codes < 0
+    values, blank = position[categories.of_cell], level < 0
     labels, spellings = tuple(map(categories.label, levels)), categories.spellings(levels)
-    notices.flag(
-        v.name, "rare-categories", np.isnan(values) & ~blank & ~unanswered, "rare category"
-    )
+    rare = np.isnan(position)[level] & ~blank & ~unanswered
+    notices.flag(v.name, "rare-categories", rare, "rare category")
     is_tick = len(held) == len(levels) == 1 and key(labels[0]) in _TICKS
     if is_tick and blank.sum() >= max(SMALLEST_GROUP, 0.3 * len(blank)):
         notices.note(v.name, "blanks-as-no")
-        values, labels = (~blank).astype(float), ("(empty)", *labels)
+        values, labels = (categories.of_cell >= 0).astype(float), ("(empty)", *labels)
         spellings = dict.fromkeys(["", *sorted(NO)], 0) | dict.fromkeys(sorted(_TICKS), 1)
     rule = replace(v.rule, spellings=spellings)
-    return replace(v, values=values, levels=labels, ordered=ordered, rule=rule)
+    return replace(v, stored=rows.recoded(values), levels=labels, ordered=ordered, rule=rule)
 
 
 def _choose_codes(v: Variable, system: str, patient: Ints, notices: Notices) -> Variable:
@@ -173,7 +173,7 @@ def _choose_codes(v: Variable, system: str, patient: Ints, notices: Notices) -> 
     notices.flag(v.name, "rare-categories", (groups.codes < 0) & (v.codes >= 0), "rare category")
     values = np.where(groups.codes < 0, np.nan, groups.codes)
     rule = replace(v.rule, spellings=groups.spellings)
-    return replace(v, values=values, levels=groups.labels, rule=rule)
+    return replace(v, stored=values, levels=groups.labels, rule=rule)
 
 
 def _is_a_pair(v: Variable) -> bool:
@@ -198,7 +198,8 @@ def describe(
         return replace(named, kind="category", levels=v.levels, ordered=v.ordered), v.rule
     limits = ranges.measure(v.name, np.repeat(v.distinct, v.counts), columns)
     if v.name not in notices.excluded:
-        wild = (v.values < limits.least) | (v.values > limits.most)
+        wild = np.append((v.distinct < limits.least) | (v.distinct > limits.most), False)
+        wild = wild.take(v.narrow_codes)
         notices.flag(v.name, "wild-values", wild, "far beyond the other values")
         if mixed_units.has_two_scales(v.name, v.distinct, v.counts):
             notices.note(v.name, "mixed-units")
@@ -213,7 +214,7 @@ def describe(
 
 def first_per_patient(v: Variable, patient: Ints) -> Floats:
     """Each patient's first measured value."""
-    measured = v.codes >= 0
+    measured = v.narrow_codes >= 0
     if patient.max() + 1 == len(patient):
         return v.values[measured]
     return v.values[measured][np.unique(patient[measured], return_index=True)[1]]

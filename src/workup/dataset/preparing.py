@@ -180,7 +180,9 @@ def _cohort(
     context = (screening.patient, len(screening.predictors), screening.choices, screening.notices)
     columns, rules = zip(*(describe(v, *context) for v in variables), strict=True)
     schema = Schema(columns, column.outcome)
-    x = np.column_stack([v.values for v in variables])
+    x = np.empty((len(screening.patient), len(variables)))
+    for j, v in enumerate(variables):
+        x[:, j] = v.values
     return Cohort(schema, x, column.y[column.strata >= 0], screening.patient), rules
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from workup.core.arrays import Ints
 from workup.core.findings import SMALLEST_GROUP
@@ -77,26 +78,24 @@ class Categories:
         cls, cells: Cells, gaps: frozenset[str] = GAPS, spell: Callable[[str], str] = key
     ) -> "Categories":
         """Cells are one level if `spell` makes them equal, or if they are synonyms."""
-        keys = [spell(cell) for cell in cells.distinct]
+        keys = [spell(cell) for cell in cells.each()]
         graded = grades(cells)
         gaps = gaps - {*graded, "-"} if "+" in keys and not graded else gaps - {*graded}
         sides = _sides(keys, cells.counts, gaps) or graded
         first: dict[int, str] = {}
-        levels: dict[str, int] = {}
-        of_cell = np.full(len(keys), -1)
-        for position, spelling in enumerate(keys):
-            if spelling not in gaps:
-                name = (
-                    first.setdefault(sides[spelling], spelling) if spelling in sides else spelling
-                )
-                of_cell[position] = levels.setdefault(name, len(levels))
-        synonyms = {word: levels[first[side]] for word, side in sides.items() if side in first}
-        return cls(cells, list(levels), of_cell, synonyms)
+        for position, spelling in enumerate(keys if sides else ()):
+            if spelling in sides and spelling not in gaps:
+                keys[position] = first.setdefault(sides[spelling], spelling)
+        # Python's own dictionary would hold a number for each of a million identifiers.
+        of_cell, found = pd.factorize(np.array([None if k in gaps else k for k in keys], object))
+        levels = found.tolist()
+        synonyms = {w: levels.index(first[side]) for w, side in sides.items() if side in first}
+        return cls(cells, levels, of_cell, synonyms)
 
-    @cached_property
+    @property
     def codes(self) -> Ints:
         """Each row's level; -1 for a gap."""
-        return self.of_cell[self.cells.codes]
+        return self.of_cell.take(self.cells.encoded.indices)
 
     @cached_property
     def _written(self) -> dict[int, list[tuple[str, int]]]:
@@ -186,7 +185,7 @@ def grades(cells: Cells) -> dict[str, int]:
     """If the column is graded in pluses, such as -, trace, 1+ and 2+: each spelling's rank."""
     if (
         not cells.is_text
-        or len(cells.counts) > 40
+        or len(cells.encoded.dictionary) > 40
         or not any("+" in fold(c) for c in cells.distinct)
     ):
         return {}

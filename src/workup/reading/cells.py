@@ -2,11 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import accumulate, pairwise
-from typing import Any, NamedTuple, cast
+from itertools import accumulate, chain, pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from workup.core.arrays import Bools, Floats, Ints
+from workup.reading.encoded import LONG, SHORT, Encoded, decoded, factorize
 from workup.reading.numerals import Numeral, decimal_mark, numeral
 from workup.reading.spelling import GAPS, SPELLED_CODE, UNKNOWNS, as_text, code_key, fold, key
 from workup.reading.units import Analyte, converted
@@ -27,8 +28,6 @@ RANGE = re.compile(r"(-inf|-?\d+(?:\.\d+)?) to (inf|-?\d+(?:\.\d+)?)")
 _STATA_GAP = re.compile(r"\.[a-z]")
 _LOSSLESS = re.compile(r"|-?(0|[1-9]\d{0,14})(\.\d+)?(e.\d+)?", re.ASCII)
 _TEXT = pd.StringDtype("pyarrow", np.nan)
-_SHORT = 2000
-"""Up to this many cells, a call into a library costs more than the work that it does."""
 
 
 class _Plain(NamedTuple):
@@ -42,6 +41,9 @@ class _Plain(NamedTuple):
 
     @classmethod
     def of(cls, text: Any) -> "_Plain":
+        if len(text) > LONG:
+            parts = [cls.of(text.slice(start, LONG)) for start in range(0, len(text), LONG)]
+            return cls._make(map(np.concatenate, zip(*parts, strict=True)))
         text = pc.ascii_trim_whitespace(text)
         plain = pc.match_substring_regex(text, _PLAIN)
         values = np.full(len(text), np.nan)
@@ -55,7 +57,8 @@ class _Plain(NamedTuple):
         """The values of those that can be read only one way, and the decimal mark of most."""
         if len(self.values) < 4:  # Among so few, 1.234 is no evidence that points mark decimals.
             return np.full(len(self.values), np.nan), ""
-        values = np.where(self.either & (self.comma | points_may_group), np.nan, self.values)
+        unsure = self.either & (self.comma | points_may_group)
+        values = np.where(unsure, np.nan, self.values) if unsure.any() else self.values
         fractions = np.floor(values) < values
         commas = np.count_nonzero(fractions & self.comma)
         points = np.count_nonzero(fractions) - commas
@@ -66,7 +69,7 @@ class _Plain(NamedTuple):
 class Numbers:
     """A column read as numbers, with the rows that needed interpreting."""
 
-    values: Floats
+    stored: Floats | Encoded
     unreadable: Bools
     bounded: Bools
     unit: str = ""
@@ -76,11 +79,16 @@ class Numbers:
     converted: int = 0
     """How many cells were written in another unit than `unit`."""
 
+    @property
+    def values(self) -> Floats:
+        values: Floats = decoded(self.stored)
+        return values
+
 
 @dataclass(frozen=True, eq=False)
 class Cells:
-    raw: Any
-    """An array of floats, or Arrow text without nulls."""
+    stored: Any
+    """What `raw` gives, or that `Encoded`."""
     labels: dict[float, str] = field(default_factory=dict)
     """The value labels of a statistics package."""
     order: tuple[str, ...] = ()
@@ -100,14 +108,20 @@ class Cells:
         return cls(pa.array(text, pa.large_string()))
 
     def __len__(self) -> int:
-        return len(self.raw)
+        return len(self.stored)
+
+    @property
+    def raw(self) -> Any:
+        """An array of floats, or Arrow text without nulls."""
+        return decoded(self.stored)
 
     @property
     def is_text(self) -> bool:
-        return not isinstance(self.raw, np.ndarray)
+        values = self.stored.dictionary if isinstance(self.stored, Encoded) else self.stored
+        return not isinstance(values, np.ndarray)
 
     def take(self, rows: Ints) -> "Cells":
-        return replace(self, raw=self.raw.take(rows))
+        return replace(self, stored=self.stored.take(rows))
 
     @property
     def names(self) -> dict[str, str]:
@@ -132,25 +146,25 @@ class Cells:
         is_exact = not (numbers.unreadable | numbers.bounded).any() and not numbers.unit
         if is_exact and not self.has_spelled_codes and np.isfinite(coded.values).all():
             labels = dict(zip(coded.values.tolist(), names.values(), strict=True))
-            return replace(cells, raw=numbers.values, labels=self.labels | labels)
+            return replace(cells, stored=numbers.stored, labels=self.labels | labels)
         spell = code_key if self.has_spelled_codes else key
         aliases = {spell(self.aliases.get(code, code)): name for code, name in names.items()}
         text = pa.array([aliases.get(spell(c), c) for c in self.distinct], pa.large_string())
-        return replace(cells, raw=text.take(self.codes), labels={}, aliases=former | names)
+        return replace(cells, stored=text.take(self.codes), labels={}, aliases=former | names)
 
     @cached_property
-    def _encoded(self) -> tuple[Ints, Any]:
+    def encoded(self) -> Encoded:
+        """With no repeats in its dictionary. Numbers are in order there, and a gap is last."""
         if self.is_text:
-            encoded = self.raw.dictionary_encode()
-            return encoded.indices.to_numpy(), encoded.dictionary
-        codes, distinct = factorize(self.raw)
+            return self.stored if isinstance(self.stored, Encoded) else Encoded.of_text(self.stored)
+        codes, distinct = factorize(self.stored)
         if codes.min(initial=0) == 0:
-            return codes, distinct
-        return np.where(codes < 0, len(distinct), codes), np.append(distinct, np.nan)
+            return Encoded(distinct, codes)
+        return Encoded(np.append(distinct, np.nan), np.where(codes < 0, len(distinct), codes))
 
     @cached_property
     def _plain(self) -> _Plain:
-        return _Plain.of(self._encoded[1])
+        return _Plain.of(self.encoded.dictionary)
 
     @property
     def is_plain(self) -> bool:
@@ -165,32 +179,37 @@ class Cells:
         """Whether every cell is a bare number or empty."""
         if not self.is_text:
             return True
-        rest = self._encoded[1].filter(np.isnan(self._plain.values))
+        rest = self.encoded.dictionary.filter(np.isnan(self._plain.values))
         return not any(rest.to_pylist())
 
     @property
     def codes(self) -> Ints:
         """Each row's position in `distinct`."""
-        return self._encoded[0]
+        return self.encoded.indices.astype(np.int64)
 
     @cached_property
     def distinct(self) -> list[str]:
-        values = self._encoded[1]
-        if self.is_text:
-            return list(values.to_pylist())
-        return [self.labels.get(value) or as_text(value) for value in values.tolist()]
+        return list(self.each())
+
+    def each(self) -> Iterator[str]:
+        """The `distinct` cells, without keeping them."""
+        values = self.encoded.dictionary
+        if not self.is_text:
+            return (self.labels.get(value) or as_text(value) for value in values.tolist())
+        parts = (values.slice(start, LONG).to_pylist() for start in range(0, len(values), LONG))
+        return chain.from_iterable(parts)
 
     @cached_property
     def counts(self) -> Ints:
         """How many rows hold each distinct cell."""
-        return np.bincount(self.codes, minlength=len(self._encoded[1]))
+        return np.bincount(self.encoded.indices, minlength=len(self.encoded.dictionary))
 
     @cached_property
     def has_spelled_codes(self) -> bool:
         """Whether zeros tell codes apart here, as in 0117, or in 345.10 beside 345.1."""
         if not self.is_text:
             return False
-        text = self._encoded[1]
+        text = self.encoded.dictionary
         spelled = text.filter(
             pc.match_substring_regex(text, rf"^\s*({SPELLED_CODE})\s*$")
         ).to_pylist()
@@ -200,13 +219,13 @@ class Cells:
 
     def at(self, rows: Ints) -> list[str]:
         some = self.take(rows)
-        return [some.distinct[code] for code in some.codes]
+        return [some.distinct[code] for code in some.codes.tolist()]
 
     def sample(self, most: int = 60) -> list[str]:
         """Some of the distinct cells of text that are not gaps, evenly spread."""
         if not self.is_text:
             return []
-        values = self._encoded[1]
+        values = self.encoded.dictionary
         cells = values[:: max(1, len(values) // most)].to_pylist()
         return [cell.strip() for cell in cells if fold(cell) not in GAPS]
 
@@ -240,10 +259,10 @@ class Cells:
         if self.is_text:
             missing = {*missing, *(key(n) for c, n in self.aliases.items() if key(c) in missing)}
             kept = ["" if key(cell) in missing else cell for cell in self.distinct]
-            return replace(self, raw=pa.array(kept, pa.large_string()).take(self.codes))
+            return replace(self, stored=self.encoded.recoded(pa.array(kept, pa.large_string())))
         codes = [found.point for found in map(numeral, missing) if found]
         codes += [code for code, label in self.labels.items() if key(label) in missing]
-        return replace(self, raw=np.where(np.isin(self.raw, codes), np.nan, self.raw))
+        return replace(self, stored=np.where(np.isin(raw := self.raw, codes), np.nan, raw))
 
     def numbers(
         self,
@@ -259,13 +278,15 @@ class Cells:
         also end in another unit of the same quantity, or of the `analyte`.
         """
         if not self.is_text:
-            wild = np.abs(self.raw) > LARGEST
+            wild = np.abs(raw := self.raw) > LARGEST
             # R's NA is a NaN that would set off a warning in every sum.
-            values = np.where(wild | np.isnan(self.raw), np.nan, self.raw)
+            values = np.where(wild | np.isnan(raw), np.nan, raw)
             return Numbers(values, wild, np.zeros(len(wild), bool))
         values, own = self._plain.sure(points_may_group=(mark or fallback) == ",")
         rest = np.flatnonzero(np.isnan(values))
-        texts = [self._encoded[1][position].as_py() for position in rest.tolist()]
+        if len(rest):  # Otherwise the plain values are shared.
+            values = values.copy()
+        texts = self.encoded.dictionary.take(rest).to_pylist() if len(rest) else []
         found = [numeral(text) for text in texts]
         own = own or decimal_mark(found)
         if unit is None:
@@ -287,9 +308,17 @@ class Cells:
             else:
                 unreadable[position] = not is_gap_among_numbers(text)
         guessed = not (own or mark) and any(n and n.point != n.comma for n in found)
-        rows = self.codes
-        others = int(self.counts[changed].sum())
-        return Numbers(values[rows], unreadable[rows], bounded[rows], unit, used, guessed, others)
+        others = int(self.counts[changed].sum()) if changed.any() else 0
+        unreadable, bounded = self._by_row(unreadable), self._by_row(bounded)
+        return Numbers(
+            self.encoded.recoded(values), unreadable, bounded, unit, used, guessed, others
+        )
+
+    def _by_row(self, marked: Bools) -> Bools:
+        """The rows that hold these distinct cells. If none does, that takes up no memory."""
+        if marked.any():
+            return marked.take(self.encoded.indices)
+        return np.broadcast_to(False, len(self))
 
     def sides(self, bounded: Bools) -> list[str]:
         """For each of these rows, whether it says that its value is below a limit or above it."""
@@ -312,27 +341,14 @@ class Cells:
 
 def prefetch(columns: Iterable[Cells]) -> None:
     """Find the plain numbers of short columns many at a time. This changes only the speed."""
-    short = [cells for cells in columns if cells.is_text and len(cells) <= _SHORT]
+    short = [cells for cells in columns if cells.is_text and len(cells) <= SHORT]
     for first in range(0, len(short), 500):
         batch = short[first : first + 500]
-        distinct = [cells._encoded[1] for cells in batch]
+        distinct = [cells.encoded.dictionary for cells in batch]
         plain = _Plain.of(pa.concat_arrays(distinct))
         spans = pairwise(accumulate(map(len, distinct), initial=0))
         for cells, (start, end) in zip(batch, spans, strict=True):
             vars(cells)["_plain"] = _Plain._make(part[start:end] for part in plain)
-
-
-def factorize(values: Floats) -> tuple[Ints, Floats]:
-    """Each value's position among the sorted distinct ones (-1 for NaN), and those.
-
-    Hashing keeps the time in step with the rows; sorting is quicker for a few.
-    """
-    if len(values) > _SHORT:
-        return cast(tuple[Ints, Floats], pd.factorize(values, sort=True))
-    known = ~np.isnan(values)
-    ordered = np.sort(values[known])
-    distinct = np.concatenate([ordered[:1], ordered[1:][ordered[1:] > ordered[:-1]]])
-    return np.where(known, distinct.searchsorted(values), -1), distinct
 
 
 def is_gap_among_numbers(text: str) -> bool:

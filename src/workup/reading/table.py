@@ -1,6 +1,7 @@
 """A table as it was written, and how its columns are found by name."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -15,6 +16,7 @@ from workup.core.errors import OptionError, nearest
 from workup.core.findings import Finding
 from workup.core.words import listing
 from workup.reading.cells import Cells
+from workup.reading.encoded import LONG, Encoded
 from workup.reading.spelling import fold, tidy
 
 
@@ -56,19 +58,19 @@ class RawTable:
         return table.noting(Finding("repeated-names", tuple(repeats), message, level="note"))
 
     @classmethod
-    def joined(cls, blocks: Sequence["RawTable"]) -> "RawTable":
+    def joined(cls, blocks: Iterable["RawTable"]) -> "RawTable":
         """Consecutive blocks of one file. The last one carries the notes on all of them."""
-        if len(blocks) == 1:
-            return blocks[0]
+        parts = defaultdict[str, list[Cells]](list)
+        for block in blocks:
+            for name, cells in block.columns.items():
+                # Text is encoded as it comes, so that it is never all held as it was written.
+                parts[name].append(replace(cells, stored=cells.encoded) if cells.is_text else cells)
         columns = {}
-        for name, cells in blocks[0].columns.items():
-            parts = [block.columns[name] for block in blocks]
-            if any(part.is_text for part in parts):
-                raw = pa.concat_arrays([part.as_text().raw for part in parts])
-            else:
-                raw = np.concatenate([part.raw for part in parts])
-            columns[name] = replace(cells, raw=raw)
-        return replace(blocks[-1], columns=columns)
+        for name in list(parts):
+            columns[name] = _joined(parts.pop(name))
+            if len(columns[name]) > LONG:
+                pa.default_memory_pool().release_unused()  # NumPy cannot reuse what Arrow frees.
+        return replace(block, columns=columns)
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values()), ()))
@@ -113,6 +115,14 @@ class RawTable:
             for spelling in (fold(name), squash(name)):
                 spellings.setdefault(spelling, set()).add(name)
         return spellings
+
+
+def _joined(parts: Sequence[Cells]) -> Cells:
+    if len(parts) == 1:
+        return parts[0]
+    if not any(part.is_text for part in parts):
+        return replace(parts[0], stored=np.concatenate([part.raw for part in parts]))
+    return replace(parts[0], stored=Encoded.joined([part.as_text().encoded for part in parts]))
 
 
 def squash(name: str) -> str:

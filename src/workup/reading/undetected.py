@@ -34,9 +34,9 @@ def as_zeros(v: Variable) -> Variable:
     values = np.where(below, 0.0, v.values)
     numbers = replace(
         v.numbers,
-        values=values,
+        stored=values,
         unreadable=v.numbers.unreadable & ~below,
         bounded=v.numbers.bounded | below,
     )
     rule = replace(v.rule, spellings=dict.fromkeys(_WORDS, 0))
-    return replace(v, values=values, numbers=numbers, rule=rule)
+    return replace(v, stored=values, numbers=numbers, rule=rule)

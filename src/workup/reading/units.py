@@ -150,6 +150,7 @@ _COMMON = (
 )
 COMMON = tuple(analyte for analyte in ANALYTES if analyte.title in _COMMON.split())
 """Those that are looked for under a name that says nothing."""
+_ANY_ANALYTE = re.compile(rf"(?:{'|'.join(a.names for a in ANALYTES)})\d*")
 
 
 def named(*names: str) -> list[Analyte]:
@@ -158,6 +159,7 @@ def named(*names: str) -> list[Analyte]:
     if any(map(_DERIVED.fullmatch, said)):
         return []
     said += [re.sub(r"[\W_]", "", fold(name)) for name in names]
+    said = list(filter(_ANY_ANALYTE.fullmatch, said))
     return [a for a in ANALYTES if any(re.fullmatch(rf"(?:{a.names})\d*", w) for w in said)]
 
 

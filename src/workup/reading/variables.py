@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from workup.core.arrays import Floats, Ints
 from workup.core.errors import OptionError
@@ -15,7 +16,8 @@ from workup.core.findings import SMALLEST_GROUP
 from workup.core.words import listing
 from workup.reading import dates
 from workup.reading.categories import Categories, grades
-from workup.reading.cells import Cells, Numbers, factorize
+from workup.reading.cells import Cells, Numbers
+from workup.reading.encoded import Encoded, decoded, factorize, narrow
 from workup.reading.labelled import is_labelled, unanswered
 from workup.reading.numerals import numeral, unit_in
 from workup.reading.profile import Rule
@@ -28,18 +30,24 @@ class Variable:
     name: str
     kind: Literal["number", "category", "date"]
     cells: Cells
-    values: Floats
-    """Numbers, or positions in `levels`, or levels of `categories` until `levels` are chosen."""
+    stored: Floats | Encoded
     rule: Rule
     numbers: Numbers | None = None
     categories: Categories | None = None
     levels: tuple[str, ...] = ()
     ordered: bool = False
 
+    @property
+    def values(self) -> Floats:
+        """Numbers, or positions in `levels`, or levels of `categories` until those are chosen."""
+        values: Floats = decoded(self.stored)
+        return values
+
     @cached_property
-    def _tally(self) -> tuple[Floats, Ints, Ints]:
-        codes, distinct = factorize(self.values)
-        return distinct, codes, np.bincount(codes + 1, minlength=1)[1:]
+    def _tally(self) -> tuple[Floats, NDArray[Any], NDArray[Any]]:
+        codes, distinct = factorize(self.stored)
+        counts = np.bincount(codes + 1, minlength=1)[1:]
+        return distinct, codes, narrow(counts, int(counts.max(initial=0)))
 
     @property
     def distinct(self) -> Floats:
@@ -49,12 +57,17 @@ class Variable:
     @property
     def codes(self) -> Ints:
         """Each row's position in `distinct`; -1 for a gap."""
+        return self._tally[1].astype(np.int64)
+
+    @property
+    def narrow_codes(self) -> NDArray[Any]:
+        """The same without a copy, to index and compare by. Multiplying them may overflow."""
         return self._tally[1]
 
     @property
     def counts(self) -> Ints:
         """How many rows hold each distinct value."""
-        return self._tally[2]
+        return self._tally[2].astype(np.int64)
 
     @cached_property
     def filled(self) -> int:
@@ -71,8 +84,8 @@ class Variable:
         rule = replace(self.rule, codes=tuple(dict.fromkeys(self.rule.codes + codes)))
         if self.categories:
             return _category(self.name, self.cells.without(tuple(map(as_text, codes))), rule)
-        values = np.where(np.isin(self.values, codes), np.nan, self.values)
-        return replace(self, values=values, rule=rule)
+        values = self.values
+        return replace(self, stored=np.where(np.isin(values, codes), np.nan, values), rule=rule)
 
     def as_category(self, order: Sequence[str] = ()) -> "Variable":
         """From the cells; but a number stays a gap where it was read as one.
@@ -87,7 +100,7 @@ class Variable:
             numbers.unit or numbers.unreadable.any() or numbers.bounded.any()
         )
         if is_exact and not (listed or cells.has_spelled_codes):
-            cells = Cells(self.values)
+            cells = Cells(self.stored)
         else:
             cells = cells.without(tuple(map(as_text, self.rule.codes)))
         return _category(self.name, cells, self.rule, GAPS - listed)
@@ -152,12 +165,12 @@ def variable(
 def _measured(table: RawTable, name: str, cells: Cells, missing: tuple[str, ...]) -> Variable:
     numbers = _numbers(table, name, cells)
     rule = Rule(missing, mark=numbers.mark or ".", unit=numbers.unit)
-    return Variable(name, "number", cells, numbers.values, rule, numbers)
+    return Variable(name, "number", cells, numbers.stored, rule, numbers)
 
 
 def _category(name: str, cells: Cells, rule: Rule, gaps: frozenset[str] = GAPS) -> Variable:
     categories = Categories.of(cells, gaps, code_key if cells.has_spelled_codes else key)
-    values = np.where(categories.codes < 0, np.nan, categories.codes)
+    values = cells.encoded.recoded(np.where(categories.of_cell < 0, np.nan, categories.of_cell))
     return Variable(name, "category", cells, values, rule, categories=categories)
 
 
@@ -187,5 +200,5 @@ def _is_numeric(read: Variable, numbers: Numbers) -> bool:
     words = Counter(map(fold, read.cells.at(np.flatnonzero(numbers.unreadable))))
     if len(read.distinct) >= 10:
         return read.filled >= unreadable or len(words) <= 3
-    is_a_value = max(words.values()) >= max(SMALLEST_GROUP, 0.02 * len(read.values))
+    is_a_value = max(words.values()) >= max(SMALLEST_GROUP, 0.02 * len(read.cells))
     return not is_a_value and read.filled >= 3 * unreadable

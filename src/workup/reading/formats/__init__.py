@@ -35,7 +35,7 @@ class Source:
         return Path(self.path.name.removesuffix(".gz")).stem if self.path else ""
 
     def read(self) -> RawTable:
-        return RawTable.joined(list(self.blocks()))
+        return RawTable.joined(self.blocks())
 
     def blocks(self) -> Iterator[RawTable]:
         """At least one block of rows."""

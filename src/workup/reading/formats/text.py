@@ -95,6 +95,8 @@ def _survey(stream: Any) -> tuple[int, bytes]:
 
 
 def _encoding(sample: bytes, path: Path) -> str:
+    if not sample:  # All of the file is ASCII.
+        return "utf-8"
     import chardet
 
     found = chardet.detect(sample, include_encodings=_ENCODINGS, compat_names=False)["encoding"]

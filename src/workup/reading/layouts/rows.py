@@ -18,8 +18,8 @@ _BLANKS = ("", "NA", "NaN", "nan", "NULL")
 def filled(cells: Cells) -> Bools:
     if not cells.is_text:
         return np.asarray(~np.isnan(cells.raw))
-    blanks = pa.array(_BLANKS, cells.raw.type)
-    return ~np.asarray(pc.is_in(pc.ascii_trim_whitespace(cells.raw), blanks))
+    text = cells.raw
+    return ~np.asarray(pc.is_in(pc.ascii_trim_whitespace(text), pa.array(_BLANKS, text.type)))
 
 
 def among(cells: Cells, keys: frozenset[str]) -> Bools:
@@ -30,8 +30,8 @@ def among(cells: Cells, keys: frozenset[str]) -> Bools:
 def picked(cells: Cells, rows: Ints) -> Cells:
     """The cells of these rows, with a gap for -1."""
     if cells.is_text:
-        return replace(cells, raw=cells.raw.take(pa.array(rows, mask=rows < 0)).fill_null(""))
-    return replace(cells, raw=np.where(rows < 0, np.nan, cells.raw[rows]))
+        return replace(cells, stored=cells.raw.take(pa.array(rows, mask=rows < 0)).fill_null(""))
+    return replace(cells, stored=np.where(rows < 0, np.nan, cells.raw[rows]))
 
 
 def blanked(cells: Cells, rows: Bools) -> Cells:
