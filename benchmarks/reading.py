@@ -1,12 +1,15 @@
 """Reading and checking a table, beside `pandas.read_csv`.
 
-Both sides run in a fresh process, so both pay for their imports.
+Both sides run in a fresh process, so both pay for their imports. `reading.py memory [SRC]` measures
+only the peak memory of `workup check`; with SRC, also that of the source of another release.
 """
 
+import os
 import resource
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +20,14 @@ from workup.api.check import check
 
 PEER = "import pandas, pyarrow, sys; pandas.read_csv(sys.argv[1], sep=sys.argv[2])"
 OURS = "import sys; from workup.api.check import check; check(sys.argv[1], target=sys.argv[2])"
+
+LARGE = {
+    "Whole numbers": ("cardio_train.csv", "cardio", 1_560_000, 1),
+    "Text and numbers": ("stroke.csv", "stroke", 1_010_000, 1),
+    "Three decimals": ("wdbc.csv", "diagnosis", 345_000, 3),
+    "Every digit": ("wdbc.csv", "diagnosis", 117_000, 17),
+}
+"""Files of about 69 MB: the table that each is made from, its outcome, rows and decimals."""
 
 
 def process_time(code: str, *arguments: object) -> float:
@@ -38,6 +49,47 @@ def enlarged(path: Path, times: int, out: Path) -> Path:
     return out
 
 
+def write_large(source: str, target: str, rows: int, decimals: int, out: Path) -> None:
+    """Real rows, drawn again with new identifiers and noise in their measurements."""
+    table = pd.read_csv(data_folder() / source, sep=None, engine="python").dropna(axis=1, how="all")
+    rng = np.random.default_rng(0)
+    drawn = table.iloc[rng.integers(len(table), size=rows)].reset_index(drop=True)
+    for name, column in table.select_dtypes("number").items():
+        if column.nunique() > 50:
+            noisy = drawn[name] + rng.normal(0, column.std() / (1 if decimals > 1 else 10), rows)
+            is_whole = column.dtype.kind == "i"
+            drawn[name] = noisy.round().astype(int) if is_whole else noisy.round(decimals)
+    has_text = len(table.drop(columns=target).select_dtypes(exclude="number").columns)
+    drawn["id"] = [f"P{k:07}" for k in range(rows)] if has_text else range(rows)
+    drawn.to_csv(out, index=False)
+
+
+def peak_memory(path: Path, target: str, source: str | None = None) -> float:
+    """Of `workup check`, in MB."""
+    command = [sys.executable, "-m", "workup", "check", str(path), "--target", target]
+    environment = os.environ | ({"PYTHONPATH": source} if source else {})
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, env=environment) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise subprocess.CalledProcessError(status, command)
+    return usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+
+
+def memory(other: str | None = None) -> None:
+    """A child's peak counts from its parent's, so another process writes the files."""
+    for title, (source, target, rows, decimals) in LARGE.items():
+        with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor(1) as pool:
+            path = Path(folder, "large.csv")
+            pool.submit(write_large, source, target, rows, decimals, path).result()
+            line = f"{title}, {rows:,} rows, {path.stat().st_size / 1e6:.0f} MB: "
+            line += f"peak {(ours := peak_memory(path, target)):.0f} MB"
+            if other:
+                theirs = peak_memory(path, target, other)
+                verdict = "met" if ours <= theirs / 2 else "MISSED"
+                line += f", {ours / theirs:.0%} of the other's {theirs:.0f} (target 50%: {verdict})"
+            print(line)
+
+
 def false_removals(tables: int, columns: int) -> int:
     """In how many tables of noise and honest predictors a column is set aside."""
     removed = 0
@@ -55,10 +107,16 @@ def false_removals(tables: int, columns: int) -> int:
 
 
 def main() -> None:
+    memory()
     cardio, pima = data_folder() / "cardio_train.csv", data_folder() / "pima.csv"
     print(f"Pima, with imports: {process_time(OURS, pima, 'Outcome'):.2f} s")
     ours, theirs = process_time(OURS, cardio, "cardio"), process_time(PEER, cardio, ";")
     ratio("70,000 rows, with imports", ours, "pandas.read_csv", theirs, 1 / 3)
+    for rows in (600, 4000):
+        frame = pd.read_csv(cardio, sep=";", nrows=rows)
+        print(f"{rows:,} rows: {timed(lambda f=frame: check(f, target='cardio'), 3)[0]:.3f} s")
+    genes = data_folder() / "colon_genes.csv"
+    print(f"2,000 columns: {timed(lambda: check(genes, target='column2001'), 3)[0]:.2f} s")
     with tempfile.TemporaryDirectory() as folder:
         paths = [enlarged(cardio, times, Path(folder, f"{times}.csv")) for times in (1, 10)]
         small, large = (timed(lambda p=path: check(p, target="cardio"), 3)[0] for path in paths)
@@ -70,4 +128,7 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    if sys.argv[1:2] == ["memory"]:
+        memory(*sys.argv[2:])
+    else:
+        main()

@@ -2,13 +2,13 @@
 
 import os
 from dataclasses import fields
-from pathlib import Path
 from typing import Any
 
 from workup.core.errors import OptionError, OutputError, nearest
 from workup.core.options.reading import ReadOptions
 from workup.dataset import Dataset, prepare
 from workup.reading import codebook
+from workup.reading.formats import expanded
 
 
 def check(
@@ -34,7 +34,7 @@ def check(
     for name in options:
         if name not in known:
             raise OptionError(f"There is no reading option {name!r}.", nearest(name, known))
-    if write_dictionary is not None and Path(write_dictionary).expanduser().exists():
+    if write_dictionary is not None and expanded(write_dictionary).exists():
         raise OutputError(
             f"{write_dictionary} exists already, and may hold your changes.",
             "Choose another name, or remove it first.",

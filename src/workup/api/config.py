@@ -14,6 +14,7 @@ from workup.core.errors import OptionError, nearest
 from workup.core.options import Options
 from workup.core.options.comparison import EXCLUSIVE
 from workup.core.options.running import RunningOptions
+from workup.reading.formats import expanded
 
 PATHS = ("table", "external", "dictionary", "out")
 """In a file, these are relative to the file."""
@@ -40,7 +41,7 @@ def resolve(table: Any, given: Mapping[str, Any]) -> tuple[Any, Options]:
     inputs = {**vars(options), "table": source}
     for name in PATHS[:-1]:
         is_stored = (table if name == "table" else given.get(name)) is None
-        if is_stored and isinstance(path := inputs.get(name), Path) and not path.exists():
+        if is_stored and isinstance(path := inputs.get(name), Path) and not _exists(path):
             typed = "TABLE" if name == "table" else f"--{name} FILE"
             raise OptionError(
                 f"{options.config} names {path.name} as its {name}, and there is no {path}.",
@@ -85,7 +86,7 @@ def repeats(path: Path, config: RunConfig) -> bool:
 def _parsed(path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, RecursionError) as error:
         cause = error.strerror if isinstance(error, OSError) else error
         raise OptionError(
             f"Could not read {path}: {cause}.", "--config takes a TOML file."
@@ -101,12 +102,17 @@ def _read(path: Path) -> dict[str, Any]:
 
     def located(option: str, text: str) -> Any:
         found = path.parent / str(locations.get(text, text))
-        found = found if found.exists() else path.parent / text
+        found = found if _exists(found) else path.parent / text
         if option == WEIGHTS:  # It may also be a published name, or relative to the user's folder.
-            return str(found) if found.exists() else text
+            return str(found) if _exists(found) else text
         return found
 
     return _with_paths(stored | {n: str(stored[n]) for n in PATHS if n in stored}, located)
+
+
+def _exists(path: Path) -> bool:
+    """pathlib's own test fails on a name that is too long to be a file's."""
+    return os.path.exists(path)  # noqa: PTH110
 
 
 def _with_paths(values: Mapping[str, Any], change: PathChange) -> dict[str, Any]:
@@ -151,7 +157,7 @@ def run_config(table: Any, options: Options, folder: Path) -> RunConfig:
     locations: dict[str, str] = {}
 
     def named(option: str, text: str) -> str:
-        path = Path(text).expanduser()
+        path = expanded(text)
         if option == WEIGHTS and not path.is_dir():
             return text
         name, location = f"{option}-folder" if path.is_dir() else path.name, _relative(path, folder)

@@ -134,7 +134,7 @@ def _by_near_misses(variables: Sequence[Variable], hashes: Hashes, pattern: Ints
     alone = len(pattern) * np.exp(_log_likelihood(variables, example))
     hashes = hashes[example]
     misses = [(_near_misses(hashes - _hashed(v, example)), _odds(v)) for v in variables[:_PROBES]]
-    near = sum(count * odds for count, odds in misses)
+    near = sum((count * odds for count, odds in misses), np.zeros(len(example)))
     filled = sum(v.narrow_codes[example] >= 0 for v in variables)
     telling = filled >= max(np.median(filled) / 2, 1)
     # Without a finely measured column, a few matches are never more than a coincidence.

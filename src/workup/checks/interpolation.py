@@ -106,19 +106,20 @@ class _Rows:
 
     def around(self, row: int, near: Ints) -> tuple[Ints, Bools]:
         """Pairs of neighbours on either side of a row in every column, and if it is on the line."""
-        offsets = self.x[near] - self.x[row]
+        offsets = self.x.take(near, axis=0) - self.x[row]
         # One patient's visits may well have been interpolated, and stay in one fold.
         apart = (np.abs(offsets) > _TWIN).any(axis=1) & (self.patient[near] != self.patient[row])
         near, offsets = near[apart], offsets[apart]
         bits = 1 << np.arange(self.x.shape[1])
         sides = (offsets > _STEP) @ bits << len(bits) | (offsets < -_STEP) @ bits
-        first, second = np.nonzero(sides[:, None] & sides == 0)
+        first, second = np.divmod(np.flatnonzero(sides[:, None] & sides == 0), len(near))
         first, second = first[first < second], second[first < second]
-        start, span = offsets[first], offsets[second] - offsets[first]
-        with np.errstate(divide="ignore", invalid="ignore"):
-            middle, slack = -start / span, _STEP / np.abs(span)
-            low = np.fmax.reduce(middle - slack, axis=1, where=span != 0, initial=0)
-            high = np.fmin.reduce(middle + slack, axis=1, where=span != 0, initial=1)
+        start = offsets.T.take(first, axis=1)
+        span = start - offsets.T.take(second, axis=1)
+        span[span == 0] = np.nan  # Such a column says nothing of the place on the line.
+        middle, slack = start / span, _STEP / np.abs(span)
+        low = np.fmax.reduce(middle - slack, initial=0)
+        high = np.fmin.reduce(middle + slack, initial=1)
         return np.column_stack([near[first], near[second]]), low <= high
 
     def probe(self) -> list[_Lines]:

@@ -12,6 +12,8 @@ from workup.reading.profile import Covariation, Rule
 _MOST_COLUMNS = 60
 _MOST_ROWS = 10_000
 _FEWEST = 30
+_TINY = 1e-100
+"""The squares of smaller differences may round to zero."""
 
 
 def learn(
@@ -28,7 +30,7 @@ def learn(
     ][: min(_MOST_COLUMNS, len(x) // 5)]
     z = _plausible(x, usable, rules)
     # A column that all but a few patients agree on would describe those few.
-    varied = (np.abs(z - np.nanmedian(z, axis=0)) > 0).sum(axis=0) >= 10 if usable else []
+    varied = (np.abs(z - np.nanmedian(z, axis=0)) > _TINY).sum(axis=0) >= 10 if usable else []
     kept, z = np.array(usable, dtype=np.int64)[varied], z[:, varied]
     if len(kept) < 2:
         return None

@@ -147,4 +147,4 @@ def link_rows(rows: int, groupings: Sequence[Ints]) -> Ints:
             root[known] = np.minimum(root[known], lowest[codes[known]])
         root = root[root]
         if (root == before).all():
-            return (np.cumsum(root == np.arange(rows)) - 1)[root]
+            return np.take(np.cumsum(root == np.arange(rows)) - 1, root)

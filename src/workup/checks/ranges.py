@@ -95,7 +95,7 @@ def _plausible(name: str, values: Floats, slack: float) -> tuple[float, float]:
             math.log10(10 * (positive[-2:][0] if len(positive) else 0) or 1)
         )
     _, centre, top = _ends(positive)
-    skew = top / centre
+    skew = min(top / centre, 1e30)  # Its powers must stay finite.
     factor = max(10 if low == 0 else min(max(skew**3, 2), 10), skew**1.25)
     most = max(top * factor**slack, 3 * positive[-SMALLEST_GROUP] if skew > 3 else 0.0)
     shoulder = low - 1.5 * slack * (values[len(values) // 5] - low)
@@ -118,7 +118,7 @@ def _outward(low: float, high: float, finest: float = 0.0) -> tuple[float, float
 
 def _two_digits(value: float, *, up: bool) -> float:
     if abs(value) < 1e-200:
-        return 0.0
+        return math.copysign(1e-200, value) if value and (value > 0) == up else 0.0
     step = 10.0 ** (math.floor(math.log10(abs(value))) - 1)
     steps = math.ceil(value / step - 1e-9) if up else math.floor(value / step + 1e-9)
     return float(f"{steps * step:.3g}")

@@ -244,7 +244,8 @@ class Cells:
             numbers = self.numbers(".")
             if not (numbers.unreadable.any() or self.has_spelled_codes):
                 values = numbers.values
-                return values.astype(np.int64) if (np.floor(values) == values).all() else values
+                is_whole = (np.floor(values) == values) & (np.abs(values) < 2**63)
+                return values.astype(np.int64) if is_whole.all() else values
         filled = pa.array([cell or None for cell in self.distinct], pa.large_string())
         return _TEXT.__from_arrow__(filled.take(self.codes))
 
@@ -352,7 +353,10 @@ def prefetch(columns: Iterable[Cells]) -> None:
 
 
 def is_gap_among_numbers(text: str) -> bool:
-    folded = fold(text)
+    return is_folded_gap(fold(text))
+
+
+def is_folded_gap(folded: str) -> bool:
     return (
         folded in GAPS
         or folded in UNKNOWNS

@@ -1,7 +1,7 @@
 """What is stated of a table's columns: by its file, then its dictionary, then the options."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -196,10 +196,9 @@ def _listed(table: RawTable, names: Sequence[object]) -> tuple[str, ...]:
 
 
 def _order(table: RawTable, given: Any) -> tuple[str, tuple[str, ...]]:
-    name, levels = given.partition("=")[::2] if isinstance(given, str) else given
-    order = tuple(
-        tidy(as_text(v)) for v in (levels.split(",") if isinstance(levels, str) else levels)
-    )
+    name, levels = given.partition("=")[::2] if isinstance(given, str) else _pair("ordinal", given)
+    listed = levels.split(",") if isinstance(levels, str) else _several(levels)
+    order = tuple(tidy(as_text(v)) for v in listed)
     if len(set(map(key, order))) < max(len(order), 2):
         raise OptionError(
             f"--ordinal cannot be {given!r}.",
@@ -213,9 +212,19 @@ def _missing(table: RawTable, options: Sequence[Any]) -> dict[str | None, set[st
     for given in options:
         name, values = None, given
         if isinstance(given, tuple | list):
-            name, values = given
+            name, values = _pair("missing", given)
         elif isinstance(given, str) and given.find("=") > 0 and given[0] not in "<>":
             name, values = given.rsplit("=", 1)
-        listed = values if isinstance(values, tuple | list | set) else [values]
+        listed = _several(values)
         missing[None if name is None else table.find(name)] |= {key(as_text(v)) for v in listed}
     return dict(missing)
+
+
+def _pair(option: str, given: Any) -> tuple[Any, Any]:
+    if not (isinstance(given, tuple | list) and len(given) == 2):
+        raise OptionError(f"--{option} cannot be {given!r}.", "Give a column and then its values.")
+    return given[0], given[1]
+
+
+def _several(values: Any) -> Iterable[Any]:
+    return values if isinstance(values, Iterable) and not isinstance(values, str) else [values]

@@ -53,7 +53,7 @@ def _is_outside(code: float, labels: dict[float, str], low: float, high: float) 
         return False
     # "90 or older" is the top of the measurement.
     is_top = any(
-        0.9 * code <= int(n) <= 1.1 * code for n in re.findall(r"\d+", _said(labels[code]))
+        0.9 * code <= float(n) <= 1.1 * code for n in re.findall(r"\d+", _said(labels[code]))
     )
     if is_top and code < 10 * high:
         return False

@@ -57,7 +57,7 @@ _TWO_WORDS = re.compile(r"follow[\W_]*up")
 _WORD = re.compile(r"[^\W_]+")
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=4096)
 def words(name: str) -> tuple[str, ...]:
     """`patientID`, `Patient id` and `patient_id` all give ("patient", "id")."""
     spaced = _TWO_WORDS.sub("followup", _CAMEL.sub(" ", name).casefold()).replace("#", " no ")

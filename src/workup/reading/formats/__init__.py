@@ -27,7 +27,7 @@ class Source:
 
     @property
     def path(self) -> Path | None:
-        return Path(self.given).expanduser() if isinstance(self.given, str | os.PathLike) else None
+        return expanded(self.given) if isinstance(self.given, str | os.PathLike) else None
 
     @property
     def name(self) -> str:
@@ -75,6 +75,11 @@ class Source:
                 f"Could not read {path}: {getattr(error, 'strerror', None) or error}.",
                 "Check that you may open the file and that it was copied whole.",
             ) from error
+
+
+def expanded(path: str | os.PathLike[str]) -> Path:
+    """With the home folder for `~`. pathlib's own fails on a name such as Excel's `~$data.xlsx`."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 def _require(path: Path) -> None:

@@ -111,12 +111,12 @@ def _sparse(line: str, attributes: list[_Attribute], where: str) -> list[str]:
     row = [attribute.omitted for attribute in attributes]
     for pair in filter(None, _FIELD.findall(line[1:].removesuffix("}"))):
         index, *value = pair.split(maxsplit=1)
-        if not (line.endswith("}") and value and index.isdecimal() and int(index) < len(row)):
+        if not (line.endswith("}") and value and index.isdecimal() and float(index) < len(row)):
             raise DataError(
                 f"{where} is not a sparse row of {len(row):,} attributes.",
                 "Write it as {0 value, 3 value}, counting the attributes from 0.",
             )
-        row[int(index)] = _unquoted(value[0])
+        row[int(float(index))] = _unquoted(value[0])
     return row
 
 

@@ -57,7 +57,7 @@ def _dialect(head: list[str], path: Path, expected: Sequence[str]) -> dict[str, 
         width = max(widths, key=lambda w: (widths[w], w), default=0)
         return widths[width] if width > 1 else 0
 
-    if head and (told := re.fullmatch(r'"?sep=(.)"?\s*', head[0], re.IGNORECASE)):
+    if head and (told := re.fullmatch(r"\"?sep=([^\"'\n])\"?\s*", head[0], re.IGNORECASE)):
         head[0], delimiter = "\n", told[1]
     elif not agreement(delimiter := max("\t;|,", key=agreement)):
         is_one_column = squash("".join(head[:1]).strip('"\n')) in map(squash, expected)

@@ -46,7 +46,7 @@ def blocks(path: Path, start: bytes) -> Iterator[RawTable]:
 
     try:
         if start.startswith(b"ARROW1"):
-            yield _from_arrow(pa.ipc.open_file(pa.memory_map(str(path))).read_all())
+            yield _from_file(pa.ipc.open_file(pa.memory_map(str(path))).read_all())
             return
         with pq.ParquetFile(path) as file:
             about = file.metadata
@@ -56,9 +56,15 @@ def blocks(path: Path, start: bytes) -> Iterator[RawTable]:
             for batch in file.iter_batches(block_rows(about.num_columns)):
                 size += sum(c.nbytes for c in batch.columns if not pa.types.is_primitive(c.type))
                 within_limits(size=size)
-                yield _from_arrow(pa.table(batch))
-    except pa.ArrowException as error:
+                yield _from_file(pa.table(batch))
+    except (pa.ArrowException, UnicodeError) as error:
         raise DataError(f"{path.name} cannot be read: {error}", "Export it again.") from error
+
+
+def _from_file(table: Any) -> RawTable:
+    """Arrow takes a file's offsets and text on trust, unless it is asked to check them."""
+    table.validate(full=True)
+    return _from_arrow(table)
 
 
 def read_json(path: Path) -> RawTable:
@@ -128,7 +134,7 @@ def _array(array: Any) -> Cells:
         array = array.combine_chunks()
     kind = array.type
     if pa.types.is_dictionary(kind):
-        levels = array.dictionary.to_pylist()
+        levels = _objects(array.dictionary)
         codes = array.indices.cast(pa.int64()).fill_null(len(levels)).to_numpy()
         return _coded(levels, codes, kind.ordered)
     if pa.types.is_float32(kind) or pa.types.is_decimal(kind):
@@ -139,4 +145,14 @@ def _array(array: Any) -> Cells:
             return Cells(values)
     if kind in (pa.string(), pa.large_string(), pa.string_view()):
         return Cells(array.cast(pa.large_string()).fill_null(""))
-    return Cells(pa.array(map(as_text, array.to_pylist()), pa.large_string(), size=len(array)))
+    return Cells(pa.array(map(as_text, _objects(array)), pa.large_string(), size=len(array)))
+
+
+def _objects(array: Any) -> list[Any]:
+    try:
+        return list(array.to_pylist())
+    except (OverflowError, ValueError) as error:
+        raise DataError(
+            f"A column of the type {array.type} has a value that cannot be read: {error}.",
+            "Mend that value, or save the column as text.",
+        ) from error

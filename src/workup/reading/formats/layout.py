@@ -8,7 +8,7 @@ from itertools import zip_longest
 
 from workup.core.findings import Finding
 from workup.core.words import counted, listing
-from workup.reading.cells import is_gap_among_numbers
+from workup.reading.cells import is_folded_gap, is_gap_among_numbers
 from workup.reading.formats import headers
 from workup.reading.formats.merged import Span, filled_across
 from workup.reading.names import may_name_a_record
@@ -49,10 +49,8 @@ class _Body:
     def __init__(self, rows: Sequence[TextRow]) -> None:
         width = max(map(len, rows))
         columns = sorted({*range(min(width, _COLUMNS)), *range(max(0, width - _COLUMNS), width)})
-        self.rows = [
-            {j: fold(row[j]) for j in columns if j < len(row) and not is_gap_among_numbers(row[j])}
-            for row in rows
-        ]
+        folded = ({j: fold(row[j]) for j in columns if j < len(row)} for row in rows)
+        self.rows = [{j: c for j, c in row.items() if not is_folded_gap(c)} for row in folded]
         self.dashes = [{j for j in columns if row[j : j + 1] == ["-"]} for row in rows]
         self.seen = {j: Counter(row[j] for row in self.rows if j in row) for j in columns}
         self.numeric, self.categorical = set(), set()
@@ -92,9 +90,9 @@ class _Body:
         numbers = {j: cell.strip("()[]") for j, cell in cells.items()}
         if len(cells) < 4 or not all(map(str.isdecimal, numbers.values())):
             return False
-        steps = {int(number) - j for j, number in numbers.items()}
+        steps = {float(number) - j for j, number in numbers.items()}
         new = sum(self.seen[j][cell] == 1 for j, cell in cells.items())
-        counts = len(steps) == 1 and min(map(int, numbers.values())) <= 1
+        counts = len(steps) == 1 and min(map(float, numbers.values())) <= 1
         return counts and 2 * new > len(cells) and self.is_wide(position)
 
     def repeats_below(self, position: int, names: Set[str]) -> bool:

@@ -53,6 +53,11 @@ def read(path: Path, reader: str, encoding: str | None) -> RawTable:
             f"{path.name} cannot be read: {error}.",
             "If it is whole, name its encoding with --encoding, or export it as CSV.",
         ) from error
+    except OverflowError as error:
+        raise DataError(
+            f"{path.name} has a column of dates or times with a value beyond any calendar.",
+            "Mend that value, or give the column the format of a number.",
+        ) from error
     singles = [name for name, kind in about.readstat_variable_types.items() if kind == "float"]
     for name in singles:
         if frame[name].dtype.kind == "f":  # As it was typed: 99.9, and not 99.90000153.

@@ -44,7 +44,7 @@ def opened(path: Path, start: bytes, encoding: str | None) -> Iterator[Lines]:
     with _unpacked(path, start) as stream:
         try:
             text = io.TextIOWrapper(stream, encoding, newline=None)
-        except LookupError as error:
+        except (LookupError, ValueError) as error:
             raise OptionError(f"There is no encoding {encoding!r}.", "Try cp1252.") from error
         try:
             head = list(islice(text, 30)) + text.readlines(2**15)

@@ -169,8 +169,8 @@ def _named(sheet: str, names: list[str]) -> str:
     for name in names:
         if fold(name) == fold(sheet):
             return name
-    if sheet.isdecimal() and 1 <= int(sheet) <= len(names):
-        return names[int(sheet) - 1]
+    if sheet.isdecimal() and 1 <= float(sheet) <= len(names):
+        return names[int(float(sheet)) - 1]
     raise OptionError(f"The workbook has no sheet {sheet!r}.", nearest(sheet, names))
 
 

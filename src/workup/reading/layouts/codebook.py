@@ -83,9 +83,8 @@ def _fields(sheet: RawTable) -> list[dict[str, str]] | None:
         return None
     columns.setdefault("name", next(iter(sheet.columns.values())))
     fields = [
-        dict.fromkeys(_HEADINGS, "")
-        | {part: cells.distinct[cells.codes[row]].strip() for part, cells in columns.items()}
-        for row in range(len(sheet))
+        dict.fromkeys(_HEADINGS, "") | dict(zip(columns, map(str.strip, row), strict=True))
+        for row in zip(*(cells.text() for cells in columns.values()), strict=True)
     ]
     return [field for field in fields if field["type"] != "descriptive"]
 
@@ -136,7 +135,7 @@ def _categories(choices: dict[str, str]) -> Entry:
     codes, names = list(answers), list(answers.values())
     if len(set(map(key, names))) == len(names) > 2:
         if all(code.isdecimal() and re.match(rf"{code}\b", answers[code]) for code in codes):
-            scale = {code: answers[code] for code in sorted(codes, key=int)}
+            scale = {code: answers[code] for code in sorted(codes, key=float)}
             if sum(code == name for code, name in scale.items()) > len(scale) / 2:
                 return Entry(type="ordered", values=scale, missing=missing or None)
         categories = Categories.of(Cells.of(names))
