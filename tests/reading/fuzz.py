@@ -245,9 +245,19 @@ def _xls(rng, rows, path):
 
 
 WRITERS = {
-    "csv": _csv, "csv.gz": _gz, "zip": _zip, "arff": _arff, "json": _json, "jsonl": _json,
-    "parquet": _arrow, "feather": _arrow, "sav": _package, "dta": _package, "xpt": _package,
-    "xlsx": _xlsx, "xls": _xls,
+    "csv": _csv,
+    "csv.gz": _gz,
+    "zip": _zip,
+    "arff": _arff,
+    "json": _json,
+    "jsonl": _json,
+    "parquet": _arrow,
+    "feather": _arrow,
+    "sav": _package,
+    "dta": _package,
+    "xpt": _package,
+    "xlsx": _xlsx,
+    "xls": _xls,
 }
 
 

@@ -116,7 +116,7 @@ class _Rows:
         first, second = first[first < second], second[first < second]
         start = offsets.T.take(first, axis=1)
         span = start - offsets.T.take(second, axis=1)
-        span[span == 0] = np.nan  # Such a column says nothing of the place on the line.
+        span[np.abs(span) < 1e-9] = np.nan  # Such a column says nothing of the place on the line.
         middle, slack = start / span, _STEP / np.abs(span)
         low = np.fmax.reduce(middle - slack, initial=0)
         high = np.fmin.reduce(middle + slack, initial=1)

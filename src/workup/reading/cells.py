@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from workup.core.arrays import Bools, Floats, Ints
-from workup.reading.encoded import LONG, SHORT, Encoded, decoded, factorize
+from workup.reading.encoded import LONG, SHORT, Indexed, decoded, factorize
 from workup.reading.numerals import Numeral, decimal_mark, numeral
 from workup.reading.spelling import GAPS, SPELLED_CODE, UNKNOWNS, as_text, code_key, fold, key
 from workup.reading.units import Analyte, converted
@@ -69,7 +69,7 @@ class _Plain(NamedTuple):
 class Numbers:
     """A column read as numbers, with the rows that needed interpreting."""
 
-    stored: Floats | Encoded
+    stored: Floats | Indexed
     unreadable: Bools
     bounded: Bools
     unit: str = ""
@@ -88,7 +88,7 @@ class Numbers:
 @dataclass(frozen=True, eq=False)
 class Cells:
     stored: Any
-    """What `raw` gives, or that `Encoded`."""
+    """What `raw` gives, or that `Indexed`."""
     labels: dict[float, str] = field(default_factory=dict)
     """The value labels of a statistics package."""
     order: tuple[str, ...] = ()
@@ -117,7 +117,7 @@ class Cells:
 
     @property
     def is_text(self) -> bool:
-        values = self.stored.dictionary if isinstance(self.stored, Encoded) else self.stored
+        values = self.stored.dictionary if isinstance(self.stored, Indexed) else self.stored
         return not isinstance(values, np.ndarray)
 
     def take(self, rows: Ints) -> "Cells":
@@ -153,14 +153,14 @@ class Cells:
         return replace(cells, stored=text.take(self.codes), labels={}, aliases=former | names)
 
     @cached_property
-    def encoded(self) -> Encoded:
+    def encoded(self) -> Indexed:
         """With no repeats in its dictionary. Numbers are in order there, and a gap is last."""
         if self.is_text:
-            return self.stored if isinstance(self.stored, Encoded) else Encoded.of_text(self.stored)
-        codes, distinct = factorize(self.stored)
-        if codes.min(initial=0) == 0:
-            return Encoded(distinct, codes)
-        return Encoded(np.append(distinct, np.nan), np.where(codes < 0, len(distinct), codes))
+            return self.stored if isinstance(self.stored, Indexed) else Indexed.of_text(self.stored)
+        stored, distinct = factorize(self.stored)
+        if (codes := decoded(stored)).min(initial=0) == 0:
+            return Indexed(distinct, codes)
+        return Indexed(np.append(distinct, np.nan), np.where(codes < 0, len(distinct), codes))
 
     @cached_property
     def _plain(self) -> _Plain:

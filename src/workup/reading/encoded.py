@@ -18,48 +18,47 @@ LONG = 2**15
 
 
 @dataclass(frozen=True, eq=False)
-class Encoded:
+class Indexed:
     dictionary: Any
-    """Floats, or Arrow text in the order of the rows and with no repeats. All are in use."""
+    """Numbers, or Arrow text in the order of the rows and with no repeats. All are in use."""
     indices: NDArray[Any]
     """Each row's position there, in a narrow type: arithmetic on it may overflow."""
 
     @classmethod
-    def of_text(cls, text: Any) -> "Encoded":
+    def of_text(cls, text: Any) -> "Indexed":
         return cls._of_arrow(text.dictionary_encode())
 
     @classmethod
-    def joined(cls, parts: Sequence["Encoded"]) -> "Encoded":
+    def joined(cls, parts: Sequence["Indexed"]) -> "Indexed":
         """Consecutive parts of one column of text."""
         arrays = [
             pa.DictionaryArray.from_arrays(part.indices.astype(np.int32), part.dictionary)
             for part in parts
         ]
-        # What lasts is put apart from what passes, so that Arrow's own pool can be given back.
-        return cls._of_arrow(pa.concat_arrays(arrays, pa.system_memory_pool()))
+        return cls._of_arrow(pa.concat_arrays(arrays))
 
     @classmethod
-    def _of_arrow(cls, array: Any) -> "Encoded":
+    def _of_arrow(cls, array: Any) -> "Indexed":
         return cls(array.dictionary, narrow(array.indices.to_numpy(), len(array.dictionary)))
 
     def __len__(self) -> int:
         return len(self.indices)
 
-    def take(self, rows: Ints) -> "Encoded":
+    def take(self, rows: Ints) -> "Indexed":
         indices, used = pd.factorize(self.indices[rows])
-        return Encoded(self.dictionary.take(used), narrow(indices, len(used)))
+        return Indexed(self.dictionary.take(used), narrow(indices, len(used)))
 
-    def recoded(self, values: Any) -> "Encoded":
+    def recoded(self, values: Any) -> "Indexed":
         """The same rows, with one of `values` for each entry of the dictionary."""
         if isinstance(values, np.ndarray):
-            return Encoded(values, self.indices)
-        merged = Encoded.of_text(values)
-        return Encoded(merged.dictionary, merged.indices[self.indices])
+            return Indexed(values, self.indices)
+        merged = Indexed.of_text(values)
+        return Indexed(merged.dictionary, merged.indices[self.indices])
 
 
 def decoded(column: Any) -> Any:
-    """A value for each row, whether or not the column is `Encoded`."""
-    return column.dictionary.take(column.indices) if isinstance(column, Encoded) else column
+    """A value for each row, whether or not the column is `Indexed`."""
+    return column.dictionary.take(column.indices) if isinstance(column, Indexed) else column
 
 
 def narrow(numbers: NDArray[Any], most: int) -> NDArray[Any]:
@@ -67,14 +66,14 @@ def narrow(numbers: NDArray[Any], most: int) -> NDArray[Any]:
     return numbers.astype(np.min_scalar_type(-most - 2))
 
 
-def factorize(column: Floats | Encoded) -> tuple[NDArray[Any], Floats]:
+def factorize(column: Floats | Indexed) -> tuple[NDArray[Any] | Indexed, Floats]:
     """Each row's position among the sorted distinct numbers (-1 for NaN), narrow; and those.
 
     Hashing keeps the time in step with the rows; sorting is quicker for a few.
     """
-    if isinstance(column, Encoded):
+    if isinstance(column, Indexed):
         codes, distinct = factorize(column.dictionary)
-        return codes.take(column.indices), distinct
+        return Indexed(codes, column.indices), distinct
     if len(column) > SHORT:
         codes, distinct = cast(tuple[Ints, Floats], pd.factorize(column, sort=True))
     else:

@@ -16,7 +16,7 @@ from workup.core.errors import OptionError, nearest
 from workup.core.findings import Finding
 from workup.core.words import listing
 from workup.reading.cells import Cells
-from workup.reading.encoded import LONG, Encoded
+from workup.reading.encoded import LONG, Indexed
 from workup.reading.spelling import fold, tidy
 
 
@@ -122,7 +122,7 @@ def _joined(parts: Sequence[Cells]) -> Cells:
         return parts[0]
     if not any(part.is_text for part in parts):
         return replace(parts[0], stored=np.concatenate([part.raw for part in parts]))
-    return replace(parts[0], stored=Encoded.joined([part.as_text().encoded for part in parts]))
+    return replace(parts[0], stored=Indexed.joined([part.as_text().encoded for part in parts]))
 
 
 def squash(name: str) -> str:

@@ -17,7 +17,7 @@ from workup.core.words import listing
 from workup.reading import dates
 from workup.reading.categories import Categories, grades
 from workup.reading.cells import Cells, Numbers
-from workup.reading.encoded import Encoded, decoded, factorize, narrow
+from workup.reading.encoded import Indexed, decoded, factorize, narrow
 from workup.reading.labelled import is_labelled, unanswered
 from workup.reading.numerals import numeral, unit_in
 from workup.reading.profile import Rule
@@ -30,7 +30,7 @@ class Variable:
     name: str
     kind: Literal["number", "category", "date"]
     cells: Cells
-    stored: Floats | Encoded
+    stored: Floats | Indexed
     rule: Rule
     numbers: Numbers | None = None
     categories: Categories | None = None
@@ -44,9 +44,9 @@ class Variable:
         return values
 
     @cached_property
-    def _tally(self) -> tuple[Floats, NDArray[Any], NDArray[Any]]:
+    def _tally(self) -> tuple[Floats, NDArray[Any] | Indexed, NDArray[Any]]:
         codes, distinct = factorize(self.stored)
-        counts = np.bincount(codes + 1, minlength=1)[1:]
+        counts = np.bincount(decoded(codes) + 1, minlength=1)[1:]
         return distinct, codes, narrow(counts, int(counts.max(initial=0)))
 
     @property
@@ -57,12 +57,12 @@ class Variable:
     @property
     def codes(self) -> Ints:
         """Each row's position in `distinct`; -1 for a gap."""
-        return self._tally[1].astype(np.int64)
+        return self.narrow_codes.astype(np.int64)
 
     @property
     def narrow_codes(self) -> NDArray[Any]:
-        """The same without a copy, to index and compare by. Multiplying them may overflow."""
-        return self._tally[1]
+        """The same in less memory, to index and compare by. Multiplying them may overflow."""
+        return np.asarray(decoded(self._tally[1]))
 
     @property
     def counts(self) -> Ints:
