@@ -195,7 +195,7 @@ def find_patients(
 
 
 def _each_once(columns: list[Variable]) -> list[Variable]:
-    again = likeness.restated([v.codes for v in columns])
+    again = likeness.restated([v.narrow_codes for v in columns])
     return [v for j, v in enumerate(columns) if j not in again]
 
 

@@ -18,6 +18,7 @@ Coordinates = NDArray[np.float32]
 _LEAST_PAIRS = 10
 _MOST_PAIRS = 2000
 _PROBES = 100
+_BLOCK = 2048
 _FAR = 20
 """Rows this far apart in a file are seldom one patient's."""
 _NEIGHBOURS = 12
@@ -133,9 +134,9 @@ def visits(columns: Sequence[Ints], y: Ints) -> Visits | None:
     """Patients who cannot be told apart become one, which errs on the safe side."""
     if len(y) < 2 * _FAR:
         return None
-    points = np.array([_ranks(column) for column in columns], dtype=np.float32)
+    points = np.fromiter(map(_ranks, columns), (np.float32, len(y)), len(columns))
     # A side or the number of the visit would keep a patient's rows apart.
-    fine = points[list(map(_is_fine, columns))]
+    fine = points if all(are_fine := list(map(_is_fine, columns))) else points[are_fine]
     return (
         _by_runs(columns, _FAR)
         or _by_fixed(columns, points, y, points)
@@ -228,18 +229,28 @@ def _clusters(points: Coordinates, rows: Ints) -> Ints:
 
 def _nearest(points: Coordinates, rows: Ints, key: Ints) -> tuple[Ints, Floats]:
     """For each of `rows`, the closest row with another key, and its squared distance."""
-    nearest, distances = np.empty(len(rows), dtype=np.int64), np.empty(len(rows))
-    for k, squared in enumerate(_distances(points, rows)):
-        squared[key == key[rows[k]]] = np.inf
-        nearest[k], distances[k] = squared.argmin(), squared.min()
+    nearest, distances = np.zeros(len(rows), dtype=np.int64), np.full(len(rows), np.inf)
+    lengths, blurred = _lengths(points)
+    for start in range(0, len(key), _BLOCK):
+        block = slice(start, start + _BLOCK)
+        squared = blurred[block] - 2 * points[:, rows].T @ points[:, block]
+        squared[key[block] == key[rows, None]] = np.inf
+        least = squared.min(axis=1) + lengths[rows]
+        closer = least < distances
+        nearest[closer], distances[closer] = start + squared[closer].argmin(axis=1), least[closer]
     return nearest, distances
 
 
 def _distances(points: Coordinates, rows: Ints) -> Iterator[Coordinates]:
-    """Squared, from each of `rows` to all. Ties are broken at random, not by the file's order."""
-    lengths = np.square(points).sum(axis=0)
-    blurred = lengths + (1 + rng_for("ties").random(len(lengths), dtype=np.float32)) * 1e-5
+    """Squared, from each of `rows` to all."""
+    lengths, blurred = _lengths(points)
     return (blurred - 2 * points[:, row] @ points + lengths[row] for row in rows)
+
+
+def _lengths(points: Coordinates) -> tuple[Coordinates, Coordinates]:
+    """Squared; and blurred too, so that ties are broken at random, not by the file's order."""
+    lengths = sum(map(np.square, points), np.zeros(points.shape[1], np.float32))
+    return lengths, lengths + (1 + rng_for("ties").random(len(lengths), dtype=np.float32)) * 1e-5
 
 
 def _pairs(key: Ints) -> tuple[Ints, Bools]:

@@ -1,7 +1,6 @@
 """workup check: how a table is read and what is wrong with it."""
 
 import json as jsonlib
-import math
 from pathlib import Path
 from shlex import quote
 from typing import TYPE_CHECKING, Annotated
@@ -101,6 +100,7 @@ def _outcomes(cohort: "Cohort") -> str:
 
 
 def _predictors(reading: "Dataset") -> "RenderableType":
+    import numpy as np
     from rich.table import Table
 
     table = Table(box=None, pad_edge=False)
@@ -109,7 +109,7 @@ def _predictors(reading: "Dataset") -> "RenderableType":
     for column, values in zip(
         reading.cohort.schema.columns[:_SHOWN], reading.cohort.x.T, strict=False
     ):
-        gaps = sum(map(math.isnan, values.tolist()))
+        gaps = np.count_nonzero(np.isnan(values))
         table.add_row(
             reading.cohort.schema.labels.with_name(column.name),
             column.kind,

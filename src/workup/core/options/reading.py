@@ -1,6 +1,7 @@
 """Options on how a table is read."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -64,6 +65,8 @@ class ReadOptions(Group):
         super().__post_init__()
         for name in ("positive", "categorical", "ordinal", "drop", "keep", "missing"):
             self._many(name)
+        self._typed(str | None, "text", "encoding", "group_pattern")
+        self._typed(Mapping, "columns, each with its text", "labels", "units")
         self._many("predictors")
         self._many("include")
         self._many("indicator")

@@ -85,7 +85,7 @@ def read_number(
         notices.columns["wild-values"].clear()
     elif rule.range:
         wild = (v.values < rule.range.least) | (v.values > rule.range.most)
-        v = replace(v, values=np.where(wild, np.nan, v.values))
+        v = replace(v, stored=np.where(wild, np.nan, v.values))
     cuts, held = _cuts(v, patient), patients_by_code(v.codes, patient, len(v.distinct))
     floor, ceiling = _limits(v, held, f"{column.title} {target}")
     outcome = Continuous(column, cuts, floor, ceiling, rule)
