@@ -6,7 +6,7 @@ import numpy as np
 
 from workup.core.estimate import Interval
 from workup.core.outcome import Outcome
-from workup.core.resampling import Scheme
+from workup.core.resampling import Resampling, Scheme
 from workup.core.words import capital, counted, figure, listing, paragraph
 from workup.predictor.card import Development, SiteSummary, ValidationSummary
 from workup.predictor.model import RiskRange, SavedModel
@@ -58,6 +58,16 @@ def scheme_in_words(scheme: Scheme) -> str:
     text = f"{scheme.folds}-fold cross-validation"
     text = text if scheme.folds > 1 else f"a hold-out of {scheme.held_out:.0%}"
     return f"{text}, repeated {scheme.repeats} times" if scheme.repeats > 1 else text
+
+
+def folds_used(used: Resampling, whole: Resampling) -> list[str]:
+    """A sentence, if a study needed only the first folds of the comparison."""
+    if used.scheme.folds == whole.scheme.folds:
+        return []
+    return [
+        f"Changes are measured in {used.scheme.folds} of the comparison’s {whole.scheme.folds} "
+        f"folds, which hold out {len(used.held_out):,} rows; --effort thorough uses more."
+    ]
 
 
 def condition(model: SavedModel) -> str:

@@ -1,6 +1,9 @@
 """Scores that are set beside those of the same model on the real rows, as they are."""
 
 from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
 
 from workup.core.cohort import Cohort
 from workup.core.estimate import Estimate
@@ -12,6 +15,23 @@ from workup.studies.thresholds import as_sampled, fixed
 
 DRAWS = 400
 """Of the bootstrap, for each of hundreds of changes. A standard error is then right within 4%."""
+FEWEST_FOLDS, ENOUGH_PATIENTS, FEWEST_EVENTS = 3, 1000, 200
+"""A change is paired, so these held-out patients measure it to about 0.01 of AUC."""
+
+
+def scarcest(cohort: Cohort) -> int:
+    """The patients of the rarest outcome, or what stands for them."""
+    return cohort.schema.outcome.fewest(np.bincount(cohort.strata, minlength=len(cohort.counts)))
+
+
+def enough_folds(resampling: Resampling) -> Resampling:
+    """Of a single repeat, the first few that hold out enough patients. Each trains as before."""
+    for count in range(FEWEST_FOLDS, len(resampling.folds) if resampling.repeats == 1 else 0):
+        first = replace(resampling, folds=resampling.folds[:count])
+        held_out = resampling.cohort.take(first.held_out)
+        if held_out.patients >= ENOUGH_PATIENTS and scarcest(held_out) >= FEWEST_EVENTS:
+            return first
+    return resampling
 
 
 def scorer_of(setup: Setup, cohort: Cohort) -> Scorer:

@@ -12,7 +12,7 @@ ROW_SHARE = 0.632
 """Of the rows, for each tree of a random forest: as many as a bootstrap holds, with no weights."""
 EXACT_SPLIT_ROWS = 3000
 """Past this, LightGBM grows the forests on binned values: as good, and faster with every row."""
-TREES, BINNED_TREES = 100, 40
+TREES, BINNED_TREES = 64, 40
 """A tree on many rows is steady by itself, so more of them would add nothing."""
 MOST_LEAVES = 128
 BINNED = (EXACT_SPLIT_ROWS, f"every row, but binned values and at most {MOST_LEAVES} leaves a tree")

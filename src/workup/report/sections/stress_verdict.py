@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from workup.core.words import counted, figure, interval, listing, paragraph
+from workup.report.card import folds_used
 from workup.report.model_names import ModelNames
 from workup.studies.setup import Choice
 from workup.studies.stress.result import Stress
@@ -248,6 +249,7 @@ class StressVerdict:
                 f"They use {counted(plan.resampling.repeats, 'repeat')} of the comparison’s "
                 f"{choice.resampling.repeats}."
             )
+        yield from folds_used(plan.resampling, choice.resampling)
         if others := len(set(choice.ranking) - set(plan.models)):
             yield (
                 f"{counted(others, 'other model')} of the comparison met no damage; every model "

@@ -10,6 +10,7 @@ import pandas as pd
 from workup.core.outcome import Outcome
 from workup.core.words import counted, figure, interval, listing
 from workup.report.blocks import Part
+from workup.report.card import folds_used
 from workup.report.kinds import wording
 from workup.studies import calibration
 from workup.studies.synthetic.changes import FAILED, HARMS, INACCURATE, INFLATED, UNDERSTATED
@@ -182,6 +183,7 @@ def notes(found: Synthetic) -> Iterator[str]:
             f"This section uses a random {rows:,} of the {len(whole):,} rows, for the models "
             "of real rows too, so its changes describe a table of that size."
         )
+    yield from folds_used(scope.resampling, found.choice.resampling)
     suited = [name for name, each in AUGMENTERS.items() if suits(each, found.choice.outcome)]
     if len(suited) < len(AUGMENTERS):
         yield (

@@ -23,7 +23,7 @@ from workup.studies.setup import Choice
 FEWEST_REFITS = 10
 SECONDS_A_REFIT = 1.0
 """A slower learner gets fewer refits."""
-FEW_PATIENTS = 700
+FEW_PATIENTS = 500
 """The range pools the patients, so more of them need fewer refits: down to a third."""
 MOST_WATCHED = 3000
 EDGES = np.array([0.01, 0.03, 0.06, *np.arange(1, 10) / 10, 0.94, 0.97, 0.99])

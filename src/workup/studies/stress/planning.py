@@ -8,7 +8,6 @@ from typing import Literal
 import numpy as np
 
 from workup.core.arrays import rng_for
-from workup.core.cohort import Cohort
 from workup.core.experiment import Experiment, Predictions, Scenario
 from workup.core.protocols import Blend, Learner
 from workup.core.resampling import Resampling
@@ -18,6 +17,7 @@ from workup.engine import Engine
 from workup.engine.planning import parts
 from workup.models.tuning import untuned
 from workup.studies import calibration
+from workup.studies.paired import FEWEST_EVENTS, enough_folds, scarcest
 from workup.studies.setup import Choice
 from workup.studies.stress.importance_shift import Importances
 from workup.studies.stress.series import Series, series_of
@@ -27,7 +27,6 @@ SPREAD = ("lr", "rf", "gbc", "knn", "nb")
 WITNESSES = ("rf", "xgb", "gbc")
 """The models whose importances are followed, if they are there; otherwise the first that are."""
 MOST_COLUMNS = 30
-FEWEST_EVENTS = 200
 BATCH_CELLS = 16_000_000
 """How many predicted risks are held at once. A fit that two batches share is made in each."""
 
@@ -96,13 +95,13 @@ class StressPlan:
         resampling = self.choice.resampling.first(options.work.study_repeats)
         share = max(options.stress_rows / len(cohort), FEWEST_EVENTS / max(scarcest(cohort), 1))
         if share >= 1:
-            return resampling
+            return enough_folds(resampling)
         kept = (rng_for(resampling.seed, "stress").random(cohort.patients) < share)[cohort.patient]
         folds = (
             replace(fold, train=fold.train[kept[fold.train]], test=fold.test[kept[fold.test]])
             for fold in resampling.folds
         )
-        return replace(resampling, folds=tuple(folds))
+        return enough_folds(replace(resampling, folds=tuple(folds)))
 
     @cached_property
     def columns(self) -> list[str]:
@@ -172,11 +171,6 @@ class StressPlan:
     def rows(self) -> tuple[int, int]:
         """How many are used, and how many the same folds of the comparison hold."""
         return _rows(self.resampling), _rows(self.choice.resampling.first(self.resampling.repeats))
-
-
-def scarcest(cohort: Cohort) -> int:
-    """The patients of the rarest outcome, or what stands for them."""
-    return cohort.schema.outcome.fewest(np.bincount(cohort.strata, minlength=len(cohort.counts)))
 
 
 def _rows(resampling: Resampling) -> int:

@@ -10,9 +10,9 @@ from workup.core.experiment import Experiment
 from workup.engine import Engine
 from workup.studies import calibration
 from workup.studies.comparison.result import Comparison
-from workup.studies.paired import spread
+from workup.studies.paired import scarcest, spread
 from workup.studies.setup import Choice
-from workup.studies.stress.planning import StressPlan, scarcest
+from workup.studies.stress.planning import StressPlan
 from workup.studies.stress.scores import StressScores
 from workup.studies.stress.tolerance import FEWEST, Tolerance, tolerances
 from workup.studies.thresholds import as_sampled

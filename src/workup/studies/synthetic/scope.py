@@ -7,6 +7,7 @@ import numpy as np
 
 from workup.core.protocols import Augmenter, Blend, Step
 from workup.core.resampling import Resampling, holdout
+from workup.studies.paired import enough_folds
 from workup.studies.setup import Choice
 from workup.studies.synthetic.conditions import MOVED_THRESHOLD, Condition, conditions, named
 from workup.synthesis.catalogue import AUGMENTERS, suits
@@ -68,7 +69,8 @@ class Scope:
 
 
 def scope_of(choice: Choice) -> Scope:
-    options, resampling, generators = choice.options, _resampling(choice), _generators(choice)
+    options, generators = choice.options, _generators(choice)
+    resampling = enough_folds(_resampling(choice))
     exhaustive = bool(options.generators) or options.effort == "thorough"
     counts, outcome = resampling.cohort.counts, choice.outcome
     generators = {name: each for name, each in generators.items() if suits(each, outcome)}
