@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from workup.cli.headings import ReadFlags
-from workup.cli.validate import folder_for
+from workup.cli.results import folder_for, show_paths
 from workup.core.options.reading import ReadOptions
 
 
@@ -45,5 +45,5 @@ def assess(
         seed=seed,
         **vars(options or ReadOptions()),
     )
-    print(f"{result!r}\n\nReport: {out / 'report.html'}")
-    print(f"Paper:  {out / 'paper' / 'manuscript.docx'}")
+    print(repr(result))
+    show_paths(out)

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Self
 from cyclopts import Parameter
 
 from workup.cli.headings import headed
+from workup.cli.results import folder_for, show_paths
 from workup.core.options import Options
 
 
@@ -43,8 +44,7 @@ def run(
     from workup.api.config import resolve
 
     source, options = resolve(table, flags.typed if flags else {})
-    name = Path(source).name.removesuffix(".gz")
-    run_and_tell(source, replace(options, out=options.out or Path(f"workup-{Path(name).stem}")))
+    run_and_tell(source, replace(options, out=options.out or folder_for("workup", Path(source))))
 
 
 def run_and_tell(table: Any, options: Options) -> None:
@@ -78,9 +78,4 @@ def run_and_tell(table: Any, options: Options) -> None:
         for finding in found:
             text = f"- {finding.message} {finding.advice}".strip()
             console.print(Padding.indent(text, 2) if console.is_terminal else f"  {text}")
-    out = Path(options.out or ".")
-    console.print(
-        f"\nReport: {out / 'report.html'}\nPaper:  {out / 'paper' / 'manuscript.docx'}"
-        f"\nModel:  {out / 'model.workup'}",
-        soft_wrap=True,
-    )
+    show_paths(Path(options.out or "."), "model.workup")

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from workup.cli.results import folder_for, show_paths
 from workup.cli.saved import Differs, Encoding, Model, Sheet, Trust
 
 
@@ -52,11 +53,5 @@ def validate(
         prevalence=prevalence,
         differs=differs,
     )
-    print(f"{result!r}\n\nReport: {out / 'report.html'}")
-    print(f"Paper:  {out / 'paper' / 'manuscript.docx'}")
-    if update:
-        print(f"Model:  {out / 'updated.workup'}")
-
-
-def folder_for(what: str, table: Path) -> Path:
-    return Path(f"{what}-{Path(table.name.removesuffix('.gz')).stem}")
+    print(repr(result))
+    show_paths(out, "updated.workup" if update else None)
