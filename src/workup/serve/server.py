@@ -1,5 +1,6 @@
 """The socket and the process."""
 
+import asyncio
 import socket
 import warnings
 
@@ -30,5 +31,7 @@ def run(app: FastAPI, listener: socket.socket) -> None:
     config = uvicorn.Config(
         app, access_log=False, log_level="warning", server_header=False, ws="none", lifespan="off"
     )
-    with warnings.catch_warnings(action="ignore"):
-        uvicorn.Server(config).run([listener])
+    # Windows' default loop stops listening for good if a client hangs up before it is accepted.
+    runner = asyncio.Runner(loop_factory=asyncio.SelectorEventLoop)
+    with warnings.catch_warnings(action="ignore"), runner:
+        runner.run(uvicorn.Server(config).serve([listener]))

@@ -1,9 +1,9 @@
 """Patients sent as a file, in any form that `workup predict` reads."""
 
 import os
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from collections.abc import Generator, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -14,6 +14,7 @@ from workup.predictor.model import SavedModel
 from workup.predictor.patients import Patients
 from workup.reading.formats import Source
 from workup.reading.formats.workbooks import sheet_names
+from workup.reading.table import RawTable
 from workup.reading.writing import csv_bytes
 from workup.serve.records import blaming
 
@@ -52,8 +53,18 @@ def for_spreadsheet(frame: pd.DataFrame) -> str:
 
 @contextmanager
 def blocks(model: SavedModel, upload: Upload) -> Iterator[Iterator[Patients]]:
-    with blaming("body"), _as_file(upload) as path:
-        yield _bounded(model.stream(Source(path, upload.sheet)))
+    with blaming("body"), _as_file(upload) as path, ExitStack() as stack:
+        yield _bounded(model.stream(_ClosingSource(path, upload.sheet, stack=stack)))
+
+
+@dataclass(frozen=True)
+class _ClosingSource(Source):
+    """A request may end before its table has been read through. Windows deletes no open file."""
+
+    stack: ExitStack = field(kw_only=True)
+
+    def blocks(self) -> Generator[RawTable, None, None]:
+        return self.stack.enter_context(closing(block for block in super().blocks()))
 
 
 def _bounded(read: Iterator[Patients]) -> Iterator[Patients]:

@@ -1,0 +1,48 @@
+"""The server where open files cannot be deleted, and the default event loop is another."""
+
+import asyncio
+import shutil
+
+import psutil
+import pytest
+import uvicorn
+
+from tests import simulate
+from workup.serve import run
+
+TABLE = simulate.patients(400)
+
+
+@pytest.mark.parametrize(
+    ("path", "table", "status"),
+    [("/page/table/row?row=1", TABLE, 200), ("/predict/table", TABLE.drop(columns="age"), 422)],
+    ids=["one row", "a refusal"],
+)
+def test_an_upload_is_closed_before_it_is_deleted(client, monkeypatch, path, table, status):
+    still_open, remove = [], shutil.rmtree
+
+    def removing(folder, **options):
+        still_open.append([f.path for f in psutil.Process().open_files() if folder in f.path])
+        remove(folder, **options)
+
+    monkeypatch.delattr("os.memfd_create", raising=False)
+    monkeypatch.setattr("workup.reading.limits.BLOCK_CELLS", 1)
+    monkeypatch.setattr(shutil, "rmtree", removing)
+    assert client.post(path, content=table.to_csv(index=False)).status_code == status
+    assert still_open == [[]]
+
+
+def test_the_event_loop_is_not_left_to_the_system(client, monkeypatch):
+    loops = []
+
+    async def serve(server, sockets):
+        loops.append(asyncio.get_running_loop())
+
+    class Chosen(asyncio.SelectorEventLoop):
+        pass
+
+    monkeypatch.setattr(uvicorn.Server, "serve", serve)
+    monkeypatch.setattr(uvicorn.Server, "run", None)  # It takes the proactor on Windows.
+    monkeypatch.setattr(asyncio, "SelectorEventLoop", Chosen)
+    run(client.app, None)
+    assert [type(loop) for loop in loops] == [Chosen]
