@@ -59,6 +59,7 @@ def test_an_upload_over_the_limit_leaves_nothing(desk, monkeypatch):
         ("..", "table"),
         (".hidden.csv", "hidden.csv"),
         ("NUL.csv", "_NUL.csv"),
+        ("con .csv", "_con .csv"),
         ("a:b?.sav", "a_b_.sav"),
         ("é" * 200 + ".xlsx", "é" * 57 + ".xlsx"),
     ],

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from workup.app import controls
-from workup.app.folders import AnalysisFolder, title_of
+from workup.app.folders import AnalysisFolder, patiently, title_of
 from workup.app.rewording import OF_THE_OUTCOME
 from workup.core.dictionary import Dictionary, Entry
 from workup.core.errors import OptionError
@@ -121,7 +121,7 @@ def remove_external(folder: AnalysisFolder) -> None:
     table, options = folder.read()
     folder.configure(table, _without(options, "external", "external_sheet", "differs"))
     if path := folder.upload("external"):
-        path.unlink()
+        patiently(path.unlink)
 
 
 def _imported(table: Path, options: Options, given: Path) -> Dictionary:
@@ -153,4 +153,4 @@ def _save(folder: AnalysisFolder, table: Path, options: Options, book: Dictionar
             stream.write("\ufeff".encode() + csv_bytes(codebook.as_frame(book)))
     folder.configure(table, replace(options, dictionary=path if book else None))
     if not book:
-        path.unlink(missing_ok=True)
+        patiently(path.unlink, missing_ok=True)

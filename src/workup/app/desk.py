@@ -1,6 +1,5 @@
 """What the page can ask for, apart from how it is sent."""
 
-import time
 from contextlib import suppress
 from dataclasses import fields
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Any
 from workup.api.examples import EXAMPLES
 from workup.app import changes, downloads
 from workup.app.controls import CONTROLS
-from workup.app.folders import AnalysisFolder, Workspace
+from workup.app.folders import AnalysisFolder, Workspace, patiently
 from workup.app.jobs import RUN, Jobs, jobs_of, journal_of
 from workup.app.journal import UNFINISHED
 from workup.app.review import View, problem
@@ -88,7 +87,7 @@ class Desk:
             raise OptionError("A validation is under way.", "Wait for it, or press “Cancel”.")
         for job, state in jobs_of(folder).items():
             if job.startswith(slot) and state["status"] != "done":  # It spoke of another table.
-                journal_of(folder, job).path.unlink()
+                patiently(journal_of(folder, job).path.unlink)
         return changes.receive(folder, slot, name, file)
 
     def take_back(self, folder: AnalysisFolder, slot: str) -> None:
@@ -113,11 +112,7 @@ class Desk:
     def delete(self, folder: AnalysisFolder) -> None:
         for name in jobs_of(folder):
             self.jobs.cancel(folder, name)
-        for _ in range(20):  # Windows holds the files of an ending process a little longer.
-            with suppress(PermissionError):
-                return self.workspace.delete(folder)
-            time.sleep(0.1)
-        raise OptionError("A file of this analysis is open elsewhere.", "Close it, and try again.")
+        self.workspace.delete(folder)
 
     def _edit(self, folder: AnalysisFolder, change: Any, *arguments: Any) -> None:
         """Results always belong to the choices beside them. Finished fits stay in the cache."""
@@ -127,7 +122,7 @@ class Desk:
                 "Press “Copy with changes”.",
             )
         change(folder, *arguments)
-        journal_of(folder, RUN).path.unlink(missing_ok=True)
+        patiently(journal_of(folder, RUN).path.unlink, missing_ok=True)
 
 
 def run_of(folder: AnalysisFolder) -> View:

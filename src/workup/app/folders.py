@@ -4,12 +4,11 @@ import hashlib
 import json
 import re
 import secrets
-import shlex
 import shutil
-import subprocess
-import sys
+import time
 import unicodedata
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from itertools import count
@@ -22,6 +21,7 @@ from workup.api.run import CONFIG
 from workup.core.dictionary import Dictionary
 from workup.core.errors import OptionError
 from workup.core.options import Options
+from workup.core.shell import join
 from workup.files import atomic, write
 from workup.reading import codebook
 
@@ -29,7 +29,7 @@ INPUT, STATE = f"{PRIVATE}/input", f"{PRIVATE}/app"
 SYNTHETIC = f"{STATE}/synthetic.csv"
 """Private, so that it leaves the folder only when the user downloads it."""
 _ID = re.compile(r"[a-z0-9][a-z0-9-]*")
-_DEVICES = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\.|$)")
+_DEVICES = re.compile(r"(?i)(con(in\$|out\$)?|prn|aux|nul|(com|lpt)[\d¹²³]) *(\.|$)")
 """Windows has no file of such a name."""
 
 
@@ -67,9 +67,13 @@ class AnalysisFolder:
         """Moves a file in, in place of any that was there."""
         former, path = self.upload(slot), self.path / INPUT / slot / file_name(name)
         path.parent.mkdir(parents=True, exist_ok=True)
-        file.replace(path)
+        patiently(file.replace, path)
         if former and not former.samefile(path):
-            former.unlink()
+            try:
+                patiently(former.unlink)
+            except OptionError:
+                path.unlink()
+                raise
         return path
 
     def read(self) -> tuple[Path, Options]:
@@ -112,8 +116,7 @@ class AnalysisFolder:
     @property
     def command(self) -> str:
         """For this system's shell."""
-        words = ["workup", "run", "--config", str(self.config), "--out", f"{self.id}-again"]
-        return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
+        return join(["workup", "run", "--config", self.config, "--out", f"{self.id}-again"])
 
 
 class Workspace:
@@ -165,7 +168,8 @@ class Workspace:
 
     def delete(self, folder: AnalysisFolder) -> None:
         """It leaves the list at once, even where Windows still holds one of its files."""
-        shutil.rmtree(folder.path.replace(self.draft()), ignore_errors=True)
+        patiently(folder.path.replace, aside := self.draft())
+        shutil.rmtree(aside, ignore_errors=True)
 
     def _new(self, title: str) -> AnalysisFolder:
         plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", title.casefold()))
@@ -174,6 +178,19 @@ class Workspace:
         path.mkdir()
         (path / PRIVATE).mkdir(mode=0o700)
         return AnalysisFolder(path)
+
+
+def patiently(change: Callable[..., object], *arguments: Any, **options: Any) -> None:
+    """Windows moves and deletes no file that a step, an ending job or a virus scanner has open."""
+    for _ in range(20):
+        with suppress(PermissionError):
+            change(*arguments, **options)
+            return
+        time.sleep(0.1)
+    raise OptionError(
+        "A file of this analysis is still being read, or is open in another program.",
+        "Wait a moment or close it, and try again.",
+    )
 
 
 def title_of(name: str) -> str:

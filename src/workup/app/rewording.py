@@ -2,7 +2,6 @@
 
 import html
 import re
-import shlex
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
@@ -10,6 +9,7 @@ from typing import Any
 
 from workup.app.controls import CONTROLS, Control
 from workup.core.options.base import flag
+from workup.core.shell import split
 from workup.core.words import capital
 from workup.report.card import HOW_TO_CONFIRM
 
@@ -42,11 +42,11 @@ PHRASES = {
     "; repeat it for more": "",
 }
 _WITHOUT_CONTROL = {"out": "folder", "training": "the training table", "config": "the settings"}
-_WORD = r"""(?:'[^']*'|"'"|[^\s'"]*[^\s'".,;:)])+|[.,](?= or|$)"""
+_WORD = r"""(?:'[^']*'|"[^"]*"|[^\s'"]*[^\s'".,;:)])+|[.,](?= or|$)"""
 _FLAG = re.compile(
     r"(?:\b(?P<verb>(?i:add|give|give only|use|try|leave out)) |(?P<lead>\b(?:as in|with|under) ))?"
-    r"(?<![\w'-])(?P<quote>')?--(?P<name>[a-z]+(?:-[a-z]+)*)(?![\w-])"
-    r"(?:\.(?P<column>(?(quote)[^']+|\w[^\s,;]*)))?(?(quote)')"
+    r"""(?<![\w'"-])(?P<quote>['"])?--(?P<name>[a-z]+(?:-[a-z]+)*)(?![\w-])"""
+    r"(?:\.(?P<column>(?(quote)(?:(?!(?P=quote)).)+|\w[^\s,;]*)))?(?(quote)(?P=quote))"
     rf"(?: (?P<value>(?!--)(?:{_WORD})))?"
 )
 _SECOND_FLAG = re.compile(rf"(\b(?i:add|use) --[a-z-]+ (?:{_WORD})) (?=--)")
@@ -125,7 +125,7 @@ def _value(mention: re.Match[str]) -> tuple[str, str]:
     is_given = mention["lead"] or (mention["verb"] or "leave out").lower() != "leave out"
     if not is_given or word in _PROSE:
         return "", f" {word}"
-    return "".join(shlex.split(word)) if word[0] == "'" else word, ""
+    return "".join(split(word)) if word[0] in "'\"" else word, ""
 
 
 def _of_a_column(control: Control, verb: str, column: str, value: str) -> tuple[str, str]:
@@ -152,7 +152,7 @@ def ways(advice: str) -> Iterator[dict[str, Any]]:
     names = {flag(name): name for name in (*OF_THE_OUTCOME, "keep")}
     for meaning, command in _WAY.findall(advice):
         given: dict[str, list[str]] = {name: [] for name in names.values()}
-        for word, value in pairwise(shlex.split(command)):
+        for word, value in pairwise(split(command)):
             if word in names:
                 given[names[word]] += value.split(",") if word == "--followup" else [value]
         kind = "".join(given["outcome_kind"]) or None

@@ -7,6 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 from threading import Thread
 
+from workup.core import shell
+
 
 def app(
     *, port: int = 0, folder: Path = Path("~/workup-analyses"), no_browser: bool = False
@@ -31,5 +33,10 @@ def app(
             file=sys.stderr,
         )
         if not no_browser:  # Some browsers return only when they are closed.
-            Thread(target=webbrowser.open, args=(shortcut.as_uri(),), daemon=True).start()
+            Thread(target=browse, args=(shortcut,), daemon=True).start()
         run(served, listener)
+
+
+def browse(page: Path) -> None:
+    """Windows finds no file by a URL that escapes a letter, such as the é of a user's name."""
+    webbrowser.open(str(page) if shell.ON_WINDOWS else page.as_uri())

@@ -2,13 +2,13 @@
 
 import json as jsonlib
 from pathlib import Path
-from shlex import quote
 from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
 from workup.cli.headings import ReadFlags
 from workup.core.options.reading import ReadOptions
+from workup.core.shell import quote
 from workup.core.words import counted, listing
 
 if TYPE_CHECKING:
@@ -50,7 +50,8 @@ def check(
     if write_dictionary:
         console.print(
             f"\nWrote {write_dictionary}. Amend it in a spreadsheet, then add "
-            f"--dictionary {quote(str(write_dictionary))}."
+            f"--dictionary {quote(str(write_dictionary))}.",
+            soft_wrap=True,
         )
 
 

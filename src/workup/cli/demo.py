@@ -5,6 +5,7 @@ from typing import Literal
 
 from workup.cli.run import run_and_tell
 from workup.core.options import Options
+from workup.core.shell import join
 
 
 def demo(
@@ -40,4 +41,4 @@ def demo(
         write(table, csv_bytes(example.table()), private=True)
     print(example.source)
     run_and_tell(table, options)
-    print(f"\nTry next: workup predict {out / 'model.workup'} {table}")
+    print(f"\nTry next: workup predict {join([out / 'model.workup', table])}")
