@@ -1,10 +1,14 @@
 """What Windows does otherwise, brought about on any system."""
 
+import _thread
 import errno
 import os
 import re
+import signal
 import subprocess
 import sys
+import threading
+import time
 from pathlib import Path
 
 import pytest
@@ -14,6 +18,8 @@ from workup.cli.app import browse
 from workup.cli.results import folder_for
 from workup.cli.streams import standardise_streams
 from workup.core import shell
+from workup.engine.backends import Call
+from workup.engine.processes import Processes
 
 TEXT = "−0.2 for płeć 患者"
 
@@ -97,6 +103,20 @@ def test_the_browser_is_given_no_escaped_letter(monkeypatch, tmp_path):
     monkeypatch.setattr("webbrowser.open", (given := []).append)
     browse(page := tmp_path / "Zoë" / "open-workup.html")
     assert given == [str(page)]
+
+
+def test_ctrl_c_is_heard_though_it_ends_no_wait():
+    """`interrupt_main` sends no signal, and so only leaves a note, as Windows does."""
+    pool, start = Processes(1, threading.Event()), time.monotonic()
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        threading.Timer(0.1, _thread.interrupt_main).start()
+        with pytest.raises(KeyboardInterrupt):
+            next(pool.run([Call(time.sleep, (30,), 60)]))
+    finally:
+        signal.signal(signal.SIGINT, handler)
+        pool.close()
+    assert time.monotonic() - start < 20
 
 
 def test_a_folder_of_results_ends_in_no_space_or_dot():

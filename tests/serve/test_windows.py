@@ -1,6 +1,7 @@
 """The server where open files cannot be deleted, and the default event loop is another."""
 
 import asyncio
+import errno
 import shutil
 
 import psutil
@@ -46,3 +47,13 @@ def test_the_event_loop_is_not_left_to_the_system(client, monkeypatch):
     monkeypatch.setattr(asyncio, "SelectorEventLoop", Chosen)
     run(client.app, None)
     assert [type(loop) for loop in loops] == [Chosen]
+
+
+def test_a_client_that_hangs_up_at_once_is_not_logged(client, monkeypatch, caplog):
+    async def serve(server, sockets):
+        for code in (errno.ECONNRESET, errno.ENOTCONN, errno.EMFILE):
+            asyncio.get_running_loop().call_exception_handler({"exception": OSError(code, "")})
+
+    monkeypatch.setattr(uvicorn.Server, "serve", serve)
+    run(client.app, None)
+    assert [record.exc_info[1].errno for record in caplog.records] == [errno.EMFILE]

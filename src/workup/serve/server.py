@@ -1,8 +1,10 @@
 """The socket and the process."""
 
 import asyncio
+import errno
 import socket
 import warnings
+from typing import Any
 
 import uvicorn
 from fastapi import FastAPI
@@ -34,4 +36,10 @@ def run(app: FastAPI, listener: socket.socket) -> None:
     # Windows' default loop stops listening for good if a client hangs up before it is accepted.
     runner = asyncio.Runner(loop_factory=asyncio.SelectorEventLoop)
     with warnings.catch_warnings(action="ignore"), runner:
+        runner.get_loop().set_exception_handler(_log_unless_hung_up)
         runner.run(uvicorn.Server(config).serve([listener]))
+
+
+def _log_unless_hung_up(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+    if getattr(context.get("exception"), "errno", None) not in (errno.ECONNRESET, errno.ENOTCONN):
+        loop.default_exception_handler(context)
