@@ -154,7 +154,7 @@ class Workspace:
         """With its tables and every choice of the run, and without results or what came after."""
         (table, options), notes = original.read(), original.notes
         folder = self._new(re.sub(r"-\d+$", "", original.id))
-        shutil.copytree(original.path / INPUT, folder.path / INPUT)
+        shutil.copytree(original.path / INPUT, folder.path / INPUT, copy_function=shutil.copy)
         shutil.rmtree(folder.path / INPUT / "validation", ignore_errors=True)
         notes["settings"] = {n: v for n, v in notes["settings"].items() if not n.startswith("use.")}
 
