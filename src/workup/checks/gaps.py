@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from math import erfc
-from shlex import quote
 
 import numpy as np
 
 from workup.core.arrays import Bools, Ints
 from workup.core.cohort import Cohort
 from workup.core.findings import SMALLEST_GROUP, Finding
+from workup.core.shell import quote
 from workup.core.words import listing
 
 ALPHA = 0.01

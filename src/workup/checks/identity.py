@@ -1,7 +1,6 @@
 """Who is who: the columns that name a patient, and the rows that are one patient's."""
 
 from itertools import chain
-from shlex import quote
 
 import numpy as np
 
@@ -19,6 +18,7 @@ from workup.checks.notices import KEEP, Messages, Notices
 from workup.checks.people import Witnesses
 from workup.core.arrays import Ints
 from workup.core.findings import Finding
+from workup.core.shell import quote
 from workup.core.words import counted, listing
 from workup.reading import clinical_codes
 from workup.reading.choices import Choices

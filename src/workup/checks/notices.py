@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from shlex import quote
 from typing import Literal
 
 import numpy as np
 
 from workup.core.arrays import Bools, Ints
 from workup.core.findings import Finding
+from workup.core.shell import quote
 from workup.core.words import counted, listing
 from workup.reading.variables import Variable
 

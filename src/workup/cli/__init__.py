@@ -98,6 +98,9 @@ def script() -> int:
         # It would start a thread a core on import, each with its buffer, and die if it could not.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         _check_address_space()
+        from workup.cli.streams import standardise_streams
+
+        standardise_streams()
         status = main()
         if signal.getsignal(signal.SIGINT) is _interrupt:  # Nothing is left to unwind.
             signal.signal(signal.SIGINT, _stop)

@@ -13,7 +13,7 @@ def parts(cells: Iterable[str], pattern: str) -> list[str | None]:
     except re.error as error:
         raise OptionError(
             f"--group-pattern is not a regular expression: {error}.",
-            "Put the patient's part in brackets, such as '^(.+)_'.",
+            'Put the patient\'s part in brackets, such as "^(.+)_".',
         ) from error
     found = (search(cell.strip()) for cell in cells)
     return ["|".join(filter(None, m.groups() or [m[0]])) if m else None for m in found]

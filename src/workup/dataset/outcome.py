@@ -3,7 +3,6 @@
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from shlex import join
 from typing import Any
 
 import numpy as np
@@ -17,6 +16,7 @@ from workup.core.findings import SMALLEST_GROUP, Finding
 from workup.core.options import Options
 from workup.core.options.base import flag
 from workup.core.options.reading import ReadOptions
+from workup.core.shell import join
 from workup.outcomes.column import OutcomeColumn, UnclearOutcomeError, Way
 from workup.outcomes.kinds import read_outcome, reconsider
 from workup.reading.choices import Choices

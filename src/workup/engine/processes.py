@@ -11,10 +11,11 @@ import threading
 import time
 import traceback
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from io import BufferedReader, BufferedWriter
 from pathlib import Path
+from queue import Empty, SimpleQueue
 from typing import Any, NoReturn
 
 import psutil
@@ -73,7 +74,14 @@ class Processes:
 
     def run(self, calls: Sequence[Call]) -> Iterator[tuple[int, Any]]:
         running = {self._threads.submit(self._dispatch, call): n for n, call in enumerate(calls)}
-        for future in as_completed(running):
+        finished: SimpleQueue[Future[Any]] = SimpleQueue()
+        for future in running:
+            future.add_done_callback(finished.put)
+        while running:
+            try:
+                future = finished.get(timeout=POLL_SECONDS)  # On Windows, Ctrl-C ends no wait.
+            except Empty:
+                continue
             yield running.pop(future), future.result()
 
     def _dispatch(self, call: Call) -> Any:

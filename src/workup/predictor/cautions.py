@@ -1,7 +1,6 @@
 """What is wrong with new patients: with one row, or with a column of the whole file."""
 
 import re
-import shlex
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -13,6 +12,7 @@ from workup.core.arrays import Bools, Floats, Ints
 from workup.core.errors import DataError, OptionError
 from workup.core.labels import with_name
 from workup.core.schema import Column, Schema
+from workup.core.shell import quote
 from workup.core.words import listing
 from workup.predictor.other_units import Measurement
 from workup.reading.cells import Cells
@@ -249,7 +249,7 @@ class FileCheck:
         recoded = map(_other_coding, self.schema.columns, self.x.T, self.strange.T)
         if found := [*rescaled.values(), *filter(None, recoded)]:
             cure = "Convert it to what the model was trained on."
-            if flags := " ".join(f"--differs {shlex.quote(name)}" for name in list(rescaled)[:5]):
+            if flags := " ".join(f"--differs {quote(name)}" for name in list(rescaled)[:5]):
                 cure += f" If the unit is right and these patients really differ, add {flags}."
             raise DataError(" ".join(found[:5]), cure)
 

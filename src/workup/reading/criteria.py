@@ -29,7 +29,7 @@ _SIGNS = {
 _SIGN = re.compile(r">=|<=|=>|=<|!=|<>|==|[≥≤≠<>=]|(?<= )(?:not )?in(?= )", re.IGNORECASE)
 _COMPARISONS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
 _EXAMPLES = (
-    "Give a column, a sign and a value, such as 'age >= 18', 'sex = female' or 'stage in I,II'. "
+    'Give a column, a sign and a value, such as "age >= 18", "sex = female" or "stage in I,II". '
     "Repeat --include for each rule."
 )
 
@@ -96,7 +96,7 @@ def _levels(v: Variable, sign: str, whole: list[str], parts: list[str], text: st
     if not is_ordered or len(places) > 1:
         raise OptionError(
             f"--include cannot be {text!r}: the categories of {v.name} have no order.",
-            f"List those to include, as in '{v.name} in a,b'.",
+            f'List those to include, as in "{v.name} in a,b".',
         )
     if levels := [level for k, level in enumerate(order) if _COMPARISONS[sign](k, places[0])]:
         return levels

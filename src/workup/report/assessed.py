@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from functools import cached_property
 from math import ceil
-from shlex import quote
 from typing import TYPE_CHECKING, Any, cast
 
 import pandas as pd
@@ -11,6 +10,7 @@ import pandas as pd
 from workup.core.estimate import as_columns, as_rows
 from workup.core.findings import Finding
 from workup.core.outcome import Outcome
+from workup.core.shell import quote
 from workup.core.words import capital, counted, listing, paragraph
 from workup.report.blocks import Block, Figure, Folded, Part, Points, Section, Table, Text
 from workup.report.card import subject, texts

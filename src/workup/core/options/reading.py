@@ -35,7 +35,7 @@ class ReadOptions(Group):
     predictors: tuple[str, ...] = ()
     """Use only these columns, which are known when you predict."""
     include: tuple[str, ...] = ()
-    """Use only the rows that meet this rule, such as 'age >= 18'; repeat it for more."""
+    """Use only the rows that meet this rule, such as "age >= 18"; repeat it for more."""
     indicator: tuple[str, ...] = ()
     """Let the models learn from whether this column was measured at all."""
     dictionary: Path | None = None

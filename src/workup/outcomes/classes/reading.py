@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from shlex import quote
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from workup.core.counting import patients_by_code
 from workup.core.errors import DataError, OptionError, nearest
 from workup.core.findings import SMALLEST_GROUP, Finding
 from workup.core.labels import told_apart
+from workup.core.shell import quote
 from workup.core.words import counted, listing
 from workup.outcomes.classes import no_outcome
 from workup.outcomes.classes.outcome import Classes

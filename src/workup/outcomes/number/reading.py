@@ -4,7 +4,6 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from shlex import quote
 
 import numpy as np
 
@@ -16,6 +15,7 @@ from workup.core.counting import patients_by_code
 from workup.core.errors import DataError, OptionError
 from workup.core.findings import SMALLEST_GROUP, Finding
 from workup.core.labels import told_apart
+from workup.core.shell import quote
 from workup.core.words import counted
 from workup.outcomes.classes.reading import MOST_NUMBERS
 from workup.outcomes.column import OutcomeColumn

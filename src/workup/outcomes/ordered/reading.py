@@ -1,7 +1,6 @@
 """An outcome of ordered classes: whether it is one, its order, and its rare levels."""
 
 from collections.abc import Iterator
-from shlex import quote
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from workup.core.counting import patients_by_code
 from workup.core.errors import DataError, OptionError
 from workup.core.findings import SMALLEST_GROUP, Finding
 from workup.core.labels import told_apart
+from workup.core.shell import quote
 from workup.core.words import counted, listing
 from workup.outcomes.classes import no_outcome
 from workup.outcomes.classes.outcome import Classes

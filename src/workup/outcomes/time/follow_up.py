@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from functools import reduce
-from shlex import quote
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from workup.core.arrays import Bools, Floats, Ints
 from workup.core.errors import DataError, OptionError, nearest
 from workup.core.findings import SMALLEST_GROUP
 from workup.core.schema import Column
+from workup.core.shell import quote
 from workup.core.words import listing, percent
 from workup.outcomes.time import units
 from workup.outcomes.time.incidence import CENSORED, EVENT, incidence

@@ -1,7 +1,6 @@
 """Whether a table that was read as classes has a follow-up time for its outcome, and which."""
 
 from itertools import product
-from shlex import quote
 
 import numpy as np
 
@@ -22,6 +21,7 @@ from workup.checks.timing_names import (
 from workup.checks.timing_values import ends_on_one_day, is_guessed
 from workup.core.arrays import Floats
 from workup.core.errors import DataError, OptionError
+from workup.core.shell import quote
 from workup.core.words import listing
 from workup.outcomes.column import UnclearOutcomeError
 from workup.reading.choices import Choices

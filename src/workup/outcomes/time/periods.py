@@ -3,8 +3,6 @@
 Two eyes or several tumours of one patient, each followed from the start, are no such rows.
 """
 
-from shlex import quote
-
 import numpy as np
 import pandas as pd
 
@@ -13,6 +11,7 @@ from workup.checks.screening import Screening
 from workup.checks.timing_names import TIME, Name, read_names
 from workup.core.arrays import Floats, Ints
 from workup.core.errors import DataError
+from workup.core.shell import quote
 from workup.outcomes.column import UnclearOutcomeError
 from workup.outcomes.time.follow_up import FollowUp
 from workup.outcomes.time.incidence import CENSORED

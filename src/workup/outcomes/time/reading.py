@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from shlex import quote
 from typing import cast
 
 import numpy as np
@@ -13,6 +12,7 @@ from workup.checks.timing import Endings
 from workup.core.arrays import Bools, Floats, Ints
 from workup.core.errors import DataError, OptionError
 from workup.core.findings import SMALLEST_GROUP, Finding
+from workup.core.shell import quote
 from workup.core.words import counted, paragraph
 from workup.outcomes.classes.outcome import Classes
 from workup.outcomes.column import OutcomeColumn

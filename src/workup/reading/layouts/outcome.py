@@ -1,12 +1,12 @@
 """Which row of a REDCap record holds the outcome."""
 
 from dataclasses import dataclass
-from shlex import quote
 
 import numpy as np
 
 from workup.core.arrays import Ints
 from workup.core.errors import DataError, OptionError, nearest
+from workup.core.shell import quote
 from workup.core.words import listing
 from workup.reading.cells import Cells
 from workup.reading.layouts.rows import among, filled

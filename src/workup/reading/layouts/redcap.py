@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import groupby
-from shlex import quote
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from workup.core.arrays import Ints
 from workup.core.dictionary import Dictionary, Entry
 from workup.core.errors import DataError, WorkupError
 from workup.core.findings import Finding
+from workup.core.shell import quote
 from workup.core.words import counted, listing, paragraph
 from workup.reading.cells import Cells
 from workup.reading.layouts.answers import Answers

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from shlex import quote
 
 import numpy as np
 import pandas as pd
@@ -15,6 +14,7 @@ from workup.core.estimate import Estimate
 from workup.core.measure import Scores
 from workup.core.options import Options
 from workup.core.outcome import Outcome
+from workup.core.shell import quote
 from workup.core.words import listing
 from workup.dataset import Dataset
 from workup.stats import masking
