@@ -1,20 +1,12 @@
-"""The stress tests beside a loop of scikit-learn pipelines."""
+"""The stress tests beside a loop of pipelines, whose estimators are set as ours are."""
 
 import time
-from functools import partial
 
+import matched
 import numpy as np
-from common import data_folder, ratio, timed
-from sklearn.ensemble import (
-    ExtraTreesClassifier,
-    GradientBoostingClassifier,
-    RandomForestClassifier,
-)
+from common import Timing, data_folder, ratio, side_by_side
 from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
-from sklearn.naive_bayes import GaussianNB
-from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -31,20 +23,7 @@ from workup.studies.candidates import Candidates
 from workup.studies.setup import Setup
 from workup.studies.stress.planning import StressPlan
 
-PEERS = {
-    "lr": partial(LogisticRegression, C=0.3),
-    "rf": partial(RandomForestClassifier, min_samples_leaf=3),
-    "et": partial(ExtraTreesClassifier, min_samples_leaf=3),
-    "gbc": partial(
-        GradientBoostingClassifier,
-        n_estimators=150,
-        learning_rate=0.04,
-        subsample=0.7,
-        max_features=0.5,
-    ),
-    "knn": partial(KNeighborsClassifier, 24),
-    "nb": GaussianNB,
-}
+FAMILIES = ("lr", "rf", "et", "gbc", "knn", "nb")
 VOTERS = ("lr", "rf", "et", "gbc")
 
 
@@ -59,7 +38,7 @@ def compared(table, learners, **options):
     return comparison.study(setup, Engine())
 
 
-def loop(plan):
+def loop(plan, makers):
     """The vote's mean AUC over the grid, and the time spent fitting on clean rows a second time."""
     cohort, aucs, refitting = plan.resampling.cohort, [], 0.0
     for case in (case for case in plan.cases if case.series or not case.damage):
@@ -69,7 +48,7 @@ def loop(plan):
             train = on_train(clean, clean, rng) if on_train else clean
             test = on_test(test, clean, rng) if on_test else test
             risks = {}
-            for name, make in PEERS.items():
+            for name, make in makers.items():
                 model = make_pipeline(SimpleImputer(strategy="median"), StandardScaler(), make())
                 start = time.process_time()
                 model.fit(train.x, train.y)
@@ -82,15 +61,18 @@ def loop(plan):
 
 
 def speed():
-    learners = {name: by_name(name) for name in PEERS}
+    learners = {name: by_name(name) for name in FAMILIES}
     vote = Vote(tuple(learners[name] for name in VOTERS), (1,) * len(VOTERS))
     pima = compared("pima.csv", {"vote": vote, **learners}, target="Outcome")
-    ours, result = timed(lambda: stress.study(pima, Engine()))
-    theirs, (auc, refitting) = timed(lambda: loop(StressPlan(pima.choice)))
-    own = result.ranking.set_index("model").auc["vote"]
+    plan = StressPlan(pima.choice)
+    makers = matched.makers(FAMILIES, plan.resampling)
+    ours, theirs = side_by_side(lambda: stress.study(pima, Engine()), lambda: loop(plan, makers))
+    own, auc = ours.result.ranking.set_index("model").auc["vote"], theirs.result[0]
     note = f"Mean AUC under damage {own:.3f} and {auc:.3f}. Only workup gives intervals."
     ratio("Stress tests, Pima", ours, "a plain loop", theirs, 3, note)
-    ratio("Stress tests, Pima", ours, "a loop that keeps its clean fits", theirs - refitting, 1)
+    refitting = [seconds for _, seconds in theirs.results]
+    keeping = Timing(tuple(np.subtract(theirs.seconds, refitting)), ())
+    ratio("Stress tests, Pima", ours, "a loop that keeps its clean fits", keeping, 1)
 
 
 if __name__ == "__main__":

@@ -1,35 +1,37 @@
-"""The default run on Pima beside a plain script, both on one core.
+"""The default run on Pima beside a plain script.
 
-The script makes the same fits as the run, from the same plan, as scikit-learn pipelines of the same
-families and sizes. It keeps each fit for all its uses, and gets the vote from its members. No
-library has our corruptions or generators, so it borrows those (SMOTE is imbalanced-learn's). It
-explains with shap, lime and scikit-learn. It does less than the run: intervals for the AUC alone,
-from 200 draws and only for the comparison and the vote; no checks, no figures and no report.
+The script makes the same fits as the run, from the same plan, as scikit-learn pipelines. Its
+estimators are set as ours are (matched.py), so it uses LightGBM wherever we do. It keeps each fit
+for all its uses, and gets the vote from its members. No library has our corruptions or generators,
+so it borrows those (SMOTE is imbalanced-learn's). It explains with shap, lime and scikit-learn. It
+does less than the run: intervals for the AUC alone, from 200 draws and only for the comparison and
+the vote; no checks, no figures and no report.
+
+Each side runs in a new process, on one thread. It imports its libraries and does its whole job with
+`--effort quick` on 100 rows; then the CPU time of the job is counted. The script is not charged
+for the plan. The sides take turns, and medians are given.
 """
 
+import sys
 import tempfile
 import warnings
 from dataclasses import replace
 from functools import partial
 
+import matched
 import numpy as np
+import pandas as pd
 import shap
-from common import data_folder, ratio, timed
-from lightgbm import LGBMClassifier
+from common import data_folder, fresh, interleaved, options, ratio, timed
 from lime.lime_tabular import LimeTabularExplainer
-from sklearn import discriminant_analysis, ensemble, inspection
+from sklearn import ensemble, inspection
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.dummy import DummyClassifier
 from sklearn.impute import SimpleImputer
-from sklearn.linear_model import RidgeClassifier
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
-from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import SplineTransformer, StandardScaler
-from sklearn.svm import SVC, LinearSVC
-from sklearn.tree import DecisionTreeClassifier
-from stress import PEERS
-from xgboost import XGBClassifier
 
 import workup
 from workup.api.analysis import Analysis
@@ -41,25 +43,23 @@ from workup.models.wrappers import Wrapper
 from workup.outcomes.classes.catalogue import VOTERS
 from workup.studies.explanations.budget import BUDGETS
 
+LIBRARY = "lr ridge lda qda nb knn svm svm-rbf dt rf et ada gbc xgb lightgbm mlp"
+FAMILIES = {}
+"""By name, a function that gives a new estimator."""
 
-def with_platt(make):
-    return lambda: CalibratedClassifierCV(make(), cv=3, ensemble=False)
 
+def set_families(resampling):
+    own = matched.makers(LIBRARY.split(), resampling)
 
-FAMILIES = PEERS | {
-    "dummy": DummyClassifier,
-    "spline": lambda: make_pipeline(SplineTransformer(4), PEERS["lr"]()),
-    "ridge": with_platt(RidgeClassifier),
-    "lda": discriminant_analysis.LinearDiscriminantAnalysis,
-    "qda": partial(discriminant_analysis.QuadraticDiscriminantAnalysis, reg_param=0.05),
-    "svm": with_platt(LinearSVC),
-    "svm-rbf": with_platt(SVC),
-    "dt": partial(DecisionTreeClassifier, max_depth=6, min_samples_leaf=12),
-    "ada": ensemble.AdaBoostClassifier,
-    "xgb": partial(XGBClassifier, max_depth=4, learning_rate=0.06, n_jobs=1),
-    "lightgbm": partial(LGBMClassifier, num_leaves=12, learning_rate=0.06, n_jobs=1, verbose=-1),
-    "mlp": partial(MLPClassifier, 32, solver="lbfgs", alpha=3, max_iter=60),
-}
+    def with_platt(name):
+        return lambda: CalibratedClassifierCV(own[name](), cv=3, ensemble=False)
+
+    FAMILIES.update(own, **{name: with_platt(name) for name in ("ridge", "svm", "svm-rbf")})
+    FAMILIES.update(
+        dummy=DummyClassifier,
+        spline=lambda: make_pipeline(SplineTransformer(4), own["lr"]()),
+        lasso=partial(LogisticRegression, l1_ratio=1, solver="liblinear"),
+    )
 
 
 def pipeline(name):
@@ -115,9 +115,9 @@ def fit_and_score(experiments):
             roc_auc_score(y[drawn], risk[drawn])
 
 
-def explain(resampling):
+def explain(resampling, effort):
     """With as many risks for the Shapley values and the curves as the run allows itself."""
-    x, y, budget = resampling.cohort.x, resampling.cohort.y, BUDGETS["standard"]
+    x, y, budget = resampling.cohort.x, resampling.cohort.y, BUDGETS[effort]
     vote = ensemble.VotingClassifier([(name, pipeline(name)) for name in VOTERS], voting="soft")
     for fold in resampling.first(1).folds:
         vote.fit(x[fold.train], y[fold.train])
@@ -134,13 +134,39 @@ def explain(resampling):
         LimeTabularExplainer(full).explain_instance(row, vote.predict_proba)
 
 
-if __name__ == "__main__":
+def _warmed(job):
+    """`job` prepares, untimed, the work for a table and an effort."""
     warnings.simplefilter("ignore")
-    table = data_folder() / "pima.csv"
-    planned = Analysis(table, Options(target="Outcome")).experiments()
-    with tempfile.TemporaryDirectory() as out:
-        ours, _ = timed(lambda: workup.run(table, "Outcome", jobs=1, out=out))
-    fitting, _ = timed(lambda: fit_and_score(planned))
-    explaining, _ = timed(lambda: explain(planned["compare"][0].resampling))
-    note = f"Of the script's time, {explaining:.0f} s explain."
-    ratio("Default run, Pima", ours, "a plain script", fitting + explaining, 4, note)
+    frame = pd.read_csv(data_folder() / "pima.csv")
+    job(frame[:100], "quick")()
+    return timed(job(frame, "standard"))
+
+
+def ours():
+    def run(frame, effort):
+        with tempfile.TemporaryDirectory() as out:
+            workup.run(frame, "Outcome", effort=effort, jobs=1, out=out)
+
+    return _warmed(lambda frame, effort: partial(run, frame, effort))
+
+
+def theirs():
+    def planned(frame, effort):
+        analysis = Analysis(frame, Options(target="Outcome", effort=effort))
+        experiments, resampling = analysis.experiments(), analysis.setup.resampling
+        set_families(resampling)
+
+        def script():
+            fit_and_score(experiments)
+            return timed(lambda: explain(resampling, effort))[0]
+
+        return script
+
+    return _warmed(planned)
+
+
+if __name__ == "__main__":
+    sides = (partial(fresh, sys.executable, "whole_run", side) for side in ("ours", "theirs"))
+    run, script = interleaved(*sides, runs=options(__doc__).parse_args().runs)
+    note = f"Of the script's time, {np.median(script.results):.0f} s explain."
+    ratio("Default run, Pima", run, "a plain script", script, 4, note)
