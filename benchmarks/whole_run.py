@@ -2,10 +2,10 @@
 
 The script makes the same fits as the run, from the same plan, as scikit-learn pipelines. Its
 estimators are set as ours are (matched.py), so it uses LightGBM wherever we do. It keeps each fit
-for all its uses, and gets the vote from its members. No library has our corruptions or generators,
-so it borrows those (SMOTE is imbalanced-learn's). It explains with shap, lime and scikit-learn. It
-does less than the run: intervals for the AUC alone, from 200 draws and only for the comparison and
-the vote; no checks, no figures and no report.
+for all its uses, and gets the vote from its members. No library has our corruptions, generators or
+point score, so it borrows those (SMOTE is imbalanced-learn's). It explains with shap, lime and
+scikit-learn. It does less than the run: intervals for the AUC alone, from 200 draws and only for
+the comparison and the vote; no checks, no figures and no report.
 
 Each side runs in a new process, on one thread. It imports its libraries and does its whole job with
 `--effort quick` on 100 rows; then the CPU time of the job is counted. The script is not charged
@@ -97,7 +97,11 @@ def fit_and_score(experiments):
     plain = {name: Plain(name) for name in FAMILIES}
 
     def swap(learner):
-        return learner.with_core(swap) if isinstance(learner, Wrapper) else plain[learner.name]
+        return (
+            learner.with_core(swap)
+            if isinstance(learner, Wrapper)
+            else plain.get(learner.name, learner)
+        )
 
     pairs = [(study, e) for study, own in experiments.items() for e in own if not e.inspect]
     ran = Engine().run([replace(e, learner=each(e.learner, swap)) for _, e in pairs])
