@@ -4,9 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn import metrics
+from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
+from sklearn.linear_model import SGDClassifier
 
 from tests.simulate import cohort
 from tests.studies.test_papers_sources import made_up
+from workup.core.arrays import rng_for
 from workup.core.estimate import Estimate
 from workup.core.experiment import Experiment, FoldResult, Predictions
 from workup.core.resampling import Fold, Resampling
@@ -23,12 +26,13 @@ from workup.stats.association import v_matrix
 from workup.stats.scorer import Scorer
 from workup.studies.papers import PAPERS, corrupted_features, male_fertility
 from workup.studies.papers.arms import PAPER_EFFORTS, NotRun, PaperEffort, PaperSetup
+from workup.studies.papers.claims import Claim, Support, below, gains, reaches
 from workup.studies.papers.corrupted_features import across
-from workup.studies.papers.learners import with_defaults
+from workup.studies.papers.learners import unscaled, with_defaults
 from workup.studies.papers.measures import by_split, from_counts, with_intervals
 from workup.studies.papers.paper import Reproduction
 from workup.studies.papers.protocols import changed_first, folds, once, shuffled
-from workup.studies.papers.results import Claim, Key, Row, published
+from workup.studies.papers.results import Key, Row, published
 from workup.studies.papers.sources import SOURCES
 from workup.studies.papers.synthetic_data import TWICE
 
@@ -91,7 +95,7 @@ def test_leak_free_figures_score_each_real_patient_and_no_other(name, tables):
 
 
 def test_the_leaky_protocol_scores_on_noise_and_its_twin_does_not():
-    noise, forest = cohort(300, signal=0, gaps=0), with_defaults("et").using(trees=15)
+    noise, forest = cohort(300, signal=0, gaps=0), with_defaults("et", n_estimators=10)
     leaky = Experiment(changed_first(noise, TWICE, folds(5), 2, 0), forest)
     honest = Experiment(changed_first(noise, shuffled, folds(5), 8, 0), Augmented(forest, TWICE))
     leaked, held_out = Engine().run([leaky, honest])
@@ -172,14 +176,15 @@ def test_a_failed_fit_and_a_missing_model_are_put_into_words():
 def test_a_claim_is_never_worded_as_our_conclusion(monkeypatch):
     text = PaperText("", (), {"noise": ("Noise helps.", ""), "age": ("Age counts.", "")})
     monkeypatch.setitem(TEXTS, "male-fertility", text)
-    claims = Claim("noise", False), Claim("age", True)
+    claims = Claim("noise", Support.DOES_NOT_HOLD), Claim("age", Support.CANNOT_TELL)
     result = Reproduction(male_fertility.PAPER, "quick", None, None, claims, ())
-    assert verdict(result).startswith(
-        "Our run does not support the paper's main claim, which is that noise helps. "
+    assert verdict(result) == (
+        "Our run contradicts the paper's main claim, which is that noise helps. Of the 1 other "
+        "claims that we checked, it supports 0, contradicts 0 and cannot tell for 1."
     )
     assert list(grouped(claims).items()) == [
-        ("The paper's claims that our run supports", [claims[1]]),
-        ("The paper's claims that our run does not support", [claims[0]]),
+        ("The paper's claims that do not hold in our run", [claims[0]]),
+        ("The paper's claims on which our run cannot tell", [claims[1]]),
     ]
 
 
@@ -194,8 +199,73 @@ def test_any_model_that_gains_from_false_columns_would_support_that_claim(tables
             value = 0.9 if key[1:3] == ("set 7", self.gaining) else 0.8
             return Row(Key(*key), leak_free=Estimate.of(np.full(200, value)))
 
-    assert next(corrupted_features.claims(Figures("svm"))).holds
-    assert not next(corrupted_features.claims(Figures(None))).holds
+    assert next(corrupted_features.claims(Figures("svm"))).support == Support.HOLDS
+    assert next(corrupted_features.claims(Figures(None))).support == Support.DOES_NOT_HOLD
+
+
+def spread(value, by):
+    return Estimate(value, value + by * np.linspace(-1, 1, 201))
+
+
+@pytest.mark.parametrize(
+    ("value", "by", "support"),
+    [
+        (0.90, 0.01, Support.HOLDS),
+        (0.90, 0.10, Support.CANNOT_TELL),
+        (0.80, 0.15, Support.CANNOT_TELL),
+        (0.80, 0.05, Support.DOES_NOT_HOLD),
+        (np.nan, 0, Support.CANNOT_TELL),
+    ],
+)
+def test_a_printed_figure_is_judged_by_our_whole_interval(value, by, support):
+    assert reaches(spread(value, by), published=0.9) == support
+
+
+@pytest.mark.parametrize("name", PAPERS)
+def test_a_wider_interval_makes_no_claim_hold(name, tables):
+    class Figures:
+        setup = PaperSetup(tables, TINY)
+
+        def __init__(self, seed, by):
+            self.seed, self.by = seed, by
+
+        def __getitem__(self, key):
+            rng = rng_for(self.seed, *key)
+            value, printed = rng.uniform(0.6, 0.9, 2)
+            ours = Estimate(value, value + self.by * rng.uniform(-1, 1, 100))
+            return Row(Key(*key), np.array([printed]), ours, published=printed)
+
+    def holding(seed, by):
+        claims = PAPERS[name].claims(Figures(seed, by))
+        return {claim.name for claim in claims if claim.support == Support.HOLDS}
+
+    narrow, wide, widest = ([holding(s, by) for s in range(4)] for by in (0.001, 0.05, 2))
+    assert any(narrow)
+    assert all(a >= b for a, b in zip(narrow, wide, strict=True))
+    assert not any(widest)
+
+
+def test_a_gain_is_ruled_out_only_by_a_narrow_interval():
+    found = [gains(spread(*each)) for each in ((0.05, 0.02), (0.05, 0.1), (0, 0.02))]
+    assert found == [Support.HOLDS, Support.CANNOT_TELL, Support.DOES_NOT_HOLD]
+    assert [below(spread(0, 0.1), bar) for bar in (0.2, 0, -0.2)] == found
+
+
+def test_the_papers_models_predict_as_the_libraries_do():
+    table = cohort(150, gaps=0)
+    table = table.select(
+        [column.name for column in table.schema.columns if column.kind == "number"]
+    )
+    table = replace(table, x=1000 * table.x)
+    train, x = table.take(np.arange(100)), table.x[100:]
+    for name, kind in (("rf", RandomForestClassifier), ("gbc", GradientBoostingClassifier)):
+        settings = {"n_estimators": 5, "random_state": 1}
+        ours = Engine().fit(with_defaults(name, **settings), train).predict(x)
+        assert ours == pytest.approx(kind(**settings).fit(train.x, train.y).predict_proba(x))
+    svm = SGDClassifier(random_state=1)
+    risk = Engine().fit(unscaled("svm", svm), train).predict(x)[:, 1]
+    assert (risk > 0.5).tolist() == svm.fit(train.x, train.y).predict(x).tolist()
+    assert risk.argsort().tolist() == svm.decision_function(x).argsort().tolist()
 
 
 def test_the_sets_are_spoilt_cumulatively(tables):

@@ -1,6 +1,7 @@
 """A paper's figures beside ours, and what holds of it."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
 
@@ -14,9 +15,10 @@ from workup.report.papers.plots import KINDS, side_by_side
 from workup.report.papers.tables import OURS, TITLES, shown, worded
 from workup.report.papers.texts import TEXTS
 from workup.report.patient import PatientReport
+from workup.studies.papers.claims import MARGIN, Claim, Support
 from workup.studies.papers.figure_data import FigureData
 from workup.studies.papers.paper import Reproduction
-from workup.studies.papers.results import Claim, Row
+from workup.studies.papers.results import Row
 from workup.studies.papers.sources import SOURCES
 
 _PANELS = {
@@ -25,7 +27,16 @@ _PANELS = {
     "F1 as printed": ("f1", "f1_negative"),
     "MCC": ("mcc",),
 }
-_VERBS = {True: "supports", False: "does not support"}
+_HEADINGS = {
+    Support.HOLDS: "The paper's claims that hold in our run",
+    Support.DOES_NOT_HOLD: "The paper's claims that do not hold in our run",
+    Support.CANNOT_TELL: "The paper's claims on which our run cannot tell",
+}
+_VERDICTS = {
+    Support.HOLDS: "Our run supports the paper's main claim",
+    Support.DOES_NOT_HOLD: "Our run contradicts the paper's main claim",
+    Support.CANNOT_TELL: "Our run can neither confirm nor rule out the paper's main claim",
+}
 _PAGE = 224
 """Rows of one table, so that the page cuts none short."""
 _READING = (
@@ -82,19 +93,21 @@ def summary(result: Reproduction) -> str:
 def verdict(result: Reproduction) -> str:
     main, *others = result.claims
     finding, _ = TEXTS[result.paper.name].claims[main.name]
+    count = Counter(claim.support for claim in others)
     return (
-        f"Our run {_VERBS[main.holds]} the paper's main claim, which is that "
-        f"{finding[0].lower()}{finding[1:]} Of the {len(others)} other claims that we checked, it "
-        f"supports {sum(claim.holds for claim in others)}."
+        f"{_VERDICTS[main.support]}, which is that {finding[0].lower()}{finding[1:]} Of the "
+        f"{len(others)} other claims that we checked, it supports {count[Support.HOLDS]}, "
+        f"contradicts {count[Support.DOES_NOT_HOLD]} and cannot tell for "
+        f"{count[Support.CANNOT_TELL]}."
     )
 
 
 def grouped(claims: Sequence[Claim]) -> dict[str, list[Claim]]:
     """The claims, under headings that say whose they are and what became of them."""
     return {
-        f"The paper's claims that our run {verb}": own
-        for holds, verb in _VERBS.items()
-        if (own := [claim for claim in claims if claim.holds == holds])
+        heading: own
+        for support, heading in _HEADINGS.items()
+        if (own := [claim for claim in claims if claim.support == support])
     }
 
 
@@ -183,8 +196,10 @@ def _claims(result: Reproduction) -> Iterator[Block]:
         yield Heading(title)
         yield Points([_checked(result.paper.name, claim) for claim in claims])
     yield Text(
-        "The claims are in our words. One that is not supported need not be false: where an "
-        "interval is wide, the table is too small to tell."
+        "The claims are in our words. A printed figure holds if our whole leak-free interval is "
+        f"above it less {MARGIN}, and does not hold if the whole interval is below that. A gain "
+        f"holds if its whole interval is above 0, and otherwise does not hold if it is below "
+        f"{MARGIN}. In between, the table is too small to tell."
     )
     yield Heading("What we had to infer")
     yield Text(

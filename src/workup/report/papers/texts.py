@@ -39,8 +39,9 @@ _SYNTHETIC_DATA = PaperText(
         "The copula is one over all columns and the outcome, with parametric margins.",
         "The networks train for 50 epochs in batches of 32, on standardised columns. The paper "
         "gives dnn1 both as 32-16-8 and as 256-8 with dropout: both are run.",
-        "LightGBM grows gbc and ada, since scikit-learn no longer has the paper's AdaBoost, and "
-        "svm is solved exactly where PyCaret uses stochastic gradients.",
+        "The 14 models are the estimators of scikit-learn and LightGBM that PyCaret calls, with "
+        "its settings. scikit-learn no longer has the paper's form of AdaBoost (SAMME.R), so ada "
+        "is the discrete form.",
     ),
     {
         "original plus smote": (
@@ -58,7 +59,10 @@ _SYNTHETIC_DATA = PaperText(
             f"Accuracy of ada: {_GAIN} We come near the published figure only by first filling "
             "zeros by outcome. That is our inference: the paper reports no such step.",
         ),
-        "wdbc": ("A forest tells malignant from benign tumours.", "Accuracy: {accuracy}."),
+        "wdbc": (
+            "A forest tells malignant from benign tumours with the printed accuracy.",
+            "Accuracy: {accuracy}.",
+        ),
         "pima": (
             "Gradient boosting diagnoses diabetes with the printed accuracy.",
             "Accuracy: {accuracy}. The paper reports the best of 14 models; in our run the best of "
@@ -83,12 +87,15 @@ _CORRUPTED_FEATURES = PaperText(
         "Its AUC is balanced accuracy for cnn and bert, and the mean of PPV and NPV for the rest, "
         "whose F1 takes benign as positive. From set 4 on, k-NN and SVM look swapped; the "
         "published values are as printed.",
-        "The networks' columns are standardised and the other models' are not. The linear SVM "
-        "uses the squared hinge loss, which fits unscaled columns far faster.",
+        "The networks' columns are standardised and the other models' are not. Those are the "
+        "libraries' own, with their defaults for what the paper does not set. The SVM is "
+        "LinearSVC, whose squared hinge loss fits unscaled columns far faster than SVC's hinge.",
         "BERT reads the values alone, cut at 32 tokens, which is about eight of the ten columns. "
         "We average its last layer over the tokens.",
         "Tuning is judged by Brier score in three inner folds of five outer ones. It tries "
-        f"{DRAWN} random points of each network's grid, and standardises for the SVM.",
+        f"{DRAWN} random points of each network's grid, and standardises for the SVM. The "
+        "tuned forests and boosted trees are workup's own, on the paper's grids: they split "
+        "between values that five patients share, and a forest's trees each get 63% of the rows.",
     ),
     {
         "false columns": (
@@ -144,7 +151,7 @@ _CERVICAL_ENSEMBLE = PaperText(
     ),
     {
         "separates": (
-            "The vote tells the women with cancer from those without.",
+            "The vote tells the women with cancer from those without, with the printed AUC.",
             "Accuracy: {accuracy}. AUC: {auc}. We infer that the paper scored one split of 18 "
             "women, in which one woman is 0.056 of accuracy.",
         ),
@@ -158,7 +165,7 @@ _CERVICAL_ENSEMBLE = PaperText(
         ),
         "overfitting": (
             "The vote overfits far less than logistic regression and the tree.",
-            "Training accuracy exceeds test accuracy by {lr:.3f} for lr, {dt:.3f} for dt, "
+            "Training accuracy exceeds leak-free accuracy by {lr:.3f} for lr, {dt:.3f} for dt, "
             "{mlp:.3f} for mlp and {vote:.3f} for vote. These depend on the models' settings, and "
             "ours may not be the paper's.",
         ),
@@ -181,7 +188,8 @@ _MALE_FERTILITY = PaperText(
         "Its equation 9 defines AUC as balanced accuracy, but the printed values do not follow "
         "from its sensitivities and specificities. They are compared with ROC AUC.",
         "The models have scikit-learn's defaults, with a linear SVM and a tree split by entropy.",
-        "Shapley values are of the risk, from each model trained on all the patients. The "
+        "Shapley values are of the risk, from each model trained on all the patients. The SVM "
+        "gives no risk, so its margin is brought between 0 and 1. The "
         "leak-free figures of both schemes come from the same repeated five folds.",
     ),
     {

@@ -5,7 +5,9 @@ from functools import partial
 
 import numpy as np
 
+from workup.core.arrays import Floats
 from workup.core.association import with_outcome
+from workup.core.estimate import Estimate
 from workup.core.protocols import Learner
 from workup.core.resampling import k_fold
 from workup.models.screening import Screen
@@ -13,11 +15,12 @@ from workup.models.vote import Vote, each
 from workup.models.wrappers import Transformed
 from workup.studies.papers import figure_data
 from workup.studies.papers.arms import Arm, PaperSetup, Run
+from workup.studies.papers.claims import Claim, above, gains
 from workup.studies.papers.figure_data import FigureData
 from workup.studies.papers.learners import with_defaults
 from workup.studies.papers.paper import Paper
 from workup.studies.papers.protocols import changed_first, once
-from workup.studies.papers.results import Claim, Results, Row, fact
+from workup.studies.papers.results import Results, Row, fact
 
 ALL, SCREENED = "all columns", "associated columns"
 ASSOCIATED = Screen(0, banded=False)
@@ -69,19 +72,25 @@ def claims(results: Results) -> Iterator[Claim]:
     def row(model: str, metric: str = "accuracy", condition: str = ALL) -> Row:
         return results["cervical", condition, model, metric]
 
+    def overfitting(model: str) -> Floats:
+        """On the patients as they are, and then on each draw."""
+        held_out = row(model).leak_free
+        trained = row(model, "training_accuracy").as_published
+        return trained - np.array([held_out.value, *held_out.draws])
+
     accuracy, auc = row("vote"), row("vote", "auc")
-    yield Claim("separates", auc.is_reached, accuracy=accuracy, auc=auc)
+    yield Claim("separates", auc.reached, accuracy=accuracy, auc=auc)
     members = {model: row(model) for model in MEMBERS}
-    yield Claim("members", all(each.is_reached for each in members.values()), **members)
+    yield Claim("members", min(each.reached for each in members.values()), **members)
     best = max(MEMBERS, key=lambda model: np.nan_to_num(row(model).leak_free.value))
     lead = accuracy.leak_free - row(best).leak_free
-    yield Claim("vote leads", lead.low > 0, best=best, lead=lead)
-    compared = (*MEMBERS, "vote")
-    gaps = {m: row(m, "training_accuracy").as_published - row(m).as_published for m in compared}
-    yield Claim("overfitting", gaps["vote"] < min(gaps["lr"], gaps["dt"]) / 2, **gaps)
+    yield Claim("vote leads", gains(lead), best=best, lead=lead)
+    gaps = {model: overfitting(model) for model in (*MEMBERS, "vote")}
+    halved = min(above(Estimate.of(gaps[m] / 2 - gaps["vote"]), 0) for m in ("lr", "dt"))
+    yield Claim("overfitting", halved, **{model: gap[0] for model, gap in gaps.items()})
     screened = row("vote", "auc", SCREENED)
     change = screened.leak_free - auc.leak_free
-    yield Claim("screening", change.high < 0, auc=screened, change=change)
+    yield Claim("screening", gains(auc.leak_free - screened.leak_free), auc=screened, change=change)
 
 
 HEADLINE = (

@@ -2,7 +2,9 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
+from statistics import median_low
 from typing import Any
 
 import numpy as np
@@ -22,10 +24,11 @@ from workup.outcomes.classes.networks.curves import learning_curves
 from workup.outcomes.classes.networks.settings import SPACES
 from workup.studies.papers import figure_data
 from workup.studies.papers.arms import Arm, NotRun, PaperSetup, Run
+from workup.studies.papers.claims import MARGIN, Claim, Support, above, below, gains
 from workup.studies.papers.figure_data import FigureData
-from workup.studies.papers.learners import family, with_defaults
+from workup.studies.papers.learners import unscaled, with_defaults
 from workup.studies.papers.paper import Paper
-from workup.studies.papers.results import Claim, Key, Results, Row
+from workup.studies.papers.results import Key, Results, Row
 from workup.studies.papers.sources import NUCLEUS
 from workup.studies.stress.importance_shift import Importances, above_average, importance_table
 
@@ -56,6 +59,13 @@ GRIDS: dict[str, tuple[Grid, ...]] = {
         },
     ),
 }
+UNTUNED: dict[str, dict[str, Any]] = {
+    "xgb": {"trees": 100, "depth": 3, "rate": 0.1, "row_share": 1, "column_share": 1},
+    "rf": {"trees": 100, "depth": None, "leaf": 1, "split": 2, "criterion": "gini"},
+    "svm": {"C": 1.0, "gamma": "scale", "kernel": "rbf"},
+    "knn": {"neighbours": 3, "weighting": "uniform", "metric": "euclidean"},
+}
+"""Where each search starts. It uses the catalogue's families, whose candidates share their fits."""
 DRAWN = 6
 """Candidates drawn from a network's grid."""
 
@@ -74,12 +84,14 @@ def tables(setup: PaperSetup) -> dict[str, Cohort]:
 
 
 def models(setup: PaperSetup) -> dict[str, Learner | NotRun]:
+    from sklearn.svm import LinearSVC
+
     return {
         "dnn-small": setup.network("dnn-small", epochs=200, **TRAINING),
-        "xgb": family("xgb", depth=3, rate=0.1, trees=100, row_share=1, column_share=1),
+        "xgb": with_defaults("xgb", max_depth=3, learning_rate=0.1, n_estimators=100, n_jobs=1),
         "rf": with_defaults("rf"),
-        "svm": with_defaults("svm"),
-        "knn": family("knn", neighbours=3),
+        "svm": unscaled("svm", LinearSVC()),
+        "knn": with_defaults("knn", n_neighbors=3),
         "cnn": setup.network("cnn", epochs=20, **TRAINING),
         "bert": setup.network("bert", epochs=20, tokens=32, headings=False, **TRAINING),
     }
@@ -87,7 +99,9 @@ def models(setup: PaperSetup) -> dict[str, Learner | NotRun]:
 
 def _tuned(seed: int, learner: Any) -> Learner:
     if learner.name in GRIDS:
-        return Tuned(by_name("svm-rbf") if learner.name == "svm" else learner, GRIDS[learner.name])
+        is_svm = learner.name == "svm"
+        family = replace(by_name("svm-rbf" if is_svm else learner.name), scaled=is_svm)
+        return Tuned(family.using(**UNTUNED[learner.name]), GRIDS[learner.name])
     grid = candidates(learner, [SPACES[learner.name]])[1:]
     drawn = rng_for(seed, learner.name).permutation(len(grid))[:DRAWN]
     return Tuned(learner, tuple({k: (value,) for k, value in grid[i].items()} for i in drawn))
@@ -146,9 +160,9 @@ def across(key: Key, rows: Sequence[Row], reduce: Callable[..., Any]) -> Row:
 def facts(results: Results) -> Iterator[Row]:
     for (condition, model), fitted in _inspected(results).items():
         shares = np.array([record.inspected["importances"] for record in fitted.records])
-        for name, above in zip(NUCLEUS, above_average(shares).T, strict=False):
+        for name, is_above in zip(NUCLEUS, above_average(shares).T, strict=False):
             metric = f"{name.replace('_', ' ')} above average importance"
-            yield Row(Key("wdbc", condition, model, metric), above * 1.0)
+            yield Row(Key("wdbc", condition, model, metric), is_above.astype(float))
     for group, sets in GROUPS.items():
         every = [results["wdbc", name, model, "accuracy"] for name in sets for model in MODELS]
         yield across(Key("wdbc", group, "all", "mean accuracy"), every, np.mean)
@@ -179,24 +193,31 @@ def claims(results: Results) -> Iterator[Claim]:
     def change(condition: str, model: str = "rf") -> Estimate:
         return row(condition, model).leak_free - row("set 1", model).leak_free
 
+    def cnn_leads(condition: str) -> Support:
+        cnn = row(condition, "cnn").leak_free
+        others = (row(condition, model) for model in MODELS if model != "cnn")
+        return min(above(cnn - other.leak_free, 0) for other in others if not other.not_run)
+
     ran = [m for m in MODELS if not (row("set 1", m).not_run or row("set 7", m).not_run)]
     changes = {model: change("set 7", model) for model in ran}
-    any_gains = any(each.low > 0 for each in changes.values())
+    any_gains = max(map(gains, changes.values()))
     yield Claim("false columns", any_gains, changes=changes, clean=row("set 1"), false=row("set 7"))
     noise = change("set n7")
-    yield Claim("noise", noise.low > -0.03, sd=NOISE_SD, change=noise)
+    yield Claim("noise", above(noise, -MARGIN), sd=NOISE_SD, change=noise)
     sets = [*GROUPS["sets 1 to 8"], *GROUPS["sets n2 to n7"]]
     scores = np.array([[row(name, model).leak_free.value for model in MODELS] for name in sets])
     wins = Counter(MODELS[place] for place in np.nanargmax(scores, axis=1))
     if np.isfinite(row("set 1", "cnn").leak_free.value):
-        leads = 2 * wins["cnn"] > len(sets)
+        leads = median_low(map(cnn_leads, sets))
         yield Claim("cnn", leads, sets=len(sets), wins=wins, false=row("set 7", "cnn"))
     knn = change("set 7", "knn")
-    yield Claim("knn", abs(knn.value) < 0.01, change=knn, clean=row("set 1", "knn"))
+    unmoved = min(above(knn, -MARGIN), below(knn, MARGIN))
+    yield Claim("knn", unmoved, change=knn, clean=row("set 1", "knn"))
     flipped = [row(name).leak_free for name in FLIPPED]
-    yield Claim("wrong labels", flipped[-1].high < row("set 7").leak_free.low, flipped=flipped)
+    yield Claim("wrong labels", gains(row("set 7").leak_free - flipped[-1]), flipped=flipped)
     chance = 1 - results.setup.tables["wdbc"].y.mean()
-    yield Claim("chance", flipped[1].low < chance, flipped=flipped[1], random=row("set t2"))
+    at_chance = below(flipped[1], chance + MARGIN)
+    yield Claim("chance", at_chance, flipped=flipped[1], random=row("set t2"))
 
 
 HEADLINE = tuple(

@@ -1,43 +1,63 @@
-"""The classical models as the papers run them: library defaults, on numbers that are not scaled.
+"""The classical models as the papers run them: the libraries' own, on numbers that are not scaled.
 
-The catalogue's faster families serve wherever settings make them the same kind of model.
+Nothing here follows the catalogue, whose settings, sampling and pooling of values are workup's.
 """
 
-from dataclasses import replace
+from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
+from workup.core.arrays import Floats
+from workup.core.logistic import probabilities
 from workup.core.protocols import Learner
-from workup.outcomes.classes.catalogue import by_name
-from workup.outcomes.classes.own import own_classifier
+from workup.models.family import FittedFamily, Training, library
+from workup.models.own import own_learner, seeded
+from workup.outcomes.classes.own import learn_classes
 
-
-def family(name: str, **settings: Any) -> Learner:
-    return replace(by_name(name), scaled=False).using(**settings)
+ESTIMATORS = {
+    "dummy": "sklearn.dummy.DummyClassifier",
+    "lr": "sklearn.linear_model.LogisticRegression",
+    "ridge": "sklearn.linear_model.RidgeClassifier",
+    "lda": "sklearn.discriminant_analysis.LinearDiscriminantAnalysis",
+    "qda": "sklearn.discriminant_analysis.QuadraticDiscriminantAnalysis",
+    "nb": "sklearn.naive_bayes.GaussianNB",
+    "knn": "sklearn.neighbors.KNeighborsClassifier",
+    "dt": "sklearn.tree.DecisionTreeClassifier",
+    "rf": "sklearn.ensemble.RandomForestClassifier",
+    "et": "sklearn.ensemble.ExtraTreesClassifier",
+    "ada": "sklearn.ensemble.AdaBoostClassifier",
+    "gbc": "sklearn.ensemble.GradientBoostingClassifier",
+    "mlp": "sklearn.neural_network.MLPClassifier",
+    "lightgbm": "lightgbm.LGBMClassifier",
+    "xgb": "xgboost.XGBClassifier",
+}
+"""No `svm`: each paper means another class by it."""
 
 
 def with_defaults(name: str, **settings: Any) -> Learner:
-    """What scikit-learn, or LightGBM, does when it is given no other settings."""
-    from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-    from sklearn.neural_network import MLPClassifier
-
-    estimators = {"lda": LinearDiscriminantAnalysis(), "mlp": MLPClassifier()}
-    if name in estimators:
-        return own_classifier(name, estimators[name], scaled=False)
-    return family(name, **_SETTINGS[name], **settings)
+    """The library's estimator, with its defaults for all but `settings`."""
+    module, _, kind = ESTIMATORS[name].rpartition(".")
+    return unscaled(name, getattr(library(module), kind)(**settings))
 
 
-_SETTINGS: dict[str, dict[str, Any]] = {
-    "rf": {"leaf": 1},
-    "et": {"leaf": 1},
-    "dt": {"depth": None, "leaf": 1},
-    "gbc": {"trees": 100, "rate": 0.1, "leaf": 1},
-    "ada": {"trees": 50, "rate": 1.0},
-    "lightgbm": {"leaves": 31, "rate": 0.1, "leaf": 20},
-    "lr": {"C": 1.0},
-    "ridge": {"penalty": 1.0},
-    "svm": {"C": 1.0},
-    "qda": {"shrinkage": 1e-11},
-    "nb": {"smoothing": 1e-9},
-    "knn": {"neighbours": 5},
-    "dummy": {},
-}
+def unscaled(name: str, estimator: Any) -> Learner:
+    learn = learn_classes if hasattr(estimator, "predict_proba") else _learn_margin
+    return own_learner(name, estimator, learn, scaled=False)
+
+
+@dataclass(frozen=True, eq=False)
+class Uncalibrated(FittedFamily):
+    """A margin brought between 0 and 1, so that the ranks and the decisions stay the estimator's.
+
+    The logistic function would round the margins of unscaled columns to 0 and 1.
+    """
+
+    estimator: Any
+
+    def predict(self, z: Floats) -> Floats:
+        return probabilities(0.5 + np.arctan(self.estimator.decision_function(z))[:, None] / np.pi)
+
+
+def _learn_margin(data: Training, *, estimator: Any = None) -> FittedFamily:
+    return Uncalibrated(seeded(estimator, data.seed).fit(data.z, data.y))

@@ -7,15 +7,15 @@ from workup.core.arrays import rng_for
 from workup.core.protocols import Learner
 from workup.core.resampling import k_fold
 from workup.models.wrappers import Augmented
-from workup.outcomes.classes.own import own_classifier
 from workup.studies.explanations.whole_model import GlobalExplanation
 from workup.studies.papers import figure_data
 from workup.studies.papers.arms import Arm, PaperSetup, Run
+from workup.studies.papers.claims import Claim, Support, above, gains
 from workup.studies.papers.figure_data import FigureData
-from workup.studies.papers.learners import with_defaults
+from workup.studies.papers.learners import unscaled, with_defaults
 from workup.studies.papers.paper import Paper
 from workup.studies.papers.protocols import PlainSmote, changed_first, folds, once
-from workup.studies.papers.results import Claim, Results, Row, fact
+from workup.studies.papers.results import Results, Row, fact
 
 SMOTE = PlainSmote(ratio=84 / 88)
 EXPLAINED = (
@@ -29,14 +29,12 @@ STATISTICS = (
 
 
 def models(smote: bool = False) -> dict[str, Learner]:
-    from sklearn.ensemble import AdaBoostClassifier
     from sklearn.svm import SVC
 
     learners = {
-        "svm": own_classifier("svm", SVC(kernel="linear"), scaled=False),
+        "svm": unscaled("svm", SVC(kernel="linear")),
         "dt": with_defaults("dt", criterion="entropy"),
-        "ada": own_classifier("ada", AdaBoostClassifier(), scaled=False),
-        **{name: with_defaults(name) for name in ("rf", "lr", "nb", "mlp")},
+        **{name: with_defaults(name) for name in ("ada", "rf", "lr", "nb", "mlp")},
     }
     return {name: Augmented(each, SMOTE) for name, each in learners.items()} if smote else learners
 
@@ -95,17 +93,19 @@ def claims(results: Results) -> Iterator[Claim]:
         return results["fertility", condition, model, metric]
 
     auc, accuracy, found = row("auc"), row("accuracy"), row("sensitivity").leak_free
-    yield Claim("separates", auc.is_reached, auc=auc)
+    yield Claim("separates", auc.reached, auc=auc)
     normal = 1 - results.setup.tables["fertility"].y.mean()
-    is_better = accuracy.leak_free.low > normal
-    yield Claim("accurate", is_better, accuracy=accuracy, normal=normal, sensitivity=found)
+    better = above(accuracy.leak_free, normal)
+    yield Claim("accurate", better, accuracy=accuracy, normal=normal, sensitivity=found)
     change = auc.leak_free - row("auc", "5-fold").leak_free
-    yield Claim("smote", change.low > 0, change=change)
+    yield Claim("smote", gains(change), change=change)
     single = row("accuracy", "hold-out")
-    yield Claim("hold-out", single.is_reached, accuracy=single)
+    yield Claim("hold-out", single.reached, accuracy=single)
     rank = row("SHAP rank of age").as_published
     firsts = sum(row("SHAP rank of age", *each).as_published == 1 for each in EXPLAINED)
-    yield Claim("age", rank == 1, rank=rank, firsts=firsts, models=len(EXPLAINED))
+    # It describes one forest of the whole table, so there is no interval.
+    leads = Support.HOLDS if rank == 1 else Support.DOES_NOT_HOLD
+    yield Claim("age", leads, rank=rank, firsts=firsts, models=len(EXPLAINED))
 
 
 HEADLINE = tuple(

@@ -7,8 +7,9 @@ import pandas as pd
 
 from workup.engine import Engine
 from workup.studies.papers.arms import Arm, PaperSetup
+from workup.studies.papers.claims import Claim
 from workup.studies.papers.figure_data import FigureData
-from workup.studies.papers.results import Claim, Results, Row
+from workup.studies.papers.results import Results, Row
 
 
 @dataclass(frozen=True, eq=False, repr=False)

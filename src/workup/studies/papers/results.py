@@ -19,10 +19,10 @@ from workup.stats.scorer import Scorer
 from workup.studies.explanations.budget import BUDGETS
 from workup.studies.explanations.whole_model import GlobalExplanation
 from workup.studies.papers.arms import Arm, NotRun, PaperSetup, Run
+from workup.studies.papers.claims import Support, reaches
 from workup.studies.papers.measures import by_split, with_intervals
 
 USUAL = ("accuracy", "auc")
-NEAR = 0.03
 
 
 class Key(NamedTuple):
@@ -63,9 +63,8 @@ class Row:
         return float(np.mean(1 + np.sign(self.published - self.known.round(3))) / 2)
 
     @property
-    def is_reached(self) -> bool:
-        """Whether the leak-free value is near the published one, or its interval reaches it."""
-        return max(self.leak_free.high, self.leak_free.value + NEAR) >= self.published
+    def reached(self) -> Support:
+        return reaches(self.leak_free, self.published)
 
     def record(self) -> dict[str, Any]:
         low, high = np.quantile(self.known, [0.025, 0.975]) if len(self.known) > 1 else [np.nan] * 2
@@ -177,10 +176,3 @@ def published(name: str) -> dict[Key, dict[str, Any]]:
         table = pd.read_csv(stream, keep_default_na=False)
     by_key = table.set_index(list(Key._fields)).to_dict("index")
     return {Key(*key): values for key, values in by_key.items()}
-
-
-class Claim:
-    """One of a paper's findings: whether this run bears it out, and the figures that decide it."""
-
-    def __init__(self, name: str, holds: bool, **figures: Any) -> None:
-        self.name, self.holds, self.figures = name, holds, figures

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -15,8 +16,9 @@ from workup.stats.sample_size import for_proportion
 from workup.stats.selection import select
 from workup.studies.papers import figure_data
 from workup.studies.papers.arms import Arm, NotRun, PaperSetup, Run
+from workup.studies.papers.claims import Claim, gains
 from workup.studies.papers.figure_data import FigureData
-from workup.studies.papers.learners import with_defaults
+from workup.studies.papers.learners import unscaled, with_defaults
 from workup.studies.papers.paper import Paper
 from workup.studies.papers.protocols import (
     PlainSmote,
@@ -26,7 +28,7 @@ from workup.studies.papers.protocols import (
     shuffled,
     zeros_filled_by_outcome,
 )
-from workup.studies.papers.results import Claim, Key, Results, Row, fact
+from workup.studies.papers.results import Key, Results, Row, fact
 from workup.studies.synthetic.leaky import BesideOriginals
 from workup.synthesis.augmenters import Added, Only
 from workup.synthesis.bins import Bins
@@ -41,6 +43,19 @@ ARCHITECTURES = {"layers": ((8,), (256, 8), (128, 64), (256, 128, 64, 32), (512,
 BEST = "best of 14"
 TWICE = BesideOriginals(PlainSmote())
 NOISE = "original plus smote, outcomes shuffled"
+
+
+def as_in_pycaret(model: str) -> Learner:
+    from sklearn.linear_model import SGDClassifier
+
+    if model == "svm":
+        return unscaled(model, SGDClassifier())
+    settings: dict[str, dict[str, Any]] = {
+        "lr": {"max_iter": 1000},
+        "qda": {"tol": 0},  # Changes no risk. The paper's scikit-learn warned where ours refuses.
+        "lightgbm": {"n_jobs": 1, "verbose": -1},
+    }
+    return with_defaults(model, **settings.get(model, {}))
 
 
 @dataclass(frozen=True)
@@ -100,7 +115,7 @@ def arms(setup: PaperSetup) -> Iterator[Arm]:
             real = changed_first(table, shuffled, folds(5), times, seed)
         pycaret = changed_first(table, c.change, folds(10, 0.3), times, seed)
         for model in MODELS if c.compared else (c.best,):
-            learner = with_defaults(model)
+            learner = as_in_pycaret(model)
             protocol = Run(pycaret if model == c.best else pycaret.first(effort.repeats), learner)
             leak_free = Run(real, c.within_folds(learner))
             yield Arm(c.dataset, c.name, model, protocol, leak_free)
@@ -164,7 +179,7 @@ def figures(results: Results) -> Iterator[FigureData]:
     for c in VARIANTS:
         if c.dataset == "pima" and c.compared:
             label = f"{c.name}: {c.best}"
-            whole = results.explain(label, c.within_folds(with_defaults(c.best)), tables["pima"])
+            whole = results.explain(label, c.within_folds(as_in_pycaret(c.best)), tables["pima"])
             example = example or whole.examples[0][1]
             yield figure_data.one_patient(label, replace(example, model=whole.model, method="lime"))
 
@@ -178,16 +193,17 @@ def claims(results: Results) -> Iterator[Claim]:
 
     def helps(condition: str, model: str, **figures: float) -> Claim:
         change, accuracy = gain(condition, model), row(condition, model)
-        return Claim(condition, change.low > 0, accuracy=accuracy, change=change, **figures)
+        return Claim(condition, gains(change), accuracy=accuracy, change=change, **figures)
 
     yield helps("original plus smote", "et", shuffled=row(NOISE, "et").as_published)
     yield helps("smote", "rf")
     yield helps("synthetic features", "ada")
     wisconsin, pima = row("original", "rf", dataset="wdbc"), row("original", "gbc")
-    yield Claim("wdbc", wisconsin.is_reached, accuracy=wisconsin)
-    yield Claim("pima", pima.is_reached, accuracy=pima, best=row("original", BEST).as_published)
-    pooled = gain("copula", "rf")
-    yield Claim("copula", pooled.high < 0, pooled=pooled, by_class=gain("copula by class", "rf"))
+    yield Claim("wdbc", wisconsin.reached, accuracy=wisconsin)
+    yield Claim("pima", pima.reached, accuracy=pima, best=row("original", BEST).as_published)
+    loss = row("original", "rf", "auc").leak_free - row("copula", "rf", "auc").leak_free
+    pooled, by_class = gain("copula", "rf"), gain("copula by class", "rf")
+    yield Claim("copula", gains(loss), pooled=pooled, by_class=by_class)
 
 
 HEADLINE = tuple(
