@@ -196,10 +196,11 @@ def _claims(result: Reproduction) -> Iterator[Block]:
         yield Heading(title)
         yield Points([_checked(result.paper.name, claim) for claim in claims])
     yield Text(
-        "The claims are in our words. A printed figure holds if our whole leak-free interval is "
-        f"above it less {MARGIN}, and does not hold if the whole interval is below that. A gain "
-        f"holds if its whole interval is above 0, and otherwise does not hold if it is below "
-        f"{MARGIN}. In between, the table is too small to tell."
+        "The claims are in our words. One holds only if our whole 95% interval is on its side, so "
+        "fewer patients cannot help it. A printed figure must be shown to be at most "
+        f"{MARGIN} too high, and does not hold if it is shown to be more. A gain must be shown to "
+        f"be above 0; failing that, it does not hold if it is shown to be under {MARGIN}. "
+        "Otherwise the table is too small to tell."
     )
     yield Heading("What we had to infer")
     yield Text(

@@ -189,8 +189,8 @@ _MALE_FERTILITY = PaperText(
         "from its sensitivities and specificities. They are compared with ROC AUC.",
         "The models have scikit-learn's defaults, with a linear SVM and a tree split by entropy.",
         "Shapley values are of the risk, from each model trained on all the patients. The SVM "
-        "gives no risk, so its margin is brought between 0 and 1. The "
-        "leak-free figures of both schemes come from the same repeated five folds.",
+        "gives no risk, so its margin is brought between 0 and 1. The leak-free figures of both "
+        "schemes come from the same repeated five folds.",
     ),
     {
         "separates": (

@@ -76,7 +76,7 @@ def claims(results: Results) -> Iterator[Claim]:
         """On the patients as they are, and then on each draw."""
         held_out = row(model).leak_free
         trained = row(model, "training_accuracy").as_published
-        return trained - np.array([held_out.value, *held_out.draws])
+        return np.asarray(trained - np.r_[held_out.value, held_out.draws], dtype=np.float64)
 
     accuracy, auc = row("vote"), row("vote", "auc")
     yield Claim("separates", auc.reached, accuracy=accuracy, auc=auc)
