@@ -57,14 +57,15 @@ def set_families(resampling):
     FAMILIES.update(own, **{name: with_platt(name) for name in ("ridge", "svm", "svm-rbf")})
     FAMILIES.update(
         dummy=DummyClassifier,
-        spline=lambda: make_pipeline(SplineTransformer(4), own["lr"]()),
+        spline=own["lr"],
         lasso=partial(LogisticRegression, l1_ratio=1, solver="liblinear"),
     )
 
 
 def pipeline(name):
     imputer = SimpleImputer(strategy="median", add_indicator=True, keep_empty_features=True)
-    return make_pipeline(imputer, StandardScaler(), FAMILIES[name]())
+    splines = [SplineTransformer(4)] if name == "spline" else []
+    return make_pipeline(imputer, StandardScaler(), *splines, FAMILIES[name]())
 
 
 class Plain(Fitted):
@@ -108,7 +109,8 @@ def fit_and_score(experiments):
     rng = np.random.default_rng(0)
     for (study, experiment), found in zip(pairs, ran, strict=True):
         folds, y = found.resampling.folds, found.resampling.cohort.y
-        if found.failure or len(set(y[folds[0].test])) < 2:
+        assert not found.failure, found.failure  # A fit that fails would cost the script nothing.
+        if len(set(y[folds[0].test])) < 2:
             continue
         risk = found.mean()[:, 1]
         rows = np.flatnonzero(np.isfinite(risk))
