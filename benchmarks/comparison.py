@@ -35,12 +35,17 @@ OPTIONS = {"models": tuple(FAMILIES), "studies": ("compare",), "repeats": 1, "jo
 FOLDS, TARGET = 10, 7
 
 
+def _scores(frame, folds):
+    """Intervals are computed when they are asked for, so the table of them is timed too."""
+    return workup.run(frame, "outcome", folds=folds, **OPTIONS).comparison.frame()
+
+
 def compare(path, warm_up):
     """Seconds, and each family's AUC."""
     few, frame = pd.read_csv(warm_up), pd.read_csv(path)
-    workup.run(few, "outcome", folds=2, **OPTIONS)
-    seconds, result = timed(lambda: workup.run(frame, "outcome", folds=FOLDS, **OPTIONS))
-    return seconds, result.comparison.frame().set_index("model").auc[FAMILIES].to_dict()
+    _scores(few, 2)
+    seconds, scores = timed(lambda: _scores(frame, FOLDS))
+    return seconds, scores.set_index("model").auc[FAMILIES].to_dict()
 
 
 def _folds_and_settings(frame):

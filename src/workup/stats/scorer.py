@@ -7,6 +7,9 @@ from workup.core.cohort import Cohort
 from workup.core.experiment import Predictions
 from workup.core.measure import Scores, Threshold
 
+DRAWN_ROWS = 2_000_000
+"""In all draws together. An AUC's interval then has its ends right to about 0.001."""
+
 
 class Scorer:
     """Draws patients with replacement, within strata; every model is scored on the same draws.
@@ -25,7 +28,7 @@ class Scorer:
         draws: int | None = None,
         prevalence: float | None = None,
     ) -> None:
-        self.draws = draws or int(np.clip(5_000_000 // len(cohort), 200, 1000))
+        self.draws = draws or int(np.clip(DRAWN_ROWS // len(cohort), 200, 1000))
         rng = rng_for(seed, "bootstrap")
         times = np.ones((self.draws + 1, cohort.patients), dtype=np.float32)
         for stratum in np.unique(cohort.strata):
