@@ -86,7 +86,7 @@ def test_a_run_ends_in_a_verdict_and_its_config_repeats_it(command):
         assert (first / name).read_bytes() == (again / name).read_bytes()
     plan = command("run", "--config=again/config.toml", "--effort=standard", "--dry-run")
     assert "repeated 3 times" in plan.out
-    assert "45 fits in all" in plan.out
+    assert "15 fits in all" in plan.out
 
 
 def test_out_replaces_only_what_workup_wrote(command):

@@ -14,7 +14,6 @@ from workup.outcomes.classes.catalogue import by_name
 from workup.outcomes.classes.families.margins import Landmarks, Margin
 from workup.outcomes.classes.families.neighbours import NeighbourSearch
 from workup.outcomes.classes.families.paths import cut
-from workup.outcomes.classes.families.simple import Estimator
 
 
 @pytest.mark.parametrize("seed", range(40))
@@ -26,8 +25,7 @@ def test_neighbours_vote_as_in_scikit_learn_whatever_the_ties_and_the_scale(seed
     y = np.append([0, 1], rng.choice([0, 1, 4], rows - 2, p=[0.8, 0.17, 0.03]))
     model = KNeighborsClassifier(min(rng.choice([1, 5, 50]), rows), algorithm="brute")
     model.fit(z[:rows], y)
-    assert NeighbourSearch.of(model)
-    ours, theirs = Estimator(model).predict(z), model.predict_proba(z)
+    ours, theirs = NeighbourSearch.of(model, z[:rows], y).predict_proba(z), model.predict_proba(z)
     # Its own choice within a tie rests on rounding, and so on a row's place in the batch.
     squares = np.sort(cdist(z, z[:rows], "sqeuclidean"))
     gaps = np.diff(squares, append=np.inf)[:, model.n_neighbors - 1]
@@ -38,7 +36,8 @@ def test_neighbours_vote_as_in_scikit_learn_whatever_the_ties_and_the_scale(seed
 
 @pytest.mark.parametrize("settings", [{"weights": "distance"}, {"metric": "manhattan"}])
 def test_other_neighbours_are_left_to_scikit_learn(settings):
-    assert not NeighbourSearch.of(KNeighborsClassifier(2, **settings).fit(np.eye(4), [0, 1, 0, 1]))
+    rows = np.eye(4), np.array([0, 1, 0, 1])
+    assert not NeighbourSearch.of(KNeighborsClassifier(2, **settings).fit(*rows), *rows)
 
 
 def forest(z, y, **settings):

@@ -24,20 +24,13 @@ class NeighbourSearch:
     count: int
 
     @classmethod
-    def of(cls, classifier: Any) -> Self | None:
-        """None for anything but an even vote of the nearest rows by Euclidean distance."""
-        if getattr(classifier, "effective_metric_", None) != "euclidean":
+    def of(cls, classifier: Any, z: Floats, y: Ints) -> Self | None:
+        """From its training rows. None for anything but an even vote by Euclidean distance."""
+        if (classifier.effective_metric_, classifier.weights) != ("euclidean", "uniform"):
             return None
-        from sklearn.neighbors import KNeighborsClassifier
-
-        if type(classifier) is not KNeighborsClassifier or classifier.weights != "uniform":
-            return None
-        y, count = classifier._y, classifier.n_neighbors
-        if count > len(y):
-            return None
-        z = classifier._fit_X[np.argsort(y, kind="stable")]
+        z, sizes = z[np.argsort(y, kind="stable")], np.unique(y, return_counts=True)[1]
         terms = np.vstack([-2 * z.T, (z * z).sum(axis=1)])
-        return cls(classifier, terms.astype(np.float32), np.bincount(y).cumsum(), count)
+        return cls(classifier, terms.astype(np.float32), sizes.cumsum(), classifier.n_neighbors)
 
     def predict_proba(self, z: Floats) -> Floats:
         """The classifier's own, which alone can say how it breaks a tie for the last place."""

@@ -1,7 +1,6 @@
 """Families that scikit-learn fits in one call."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import InitVar, dataclass
 from typing import Any
 
 import numpy as np
@@ -53,13 +52,15 @@ class Estimator(FittedFamily):
     """A fitted scikit-learn classifier that gives probabilities."""
 
     estimator: Any
+    quicker: InitVar[NeighbourSearch | None] = None
+    """It gives the same probabilities, and is not saved."""
 
-    @cached_property
-    def _quickest(self) -> Any:
-        return NeighbourSearch.of(self.estimator) or self.estimator
+    def __post_init__(self, quicker: NeighbourSearch | None) -> None:
+        vars(self)["quicker"] = quicker
 
     def predict(self, z: Floats) -> Floats:
-        return np.asarray(self._quickest.predict_proba(z), dtype=np.float64)
+        scorer = vars(self).get("quicker") or self.estimator
+        return np.asarray(scorer.predict_proba(z), dtype=np.float64)
 
     def weights(self) -> Floats | None:
         return own_weights(self.estimator)
@@ -156,7 +157,8 @@ def nearest_neighbours(
     order = search_order(len(data.y))
     count = min(neighbours or int(np.clip(np.sqrt(len(order)), 5, 50)), len(order))
     model = KNeighborsClassifier(count, weights=weighting, metric=metric, algorithm="brute")
-    return Estimator(fit(model, data.z[order], data.y[order], data.weights))
+    z, y = data.z[order], data.y[order]
+    return Estimator(fit(model, z, y, data.weights), NeighbourSearch.of(model, z, y))
 
 
 def search_order(rows: int) -> Ints:
