@@ -22,10 +22,11 @@ from workup.studies.papers.arms import PaperEffort
 from workup.studies.papers.sources import SOURCES
 
 TINY = PaperEffort("quick", splits=2, repeats=1, bert=False, tunes=False)
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).resolve().parents[1]
+REFERENCE = ROOT / "docs/reference"
 PAGES = {
     path: path.read_text(encoding="utf-8")
-    for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+    for path in [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/**/*.md"))]
 }
 PUBLIC = [
     *(getattr(workup, name) for name in workup.__all__),
@@ -86,18 +87,32 @@ def test_an_example_runs(language, code, command):
         assert (program, done.status) == ("workup", 0), done.err
 
 
-@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.relative_to(ROOT).as_posix())
 def test_links_lead_somewhere(path):
     for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", PAGES[path]):
-        target = path.parent / name if name else path
+        target = (path.parent / name).resolve() if name else path
         assert target.exists()
         if anchor:
             headings = re.findall(r"^#+ (.*)", PAGES[target], re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
 
 
+def test_the_index_leads_to_every_page():
+    index = ROOT / "docs/README.md"
+    linked = {index.parent / name for name in re.findall(r"\]\(([^)#]+)", PAGES[index])}
+    assert {path for path in PAGES if path.parent != ROOT} - linked == {index}
+
+
+def test_every_finding_is_in_the_reference():
+    source = "".join(path.read_text("utf-8") for path in ROOT.glob("src/workup/**/*.py"))
+    found = re.findall(r'Finding\(\s*"([a-z-]+)"|"([a-z-]+)": \(\s*"(?:warning|note)"', source)
+    listed = " ".join(re.findall(r"(?m)^\|([^|]*)", PAGES[REFERENCE / "findings.md"]))
+    assert len(found) > 25
+    assert [code for code in map("".join, found) if f"`{code}`" not in listed] == []
+
+
 def test_every_command_option_and_python_name_is_in_the_reference(command):
-    reference = PAGES[ROOT / "docs/reference.md"]
+    reference = PAGES[REFERENCE / "commands.md"] + PAGES[REFERENCE / "python.md"]
     wanted = [f"workup.{name}" for name in workup.__all__]
     for name in COMMANDS:
         wanted += [name, *re.findall(r"(?m)^\W[ *]+(--[a-z-]+)", command(name, "--help").out)]
@@ -106,7 +121,7 @@ def test_every_command_option_and_python_name_is_in_the_reference(command):
 
 
 def test_every_setting_is_in_the_catalogue():
-    models = PAGES[ROOT / "docs/models.md"]
+    models = PAGES[REFERENCE / "models.md"]
     for name, family in FAMILIES.items():
         row = next(line for line in models.splitlines() if f"`{name}`" in line.partition(" | ")[0])
         assert all(f"`{setting}`" in row for setting in family.defaults)
@@ -116,7 +131,7 @@ def test_every_setting_is_in_the_catalogue():
     ("page", "first"), [("stress", "`tolerances`"), ("explanations", "`importance`")]
 )
 def test_a_result_has_the_parts_that_its_page_lists(page, first, finished):
-    rows = PAGES[ROOT / f"docs/{page}.md"].partition(f"\n| {first} |")[2].partition("\n\n")[0]
+    rows = PAGES[REFERENCE / f"{page}.md"].partition(f"\n| {first} |")[2].partition("\n\n")[0]
     names = re.findall(r"`(\w+)`", " ".join(re.findall(r"(?m)^\|([^|]*)", rows)))
     assert len(names) > 4
     assert [name for name in names if not hasattr(getattr(finished.result, page), name)] == []
