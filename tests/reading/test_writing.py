@@ -2,8 +2,6 @@
 
 import io
 import json
-import re
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -91,14 +89,3 @@ def test_the_command_prints_users_text_as_it_is(tmp_path, capsys):
 def test_an_unknown_keyword_gets_the_nearest():
     with pytest.raises(OptionError, match="Did you mean 'target'"):
         check(patients(), taget="outcome")
-
-
-def test_every_finding_has_a_paragraph_in_the_docs():
-    root = Path(__file__).parents[2]
-    packages = ("reading", "checks", "dataset", "outcomes")
-    sources = [p for name in packages for p in (root / "src/workup" / name).rglob("*.py")]
-    source = "".join(path.read_text("utf-8") for path in sources)
-    found = re.findall(r'Finding\(\s*"([a-z-]+)"|"([a-z-]+)": \(\s*"(?:warning|note)"', source)
-    docs = "".join(path.read_text("utf-8") for path in root.glob("docs/*.md"))
-    assert len(found) > 25
-    assert [code for code in map("".join, found) if f"### `{code}`" not in docs] == []

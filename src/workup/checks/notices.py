@@ -1,4 +1,4 @@
-"""What the checks find about columns. Each code has a paragraph in the docs."""
+"""What the checks find about columns. docs/reference/findings.md lists each code."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping

@@ -9,7 +9,7 @@ SMALLEST_GROUP = 5
 
 @dataclass(frozen=True)
 class Finding:
-    """Each code has a paragraph in the manual. The text is shareable: it quotes no patient."""
+    """The manual lists each code. The text is shareable: it quotes no patient."""
 
     code: str
     columns: tuple[str, ...]

@@ -1,4 +1,4 @@
-"""The model file: a zip archive with a manifest. docs/models.md describes the format."""
+"""The model file: a zip archive with a manifest. docs/reference/files.md has the format."""
 
 import io
 import json

@@ -13,7 +13,7 @@ BERT = "google-bert/bert-base-uncased"
 
 @dataclass(frozen=True)
 class Settings:
-    """docs/networks.md describes each."""
+    """docs/reference/models.md describes each."""
 
     layers: tuple[int, ...]
     dropout: tuple[float, ...] = (0.0,)
