@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from workup.api.validate import validate as validate
     from workup.core.errors import WorkupError as WorkupError
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Imported on first use, so that the command starts without the numeric libraries.
 _HOMES = {
