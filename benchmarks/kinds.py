@@ -21,7 +21,7 @@ from workup.app.server import create_app
 SHAPES = {"small": (600, 12), "middle": (6000, 12), "large": (60_000, 12), "wide": (200, 2000)}
 READ = {
     "classes": {},
-    "time": {"followup": "years", "horizon": 5},
+    "time": {"followup": ["years"], "horizon": ["5"]},
     "number": {},
     "ordered": {"outcome_kind": "ordered"},
 }
@@ -58,21 +58,22 @@ def seconds(work):
 
 def in_the_app(table, **options):
     app = create_app(Desk(Workspace(fresh())), "secret")
-    with TestClient(app, "http://127.0.0.1/secret/") as client:
-        made = client.post(f"analyses/table?name={table.name}", content=table.read_bytes())
-        at = f"analyses/{made.json()['id']}"
-        client.patch(at, json={"options": options}).raise_for_status()
-        columns = client.get(f"{at}/steps/columns").raise_for_status().json()["columns"]
-        client.patch(at, json={"columns": {c["name"]: {"role": c["role"]} for c in columns}})
-        client.post(f"{at}/jobs/run").raise_for_status()
-        while (job := client.get(at).json()["jobs"]["run"])["status"] in ("waiting", "running"):
-            time.sleep(0.2)
+    client = TestClient(app, "http://127.0.0.1/secret/")
+    made = client.post(f"analyses/table?name={table.name}", content=table.read_bytes())
+    at = f"analyses/{made.json()['id']}"
+    client.patch(at, json={"options": options}).raise_for_status()
+    columns = client.get(f"{at}/steps/columns").raise_for_status().json()["columns"]
+    client.patch(at, json={"columns": {c["name"]: {"role": c["role"]} for c in columns}})
+    client.post(f"{at}/jobs/run").raise_for_status()
+    while (job := client.get(at).json()["jobs"]["run"])["status"] in ("waiting", "running"):
+        time.sleep(0.2)
     if job["status"] != "done":
         raise SystemExit(f"The app's run ended as {job}")
 
 
 def flags(options):
-    return {name.replace("_", "-"): value for name, value in options.items()}
+    """The app takes lists, which here hold one value each."""
+    return {name.replace("_", "-"): np.ravel(value)[0] for name, value in options.items()}
 
 
 def measure(kind, shape, effort):
