@@ -148,6 +148,7 @@ def test_an_unclear_outcome_offers_each_reading_as_a_button(client):
         "relapsed": 1,
         "died": 2,
     }
+    assert {"name": "years", "is_followup": True} in analysis.step("use")["names"]
 
 
 def test_a_refused_choice_loses_nothing(client):

@@ -223,13 +223,16 @@ class Review:
         return view
 
     def of_use(self) -> View:
-        predictors = () if isinstance(d := self.dataset, WorkupError) else d.cohort.schema.columns
-        return {
-            "names": [
-                {"name": c.name, "label": c.label, "is_category": c.is_category} for c in predictors
-            ],
-            "sheets": sheet_names(self.other) if self.other else [],
-        }
+        names: list[View] = []
+        if not isinstance(dataset := self.dataset, WorkupError):
+            schema = dataset.cohort.schema
+            names += (
+                {"name": c.name, "label": c.label, "is_category": c.is_category}
+                for c in schema.columns
+            )
+            if followup := schema.outcome.summary().get("followup"):
+                names.append({"name": followup, "is_followup": True})
+        return {"names": names, "sheets": sheet_names(self.other) if self.other else []}
 
     def _findings(self, findings: Iterable[Finding]) -> list[View]:
         read = vars(self).get("dataset")

@@ -13,8 +13,8 @@ Encoding = Annotated[
 Differs = Annotated[
     tuple[str, ...],
     Parameter(
-        help="A predictor in which these patients really differ from training, though its unit is "
-        "the same; repeat it for several."
+        help="A predictor or follow-up in which these patients really differ from training, though "
+        "its unit is the same; repeat it for several."
     ),
 ]
 Trust = Annotated[

@@ -51,10 +51,18 @@ class RowCautions:
     """By row and predictor, the cells such as <140 that say too little to be scored."""
 
 
+def is_follow_up(schema: Schema, name: str) -> bool:
+    """Whether a name under `--differs` is that of the follow-up, or of one of its columns."""
+    whole = str(schema.outcome.summary().get("followup", "")).casefold()
+    return name.strip().casefold() in {whole, *whole.split(",")} - {""}
+
+
 def waived(schema: Schema, profile: Profile, differs: Iterable[str]) -> Profile:
     """The profile for patients who really differ from training in these predictors."""
     rules = list(profile.rules)
     for name in [differs] if isinstance(differs, str) else differs:
+        if is_follow_up(schema, str(name)):
+            continue
         j = schema.index(str(name))
         if not (limits := rules[j].range):
             raise OptionError(f"--differs is for numbers, and {name!r} is none.", "Leave it out.")

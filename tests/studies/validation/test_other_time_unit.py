@@ -47,3 +47,8 @@ def test_a_run_refuses_it_too():
 @pytest.mark.parametrize(("hazard", "longest"), [(1, 300), (1, 15), (0.25, 60), (3, 60)])
 def test_a_longer_or_shorter_study_and_other_risks_are_validated(model, hazard, longest):
     assert validate(model, cohort(1, hazard, longest)).validation.cohort.patients == 300
+
+
+def test_the_same_list_serves_to_score_patients(model):
+    new = cohort(1)
+    assert model.predict(new, differs=["time"]).risk.equals(model.predict(new).risk)

@@ -66,7 +66,7 @@ function validating() {
     tableSlot("validation", "use.validate"),
     files.validation && h("div", { class: "controls" },
       store.view.sheets?.length > 1 && control("use.sheet", { choices: store.view.sheets, empty: "Let workup choose" }),
-      control("use.subgroup"), control("use.prevalence"), control("use.update")),
+      control("use.subgroup", { among: (each) => !each.is_followup }), control("use.prevalence"), control("use.update")),
     files.validation && h("div", { class: "line" }, starter("validation", "Validate", { id: "validate", disabled: own.some(([, job]) => isUnfinished(job)) })),
     own.length > 0 && progress(own.at(-1)[0], "Validating…"),
     h("div", { "aria-live": "polite" }, own.toReversed().map(result)));

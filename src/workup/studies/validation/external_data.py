@@ -15,10 +15,11 @@ from workup.core.arrays import Bools, Floats, Ints
 from workup.core.cohort import Cohort
 from workup.core.errors import DataError, WorkupError
 from workup.core.findings import SMALLEST_GROUP
-from workup.core.outcome import Outcome, Y
+from workup.core.outcome import Y
 from workup.core.patterns import parts
 from workup.core.schema import Schema
 from workup.core.words import listing
+from workup.predictor.cautions import is_follow_up
 from workup.predictor.patients import Patients, read_patients
 from workup.reading.cells import Cells
 from workup.reading.profile import Profile, Rule
@@ -92,20 +93,15 @@ class ExternalData:
         known = self.known
         return Cohort(self.patients.schema, known.x[rows], known.y[rows], known.groups[rows])
 
-    def require_same_scale(self, rate: float) -> None:
-        """`rate` is the event's risk in training."""
-        self.patients.schema.outcome.check_scale(self.known.y[self.usable], rate)
+    def require_same_scale(self, rate: float, differs: Iterable[str]) -> None:
+        """Unless the follow-up is said to differ. `rate` is the event's risk in training."""
+        schema = self.patients.schema
+        if not any(is_follow_up(schema, name) for name in differs):
+            schema.outcome.check_scale(self.known.y[self.usable], rate)
 
     def require_enough(self) -> None:
         of_all = f"{self.usable.sum():,} of {len(self.usable):,} rows have an outcome"
         require_enough(self.cohort(self.usable), f"{of_all} and can be scored")
-
-
-def differing_predictors(outcome: Outcome, differs: Iterable[str]) -> tuple[str, ...]:
-    """Those under `--differs`, which may also name the follow-up."""
-    followup = str(outcome.summary().get("followup", "")).casefold()
-    own = {followup, *followup.split(",")} - {""}
-    return tuple(name for name in differs if name.strip().casefold() not in own)
 
 
 def require_enough(cohort: Cohort, usable: str) -> None:

@@ -9,11 +9,7 @@ from workup.predictor.cautions import waived
 from workup.reading.formats import Source
 from workup.studies.final import with_only
 from workup.studies.setup import Setup
-from workup.studies.validation.external_data import (
-    ExternalData,
-    ExternalReader,
-    differing_predictors,
-)
+from workup.studies.validation.external_data import ExternalData, ExternalReader
 from workup.studies.validation.overlap import KnownRows
 
 
@@ -29,8 +25,7 @@ def read_external(setup: Setup) -> ExternalData:
 
 def _read_shared(setup: Setup) -> ExternalData:
     dataset, options, names = setup.dataset, setup.options, setup.cohort.schema.names
-    differs = differing_predictors(setup.cohort.schema.outcome, options.differs)
-    waived(setup.cohort.schema, dataset.profile, differs)  # It refuses an unknown name.
+    waived(setup.cohort.schema, dataset.profile, options.differs)  # It refuses an unknown name.
     try:
         return _read(dataset, options)
     except DataError:
@@ -70,6 +65,5 @@ def _read(dataset: Dataset, options: Options) -> ExternalData:
     keys = reader.keys(dataset.written.take(dataset.rows - 1))
     training = KnownRows(cohort.x, cohort.y, keys, cohort.groups)
     data = reader.external(*reader.read(_source(options), "--external"), training)
-    if differing_predictors(cohort.schema.outcome, options.differs) == options.differs:
-        data.require_same_scale(cohort.rate)
+    data.require_same_scale(cohort.rate, options.differs)
     return data

@@ -19,7 +19,6 @@ from workup.studies.validation.external import ExternalValidation, on_another_ta
 from workup.studies.validation.external_data import (
     ExternalData,
     ExternalReader,
-    differing_predictors,
     fingerprint,
     refuse_training_table,
 )
@@ -79,8 +78,7 @@ def validate_saved(
     if options.group_pattern and options.group is None:
         raise OptionError("--group-pattern needs a column to look in.", "Add --group COL.")
     named = card if options.group is None else options
-    differs = differing_predictors(outcome, options.differs)
-    model = model.for_population(differs)
+    model = model.for_population(options.differs)
     reader = ExternalReader(
         model.schema, model.profile, named.group, named.group_pattern, model.background.rows
     )
@@ -102,8 +100,8 @@ def validate_saved(
     if _is_training_table(model, data):
         refuse_training_table()
     development = card.updates[-1].development if card.updates else card.development
-    if development and differs == options.differs:
-        data.require_same_scale(development.rate)
+    if development:
+        data.require_same_scale(development.rate, options.differs)
     result = on_another_table(
         model.fitted,
         data,
