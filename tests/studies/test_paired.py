@@ -5,6 +5,7 @@ import pytest
 
 from tests import simulate
 from tests.runs import analysed, planned
+from workup.core.options.effort import EFFORTS
 from workup.core.resampling import k_fold
 from workup.studies.paired import enough_folds
 
@@ -21,12 +22,13 @@ def with_cases(rows, cases):
 def test_only_a_table_with_many_of_each_outcome_gets_fewer(rows, cases, repeats, folds):
     resampling = planned(with_cases(rows, cases), effort="standard").setup.resampling
     assert resampling.repeats == repeats
-    assert enough_folds(resampling.first(1)).folds == resampling.folds[:folds]
+    assert enough_folds(resampling.first(1), EFFORTS["standard"]).folds == resampling.folds[:folds]
 
 
-def test_several_repeats_stay_whole():
-    resampling = k_fold(simulate.cohort(3000), 5, 2, 0)
-    assert enough_folds(resampling) is resampling
+@pytest.mark.parametrize("repeats", [1, 2])
+def test_a_thorough_run_uses_every_fold(repeats):
+    resampling = k_fold(simulate.cohort(3000), 5, repeats, 0)
+    assert enough_folds(resampling, EFFORTS["thorough"]) is resampling
 
 
 def test_the_first_folds_measure_the_change_that_all_of_them_do(monkeypatch):

@@ -8,7 +8,7 @@ from workup.core.experiment import Predictions
 from workup.core.measure import Scores, Threshold
 
 DRAWN_ROWS = 2_000_000
-"""In all draws together. An AUC's interval then has its ends right to about 0.001."""
+"""In all draws together. The primary measure's interval then has its ends right to about 0.001."""
 
 
 class Scorer:

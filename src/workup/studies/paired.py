@@ -8,6 +8,7 @@ import numpy as np
 from workup.core.cohort import Cohort
 from workup.core.estimate import Estimate
 from workup.core.measure import Threshold
+from workup.core.options.effort import Effort
 from workup.core.resampling import Resampling
 from workup.stats.scorer import Scorer
 from workup.studies.setup import Setup
@@ -16,7 +17,7 @@ from workup.studies.thresholds import as_sampled, fixed
 DRAWS = 400
 """Of the bootstrap, for each of hundreds of changes. A standard error is then right within 4%."""
 FEWEST_FOLDS, ENOUGH_PATIENTS, FEWEST_EVENTS = 3, 1000, 200
-"""A change is paired, so these held-out patients measure it to about 0.01 of AUC."""
+"""A change is paired, so these held-out patients measure it to about 0.01."""
 
 
 def scarcest(cohort: Cohort) -> int:
@@ -24,9 +25,12 @@ def scarcest(cohort: Cohort) -> int:
     return cohort.schema.outcome.fewest(np.bincount(cohort.strata, minlength=len(cohort.counts)))
 
 
-def enough_folds(resampling: Resampling) -> Resampling:
-    """Of a single repeat, the first few that hold out enough patients. Each trains as before."""
-    for count in range(FEWEST_FOLDS, len(resampling.folds) if resampling.repeats == 1 else 0):
+def enough_folds(resampling: Resampling, effort: Effort) -> Resampling:
+    """The first few that hold out enough patients, unless the effort asks for repeats.
+
+    Each trains as before.
+    """
+    for count in range(FEWEST_FOLDS, len(resampling.folds) if effort.study_repeats == 1 else 0):
         first = replace(resampling, folds=resampling.folds[:count])
         held_out = resampling.cohort.take(first.held_out)
         if held_out.patients >= ENOUGH_PATIENTS and scarcest(held_out) >= FEWEST_EVENTS:

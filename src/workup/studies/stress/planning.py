@@ -95,13 +95,13 @@ class StressPlan:
         resampling = self.choice.resampling.first(options.work.study_repeats)
         share = max(options.stress_rows / len(cohort), FEWEST_EVENTS / max(scarcest(cohort), 1))
         if share >= 1:
-            return enough_folds(resampling)
+            return enough_folds(resampling, options.work)
         kept = (rng_for(resampling.seed, "stress").random(cohort.patients) < share)[cohort.patient]
         folds = (
             replace(fold, train=fold.train[kept[fold.train]], test=fold.test[kept[fold.test]])
             for fold in resampling.folds
         )
-        return enough_folds(replace(resampling, folds=tuple(folds)))
+        return enough_folds(replace(resampling, folds=tuple(folds)), options.work)
 
     @cached_property
     def columns(self) -> list[str]:

@@ -70,7 +70,7 @@ class Scope:
 
 def scope_of(choice: Choice) -> Scope:
     options, generators = choice.options, _generators(choice)
-    resampling = enough_folds(_resampling(choice))
+    resampling = enough_folds(_resampling(choice), options.work)
     exhaustive = bool(options.generators) or options.effort == "thorough"
     counts, outcome = resampling.cohort.counts, choice.outcome
     generators = {name: each for name, each in generators.items() if suits(each, outcome)}
