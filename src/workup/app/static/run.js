@@ -6,7 +6,7 @@ import { counted, h } from "./view.js";
 
 const EFFORTS = {
   quick: ["Quick", "For a first look"],
-  standard: ["Standard", "Repeated, for steadier figures"],
+  standard: ["Standard", "More tests; a small table is split several times"],
   thorough: ["Thorough", "More repeats, and each model is tuned"],
 };
 

@@ -16,14 +16,13 @@ class ComparisonOptions(Group):
     models: tuple[Any, ...] = ()
     """Names such as vote,lr,rf,xgb, or "all". Default: every model but the networks."""
     studies: tuple[str, ...] = STUDIES
-    """Parts to run: compare (always runs), stability, stress, synthetic, explain, sizes (fewer
-    predictors), score (in whole points). Default: all."""
+    """Run compare and any of stability, stress, synthetic, explain, sizes, score. Default: all."""
     effort: Literal["quick", "standard", "thorough"] = "standard"
     """How many repeats and levels; thorough also tunes. Default: standard."""
     folds: int | None = None
     """Folds of cross-validation. Default: 5, or fewer when events are few."""
     repeats: int | None = None
-    """How often the folds are drawn. Default: set by --effort."""
+    """How often the folds are drawn. Default: set by --effort and the table's size."""
     holdout: float | None = None
     """Hold out this share of the patients once, in place of cross-validation."""
     vote: tuple[Any, ...] = ()
