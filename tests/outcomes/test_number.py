@@ -241,3 +241,11 @@ def test_groups_of_tied_predictions_ignore_the_order_of_the_rows():
     groups = by_prediction(Scorer(rows, draws=1)(as_predictions(rows, np.zeros((300, 3)))))
     assert len(groups) == 10
     assert groups.observed.abs().max() < 2
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_column_without_a_measurable_spread_hides_no_formula():
+    rng = np.random.default_rng(0)
+    a, b, faint = rng.normal(size=(3, 200))
+    table = pd.DataFrame({"a": a, "b": b, "faint": faint * 1e-200, "c": rng.normal(size=200)})
+    assert {"a", "b"} <= set(read(table.assign(egfr=a - b)).excluded)

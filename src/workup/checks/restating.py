@@ -111,7 +111,8 @@ def _formula(columns: dict[str, Floats], y: Floats) -> list[str]:
 
 def _strongest(x: Floats, y: Floats) -> list[int]:
     """By their t in one regression, since neither term of a difference need show alone."""
-    z = np.nan_to_num((x - np.nanmean(x, axis=0)) / np.nanstd(x, axis=0))
+    spread = np.nanstd(x, axis=0)
+    z = np.nan_to_num((x - np.nanmean(x, axis=0)) / np.where(spread > 0, spread, 1))
     y = y - y.mean()
     kept = np.argsort(-np.abs(y @ z), kind="stable")[: min(len(y) // 3, 200)]
     inverse = np.linalg.inv(z[:, kept].T @ z[:, kept] + 1e-6 * len(y) * np.eye(len(kept)))
