@@ -2,12 +2,9 @@
 
 import re
 
+from workup.core.words import word_set
 
-def _set(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-SUBJECTS = _set(
+SUBJECTS = word_set(
     "patient subject subj participant person individual respondent proband volunteer resident "
     "client customer member user child infant baby kid pupil student athlete player worker "
     "employee donor recipient woman mother wearer speaker who name nickname alias initials animal "
@@ -17,7 +14,7 @@ SUBJECTS = _set(
 )
 """In a column's name: whom a row is about."""
 
-BYSTANDERS = _set(
+BYSTANDERS = word_set(
     "doctor dr physician surgeon clinician consultant nurse midwife therapist radiologist "
     "pathologist anaesthetist anesthetist anesthesiologist dentist gp attending operator rater "
     "reader observer examiner assessor interviewer "
@@ -27,14 +24,14 @@ BYSTANDERS = _set(
 )
 """In a column's name: somebody else."""
 
-QUALIFIERS = _set(
+QUALIFIERS = word_set(
     "id no nr num number code key ref name first last full given family the of s primary treating "
     "referring responsible lead main next seen entered signed referred treated operated reviewed "
     "recorded examined assessed performed collected created completed"
 )
 """What else the name of a column of people may hold."""
 
-KINDS = _set(
+KINDS = word_set(
     "hospital site centre center clinic institution facility practice ward unit department dept "
     "service specialty speciality diagnosis diagnoses diag dx disease condition disorder cause "
     "symptom complaint indication histology pathology morphology cancer tumour tumor organ tissue "
@@ -53,13 +50,13 @@ KINDS = _set(
 )
 """In a column's name: something that many people have in common."""
 
-SEX = _set("sex gender male female sexe sexo sesso geschlecht geslacht пол 性别 性別")
-AGE = _set("age alter edad idade eta leeftijd возраст 年龄 年齢")
-BIRTH = _set("dob birthdate birthday birthyear yob born geburtsdatum geburtsjahr")
+SEX = word_set("sex gender male female sexe sexo sesso geschlecht geslacht пол 性别 性別")
+AGE = word_set("age alter edad idade eta leeftijd возраст 年龄 年齢")
+BIRTH = word_set("dob birthdate birthday birthyear yob born geburtsdatum geburtsjahr")
 
-TITLES = _set("mr mrs ms miss mx dr prof sir herr frau mme mlle sra dott")
+TITLES = word_set("mr mrs ms miss mx dr prof sir herr frau mme mlle sra dott")
 
-GIVEN_NAMES = _set(
+GIVEN_NAMES = word_set(
     """
     aaron abdul abdullah abigail adam aditya adrian agnes agnieszka ahmad ahmed aiko aisha akira
     alan albert alberto alejandro alessandro alex alexander alexandra alexei alfred ali alice alicia
@@ -102,7 +99,7 @@ GIVEN_NAMES = _set(
     """
 )
 
-SURNAMES = _set(
+SURNAMES = word_set(
     """
     adams adeyemi adler allen alvarez anderson bailey baker banerjee bauer becker bell bennett
     bernard bianchi brooks campbell carter castro chan chang chen cho choi clark clarke cohen
@@ -130,7 +127,7 @@ HAN_NAME = re.compile(
     "|[김이박최정강조윤장임한오서신권황안송][가-힣]{2}"
 )
 
-ORDINARY = (KINDS - {"make"}) | _set(
+ORDINARY = (KINDS - {"make"}) | word_set(
     """
     yes no not non none other others unknown true false and or with without of in on at for to than
     only both all any male female men women boy girl man woman low high medium normal abnormal mild

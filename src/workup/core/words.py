@@ -12,6 +12,10 @@ def listing(items: Iterable[str], most: int = 8, between: str = ", ") -> str:
     return " and ".join(filter(None, [between.join(names[:-1]), *names[-1:]]))
 
 
+def word_set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
 def counted(count: int, noun: str, plural: str = "") -> str:
     """'1 patient', '1,200 patients'."""
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"

@@ -3,42 +3,43 @@
 import re
 from functools import lru_cache
 
+from workup.core.words import word_set
 
-def _set(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-_PATIENT = _set("patient subject subj participant person individual respondent paciente proband")
-_PERSON = _PATIENT | _set("pat pt member child mother donor case record study chart volunteer")
-_THING = _set(
+_PATIENT = word_set(
+    "patient subject subj participant person individual respondent paciente proband"
+)
+_PERSON = _PATIENT | word_set("pat pt member child mother donor case record study chart volunteer")
+_THING = word_set(
     "row index idx serial sample specimen encounter admission accession episode hospital medical "
     "registry registration file folder insurance health card unique research unnamed obs sl sr s"
 )
-_NUMBER = _set("id no nr nbr num number code key ref identifier nummer numero sk 0")
+_NUMBER = word_set("id no nr nbr num number code key ref identifier nummer numero sk 0")
 _OF_RECORDS = _PERSON | _THING | _NUMBER
-_PERSON_ID = _set("mrn nhs ssn pid ptid patid subjid usubjid seqn eid nhi cpr upn pseudonym")
-_ANY_ID = _set("id ids uid uuid guid identifier barcode rowid rownames")
+_PERSON_ID = word_set("mrn nhs ssn pid ptid patid subjid usubjid seqn eid nhi cpr upn pseudonym")
+_ANY_ID = word_set("id ids uid uuid guid identifier barcode rowid rownames")
 _JOINED_ID = re.compile(rf"({'|'.join(sorted(_PERSON | _THING))})(id|no|nr|num|number)")
-_NAME = _set(
+_NAME = word_set(
     "name surname forename firstname lastname fullname initials nom nombre vorname nachname"
 )
-_NAME_PARTS = _set("first last full given family middle maiden of s") | _PERSON
-_CONTACT = _set("address street phone telephone mobile email mail postcode postal zip zipcode plz")
-_SITE = _set("site centre center hospital clinic institution zentrum klinik centro")
-_CODE = _set("code icd icd9 icd10 cpt drg snomed atc")
-_PROSE = _set("note notes comment comments remark remarks text description narrative summary")
-_DATE = _set("date dob dod dt datum fecha datetime timestamp birthdate birthday")
-_TIME = _set(
+_NAME_PARTS = word_set("first last full given family middle maiden of s") | _PERSON
+_CONTACT = word_set(
+    "address street phone telephone mobile email mail postcode postal zip zipcode plz"
+)
+_SITE = word_set("site centre center hospital clinic institution zentrum klinik centro")
+_CODE = word_set("code icd icd9 icd10 cpt drg snomed atc")
+_PROSE = word_set("note notes comment comments remark remarks text description narrative summary")
+_DATE = word_set("date dob dod dt datum fecha datetime timestamp birthdate birthday")
+_TIME = word_set(
     "time t days day weeks week wks months month mths mth mo mos years year yrs yr duration length "
     "len zeit dauer tage wochen monate jahre tiempo tempo dias días meses años anos temps durée "
     "jours mois ans giorni mesi anni dagen maanden"
 )
-_VITAL = _set(
+_VITAL = word_set(
     "glucose pressure bp sbp dbp systolic diastolic trestbps bmi weight height chol cholesterol "
     "hdl ldl triglycerides insulin skin pulse hr creatinine hemoglobin haemoglobin hb hgb hemo "
     "hba1c sodium potassium albumin platelets platelet plt temperature temp waist"
 )
-_AMOUNT = _TIME | _set(
+_AMOUNT = _TIME | word_set(
     "dose dosage units count counts number num n pack packs cigarettes cigs drinks alcohol smoking "
     "hours minutes score change delta diff difference loss gain cost costs charges income amount "
     "volume size per visits stay intake use pregnancies children parity packyears mins hrs "
@@ -48,7 +49,7 @@ _AMOUNT = _TIME | _set(
 _MEASURE = (
     _VITAL
     | _AMOUNT
-    | _set(
+    | word_set(
         "age level rate ratio load cells wbc rbc area mass steps birthweight bw mg ml kg g mm cm"
     )
 )
@@ -119,7 +120,7 @@ def names_prose(name: str) -> bool:
 
 
 def names_a_date(name: str) -> bool:
-    return _has(name, _DATE) and not _has(name, _set("age days since from to until"))
+    return _has(name, _DATE) and not _has(name, word_set("age days since from to until"))
 
 
 def names_a_measure(name: str) -> bool:

@@ -11,7 +11,7 @@ import pandas as pd
 from workup.core.arrays import Floats
 from workup.core.cohort import Cohort
 from workup.core.estimate import as_rows
-from workup.core.measure import Scores
+from workup.core.measure import Measure, Scores
 from workup.core.words import paragraph
 from workup.outcomes.classes import curves
 from workup.outcomes.classes.measures import MEASURES, confusion
@@ -121,7 +121,7 @@ def held_out(
             outcome.labels,
             "In brackets are rows of the table, averaged over the repeats.",
         ),
-        _measures("saved-model", "Every measure of the saved model.", scores),
+        every_measure("saved-model", "Every measure of the saved model.", scores),
         *([] if outcome.event else [_each_class(scores)]),
     ]
 
@@ -236,7 +236,7 @@ def validation(name: str, whom: str, scores: Scores, threshold: float | None) ->
                 *tables,
             ],
         ),
-        _measures(name, f"Every measure on {whom}.", scores),
+        every_measure(name, f"Every measure on {whom}.", scores),
         *([_each_class(scores, f"{name}-by-outcome")] if len(scores.views) > 1 else []),
     ]
 
@@ -276,9 +276,15 @@ def curve_table(
     return Table(name, caption, pd.concat(lines, names=[key]).reset_index(level=0), on_page=on_page)
 
 
-def _measures(name: str, caption: str, scores: Scores) -> Table:
+def every_measure(
+    name: str,
+    caption: str,
+    scores: Scores,
+    measures: Mapping[str, Measure] = MEASURES,
+    meanings: Mapping[str, str] = MEANINGS,
+) -> Table:
     shown = pd.DataFrame(
-        [(MEASURES[n].title, Number.of(e, ".3f"), MEANINGS[n]) for n, e in scores.all().items()],
+        [(measures[n].title, Number.of(e, ".3f"), meanings[n]) for n, e in scores.all().items()],
         columns=["Measure", "Value (95% interval)", "What it says"],
     )
     return Table(name, caption, as_rows(scores.all(), "measure"), shown)

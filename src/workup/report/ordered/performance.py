@@ -31,6 +31,7 @@ MEANINGS = {
     "accuracy": "The share of decisions that are the very level.",
     "within_one": "The share that miss by at most one step.",
 }
+_measures = partial(classes.every_measure, measures=MEASURES, meanings=MEANINGS)
 _OF_A_CUT = ("brier", "slope", "intercept", "observed_to_expected", "ici")
 
 
@@ -129,14 +130,6 @@ def _each_cut(name: str, scores: Scores) -> Table:
     ]
     data = as_rows(estimates, "outcome", "measure")
     return Table(name, "Each level or higher, against the lower ones.", data, pd.DataFrame(shown))
-
-
-def _measures(name: str, caption: str, scores: Scores) -> Table:
-    shown = pd.DataFrame(
-        [(MEASURES[n].title, Number.of(e, ".3f"), MEANINGS[n]) for n, e in scores.all().items()],
-        columns=["Measure", "Value (95% interval)", "What it says"],
-    )
-    return Table(name, caption, as_rows(scores.all(), "measure"), shown)
 
 
 def proportional_odds(cohort: Cohort) -> list[Block]:
