@@ -2,11 +2,13 @@
 
 import lightgbm
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.spatial.distance import cdist
 from sklearn.neighbors import KNeighborsClassifier
 
 from tests import simulate
+from tests.runs import planned
 from workup.core.protocols import Job
 from workup.models.trees.arrays import Trees
 from workup.models.wrappers import Augmented
@@ -83,3 +85,14 @@ def test_augmenting_does_not_change_the_method(real, given, kind):
 
     [model] = Augmented(by_name("svm-rbf"), resized).fit_many([Job(simulate.cohort(real), 0)])
     assert type(model.fitted) is kind
+
+
+def test_binned_extra_trees_of_a_number_find_most_of_a_signal_in_few_predictors():
+    """The best possible R² is 5/6. A tree or a node that lacks a column falls far short."""
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(4000, 4)).round(2), columns=list("abcd"))
+    table["outcome"] = (2 * table.a + table.b + rng.normal(size=4000)).round(2)
+    cohort = planned(table, models=["et"]).setup.cohort
+    train, test = cohort.take(np.arange(3200)), cohort.take(np.arange(3200, 4000))
+    model = cohort.schema.outcome.learner("et", "et", "cpu").fit(Job(train, 0))
+    assert np.mean((model.predict(test.x)[:, 0] - test.y) ** 2) < test.y.var() / 3

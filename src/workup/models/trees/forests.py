@@ -16,8 +16,9 @@ TREES, BINNED_TREES = 64, 40
 """A tree on many rows is steady by itself, so more of them would add nothing."""
 MOST_LEAVES = 128
 BINNED = (EXACT_SPLIT_ROWS, f"every row, but binned values and at most {MOST_LEAVES} leaves a tree")
-_EVERY_ROW = {"extra_trees": True, "bagging_freq": 0, "feature_fraction": 0.85}
-"""LightGBM grows a forest only if each tree lacks some rows or, as here, some columns."""
+_EVERY_ROW = {"bagging_freq": 0, "feature_fraction": 0.85}
+"""LightGBM grows a forest only if each tree lacks some rows or some columns. Extra trees of classes
+do better with every row, and those of an amount with every column."""
 
 
 def grown(data: Training, tree: Any, count: int, share: float = 1.0) -> Trees:
@@ -107,6 +108,8 @@ def randomised(
 
     leaf, share = leaf or _leaf(data), column_share or data.z.shape[1] ** -0.5
     if leaves or data.cohort.real_rows > EXACT_SPLIT_ROWS:
-        return _binned(data, trees, depth, leaf, leaves, column_share or 1.0, **_EVERY_ROW)
+        sampling = _EVERY_ROW if leaves else {}
+        share = column_share or 1.0
+        return _binned(data, trees, depth, leaf, leaves, share, extra_trees=True, **sampling)
     tree = ExtraTreeRegressor(max_depth=depth, min_samples_leaf=leaf, max_features=float(share))
     return grown(data, tree, trees or TREES)

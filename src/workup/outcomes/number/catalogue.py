@@ -14,7 +14,7 @@ from workup.models.pooling import pooled
 from workup.models.regression import families
 from workup.models.regression.families import Pairs, Regression, regression, spline_and_lasso
 from workup.models.trees.boosters import Boosters, boosted
-from workup.models.trees.forests import BINNED, bagged, randomised
+from workup.models.trees.forests import BINNED, EXACT_SPLIT_ROWS, bagged, randomised
 from workup.outcomes.classes.families.paths import BOOSTING
 from workup.outcomes.classes.families.simple import Constant, fit, own_weights
 
@@ -58,9 +58,10 @@ def extra_trees(
     trees: int | None = None,
     depth: int | None = None,
     leaf: int | None = None,
-    column_share: float = 0.7,
+    column_share: float | None = None,
 ) -> FittedFamily:
-    return randomised(_pooled(data), trees, depth, leaf, _few(data, column_share))
+    share = column_share or (1.0 if data.cohort.real_rows > EXACT_SPLIT_ROWS else 0.7)
+    return randomised(_pooled(data), trees, depth, leaf, _few(data, share))
 
 
 def _few(data: Training, share: float) -> float:
