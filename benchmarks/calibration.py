@@ -53,7 +53,8 @@ MODELS = {
 def cohort_of(file):
     target, positive, drop = TABLES[file]
     given = {"positive": positive, "drop": drop}
-    options = Options(target=target, **{k: tuple(v.split(",")) for k, v in given.items() if v})
+    named = {name: tuple(value.split(",")) for name, value in given.items() if value}
+    options = Options(target=target, outcome_kind="classes", **named)
     return prepare(data_folder() / file, options).cohort
 
 

@@ -142,8 +142,7 @@ def own_forest(name, x, y):
     """The model of a run with the user's forest: all patients as in the report, then one alone.
 
     The peer gets the fitted forest and the encoded rows. Our time for one patient is the whole
-    of `explain`, with reading the row and predicting. The peer's values for a column and for its
-    gaps are added, which comes near the value of the two as one player.
+    of `explain`, with reading the row and predicting.
     """
     table = pd.DataFrame(x).add_prefix("x").assign(y=y.astype(int))
     options = {"studies": ["compare"], "effort": "quick", "jobs": 1, "recalibrate": False}
@@ -199,6 +198,7 @@ def main():
     local("logistic regression", linear, x, y, 5)
     local("random forest", RandomForestClassifier(random_state=0).fit(x, y).predict_proba, x, y, 1)
     pima = pd.read_csv(data_folder() / "pima.csv").to_numpy(float)
+    pima = pima[pima[:, 1:6].all(axis=1)]  # A 0 there is a gap, and exact values need none.
     for table in (("WDBC", x, y), ("Pima", pima[:, :-1], pima[:, -1])):
         for job in (forest, saved_forest, own_forest):
             job(*table)

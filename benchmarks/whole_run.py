@@ -175,4 +175,4 @@ if __name__ == "__main__":
     sides = (partial(fresh, sys.executable, "whole_run", side) for side in ("ours", "theirs"))
     run, script = interleaved(*sides, runs=options(__doc__).parse_args().runs)
     note = f"Of the script's time, {np.median(script.results):.0f} s explain."
-    ratio("Default run, Pima", run, "a plain script", script, 4, note)
+    ratio("Default run, Pima", run, "a plain script", script, 2, note)

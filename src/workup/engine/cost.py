@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from workup.core.experiment import Experiment
 from workup.engine.planning import Planner
 
-START_SECONDS = 4.0
+START_SECONDS = 5.0
 """Loading libraries and drawing the report."""
 OVERHEAD = 1.3
 """Of a whole run on small tables, over its fits."""

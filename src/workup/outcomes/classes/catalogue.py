@@ -50,7 +50,7 @@ FAMILIES = {
     "knn": Family(
         "Nearest neighbours",
         simple.nearest_neighbours,
-        0.02,
+        0.01,
         _KNN,
         paths.NEIGHBOURS,
         _SAMPLED,
@@ -60,20 +60,20 @@ FAMILIES = {
     "svm-rbf": Family(
         "Kernel support vector machine",
         margins.kernel_svm,
-        0.03,
+        0.015,
         _RBF,
         paths.KERNELS,
         _LANDMARKS,
         True,
     ),
     "dt": Family("Decision tree", forests.decision_tree, 0.003, _DT, paths.FOREST),
-    "rf": Family("Random forest", forests.random_forest, 0.06, _RF, paths.FOREST, _BINNED),
-    "et": Family("Extra trees", forests.extra_trees, 0.04, _ET, paths.FOREST, _BINNED),
+    "rf": Family("Random forest", forests.random_forest, 0.02, _RF, paths.FOREST, _BINNED),
+    "et": Family("Extra trees", forests.extra_trees, 0.015, _ET, paths.FOREST, _BINNED),
     "ada": Family("AdaBoost", boosting.adaboost, 0.006, _ADA, paths.BOOSTING),
-    "gbc": Family("Gradient boosting", boosting.gradient_boosting, 0.016, _GBC, paths.BOOSTING),
-    "xgb": Family("XGBoost", boosting.xgboost, 0.02, _XGB, paths.BOOSTING),
-    "lightgbm": Family("LightGBM", boosting.lightgbm, 0.018, _LGB, paths.BOOSTING),
-    "mlp": Family("Multilayer perceptron", simple.perceptron, 0.03, _MLP),
+    "gbc": Family("Gradient boosting", boosting.gradient_boosting, 0.007, _GBC, paths.BOOSTING),
+    "xgb": Family("XGBoost", boosting.xgboost, 0.012, _XGB, paths.BOOSTING),
+    "lightgbm": Family("LightGBM", boosting.lightgbm, 0.007, _LGB, paths.BOOSTING),
+    "mlp": Family("Multilayer perceptron", simple.perceptron, 0.015, _MLP),
 }
 VOTERS = ("lr", "spline", "rf", "et", "gbc")
 

@@ -87,9 +87,9 @@ FAMILIES = {
     "linear": regression("Linear regression", families.ridge),
     "spline": _SHARED["spline"],
     "lasso": replace(_SHARED["lasso"], learn=lasso),
-    "rf": Family("Random forest", random_forest, 0.1, FOREST_GRID, approximate_above=BINNED),
-    "et": Family("Extra trees", extra_trees, 0.07, FOREST_GRID, approximate_above=BINNED),
-    "gbc": Family("Gradient boosting", gradient_boosting, 0.016, BOOSTING_GRID, BOOSTING),
+    "rf": Family("Random forest", random_forest, 0.06, FOREST_GRID, approximate_above=BINNED),
+    "et": Family("Extra trees", extra_trees, 0.04, FOREST_GRID, approximate_above=BINNED),
+    "gbc": Family("Gradient boosting", gradient_boosting, 0.007, BOOSTING_GRID, BOOSTING),
 }
 VOTERS = ("spline", "rf", "et", "gbc")
 

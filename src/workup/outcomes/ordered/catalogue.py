@@ -89,9 +89,9 @@ FAMILIES = {
     "dummy": Family("Frequencies only", frequencies, 0.0005, linear=True),
     "lr": regression("Proportional odds regression", ridge),
     **spline_and_lasso("proportional odds regression"),
-    "rf": Family("Random forest", random_forest, 0.07, _FOREST, approximate_above=BINNED),
-    "et": Family("Extra trees", extra_trees, 0.05, _FOREST, approximate_above=BINNED),
-    "gbc": Family("Gradient boosting", gradient_boosting, 0.05, BOOSTING_GRID, BOOSTING),
+    "rf": Family("Random forest", random_forest, 0.045, _FOREST, approximate_above=BINNED),
+    "et": Family("Extra trees", extra_trees, 0.03, _FOREST, approximate_above=BINNED),
+    "gbc": Family("Gradient boosting", gradient_boosting, 0.02, BOOSTING_GRID, BOOSTING),
 }
 VOTERS = ("lr", "spline", "rf", "et", "gbc")
 
