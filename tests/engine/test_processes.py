@@ -166,23 +166,19 @@ print(*Processes(1, threading.Event()).run([Call(seven, (), 60)]))""",
     assert (done.stdout.splitlines(), done.stderr) == ([b"started", b"(0, 7)"], b"")
 
 
-def test_closing_waits_for_no_lock_that_ctrl_c_left_held(monkeypatch):
-    def interrupted(futures):
-        """As when it strikes while `as_completed` takes the futures' locks."""
-        held.extend(future._condition for future in futures)
-        held[0].acquire()
-        raise KeyboardInterrupt
+def test_closing_after_ctrl_c_waits_for_no_call(monkeypatch):
+    class Interrupted(processes.SimpleQueue):
+        def get(self, timeout):
+            raise KeyboardInterrupt
 
-    held, pool = [], Processes(1, threading.Event())
-    monkeypatch.setattr(processes, "as_completed", interrupted)
+    pool = Processes(1, threading.Event())
+    monkeypatch.setattr(processes, "SimpleQueue", Interrupted)
     with pytest.raises(KeyboardInterrupt):
         result(pool, time.sleep, 60)
     closing = threading.Thread(target=pool.close)
     closing.start()
     closing.join(30)
-    hung = closing.is_alive()
-    held[0].release()
-    assert not hung
+    assert not closing.is_alive()
 
 
 def test_a_worker_finds_a_module_of_the_folder_that_the_user_has_left(tmp_path):

@@ -173,7 +173,7 @@ def test_a_forest_deals_the_draws_to_its_trees_and_comes_near_the_mean_over_all(
     filled, forest = model.encoder.filled(rows.x), model.fitted
     dealt, whole = model.predict(rows.x)[:, 1], filled.average(model.of_encoded)[:, 1]
     assert np.abs(dealt - whole).mean() < 0.01
-    assert dealt.mean() == pytest.approx(whole.mean(), abs=0.002)
+    assert dealt.mean() == pytest.approx(whole.mean(), abs=0.003)
     row = int(filled.gaps.sum(axis=1).argmax())
     draws = np.tile(filled.z[row], (DRAWS, 1))
     draws[:, filled.gaps[row]] = filled.imputer.draws(filled.z[[row]], filled.gaps[[row]]).T

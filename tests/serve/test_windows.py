@@ -3,6 +3,7 @@
 import asyncio
 import errno
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
@@ -12,6 +13,12 @@ from tests import simulate
 from workup.serve import run
 
 TABLE = simulate.patients(400)
+
+
+def run_apart(app):
+    """The browser's tests leave an event loop running in the main thread."""
+    with ThreadPoolExecutor(1) as thread:
+        thread.submit(run, app, None).result()
 
 
 @pytest.mark.parametrize(
@@ -45,7 +52,7 @@ def test_the_event_loop_is_not_left_to_the_system(client, monkeypatch):
     monkeypatch.setattr(uvicorn.Server, "serve", serve)
     monkeypatch.setattr(uvicorn.Server, "run", None)  # It takes the proactor on Windows.
     monkeypatch.setattr(asyncio, "SelectorEventLoop", Chosen)
-    run(client.app, None)
+    run_apart(client.app)
     assert [type(loop) for loop in loops] == [Chosen]
 
 
@@ -55,5 +62,5 @@ def test_a_client_that_hangs_up_at_once_is_not_logged(client, monkeypatch, caplo
             asyncio.get_running_loop().call_exception_handler({"exception": OSError(code, "")})
 
     monkeypatch.setattr(uvicorn.Server, "serve", serve)
-    run(client.app, None)
+    run_apart(client.app)
     assert [record.exc_info[1].errno for record in caplog.records] == [errno.EMFILE]

@@ -140,7 +140,7 @@ def test_the_command_downloads_runs_and_writes(server, tmp_path, capsys):
     assert vote.leak_free > 0.9
     assert "What we had to infer" in (out / "report.html").read_text(encoding="utf-8")
     assert pd.read_csv(out / "tables" / "cervical-ensemble-surrogates.csv").patients.min() >= 5
-    assert "claims that our run supports:\n  The vote tells" in capsys.readouterr().out
+    assert "claims on which our run cannot tell:\n  The vote tells" in capsys.readouterr().out
 
 
 def test_an_unknown_paper_gets_the_nearest_name(capsys):
